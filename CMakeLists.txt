@@ -46,8 +46,15 @@ add_library(rhodes STATIC
   rhs/network/links.cpp
   rhs/network/network.cpp
   rhs/network/regular_graph.cpp
+  rhs/network/renumbering.cpp
   rhs/network/residence.cpp
   rhs/network/separation_check.cpp
+  rhs/stencil/domain.cpp
+  rhs/stencil/ghost_rules.cpp
+  rhs/stencil/grid.cpp
+  rhs/stencil/marching.cpp
+  rhs/stencil/stencil.cpp
+  rhs/stencil/sweeping.cu
   integrators/adaptive_loop.cpp
   integrators/compare.cpp
   integrators/controlled_pair.cpp
@@ -55,6 +62,7 @@ add_library(rhodes STATIC
   integrators/fixed_loop.cpp
   integrators/odeint_methods.cpp
   integrators/solve.cpp
+  integrators/stability.cpp
   integrators/stage_sequence.cpp
   integrators/trajectory.cpp
   integrators/vector_norms.cu
@@ -72,6 +80,12 @@ foreach(model adaptive_kuramoto consensus diffusion fitzhugh_nagumo kuramoto sis
               wilson_cowan)
   configure_file(models/instantiate.cu.in models/${model}.cu @ONLY)
   target_sources(rhodes PRIVATE ${PROJECT_BINARY_DIR}/models/${model}.cu)
+endforeach()
+foreach(model brusselator burgers cahn_hilliard ginzburg_landau gray_scott heat shallow_water wave)
+  foreach(scalar float double)
+    configure_file(models/instantiate_stencil.cu.in models/${model}_${scalar}.cu @ONLY)
+    target_sources(rhodes PRIVATE ${PROJECT_BINARY_DIR}/models/${model}_${scalar}.cu)
+  endforeach()
 endforeach()
 add_library(rhodes::rhodes ALIAS rhodes)
 set_target_properties(rhodes PROPERTIES POSITION_INDEPENDENT_CODE ON)

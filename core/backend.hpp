@@ -62,8 +62,13 @@ class gpu_backend : public backend {
     launch_packed(kernel, shape, addresses);
   }
 
+  /// The same, given the address of each argument.
+  virtual void launch_packed(kernel_handle kernel, launch_shape shape, const void** arguments) = 0;
+
   /// How many such blocks the whole card holds at once; zero if even one does not fit.
   [[nodiscard]] virtual index_t resident_blocks(kernel_handle kernel, launch_shape shape) = 0;
+  /// The bytes that a thread of `kernel` keeps in memory for want of registers.
+  [[nodiscard]] virtual std::size_t spilled_bytes(kernel_handle kernel) = 0;
 
   /// Records what `work` queues as a CUDA graph, without running it, and returns what replays it.
   /// If `work` asks for the stream each time it queues, it can be recorded `aside`, on another
@@ -81,9 +86,6 @@ class gpu_backend : public backend {
   /// Host memory that kernels can write, for the result of a reduction.
   [[nodiscard]] virtual void* mailbox() = 0;
   static constexpr std::size_t mailbox_bytes = 256;
-
- private:
-  virtual void launch_packed(kernel_handle kernel, launch_shape shape, const void** arguments) = 0;
 };
 
 /// The bytes that one large structure may take on the host: half of its memory.

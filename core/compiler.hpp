@@ -22,6 +22,7 @@
 #endif
 
 #define RHODES_INLINE RHODES_FN inline __attribute__((always_inline))
+#define RHODES_OUT_OF_LINE RHODES_FN __attribute__((noinline))
 
 #ifdef __CUDA_ARCH__
 #define RHODES_UNROLL _Pragma("unroll")

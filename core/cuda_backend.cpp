@@ -114,6 +114,14 @@ class cuda_backend final : public gpu_backend {
     return attributes.type != cudaMemoryTypeUnregistered;
   }
 
+  void launch_packed(kernel_handle kernel, launch_shape shape, const void** arguments) override {
+    const on_card guard(card_);
+    const auto start = shape.cooperative ? cudaLaunchCooperativeKernel : cudaLaunchKernel;
+    check_cuda(start(kernel, dim3(shape.blocks), dim3(shape.threads), const_cast<void**>(arguments),
+                     shape.shared_bytes, stream_),
+               "launching a kernel");
+  }
+
   [[nodiscard]] index_t resident_blocks(kernel_handle kernel, launch_shape shape) override {
     const on_card guard(card_);
     cudaFuncAttributes attributes{};
@@ -132,6 +140,13 @@ class cuda_backend final : public gpu_backend {
                                                              shape.shared_bytes),
                "sizing a launch");
     return index_t{blocks} * properties_.multiprocessors;
+  }
+
+  [[nodiscard]] std::size_t spilled_bytes(kernel_handle kernel) override {
+    const on_card guard(card_);
+    cudaFuncAttributes attributes{};
+    check_cuda(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
+    return attributes.localSizeBytes;
   }
 
   [[nodiscard]] bool can_record() const override { return !on_default_stream(); }
@@ -224,14 +239,6 @@ class cuda_backend final : public gpu_backend {
     const on_card guard(card_);
     check_cuda(cudaEventRecord(event_.get(), earlier), "ordering streams");
     check_cuda(cudaStreamWaitEvent(later, event_.get()), "ordering streams");
-  }
-
-  void launch_packed(kernel_handle kernel, launch_shape shape, const void** arguments) override {
-    const on_card guard(card_);
-    const auto start = shape.cooperative ? cudaLaunchCooperativeKernel : cudaLaunchKernel;
-    check_cuda(start(kernel, dim3(shape.blocks), dim3(shape.threads), const_cast<void**>(arguments),
-                     shape.shared_bytes, stream_),
-               "launching a kernel");
   }
 
   int card_;

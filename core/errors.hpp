@@ -32,9 +32,10 @@ class memory_error : public error {
 };
 
 /// Why a solve stopped early.
-enum class failure { not_finite, step_too_small, too_many_steps };
+enum class failure { not_finite, step_too_small, too_many_steps, unstable };
 
 /// A solve stopped early. The caller's state holds the last good values, which belong to `time()`.
+/// After `unstable` they are bounded, but may already carry the growing error.
 class solve_error : public error {
  public:
   solve_error(failure cause, double time, const std::string& message)

@@ -1,4 +1,5 @@
-// Every tuning constant. GPU values were measured on an H200, CPU values on an AMD EPYC.
+// The tuning constants, but for those in rhs/stencil/tuning.hpp.
+// GPU values were measured on an H200, CPU values on an AMD EPYC.
 // They change speed and rounding, never what is computed.
 #pragma once
 
@@ -25,7 +26,15 @@ inline constexpr index_t most_edges_in_one_block = 8192;
 /// A one-block network is spread over the banks of shared memory within these bounds.
 inline constexpr index_t fewest_nodes_to_spread = 256;
 inline constexpr int most_degree_to_spread = 8;
-inline constexpr int bank_sweeps = 1;
+inline constexpr int bank_sweeps = 2;
+inline constexpr index_t fewest_evaluations_to_spread = 2048;
+
+/// Renumbering is considered from this many nodes, and repays its set-up in this many evaluations.
+inline constexpr index_t fewest_nodes_to_renumber = 1 << 18;
+inline constexpr index_t evaluations_to_renumber_on_gpu = 8000;
+inline constexpr index_t evaluations_to_renumber_on_cpu = 100;
+/// What an adaptive solve, whose length is not known, is taken to need.
+inline constexpr index_t adaptive_evaluations = 500;
 
 /// A balanced tile ends before one lane would add up more terms than this.
 inline constexpr int most_terms_per_lane = 64;
@@ -77,6 +86,15 @@ inline constexpr double least_separated_degree_on_cpu = 5;
 inline constexpr double least_separated_degree_on_cpu_for_state = 12;
 /// A faster formulation must leave room for this many states.
 inline constexpr index_t states_to_leave_room_for = 10;
+
+/// A guarded solve looks at its stability once a value is this many times the start's largest, and
+/// again at each such further growth.
+inline constexpr double first_growth_to_check = 4;
+inline constexpr double further_growth_to_check = 16;
+/// It also looks at its end, unless that is a large part of its cost: few evaluations of many
+/// values.
+inline constexpr index_t fewest_evaluations_to_check = 1000;
+inline constexpr index_t most_values_to_check_always = index_t{1} << 21;
 
 /// Steps in one CUDA graph.
 inline constexpr index_t steps_per_graph = 16;

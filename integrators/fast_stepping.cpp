@@ -1,9 +1,11 @@
 #include <rhodes/integrators/fast_stepping.hpp>
 
+#include <rhodes/integrators/guard_keeper.hpp>
 #include <rhodes/integrators/stage_sequence.hpp>
 #include <rhodes/integrators/vector_ops.hpp>
 
 #include <algorithm>
+#include <limits>
 #include <map>
 #include <utility>
 
@@ -11,10 +13,21 @@ namespace rhodes::detail {
 namespace {
 
 template <real T>
-class fused_fixed final : public fixed_stepper<T> {
+bool obeys_guard(rhs<T>* model) {
+  const auto* fused = dynamic_cast<const fuses_stages<T>*>(model);
+  return fused != nullptr && fused->obeys_guard();
+}
+
+template <real T>
+class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
  public:
-  fused_fixed(counted_rhs<T> f, const tableau& method) : f_(f), stages_(f, method, false) {
-    if (!stages_.works_in_place()) spare_ = buffer<T>(f.context(), f.size());
+  fused_fixed(counted_rhs<T> f, const tableau& method)
+      : f_(f), method_(&method), stages_(f, method, false, obeys_guard(f.model)) {
+    if (obeys_guard(f.model)) {
+      keeper_.emplace(f.context());
+    } else if (!stages_.works_in_place()) {
+      spare_ = buffer<T>(f.context(), f.size());
+    }
   }
 
   void advance(view<const T> from, view<T> to, const step_run& steps) override {
@@ -22,25 +35,45 @@ class fused_fixed final : public fixed_stepper<T> {
     T* target = to.data();
     T* other = stages_.works_in_place() ? target : spare_.data();
     if (steps.count % 2 == 0) std::swap(target, other);
-    const T* source = from.data();
-    for (index_t done = 0; done < steps.count; ++done) {
-      const auto time_at = [&](double fraction) {
-        return steps.grid.at(steps.first + done, fraction);
-      };
-      stages_.step(source, target, steps.grid.dt, time_at);
-      source = target;
-      std::swap(target, other);
-      if (done == 0) done += replay(other, target, {steps.grid, steps.first + 1, steps.count - 1});
-    }
+    take(from.data(), target, other, steps, nullptr);
   }
 
   [[nodiscard]] index_t longest_run() const override {
+    // An exception from a user's call must not find the start of the run overwritten.
+    if (keeper_ && !f_.model->capturable()) return 1;
     const index_t affordable =
         tuning::most_values_per_run / (1 + stages_.stage_work()) / stages_.stages();
     return std::clamp<index_t>(affordable, 1, tuning::most_steps_per_run);
   }
 
+  guarded_stepper<T>* guarded() override {
+    return keeper_ ? static_cast<guarded_stepper<T>*>(this) : nullptr;
+  }
+
  private:
+  guarded_progress advance_within(view<T> current, view<T> next, const step_run& steps,
+                                  double bound) override {
+    guard_keeper& keeper = *keeper_;  // NOLINT(bugprone-unchecked-optional-access)
+    take(current.data(), next.data(), current.data(), steps, keeper.arm(bound));
+    const guarded_progress done = keeper.finish(steps, 1);
+    *f_.evaluations -= (steps.count - done.steps) * stages_.stages();
+    return done;
+  }
+  [[nodiscard]] const tableau& method() const override { return *method_; }
+  [[nodiscard]] std::array<view<T>, 2> idle_buffers() const override { return stages_.inputs(); }
+
+  // The first step ends in `target`, the second in `other`, and so on.
+  void take(const T* source, T* target, T* other, const step_run& steps, guard_state* guard) {
+    for (index_t done = 0; done < steps.count; ++done) {
+      const index_t step = steps.first + done;
+      const auto time_at = [&](double fraction) { return steps.grid.at(step, fraction); };
+      stages_.step(source, target, steps.grid.dt, time_at, {guard, nullptr, step});
+      source = target;
+      std::swap(target, other);
+      if (done == 0) done += replay(other, target, {steps.grid, step + 1, steps.count - 1}, guard);
+    }
+  }
+
   [[nodiscard]] bool graphs_pay(index_t steps) const {
     const context& ctx = f_.context();
     return ctx.on_gpu() && gpu_of(ctx).can_record() && f_.model->capturable() &&
@@ -50,26 +83,27 @@ class fused_fixed final : public fixed_stepper<T> {
 
   // Takes as many of `steps` as fill whole graphs, from `home` and back into it, and says how many.
   // All runs of one solve have the same dt, which a graph holds in its weights.
-  index_t replay(T* home, T* away, const step_run& steps) {
+  index_t replay(T* home, T* away, const step_run& steps, guard_state* guard) {
     static_assert(tuning::steps_per_graph % 2 == 0);
     const index_t replays = graphs_pay(steps.count) ? steps.count / tuning::steps_per_graph : 0;
     steps_seen_ += steps.count;
     if (replays == 0) return 0;
     if (clock_.size() == 0) clock_ = buffer<step_run>(f_.context(), 1);
     std::function<void()>& graph = graphs_[{home, away}];
-    if (!graph) graph = record(home, away, steps.grid.dt);
+    if (!graph) graph = record(home, away, steps.grid.dt, guard);
     set_clock(f_.context(), clock_.data(), steps);
     for (index_t i = 0; i < replays; ++i) graph();
     *f_.evaluations += replays * tuning::steps_per_graph * stages_.stages();
     return replays * tuning::steps_per_graph;
   }
 
-  std::function<void()> record(T* source, T* target, double dt) {
+  std::function<void()> record(T* source, T* target, double dt, guard_state* guard) {
     const index_t evaluations = *f_.evaluations;
     const auto queue_steps = [&] {
       for (index_t ahead = 0; ahead < tuning::steps_per_graph; ++ahead) {
         stages_.step(source, target, dt,
-                     [&](double fraction) { return stage_time(clock_.data(), ahead, fraction); });
+                     [&](double fraction) { return stage_time(clock_.data(), ahead, fraction); },
+                     {guard, clock_.data(), ahead});
         std::swap(source, target);
       }
       advance_clock(f_.context(), clock_.data(), tuning::steps_per_graph);
@@ -81,7 +115,9 @@ class fused_fixed final : public fixed_stepper<T> {
   }
 
   counted_rhs<T> f_;
+  const tableau* method_;
   stage_sequence<T> stages_;
+  std::optional<guard_keeper> keeper_;
   buffer<T> spare_;
   index_t steps_seen_ = 0;
   buffer<step_run> clock_;
@@ -133,6 +169,37 @@ class resident_fixed final : public fixed_stepper<T> {
   index_t longest_run_;
 };
 
+template <real T>
+class marching_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
+ public:
+  marching_fixed(counted_rhs<T> f, const tableau& method, resident_plan plan)
+      : f_(f), method_(&method), plan_(std::move(plan)), keeper_(f.context()) {}
+
+  // A single trip does not write to its start.
+  void advance(view<const T> from, view<T> to, const step_run& steps) override {
+    advance_within({const_cast<T*>(from.data()), from.size()}, to, steps,
+                   std::numeric_limits<T>::max());
+  }
+  [[nodiscard]] index_t longest_run() const override { return plan_.longest_run; }
+  guarded_stepper<T>* guarded() override { return this; }
+
+ private:
+  guarded_progress advance_within(view<T> current, view<T> next, const step_run& steps,
+                                  double bound) override {
+    dynamic_cast<marches<T>&>(*f_.model).run_trips(*method_, steps, current.data(), next.data(),
+                                                   keeper_.arm(bound));
+    const guarded_progress done = keeper_.finish(steps, plan_.steps_per_trip);
+    *f_.evaluations += done.steps * method_->solution_stages();
+    return done;
+  }
+  [[nodiscard]] const tableau& method() const override { return *method_; }
+
+  counted_rhs<T> f_;
+  const tableau* method_;
+  resident_plan plan_;
+  guard_keeper keeper_;
+};
+
 }  // namespace
 
 template <real T>
@@ -150,7 +217,9 @@ stepping<T> fused_stepping(const tableau& method) {
 template <real T>
 stepping<T> resident_stepping(const tableau& method, const resident_plan& plan) {
   stepping<T> way{.path = path::resident, .reason = plan.reason};
-  way.fixed = [&method, plan](counted_rhs<T> f) {
+  way.fixed = [&method, plan](counted_rhs<T> f) -> std::unique_ptr<fixed_stepper<T>> {
+    if (dynamic_cast<marches<T>*>(f.model))
+      return std::make_unique<marching_fixed<T>>(f, method, plan);
     return std::make_unique<resident_fixed<T>>(f, method, plan);
   };
   return way;

@@ -9,7 +9,8 @@ namespace rhodes::detail {
 template <real T>
 stepping<T> fused_stepping(const tableau& method);
 
-/// The same with many steps per launch, for a model whose `plan_resident` gave `plan`.
+/// The same with many steps per launch, for a model whose `plan_resident` or `plan_march` gave
+/// `plan`.
 template <real T>
 stepping<T> resident_stepping(const tableau& method, const resident_plan& plan);
 

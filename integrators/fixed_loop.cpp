@@ -1,8 +1,10 @@
+#include <rhodes/integrators/stability.hpp>
 #include <rhodes/integrators/trajectory.hpp>
 #include <rhodes/integrators/vector_ops.hpp>
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 namespace rhodes::detail {
 namespace {
@@ -24,32 +26,49 @@ place locate(const time_grid& grid, double t) {
 template <real T>
 class fixed_loop {
  public:
-  fixed_loop(trajectory<T>& run, fixed_stepper<T>& method)
+  fixed_loop(trajectory<T>& run, fixed_stepper<T>& method, double largest)
       : run_(run),
         method_(method),
+        guarded_(method.guarded()),
         grid_{run.span.start,
               std::copysign(run.options.dt.value_or(0), run.span.end - run.span.start),
               run.span.end},
         end_(locate(grid_, grid_.end)),
-        longest_run_(run.has_listener() ? 1 : method.longest_run()) {}
+        longest_run_(run.has_listener() ? 1 : method.longest_run()) {
+    set_bound(tuning::first_growth_to_check * largest);
+    if (guarded_ != nullptr && largest == 0) next_run_ = shortest_run;
+  }
 
   void finish() {
     run_.check_resolution(grid_.dt, end_.whole_steps);
     for (auto t = run_.saves.due_by(grid_.end); t && *t != grid_.end;
          t = run_.saves.due_by(grid_.end)) {
-      run_.save(*t, reach(*t) ? run_.current() : view<const T>(run_.next()));
+      run_.save(*t, reach(*t) ? run_.current() : run_.next());
     }
     if (!reach(grid_.end)) run_.accept(grid_.end, 1, method_);
+    if (guarded_ != nullptr && taken_ > 0 &&
+        (run_.statistics.evaluations >= tuning::fewest_evaluations_to_check ||
+         run_.f.size() <= tuning::most_values_to_check_always)) {
+      check_stability(run_, *guarded_, grid_.dt, scrutiny::glance);
+    }
     run_.check_resolution(grid_.dt, end_.whole_steps);
   }
 
  private:
+  // A halt wastes the rest of its run, and one halt foretells others.
+  static constexpr index_t shortest_run = 16;
+
   // Returns true if `t` is on the grid and current. Otherwise its state is in `next()`, from a
   // short step that leaves the grid as it is.
   bool reach(double t) {
     const place target = locate(grid_, t);
-    while (taken_ < target.whole_steps)
-      advance(std::min(longest_run_, target.whole_steps - taken_));
+    while (taken_ < target.whole_steps) {
+      const index_t count = std::min({next_run_, longest_run_, target.whole_steps - taken_});
+      if (guarded_ != nullptr)
+        advance_guarded(count);
+      else
+        advance(count);
+    }
     if (target.on_grid) return true;
     method_.side_step(run_.current(), run_.next(), one_step(run_.time(), t));
     if (!next_is_finite()) fail();
@@ -60,13 +79,34 @@ class fixed_loop {
   // therefore enough, and shorter runs then close in on the step at fault.
   void advance(index_t count) {
     method_.advance(run_.current(), run_.next(), {grid_, taken_, count});
-    if (next_is_finite()) {
-      taken_ += count;
-      const bool at_end = end_.on_grid && taken_ == end_.whole_steps;
-      return run_.accept(at_end ? grid_.end : grid_.at(taken_), count, method_);
-    }
+    if (next_is_finite()) return accept(count, true);
     if (count == 1) fail();
     longest_run_ = (count + 1) / 2;
+  }
+
+  // The steps halt where the state has grown much. If they are stable, that is the equations'
+  // doing.
+  void advance_guarded(index_t count) {
+    const guarded_progress done =
+        guarded_->advance_within(run_.current(), run_.next(), {grid_, taken_, count}, bound_);
+    if (done.steps > 0) accept(done.steps, done.in_next);
+    next_run_ = done.steps == count ? std::min(4 * next_run_, longest_run_) : shortest_run;
+    if (done.steps == count) return;
+    const double refused = vector_norms<T>::max_norm(run_.f.context(), run_.next());
+    check_stability(run_, *guarded_, grid_.dt, scrutiny::thorough);
+    if (is_finite(refused)) return set_bound(tuning::further_growth_to_check * refused);
+    if (count == 1) fail();
+    longest_run_ = 1;
+  }
+
+  void accept(index_t count, bool in_next) {
+    taken_ += count;
+    const bool at_end = end_.on_grid && taken_ == end_.whole_steps;
+    run_.accept(at_end ? grid_.end : grid_.at(taken_), count, method_, in_next);
+  }
+
+  void set_bound(double wanted) {
+    bound_ = std::min<double>(wanted, std::numeric_limits<T>::max());
   }
 
   [[nodiscard]] bool next_is_finite() const {
@@ -80,20 +120,23 @@ class fixed_loop {
 
   trajectory<T>& run_;
   fixed_stepper<T>& method_;
+  guarded_stepper<T>* guarded_;
   time_grid grid_;
   place end_;
   index_t longest_run_;
+  index_t next_run_ = longest_run_;
+  double bound_ = 0;
   index_t taken_ = 0;
 };
 
 }  // namespace
 
 template <real T>
-void run_fixed(trajectory<T>& run, fixed_stepper<T>& method) {
-  fixed_loop<T>(run, method).finish();
+void run_fixed(trajectory<T>& run, fixed_stepper<T>& method, double largest) {
+  fixed_loop<T>(run, method, largest).finish();
 }
 
-template void run_fixed(trajectory<float>&, fixed_stepper<float>&);
-template void run_fixed(trajectory<double>&, fixed_stepper<double>&);
+template void run_fixed(trajectory<float>&, fixed_stepper<float>&, double);
+template void run_fixed(trajectory<double>&, fixed_stepper<double>&, double);
 
 }  // namespace rhodes::detail

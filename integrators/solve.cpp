@@ -59,8 +59,10 @@ void check_adaptive(const solve_options& options) {
 template <real T>
 resident_plan plan_resident(rhs<T>& model, const tableau& method, bool fixed) {
   const auto* resident = dynamic_cast<const stays_resident<T>*>(&model);
-  if (resident == nullptr) return {.reason = "the model has no resident kernel"};
-  resident_plan plan = resident->plan_resident(method);
+  const auto* marching = dynamic_cast<const marches<T>*>(&model);
+  resident_plan plan{.reason = "the model has no resident kernel"};
+  if (resident != nullptr) plan = resident->plan_resident(method);
+  if (marching != nullptr) plan = marching->plan_march(method);
   if (plan.possible && !fixed) return {.reason = "only fixed steps run resident"};
   return plan;
 }
@@ -91,20 +93,45 @@ stepping<T> choose_stepping(rhs<T>& model, const solve_options& options) {
 
 // The stepper is made first, so that a solve that does not fit stops before its first save.
 template <real T>
-void integrate(trajectory<T>& run, const stepping<T>& way, bool fixed) {
+void integrate(trajectory<T>& run, const stepping<T>& way, bool fixed, double largest) {
   const auto save_now = [&run] {
     while (const auto t = run.saves.due_by(run.time())) run.save(*t, run.current());
   };
   if (fixed) {
     const auto method = way.fixed(run.f);
     save_now();
-    run_fixed(run, *method);
+    run_fixed(run, *method, largest);
   } else {
     const auto method = way.adaptive(run.f, {run.options.rtol, run.options.atol});
     save_now();
     if (run.time() != run.span.end) run_adaptive(run, *method);
   }
   while (const auto t = run.saves.due_by(run.span.end)) run.save(*t, run.current());
+}
+
+// Runs `work` and then `last`, also if `work` throws.
+void then_always(const auto& work, const auto& last) {
+  try {
+    work();
+  } catch (...) {
+    last();
+    throw;
+  }
+  last();
+}
+
+template <real T>
+renumbering<T> find_renumbering(rhs<T>& model, time_span span, const solve_options& options,
+                                path chosen, bool fixed) {
+  auto* renumbers = dynamic_cast<renumbers_sites<T>*>(&model);
+  // A listener would be shown the state in the wrong order.
+  if (renumbers == nullptr || chosen != path::fused || dynamic_cast<step_listener<T>*>(&model)) {
+    return {};
+  }
+  if (!fixed) return renumbers->renumbered(tuning::adaptive_evaluations);
+  const double steps = abs((span.end - span.start) / options.dt.value_or(1));
+  return renumbers->renumbered(static_cast<index_t>(steps) *
+                               tableau_of(options.method)->solution_stages());
 }
 
 }  // namespace
@@ -122,8 +149,8 @@ solve_result<T> solve_view(rhs<T>& model, view<T> x, time_span span, const solve
     check_fixed(chosen, span, options);
   else
     check_adaptive<T>(options);
-  require(vector_norms<T>::all_finite(model.context(), x),
-          "the starting state has a value that is not finite");
+  const double largest = vector_norms<T>::max_norm(model.context(), x);
+  require(is_finite(largest), "the starting state has a value that is not finite");
 
   solve_result<T> result;
   result.path = chosen.path;
@@ -135,14 +162,34 @@ solve_result<T> solve_view(rhs<T>& model, view<T> x, time_span span, const solve
       result.states.push_back(saved.to_host());
     };
   }
-  trajectory<T> run({&model, &result.evaluations}, x, span, options, sink, result);
-  try {
-    integrate(run, chosen, fixed);
-  } catch (...) {
-    run.settle();
-    throw;
+  const auto run_on = [&](rhs<T>& system, view<T> values, const observer<T>& told) {
+    trajectory<T> run({&system, &result.evaluations}, values, span, options, told, result);
+    then_always([&] { integrate(run, chosen, fixed, largest); }, [&] { run.settle(); });
+  };
+  const renumbering<T> copy = way == nullptr
+                                  ? find_renumbering(model, span, options, chosen.path, fixed)
+                                  : renumbering<T>();
+  if (copy.model == nullptr) {
+    run_on(model, x, sink);
+    return result;
   }
-  run.settle();
+
+  result.reason += ", and the nodes are renumbered";
+  const context& ctx = model.context();
+  const buffer<T> ordered(ctx, x.size());
+  const auto restore = [&](const T* values) {
+    vector_ops<T>::reorder(ctx, copy.order, values, x, true);
+  };
+  const observer<T> in_users_order = [&](const snapshot<T>& saved) {
+    restore(saved.values().data());
+    sink({ctx, saved.time(), view<const T>(x.data(), x.size(), space_of(ctx))});
+  };
+  vector_ops<T>::reorder(ctx, copy.order, x.data(), ordered.values(), false);
+  then_always([&] { run_on(*copy.model, ordered.values(), sink ? in_users_order : sink); },
+              [&] {
+                restore(ordered.data());
+                ctx.synchronize();
+              });
   return result;
 }
 

@@ -8,18 +8,20 @@
 namespace rhodes::detail {
 
 template <real T>
-stage_sequence<T>::stage_sequence(counted_rhs<T> f, const tableau& method, bool with_error)
+stage_sequence<T>::stage_sequence(counted_rhs<T> f, const tableau& method, bool with_error,
+                                  bool apart)
     : f_(f),
       context_(f.context()),
       size_(f.size()),
       fused_(dynamic_cast<fuses_stages<T>*>(f.model)),
       method_(&method),
       with_error_(with_error),
+      apart_(apart),
       chain_(!with_error && method.is_chain()),
       stages_(with_error ? method.stages : method.solution_stages()) {
   const auto vector = [&f] { return buffer<T>(f.context(), f.size()); };
   for (int s = 0; s < std::min(2, stages_ - 1); ++s) inputs_[s] = vector();
-  if (chain_ && stages_ > 1) running_sum_ = vector();
+  if (chain_ && stages_ > 1 && !apart) running_sum_ = vector();
   if (fused_ == nullptr) unfused_slope_ = vector();
   slope_slots_.fill(not_kept);
   if (!chain_) assign_slopes();
@@ -90,8 +92,8 @@ stage<T> stage_sequence<T>::describe(int s, const T* from, T* to, double dt) con
   work.slope = slope(s);
   if (chain_) {
     const chain_link<T> link = link_of<T>(m, s, dt);
-    combination<T> sum{.out = running_sum_.data(), .slope_weight = link.to_sum};
-    if (s > 0) sum.add(1, running_sum_.data());
+    combination<T> sum{.out = apart_ ? to : running_sum_.data(), .slope_weight = link.to_sum};
+    if (s > 0) sum.add(1, sum.out);
     work.next.slope_weight = link.to_next;
     (last ? work.next : work.extra) = sum;
   } else if (s <= result_stage) {
@@ -109,9 +111,7 @@ stage<T> stage_sequence<T>::describe(int s, const T* from, T* to, double dt) con
 }
 
 template <real T>
-void stage_sequence<T>::run(int s, const T* from, T* to, double dt, stage_time time) {
-  stage<T> work = describe(s, from, to, dt);
-  work.time = time;
+void stage_sequence<T>::run(int s, stage<T> work) {
   if (s > 0 || !knows_first_slope_) {
     knows_first_slope_ = with_error_;
     if (fused_ != nullptr) {
@@ -120,7 +120,7 @@ void stage_sequence<T>::run(int s, const T* from, T* to, double dt, stage_time t
     }
     if (work.slope == nullptr) work.slope = unfused_slope_.data();
     f_.evaluate({work.input, size_, space_of(context_)}, {work.slope, size_, space_of(context_)},
-                time);
+                work.time);
   }
   const view<const T> known(std::exchange(work.slope, nullptr), size_);
   vector_ops<T>::finish_stage(context_, known, work);

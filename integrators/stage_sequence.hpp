@@ -13,13 +13,20 @@ namespace rhodes::detail {
 template <real T>
 class stage_sequence {
  public:
-  /// `method` must outlive this.
-  stage_sequence(counted_rhs<T> f, const tableau& method, bool with_error);
+  /// `method` must outlive this. With `apart`, a step never ends where it starts, which saves a
+  /// chain method the buffer for its running sum.
+  stage_sequence(counted_rhs<T> f, const tableau& method, bool with_error, bool apart = false);
 
   /// Queues a step, with stage s at `time_at(c[s])`. `to` may be `from` if `works_in_place()`.
   template <class Time>
-  void step(const T* from, T* to, double dt, const Time& time_at) {
-    for (int s = 0; s < stages_; ++s) run(s, from, to, dt, time_at(method_->c[s]));
+  void step(const T* from, T* to, double dt, const Time& time_at, step_guard guard = {}) {
+    for (int s = 0; s < stages_; ++s) {
+      stage<T> work = describe(s, from, to, dt);
+      work.time = time_at(method_->c[s]);
+      work.guard = guard;
+      work.guard.judges = guard.state != nullptr && s == stages_ - 1;
+      run(s, work);
+    }
   }
 
   /// Whether the buffers suit `model`, which may be a new one at the old one's address.
@@ -33,7 +40,10 @@ class stage_sequence {
     return size_ + (is_fused() ? fused_->stage_work() : 0);
   }
   [[nodiscard]] int stages() const { return stages_; }
-  [[nodiscard]] bool works_in_place() const { return stages_ > 1 && !with_error_; }
+  [[nodiscard]] bool works_in_place() const { return stages_ > 1 && !with_error_ && !apart_; }
+  [[nodiscard]] std::array<view<T>, 2> inputs() const {
+    return {inputs_[0].values(), inputs_[1].values()};
+  }
 
   // The rest is for steps with an error estimate, which keep their first slope for a retry.
   [[nodiscard]] view<const T> error() const { return inputs_[(stages_ - 1) % 2].values(); }
@@ -49,7 +59,7 @@ class stage_sequence {
   [[nodiscard]] T* slope(int s) const;
   [[nodiscard]] combination<T> weigh(const double* row, int s, double dt) const;
   [[nodiscard]] stage<T> describe(int s, const T* from, T* to, double dt) const;
-  void run(int s, const T* from, T* to, double dt, stage_time time);
+  void run(int s, stage<T> work);
 
   counted_rhs<T> f_;
   context context_;
@@ -57,6 +67,7 @@ class stage_sequence {
   fuses_stages<T>* fused_;
   const tableau* method_;
   bool with_error_;
+  bool apart_;
   bool chain_;
   int stages_;
   bool knows_first_slope_ = false;

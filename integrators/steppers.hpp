@@ -1,11 +1,12 @@
-// What the loops of `solve` need from a way of stepping. No stepper writes to `from`, so the last
-// good state survives whatever happens in a step.
+// What the loops of `solve` need from a way of stepping. No stepper writes to `from`, and a guarded
+// one halts itself, so the last good state survives whatever happens in a step.
 #pragma once
 
 #include <rhodes/integrators/options.hpp>
 #include <rhodes/methods/step_control.hpp>
 #include <rhodes/rhs/rhs.hpp>
 
+#include <array>
 #include <functional>
 #include <memory>
 
@@ -38,6 +39,25 @@ class stepper {
   virtual void forget_slope() {}
 };
 
+struct guarded_progress {
+  index_t steps;
+  bool in_next;  ///< Where their result is. After a halt, the other buffer has what was refused.
+};
+
+/// Fixed steps under a `step_guard`. Two buffers take turns, and one always holds a good state.
+template <real T>
+class guarded_stepper {
+ public:
+  virtual ~guarded_stepper() = default;
+  /// Stops before a step, or a few taken together, whose result is NaN or exceeds `bound`. It
+  /// waits for them.
+  virtual guarded_progress advance_within(view<T> current, view<T> next, const step_run& steps,
+                                          double bound) = 0;
+  [[nodiscard]] virtual const tableau& method() const = 0;
+  /// Up to two states' worth of memory that is free between steps.
+  [[nodiscard]] virtual std::array<view<T>, 2> idle_buffers() const { return {}; }
+};
+
 template <real T>
 class fixed_stepper : public stepper<T> {
  public:
@@ -48,6 +68,8 @@ class fixed_stepper : public stepper<T> {
   }
   /// The most steps for one `advance`. If that is more than 1, a run can be repeated.
   [[nodiscard]] virtual index_t longest_run() const { return 1; }
+  /// If there is one, `advance` takes only single steps.
+  [[nodiscard]] virtual guarded_stepper<T>* guarded() { return nullptr; }
 };
 
 /// A Runge-Kutta pair.

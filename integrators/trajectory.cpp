@@ -72,8 +72,8 @@ trajectory<T>::trajectory(counted_rhs<T> model, view<T> x, time_span interval,
       time_(interval.start) {}
 
 template <real T>
-void trajectory<T>::accept(double t, index_t steps, stepper<T>& by) {
-  std::swap(current_, next_);
+void trajectory<T>::accept(double t, index_t steps, stepper<T>& by, bool in_next) {
+  if (in_next) std::swap(current_, next_);
   time_ = t;
   statistics.steps += steps;
   if (listener_ == nullptr) return;
@@ -114,10 +114,13 @@ void trajectory<T>::check_resolution(double dt, index_t steps) {
   warned_ = stuck > f.size() / 100;
   if (!warned_) return;
   const bool single = std::is_same_v<T, float>;
-  const std::string message =
-      text(single ? "float" : "double", " cannot resolve steps of ", abs(dt), ": at t = ", time_,
-           " rounding distorts the change of ", stuck, " of ", f.size(), " values. Use ",
-           single ? "double or " : "", "larger steps");
+  warn(text(single ? "float" : "double", " cannot resolve steps of ", abs(dt), ": at t = ", time_,
+            " rounding distorts the change of ", stuck, " of ", f.size(), " values. Use ",
+            single ? "double or " : "", "larger steps"));
+}
+
+template <real T>
+void trajectory<T>::warn(const std::string& message) const {
   if (options.on_warning) return options.on_warning(message);
   std::fprintf(stderr, "rhodes: warning: %s\n", message.c_str());
 }

@@ -39,12 +39,12 @@ class trajectory {
              const observer<T>& observe, solve_statistics& counts);
 
   [[nodiscard]] double time() const { return time_; }
-  [[nodiscard]] view<const T> current() const { return current_; }
+  [[nodiscard]] view<T> current() const { return current_; }
   [[nodiscard]] view<T> next() const { return next_; }
   [[nodiscard]] bool has_listener() const { return listener_ != nullptr; }
 
-  /// Makes `next()` current, `steps` steps later at time `t`.
-  void accept(double t, index_t steps, stepper<T>& by);
+  /// Moves `steps` steps on, to time `t`. With `in_next` that makes `next()` current.
+  void accept(double t, index_t steps, stepper<T>& by, bool in_next = true);
   /// Hands `values` over as the save that is due at `t`.
   void save(double t, view<const T> values);
   /// Leaves the current state in the caller's memory.
@@ -53,6 +53,7 @@ class trajectory {
   /// How many values lose their change in a step of `dt` to rounding, by enough to drift by the
   /// fraction `drift` in `steps` steps. It overwrites `next()`.
   index_t count_unresolved(double dt, index_t steps, double drift);
+  void warn(const std::string& message) const;
   /// Warns, once, if rounding freezes or skews the state, of which there is no other sign.
   void check_resolution(double dt, index_t steps);
 
@@ -73,8 +74,9 @@ class trajectory {
   bool warned_ = false;
 };
 
+/// `largest` is the starting state's largest magnitude.
 template <real T>
-void run_fixed(trajectory<T>& run, fixed_stepper<T>& method);
+void run_fixed(trajectory<T>& run, fixed_stepper<T>& method, double largest);
 
 template <real T>
 void run_adaptive(trajectory<T>& run, adaptive_stepper<T>& method);

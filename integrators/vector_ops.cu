@@ -1,5 +1,7 @@
 #include <rhodes/integrators/vector_ops.hpp>
 
+#include <rhodes/core/random.hpp>
+
 namespace rhodes::detail {
 namespace {
 
@@ -61,6 +63,32 @@ struct scaling_error {
   }
 };
 
+template <class T>
+struct reordering {
+  view<const int> order;
+  const T* from;
+  T* to;
+  bool back;
+
+  RHODES_FN void operator()(index_t i) const {
+    if (back)
+      to[order[i]] = from[i];
+    else
+      to[i] = from[order[i]];
+  }
+};
+
+template <class T>
+struct jittering {
+  const T* from;
+  double amplitude;
+  T* to;
+
+  RHODES_FN void operator()(index_t i) const {
+    to[i] = static_cast<T>(from[i] + amplitude * (2 * random_sequence{}.uniform(i) - 1));
+  }
+};
+
 struct moving_clock {
   step_run* clock;
   step_run value;
@@ -90,6 +118,19 @@ template <real T>
 void vector_ops<T>::combine_and_keep(const context& ctx, const combination<T>& sum,
                                      view<T> displaced) {
   for_each_tile(ctx, displaced.size(), combining<T>{sum, displaced.data()});
+}
+
+template <real T>
+void vector_ops<T>::reorder(const context& ctx, view<const int> order, const T* from, view<T> to,
+                            bool back) {
+  for (index_t first = 0; first < to.size(); first += order.size()) {
+    ctx.for_each(order.size(), reordering<T>{order, from + first, to.data() + first, back});
+  }
+}
+
+template <real T>
+void vector_ops<T>::jitter(const context& ctx, const T* from, double amplitude, view<T> to) {
+  ctx.for_each(to.size(), jittering<T>{from, amplitude, to.data()});
 }
 
 template <real T>

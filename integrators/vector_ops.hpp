@@ -24,6 +24,11 @@ struct vector_ops {
   static void finish_stage(const context& ctx, view<const T> slope, const stage<T>& work);
   /// Applies `sum`, and moves the values that it overwrites to `displaced`.
   static void combine_and_keep(const context& ctx, const combination<T>& sum, view<T> displaced);
+  /// to[i] = from[order[i]] in each field, or with `back` the other way.
+  static void reorder(const context& ctx, view<const int> order, const T* from, view<T> to,
+                      bool back);
+  /// to = from, plus noise of up to `amplitude` that is the same every time.
+  static void jitter(const context& ctx, const T* from, double amplitude, view<T> to);
   /// error = |error| / scale.
   static void scale_error(const context& ctx, view<T> error, const T* x, const T* slope,
                           odeint_error_scale scale);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <rhodes/core/streaming.hpp>
+#include <rhodes/methods/guard.hpp>
 #include <rhodes/methods/tableau.hpp>
 #include <rhodes/methods/time.hpp>
 
@@ -43,17 +44,22 @@ struct combination {
     }
   }
 
-  /// `slope` holds just these elements, or is null.
+  /// Element i of the result. `slope` holds just the loaded elements, or is null.
+  template <int Width>
+  RHODES_INLINE T value(const operands<Width>& loaded, const T* slope, int i) const {
+    const T change = slope != nullptr ? loaded.sum[i] + slope_weight * slope[i] : loaded.sum[i];
+    return loaded.base[i] + change;
+  }
+
   template <int Width, bool NeededSoon = true>
   RHODES_INLINE void store(index_t first, int count, const operands<Width>& loaded,
                            const T* slope) const {
     if (out == nullptr) return;
     for (int i = 0; i < count; ++i) {
-      const T change = slope != nullptr ? loaded.sum[i] + slope_weight * slope[i] : loaded.sum[i];
       if constexpr (NeededSoon)
-        out[first + i] = loaded.base[i] + change;
+        out[first + i] = value(loaded, slope, i);
       else
-        store_once(out + first + i, loaded.base[i] + change);
+        store_once(out + first + i, value(loaded, slope, i));
     }
   }
 
@@ -73,6 +79,7 @@ struct stage {
   combination<T> next;   ///< The next stage's input, or the step's result.
   combination<T> extra;  ///< A chain method's running sum, or the error estimate. It has no base.
   T* slope = nullptr;    ///< Where f itself is kept, if it is. Written last.
+  step_guard guard;      ///< Only for a model that `obeys_guard`.
 
   template <int Width>
   struct operands {
@@ -103,5 +110,28 @@ struct stage {
     for (int i = 0; i < count; ++i) slope[first + i] = f[i];
   }
 };
+
+/// `finish`, which also halts the guard if a step's result is out of bounds.
+template <int Width, class T>
+RHODES_INLINE void finish_guarded(const stage<T>& work, index_t first, int count, const T* f,
+                                  const typename stage<T>::template operands<Width>& loaded) {
+  work.finish(first, count, f, loaded);
+  if (!work.guard.judges) return;
+  const auto bound = static_cast<T>(work.guard.state->bound);
+  int outside = 0;
+  for (int i = 0; i < count; ++i)
+    outside += exceeds(work.next.value(loaded.next, f, i), bound) ? 1 : 0;
+  if (outside > 0) work.guard.halt();
+}
+
+/// The stage that only evaluates f.
+template <class T>
+stage<T> slope_alone(const T* x, T* dxdt, stage_time t) {
+  stage<T> work;
+  work.input = x;
+  work.time = t;
+  work.slope = dxdt;
+  return work;
+}
 
 }  // namespace rhodes::detail

@@ -6,6 +6,11 @@
 
 #include <string>
 
+namespace rhodes {
+template <real T>
+class rhs;
+}
+
 namespace rhodes::detail {
 
 /// Computes f and a stage's sums in one pass.
@@ -16,12 +21,15 @@ class fuses_stages {
   virtual void run_stage(const stage<T>& work) = 0;
   /// What a stage costs beside a pass over the state, counted in the state's values.
   [[nodiscard]] virtual index_t stage_work() const = 0;
+  /// Whether `run_stage` does as a stage's `guard` says.
+  [[nodiscard]] virtual bool obeys_guard() const { return false; }
 };
 
 struct resident_plan {
   bool possible = false;
   std::string reason;       ///< Where the state stays, or why it cannot.
-  index_t longest_run = 0;  ///< Steps that one launch may take.
+  index_t longest_run = 0;  ///< Steps that one run may take.
+  int steps_per_trip = 1;   ///< For `marches`.
 };
 
 /// Takes many fixed steps in one launch, with the state on the chip.
@@ -33,6 +41,33 @@ class stays_resident {
   /// Leaves `from` as it is.
   virtual void run_steps(const tableau& method, const step_run& steps, view<const T> from,
                          view<T> to) = 0;
+};
+
+/// Takes several stages or steps in each trip through memory.
+template <real T>
+class marches {
+ public:
+  virtual ~marches() = default;
+  [[nodiscard]] virtual resident_plan plan_march(const tableau& method) const = 0;
+  /// The first trip goes from `from` to `to`, the next back, and so on; only the last may be
+  /// short. A trip that leaves the guard's bound halts it at the trip's first step.
+  virtual void run_trips(const tableau& method, const step_run& steps, T* from, T* to,
+                         guard_state* guard) = 0;
+};
+
+template <real T>
+struct renumbering {
+  rhs<T>* model = nullptr;
+  view<const int> order{};  ///< The user's number of each of its sites.
+};
+
+/// Has a copy of itself whose sites are in an order that suits the cache.
+template <real T>
+class renumbers_sites {
+ public:
+  virtual ~renumbers_sites() = default;
+  /// No model, unless the copy pays in a solve of this many evaluations.
+  virtual renumbering<T> renumbered(index_t evaluations) = 0;
 };
 
 }  // namespace rhodes::detail

@@ -43,9 +43,33 @@ parameter_store<T>::parameter_store(const context& ctx, equations_image image, s
       block_(ctx, std::ssize(image_.bytes)) {
   for (std::size_t which = 0; which < image_.members.size(); ++which) adopt(which);
   require(!has_unbound_array(image_.bytes),
-          "a per_node or per_edge member holds an array, but parameters() does not name it: add "
+          "a per_node, per_edge or per_cell member holds an array, but parameters() does not name "
+          "it: add "
           "visit(\"name\", member) there");
   upload();
+}
+
+template <real T>
+parameter_store<T>::parameter_store(const parameter_store& original, const std::vector<int>& order)
+    : context_(original.context_),
+      image_(original.image_),
+      sites_(original.sites_),
+      arrays_(image_.members.size()),
+      block_(context_, std::ssize(image_.bytes)),
+      version_(original.version_) {
+  for (std::size_t which = 0; which < arrays_.size(); ++which) {
+    const std::vector<T> values = context_.to_host(original.arrays_[which].values.values());
+    if (values.empty()) continue;
+    std::vector<T> ordered(values.size());
+    std::ranges::transform(order, ordered.begin(), [&values](int node) { return values[node]; });
+    store_array(which, std::span<const T>(ordered));
+  }
+  upload();
+}
+
+template <real T>
+bool parameter_store<T>::has_arrays() const {
+  return std::ranges::any_of(arrays_, [](const array& each) { return each.values.size() > 0; });
 }
 
 template <real T>
@@ -59,6 +83,11 @@ void parameter_store<T>::adopt(std::size_t which) {
   if (member.type == member_type::f32) return store_number(which, read<float>(which));
   if (member.type == member_type::f64) return store_number(which, read<double>(which));
   if (member.type == member_type::i32) return;
+  const bool on_grid = static_cast<bool>(sites_.lay_out_cells);
+  require((member.type == member_type::per_cell) == on_grid, "the parameter ",
+          in_quotes(member.name),
+          on_grid ? " belongs to a stencil, so make it a per_cell"
+                  : " belongs to a network, so make it a per_node");
   site_values_access::visit(
       read<site_values>(which), [this, which](double value) { store_number(which, value); },
       [this, which](const auto* data, index_t size) {
@@ -124,9 +153,9 @@ parameter_info parameter_store<T>::info(std::size_t which) const {
   if (type == member_type::f32) return {.name = name, .value = read<float>(which)};
   if (type == member_type::f64) return {.name = name, .value = read<double>(which)};
   if (type == member_type::i32) return {.name = name, .value = read<int>(which)};
-  parameter_info about = type == member_type::per_node
-                             ? parameter_info{name, parameter_kind::per_node, sites_.nodes}
-                             : parameter_info{name, parameter_kind::per_edge, sites_.edges};
+  parameter_info about{name, parameter_kind::per_node, sites_.nodes};
+  if (type == member_type::per_edge) about = {name, parameter_kind::per_edge, sites_.edges};
+  if (type == member_type::per_cell) about = {name, parameter_kind::per_cell, sites_.cells};
   if (arrays_[which].values.size() == 0) {
     about.value = site_values_access::number<double>(read<site_values>(which));
   }
@@ -169,19 +198,25 @@ void parameter_store<T>::store_array(std::size_t which, std::span<const Source> 
   const std::string subject = "the parameter " + in_quotes(about.name);
   require(about.kind != parameter_kind::number, subject, " is one number, not an array");
   const bool by_edge = about.kind == parameter_kind::per_edge;
-  const char* site = by_edge ? "edge" : "node";
-  require(std::ssize(values) == about.size, subject, " has ", values.size(),
-          " values, but the graph has ", about.size, " ", site, "s");
+  const bool by_cell = about.kind == parameter_kind::per_cell;
+  const char* site = by_edge ? "edge" : by_cell ? "cell" : "node";
+  require(std::ssize(values) == about.size, subject, " has ", values.size(), " values, but the ",
+          by_cell ? "grid" : "graph", " has ", about.size, " ", site, "s");
   for (std::size_t i = 0; i < values.size(); ++i) {
     require(fits<T>(values[i]), subject, " is ", values[i], " at ", site, " ", i,
             ", which is not finite in this precision");
   }
-  std::vector<T> stored(by_edge ? sites_.edge_at_slot.size() : values.size());
-  for (std::size_t i = 0; i < stored.size(); ++i) {
-    stored[i] = static_cast<T>(values[by_edge ? sites_.edge_at_slot[i] : i]);
+  std::vector<T> stored;
+  if (by_cell) {
+    const std::vector<double> laid_out = sites_.lay_out_cells({values.begin(), values.end()});
+    stored.assign(laid_out.begin(), laid_out.end());
+  } else if (by_edge) {
+    for (const int edge : sites_.edge_at_slot) stored.push_back(static_cast<T>(values[edge]));
+  } else {
+    stored.assign(values.begin(), values.end());
   }
   arrays_[which].values = buffer<T>(context_, stored);
-  if (!by_edge && !stored.empty()) {
+  if (about.kind == parameter_kind::per_node && !stored.empty()) {
     const auto [least, most] = std::minmax_element(stored.begin(), stored.end());
     arrays_[which].extremes = {static_cast<int>(least - stored.begin()),
                                static_cast<int>(most - stored.begin())};
@@ -199,6 +234,7 @@ void parameter_store<T>::change(std::string_view name,
     store(which);
     upload();
     if (check_) check_();
+    ++version_;
   } catch (...) {
     image_.bytes = old_bytes;
     arrays_[which] = std::move(old_array);

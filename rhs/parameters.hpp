@@ -16,7 +16,7 @@
 
 namespace rhodes {
 
-enum class parameter_kind { number, per_node, per_edge };
+enum class parameter_kind { number, per_node, per_edge, per_cell };
 
 struct parameter_info {
   std::string name;
@@ -27,7 +27,7 @@ struct parameter_info {
 
 namespace detail {
 
-enum class member_type { f32, f64, i32, per_node, per_edge };
+enum class member_type { f32, f64, i32, per_node, per_edge, per_cell };
 
 struct named_member {
   std::string name;
@@ -62,17 +62,20 @@ struct equations_image {
       return member_type::per_node;
     else if constexpr (std::is_same_v<Member, per_edge>)
       return member_type::per_edge;
+    else if constexpr (std::is_same_v<Member, per_cell>)
+      return member_type::per_cell;
     else
-      static_assert(!sizeof(Member), "a parameter is a double, float, int, per_node or per_edge");
+      static_assert(!sizeof(Member),
+                    "a parameter is a double, float, int, per_node, per_edge or per_cell");
   }
 };
 
 template <class Equations>
 equations_image image_of(Equations equations) {
-  static_assert(
-      std::is_trivially_copyable_v<Equations>,
-      "equations are copied to the GPU byte by byte: hold arrays as per_node or per_edge, "
-      "and have no virtual functions");
+  static_assert(std::is_trivially_copyable_v<Equations>,
+                "equations are copied to the GPU byte by byte: hold arrays as per_node, per_edge "
+                "or per_cell, "
+                "and have no virtual functions");
   equations_image image;
   image.bytes.resize(sizeof(Equations));
   if constexpr (!std::is_empty_v<Equations>) {
@@ -90,6 +93,11 @@ equations_image image_of(Equations equations) {
   return image;
 }
 
+template <std::size_t N>
+std::vector<std::string> names_in(const char* const (&names)[N]) {
+  return {names, names + N};
+}
+
 /// How many members of this type hold an array and not one number.
 int count_arrays(const equations_image& image, member_type type);
 
@@ -97,13 +105,19 @@ int count_arrays(const equations_image& image, member_type type);
 struct site_counts {
   index_t nodes = 0;
   index_t edges = 0;
-  std::vector<int> edge_at_slot;  ///< The user's number of each stored edge.
+  std::vector<int> edge_at_slot{};  ///< The user's number of each stored edge.
+  index_t cells = 0;
+  /// From a `per_cell` array as the user gives it to the array as it is stored. Empty for a
+  /// network.
+  std::function<std::vector<double>(const std::vector<double>&)> lay_out_cells{};
 };
 
 template <real T>
 class parameter_store {
  public:
   parameter_store(const context& ctx, equations_image image, site_counts sites);
+  /// A copy whose node i is `order[i]` of the original, which has no `per_edge` array.
+  parameter_store(const parameter_store& original, const std::vector<int>& order);
 
   [[nodiscard]] std::vector<parameter_info> list() const;
   void set(std::string_view name, double value);
@@ -115,6 +129,11 @@ class parameter_store {
 
   /// The equations in the context's memory. The address never changes.
   [[nodiscard]] const void* equations() const { return block_.data(); }
+  /// The same bytes on the host, to pass to a kernel by value.
+  [[nodiscard]] const void* equations_on_host() const { return image_.bytes.data(); }
+  [[nodiscard]] bool has_arrays() const;
+  /// Counts the changes.
+  [[nodiscard]] index_t version() const { return version_; }
   /// The nodes at which the `per_node` arrays are least and greatest.
   [[nodiscard]] std::vector<int> extreme_nodes() const;
   /// Bit w is set if a `per_node` starts at the 8-byte word w of the equations, for w < 64.
@@ -144,6 +163,7 @@ class parameter_store {
   std::vector<array> arrays_;
   buffer<std::byte> block_;
   std::function<void()> check_;
+  index_t version_ = 0;
 };
 
 }  // namespace detail

@@ -91,4 +91,10 @@ struct per_edge : detail::site_values {
   using site_values::site_values;
 };
 
+/// A parameter with a value for each cell of a grid, x fastest, or one for all. Read it as
+/// `site[parameter]`, or with its neighbours as `site.around(parameter)`.
+struct per_cell : detail::site_values {
+  using site_values::site_values;
+};
+
 }  // namespace rhodes

@@ -15,6 +15,7 @@ add_executable(rhodes_tests
   rhs/separable_test.cu
   rhs/network_test.cu
   rhs/parameters_test.cpp
+  rhs/renumbering_test.cu
   integrators/adaptive_test.cpp
   integrators/compare_test.cpp
   integrators/fixed_test.cpp

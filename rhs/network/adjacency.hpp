@@ -13,6 +13,7 @@ struct adjacency {
   const int* offsets = nullptr;  ///< Null if every node has `max_degree` links.
   const int* sources = nullptr;  ///< Null if the formulation keeps no list of links.
   const int* places = nullptr;   ///< Where each link reads its source: `sources`, unless reordered.
+  const int* ids = nullptr;      ///< The user's number of each node; null unless renumbered.
 
   const T* weights = nullptr;  ///< Null if all are `common_weight`.
   bool weights_by_row = false;

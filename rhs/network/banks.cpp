@@ -9,7 +9,7 @@ namespace {
 // A local search that keeps every swap which adds no pair of colliding reads.
 class bank_search {
  public:
-  bank_search(incoming_links& links, int lanes)
+  bank_search(const incoming_links& links, int lanes)
       : links_(links), lanes_(lanes), places_(links.nodes()), read_starts_(links.nodes() + 1) {
     std::iota(places_.begin(), places_.end(), 0);
     int turns = 0;
@@ -32,11 +32,6 @@ class bank_search {
 
   void sweep() {
     for (int a = 0; a < links_.nodes(); ++a) {
-      for (int first = links_.offsets[a]; first < links_.offsets[a + 1]; ++first) {
-        for (int second = first + 1; second < links_.offsets[a + 1]; ++second) {
-          if (swap_turns(first, second) > 0) swap_turns(first, second);
-        }
-      }
       if (!collides(a)) continue;
       const int group = a / lanes_ * lanes_;
       for (int b = group; b < std::min(group + lanes_, links_.nodes()); ++b) {
@@ -45,21 +40,7 @@ class bank_search {
     }
   }
 
-  std::vector<int> finish() {
-    std::vector<int> order(reads_.size());
-    std::iota(order.begin(), order.end(), 0);
-    for (int node = 0; node < links_.nodes(); ++node) {
-      std::sort(order.begin() + links_.offsets[node], order.begin() + links_.offsets[node + 1],
-                [this](int a, int b) { return read_at_[a] < read_at_[b]; });
-    }
-    const auto reorder = [&order](auto& values) {
-      const auto old = values;
-      for (std::size_t slot = 0; slot < values.size(); ++slot) values[slot] = old[order[slot]];
-    };
-    reorder(links_.sources);
-    if (links_.kind == weighting::by_link) reorder(links_.weights);
-    return places_;
-  }
+  [[nodiscard]] const std::vector<int>& places() const { return places_; }
 
  private:
   // The reads that are served together with this link's, from its bank.
@@ -72,15 +53,7 @@ class bank_search {
                        [this](int link) { return load(link) > 1; });
   }
 
-  // Both swaps return the change in colliding pairs.
-  int swap_turns(int a, int b) {
-    int change = 0;
-    for (const int link : {a, b}) change -= --load(link);
-    std::swap(read_at_[a], read_at_[b]);
-    for (const int link : {a, b}) change += load(link)++;
-    return change;
-  }
-
+  // Returns the change in colliding pairs.
   int swap_places(int a, int b) {
     int change = 0;
     const auto for_each_read = [&](const auto& visit) {
@@ -94,7 +67,7 @@ class bank_search {
     return change;
   }
 
-  incoming_links& links_;
+  const incoming_links& links_;
   int lanes_;
   std::vector<int> places_;
   std::vector<int> read_at_;  // For each link, where its group's turn starts in `load_`.
@@ -105,10 +78,10 @@ class bank_search {
 
 }  // namespace
 
-std::vector<int> spread_over_banks(incoming_links& links, int lanes) {
+std::vector<int> spread_over_banks(const incoming_links& links, int lanes) {
   bank_search search(links, lanes);
   for (int sweep = 0; sweep < tuning::bank_sweeps; ++sweep) search.sweep();
-  return search.finish();
+  return search.places();
 }
 
 }  // namespace rhodes::detail

@@ -9,19 +9,10 @@
 #include <rhodes/rhs/network/kernels/balanced.cuh>
 #include <rhodes/rhs/network/kernels/pairwise.cuh>
 #include <rhodes/rhs/network/kernels/resident.cuh>
-
-#define RHODES_KERNEL(...) reinterpret_cast<kernel_handle>(&__VA_ARGS__)
-#else
-#define RHODES_KERNEL(...) nullptr
 #endif
 
 namespace rhodes::detail {
 inline namespace RHODES_COMPILER {
-
-template <std::size_t N>
-std::vector<std::string> names_in(const char* const (&names)[N]) {
-  return {names, names + N};
-}
 
 template <class Job, class Arguments>
 compiled_job<Arguments> compile_job(void (*cpu)(const Arguments&, int, int)) {
@@ -82,5 +73,3 @@ network_program<T> compile_network(const Equations& equations) {
 
 }  // namespace RHODES_COMPILER
 }  // namespace rhodes::detail
-
-#undef RHODES_KERNEL

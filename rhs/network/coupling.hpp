@@ -50,10 +50,10 @@ struct coupling_base {
     return load_fields<value>(x, index_t{links.nodes}, node);
   }
   [[nodiscard]] RHODES_INLINE node_site<T> site(int node) const {
-    return {node, links.degree(node), time, {}};
+    return {node, links.degree(node), time, {}, links.ids};
   }
   [[nodiscard]] RHODES_INLINE edge_site<T> site(const link<T>& along) const {
-    return {along.source, along.target, along.slot, along.weight, time};
+    return {along.source, along.target, along.slot, along.weight, time, links.ids};
   }
   /// Where the edges' variables start in a state.
   [[nodiscard]] RHODES_INLINE index_t first_edge_value() const {

@@ -28,7 +28,7 @@ class cpu_stage {
       for (int i = 0; i < count; ++i) degrees[i] = self.links_.degree(node + i);
       T sent[width<shown> * tile];
       for (int i = 0; i < count; ++i) {
-        const node_site<T> site(node + i, degrees[i], self.time_, {});
+        const node_site<T> site(node + i, degrees[i], self.time_, {}, self.links_.ids);
         store_fields(sent, tile, i, coupling.show(coupling.load(node + i), site));
       }
       for (int i = 0; i < count; ++i) {
@@ -140,7 +140,7 @@ class cpu_stage {
     for (int i = 0; i < count; ++i) {
       shown sent{};
       if constexpr (stl::is_pointer_v<Messages>) sent = load_packed<shown>(messages, first + i);
-      const node_site<T> site(first + i, degrees[i], time_, {});
+      const node_site<T> site(first + i, degrees[i], time_, {}, links_.ids);
       store_fields(
           slopes, tile, i,
           whole.derivative(whole.load(first + i), sent, sum_of(i), total_weights[i], site));

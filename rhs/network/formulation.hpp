@@ -32,6 +32,9 @@ struct network_options {
   rhodes::formulation formulation = formulation::automatic;
   /// Whether to use the equations' `send` and `receive`. By default they are used where they pay.
   std::optional<bool> separate{};
+  /// Whether `solve` works on a copy whose neighbours have nearby numbers. By default it does for a
+  /// large mesh in scattered order, if the solve is long enough to repay the copy.
+  std::optional<bool> renumber{};
 };
 
 /// What a network was built with.

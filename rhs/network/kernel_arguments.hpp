@@ -1,13 +1,13 @@
 // What the network's launchers hand to its kernels. No type here depends on the equations.
 #pragma once
 
+#include <rhodes/core/kernels.hpp>
 #include <rhodes/core/tuning.hpp>
 #include <rhodes/methods/stage.hpp>
 #include <rhodes/rhs/network/adjacency.hpp>
 
 namespace rhodes::detail {
 
-inline constexpr int warp_lanes = 32;
 inline constexpr int links_per_tile = tuning::block_threads * tuning::edges_in_flight;
 
 /// A thread block's share of the links: some whole rows, or one part of a long row.

@@ -1,6 +1,7 @@
 #include <rhodes/rhs/network/network.hpp>
 
 #include <rhodes/rhs/network/formulations/engine.hpp>
+#include <rhodes/rhs/network/renumbering.hpp>
 #include <rhodes/rhs/network/residence.hpp>
 #include <rhodes/rhs/network/separation_check.hpp>
 
@@ -69,6 +70,23 @@ bool reads_lists(formulation which) {
          which == formulation::blocked;
 }
 
+template <real T>
+bool may_renumber(const survey<T>& found) {
+  const auto& [ctx, graph, model, options] = found.problem;
+  const bool possible = reads_lists(found.chosen.formulation) && !model.has_edge_data();
+  require(possible || options.renumber != true,
+          "renumbering needs the gather, balanced or blocked formulation, and edges with no "
+          "parameters or variables");
+  if (options.renumber) return *options.renumber && graph.nodes > 0;
+  // The copy must leave room for the solve.
+  const double bytes = 2.0 * static_cast<double>(graph.links) * (sizeof(int) + model.scalar_bytes) +
+                       2.0 * static_cast<double>(graph.nodes) * model.variables *
+                           model.scalar_bytes * tuning::states_to_leave_room_for;
+  return possible && options.formulation == formulation::automatic &&
+         bytes < static_cast<double>(spare_memory(ctx)) &&
+         graph.nodes >= tuning::fewest_nodes_to_renumber && is_scattered_mesh(found.links);
+}
+
 }  // namespace
 }  // namespace detail
 
@@ -80,8 +98,12 @@ class network<T>::machinery {
       : program(compiled),
         report(found.chosen),
         parameters(ctx, program.equations,
-                   {topology.nodes(), topology.edges(), std::move(found.links.edges)}),
-        context_(ctx) {
+                   {.nodes = topology.nodes(),
+                    .edges = topology.edges(),
+                    .edge_at_slot = std::move(found.links.edges)}),
+        context_(ctx),
+        problem_(found.problem),
+        may_renumber_(detail::may_renumber(found)) {
     const detail::network_problem& problem = found.problem;
     if (problem.may_separate()) {
       check_ = {topology, found.listed ? &found.links : nullptr,
@@ -97,7 +119,7 @@ class network<T>::machinery {
         problem, program.kernels(report.separated_when_resident));
     if (report.formulation != formulation::gather)
       resident->rule_out("only the gather formulation runs resident");
-    resident->arrange(found.links, !problem.model.has_edge_data());
+    resident->take_workspace(found.links);
     store_links(topology, found);
     if (topology.nodes() > 0) {
       engine_ = detail::make_engine<T>(
@@ -108,14 +130,22 @@ class network<T>::machinery {
 
   void run_stage(const detail::stage<T>& work) {
     if (!engine_) return;
-    detail::stage_arguments<T> arguments{.equations = parameters.equations(),
-                                         .links = links.rows,
-                                         .work = work,
-                                         .shown = work.input,
-                                         .shown_stride = links.rows.nodes,
-                                         .listed = listed_.data()};
+    auto arguments = detail::arguments_for(parameters.equations(), links.rows, work);
+    arguments.listed = listed_.data();
     engine_->run(arguments);
     program.edge_state.run(context_, static_cast<int>(listed_.size()), arguments);
+  }
+
+  detail::renumbering<T> renumbered(index_t evaluations) {
+    const index_t repaid = context_.on_gpu() ? detail::tuning::evaluations_to_renumber_on_gpu
+                                             : detail::tuning::evaluations_to_renumber_on_cpu;
+    if (!may_renumber_ || (!problem_.options.renumber && evaluations < repaid)) return {};
+    if (!copy_) {
+      copy_ = std::make_unique<detail::renumbered_network<T>>(problem_, program, links.rows,
+                                                              report.separated);
+    }
+    copy_->take_parameters(parameters);
+    return {copy_.get(), copy_->order()};
   }
 
   detail::network_program<T> program;
@@ -143,6 +173,9 @@ class network<T>::machinery {
   }
 
   rhodes::context context_;
+  detail::network_problem problem_;
+  bool may_renumber_;
+  std::unique_ptr<detail::renumbered_network<T>> copy_;
   detail::buffer<int> positions_;
   detail::buffer<detail::listed_link> listed_;
   detail::separation_check<T> check_;
@@ -191,11 +224,7 @@ void network<T>::set(std::string_view name, std::span<const float> values) {
 
 template <real T>
 void network<T>::evaluate(view<const T> x, view<T> dxdt, stage_time t) {
-  detail::stage<T> work;
-  work.input = x.data();
-  work.time = t;
-  work.slope = dxdt.data();
-  run_stage(work);
+  run_stage(detail::slope_alone(x.data(), dxdt.data(), t));
 }
 
 template <real T>
@@ -224,6 +253,11 @@ void network<T>::run_steps(const detail::tableau& method, const detail::step_run
   arguments.from = from.data();
   arguments.to = to.data();
   parts_->resident->run(arguments, method);
+}
+
+template <real T>
+detail::renumbering<T> network<T>::renumbered(index_t evaluations) {
+  return parts_->renumbered(evaluations);
 }
 
 template class network<float>;

@@ -19,7 +19,10 @@ struct network_program;
 /// A model on a graph, whatever its equations: see `network_rhs`. It keeps its own copies of the
 /// graph and of all parameter arrays.
 template <real T>
-class network : public rhs<T>, public detail::fuses_stages<T>, public detail::stays_resident<T> {
+class network : public rhs<T>,
+                public detail::fuses_stages<T>,
+                public detail::stays_resident<T>,
+                public detail::renumbers_sites<T> {
  public:
   ~network() override;
 
@@ -51,6 +54,7 @@ class network : public rhs<T>, public detail::fuses_stages<T>, public detail::st
   [[nodiscard]] detail::resident_plan plan_resident(const detail::tableau& method) const final;
   void run_steps(const detail::tableau& method, const detail::step_run& steps, view<const T> from,
                  view<T> to) final;
+  detail::renumbering<T> renumbered(index_t evaluations) final;
 
   std::unique_ptr<machinery> parts_;
 };

@@ -51,21 +51,31 @@ void residence<T>::rule_out(std::string reason) {
 }
 
 template <real T>
-void residence<T>::arrange(incoming_links& links, bool may_reorder) {
-  constexpr std::size_t bank_row_bytes = 128;
+void residence<T>::take_workspace(const incoming_links& links) {
   const std::size_t bytes = shown_width_ * sizeof(T);
   if (scope() == resident_scope::grid) exchange_ = buffer<T>(context_, 2 * nodes_ * shown_width_);
-  if (!may_reorder || scope() != resident_scope::block || bytes > 16 ||
-      !std::has_single_bit(bytes) || nodes_ < tuning::fewest_nodes_to_spread ||
-      max_degree_ > tuning::most_degree_to_spread) {
-    return;
+  if (scope() == resident_scope::block && bytes <= 16 && std::has_single_bit(bytes) &&
+      nodes_ >= tuning::fewest_nodes_to_spread && max_degree_ <= tuning::most_degree_to_spread) {
+    unspread_.offsets = links.offsets;
+    unspread_.sources = links.sources;
+    homes_ = buffer<int>(context_, nodes_);
+    places_ = buffer<int>(context_, std::ssize(links.sources));
   }
-  const std::vector<int> homes = spread_over_banks(links, static_cast<int>(bank_row_bytes / bytes));
+}
+
+template <real T>
+void residence<T>::spread() {
+  constexpr std::size_t bank_row_bytes = 128;
+  const incoming_links links = std::exchange(unspread_, {});
+  const std::vector<int> homes =
+      spread_over_banks(links, static_cast<int>(bank_row_bytes / (shown_width_ * sizeof(T))));
   std::vector<int> places;
   places.reserve(links.sources.size());
   for (const int source : links.sources) places.push_back(homes[source]);
-  homes_ = buffer<int>(context_, homes);
-  places_ = buffer<int>(context_, places);
+  copy_bytes(context_, homes.data(), homes_.data(), homes.size() * sizeof(int));
+  copy_bytes(context_, places.data(), places_.data(), places.size() * sizeof(int));
+  context_.synchronize();
+  is_spread_ = true;
 }
 
 template <real T>
@@ -80,16 +90,21 @@ resident_plan residence<T>::plan(const tableau& method) const {
 }
 
 template <real T>
-void residence<T>::run(resident_arguments<T> arguments, const tableau& method) const {
+void residence<T>::run(resident_arguments<T> arguments, const tableau& method) {
   arguments.exchange = exchange_.data();
-  arguments.homes = homes_.data();
-  if (arguments.homes != nullptr) arguments.links.places = places_.data();
+  if (is_spread_) {
+    arguments.homes = homes_.data();
+    arguments.links.places = places_.data();
+  }
   arguments.stages = method.solution_stages();
   for (int s = 0; s < arguments.stages; ++s) {
     arguments.chain[s] = link_of<T>(method, s, arguments.steps.grid.dt);
     arguments.fractions[s] = method.c[s];
   }
   gpu_of(context_).launch(kernel_, shape_, arguments);
+  // The search changes no result, and costs nothing while the card is busy for longer.
+  const index_t evaluations = arguments.steps.count * arguments.stages;
+  if (unspread_.nodes() > 0 && evaluations >= tuning::fewest_evaluations_to_spread) spread();
 }
 
 template class residence<float>;

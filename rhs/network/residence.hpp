@@ -18,15 +18,15 @@ class residence {
     return shape_.cooperative ? resident_scope::grid : resident_scope::block;
   }
   void rule_out(std::string reason);
-  /// Takes its workspace. It may reorder the links within each row, so call it before they are
-  /// stored.
-  void arrange(incoming_links& links, bool may_reorder);
+  void take_workspace(const incoming_links& links);
 
   [[nodiscard]] resident_plan plan(const tableau& method) const;
   /// `arguments` comes with the equations and the links.
-  void run(resident_arguments<T> arguments, const tableau& method) const;
+  void run(resident_arguments<T> arguments, const tableau& method);
 
  private:
+  void spread();
+
   context context_;
   int max_degree_;
   int shown_width_;
@@ -35,6 +35,8 @@ class residence {
   kernel_handle kernel_ = nullptr;
   launch_shape shape_;
   buffer<T> exchange_;
+  incoming_links unspread_;  // Empty once spread over the banks, or if that would not pay.
+  bool is_spread_ = false;
   buffer<int> homes_;
   buffer<int> places_;
 };

@@ -4,20 +4,25 @@
 #include <rhodes/rhs/site_values.hpp>
 
 namespace rhodes {
+namespace detail {
+RHODES_INLINE int users_number(const int* ids, int node) {
+  return ids != nullptr ? ids[node] : node;
+}
+}  // namespace detail
 
 /// The last argument of `edge`. T is the model's precision.
 template <real T>
 class edge_site {
  public:
-  RHODES_INLINE edge_site(int source, int target, int slot, T weight, double time)
-      : source_(source), target_(target), slot_(slot), weight_(weight), time_(time) {}
+  RHODES_INLINE edge_site(int source, int target, int slot, T weight, double time, const int* ids)
+      : source_(source), target_(target), slot_(slot), weight_(weight), time_(time), ids_(ids) {}
 
   [[nodiscard]] RHODES_INLINE T weight() const { return weight_; }
   [[nodiscard]] RHODES_INLINE double time() const { return time_; }
   /// The node that drives, whose variables are `other`.
-  [[nodiscard]] RHODES_INLINE int source() const { return source_; }
+  [[nodiscard]] RHODES_INLINE int source() const { return detail::users_number(ids_, source_); }
   /// The node that is driven, whose variables are `own`.
-  [[nodiscard]] RHODES_INLINE int target() const { return target_; }
+  [[nodiscard]] RHODES_INLINE int target() const { return detail::users_number(ids_, target_); }
 
   RHODES_INLINE T operator[](const per_edge& parameter) const { return read(parameter, slot_); }
   /// A node parameter at the driven node.
@@ -39,6 +44,7 @@ class edge_site {
   int slot_;
   T weight_;
   double time_;
+  const int* ids_;
 };
 
 namespace detail {
@@ -55,10 +61,11 @@ struct read_from_memory {
 template <real T, class Reader = detail::read_from_memory<T>>
 class node_site {
  public:
-  RHODES_INLINE node_site(int id, int degree, double time, const Reader& reader)
-      : id_(id), degree_(degree), time_(time), reader_(reader) {}
+  RHODES_INLINE node_site(int id, int degree, double time, const Reader& reader,
+                          const int* ids = nullptr)
+      : id_(id), degree_(degree), time_(time), reader_(reader), ids_(ids) {}
 
-  [[nodiscard]] RHODES_INLINE int id() const { return id_; }
+  [[nodiscard]] RHODES_INLINE int id() const { return detail::users_number(ids_, id_); }
   /// The number of edges into this node.
   [[nodiscard]] RHODES_INLINE int degree() const { return degree_; }
   [[nodiscard]] RHODES_INLINE double time() const { return time_; }
@@ -70,6 +77,7 @@ class node_site {
   int degree_;
   double time_;
   Reader reader_;
+  const int* ids_;
 };
 
 /// The second argument of `receive`, at node i. Take it as `auto`.

@@ -77,25 +77,15 @@ int cycles(const incoming_links& links, const std::vector<int>& places, int lane
   return total;
 }
 
-TEST(Banks, SpreadingKeepsTheGraphAndSavesCycles) {
+TEST(Banks, SpreadingKeepsEachNodeInItsGroupAndSavesCycles) {
   for (const int lanes : {8, 16, 32}) {
-    incoming_links before(random_regular_graph(1002, 3), false);
-    before.kind = detail::weighting::by_link;
-    before.weights = random_values(3006, 1);
-    incoming_links after = before;
-    const std::vector<int> places = detail::spread_over_banks(after, lanes);
+    const incoming_links links(random_regular_graph(1002, 3), false);
+    const std::vector<int> places = detail::spread_over_banks(links, lanes);
     EXPECT_EQ(std::set(places.begin(), places.end()).size(), places.size());
-    for (int node = 0; node < before.nodes(); ++node) {
-      const auto row = [node](const incoming_links& links) {
-        std::set<std::pair<int, double>> all;
-        for (int slot = 3 * node; slot < 3 * node + 3; ++slot)
-          all.emplace(links.sources[slot], links.weights[slot]);
-        return all;
-      };
-      EXPECT_EQ(row(after), row(before));
-      EXPECT_TRUE(places[node] / lanes == node / lanes && places[node] < before.nodes());
+    for (int node = 0; node < links.nodes(); ++node) {
+      EXPECT_TRUE(places[node] / lanes == node / lanes && places[node] < links.nodes());
     }
-    EXPECT_LT(cycles(after, places, lanes), 0.8 * cycles(before, {}, lanes));
+    EXPECT_LT(cycles(links, places, lanes), 0.8 * cycles(links, {}, lanes));
   }
 }
 

@@ -17,6 +17,16 @@ class engine {
 };
 
 template <real T>
+stage_arguments<T> arguments_for(const void* equations, const adjacency<T>& rows,
+                                 const stage<T>& work) {
+  return {.equations = equations,
+          .links = rows,
+          .work = work,
+          .shown = work.input,
+          .shown_stride = rows.nodes};
+}
+
+template <real T>
 using engine_ptr = std::unique_ptr<engine<T>>;
 
 /// What an engine is built from. The graph has at least one node.

@@ -36,10 +36,4 @@ __device__ __forceinline__ X sum_over_block(X sum) {
   return sum;
 }
 
-template <class X>
-__device__ __forceinline__ X* dynamic_shared() {
-  extern __shared__ __align__(16) unsigned char shared_bytes[];
-  return reinterpret_cast<X*>(shared_bytes);
-}
-
 }  // namespace rhodes::detail

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <rhodes/core/buffer.hpp>
+#include <rhodes/integrators/steppers.hpp>
+#include <rhodes/methods/guard.hpp>
+
+namespace rhodes::detail {
+
+/// The host's side of a `step_guard`.
+class guard_keeper {
+ public:
+  explicit guard_keeper(const context& ctx) : context_(ctx), state_(ctx, 1) {}
+
+  /// Makes the guard ready for a run.
+  guard_state* arm(double bound) {
+    if (seen_.halted_at != guard_state::never || seen_.bound != bound) {
+      seen_ = {.bound = bound};
+      copy_bytes(context_, &seen_, state_.data(), sizeof(seen_));
+    }
+    return state_.data();
+  }
+
+  /// Waits for a run in which the buffers changed places after every `steps_per_turn`.
+  guarded_progress finish(const step_run& steps, index_t steps_per_turn) {
+    seen_ = context_.to_host(state_.values()).front();
+    const index_t taken = min(steps.count, seen_.halted_at - steps.first);
+    return {taken, divide_up(taken, steps_per_turn) % 2 == 1};
+  }
+
+ private:
+  context context_;
+  buffer<guard_state> state_;
+  guard_state seen_{.bound = -1};
+};
+
+}  // namespace rhodes::detail

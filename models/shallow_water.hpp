@@ -1,0 +1,46 @@
+#pragma once
+
+#include <rhodes/models/built_in_stencil.hpp>
+
+namespace rhodes::models {
+
+/// h' = -div(h w)
+/// (h w)' = -div(h w w) - gravity h grad(h + bed) + viscosity lap(h w) - coriolis k x h w
+///
+/// The depth h and the momentum h w = (hu, hv). Central fluxes conserve the water, and leave a lake
+/// at rest over any bed. The depth must stay positive, and a bore needs viscosity.
+struct shallow_water_equations {
+  static constexpr const char* fields[] = {"h", "hu", "hv"};
+  static constexpr int most_dimensions = 2;
+  double gravity = 9.81;
+  double viscosity = 0;
+  double coriolis = 0;
+  per_cell bed = 0;
+
+  void parameters(auto& visit) {
+    visit("gravity", gravity);
+    visit("viscosity", viscosity);
+    visit("coriolis", coriolis);
+    visit("bed", bed);
+  }
+
+  template <class T>
+  RHODES_FN vec<T, 3> cell(auto h, auto hu, auto hv, auto site) const {
+    const vec<T, 3> carried = flux_divergence(site, [&](face across) {
+      const T flow = across.value(across.axis() == 0 ? hu : hv);
+      const T speed = flow / across.value(h);
+      return vec<T, 3>{flow, speed * across.value(hu) - T(viscosity) * across.slope(hu),
+                       speed * across.value(hv) - T(viscosity) * across.slope(hv)};
+    });
+    const auto push = [&](int axis) {
+      if (axis >= site.dimensions) return T(0);
+      return T(gravity) * h() * (partial(h, axis) + partial(site.around(bed), axis));
+    };
+    return vec<T, 3>{0, T(coriolis) * hv() - push(0), -T(coriolis) * hu() - push(1)} - carried;
+  }
+};
+
+template <real T = double>
+using shallow_water = built_in_stencil<shallow_water_equations, T>;
+
+}  // namespace rhodes::models

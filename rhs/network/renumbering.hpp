@@ -1,0 +1,43 @@
+// A second copy of a network, in which neighbours have nearby numbers.
+#pragma once
+
+#include <rhodes/rhs/fast_paths.hpp>
+#include <rhodes/rhs/network/formulations/engine.hpp>
+#include <rhodes/rhs/rhs.hpp>
+
+namespace rhodes::detail {
+
+/// Whether a graph is a mesh whose numbering hides that. It looks at a small sample.
+bool is_scattered_mesh(const incoming_links& links);
+
+/// The nodes in breadth-first order, which keeps each link within a level's width.
+std::vector<int> locality_order(const incoming_links& links);
+
+template <real T>
+class renumbered_network final : public rhs<T>, public fuses_stages<T> {
+ public:
+  /// `rows` must hold its lists, and `program` must outlive this.
+  renumbered_network(const network_problem& problem, const network_program<T>& program,
+                     const adjacency<T>& rows, bool separated);
+
+  /// The user's number of each node.
+  [[nodiscard]] view<const int> order() const { return ids_.values(); }
+  void take_parameters(const parameter_store<T>& users);
+
+  void evaluate(view<const T> x, view<T> dxdt, stage_time t) override {
+    run_stage(slope_alone(x.data(), dxdt.data(), t));
+  }
+  [[nodiscard]] bool capturable() const override { return true; }
+  void run_stage(const stage<T>& work) override;
+  [[nodiscard]] index_t stage_work() const override {
+    return links_.rows.links / tuning::links_per_value;
+  }
+
+ private:
+  buffer<int> ids_;
+  stored_links<T> links_;
+  engine_ptr<T> engine_;
+  std::unique_ptr<parameter_store<T>> parameters_;
+};
+
+}  // namespace rhodes::detail

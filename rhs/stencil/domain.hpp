@@ -1,0 +1,31 @@
+// A grid with its boundaries and its mask, checked and laid out for kernels.
+#pragma once
+
+#include <rhodes/rhs/stencil/ghost_rules.hpp>
+
+namespace rhodes::detail {
+
+/// It is all on the host.
+template <real T>
+struct domain {
+  /// Throws `input_error` for anything that does not fit the equations.
+  domain(const grid& cells, const stencil_program<T>& program, const stencil_options& options);
+
+  [[nodiscard]] const ghost_rule<T>& rule(int field, int wall, int layer) const {
+    return rules[rule_number(field, wall, layer, radius)];
+  }
+  /// A `per_cell` array with its border: wrapped along a periodic axis, and else extrapolated.
+  [[nodiscard]] std::vector<double> padded(const std::vector<double>& values) const;
+  /// What kernels are told of a mask of the right size.
+  [[nodiscard]] std::vector<cell_kind> classify(const std::vector<std::uint8_t>& mask) const;
+
+  int dimensions;
+  int radius;
+  int order;
+  bool corners;
+  std::vector<ghost_rule<T>> rules;
+  frame<T> grid{};
+  index_t open_cells = 0;
+};
+
+}  // namespace rhodes::detail

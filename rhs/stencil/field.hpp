@@ -1,0 +1,232 @@
+// What a stencil's equations are given: the fields around a cell, and the cell itself. Take each as
+// `auto`, because its type differs between kernels.
+#pragma once
+
+#include <rhodes/core/math.hpp>
+#include <rhodes/rhs/site_values.hpp>
+#include <rhodes/rhs/stencil/frame.hpp>
+
+namespace rhodes {
+namespace detail {
+
+template <class T>
+RHODES_INLINE T not_a_number() {
+  return static_cast<T>(__builtin_nan(""));
+}
+
+template <class Equations>
+struct declared {
+  static constexpr int order = [] {
+    if constexpr (requires { Equations::order; }) return Equations::order;
+    return 2;
+  }();
+  static constexpr int radius = [] {
+    if constexpr (requires { Equations::radius; }) return Equations::radius;
+    return order / 2;
+  }();
+  static constexpr bool corners = [] {
+    if constexpr (requires { Equations::corners; }) return Equations::corners;
+    return false;
+  }();
+  static_assert(order == 2 || order == 4, "a stencil's order is 2 or 4");
+  static_assert(radius >= 1, "a stencil's radius is at least 1");
+};
+
+/// All that is fixed when a model is compiled.
+template <class Equations, class T, int Dimensions>
+struct scheme : declared<Equations> {
+  static_assert(Dimensions >= 1 && Dimensions <= 3, "a grid has 1, 2 or 3 dimensions");
+  using equations_type = Equations;
+  using value_type = T;
+  using frame_type = frame<T>;
+  static constexpr int dimensions = Dimensions;
+
+  /// Whether the stencil holds this offset. For a constant one it costs nothing.
+  RHODES_INLINE static bool admits(const frame_type& /*grid*/, const triple& offset) {
+    int axes = 0;
+    bool within = true;
+    RHODES_UNROLL
+    for (int axis = 0; axis < 3; ++axis) {
+      const int reach = axis < Dimensions ? scheme::radius : 0;
+      within = within && offset[axis] >= -reach && offset[axis] <= reach;
+      axes += offset[axis] != 0 ? 1 : 0;
+    }
+    return within && (scheme::corners || axes <= 1);
+  }
+};
+
+}  // namespace detail
+
+/// A field around one cell. A read outside the declared stencil gives NaN.
+template <class Scheme, class Read>
+class field {
+ public:
+  using scheme = Scheme;
+  using value_type = typename Scheme::value_type;
+  using frame_type = typename Scheme::frame_type;
+  static constexpr int dimensions = Scheme::dimensions;
+
+  RHODES_INLINE field(const frame_type& frame, const Read& read) : frame_(&frame), read_(read) {}
+
+  /// The value so many cells away; `u()` is the cell's own.
+  RHODES_INLINE value_type operator()(int dx = 0, int dy = 0, int dz = 0) const {
+    return at({dx, dy, dz});
+  }
+  /// The value `cells` away along an axis, where 0 is x.
+  [[nodiscard]] RHODES_INLINE value_type along(int axis, int cells) const {
+    return at(detail::moved({}, axis, cells));
+  }
+  /// The same field around another cell, to apply an operator there.
+  [[nodiscard]] RHODES_INLINE auto shifted(int axis, int cells) const {
+    return with([self = *this, axis, cells](const detail::triple& offset) {
+      return self.at(detail::moved(offset, axis, cells));
+    });
+  }
+
+  // For operators.
+  [[nodiscard]] RHODES_INLINE value_type at(const detail::triple& offset) const {
+    return Scheme::admits(*frame_, offset) ? read_(offset) : detail::not_a_number<value_type>();
+  }
+  template <class Other>
+  [[nodiscard]] RHODES_INLINE field<Scheme, Other> with(const Other& read) const {
+    return {*frame_, read};
+  }
+  [[nodiscard]] RHODES_INLINE const frame_type& frame() const { return *frame_; }
+
+ private:
+  const frame_type* frame_;
+  Read read_;
+};
+
+/// The last argument of `cell` and `fill`.
+template <class Scheme, bool MayHaveArrays = true>
+class cell_site {
+ public:
+  using scheme = Scheme;
+  using value_type = typename Scheme::value_type;
+  using frame_type = typename Scheme::frame_type;
+  static constexpr int dimensions = Scheme::dimensions;
+
+  RHODES_INLINE cell_site(const frame_type& frame, const detail::triple& at, double time)
+      : frame_(&frame), at_(at), time_(time) {}
+
+  [[nodiscard]] RHODES_INLINE double time() const { return time_; }
+  /// The cell's number along an axis, where 0 is x.
+  [[nodiscard]] RHODES_INLINE int index(int axis) const { return at_[axis]; }
+  [[nodiscard]] RHODES_INLINE int cells(int axis) const { return frame_->cells[axis]; }
+  [[nodiscard]] RHODES_INLINE double spacing(int axis) const { return frame_->spacing[axis]; }
+  [[nodiscard]] RHODES_INLINE double position(int axis) const {
+    return frame_->position(axis, at_[axis]);
+  }
+  [[nodiscard]] RHODES_INLINE double x() const { return position(0); }
+  [[nodiscard]] RHODES_INLINE double y() const { return position(1); }
+  [[nodiscard]] RHODES_INLINE double z() const { return position(2); }
+
+  RHODES_INLINE value_type operator[](const per_cell& parameter) const {
+    return around(parameter)();
+  }
+
+  /// A parameter as a field. Past a wall it is extrapolated.
+  [[nodiscard]] RHODES_INLINE auto around(const per_cell& parameter) const {
+    const auto read = [&parameter, grid = frame_, at = at_](const detail::triple& offset) {
+      using access = detail::site_values_access;
+      return MayHaveArrays ? access::read<value_type>(parameter, grid->padded_index(at + offset))
+                           : access::number<value_type>(parameter);
+    };
+    return field<Scheme, decltype(read)>(*frame_, read);
+  }
+
+  [[nodiscard]] RHODES_INLINE const frame_type& frame() const { return *frame_; }
+
+ private:
+  const frame_type* frame_;
+  detail::triple at_;
+  double time_;
+};
+
+namespace detail {
+/// Which ghost cell is wanted.
+struct ghost_place {
+  int field;
+  int axis;
+  int direction;
+  int layer;
+  bool on_obstacle;
+  triple beside;  ///< The last cell before the wall.
+};
+
+/// Moves a place on a wall across `Axis` by the rest of a corner's offset.
+template <int Axis, class T>
+RHODES_INLINE void slide_along_wall(const frame<T>& grid, ghost_place& place,
+                                    const triple& offset) {
+  RHODES_UNROLL
+  for (int axis = 0; axis < Axis; ++axis) {
+    const int i = place.beside[axis] + offset[axis];
+    place.beside[axis] = grid.wraps[axis] ? grid.wrapped(axis, i) : i;
+  }
+}
+}  // namespace detail
+
+/// The argument of `boundary_value`: a point on a wall.
+template <class Scheme>
+class wall_site {
+ public:
+  using value_type = typename Scheme::value_type;
+
+  RHODES_INLINE wall_site(const typename Scheme::frame_type& frame,
+                          const detail::ghost_place& place, double time)
+      : place_(place), cell_(frame, place.beside, time) {}
+
+  /// Whose condition it is. The state's fields count from 0, and then those of the passes.
+  [[nodiscard]] RHODES_INLINE int field() const { return place_.field; }
+  [[nodiscard]] RHODES_INLINE rhodes::side side() const {
+    return place_.on_obstacle ? side::obstacle
+                              : static_cast<rhodes::side>(detail::side_number(axis(), outward()));
+  }
+  /// The axis that crosses the wall, and the sign of the way out along it.
+  [[nodiscard]] RHODES_INLINE int axis() const { return place_.axis; }
+  [[nodiscard]] RHODES_INLINE int outward() const { return place_.direction; }
+  /// 0 for the ghost cell at the wall, 1 for the next, and so on.
+  [[nodiscard]] RHODES_INLINE int layer() const { return place_.layer; }
+
+  [[nodiscard]] RHODES_INLINE double time() const { return cell_.time(); }
+  [[nodiscard]] RHODES_INLINE double spacing(int along) const { return cell_.spacing(along); }
+  [[nodiscard]] RHODES_INLINE double position(int along) const {
+    const double margin = place_.on_obstacle ? 0.5 : cell_.frame().margin;
+    return cell_.frame().position(along,
+                                  cell_.index(along) + (along == axis() ? outward() * margin : 0));
+  }
+  [[nodiscard]] RHODES_INLINE double x() const { return position(0); }
+  [[nodiscard]] RHODES_INLINE double y() const { return position(1); }
+  [[nodiscard]] RHODES_INLINE double z() const { return position(2); }
+  /// A parameter in the last cell before the wall.
+  RHODES_INLINE value_type operator[](const per_cell& parameter) const {
+    // Past a corner there is no such cell, so take the nearest.
+    detail::triple at = place_.beside;
+    for (int along = 0; along < 3; ++along) at[along] = max(0, min(at[along], cell_.cells(along) - 1));
+    return cell_site<Scheme>(cell_.frame(), at, time())[parameter];
+  }
+
+ private:
+  detail::ghost_place place_;
+  cell_site<Scheme> cell_;
+};
+
+/// The argument of `ghost`.
+template <class Scheme, class Inside>
+class ghost_site : public wall_site<Scheme> {
+ public:
+  RHODES_INLINE ghost_site(const wall_site<Scheme>& wall, const Inside& inside)
+      : wall_site<Scheme>(wall), inside_(inside) {}
+
+  /// Any field that has been filled, `depth` cells in from the last one before the wall. It stops
+  /// at an opposite wall.
+  [[nodiscard]] RHODES_INLINE auto inside(int field, int depth = 0) const {
+    return inside_(field, depth);
+  }
+
+ private:
+  Inside inside_;
+};
+
+}  // namespace rhodes

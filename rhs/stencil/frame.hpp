@@ -1,0 +1,85 @@
+// A grid and its boundaries as kernels see them. No type here depends on the equations.
+#pragma once
+
+#include <rhodes/core/vec.hpp>
+
+namespace rhodes {
+
+/// A side of the box, or the surface of the cells that a mask takes out.
+enum class side : int { x_low, x_high, y_low, y_high, z_low, z_high, obstacle };
+
+namespace detail {
+
+/// A cell's place, or the way from one cell to another, along x, y and z.
+using triple = vec<int, 3>;
+
+RHODES_INLINE triple moved(triple from, int axis, int by) {
+  return {from[0] + (axis == 0 ? by : 0), from[1] + (axis == 1 ? by : 0),
+          from[2] + (axis == 2 ? by : 0)};
+}
+
+/// An axis that the grid lacks has one cell.
+template <class T>
+struct frame {
+  int cells[3];
+  index_t stride[3];
+  index_t size;
+  /// Whether every field is periodic along the axis.
+  bool wraps[3];
+  /// A `per_cell` array is stored with a border as wide as the stencil's radius.
+  index_t padded_stride[3];
+  index_t padded_first;
+
+  double first[3];  ///< The coordinates of cell 0.
+  double spacing[3];
+  double margin;  ///< From a side of the box to the nearest value, in spacings.
+  T inverse[3];   ///< Of the spacing.
+  T inverse_square[3];
+
+  [[nodiscard]] RHODES_INLINE index_t index(const triple& at) const {
+    return at[0] + at[1] * stride[1] + at[2] * stride[2];
+  }
+  [[nodiscard]] RHODES_INLINE index_t padded_index(const triple& at) const {
+    return padded_first + at[0] + at[1] * padded_stride[1] + at[2] * padded_stride[2];
+  }
+  /// `i` may be up to one length outside the axis.
+  [[nodiscard]] RHODES_INLINE int wrapped(int axis, int i) const {
+    return i < 0 ? i + cells[axis] : i >= cells[axis] ? i - cells[axis] : i;
+  }
+  [[nodiscard]] RHODES_INLINE double position(int axis, double i) const {
+    return first[axis] + i * spacing[axis];
+  }
+};
+
+enum class ghost_kind : int { wrap, constant, varying, custom };
+
+inline constexpr int most_ghost_terms = 4;
+
+/// The value `layer` cells past the first one outside a wall: `of_value` times the condition's
+/// value, plus the weighted cells `first`, `first + 1`, ... inside it.
+template <class T>
+struct ghost_rule {
+  ghost_kind kind = ghost_kind::wrap;
+  int first = 0;
+  int terms = 0;
+  T weights[most_ghost_terms] = {};
+  T of_value = 0;
+  T value = 0;  ///< If it is constant.
+};
+
+/// Each field has rules for the six sides, and for an obstacle's faces across each axis.
+inline constexpr int walls_per_field = 9;
+
+RHODES_INLINE constexpr int side_number(int axis, int direction) {
+  return 2 * axis + (direction > 0 ? 1 : 0);
+}
+RHODES_INLINE constexpr int obstacle_number(int axis) { return 6 + axis; }
+RHODES_INLINE constexpr int rule_number(int field, int wall, int layer, int radius) {
+  return (field * walls_per_field + wall) * radius + layer;
+}
+
+/// What a mask says of a cell.
+enum class cell_kind : stl::uint8_t { open, near_solid, solid };
+
+}  // namespace detail
+}  // namespace rhodes

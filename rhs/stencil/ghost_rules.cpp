@@ -1,0 +1,153 @@
+#include <rhodes/rhs/stencil/ghost_rules.hpp>
+
+#include <rhodes/rhs/stencil/lagrange.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
+namespace rhodes {
+
+std::string_view name_of(side which) {
+  constexpr std::array names{"x-low", "x-high", "y-low", "y-high", "z-low", "z-high", "obstacle"};
+  return names.at(static_cast<std::size_t>(which));
+}
+
+namespace detail {
+namespace {
+
+constexpr int obstacle = static_cast<int>(side::obstacle);
+using conditions = std::array<condition, obstacle + 1>;
+
+// The line through the ghost and its mirror image meets the condition, half a spacing from cell 0.
+ghost_rule<double> mirrored(const condition& wall, double spacing, int layer) {
+  const double by_mean = wall.of_field / 2;
+  const double by_difference = wall.of_slope / ((2 * layer + 1) * spacing);
+  const double of_ghost = by_mean + by_difference;
+  return {.first = layer,
+          .terms = 1,
+          .weights = {(by_difference - by_mean) / of_ghost},
+          .of_value = 1 / of_ghost};
+}
+
+// The polynomial through the first `points` cells meets the condition, `margin` from cell 0.
+ghost_rule<double> extrapolated(const condition& wall, double spacing, int layer, int points,
+                                double margin) {
+  const auto at_wall = [&](int own) {
+    const value_and_slope basis = lagrange(points, own, -margin);
+    return wall.of_field * basis.value - wall.of_slope * basis.slope / spacing;
+  };
+  const auto at_ghost = [&](int own) { return lagrange(points, own, -1.0 - layer).value; };
+  ghost_rule<double> rule{.terms = points, .of_value = at_ghost(points) / at_wall(points)};
+  for (int cell = 0; cell < points; ++cell)
+    rule.weights[cell] = at_ghost(cell) - rule.of_value * at_wall(cell);
+  while (rule.terms > 1 && rule.weights[rule.terms - 1] == 0) --rule.terms;
+  return rule;
+}
+
+std::vector<conditions> assign(const grid& cells, const std::vector<std::string>& fields,
+                               const stencil_options& options) {
+  conditions usual{};
+  usual[obstacle] = neumann();
+  std::vector<conditions> all(fields.size(), usual);
+  std::string known;
+  for (const std::string& name : fields) known += (known.empty() ? "" : ", ") + name;
+  for (const boundary& given : options.boundaries) {
+    require(given.field.empty() || std::ranges::count(fields, given.field) > 0,
+            "a boundary is for the field ", in_quotes(given.field), ", but the model has ", known);
+    std::vector<side> sides = given.sides;
+    for (int wall = 0; given.sides.empty() && wall < 2 * cells.dimensions(); ++wall) {
+      sides.push_back(static_cast<side>(wall));
+    }
+    for (const side where : sides) {
+      const int wall = static_cast<int>(where);
+      require(wall == obstacle || wall < 2 * cells.dimensions(), "a boundary is for the side ",
+              name_of(where), ", which a grid in ", cells.dimensions(), "D does not have");
+      require(wall != obstacle || !options.mask.empty(),
+              "a boundary is for obstacles, but there is no mask");
+      for (std::size_t field = 0; field < fields.size(); ++field) {
+        if (given.field.empty() || given.field == fields[field]) all[field][wall] = given.condition;
+      }
+    }
+  }
+  return all;
+}
+
+template <real T>
+void check(const conditions& walls, int wall, const std::string& subject,
+           const stencil_program<T>& program) {
+  const condition& given = walls[wall];
+  if (given.kind == condition::form::periodic) {
+    require(wall != obstacle, subject, " cannot be periodic");
+    require(walls[wall ^ 1].kind == condition::form::periodic, subject,
+            " is periodic, but at the opposite side, ", name_of(static_cast<side>(wall ^ 1)),
+            ", it is not: give both sides a condition, or neither");
+  }
+  require(given.kind != condition::form::custom || program.has_ghost, subject,
+          " is custom, so the equations need `template <class T> T ghost(auto wall) const`");
+  if (given.kind != condition::form::linear) return;
+  require(given.value || program.has_boundary_value, subject,
+          " varies, so the equations need `template <class T> T boundary_value(auto wall) const`");
+  require(std::isfinite(given.of_field + given.of_slope) &&
+              std::abs(given.value.value_or(0)) <= std::numeric_limits<T>::max(),
+          subject, " has a number that is not finite in this precision");
+  require(given.of_field != 0 || given.of_slope != 0, subject, " has both coefficients zero");
+}
+
+template <real T>
+ghost_rule<T> rule_for(const condition& given, const grid& cells, const stencil_program<T>& program,
+                       int axis, bool on_obstacle, int layer, const std::string& subject) {
+  if (given.kind != condition::form::linear)
+    return {.kind = given.kind == condition::form::custom ? ghost_kind::custom : ghost_kind::wrap};
+  const bool on_faces = cells.centring == centring::cells;
+  require(on_obstacle || on_faces || !program.reach.reflects, subject,
+          " needs cell centring, because the equations use `biharmonic`");
+  const double spacing = cells.along(axis).spacing;
+  const ghost_rule<double> exact =
+      on_obstacle || (on_faces && (program.order == 2 || program.reach.reflects))
+          ? mirrored(given, spacing, layer)
+          : extrapolated(given, spacing, layer, program.order, cells.margin());
+  require(std::abs(exact.of_value) <= std::numeric_limits<T>::max(), subject,
+          " cannot be met at this spacing, where its two terms cancel");
+  ghost_rule<T> rule{.kind = given.value ? ghost_kind::constant : ghost_kind::varying,
+                     .first = exact.first,
+                     .terms = exact.terms,
+                     .of_value = static_cast<T>(exact.of_value),
+                     .value = static_cast<T>(given.value.value_or(0))};
+  std::ranges::copy(exact.weights, rule.weights);
+  return rule;
+}
+
+}  // namespace
+
+template <real T>
+std::vector<ghost_rule<T>> ghost_rules(const grid& cells, const stencil_program<T>& program,
+                                       const stencil_options& options) {
+  const std::vector<std::string> fields = program.all_fields();
+  const std::vector<conditions> all = assign(cells, fields, options);
+  std::vector<ghost_rule<T>> rules(fields.size() * walls_per_field * program.radius);
+  for (int field = 0; field < std::ssize(fields); ++field) {
+    for (int number = 0; number < walls_per_field; ++number) {
+      const int wall = std::min(number, obstacle);
+      const int axis = wall == obstacle ? number - obstacle : wall / 2;
+      if (axis >= cells.dimensions()) continue;
+      const std::string subject = text("the boundary of ", in_quotes(fields[field]), " at ",
+                                       name_of(static_cast<side>(wall)));
+      check(all[field], wall, subject, program);
+      for (int layer = 0; layer < program.radius; ++layer) {
+        rules[rule_number(field, number, layer, program.radius)] =
+            rule_for(all[field][wall], cells, program, axis, wall == obstacle, layer, subject);
+      }
+    }
+  }
+  return rules;
+}
+
+template std::vector<ghost_rule<float>> ghost_rules(const grid&, const stencil_program<float>&,
+                                                    const stencil_options&);
+template std::vector<ghost_rule<double>> ghost_rules(const grid&, const stencil_program<double>&,
+                                                     const stencil_options&);
+
+}  // namespace detail
+}  // namespace rhodes

@@ -1,0 +1,68 @@
+// What a stencil's launchers hand to its kernels. No type here depends on the equations.
+#pragma once
+
+#include <rhodes/core/kernels.hpp>
+#include <rhodes/methods/stage.hpp>
+#include <rhodes/rhs/stencil/frame.hpp>
+
+namespace rhodes::detail {
+
+template <class T>
+struct sweep_arguments {
+  const void* equations = nullptr;
+  frame<T> grid{};
+  const ghost_rule<T>* rules = nullptr;
+  const cell_kind* mask = nullptr;  ///< Null if every cell is open.
+  T in_solid = 0;                   ///< The result in a cell that is not.
+
+  const T* auxiliary = nullptr;  ///< The fields that passes have filled, one after another.
+  const T* numbers = nullptr;    ///< The results of reductions.
+  int filled_fields = 0;         ///< With those of the state.
+  stage<T> work{};               ///< A pass's results are its `slope`.
+
+  /// A GPU block covers 2^`columns_log2` cells of each of a few rows.
+  int columns_log2 = 0;
+  unsigned blocks_along[2] = {};
+};
+
+inline constexpr int most_levels = 8;
+inline constexpr int most_marched_fields = 6;
+inline constexpr int most_marched_radius = 3;
+
+/// A ghost is `of_mirror` times its mirror image, plus `constant`, plus `of_value` times the
+/// equations' `boundary_value`.
+template <class T>
+struct mirror_rule {
+  T of_mirror;
+  T constant;
+  T of_value;
+};
+
+template <class T>
+struct march_arguments {
+  frame<T> grid;
+  T* from;
+  T* to;
+  guard_state* guard;
+
+  time_grid clock;
+  index_t first_step;
+  int trips;  ///< More than one needs a cooperative launch.
+  int steps_per_trip;
+  chain_link<T> chain[most_levels];
+  double fractions[most_levels];  ///< Each level's time, in steps from the trip's start.
+
+  /// The work is `strips` along x, times `bands` along y in three dimensions, times chunks.
+  int strips;
+  int bands;
+  int items;
+  int chunk_planes;
+  bool aligned;  ///< Whether every row starts at a multiple of a thread's columns in memory.
+
+  bool has_arrays;
+  /// The cell beside each side, or one far outside the grid if the axis wraps.
+  int wall_cell[6];
+  mirror_rule<T> mirrors[most_marched_fields][6][most_marched_radius];
+};
+
+}  // namespace rhodes::detail

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <rhodes/rhs/fast_paths.hpp>
+#include <rhodes/rhs/stencil/domain.hpp>
+
+namespace rhodes::detail {
+
+/// Launches `march_kernel`, or knows why it cannot. It takes no memory.
+template <real T>
+class marching {
+ public:
+  marching(const context& ctx, const stencil_program<T>& program, const domain<T>& where);
+
+  [[nodiscard]] resident_plan plan(const tableau& method) const;
+  void run(const parameter_store<T>& parameters, const tableau& method, const step_run& steps,
+           T* from, T* to, guard_state* guard) const;
+
+ private:
+  struct launcher {
+    compiled_march compiled;
+    launch_shape shape;  ///< Cooperative if all its blocks are resident at once.
+    march_arguments<T> arguments;
+  };
+
+  void add_launcher(const compiled_march& compiled, march_arguments<T> arguments,
+                    const domain<T>& where);
+  [[nodiscard]] const launcher* find(const tableau& method) const;
+
+  context context_;
+  int fields_;
+  std::string why_not_;
+  std::vector<launcher> launchers_;
+};
+
+}  // namespace rhodes::detail

@@ -1,0 +1,237 @@
+// Finite differences of a `field`, at the order that the equations declare. Each is built from
+// differences of values, so that it is exactly zero on a constant. docs/stencils.md gives the
+// radius that each needs.
+#pragma once
+
+#include <rhodes/rhs/stencil/field.hpp>
+
+namespace rhodes {
+namespace detail {
+
+template <class Field>
+using value_of = typename Field::value_type;
+
+template <class Field>
+inline constexpr bool is_fourth_order = Field::scheme::order == 4;
+
+/// The sum of `term(axis)`.
+template <int Dimensions, class Term>
+RHODES_INLINE auto sum_over_axes(const Term& term) {
+  auto sum = term(0);
+  if constexpr (Dimensions > 1) sum += term(1);
+  if constexpr (Dimensions > 2) sum += term(2);
+  return sum;
+}
+
+/// line(k) - 2 line(0) + line(-k).
+template <class Line>
+RHODES_INLINE auto curvature(const Line& line, int k) {
+  const auto ends = line(k) + line(-k);
+#ifdef __CUDA_ARCH__
+  // nvcc would double by adding, which costs an instruction. The result is the same.
+  return ::fma(decltype(ends){-2}, line(0), ends);
+#else
+  return ends - 2 * line(0);
+#endif
+}
+
+/// The second derivative of `line(k)` in k.
+template <class Field, class Line>
+RHODES_INLINE value_of<Field> second_difference(const Line& line) {
+  using T = value_of<Field>;
+  if constexpr (!is_fourth_order<Field>)
+    return curvature(line, 1);
+  else
+    return T(4.0 / 3) * curvature(line, 1) - T(1.0 / 12) * curvature(line, 2);
+}
+
+/// The derivative midway between `line(0)` and `line(1)`.
+template <class Field, class Line>
+RHODES_INLINE auto staggered_difference(const Line& line) {
+  using T = value_of<Field>;
+  if constexpr (!is_fourth_order<Field>)
+    return line(1) - line(0);
+  else
+    return T(27.0 / 24) * (line(1) - line(0)) - T(1.0 / 24) * (line(2) - line(-1));
+}
+
+/// The derivative at 0, leaning on `line(k)` for negative k.
+template <int Order, class T, class Line>
+RHODES_INLINE T backward_difference(const Line& line) {
+  static_assert(Order == 1 || Order == 2 || Order == 4, "upwind has the orders 1, 2 and 4");
+  const auto step = [&](int k) { return line(k) - line(k - 1); };
+  if constexpr (Order == 1)
+    return step(0);
+  else if constexpr (Order == 2)
+    return T(1.5) * step(0) - T(0.5) * step(-1);
+  else
+    return T(1.0 / 12) * (3 * step(1) + 13 * step(0) - 5 * step(-1) + step(-2));
+}
+
+}  // namespace detail
+
+/// A field of `combine(u(), v(), ...)` at each cell, to apply an operator to.
+template <class Combine, class Field, class... Fields>
+RHODES_INLINE auto pointwise(const Combine& combine, const Field& u, const Fields&... others) {
+  return u.with(
+      [=](const detail::triple& offset) { return combine(u.at(offset), others.at(offset)...); });
+}
+
+/// The derivative along an axis, where 0 is x.
+template <class Field>
+RHODES_INLINE auto partial(const Field& u, int axis) {
+  using T = detail::value_of<Field>;
+  const auto across = [&](int k) { return u.along(axis, k) - u.along(axis, -k); };
+  if constexpr (!detail::is_fourth_order<Field>)
+    return T(0.5) * u.frame().inverse[axis] * across(1);
+  else
+    return u.frame().inverse[axis] * (T(2.0 / 3) * across(1) - T(1.0 / 12) * across(2));
+}
+
+/// The second derivative along an axis.
+template <class Field>
+RHODES_INLINE auto second_partial(const Field& u, int axis) {
+  return u.frame().inverse_square[axis] *
+         detail::second_difference<Field>([&](int k) { return u.along(axis, k); });
+}
+
+template <class Field>
+RHODES_INLINE auto gradient(const Field& u) {
+  vec<detail::value_of<Field>, Field::dimensions> slopes;
+  RHODES_UNROLL
+  for (int axis = 0; axis < Field::dimensions; ++axis) slopes[axis] = partial(u, axis);
+  return slopes;
+}
+
+/// Of a vector, given as a field for each axis.
+template <class Field, class... Fields>
+RHODES_INLINE auto divergence(const Field& along_x, const Fields&... others) {
+  static_assert(1 + sizeof...(Fields) == Field::dimensions, "give a field for each axis");
+  auto sum = partial(along_x, 0);
+  [[maybe_unused]] int axis = 0;
+  ((sum += partial(others, ++axis)), ...);
+  return sum;
+}
+
+template <class Field>
+RHODES_INLINE auto laplacian(const Field& u) {
+  return detail::sum_over_axes<Field::dimensions>(
+      [&](int axis) { return second_partial(u, axis); });
+}
+
+/// The Laplacian of the Laplacian. At a wall it adds a second condition: the second derivative is
+/// zero at a Dirichlet wall, and the third at a Neumann wall.
+template <class Field>
+RHODES_INLINE auto biharmonic(const Field& u) {
+  using T = detail::value_of<Field>;
+  if constexpr (requires { u.frame().reflects; }) u.frame().reflects = true;
+  const T* weight = u.frame().inverse_square;
+  const auto mixed = [&](int a, int b) {
+    return 2 * weight[b] * detail::second_difference<Field>([&](int k) {
+             return second_partial(u.shifted(b, k), a);
+           });
+  };
+  T sum = detail::sum_over_axes<Field::dimensions>([&](int axis) {
+    const auto bend = [&](int k) {
+      return detail::curvature([&](int i) { return u.along(axis, i); }, k);
+    };
+    T fourth = bend(2) - 4 * bend(1);
+    if constexpr (detail::is_fourth_order<Field>)
+      fourth = 2 * bend(2) - T(6.5) * bend(1) - T(1.0 / 6) * bend(3);
+    return weight[axis] * weight[axis] * fourth;
+  });
+  if constexpr (Field::dimensions > 1) sum += mixed(0, 1);
+  if constexpr (Field::dimensions > 2) sum += mixed(0, 2) + mixed(1, 2);
+  return sum;
+}
+
+/// `speed` times the derivative along an axis, from the side that the flow comes from. Order 0 is
+/// the equations'; order 1 makes no new extremes.
+template <int Order = 0, class Field>
+RHODES_INLINE auto upwind(const Field& u, int axis, detail::value_of<Field> speed) {
+  using T = detail::value_of<Field>;
+  constexpr int order = Order != 0 ? Order : Field::scheme::order;
+  const T behind = detail::backward_difference<order, T>([&](int k) { return u.along(axis, k); });
+  const T ahead = -detail::backward_difference<order, T>([&](int k) { return u.along(axis, -k); });
+  return speed * u.frame().inverse[axis] * (speed > 0 ? behind : ahead);
+}
+
+/// velocity . grad u.
+template <int Order = 0, class Field>
+RHODES_INLINE auto upwind(const Field& u,
+                          const vec<detail::value_of<Field>, Field::dimensions>& velocity) {
+  return detail::sum_over_axes<Field::dimensions>(
+      [&](int axis) { return upwind<Order>(u, axis, velocity[axis]); });
+}
+
+/// The face between two cells, as `flux_divergence` shows it.
+class face {
+ public:
+  /// It follows the cell that is `cell` cells along `axis` from the one in hand.
+  RHODES_INLINE face(int axis, int cell) : axis_(axis), cell_(cell) {}
+
+  /// The axis that crosses it.
+  [[nodiscard]] RHODES_INLINE int axis() const { return axis_; }
+  /// The cell on the low side, or `further` cells beyond that one.
+  template <class Field>
+  [[nodiscard]] RHODES_INLINE auto before(const Field& u, int further = 0) const {
+    return u.along(axis_, cell_ - further);
+  }
+  template <class Field>
+  [[nodiscard]] RHODES_INLINE auto after(const Field& u, int further = 0) const {
+    return u.along(axis_, cell_ + 1 + further);
+  }
+  template <class Field>
+  [[nodiscard]] RHODES_INLINE auto value(const Field& u) const {
+    return midway<Field>([&](int k) { return u.along(axis_, cell_ + k); });
+  }
+  /// The derivative across the face.
+  template <class Field>
+  [[nodiscard]] RHODES_INLINE auto slope(const Field& u) const {
+    return u.frame().inverse[axis_] *
+           detail::staggered_difference<Field>([&](int k) { return u.along(axis_, cell_ + k); });
+  }
+  /// The derivative along any axis. One that lies in the face needs corners.
+  template <class Field>
+  [[nodiscard]] RHODES_INLINE auto slope(const Field& u, int along) const {
+    if (along == axis_) return slope(u);
+    return midway<Field>([&](int k) { return partial(u.shifted(axis_, cell_ + k), along); });
+  }
+  /// A coordinate of its middle.
+  template <class Site>
+  [[nodiscard]] RHODES_INLINE double position(const Site& site, int along) const {
+    return site.position(along) + (along == axis_ ? (cell_ + 0.5) * site.spacing(along) : 0);
+  }
+
+ private:
+  template <class Field, class Line>
+  RHODES_INLINE static auto midway(const Line& line) {
+    using T = detail::value_of<Field>;
+    const T mean = T(0.5) * (line(0) + line(1));
+    if constexpr (!detail::is_fourth_order<Field>)
+      return mean;
+    else
+      return mean + T(1.0 / 16) * ((line(0) - line(-1)) + (line(1) - line(2)));
+  }
+
+  int axis_;
+  int cell_;
+};
+
+/// The divergence of `flux(face)`, a scalar or a `vec` that points along the face's axis. What
+/// leaves one cell enters the next, so the total is conserved. `like` is the site or any field.
+template <class Like, class Flux>
+RHODES_INLINE auto flux_divergence(const Like& like, const Flux& flux) {
+  return detail::sum_over_axes<Like::dimensions>([&](int axis) {
+    return like.frame().inverse[axis] *
+           detail::staggered_difference<Like>([&](int k) { return flux(face(axis, k - 1)); });
+  });
+}
+
+/// div(k grad u), conserved. `k` is a field too, such as `site.around(conductivity)`.
+template <class Coefficient, class Field>
+RHODES_INLINE auto diffusion(const Coefficient& k, const Field& u) {
+  return flux_divergence(u, [&](face across) { return across.value(k) * across.slope(u); });
+}
+
+}  // namespace rhodes

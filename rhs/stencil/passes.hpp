@@ -1,0 +1,143 @@
+// Passes, which fill auxiliary fields in order before each evaluation, and the one place where a
+// stencil's equations are called.
+#pragma once
+
+#include <rhodes/core/fields.hpp>
+#include <rhodes/rhs/stencil/field.hpp>
+
+namespace rhodes {
+
+enum class pass_kind { cell, called, sum, mean, minimum, maximum };
+
+/// The base of a pass's tag, which names its results in `fields`. For `cell`, the equations' `fill`
+/// gives them at each cell. For `called`, the model's `call_pass` writes them. The other kinds
+/// reduce what `fill` gives over the open cells, to one number each.
+template <pass_kind Kind = pass_kind::cell>
+struct pass {
+  static constexpr pass_kind kind = Kind;
+};
+
+template <class... Passes>
+struct passes {};
+
+namespace detail {
+
+RHODES_FN constexpr bool is_reduction(pass_kind kind) {
+  return kind != pass_kind::cell && kind != pass_kind::called;
+}
+
+template <class Named>
+inline constexpr int count_fields = stl::extent_v<decltype(Named::fields)>;
+
+template <int Position, class First, class... Rest>
+struct type_at : type_at<Position - 1, Rest...> {};
+template <class First, class... Rest>
+struct type_at<0, First, Rest...> {
+  using type = First;
+};
+
+template <class Equations>
+struct passes_of {
+  using type = passes<>;
+};
+template <class Equations>
+  requires requires { typename Equations::passes; }
+struct passes_of<Equations> {
+  using type = typename Equations::passes;
+};
+
+/// An evaluation is a sweep for each pass, and a last one for the derivative. Each is given the
+/// state's fields and the results of the passes before it.
+template <class Equations, class List = typename passes_of<Equations>::type>
+struct sweeps;
+
+template <class Equations, class... Passes>
+struct sweeps<Equations, passes<Passes...>> {
+  static constexpr int last = sizeof...(Passes);
+  /// What names the results of a sweep.
+  template <int Sweep>
+  using tag = typename type_at<Sweep, Passes..., Equations>::type;
+
+  struct input {
+    bool is_number;
+    int slot;  ///< Among the numbers, or among the fields.
+  };
+
+  RHODES_FN static constexpr int inputs(int sweep) {
+    const int counts[] = {count_fields<Equations>, count_fields<Passes>...};
+    int total = 0;
+    for (int group = 0; group <= sweep; ++group) total += counts[group];
+    return total;
+  }
+
+  RHODES_FN static constexpr input input_at(int position) {
+    const int counts[] = {count_fields<Equations>, count_fields<Passes>...};
+    const bool numbers[] = {false, is_reduction(Passes::kind)...};
+    int earlier[2] = {};
+    int group = 0;
+    for (; position >= counts[group]; position -= counts[group++]) {
+      earlier[numbers[group] ? 1 : 0] += counts[group];
+    }
+    return {numbers[group], earlier[numbers[group] ? 1 : 0] + position};
+  }
+};
+
+template <class Scheme, int Sweep>
+using sweep_value = scalar_or_vec<
+    typename Scheme::value_type,
+    count_fields<typename sweeps<typename Scheme::equations_type>::template tag<Sweep>>>;
+
+template <class Source>
+struct field_of_source {
+  const Source* source;
+  int slot;
+  RHODES_INLINE auto operator()(const triple& offset) const { return source->read(slot, offset); }
+};
+
+template <class Scheme, int Position, class Source>
+RHODES_INLINE auto input_from(const Source& source, const typename Scheme::frame_type& grid) {
+  constexpr auto input = sweeps<typename Scheme::equations_type>::input_at(Position);
+  if constexpr (input.is_number)
+    return source.number(input.slot);
+  else
+    return field<Scheme, field_of_source<Source>>(grid, {&source, input.slot});
+}
+
+template <class Scheme, int Sweep, class Equations, class Source, class Site, int... Positions>
+RHODES_INLINE auto call_with(const Equations& equations, const Source& source, const Site& site,
+                             stl::integer_sequence<int, Positions...> /*inputs*/) {
+  using T = typename Scheme::value_type;
+  if constexpr (Sweep == sweeps<Equations>::last) {
+    return equations.template cell<T>(input_from<Scheme, Positions>(source, site.frame())..., site);
+  } else {
+    return equations.template fill<T>(typename sweeps<Equations>::template tag<Sweep>{},
+                                      input_from<Scheme, Positions>(source, site.frame())..., site);
+  }
+}
+
+/// A sweep's results at one cell. `source` has `read(field, offset)` and `number(slot)`.
+template <class Scheme, int Sweep, class Equations, class Source, class Site>
+RHODES_INLINE sweep_value<Scheme, Sweep> call_sweep(const Equations& equations,
+                                                    const Source& source, const Site& site) {
+  constexpr stl::make_integer_sequence<int, sweeps<Equations>::inputs(Sweep)> inputs;
+  static_assert(stl::is_same_v<decltype(call_with<Scheme, Sweep>(equations, source, site, inputs)),
+                               sweep_value<Scheme, Sweep>>,
+                "`cell` and `fill` must return T for one field, or rhodes::vec<T, N> for N");
+  return call_with<Scheme, Sweep>(equations, source, site, inputs);
+}
+
+template <class Scheme>
+concept has_boundary_value =
+    requires(const typename Scheme::equations_type& equations, const wall_site<Scheme>& wall) {
+      equations.template boundary_value<typename Scheme::value_type>(wall);
+    };
+
+template <class Scheme>
+concept has_ghost =
+    requires(const typename Scheme::equations_type& equations,
+             const ghost_site<Scheme, typename Scheme::value_type (*)(int, int)>& wall) {
+      equations.template ghost<typename Scheme::value_type>(wall);
+    };
+
+}  // namespace detail
+}  // namespace rhodes

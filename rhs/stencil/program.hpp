@@ -1,0 +1,60 @@
+// All that depends on the type of a stencil's equations, as a table for launchers that do not.
+#pragma once
+
+#include <rhodes/rhs/parameters.hpp>
+#include <rhodes/rhs/stencil/cpu_sweep.hpp>
+#include <rhodes/rhs/stencil/tuning.hpp>
+
+#include <string>
+#include <vector>
+
+namespace rhodes::detail {
+
+template <class T>
+struct compiled_sweep {
+  pass_kind kind = pass_kind::cell;
+  std::vector<std::string> results{};
+  void (*cpu)(const sweep_arguments<T>&, const brick&) = nullptr;
+  kernel_handle gpu = nullptr;
+};
+
+struct compiled_march {
+  march_shape shape;
+  kernel_handle kernel;
+};
+
+/// What the equations were seen to read.
+struct stencil_reach {
+  triple farthest{};
+  bool corners = false;
+  bool reflects = false;  ///< Whether an operator needs its walls to be mirrors.
+};
+
+/// The GPU kernels are null if the model was compiled without nvcc.
+template <class T>
+struct stencil_program {
+  int dimensions = 0;
+  int order = 0;
+  int radius = 0;
+  bool corners = false;
+  bool has_boundary_value = false;
+  bool has_ghost = false;
+  stencil_reach reach{};
+  equations_image equations{};
+
+  std::vector<compiled_sweep<T>> passes{};
+  compiled_sweep<T> derivative{};
+  std::vector<compiled_march> marches{};
+
+  /// The state's, and then those that passes fill. Each has its own boundaries.
+  [[nodiscard]] std::vector<std::string> all_fields() const {
+    std::vector<std::string> names = derivative.results;
+    for (const compiled_sweep<T>& each : passes) {
+      if (!is_reduction(each.kind))
+        names.insert(names.end(), each.results.begin(), each.results.end());
+    }
+    return names;
+  }
+};
+
+}  // namespace rhodes::detail

@@ -1,0 +1,171 @@
+// How a sweep reads fields from memory: directly in the open, and through the boundary conditions
+// near a wall.
+#pragma once
+
+#include <rhodes/rhs/stencil/kernel_arguments.hpp>
+#include <rhodes/rhs/stencil/passes.hpp>
+
+namespace rhodes::detail {
+
+/// What all cells of one sweep read.
+template <class Scheme>
+struct sweep_inputs {
+  using T = typename Scheme::value_type;
+  using equations_type = typename Scheme::equations_type;
+
+  [[nodiscard]] RHODES_INLINE const T* values(int field) const {
+    constexpr int in_state = count_fields<equations_type>;
+    return field < in_state ? arguments.work.input + field * arguments.grid.size
+                            : arguments.auxiliary + (field - in_state) * arguments.grid.size;
+  }
+
+  /// Whether the stencil around a cell meets no side but a periodic one.
+  [[nodiscard]] RHODES_INLINE bool clears_sides(int axis, int i) const {
+    const frame<T>& grid = arguments.grid;
+    return grid.wraps[axis] || (i >= Scheme::radius && i < grid.cells[axis] - Scheme::radius);
+  }
+
+  const sweep_arguments<T>& arguments;
+  const equations_type& equations;
+  double time;
+};
+
+/// For a cell with no wall in reach. Without `WrapsX`, no side at all may be in reach along x.
+template <class Scheme, bool WrapsX>
+struct open_source {
+  using T = typename Scheme::value_type;
+
+  [[nodiscard]] RHODES_INLINE T read(int field, const triple& offset) const {
+    const frame<T>& grid = inputs.arguments.grid;
+    const auto neighbour = [&](int axis) {
+      const int i = at[axis] + offset[axis];
+      if (offset[axis] == 0 || (axis == 0 && !WrapsX)) return i;
+      return grid.wrapped(axis, i);
+    };
+    return inputs.values(field)[grid.index({neighbour(0), neighbour(1), neighbour(2)})];
+  }
+  [[nodiscard]] RHODES_INLINE T number(int slot) const { return inputs.arguments.numbers[slot]; }
+
+  const sweep_inputs<Scheme>& inputs;
+  triple at;
+};
+
+/// For any open cell. It goes along z, then y, then x, and so finds a corner's ghost from ghosts.
+template <class Scheme>
+class walled_source {
+ public:
+  using T = typename Scheme::value_type;
+
+  RHODES_INLINE walled_source(const sweep_inputs<Scheme>& inputs, const triple& at)
+      : inputs_(inputs), at_(at) {}
+
+  [[nodiscard]] RHODES_INLINE T read(int field, const triple& offset) const {
+    return read_from<Scheme::dimensions - 1>(inputs_, field, at_, offset);
+  }
+  [[nodiscard]] RHODES_INLINE T number(int slot) const { return inputs_.arguments.numbers[slot]; }
+
+ private:
+  struct walk {
+    triple end;
+    int steps_left;  ///< 0 unless a wall was in the way.
+    bool met_obstacle;
+  };
+
+  RHODES_INLINE static const ghost_rule<T>& rule(const sweep_arguments<T>& arguments, int field,
+                                                 int wall, int layer) {
+    return arguments.rules[rule_number(field, wall, layer, Scheme::radius)];
+  }
+
+  template <int Axis>
+  RHODES_INLINE static walk walk_from(const sweep_arguments<T>& arguments, int field, triple at,
+                                      int direction, int steps) {
+    const frame<T>& grid = arguments.grid;
+    for (; steps > 0; --steps) {
+      triple next = at;
+      next[Axis] = grid.wrapped(Axis, at[Axis] + direction);
+      if (next[Axis] != at[Axis] + direction &&
+          rule(arguments, field, side_number(Axis, direction), 0).kind != ghost_kind::wrap) {
+        return {at, steps, false};
+      }
+      if (arguments.mask != nullptr && arguments.mask[grid.index(next)] == cell_kind::solid) {
+        return {at, steps, true};
+      }
+      at = next;
+    }
+    return {at, 0, false};
+  }
+
+  template <int Axis>
+  RHODES_INLINE static T read_from(const sweep_inputs<Scheme>& inputs, int field, const triple& at,
+                                   const triple& offset) {
+    if constexpr (Axis < 0) {
+      return inputs.values(field)[inputs.arguments.grid.index(at)];
+    } else {
+      return offset[Axis] == 0 ? read_from<Axis - 1>(inputs, field, at, offset)
+                               : read_along<Axis>(inputs, field, at, offset);
+    }
+  }
+
+  template <int Axis>
+  RHODES_OUT_OF_LINE static T read_along(sweep_inputs<Scheme> inputs, int field, triple at,
+                                         triple offset) {
+    const sweep_arguments<T>& arguments = inputs.arguments;
+    const int direction = offset[Axis] > 0 ? 1 : -1;
+    const walk out = walk_from<Axis>(arguments, field, at, direction, direction * offset[Axis]);
+    if (out.steps_left == 0) return read_from<Axis - 1>(inputs, field, out.end, offset);
+
+    const auto inside = [&](int other, int depth) {
+      if (other < 0 || other >= arguments.filled_fields || depth < 0) return not_a_number<T>();
+      const walk back = walk_from<Axis>(arguments, other, out.end, -direction, depth);
+      return read_from<Axis - 1>(inputs, other, back.end, offset);
+    };
+    ghost_place place{field, Axis, direction, out.steps_left - 1, out.met_obstacle, out.end};
+    slide_along_wall<Axis>(arguments.grid, place, offset);
+    return ghost(inputs, place, inside);
+  }
+
+  template <class Inside>
+  RHODES_INLINE static T ghost(const sweep_inputs<Scheme>& inputs, const ghost_place& place,
+                               const Inside& inside) {
+    const int number =
+        place.on_obstacle ? obstacle_number(place.axis) : side_number(place.axis, place.direction);
+    const ghost_rule<T>& linear = rule(inputs.arguments, place.field, number, place.layer);
+    [[maybe_unused]] const wall_site<Scheme> wall(inputs.arguments.grid, place, inputs.time);
+    if constexpr (has_ghost<Scheme>) {
+      if (linear.kind == ghost_kind::custom) {
+        return inputs.equations.template ghost<T>(ghost_site<Scheme, Inside>(wall, inside));
+      }
+    }
+    T value = linear.value;
+    if constexpr (has_boundary_value<Scheme>) {
+      if (linear.kind == ghost_kind::varying)
+        value = inputs.equations.template boundary_value<T>(wall);
+    }
+    T sum = linear.of_value * value;
+    for (int term = 0; term < linear.terms; ++term) {
+      sum += linear.weights[term] * inside(place.field, linear.first + term);
+    }
+    return sum;
+  }
+
+  const sweep_inputs<Scheme>& inputs_;
+  triple at_;
+};
+
+template <class Scheme, int Sweep, class Source>
+RHODES_INLINE auto sweep_cell(const sweep_inputs<Scheme>& inputs, const triple& at) {
+  return call_sweep<Scheme, Sweep>(inputs.equations, Source{inputs, at},
+                                   cell_site<Scheme>(inputs.arguments.grid, at, inputs.time));
+}
+
+/// A sweep's results at a cell that is solid or has a wall in reach.
+template <class Scheme, int Sweep>
+RHODES_OUT_OF_LINE sweep_value<Scheme, Sweep> sweep_at_wall(sweep_inputs<Scheme> inputs, triple at,
+                                                            cell_kind kind) {
+  if (kind != cell_kind::solid) return sweep_cell<Scheme, Sweep, walled_source<Scheme>>(inputs, at);
+  sweep_value<Scheme, Sweep> none;
+  for (int k = 0; k < width<decltype(none)>; ++k) part(none, k) = inputs.arguments.in_solid;
+  return none;
+}
+
+}  // namespace rhodes::detail

@@ -1,0 +1,227 @@
+#include <rhodes/rhs/stencil/stencil.hpp>
+
+#include <rhodes/rhs/stencil/marching.hpp>
+#include <rhodes/rhs/stencil/sweeping.hpp>
+
+#include <algorithm>
+
+namespace rhodes {
+
+using detail::compiled_sweep;
+using detail::in_quotes;
+
+template <real T>
+class stencil<T>::machinery {
+ public:
+  machinery(stencil& model, const detail::stencil_program<T>& compiled,
+            const stencil_options& options)
+      : program(compiled),
+        domain(model.grid(), program, options),
+        parameters(
+            model.context(), program.equations,
+            {.cells = domain.grid.size,
+             .lay_out_cells =
+                 [this](const std::vector<double>& values) { return domain.padded(values); }}),
+        marching(model.context(), program, domain),
+        model_(model),
+        rules_(model.context(), domain.rules) {
+    if (domain.open_cells < domain.grid.size)
+      mask_ = {model.context(), domain.classify(options.mask)};
+    take_room_for_passes();
+  }
+
+  /// Runs the first `count` passes, and returns the arguments of the sweep after them.
+  detail::sweep_arguments<T> run_passes(std::size_t count, const T* x, stage_time t) {
+    detail::sweep_arguments<T> arguments{
+        .equations = parameters.equations(),
+        .grid = domain.grid,
+        .rules = rules_.data(),
+        .mask = mask_.data(),
+        .auxiliary = auxiliary_.data(),
+        .numbers = numbers_.data(),
+        .filled_fields = static_cast<int>(program.derivative.results.size())};
+    for (std::size_t which = 0; which < count; ++which) {
+      const compiled_sweep<T>& pass = program.passes[which];
+      arguments.work = detail::slope_alone(x, outputs_[which].data(), t);
+      if (detail::is_reduction(pass.kind)) {
+        reduce(pass, arguments);
+        continue;
+      }
+      if (pass.kind == pass_kind::called) {
+        const auto input = [=, this](std::string_view name) { return find(name, x, which).values; };
+        model_.call_pass({pass.results.front(), t(), outputs_[which], input});
+      } else {
+        detail::run_sweep(model_.context(), pass, arguments);
+      }
+      arguments.filled_fields += static_cast<int>(pass.results.size());
+    }
+    return arguments;
+  }
+
+  struct found {
+    view<const T> values;
+    std::size_t passes_needed;
+  };
+
+  /// Among the state's fields and the results of the first `count` passes.
+  [[nodiscard]] found find(std::string_view name, const T* x, std::size_t count) const {
+    std::string known;
+    for (std::size_t group = 0; group <= count; ++group) {
+      const auto& names = (group == 0 ? program.derivative : program.passes[group - 1]).results;
+      const view<const T> all =
+          group == 0 ? view<const T>(x, model_.size(), detail::space_of(model_.context()))
+                     : outputs_[group - 1];
+      const index_t size = all.size() / std::ssize(names);
+      for (index_t k = 0; k < std::ssize(names); ++k) {
+        if (names[k] == name) return {all.part(k * size, size), group};
+        known += (known.empty() ? "" : ", ") + names[k];
+      }
+    }
+    throw input_error(
+        detail::text("there is no field ", in_quotes(name), " here; there are ", known));
+  }
+
+  detail::stencil_program<T> program;
+  detail::domain<T> domain;
+  detail::parameter_store<T> parameters;
+  detail::marching<T> marching;
+
+ private:
+  void take_room_for_passes() {
+    const rhodes::context& ctx = model_.context();
+    const index_t cells = domain.grid.size;
+    index_t fields = 0;
+    index_t numbers = 0;
+    index_t most_terms = 0;
+    for (const compiled_sweep<T>& pass : program.passes) {
+      (detail::is_reduction(pass.kind) ? numbers : fields) += std::ssize(pass.results);
+      if (detail::is_reduction(pass.kind))
+        most_terms = std::max(most_terms, std::ssize(pass.results));
+    }
+    auxiliary_ = {ctx, fields * cells};
+    numbers_ = {ctx, numbers};
+    terms_ = {ctx, most_terms * cells};
+    if (numbers > 0) reducer_ = {ctx, cells};
+    fields = numbers = 0;
+    for (const compiled_sweep<T>& pass : program.passes) {
+      const bool reduces = detail::is_reduction(pass.kind);
+      index_t& used = reduces ? numbers : fields;
+      const index_t size = std::ssize(pass.results) * (reduces ? 1 : cells);
+      outputs_.push_back((reduces ? numbers_ : auxiliary_).values().part(used, size));
+      used += size;
+    }
+  }
+
+  void reduce(const compiled_sweep<T>& pass, detail::sweep_arguments<T> arguments) {
+    T* const results = std::exchange(arguments.work.slope, terms_.data());
+    arguments.in_solid = static_cast<T>(detail::neutral_for(pass.kind));
+    detail::run_sweep(model_.context(), pass, arguments);
+    const index_t cells = domain.grid.size;
+    for (index_t k = 0; k < std::ssize(pass.results); ++k) {
+      reducer_.run(model_.context(), pass.kind, terms_.values().part(k * cells, cells),
+                   domain.open_cells, results + k);
+    }
+  }
+
+  stencil& model_;
+  detail::buffer<detail::ghost_rule<T>> rules_;
+  detail::buffer<detail::cell_kind> mask_;
+  detail::buffer<T> auxiliary_;
+  detail::buffer<T> numbers_;
+  detail::buffer<T> terms_;
+  detail::field_reducer<T> reducer_;
+  std::vector<view<T>> outputs_;  // Of each pass.
+};
+
+template <real T>
+stencil<T>::stencil(const context& ctx, const rhodes::grid& cells,
+                    const detail::stencil_program<T>& program, const stencil_options& options)
+    : rhs<T>(ctx, {.sites = cells.cells(), .fields = program.derivative.results}), grid_(cells) {
+  if (ctx.on_gpu() && program.derivative.gpu == nullptr) detail::throw_compiled_for_cpu();
+  parts_ = std::make_unique<machinery>(*this, program, options);
+}
+
+template <real T>
+stencil<T>::~stencil() = default;
+
+template <real T>
+std::vector<parameter_info> stencil<T>::parameters() const {
+  return parts_->parameters.list();
+}
+
+template <real T>
+void stencil<T>::set(std::string_view name, double value) {
+  parts_->parameters.set(name, value);
+}
+
+template <real T>
+void stencil<T>::set(std::string_view name, std::span<const double> values) {
+  parts_->parameters.set(name, values);
+}
+
+template <real T>
+void stencil<T>::set(std::string_view name, std::span<const float> values) {
+  parts_->parameters.set(name, values);
+}
+
+template <real T>
+std::vector<std::string> stencil<T>::auxiliary_names() const {
+  std::vector<std::string> names;
+  for (const compiled_sweep<T>& pass : parts_->program.passes) {
+    names.insert(names.end(), pass.results.begin(), pass.results.end());
+  }
+  return names;
+}
+
+template <real T>
+view<const T> stencil<T>::field(std::string_view name, view<const T> x, double t) {
+  this->check(x, "the state");
+  const auto [values, passes_needed] = parts_->find(name, x.data(), parts_->program.passes.size());
+  parts_->run_passes(passes_needed, x.data(), t);
+  return values;
+}
+
+template <real T>
+void stencil<T>::evaluate(view<const T> x, view<T> dxdt, stage_time t) {
+  run_stage(detail::slope_alone(x.data(), dxdt.data(), t));
+}
+
+template <real T>
+bool stencil<T>::capturable() const {
+  return std::ranges::count(parts_->program.passes, pass_kind::called, &compiled_sweep<T>::kind) ==
+         0;
+}
+
+template <real T>
+void stencil<T>::call_pass(const pass_call<T>& pass) {
+  throw input_error(detail::text("the pass that fills ", in_quotes(pass.name),
+                                 " is of the kind `called`, so the model must override call_pass"));
+}
+
+template <real T>
+void stencil<T>::run_stage(const detail::stage<T>& work) {
+  auto arguments = parts_->run_passes(parts_->program.passes.size(), work.input, work.time);
+  arguments.work = work;
+  detail::run_sweep(this->context(), parts_->program.derivative, arguments);
+}
+
+template <real T>
+index_t stencil<T>::stage_work() const {
+  return std::ssize(parts_->program.passes) * this->layout().sites;
+}
+
+template <real T>
+detail::resident_plan stencil<T>::plan_march(const detail::tableau& method) const {
+  return parts_->marching.plan(method);
+}
+
+template <real T>
+void stencil<T>::run_trips(const detail::tableau& method, const detail::step_run& steps, T* from,
+                           T* to, detail::guard_state* guard) {
+  parts_->marching.run(parts_->parameters, method, steps, from, to, guard);
+}
+
+template class stencil<float>;
+template class stencil<double>;
+
+}  // namespace rhodes

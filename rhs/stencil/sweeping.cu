@@ -1,0 +1,116 @@
+#include <rhodes/rhs/stencil/sweeping.hpp>
+
+#include <rhodes/methods/step_control.hpp>
+
+#include <algorithm>
+#include <bit>
+
+namespace rhodes::detail {
+namespace {
+
+constexpr index_t fan_in = 32;
+
+template <real T>
+void sweep_on_gpu(const context& ctx, kernel_handle kernel, sweep_arguments<T>& arguments) {
+  const int* cells = arguments.grid.cells;
+  const int widest = cells[1] == 1 ? std::countr_zero(unsigned{tuning::block_threads})
+                                   : tuning::most_block_columns_log2;
+  arguments.columns_log2 = std::min(widest, static_cast<int>(std::bit_width(cells[0] - 1U)));
+  const index_t along_x = divide_up(cells[0], 1 << arguments.columns_log2);
+  const index_t along_y = divide_up(cells[1], tuning::block_threads >> arguments.columns_log2);
+  arguments.blocks_along[0] = static_cast<unsigned>(along_x);
+  arguments.blocks_along[1] = static_cast<unsigned>(along_y);
+  gpu_of(ctx).launch(kernel, {along_x * along_y * cells[2], tuning::block_threads}, arguments);
+}
+
+template <real T>
+void sweep_on_cpu(const context& ctx, const compiled_sweep<T>& sweep,
+                  const sweep_arguments<T>& arguments) {
+  const int* cells = arguments.grid.cells;
+  const triple size{std::min(cells[0], tuning::most_brick_columns),
+                    std::min(cells[1], tuning::brick_rows),
+                    std::min(cells[2], tuning::brick_planes)};
+  const index_t bricks[] = {divide_up(cells[0], size[0]), divide_up(cells[1], size[1]),
+                            divide_up(cells[2], size[2])};
+  const index_t grain = divide_up(tuning::cpu_grain, index_t{size[0]} * size[1] * size[2]);
+  for_each_range(ctx, bricks[0] * bricks[1] * bricks[2], grain, [&](index_t first, index_t last) {
+    for (index_t number = first; number < last; ++number) {
+      brick part{};
+      index_t rest = number;
+      for (int axis = 0; axis < 3; rest /= bricks[axis++]) {
+        part.first[axis] = static_cast<int>(rest % bricks[axis]) * size[axis];
+        part.end[axis] = std::min(cells[axis], part.first[axis] + size[axis]);
+      }
+      sweep.cpu(arguments, part);
+    }
+  });
+}
+
+// Result i combines the terms i, i + results, i + 2 results, and so on.
+template <class Term, class Result>
+struct folding {
+  pass_kind kind;
+  view<const Term> terms;
+  view<Result> results;
+  double factor;
+
+  RHODES_FN void operator()(index_t i) const {
+    double total = terms[i];
+    for (index_t j = i + results.size(); j < terms.size(); j += results.size()) {
+      const double term = terms[j];
+      total = kind == pass_kind::minimum   ? min(total, term)
+              : kind == pass_kind::maximum ? max(total, term)
+                                           : total + term;
+    }
+    results[i] = static_cast<Result>(factor * total);
+  }
+};
+
+}  // namespace
+
+template <real T>
+void finish_tile(const stage<T>& work, index_t first, int count, const T* slopes) {
+  vectorised([&] {
+    typename stage<T>::template operands<tuning::cpu_tile> loaded;
+    work.load(first, count, loaded);
+    finish_guarded<tuning::cpu_tile>(work, first, count, slopes, loaded);
+  });
+}
+
+template <real T>
+void run_sweep(const context& ctx, const compiled_sweep<T>& sweep, sweep_arguments<T> arguments) {
+  if (ctx.on_gpu()) return sweep_on_gpu(ctx, sweep.gpu, arguments);
+  sweep_on_cpu(ctx, sweep, arguments);
+}
+
+double neutral_for(pass_kind kind) {
+  return kind == pass_kind::minimum ? infinity : kind == pass_kind::maximum ? -infinity : 0;
+}
+
+template <real T>
+field_reducer<T>::field_reducer(const context& ctx, index_t cells)
+    : partial_(ctx, divide_up(cells, fan_in)) {}
+
+// Each round works in place: a result replaces the first of its terms.
+template <real T>
+void field_reducer<T>::run(const context& ctx, pass_kind kind, view<const T> terms,
+                           index_t open_cells, T* result) const {
+  view<double> left = partial_.values();
+  ctx.for_each(left.size(), folding<T, double>{kind, terms, left, 1});
+  while (left.size() > fan_in) {
+    const view<double> fewer = left.part(0, divide_up(left.size(), fan_in));
+    ctx.for_each(fewer.size(), folding<double, double>{kind, left, fewer, 1});
+    left = fewer;
+  }
+  const double factor = kind == pass_kind::mean ? 1 / static_cast<double>(open_cells) : 1;
+  ctx.for_each(1, folding<double, T>{kind, left, {result, 1}, factor});
+}
+
+template void finish_tile(const stage<float>&, index_t, int, const float*);
+template void finish_tile(const stage<double>&, index_t, int, const double*);
+template void run_sweep(const context&, const compiled_sweep<float>&, sweep_arguments<float>);
+template void run_sweep(const context&, const compiled_sweep<double>&, sweep_arguments<double>);
+template class field_reducer<float>;
+template class field_reducer<double>;
+
+}  // namespace rhodes::detail
