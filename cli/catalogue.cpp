@@ -1,13 +1,21 @@
 #include "catalogue.hpp"
 
 #include <rhodes/models/adaptive_kuramoto.hpp>
+#include <rhodes/models/brusselator.hpp>
+#include <rhodes/models/burgers.hpp>
+#include <rhodes/models/cahn_hilliard.hpp>
 #include <rhodes/models/consensus.hpp>
 #include <rhodes/models/diffusion.hpp>
 #include <rhodes/models/fitzhugh_nagumo.hpp>
+#include <rhodes/models/ginzburg_landau.hpp>
+#include <rhodes/models/gray_scott.hpp>
+#include <rhodes/models/heat.hpp>
 #include <rhodes/models/kuramoto.hpp>
+#include <rhodes/models/shallow_water.hpp>
 #include <rhodes/models/sis.hpp>
 #include <rhodes/models/stuart_landau.hpp>
 #include <rhodes/models/swing.hpp>
+#include <rhodes/models/wave.hpp>
 #include <rhodes/models/wilson_cowan.hpp>
 
 namespace rhodes::cli {
@@ -22,7 +30,27 @@ std::unique_ptr<network<T>> make(const context& ctx, const graph& topology,
 template <class Equations>
 catalogue_entry entry(std::string_view name, std::string_view equation,
                       const std::vector<std::string_view>& start, phases where = phases::none) {
-  return {name, equation, start, where, {make<Equations, float>, make<Equations, double>}};
+  return {name,
+          equation,
+          start,
+          where,
+          {make<Equations, float>, make<Equations, double>, nullptr, nullptr}};
+}
+
+template <class Equations, real T>
+std::unique_ptr<stencil<T>> make_stencil(const context& ctx, const grid& cells,
+                                         const stencil_options& options) {
+  return std::make_unique<models::built_in_stencil<Equations, T>>(ctx, cells, Equations{}, options);
+}
+
+template <class Equations>
+catalogue_entry stencil_entry(std::string_view name, std::string_view equation,
+                              const std::vector<std::string_view>& start) {
+  return {name,
+          equation,
+          start,
+          phases::none,
+          {nullptr, nullptr, make_stencil<Equations, float>, make_stencil<Equations, double>}};
 }
 
 }  // namespace
@@ -65,7 +93,32 @@ std::span<const catalogue_entry> catalogue() {
       entry<consensus_equations>(
           "consensus", "x_i' = drift_i + coupling * sum_j A_ij tanh(x_j - x_i)", {"uniform:-1,1"}),
       entry<sis_equations>("sis", "x_i' = infection * (1 - x_i) sum_j A_ij x_j - recovery_i x_i",
-                           {"0.01"})};
+                           {"0.01"}),
+      stencil_entry<heat_equations>("heat", "u' = diffusivity lap u + source", {"uniform:0,1"}),
+      stencil_entry<gray_scott_equations>("gray-scott",
+                                          "u' = du lap u - u v^2 + feed (1 - u)\n"
+                                          "  v' = dv lap v + u v^2 - (feed + kill) v",
+                                          {"uniform:0,1", "uniform:0,0.5"}),
+      stencil_entry<brusselator_equations>("brusselator",
+                                           "u' = du lap u + a + u^2 v - (b + 1) u\n"
+                                           "  v' = dv lap v + b u - u^2 v",
+                                           {"uniform:0.5,1.5", "3"}),
+      stencil_entry<wave_equations>("wave", "u' = v\n  v' = speed^2 lap u - damping v",
+                                    {"uniform:-1,1", "0"}),
+      stencil_entry<burgers_equations>(
+          "burgers", "u' = viscosity lap u - the sum over the axes of d(u^2 / 2)/dx",
+          {"uniform:-1,1"}),
+      stencil_entry<cahn_hilliard_equations>(
+          "cahn-hilliard", "c' = mobility lap mu, with mu = c^3 - c - gamma lap c",
+          {"uniform:-0.1,0.1"}),
+      stencil_entry<ginzburg_landau_equations>(
+          "ginzburg-landau", "A' = A + (1 + i b) lap A - (1 + i c) |A|^2 A, with A = re + i im",
+          {"uniform:-0.1,0.1", "uniform:-0.1,0.1"}),
+      stencil_entry<shallow_water_equations>("shallow-water",
+                                             "h' = -div(h w), with h w = (hu, hv)\n"
+                                             "  (h w)' = -div(h w w) - gravity h grad(h + bed) + "
+                                             "viscosity lap(h w) - coriolis k x h w",
+                                             {"uniform:0.99,1.01", "0", "0"})};
   return entries;
 }
 

@@ -17,19 +17,20 @@ std::string list(const std::vector<fact>& facts, bool as_json) {
   return lines;
 }
 
-std::string describe_model(const catalogue_entry& entry) {
-  const auto model = entry.make<double>(context(device::cpu), graph(0, {}));
+template <class Model>
+std::string describe_model(const catalogue_entry& entry, const std::unique_ptr<Model>& model) {
   std::string parameters;
   for (const parameter_info& each : model->parameters()) {
     parameters += text(parameters.empty() ? "" : ", ", each.name, " = ", each.value.value_or(0),
-                       each.kind == parameter_kind::per_node ? " (per node)" : "");
+                       each.kind == parameter_kind::per_node ? " (per node)" : "",
+                       each.kind == parameter_kind::per_cell ? " (per cell)" : "");
   }
   std::string start;
   auto usual = entry.default_start.begin();
   for (const std::string& field : model->layout().all_fields())
     start += text(" ", field, "=", *usual++);
-  return text(entry.name, "\n  ", entry.equation, "\n  parameters: ", parameters,
-              "\n  start:", start, "\n");
+  return text(entry.name, entry.is_stencil() ? " (on a grid)" : "", "\n  ", entry.equation,
+              "\n  parameters: ", parameters, "\n  start:", start, "\n");
 }
 
 }  // namespace
@@ -60,7 +61,11 @@ std::string describe_graph(const graph& topology, bool as_json) {
 
 std::string describe_models() {
   std::string listed;
-  for (const catalogue_entry& entry : catalogue()) listed += describe_model(entry);
+  const context ctx(device::cpu);
+  for (const catalogue_entry& entry : catalogue()) {
+    listed += entry.is_stencil() ? describe_model(entry, entry.make<double>(ctx, grid{.x = {8}}))
+                                 : describe_model(entry, entry.make<double>(ctx, graph(0, {})));
+  }
   return listed;
 }
 

@@ -125,6 +125,42 @@ void add_model_options(CLI::App& command, run_description& job) {
   add_shared_options(command, job);
 }
 
+void add_grid_options(CLI::App& command, run_description& job) {
+  command.add_option("--grid", job.grid.shape,
+                     "COLUMNS, ROWSxCOLUMNS or PLANESxROWSxCOLUMNS; x is last");
+  command.add_option("--spacing", job.grid.spacing,
+                     "H, or one for each axis as in --grid (default 1)");
+  command
+      .add_option("--boundary", job.grid.boundaries,
+                  "[FIELD:][SIDE:]CONDITION. A side is x, x-low, x-high, ... or obstacle; a "
+                  "condition is periodic "
+                  "(the default), dirichlet=V, neumann=G or robin=A,B,V. A later one overrides")
+      ->allow_extra_args(false);
+  command.add_option_function<std::string>(
+      "--mask", [&job](const std::string& file) { job.grid.mask = file; },
+      "A file with a value for each cell; 0 takes it out of the domain");
+  add_choice(command, "--centring", job.grid.centring,
+             {{"cells", centring::cells}, {"nodes", centring::nodes}},
+             "Sides are half a spacing from the values (cells, the default) or a whole one");
+  command
+      .add_option("--fields", job.fields,
+                  "Save these fields, auxiliary ones too, in place of the state")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->excludes("--observe");
+}
+
+void refuse_other_family(const CLI::App& command, const catalogue_entry& entry) {
+  static const std::vector of_grids{"--grid", "--spacing",  "--boundary",
+                                    "--mask", "--centring", "--fields"};
+  static const std::vector of_graphs{"--graph",     "--directed", "--undirected", "--columns",
+                                     "--normalise", "--separate", "--formulation"};
+  for (const char* option : entry.is_stencil() ? of_graphs : of_grids) {
+    detail::require(command.count(option) == 0, option, " does not apply to ", entry.name,
+                    ", which needs ", entry.is_stencil() ? "--grid" : "--graph");
+  }
+}
+
 void add_run_options(CLI::App& command, run_description& job) {
   add_model_options(command, job);
   add_solve_options(command, job);
@@ -137,6 +173,7 @@ void add_run_options(CLI::App& command, run_description& job) {
   for (const formulation which : all_formulations) choices.emplace_back(name_of(which), which);
   add_choice(command, "--formulation", job.summing.formulation, choices,
              "How the coupling is summed (default auto)");
+  add_grid_options(command, job);
 }
 
 int dispatch(int argc, char** argv) {
@@ -171,6 +208,7 @@ int dispatch(int argc, char** argv) {
     return app.exit(refused) == 0 ? done : bad_input;
   }
   if (run_command.parsed()) {
+    refuse_other_family(run_command, model_named(job.model));
     const bool fixed = job.solving.fixed_step || !is_adaptive(job.solving.method);
     if (fixed && run_command.count("--rtol") + run_command.count("--atol") > 0) {
       report("note: fixed steps do not use --rtol or --atol");

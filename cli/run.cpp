@@ -25,6 +25,7 @@ void check_output(const run_description& job) {
           in_quotes(job.out), ": results are CSV, so end the name in .csv");
   std::vector<std::string> inputs = job.start;
   inputs.push_back(job.graph);
+  inputs.push_back(job.grid.mask.value_or(""));
   for (const auto* list : {&job.settings, &job.start}) {
     for (const std::string& setting : *list)
       inputs.push_back(setting.substr(setting.find('=') + 1));
@@ -60,39 +61,75 @@ std::function<std::string(index_t)> state_columns(const layout& shape, const gra
   };
 }
 
-template <real T>
-void run_in(const run_description& job, const catalogue_entry& entry, const reporter& report) {
-  const context ctx(job.machine);
-  const graph topology = graph_of(job);
-  const std::unique_ptr<network<T>> model = entry.make<T>(ctx, topology, job.summing);
-  apply_settings(*model, job);
-  const std::vector<double> start = start_of(job, model->layout());
-  state<T> x(ctx, std::vector<T>(start.begin(), start.end()));
+// Such as u[3][7] for row 3 and column 7.
+std::string cell_name(const grid& cells, const std::string& field, index_t cell) {
+  std::string place;
+  for (int axis = 0; axis < cells.dimensions(); cell /= cells.along(axis++).cells)
+    place.insert(0, text("[", cell % cells.along(axis).cells, "]"));
+  return field + place;
+}
 
-  const std::vector<observable<T>> observables = observables_of(job, *model);
+/// What is written of a state, unless observables are.
+template <real T>
+struct columns {
+  index_t count;
+  std::function<std::string(index_t)> name;
+  std::function<std::vector<T>(const snapshot<T>&)> values = &snapshot<T>::to_host;
+};
+
+template <real T>
+columns<T> field_columns(stencil<T>& model, const std::vector<std::string>& chosen) {
+  const std::vector<std::string>& fields = chosen.empty() ? model.layout().fields : chosen;
+  const index_t cells = model.layout().sites;
+  const auto name = [&model, &fields, cells](index_t i) {
+    return cell_name(model.grid(), fields[i / cells], i % cells);
+  };
+  if (chosen.empty()) return {model.size(), name};
+  const auto values = [&model, &fields](const snapshot<T>& saved) {
+    std::vector<T> all;
+    for (const std::string& field : fields) {
+      const std::vector<T> part =
+          saved.context().to_host(model.field(field, saved.values(), saved.time()));
+      all.insert(all.end(), part.begin(), part.end());
+    }
+    return all;
+  };
+  return {cells * std::ssize(fields), name, values};
+}
+
+template <real T>
+void solve_and_write(rhs<T>& model, const columns<T>& written, const run_description& job,
+                     const std::string& subject, const reporter& report) {
+  const context& ctx = model.context();
+  // On the device first, where a state that is too large is refused at once.
+  state<T> x(ctx, model.size());
+  {
+    const std::vector<double> start = start_of(job, model.layout());
+    x.assign(std::vector<T>(start.begin(), start.end()));
+  }
+  const std::vector<observable<T>> observables = observables_of(job, model);
   std::vector<std::string> names;
   for (const auto& each : observables)
     names.insert(names.end(), each.names.begin(), each.names.end());
-  csv_writer out =
-      names.empty()
-          ? csv_writer(job.out, model->size(), state_columns(model->layout(), topology))
-          : csv_writer(job.out, std::ssize(names), [&names](index_t i) { return names[i]; });
+  csv_writer out = names.empty() ? csv_writer(job.out, written.count, written.name)
+                                 : csv_writer(job.out, std::ssize(names),
+                                              [&names](index_t i) { return names[i]; });
   const auto write = [&](const snapshot<T>& saved) {
-    if (names.empty()) return out.write(saved.time(), saved.to_host());
+    if (names.empty()) return out.write(saved.time(), written.values(saved));
     out.write(saved.time(), measure(observables, saved));
   };
-
-  report(text(entry.name, " on ", topology.nodes(), " nodes and ", topology.edges(),
-              topology.way() == direction::directed ? " directed" : " undirected", " edges, in ",
-              std::is_same_v<T, float> ? "f32" : "f64", " on the ", ctx.describe()));
-  const formulation_report& summed = model->formulation();
-  report(text("the ", name_of(summed.formulation), " formulation",
-              summed.separated ? ", separated" : "", " (", summed.reason, ")"));
+  report(text(job.model, " on ", subject, ", in ", std::is_same_v<T, float> ? "f32" : "f64",
+              " on the ", ctx.describe()));
+  if (const auto* summing = dynamic_cast<const network<T>*>(&model)) {
+    const formulation_report& summed = summing->formulation();
+    report(text("the ", name_of(summed.formulation), " formulation",
+                summed.separated ? ", separated" : "", " (", summed.reason, ")"));
+  }
 
   std::optional<double> last_saved;
   const auto began = std::chrono::steady_clock::now();
   try {
-    const auto result = solve(*model, x, job.span, job.solving, [&](const snapshot<T>& saved) {
+    const auto result = solve(model, x, job.span, job.solving, [&](const snapshot<T>& saved) {
       write(saved);
       last_saved = saved.time();
     });
@@ -106,6 +143,25 @@ void run_in(const run_description& job, const catalogue_entry& entry, const repo
     if (job.out != "-") report(job.out + " holds the run up to its failure");
     throw;
   }
+}
+
+template <real T>
+void run_in(const run_description& job, const catalogue_entry& entry, const reporter& report) {
+  const context ctx(job.machine);
+  if (entry.is_stencil()) {
+    const auto model = entry.make<T>(ctx, grid_of(job.grid), walls_of(job.grid));
+    apply_settings(*model, job);
+    return solve_and_write(*model, field_columns(*model, job.fields), job,
+                           job.grid.shape + " cells", report);
+  }
+  const graph topology = graph_of(job);
+  const auto model = entry.make<T>(ctx, topology, job.summing);
+  apply_settings(*model, job);
+  solve_and_write<T>(
+      *model, {model->size(), state_columns(model->layout(), topology)}, job,
+      text(topology.nodes(), " nodes and ", topology.edges(),
+           topology.way() == direction::directed ? " directed" : " undirected", " edges"),
+      report);
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 // One run, described in plain values, so that any front end can ask for it.
 #pragma once
 
+#include "grid_set_up.hpp"
+
 #include <rhodes/integrators/options.hpp>
 #include <rhodes/io/read_graph.hpp>
 #include <rhodes/rhs/network/formulation.hpp>
@@ -17,6 +19,8 @@ struct run_description {
   std::string graph;
   graph_file_options graph_options;
   bool normalise = false;
+  grid_description grid;
+  std::vector<std::string> fields;    ///< Of a stencil, to save in place of the state.
   std::vector<std::string> settings;  ///< Each NAME=VALUE.
   std::vector<std::string> start;     ///< One VALUE, or each FIELD=VALUE.
   std::vector<std::string> observe;   ///< Saved in place of the state.

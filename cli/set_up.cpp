@@ -16,6 +16,16 @@ namespace rhodes::cli {
 using detail::in_quotes;
 using detail::require;
 
+namespace {
+
+std::vector<double> values_for(const run_description& job, const std::string& specification,
+                               std::string_view name, index_t count) {
+  return values_from(specification, name, count, job.seed,
+                     job.grid.shape.empty() ? 0 : grid_of(job.grid).x.cells);
+}
+
+}  // namespace
+
 graph graph_of(const run_description& job) {
   require(!job.graph.empty(), "a graph is needed: give --graph FILE, or a generator:\n",
           describe_generators());
@@ -24,8 +34,8 @@ graph graph_of(const run_description& job) {
   return topology;
 }
 
-template <real T>
-void apply_settings(network<T>& model, const run_description& job) {
+template <class Model>
+void apply_settings(Model& model, const run_description& job) {
   const std::vector<parameter_info> known = model.parameters();
   std::set<std::string> seen;
   for (const std::string& setting : job.settings) {
@@ -42,7 +52,7 @@ void apply_settings(network<T>& model, const run_description& job) {
     } else {
       require(about->kind != parameter_kind::number, "the parameter ", in_quotes(name),
               " is one number, not ", in_quotes(value));
-      model.set(name, values_from(value, name, about->size, job.seed));
+      model.set(name, values_for(job, value, name, about->size));
     }
   }
 }
@@ -55,7 +65,7 @@ std::vector<double> start_of(const run_description& job, const layout& shape) {
     if (equals == std::string::npos || std::filesystem::exists(given, ignored)) {
       require(job.start.size() == 1,
               "give the start once as VALUE, or as FIELD=VALUE for each field");
-      return values_from(given, "x0", shape.size(), job.seed);
+      return values_for(job, given, "x0", shape.size());
     }
     const std::string field(detail::trim(given.substr(0, equals)));
     static_cast<void>(shape.find(field));
@@ -67,7 +77,7 @@ std::vector<double> start_of(const run_description& job, const layout& shape) {
   for (const std::string& field : shape.all_fields()) {
     const std::string& given = by_field.emplace(field, *usual++).first->second;
     const std::string name = start.empty() ? "x0" : "x0 " + field;
-    const std::vector<double> values = values_from(given, name, shape.find(field).count, job.seed);
+    const std::vector<double> values = values_for(job, given, name, shape.find(field).count);
     start.insert(start.end(), values.begin(), values.end());
   }
   return start;
@@ -97,6 +107,8 @@ std::vector<observable<T>> observables_of(const run_description& job, const rhs<
 
 template void apply_settings(network<float>&, const run_description&);
 template void apply_settings(network<double>&, const run_description&);
+template void apply_settings(stencil<float>&, const run_description&);
+template void apply_settings(stencil<double>&, const run_description&);
 template std::vector<observable<float>> observables_of(const run_description&, const rhs<float>&);
 template std::vector<observable<double>> observables_of(const run_description&, const rhs<double>&);
 

@@ -10,8 +10,9 @@ namespace rhodes::cli {
 
 graph graph_of(const run_description& job);
 
-template <real T>
-void apply_settings(network<T>& model, const run_description& job);
+/// `Model` is a `network` or a `stencil`.
+template <class Model>
+void apply_settings(Model& model, const run_description& job);
 
 std::vector<double> start_of(const run_description& job, const layout& shape);
 

@@ -51,7 +51,7 @@ std::vector<double> draw(const std::string& specification, index_t count, random
 }  // namespace
 
 std::vector<double> values_from(const std::string& specification, std::string_view name,
-                                index_t count, std::uint64_t seed) {
+                                index_t count, std::uint64_t seed, index_t row_length) {
   if (const auto number = detail::parse_number(specification)) {
     require(std::isfinite(*number), name, " is ", *number, ", which is not finite");
     std::vector<double> same(count, *number);
@@ -62,7 +62,7 @@ std::vector<double> values_from(const std::string& specification, std::string_vi
   }
   require(is_file(specification), "the value ", in_quotes(specification), " of ", name,
           " is not a number, a file, normal:MEAN,DEVIATION or uniform:LOW,HIGH");
-  std::vector<double> values = read_values(specification);
+  std::vector<double> values = read_values(specification, row_length);
   require(std::ssize(values) == count, specification, " holds ", values.size(), " values, but ",
           name, " needs ", count);
   return values;

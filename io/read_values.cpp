@@ -27,7 +27,7 @@ bool is_spreadsheet_error(std::string_view line) {
 
 }  // namespace
 
-std::vector<double> read_values(const std::filesystem::path& path) {
+std::vector<double> read_values(const std::filesystem::path& path, index_t row_length) {
   detail::text_file file(path);
   std::vector<double> values;
   std::vector<std::string> fields;
@@ -44,7 +44,16 @@ std::vector<double> read_values(const std::filesystem::path& path) {
     if (fields.empty()) file.refuse("the value is missing");
     const bool named_columns = fields.size() > 1 && names == fields.size();
     ++rows;
-    if (named_columns || (rows > 1 && std::ssize(values) + std::ssize(fields) != rows)) {
+    const index_t total = std::ssize(values) + std::ssize(fields);
+    const bool in_line = !named_columns && (rows == 1 || total == rows);
+    if (!in_line && row_length > 0 &&
+        (std::ssize(fields) != row_length || total != rows * row_length)) {
+      const index_t found =
+          std::ssize(fields) != row_length ? std::ssize(fields) : std::ssize(values) / (rows - 1);
+      file.refuse("expected one column, or rows of ", row_length,
+                  " numbers as in the grid, with no index; found a row of ", found);
+    }
+    if (!in_line && row_length == 0) {
       file.refuse(
           "expected one column or one bare row of numbers, in the order of the nodes, with no "
           "names or index and with decimal points");

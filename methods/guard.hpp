@@ -13,6 +13,7 @@ struct guard_state {
 
   index_t halted_at = never;  ///< The step whose result was out of bounds.
   double bound = 0;           ///< The largest magnitude allowed. It is finite.
+  unsigned arrivals = 0;      ///< For a kernel whose blocks wait for each other between steps.
 };
 
 /// One step's view of the guard. All threads that halt a run write the same number, and a step
@@ -26,8 +27,10 @@ struct step_guard {
   [[nodiscard]] RHODES_INLINE index_t step() const {
     return ahead + (clock != nullptr ? clock->first : 0);
   }
+  /// A cached read will do, because steps are parted by launches or barriers. An uncached one from
+  /// every warp would take longer than a stage.
   [[nodiscard]] RHODES_INLINE bool halted() const {
-    return state != nullptr && *static_cast<volatile index_t*>(&state->halted_at) < step();
+    return state != nullptr && state->halted_at < step();
   }
   RHODES_INLINE void halt() const {
     auto& halted_at = *static_cast<volatile index_t*>(&state->halted_at);

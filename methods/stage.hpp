@@ -26,7 +26,7 @@ struct combination {
     weights[terms++] = static_cast<T>(weight);
   }
 
-  /// All that `count` <= Width elements need but their slopes.
+  /// All that `count` <= Width elements, `stride` apart, need but their slopes.
   template <int Width>
   struct operands {
     T sum[Width];
@@ -34,13 +34,15 @@ struct combination {
   };
 
   template <int Width, bool MayHaveBase = true>
-  RHODES_INLINE void load(index_t first, int count, operands<Width>& loaded) const {
+  RHODES_INLINE void load(index_t first, int count, operands<Width>& loaded,
+                          index_t stride = 1) const {
     const bool has_base = MayHaveBase && base != nullptr;
-    for (int i = 0; i < count; ++i) loaded.base[i] = has_base ? load_once(base + first + i) : 0;
+    for (int i = 0; i < count; ++i)
+      loaded.base[i] = has_base ? load_once(base + first + i * stride) : 0;
     for (int i = 0; i < count; ++i) loaded.sum[i] = 0;
     for (int j = 0; j < terms; ++j) {
       for (int i = 0; i < count; ++i)
-        loaded.sum[i] += weights[j] * load_once(vectors[j] + first + i);
+        loaded.sum[i] += weights[j] * load_once(vectors[j] + first + i * stride);
     }
   }
 
@@ -52,14 +54,14 @@ struct combination {
   }
 
   template <int Width, bool NeededSoon = true>
-  RHODES_INLINE void store(index_t first, int count, const operands<Width>& loaded,
-                           const T* slope) const {
+  RHODES_INLINE void store(index_t first, int count, const operands<Width>& loaded, const T* slope,
+                           index_t stride = 1) const {
     if (out == nullptr) return;
     for (int i = 0; i < count; ++i) {
       if constexpr (NeededSoon)
-        out[first + i] = value(loaded, slope, i);
+        out[first + i * stride] = value(loaded, slope, i);
       else
-        store_once(out + first + i, value(loaded, slope, i));
+        store_once(out + first + i * stride, value(loaded, slope, i));
     }
   }
 
@@ -89,9 +91,10 @@ struct stage {
 
   /// A kernel that calls this before it computes f waits for memory once, not at each operand.
   template <int Width>
-  RHODES_INLINE void load(index_t first, int count, operands<Width>& loaded) const {
-    next.template load<Width>(first, count, loaded.next);
-    extra.template load<Width, false>(first, count, loaded.extra);
+  RHODES_INLINE void load(index_t first, int count, operands<Width>& loaded,
+                          index_t stride = 1) const {
+    next.template load<Width>(first, count, loaded.next, stride);
+    extra.template load<Width, false>(first, count, loaded.extra, stride);
   }
 
   template <int Width>
@@ -102,20 +105,21 @@ struct stage {
   }
 
   template <int Width>
-  RHODES_INLINE void finish(index_t first, int count, const T* f,
-                            const operands<Width>& loaded) const {
-    next.template store<Width>(first, count, loaded.next, f);
-    extra.template store<Width, false>(first, count, loaded.extra, f);
+  RHODES_INLINE void finish(index_t first, int count, const T* f, const operands<Width>& loaded,
+                            index_t stride = 1) const {
+    next.template store<Width>(first, count, loaded.next, f, stride);
+    extra.template store<Width, false>(first, count, loaded.extra, f, stride);
     if (slope == nullptr) return;
-    for (int i = 0; i < count; ++i) slope[first + i] = f[i];
+    for (int i = 0; i < count; ++i) slope[first + i * stride] = f[i];
   }
 };
 
 /// `finish`, which also halts the guard if a step's result is out of bounds.
 template <int Width, class T>
 RHODES_INLINE void finish_guarded(const stage<T>& work, index_t first, int count, const T* f,
-                                  const typename stage<T>::template operands<Width>& loaded) {
-  work.finish(first, count, f, loaded);
+                                  const typename stage<T>::template operands<Width>& loaded,
+                                  index_t stride = 1) {
+  work.finish(first, count, f, loaded, stride);
   if (!work.guard.judges) return;
   const auto bound = static_cast<T>(work.guard.state->bound);
   int outside = 0;

@@ -1,6 +1,9 @@
 #include <rhodes/models/observables.hpp>
 
 #include <rhodes/integrators/reductions.hpp>
+#include <rhodes/rhs/stencil/stencil.hpp>
+
+#include <algorithm>
 
 namespace rhodes::models {
 namespace {
@@ -10,7 +13,12 @@ using detail::text;
 template <class T>
 struct element {
   index_t first;
-  RHODES_FN T operator()(view<const T> x, index_t i) const { return x[first + i]; }
+  const std::uint8_t* open;  ///< Null if every site counts.
+  T neutral;
+
+  RHODES_FN T operator()(view<const T> x, index_t i) const {
+    return open == nullptr || open[i] != 0 ? x[first + i] : neutral;
+  }
 };
 
 template <class T>
@@ -38,12 +46,23 @@ observable<T> order_of(field_range x, std::optional<field_range> y) {
 }
 
 template <real T, class Make>
-observable<T> over_field(const rhs<T>& model, std::string_view field, const char* word, Make make) {
+observable<T> over_field(const rhs<T>& model, std::string_view field, const char* word,
+                         double neutral, Make make) {
   const field_range range = model.layout().find(field);
-  observable<T> made = make(text(word, "[", field, "]"), range.count, element<T>{range.first});
-  made.measure = [size = model.size(), inner = made.measure](const snapshot<T>& saved) {
+  const auto mask = std::make_shared<detail::buffer<std::uint8_t>>();
+  double scale = 1;
+  if (const auto* cells = dynamic_cast<const stencil<T>*>(&model);
+      cells && !cells->mask().empty()) {
+    *mask = {model.context(), cells->mask()};
+    const index_t open = range.count - std::ranges::count(cells->mask(), 0);
+    if (neutral == 0) scale = static_cast<double>(range.count) / static_cast<double>(open);
+  }
+  observable<T> made = make(text(word, "[", field, "]"), range.count,
+                            element<T>{range.first, mask->data(), static_cast<T>(neutral)});
+  made.measure = [size = model.size(), inner = made.measure, mask,
+                  scale](const snapshot<T>& saved) {
     detail::require(saved.values().size() == size, "an observable was made for another model");
-    return inner(saved);
+    return std::vector{scale * inner(saved).front()};
   };
   return made;
 }
@@ -62,17 +81,17 @@ observable<T> order_parameter(const rhs<T>& model, std::string_view x, std::stri
 
 template <real T>
 observable<T> mean(const rhs<T>& model, std::string_view field) {
-  return over_field(model, field, "mean", mean_over<T, element<T>>);
+  return over_field(model, field, "mean", 0, mean_over<T, element<T>>);
 }
 
 template <real T>
 observable<T> minimum(const rhs<T>& model, std::string_view field) {
-  return over_field(model, field, "min", min_over<T, element<T>>);
+  return over_field(model, field, "min", HUGE_VAL, min_over<T, element<T>>);
 }
 
 template <real T>
 observable<T> maximum(const rhs<T>& model, std::string_view field) {
-  return over_field(model, field, "max", max_over<T, element<T>>);
+  return over_field(model, field, "max", -HUGE_VAL, max_over<T, element<T>>);
 }
 
 #define RHODES_INSTANTIATE(T)                                                                \

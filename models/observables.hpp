@@ -14,7 +14,7 @@ observable<T> order_parameter(const rhs<T>& model);
 template <real T>
 observable<T> order_parameter(const rhs<T>& model, std::string_view x, std::string_view y);
 
-/// "mean[field]", "min[field]" and "max[field]".
+/// "mean[field]", "min[field]" and "max[field]". They leave out the cells that a mask does.
 template <real T>
 observable<T> mean(const rhs<T>& model, std::string_view field);
 template <real T>

@@ -6,6 +6,7 @@
 #ifdef __CUDACC__
 #include <rhodes/rhs/stencil/kernels/march.cuh>
 #include <rhodes/rhs/stencil/kernels/sweep.cuh>
+#include <rhodes/rhs/stencil/kernels/tile.cuh>
 #endif
 
 namespace rhodes::detail {
@@ -34,11 +35,13 @@ struct probing : Scheme {
   [[nodiscard]] RHODES_FN T number(int /*slot*/) const { return 1; }
 };
 
-template <class Scheme, int Stages>
+template <class Scheme, int Stages, bool Marches>
 struct tuned_shape {
-  static constexpr march_shape value = tuning::march_shape_for(
-      Stages, Scheme::dimensions, count_fields<typename Scheme::equations_type>, Scheme::radius,
-      Scheme::corners, sizeof(typename Scheme::value_type));
+  static constexpr stencil_size size{Scheme::dimensions,
+                                     count_fields<typename Scheme::equations_type>, Scheme::radius,
+                                     Scheme::corners, sizeof(typename Scheme::value_type)};
+  static constexpr trip_shape value =
+      Marches ? tuning::march_shape_for(Stages, size) : tuning::tile_shape_for(Stages, size);
 };
 
 inline namespace RHODES_COMPILER {
@@ -53,6 +56,7 @@ void compile_sweeps(const Equations& equations, stencil_program<T>& program,
   if constexpr (!last) sweep.kind = tag::kind;
   if constexpr (last || !std::is_base_of_v<pass<pass_kind::called>, tag>) {
     sweep.cpu = &cpu_sweep<Scheme, Sweep>::run;
+    sweep.cells_per_thread = tuning::cells_per_sweeping_thread(count_fields<tag>);
     sweep.gpu = RHODES_KERNEL(sweep_kernel<Scheme, Sweep, T>);
     call_sweep<probing<Scheme>, Sweep>(equations, probing<Scheme>{},
                                        cell_site<probing<Scheme>, false>(trial, {}, 0));
@@ -61,14 +65,17 @@ void compile_sweeps(const Equations& equations, stencil_program<T>& program,
 }
 
 template <class Scheme, class Shape, class T>
-void compile_march([[maybe_unused]] stencil_program<T>& program) {
+void compile_trip([[maybe_unused]] stencil_program<T>& program) {
 #ifdef __CUDACC__
   using equations = typename Scheme::equations_type;
   // A kernel's arguments may take 4 KiB in all.
   if constexpr (Shape::value.levels > 0 && sweeps<equations>::last == 0 &&
-                sizeof(march_arguments<T>) + sizeof(equations) <= 4096) {
-    program.marches.push_back(
-        {Shape::value, RHODES_KERNEL(march_kernel<march_plan<Scheme, Shape>, T, equations>)});
+                sizeof(trip_arguments<T>) + sizeof(equations) <= 4096) {
+    using plan = trip_plan<Scheme, Shape>;
+    if constexpr (plan::lag > 0)
+      program.trips.push_back({Shape::value, RHODES_KERNEL(march_kernel<plan, T, equations>)});
+    else
+      program.trips.push_back({Shape::value, RHODES_KERNEL(tile_kernel<plan, T, equations>)});
   }
 #endif
 }
@@ -89,8 +96,10 @@ stencil_program<T> compile_stencil(const Equations& equations) {
   }
   compile_sweeps<compiled, 0>(equations, program, trial);
   program.reach = {trial.farthest, trial.corners, trial.reflects};
-  compile_march<compiled, tuned_shape<compiled, 1>>(program);
-  compile_march<compiled, tuned_shape<compiled, 4>>(program);
+  compile_trip<compiled, tuned_shape<compiled, 1, false>>(program);
+  compile_trip<compiled, tuned_shape<compiled, 4, false>>(program);
+  compile_trip<compiled, tuned_shape<compiled, 1, true>>(program);
+  compile_trip<compiled, tuned_shape<compiled, 4, true>>(program);
   return program;
 }
 

@@ -49,15 +49,15 @@ class cpu_sweep {
     const sweep_arguments<T>& arguments = inputs.arguments;
     const index_t cell = arguments.grid.index(start);
     const cell_kind* kinds = arguments.mask != nullptr ? arguments.mask + cell : nullptr;
-    const bool clear = inputs.clears_sides(1, start[1]) && inputs.clears_sides(2, start[2]);
+    const bool clear = clears_sides(arguments.grid, start, Scheme::radius, 1);
     const int first = clear ? min(count, max(0, Scheme::radius - start[0])) : count;
     const int end = max(first, min(count, arguments.grid.cells[0] - Scheme::radius - start[0]));
 
     T results[fields * tile];
     for (int i = first; i < end; ++i) {
-      store_fields(
-          results, tile, i,
-          sweep_cell<Scheme, Sweep, open_source<Scheme, false>>(inputs, moved(start, 0, i)));
+      store_fields(results, tile, i,
+                   sweep_cell<Scheme, Sweep>(inputs, open_source<Scheme>{inputs, start, i},
+                                             moved(start, 0, i)));
     }
     const auto at_wall = [&](int i) {
       const cell_kind kind = kinds != nullptr ? kinds[i] : cell_kind::open;

@@ -145,6 +145,24 @@ std::vector<cell_kind> domain<T>::classify(const std::vector<std::uint8_t>& mask
   return kinds;
 }
 
+template <real T>
+std::vector<triple> domain<T>::wall_cells(const std::vector<cell_kind>& kinds) const {
+  std::vector<triple> cells;
+  if (kinds.empty() && std::ranges::count(grid.wraps, false) == 0) return cells;
+  for (triple at{}; at[2] < grid.cells[2]; ++at[2]) {
+    for (at[1] = 0; at[1] < grid.cells[1]; ++at[1]) {
+      for (at[0] = 0; at[0] < grid.cells[0]; ++at[0]) {
+        if (!clears_sides(grid, at, radius) ||
+            (!kinds.empty() && kinds[grid.index(at)] == cell_kind::near_solid))
+          cells.push_back(at);
+        else if (kinds.empty())
+          at[0] = std::max(at[0], grid.cells[0] - radius - 1);
+      }
+    }
+  }
+  return cells;
+}
+
 template struct domain<float>;
 template struct domain<double>;
 

@@ -18,6 +18,8 @@ struct domain {
   [[nodiscard]] std::vector<double> padded(const std::vector<double>& values) const;
   /// What kernels are told of a mask of the right size.
   [[nodiscard]] std::vector<cell_kind> classify(const std::vector<std::uint8_t>& mask) const;
+  /// The cells that do not clear the sides, or are near a solid one. `kinds` may be empty.
+  [[nodiscard]] std::vector<triple> wall_cells(const std::vector<cell_kind>& kinds) const;
 
   int dimensions;
   int radius;

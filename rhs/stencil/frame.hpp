@@ -51,6 +51,18 @@ struct frame {
   }
 };
 
+/// Whether the stencil around a cell meets no side but a periodic one.
+template <class T>
+RHODES_INLINE bool clears_sides(const frame<T>& grid, const triple& at, int radius,
+                                int first_axis = 0) {
+  bool clear = true;
+  RHODES_UNROLL
+  for (int axis = first_axis; axis < 3; ++axis)
+    clear =
+        clear && (grid.wraps[axis] || (at[axis] >= radius && at[axis] < grid.cells[axis] - radius));
+  return clear;
+}
+
 enum class ghost_kind : int { wrap, constant, varying, custom };
 
 inline constexpr int most_ghost_terms = 4;

@@ -7,6 +7,8 @@
 
 namespace rhodes::detail {
 
+inline constexpr int most_streams = 16;
+
 template <class T>
 struct sweep_arguments {
   const void* equations = nullptr;
@@ -17,17 +19,26 @@ struct sweep_arguments {
 
   const T* auxiliary = nullptr;  ///< The fields that passes have filled, one after another.
   const T* numbers = nullptr;    ///< The results of reductions.
-  int filled_fields = 0;         ///< With those of the state.
-  stage<T> work{};               ///< A pass's results are its `slope`.
+  int state_fields = 0;
+  int filled_fields = 0;  ///< With those of the state.
+  stage<T> work{};        ///< A pass's results are its `slope`.
 
-  /// A GPU block covers 2^`columns_log2` cells of each of a few rows.
+  /// The fields that the sweep reads, which the GPU asks its cache for, `lookahead` cells early.
+  const T* streams[most_streams] = {};
+  int stream_count = 0;
+  index_t lookahead = 0;
+  /// The GPU's first blocks take the cells that have a wall in reach.
+  const triple* wall_cells = nullptr;
+  index_t wall_count = 0;
+  unsigned wall_blocks = 0;
+  /// Each other block has 2^`columns_log2` threads in each of a few rows.
   int columns_log2 = 0;
   unsigned blocks_along[2] = {};
 };
 
 inline constexpr int most_levels = 8;
-inline constexpr int most_marched_fields = 6;
-inline constexpr int most_marched_radius = 3;
+inline constexpr int most_trip_fields = 6;
+inline constexpr int most_trip_radius = 3;
 
 /// A ghost is `of_mirror` times its mirror image, plus `constant`, plus `of_value` times the
 /// equations' `boundary_value`.
@@ -39,7 +50,7 @@ struct mirror_rule {
 };
 
 template <class T>
-struct march_arguments {
+struct trip_arguments {
   frame<T> grid;
   T* from;
   T* to;
@@ -49,10 +60,16 @@ struct march_arguments {
   index_t first_step;
   int trips;  ///< More than one needs a cooperative launch.
   int steps_per_trip;
+  /// For each level of a march, or each stage of a tile: its weights, and its time in steps.
   chain_link<T> chain[most_levels];
-  double fractions[most_levels];  ///< Each level's time, in steps from the trip's start.
+  double fractions[most_levels];
 
-  /// The work is `strips` along x, times `bands` along y in three dimensions, times chunks.
+  /// As in `trip_layout`.
+  int halo;
+  int halo_x;
+  int strip;
+  int band;
+  /// The work is `strips` along x, times `bands` along y, times the chunks of a march.
   int strips;
   int bands;
   int items;
@@ -62,7 +79,7 @@ struct march_arguments {
   bool has_arrays;
   /// The cell beside each side, or one far outside the grid if the axis wraps.
   int wall_cell[6];
-  mirror_rule<T> mirrors[most_marched_fields][6][most_marched_radius];
+  mirror_rule<T> mirrors[most_trip_fields][6][most_trip_radius];
 };
 
 }  // namespace rhodes::detail

@@ -17,8 +17,8 @@ std::string obstacle(const context& ctx, const stencil_program<T>& program,
   if (!ctx.on_gpu()) return "the CPU has no resident path";
   if (!program.passes.empty()) return "a model with passes does not run resident";
   if (where.open_cells < grid.size) return "a grid with a mask does not run resident";
-  if (program.marches.empty()) return "the stencil's fields do not fit the registers";
-  if (grid.stride[2] > most_int && program.dimensions == 3)
+  if (program.trips.empty()) return "the stencil's fields do not fit the registers";
+  if (program.dimensions == 3 && grid.stride[2] > most_int / 2)
     return "the grid's planes are too large";
   for (int field = 0; field < std::ssize(program.derivative.results); ++field) {
     for (int wall = 0; wall < 2 * program.dimensions; ++wall) {
@@ -33,8 +33,8 @@ std::string obstacle(const context& ctx, const stencil_program<T>& program,
 }
 
 template <real T>
-march_arguments<T> with_walls(const domain<T>& where, int fields) {
-  march_arguments<T> arguments{};
+trip_arguments<T> with_walls(const domain<T>& where, int fields) {
+  trip_arguments<T> arguments{};
   arguments.grid = where.grid;
   for (int wall = 0; wall < 2 * where.dimensions; ++wall) {
     const int beside = wall % 2 == 0 ? 0 : where.grid.cells[wall / 2] - 1;
@@ -67,6 +67,45 @@ int choose_chunk(int planes, index_t sections, index_t workers, int halo, int un
   return best;
 }
 
+template <real T>
+index_t count_sections(const trip_layout& layout, const frame<T>& grid,
+                       trip_arguments<T>& arguments) {
+  arguments.halo = layout.halo;
+  arguments.halo_x = layout.halo_x;
+  arguments.strip = layout.strip;
+  arguments.band = layout.band;
+  arguments.strips = static_cast<int>(divide_up(grid.cells[0], layout.strip));
+  arguments.bands = layout.has_rows ? static_cast<int>(divide_up(grid.cells[1], layout.band)) : 1;
+  return index_t{arguments.strips} * arguments.bands;
+}
+
+// Deep trips wait less, but repeat wider rims. A tile with rows needs a multiprocessor to itself.
+template <real T>
+trip_shape fit_tile(const trip_shape& most, const domain<T>& where, int fields,
+                    int multiprocessors) {
+  constexpr int schedulers = 4;
+  trip_shape best{};
+  double least = HUGE_VAL;
+  trip_arguments<T> unused{};
+  for (trip_shape tile = most; tile.warps > 0; tile.warps -= schedulers) {
+    for (tile.levels = tile.stages; tile.levels <= most.levels; tile.levels += tile.stages) {
+      const trip_layout layout(tile, where.dimensions, fields, where.radius);
+      if (layout.strip <= 0 || layout.band <= 0 || layout.halo < tuning::least_tile_halo) continue;
+      const index_t sections = count_sections(layout, where.grid, unused);
+      if (layout.has_rows && sections > multiprocessors) continue;
+      const index_t turns = divide_up(
+          layout.has_rows ? tile.warps : divide_up(sections, multiprocessors), schedulers);
+      const index_t work =
+          turns * fields * tile.rows * tile.columns * (tile.levels + tuning::tile_memory_cost);
+      const double time = static_cast<double>(tuning::tile_trip_cost + work) / tile.levels;
+      if (time >= least) continue;
+      least = time;
+      best = tile;
+    }
+  }
+  return best;
+}
+
 }  // namespace
 
 template <real T>
@@ -75,33 +114,34 @@ marching<T>::marching(const context& ctx, const stencil_program<T>& program, con
       fields_(static_cast<int>(program.derivative.results.size())),
       why_not_(obstacle(ctx, program, where)) {
   if (!why_not_.empty()) return;
-  for (const compiled_march& compiled : program.marches)
+  for (const compiled_trip& compiled : program.trips)
     add_launcher(compiled, with_walls(where, fields_), where);
 }
 
 template <real T>
-void marching<T>::add_launcher(const compiled_march& compiled, march_arguments<T> arguments,
+void marching<T>::add_launcher(compiled_trip compiled, trip_arguments<T> arguments,
                                const domain<T>& where) {
   gpu_backend& gpu = gpu_of(context_);
-  const march_shape& tile = compiled.shape;
-  const march_layout layout(tile, where.dimensions, fields_, where.radius);
+  const int multiprocessors = gpu.properties().multiprocessors;
+  trip_shape& tile = compiled.shape;
+  if (tile.prefetch == 0) tile = fit_tile(tile, where, fields_, multiprocessors);
+  if (const char* e = getenv("CHUNK"); e && atoi(e) && tile.prefetch == 0 && tile.levels)
+    tile.levels = atoi(e);  // TUNE
+  if (tile.levels == 0) return;
+  const trip_layout layout(tile, where.dimensions, fields_, where.radius);
   launch_shape shape{
       .threads = tile.warps * warp_lanes,
       .shared_bytes = sizeof(T) * tile.warps * (layout.ring_values + layout.exchange_values)};
   const index_t resident = gpu.resident_blocks(compiled.kernel, shape);
   if (resident == 0 || gpu.spilled_bytes(compiled.kernel) > tuning::most_spilled_bytes) return;
 
-  const bool by_block = where.dimensions == 3;
-  const int* cells = where.grid.cells;
-  const int planes = cells[by_block ? 2 : 1];
-  const int teams = by_block ? 1 : tile.warps;
-  arguments.strips = static_cast<int>(divide_up(cells[0], layout.strip));
-  arguments.bands = by_block ? static_cast<int>(divide_up(cells[1], layout.band)) : 1;
-  const index_t sections = index_t{arguments.strips} * arguments.bands;
-  arguments.chunk_planes = choose_chunk(planes, sections, gpu.properties().multiprocessors * teams,
-                                        layout.halo, tile.unroll);
-  if (const char* e = getenv("CHUNK"))
-    arguments.chunk_planes = atoi(e) ? atoi(e) : arguments.chunk_planes;  // TUNE
+  const int planes = where.grid.cells[layout.march_axis];
+  const int teams = layout.has_rows ? 1 : tile.warps;
+  const index_t sections = count_sections(layout, where.grid, arguments);
+  arguments.chunk_planes =
+      choose_chunk(planes, sections, index_t{multiprocessors} * teams, layout.halo, tile.unroll);
+  if (const char* e = getenv("CHUNK"); e && atoi(e) && tile.prefetch)
+    arguments.chunk_planes = atoi(e);  // TUNE
   const index_t items = sections * divide_up(planes, arguments.chunk_planes);
   if (items > most_int) return;
   arguments.items = static_cast<int>(items);
@@ -109,7 +149,8 @@ void marching<T>::add_launcher(const compiled_march& compiled, march_arguments<T
   shape.cooperative = gpu.properties().cooperative_launch && shape.blocks <= resident;
   if (getenv("NOCOOP")) shape.cooperative = false;  // TUNE
   if (getenv("SAY"))
-    printf("[h%d b%ld/%ld] ", arguments.chunk_planes, shape.blocks, resident);  // TUNE
+    printf("[L%d w%d h%d b%ld/%ld] ", tile.levels, tile.warps, arguments.chunk_planes, shape.blocks,
+           resident);  // TUNE
   launchers_.push_back({compiled, shape, arguments});
 }
 
@@ -127,7 +168,7 @@ resident_plan marching<T>::plan(const tableau& method) const {
   if (!method.is_chain()) return {.reason = "only euler and rk4 run resident"};
   const launcher* found = find(method);
   if (found == nullptr) return {.reason = "the stencil's fields do not fit the registers"};
-  const march_shape& tile = found->compiled.shape;
+  const trip_shape& tile = found->compiled.shape;
   const int per_trip = tile.levels / tile.stages;
   const index_t affordable =
       tuning::most_marched_values / (found->arguments.grid.size * fields_ * tile.levels);
@@ -144,7 +185,7 @@ template <real T>
 void marching<T>::run(const parameter_store<T>& parameters, const tableau& method,
                       const step_run& steps, T* from, T* to, guard_state* guard) const {
   auto [compiled, shape, arguments] = *find(method);
-  const march_shape& tile = compiled.shape;
+  const trip_shape& tile = compiled.shape;
   const auto is_aligned = [](const T* start) {
     return reinterpret_cast<std::uintptr_t>(start) % 16 == 0;
   };
@@ -159,9 +200,10 @@ void marching<T>::run(const parameter_store<T>& parameters, const tableau& metho
     const index_t left = steps.count - done;
     arguments.steps_per_trip = static_cast<int>(std::min<index_t>(left, tile.levels / tile.stages));
     arguments.trips = may_stay ? static_cast<int>(left / arguments.steps_per_trip) : 1;
-    // A short trip starts with levels that add nothing, so that its steps round as all others do.
-    const int idle = tile.levels - arguments.steps_per_trip * tile.stages;
-    for (int level = 0; level < tile.levels; ++level) {
+    // A short march starts with levels that add nothing, so that its steps round as all others do.
+    const int levels = tile.prefetch > 0 ? tile.levels : tile.stages;
+    const int idle = std::max(0, levels - arguments.steps_per_trip * tile.stages);
+    for (int level = 0; level < levels; ++level) {
       const auto [step, stage] = std::div(std::max(0, level - idle), tile.stages);
       arguments.chain[level] = link_of<T>(method, stage, level < idle ? 0 : steps.grid.dt);
       arguments.fractions[level] = step + method.c[stage];

@@ -5,7 +5,7 @@
 
 namespace rhodes::detail {
 
-/// Launches `march_kernel`, or knows why it cannot. It takes no memory.
+/// Launches `march_kernel` or `tile_kernel`, or knows why it cannot. It takes no memory.
 template <real T>
 class marching {
  public:
@@ -17,13 +17,12 @@ class marching {
 
  private:
   struct launcher {
-    compiled_march compiled;
+    compiled_trip compiled;
     launch_shape shape;  ///< Cooperative if all its blocks are resident at once.
-    march_arguments<T> arguments;
+    trip_arguments<T> arguments;
   };
 
-  void add_launcher(const compiled_march& compiled, march_arguments<T> arguments,
-                    const domain<T>& where);
+  void add_launcher(compiled_trip compiled, trip_arguments<T> arguments, const domain<T>& where);
   [[nodiscard]] const launcher* find(const tableau& method) const;
 
   context context_;

@@ -16,10 +16,11 @@ struct compiled_sweep {
   std::vector<std::string> results{};
   void (*cpu)(const sweep_arguments<T>&, const brick&) = nullptr;
   kernel_handle gpu = nullptr;
+  int cells_per_thread = 1;
 };
 
-struct compiled_march {
-  march_shape shape;
+struct compiled_trip {
+  trip_shape shape;
   kernel_handle kernel;
 };
 
@@ -44,7 +45,7 @@ struct stencil_program {
 
   std::vector<compiled_sweep<T>> passes{};
   compiled_sweep<T> derivative{};
-  std::vector<compiled_march> marches{};
+  std::vector<compiled_trip> trips{};  ///< The first that fits a method and a grid is used.
 
   /// The state's, and then those that passes fill. Each has its own boundaries.
   [[nodiscard]] std::vector<std::string> all_fields() const {

@@ -19,35 +19,34 @@ struct sweep_inputs {
                             : arguments.auxiliary + (field - in_state) * arguments.grid.size;
   }
 
-  /// Whether the stencil around a cell meets no side but a periodic one.
-  [[nodiscard]] RHODES_INLINE bool clears_sides(int axis, int i) const {
-    const frame<T>& grid = arguments.grid;
-    return grid.wraps[axis] || (i >= Scheme::radius && i < grid.cells[axis] - Scheme::radius);
-  }
-
   const sweep_arguments<T>& arguments;
   const equations_type& equations;
   double time;
 };
 
-/// For a cell with no wall in reach. Without `WrapsX`, no side at all may be in reach along x.
-template <class Scheme, bool WrapsX>
+/// For a cell with no wall in reach, `ahead` cells along x from `at`.
+template <class Scheme>
 struct open_source {
   using T = typename Scheme::value_type;
 
   [[nodiscard]] RHODES_INLINE T read(int field, const triple& offset) const {
     const frame<T>& grid = inputs.arguments.grid;
     const auto neighbour = [&](int axis) {
-      const int i = at[axis] + offset[axis];
-      if (offset[axis] == 0 || (axis == 0 && !WrapsX)) return i;
-      return grid.wrapped(axis, i);
+      return offset[axis] == 0 ? at[axis] : grid.wrapped(axis, at[axis] + offset[axis]);
     };
-    return inputs.values(field)[grid.index({neighbour(0), neighbour(1), neighbour(2)})];
+    const T* in_row = inputs.values(field) + grid.index({at[0], neighbour(1), neighbour(2)});
+    const int x = at[0] + ahead + offset[0];
+    if (offset[0] < 0 && may_wrap_low && x < 0) in_row += grid.cells[0];
+    if (offset[0] > 0 && may_wrap_high && x >= grid.cells[0]) in_row -= grid.cells[0];
+    return in_row[ahead + offset[0]];
   }
   [[nodiscard]] RHODES_INLINE T number(int slot) const { return inputs.arguments.numbers[slot]; }
 
   const sweep_inputs<Scheme>& inputs;
   triple at;
+  int ahead = 0;
+  bool may_wrap_low = false;
+  bool may_wrap_high = false;
 };
 
 /// For any open cell. It goes along z, then y, then x, and so finds a corner's ghost from ghosts.
@@ -60,7 +59,13 @@ class walled_source {
       : inputs_(inputs), at_(at) {}
 
   [[nodiscard]] RHODES_INLINE T read(int field, const triple& offset) const {
-    return read_from<Scheme::dimensions - 1>(inputs_, field, at_, offset);
+    const frame<T>& grid = inputs_.arguments.grid;
+    const triple to = at_ + offset;
+    bool direct = inputs_.arguments.mask == nullptr;
+    for (int axis = 0; axis < Scheme::dimensions; ++axis)
+      direct = direct && (offset[axis] == 0 || (to[axis] >= 0 && to[axis] < grid.cells[axis]));
+    return direct ? inputs_.values(field)[grid.index(to)]
+                  : read_from<Scheme::dimensions - 1>(inputs_, field, at_, offset);
   }
   [[nodiscard]] RHODES_INLINE T number(int slot) const { return inputs_.arguments.numbers[slot]; }
 
@@ -153,19 +158,26 @@ class walled_source {
 };
 
 template <class Scheme, int Sweep, class Source>
-RHODES_INLINE auto sweep_cell(const sweep_inputs<Scheme>& inputs, const triple& at) {
-  return call_sweep<Scheme, Sweep>(inputs.equations, Source{inputs, at},
+RHODES_INLINE auto sweep_cell(const sweep_inputs<Scheme>& inputs, const Source& source,
+                              const triple& at) {
+  return call_sweep<Scheme, Sweep>(inputs.equations, source,
                                    cell_site<Scheme>(inputs.arguments.grid, at, inputs.time));
+}
+
+template <class Result, class T>
+RHODES_INLINE Result result_in_solid(const sweep_arguments<T>& arguments) {
+  Result none;
+  for (int k = 0; k < width<Result>; ++k) part(none, k) = arguments.in_solid;
+  return none;
 }
 
 /// A sweep's results at a cell that is solid or has a wall in reach.
 template <class Scheme, int Sweep>
 RHODES_OUT_OF_LINE sweep_value<Scheme, Sweep> sweep_at_wall(sweep_inputs<Scheme> inputs, triple at,
                                                             cell_kind kind) {
-  if (kind != cell_kind::solid) return sweep_cell<Scheme, Sweep, walled_source<Scheme>>(inputs, at);
-  sweep_value<Scheme, Sweep> none;
-  for (int k = 0; k < width<decltype(none)>; ++k) part(none, k) = inputs.arguments.in_solid;
-  return none;
+  if (kind != cell_kind::solid)
+    return sweep_cell<Scheme, Sweep>(inputs, walled_source<Scheme>(inputs, at), at);
+  return result_in_solid<sweep_value<Scheme, Sweep>>(inputs.arguments);
 }
 
 }  // namespace rhodes::detail

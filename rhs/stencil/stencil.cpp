@@ -25,8 +25,10 @@ class stencil<T>::machinery {
         marching(model.context(), program, domain),
         model_(model),
         rules_(model.context(), domain.rules) {
-    if (domain.open_cells < domain.grid.size)
-      mask_ = {model.context(), domain.classify(options.mask)};
+    std::vector<detail::cell_kind> kinds;
+    if (domain.open_cells < domain.grid.size) kinds = domain.classify(options.mask);
+    if (!kinds.empty()) mask_ = {model.context(), kinds};
+    if (model.context().on_gpu()) wall_cells_ = {model.context(), domain.wall_cells(kinds)};
     take_room_for_passes();
   }
 
@@ -39,7 +41,10 @@ class stencil<T>::machinery {
         .mask = mask_.data(),
         .auxiliary = auxiliary_.data(),
         .numbers = numbers_.data(),
-        .filled_fields = static_cast<int>(program.derivative.results.size())};
+        .state_fields = static_cast<int>(program.derivative.results.size()),
+        .filled_fields = static_cast<int>(program.derivative.results.size()),
+        .wall_cells = wall_cells_.data(),
+        .wall_count = wall_cells_.size()};
     for (std::size_t which = 0; which < count; ++which) {
       const compiled_sweep<T>& pass = program.passes[which];
       arguments.work = detail::slope_alone(x, outputs_[which].data(), t);
@@ -126,6 +131,7 @@ class stencil<T>::machinery {
   stencil& model_;
   detail::buffer<detail::ghost_rule<T>> rules_;
   detail::buffer<detail::cell_kind> mask_;
+  detail::buffer<detail::triple> wall_cells_;
   detail::buffer<T> auxiliary_;
   detail::buffer<T> numbers_;
   detail::buffer<T> terms_;
@@ -136,7 +142,9 @@ class stencil<T>::machinery {
 template <real T>
 stencil<T>::stencil(const context& ctx, const rhodes::grid& cells,
                     const detail::stencil_program<T>& program, const stencil_options& options)
-    : rhs<T>(ctx, {.sites = cells.cells(), .fields = program.derivative.results}), grid_(cells) {
+    : rhs<T>(ctx, {.sites = cells.cells(), .fields = program.derivative.results}),
+      grid_(cells),
+      mask_(options.mask) {
   if (ctx.on_gpu() && program.derivative.gpu == nullptr) detail::throw_compiled_for_cpu();
   parts_ = std::make_unique<machinery>(*this, program, options);
 }

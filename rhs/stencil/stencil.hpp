@@ -36,6 +36,8 @@ class stencil : public rhs<T>, public detail::fuses_stages<T>, public detail::ma
   ~stencil() override;
 
   [[nodiscard]] const rhodes::grid& grid() const { return grid_; }
+  /// As it was given: empty, or 0 for each cell that is out of the domain.
+  [[nodiscard]] const std::vector<std::uint8_t>& mask() const { return mask_; }
   [[nodiscard]] std::vector<parameter_info> parameters() const;
 
   /// Changes a parameter for all later evaluations. Throws `input_error`, and changes nothing, for
@@ -75,6 +77,7 @@ class stencil : public rhs<T>, public detail::fuses_stages<T>, public detail::ma
                  detail::guard_state* guard) final;
 
   rhodes::grid grid_;
+  std::vector<std::uint8_t> mask_;
   std::unique_ptr<machinery> parts_;
 };
 

@@ -11,16 +11,40 @@ namespace {
 constexpr index_t fan_in = 32;
 
 template <real T>
-void sweep_on_gpu(const context& ctx, kernel_handle kernel, sweep_arguments<T>& arguments) {
+void list_streams(sweep_arguments<T>& arguments) {
+  const stage<T>& work = arguments.work;
+  const auto add = [&](const T* first, int fields) {
+    const T** const end = arguments.streams + arguments.stream_count;
+    if (first == nullptr || std::find(arguments.streams, end, first) != end) return;
+    for (int k = 0; k < fields && arguments.stream_count < most_streams; ++k)
+      arguments.streams[arguments.stream_count++] = first + k * arguments.grid.size;
+  };
+  add(work.input, arguments.state_fields);
+  add(arguments.auxiliary, arguments.filled_fields - arguments.state_fields);
+  for (const combination<T>* sum : {&work.next, &work.extra}) {
+    add(sum->base, arguments.state_fields);
+    for (int j = 0; j < sum->terms; ++j) add(sum->vectors[j], arguments.state_fields);
+  }
+  arguments.lookahead = getenv("CHUNK") ? atoi(getenv("CHUNK")) * 1024 : 0;  // TUNE
+  if (getenv("NOCOOP")) arguments.stream_count = 0;                          // TUNE
+}
+
+template <real T>
+void sweep_on_gpu(const context& ctx, const compiled_sweep<T>& sweep,
+                  sweep_arguments<T>& arguments) {
   const int* cells = arguments.grid.cells;
-  const int widest = cells[1] == 1 ? std::countr_zero(unsigned{tuning::block_threads})
-                                   : tuning::most_block_columns_log2;
-  arguments.columns_log2 = std::min(widest, static_cast<int>(std::bit_width(cells[0] - 1U)));
-  const index_t along_x = divide_up(cells[0], 1 << arguments.columns_log2);
+  const unsigned widest = cells[1] == 1 ? tuning::block_threads : warp_lanes;
+  arguments.columns_log2 = std::countr_zero(std::min(widest, std::bit_ceil<unsigned>(cells[0])));
+  const index_t along_x = divide_up(cells[0], sweep.cells_per_thread << arguments.columns_log2);
   const index_t along_y = divide_up(cells[1], tuning::block_threads >> arguments.columns_log2);
   arguments.blocks_along[0] = static_cast<unsigned>(along_x);
   arguments.blocks_along[1] = static_cast<unsigned>(along_y);
-  gpu_of(ctx).launch(kernel, {along_x * along_y * cells[2], tuning::block_threads}, arguments);
+  list_streams(arguments);
+  arguments.wall_blocks =
+      static_cast<unsigned>(divide_up(arguments.wall_count, tuning::block_threads));
+  gpu_of(ctx).launch(sweep.gpu,
+                     {arguments.wall_blocks + along_x * along_y * cells[2], tuning::block_threads},
+                     arguments);
 }
 
 template <real T>
@@ -79,7 +103,7 @@ void finish_tile(const stage<T>& work, index_t first, int count, const T* slopes
 
 template <real T>
 void run_sweep(const context& ctx, const compiled_sweep<T>& sweep, sweep_arguments<T> arguments) {
-  if (ctx.on_gpu()) return sweep_on_gpu(ctx, sweep.gpu, arguments);
+  if (ctx.on_gpu()) return sweep_on_gpu(ctx, sweep, arguments);
   sweep_on_cpu(ctx, sweep, arguments);
 }
 

@@ -6,16 +6,32 @@
 
 namespace rhodes::detail {
 
-/// How `march_kernel` divides its work. No levels means that the equations do not fit it.
-struct march_shape {
-  int stages = 1;   ///< Of the method.
-  int levels = 0;   ///< Evaluations in one trip through memory.
-  int columns = 2;  ///< A thread's cells along x,
-  int rows = 1;     ///< and along y in three dimensions.
-  int warps = 4;
-  int blocks = 3;  ///< On a multiprocessor, which bounds the registers.
-  int prefetch = 3;
-  int unroll = 2;
+/// How `march_kernel` or `tile_kernel` divides its work. No levels means that it does not apply.
+struct trip_shape {
+  int stages = 1;    ///< Of the method.
+  int levels = 0;    ///< Evaluations in one trip through memory. A tile's launch may take fewer.
+  int columns = 2;   ///< A thread's cells along x,
+  int rows = 1;      ///< and along y if the section has rows.
+  int warps = 4;     ///< A tile with rows may be launched with fewer.
+  int blocks = 3;    ///< On a multiprocessor, which bounds the registers.
+  int prefetch = 0;  ///< Planes that a march fetches ahead; none for a tile.
+  int unroll = 1;
+};
+
+/// What a shape is chosen for.
+struct stencil_size {
+  int dimensions;
+  int fields;
+  int radius;
+  bool corners;
+  int scalar_bytes;
+
+  [[nodiscard]] RHODES_FN constexpr int registers_per_cell() const {
+    return fields * scalar_bytes / 4;
+  }
+  [[nodiscard]] RHODES_FN constexpr bool takes_trips() const {
+    return fields <= most_trip_fields && radius <= most_trip_radius;
+  }
 };
 
 namespace tuning {
@@ -24,46 +40,74 @@ namespace tuning {
 inline constexpr int brick_rows = 16;
 inline constexpr int most_brick_columns = 2048;
 inline constexpr int brick_planes = 16;
-/// The cells along x of a block of `sweep_kernel`.
-inline constexpr int most_block_columns_log2 = 6;
 
-/// A marching kernel that spills more than this is slower than a kernel for each stage.
+/// Blocks of `sweep_kernel` on a multiprocessor, which bounds its registers.
+#ifndef SB
+#define SB 4
+#endif
+inline constexpr int sweep_blocks = SB;
+
+RHODES_FN constexpr int cells_per_sweeping_thread(int results) {
+#ifdef SR
+  return SR;
+#endif
+  return results <= 2 ? 2 : 1;
+}
+
+/// A trip that spills more than this is slower than a kernel for each stage.
 inline constexpr int most_spilled_bytes = 256;
 inline constexpr int most_chunk_planes = 160;
+/// A tile's trip costs like so many evaluations of one value in each thread, and its memory like so
+/// many levels. Shallower tiles lose to a march.
+inline constexpr int tile_trip_cost = 320;
+inline constexpr int tile_memory_cost = 4;
+inline constexpr int least_tile_halo = 4;
 /// The evaluations of values in one run of trips, which keeps it well under a second.
 inline constexpr index_t most_marched_values = index_t{1} << 36;
 inline constexpr index_t most_marched_steps = index_t{1} << 15;
 
-RHODES_FN constexpr march_shape march_shape_for(int stages, int dimensions, int fields, int radius,
-                                                bool corners, int scalar_bytes) {
-  if (fields > most_marched_fields || radius > most_marched_radius) return {};
-  if (dimensions == 3 && corners) return {};
-  march_shape shape{.stages = stages, .levels = stages > 1 ? stages : most_levels};
-  if (dimensions == 1) {
-    shape.columns = 4;
-    shape.prefetch = shape.unroll = 1;
-    return shape;
-  }
-  if (dimensions == 3) {
+RHODES_FN constexpr trip_shape tile_shape_for(int stages, const stencil_size& size) {
+  if (!size.takes_trips()) return {};
+  if (size.dimensions == 1) return {.stages = stages, .levels = 48, .columns = 4, .blocks = 2};
+  if (size.dimensions == 3 || size.corners || stages > 1 || size.radius > 2) return {};
+  const int registers = size.registers_per_cell() * size.radius;
+  if (registers > 8) return {};
+  return {.levels = 32,
+          .columns = registers <= 2 ? 4 : 2,
+          .rows = registers <= 4 ? 8 : 4,
+          .warps = 12,
+          .blocks = 1};
+}
+
+RHODES_FN constexpr trip_shape march_shape_for(int stages, const stencil_size& size) {
+  if (!size.takes_trips() || size.dimensions == 1 || (size.dimensions == 3 && size.corners))
+    return {};
+  const bool solid = size.dimensions == 3;
+  trip_shape shape{.stages = stages, .levels = stages > 1 ? stages : most_levels, .prefetch = 3};
+  if (solid)
     shape = {.stages = stages,
              .levels = 4,
              .columns = 1,
              .rows = 4,
              .warps = 12,
              .blocks = 1,
-             .prefetch = 2,
-             .unroll = 1};
-  }
+             .prefetch = 2};
   const auto registers = [&] {
-    const int window = shape.levels * 2 * radius * (shape.columns + (corners ? 2 * radius : 0));
-    const int sums = (stages - 1) * radius * shape.columns;
-    return (window + sums) * shape.rows * fields * scalar_bytes / 4;
+    const int window = shape.levels * 2 * (shape.columns + (size.corners ? 2 * size.radius : 0));
+    return (window + (stages - 1) * shape.columns) * size.radius * shape.rows *
+           size.registers_per_cell();
   };
   constexpr int most_for_three_blocks = 96;
-  const int most = dimensions == 3 ? most_for_three_blocks : 180;
-  if (dimensions == 3 && registers() > most) shape.rows = 2;
+  const int most = solid ? most_for_three_blocks : 180;
+  if (solid && registers() > most) shape.rows = 2;
   while (stages == 1 && shape.levels > 2 && registers() > most_for_three_blocks) shape.levels /= 2;
-  if (registers() > most || (dimensions == 3 && shape.levels * radius > shape.rows * 2)) return {};
+  if (registers() > most || (solid && shape.levels * size.radius > shape.rows * 2)) return {};
+  // Eight light levels are bound by arithmetic: wider strips repeat less, and unrolling by the
+  // window's length saves moving it.
+  if (shape.levels == most_levels && size.fields == 1 && size.radius == 1 && !size.corners) {
+    shape.columns = 4;
+    shape.unroll = 3;
+  }
   if (registers() > most_for_three_blocks) shape.blocks = 2;
   return shape;
 }
@@ -71,27 +115,33 @@ RHODES_FN constexpr march_shape march_shape_for(int stages, int dimensions, int 
 }  // namespace tuning
 
 /// What follows from a shape, for the kernel and its launcher alike.
-struct march_layout {
-  int lag;     ///< Planes from one level to the next.
-  int halo;    ///< Planes, and rows, that a trip spoils at each end.
-  int halo_x;  ///< Columns, in whole threads.
-  int strip;   ///< Columns that a warp finishes.
-  int band;    ///< Rows that a block finishes.
-  int slots;   ///< Planes in a warp's ring.
-  int ring_values;
+struct trip_layout {
+  bool marches;
+  int march_axis;   ///< For a tile, an axis of one cell.
+  bool has_rows;    ///< Whether a block shares a section along y. Otherwise each warp has its own.
+  int lag;          ///< Planes from one level to the next.
+  int halo;         ///< Planes, and rows, that a trip spoils at each end.
+  int halo_x;       ///< Columns, in whole threads.
+  int strip;        ///< Columns that a section finishes,
+  int band;         ///< and rows.
+  int slots;        ///< Planes in a warp's ring.
+  int ring_values;  ///< A warp's shared memory is these two.
   int exchange_values;
 
-  RHODES_FN constexpr march_layout(const march_shape& shape, int dimensions, int fields, int radius)
-      : lag(dimensions > 1 ? radius : 0),
-        halo(shape.levels * lag),
-        halo_x((shape.levels * radius + shape.columns - 1) / shape.columns * shape.columns),
+  RHODES_FN constexpr trip_layout(const trip_shape& shape, int dimensions, int fields, int radius)
+      : marches(shape.prefetch > 0),
+        march_axis(marches ? dimensions - 1 : 2),
+        has_rows(dimensions > 1 && march_axis == 2),
+        lag(marches ? radius : 0),
+        halo(shape.levels * radius),
+        halo_x((halo + shape.columns - 1) / shape.columns * shape.columns),
         strip(warp_lanes * shape.columns - 2 * halo_x),
-        band(dimensions == 3 ? shape.warps * shape.rows - 2 * halo : 1),
-        slots(shape.prefetch + 1 + (shape.stages > 1 ? halo : 0)),
+        band(has_rows ? shape.warps * shape.rows - 2 * halo : 1),
+        slots(marches ? shape.prefetch + 1 + (shape.stages > 1 ? halo : 0) : 0),
         ring_values(slots * fields * shape.rows * warp_lanes * shape.columns),
-        exchange_values(dimensions == 3
-                            ? 2 * shape.levels * fields * 2 * radius * warp_lanes * shape.columns
-                            : 0) {}
+        exchange_values(has_rows ? 2 * (marches ? shape.levels : 1) * fields * 2 * radius *
+                                       warp_lanes * shape.columns
+                                 : 0) {}
 };
 
 }  // namespace rhodes::detail

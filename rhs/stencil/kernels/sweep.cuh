@@ -1,68 +1,145 @@
-// One sweep, with a thread for each cell. Neighbours come through the cache, and the stage's sums
-// are formed while the slope is in registers.
+// One sweep. A thread takes two cells of a row, a warp's width apart, which share their address
+// arithmetic and wait for memory together. Neighbours come through the cache, and the stage's sums
+// are formed while the slope is in registers. Cells that have a wall in reach are left to the first
+// blocks, which take them from a list: their calls would otherwise cost every cell its registers.
 #pragma once
 
 #include <rhodes/core/tuning.hpp>
 #include <rhodes/rhs/stencil/sources.hpp>
+#include <rhodes/rhs/stencil/tuning.hpp>
 
 namespace rhodes::detail {
 
-template <class Scheme>
-__device__ __forceinline__ triple
-cell_of_thread(const sweep_arguments<typename Scheme::value_type>& arguments) {
-  if constexpr (Scheme::dimensions == 1)
-    return {static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x), 0, 0};
-  const int log2 = arguments.columns_log2;
-  const unsigned block_row = blockIdx.x / arguments.blocks_along[0];
-  const unsigned z = Scheme::dimensions == 3 ? block_row / arguments.blocks_along[1] : 0;
-  const unsigned x = ((blockIdx.x - block_row * arguments.blocks_along[0]) << log2) +
-                     (threadIdx.x & ((1 << log2) - 1));
-  const unsigned y =
-      (block_row - z * arguments.blocks_along[1]) * (blockDim.x >> log2) + (threadIdx.x >> log2);
-  return {static_cast<int>(x), static_cast<int>(y), static_cast<int>(z)};
-}
+template <class Scheme, int Sweep>
+class gpu_sweep {
+ public:
+  using T = typename Scheme::value_type;
 
-template <class Scheme, int Sweep, class T>
-__global__ void __launch_bounds__(tuning::block_threads)
-    sweep_kernel(const __grid_constant__ sweep_arguments<T> arguments) {
-  using equations_type = typename Scheme::equations_type;
-  constexpr int fields = width<sweep_value<Scheme, Sweep>>;
-  constexpr bool is_stage = Sweep == sweeps<equations_type>::last;
-  // More fields would have too many operands to keep in registers.
-  constexpr bool early = is_stage && fields <= 2;
-  const frame<T>& grid = arguments.grid;
-  const stage<T>& work = arguments.work;
-  const triple at = cell_of_thread<Scheme>(arguments);
-  if (at[0] >= grid.cells[0] || at[1] >= grid.cells[1]) return;
-  const index_t cell = grid.index(at);
+  __device__ __forceinline__ static void run(const sweep_arguments<T>& arguments) {
+    const frame<T>& grid = arguments.grid;
+    const sweep_inputs<Scheme> inputs{
+        arguments, *static_cast<const equations_type*>(arguments.equations), arguments.work.time()};
+    if (blockIdx.x < arguments.wall_blocks) return take_at_wall(inputs);
+    const triple first = first_cell(arguments);
+    if (first[0] >= grid.cells[0] || first[1] >= grid.cells[1]) return;
+    const index_t cell = grid.index(first);
+    const index_t ahead = cell + threadIdx.x % warp_lanes * (count - 1) + arguments.lookahead;
+#pragma unroll 1
+    for (int i = 0; i < arguments.stream_count && ahead < grid.size; ++i)
+      prefetch(arguments.streams[i] + ahead);
 
-  const bool halted = is_stage && work.guard.halted();
-  const cell_kind kind = arguments.mask != nullptr ? arguments.mask[cell] : cell_kind::open;
-  typename stage<T>::template operands<1> loaded[fields];
-  RHODES_UNROLL
-  for (int k = 0; k < fields; ++k) {
-    if (early) work.load(cell + k * grid.size, 1, loaded[k]);
+    // A bit for each of the two cells.
+    unsigned taken = count > 1 && first[0] + warp_lanes < grid.cells[0] ? 3 : 1;
+    if (arguments.wall_blocks > 0) {
+      RHODES_UNROLL
+      for (int i = 0; i < count; ++i) {
+        if (!is_mine(inputs, moved(first, 0, i * warp_lanes))) taken &= ~(1U << i);
+      }
+    }
+    if (taken == 1 || taken == 2) take<1>(inputs, moved(first, 0, taken == 1 ? 0 : warp_lanes));
+    if (taken == 3) take<count>(inputs, first);
   }
-  const sweep_inputs<Scheme> inputs{
-      arguments, *static_cast<const equations_type*>(arguments.equations), work.time()};
-  bool open = kind == cell_kind::open;
-  RHODES_UNROLL
-  for (int axis = 0; axis < Scheme::dimensions; ++axis)
-    open = open && inputs.clears_sides(axis, at[axis]);
-  auto result = open ? sweep_cell<Scheme, Sweep, open_source<Scheme, true>>(inputs, at)
-                     : sweep_at_wall<Scheme, Sweep>(inputs, at, kind);
 
-  if constexpr (is_stage) {
+ private:
+  using equations_type = typename Scheme::equations_type;
+  using result_type = sweep_value<Scheme, Sweep>;
+  static constexpr int fields = width<result_type>;
+  static constexpr bool is_stage = Sweep == sweeps<equations_type>::last;
+  static constexpr int count = tuning::cells_per_sweeping_thread(fields);
+  static_assert(count <= 2 && Scheme::radius <= warp_lanes, "a stencil's radius is at most 32");
+
+  __device__ __forceinline__ static triple first_cell(const sweep_arguments<T>& arguments) {
+    const int log2 = arguments.columns_log2;
+    const unsigned block = blockIdx.x - arguments.wall_blocks;
+    const unsigned block_row = Scheme::dimensions > 1 ? block / arguments.blocks_along[0] : 0;
+    const unsigned z = Scheme::dimensions == 3 ? block_row / arguments.blocks_along[1] : 0;
+    const unsigned thread = ((block - block_row * arguments.blocks_along[0]) << log2) +
+                            (threadIdx.x & ((1 << log2) - 1));
+    const unsigned x = thread + thread / warp_lanes * warp_lanes * (count - 1);
+    const unsigned y =
+        (block_row - z * arguments.blocks_along[1]) * (blockDim.x >> log2) + (threadIdx.x >> log2);
+    return {static_cast<int>(x), Scheme::dimensions > 1 ? static_cast<int>(y) : 0,
+            static_cast<int>(z)};
+  }
+
+  __device__ __forceinline__ static void prefetch(const T* value) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(value));
+  }
+
+  __device__ __forceinline__ static bool is_mine(const sweep_inputs<Scheme>& inputs,
+                                                 const triple& at) {
+    const sweep_arguments<T>& arguments = inputs.arguments;
+    if (at[0] >= arguments.grid.cells[0] || !clears_sides(arguments.grid, at, Scheme::radius))
+      return false;
+    return arguments.mask == nullptr ||
+           arguments.mask[arguments.grid.index(at)] != cell_kind::near_solid;
+  }
+
+  template <int Count>
+  __device__ __forceinline__ static void take(const sweep_inputs<Scheme>& inputs,
+                                              const triple& first) {
+    const sweep_arguments<T>& arguments = inputs.arguments;
+    const index_t cell = arguments.grid.index(first);
+    finish<Count>(arguments, cell, [&](int i) {
+      const open_source<Scheme> source{inputs, first, i * warp_lanes, i == 0, i == Count - 1};
+      const result_type open =
+          sweep_cell<Scheme, Sweep>(inputs, source, moved(first, 0, i * warp_lanes));
+      const bool solid =
+          arguments.mask != nullptr && arguments.mask[cell + i * warp_lanes] == cell_kind::solid;
+      return solid ? result_in_solid<result_type>(arguments) : open;
+    });
+  }
+
+  __device__ __forceinline__ static void take_at_wall(const sweep_inputs<Scheme>& inputs) {
+    const sweep_arguments<T>& arguments = inputs.arguments;
+    const index_t number = index_t{blockIdx.x} * blockDim.x + threadIdx.x;
+    if (number >= arguments.wall_count) return;
+    const triple at = arguments.wall_cells[number];
+    const index_t cell = arguments.grid.index(at);
+    const result_type result = sweep_at_wall<Scheme, Sweep>(
+        inputs, at, arguments.mask != nullptr ? arguments.mask[cell] : cell_kind::open);
+    finish<1>(arguments, cell, [&](int /*i*/) { return result; });
+  }
+
+  template <int Count, class Result>
+  __device__ __forceinline__ static void finish(const sweep_arguments<T>& arguments, index_t cell,
+                                                const Result& result_at) {
+    // More fields would have too many operands to keep in registers.
+    constexpr bool early = is_stage && fields <= 2;
+    const index_t size = arguments.grid.size;
+    const stage<T>& work = arguments.work;
+    const bool halted = is_stage && work.guard.halted();
+    typename stage<T>::template operands<Count> loaded[fields];
+    RHODES_UNROLL
+    for (int k = 0; k < fields; ++k) {
+      if (early) work.load(cell + k * size, Count, loaded[k], warp_lanes);
+    }
+    T results[fields][Count];
+    RHODES_UNROLL
+    for (int i = 0; i < Count; ++i) {
+      result_type result = result_at(i);
+      RHODES_UNROLL
+      for (int k = 0; k < fields; ++k) results[k][i] = part(result, k);
+    }
     if (halted) return;
     RHODES_UNROLL
     for (int k = 0; k < fields; ++k) {
-      if (!early) work.load(cell + k * grid.size, 1, loaded[k]);
-      finish_guarded<1>(work, cell + k * grid.size, 1, &part(result, k), loaded[k]);
+      const index_t at = cell + k * size;
+      if constexpr (is_stage) {
+        if (!early) work.load(at, Count, loaded[k], warp_lanes);
+        finish_guarded<Count>(work, at, Count, results[k], loaded[k], warp_lanes);
+      } else {
+        RHODES_UNROLL
+        for (int i = 0; i < Count; ++i) work.slope[at + i * warp_lanes] = results[k][i];
+      }
     }
-  } else {
-    RHODES_UNROLL
-    for (int k = 0; k < fields; ++k) work.slope[cell + k * grid.size] = part(result, k);
   }
+};
+
+template <class Scheme, int Sweep, class T>
+__global__ void __launch_bounds__(tuning::block_threads, tuning::sweep_blocks)
+    sweep_kernel(const __grid_constant__ sweep_arguments<T> arguments) {
+  gpu_sweep<Scheme, Sweep>::run(arguments);
 }
 
 }  // namespace rhodes::detail

@@ -3,27 +3,24 @@
 // `walled_source`: ghosts across x first, and then their mirror images across the march.
 #pragma once
 
-#include <rhodes/rhs/stencil/kernels/march_window.cuh>
+#include <rhodes/rhs/stencil/kernels/window.cuh>
 
 namespace rhodes::detail {
 
 template <class Plan>
-struct march_walls {
+struct window_walls {
   using T = typename Plan::value_type;
   using scheme = typename Plan::scheme;
   static constexpr int radius = Plan::radius;
 
-  /// The walls across x, and in three dimensions across y.
-  __device__ __forceinline__ void mirror_section() const {
-    RHODES_UNROLL
-    for (int r = 0; r < Plan::rows; ++r) {
-      constexpr int plane = march_window<Plan>::widened_plane;
-      mirror_line<0, Plan::columns>(moved({0, r, 0}, Plan::march_axis, plane));
-    }
-    if constexpr (scheme::dimensions == 3) {
-      RHODES_UNROLL
-      for (int c = 0; c < Plan::columns; ++c) mirror_line<1, Plan::rows>({c, 0, 0});
-    }
+  __device__ __forceinline__ void mirror_columns() const {
+    mirror_lines<0, Plan::columns, Plan::rows>(
+        moved({}, Plan::march_axis, level_window<Plan>::widened_plane));
+  }
+
+  /// Only for a section that has rows.
+  __device__ __forceinline__ void mirror_rows() const {
+    mirror_lines<1, Plan::rows, Plan::columns>({});
   }
 
   /// The walls across the march. A ghost is made once it and its image are both in the window.
@@ -51,19 +48,23 @@ struct march_walls {
     return origin[Axis] + place == arguments.wall_cell[side_number(Axis, direction)];
   }
 
-  // Looks for a wall in reach of any of the thread's `Count` cells along a line.
-  template <int Axis, int Count>
-  __device__ __forceinline__ void mirror_line(const triple& first) const {
+  // Looks for a wall in reach of the thread's `Lines` lines of `Count` cells.
+  template <int Axis, int Count, int Lines>
+  __device__ __forceinline__ void mirror_lines(const triple& first) const {
     RHODES_UNROLL
-    for (int reach = 0; reach < Count + radius - 1; ++reach) {
-      const int low = Count - 1 - reach;
+    for (int direction = -1; direction <= 1; direction += 2) {
       RHODES_UNROLL
-      for (int layer = 0; layer < radius; ++layer) {
-        if (reach + 1 + layer >= Count + radius) continue;
+      for (int reach = 0; reach < Count + radius - 1; ++reach) {
+        const int beside = direction > 0 ? reach : Count - 1 - reach;
         // Cell 0 is always a thread's first column.
-        if ((Axis > 0 || low % Count == 0) && is_beside<Axis>(low, -1))
-          mirror<Axis>(moved(first, Axis, low), -1, layer);
-        if (is_beside<Axis>(reach, 1)) mirror<Axis>(moved(first, Axis, reach), 1, layer);
+        if (Axis == 0 && direction < 0 && beside % Count != 0) continue;
+        if (!is_beside<Axis>(beside, direction)) continue;
+        RHODES_UNROLL
+        for (int i = 0; i < Lines * radius; ++i) {
+          const int layer = i % radius;
+          if (reach + 1 + layer < Count + radius)
+            mirror<Axis>(moved(moved(first, Axis, beside), 1 - Axis, i / radius), direction, layer);
+        }
       }
     }
   }
@@ -93,9 +94,9 @@ struct march_walls {
     return equations.template boundary_value<T>(wall_site<scheme>(grid, place, time));
   }
 
-  const march_arguments<T>& arguments;
+  const trip_arguments<T>& arguments;
   const typename scheme::equations_type& equations;
-  march_window<Plan>& window;
+  level_window<Plan>& window;
   triple origin;  ///< The thread's first cell in the middle plane, which may lie outside the grid.
   double time;
 };

@@ -1,4 +1,5 @@
-// What one level of `march_kernel` keeps in registers, and how the equations read it.
+// What a thread of `march_kernel` or `tile_kernel` keeps in registers for one evaluation, and how
+// the equations read it.
 #pragma once
 
 #include <rhodes/rhs/stencil/passes.hpp>
@@ -6,15 +7,13 @@
 
 namespace rhodes::detail {
 
-/// The constants of one marching kernel. `Shape::value` is a `march_shape`.
+/// The constants of one kernel. `Shape::value` is a `trip_shape`.
 template <class Scheme, class Shape>
-struct march_plan {
+struct trip_plan {
   using scheme = Scheme;
   using value_type = typename Scheme::value_type;
   static constexpr int fields = count_fields<typename Scheme::equations_type>;
   static constexpr int radius = Scheme::radius;
-  /// In one dimension it is an axis of one cell.
-  static constexpr int march_axis = Scheme::dimensions == 3 ? 2 : 1;
 
   static constexpr int stages = Shape::value.stages;
   static constexpr int levels = Shape::value.levels;
@@ -25,20 +24,15 @@ struct march_plan {
   static constexpr int prefetch = Shape::value.prefetch;
   static constexpr int unroll = Shape::value.unroll;
 
-  static constexpr march_layout layout{Shape::value, Scheme::dimensions, fields, radius};
+  static constexpr trip_layout layout{Shape::value, Scheme::dimensions, fields, radius};
+  static constexpr int march_axis = layout.march_axis;
+  static constexpr bool has_rows = layout.has_rows;
   static constexpr int lag = layout.lag;
   static constexpr int halo = layout.halo;
-  static constexpr int halo_x = layout.halo_x;
-  static constexpr int strip = layout.strip;
-  static constexpr int band = layout.band;
   static constexpr int slots = layout.slots;
   static constexpr int ring_values = layout.ring_values;
   static constexpr int exchange_values = layout.exchange_values;
 };
-
-/// What a plane must look out for: nothing, the walls of the cross-section, or also those across
-/// the march and `per_cell` arrays.
-enum class checks { none, section, all };
 
 __device__ __forceinline__ int modulo(int i, int count) {
   if (i >= 0 && i < count) return i;
@@ -48,7 +42,7 @@ __device__ __forceinline__ int modulo(int i, int count) {
 
 /// A thread's share of one plane.
 template <class Plan>
-struct march_patch {
+struct thread_patch {
   vec<typename Plan::value_type, Plan::columns> rows[Plan::fields][Plan::rows];
 };
 
@@ -61,32 +55,16 @@ __device__ __forceinline__ void for_each_row(const Body& body) {
   }
 }
 
-/// Gives back what it was given `Length` calls before.
-template <class X, int Length>
-struct delay_line {
-  __device__ __forceinline__ X exchange(const X& newest) {
-    if constexpr (Length == 0) return newest;
-    const X oldest = held[0];
-    RHODES_UNROLL
-    for (int i = 1; i < Length; ++i) held[i - 1] = held[i];
-    held[size - 1] = newest;
-    return oldest;
-  }
-
-  static constexpr int size = Length > 0 ? Length : 1;
-  X held[size];
-};
-
 /// The planes that one level's stencil covers. What the equations never read takes no register.
 template <class Plan>
-class march_window {
+class level_window {
  public:
   using T = typename Plan::value_type;
 
   /// The plane whose rows `take_in` widens by the neighbouring threads' columns.
   static constexpr int widened_plane = Plan::scheme::corners ? Plan::lag : 0;
 
-  __device__ __forceinline__ void take_in(const march_patch<Plan>& newest) {
+  __device__ __forceinline__ void take_in(const thread_patch<Plan>& newest) {
     for_each_row<Plan>([&](int f, int r) {
       RHODES_UNROLL
       for (int p = 0; p < 2 * lag; ++p) planes_[p][f][r] = planes_[p + 1][f][r];
@@ -96,16 +74,17 @@ class march_window {
     });
   }
 
-  __device__ __forceinline__ march_patch<Plan> middle() const {
-    march_patch<Plan> values;
-    for_each_row<Plan>([&](int f, int r) { values.rows[f][r] = own(planes_[lag][f][r]); });
+  /// `place` counts from the middle.
+  __device__ __forceinline__ thread_patch<Plan> plane(int place) const {
+    thread_patch<Plan> values;
+    for_each_row<Plan>([&](int f, int r) { values.rows[f][r] = own(planes_[lag + place][f][r]); });
     return values;
   }
 
   /// Shows the neighbouring warps the outer rows of what the next `take_in` makes the middle.
-  __device__ __forceinline__ void publish(T* exchange) const {
+  __device__ __forceinline__ static void publish(const thread_patch<Plan>& shown, T* exchange) {
     for_each_row<Plan>([&](int f, int r) {
-      const auto values = own(planes_[lag + 1][f][r]);
+      const own_row& values = shown.rows[f][r];
       if (r < radius) store_packed(exchange + shown_at(f, r), 0, values);
       if (r >= rows - radius)
         store_packed(exchange + shown_at(f, r - rows + 2 * radius), 0, values);
@@ -126,7 +105,7 @@ class march_window {
 
   /// `place` counts from the thread's first cell in the middle plane.
   __device__ __forceinline__ T& at(int field, const triple& place) {
-    const int row = Plan::scheme::dimensions == 3 ? place[1] : 0;
+    const int row = Plan::has_rows ? place[1] : 0;
     if (row < 0) return borrowed_[field][radius + row][place[0]];
     if (row >= rows) return borrowed_[field][radius + row - rows][place[0]];
     return planes_[lag + place[Plan::march_axis]][field][row][radius + place[0]];
@@ -171,7 +150,7 @@ struct window_source {
     return window.at(field, place + offset);
   }
 
-  march_window<Plan>& window;
+  level_window<Plan>& window;
   triple place;
 };
 

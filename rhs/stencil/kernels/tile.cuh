@@ -1,0 +1,96 @@
+// Many steps in one trip, with a whole section in registers. It serves every grid of one dimension,
+// and those of two that the card's registers hold at once: there a march would spend most of its
+// time starting. A thread keeps what it has stored, and loads only the rim anew for the next trip.
+#pragma once
+
+#include <rhodes/rhs/stencil/kernels/section.cuh>
+
+namespace rhodes::detail {
+
+template <class Plan, class T>
+__device__ __forceinline__ void load_tile(const section<Plan>& own, const T* from, bool all,
+                                          thread_patch<Plan>& values) {
+  const frame<T>& grid = own.arguments.grid;
+  const auto each_stale_row = [&](const auto& load) {
+    for_each_row<Plan>([&](int f, int r) {
+      if (all || own.stored(r) < Plan::columns)
+        load(from + f * grid.size + own.row[r] * grid.cells[0], values.rows[f][r]);
+    });
+  };
+  if (own.arguments.aligned) {
+    each_stale_row([&](const T* row, auto& into) {
+      into = load_packed<vec<T, Plan::columns>>(row + own.column[0], 0);
+    });
+  } else {
+    each_stale_row([&](const T* row, auto& into) {
+      RHODES_UNROLL
+      for (int c = 0; c < Plan::columns; ++c) into[c] = row[own.column[c]];
+    });
+  }
+}
+
+template <bool MayHaveArrays, class Plan>
+__device__ __forceinline__ void step_tile(const section<Plan>& own, index_t first_step,
+                                          thread_patch<Plan>& values) {
+  const auto& arguments = own.arguments;
+  thread_patch<Plan> start = values;
+  thread_patch<Plan> sum{};
+#pragma unroll 1
+  for (int level = 0; level < arguments.steps_per_trip * Plan::stages; ++level) {
+    const int stage = level % Plan::stages;
+    const double time =
+        arguments.clock.at(first_step + level / Plan::stages, arguments.fractions[stage]);
+    if constexpr (Plan::has_rows)
+      level_window<Plan>::publish(values, own.exchange(level & 1, own.warp));
+    level_window<Plan> seen;
+    seen.take_in(values);
+    if (own.at_wall(0)) own.walls(seen, 0, time).mirror_columns();
+    if constexpr (Plan::has_rows) __syncthreads();
+    own.borrow_rows(seen, level & 1);
+    if constexpr (Plan::has_rows) {
+      if (own.at_wall(1)) own.walls(seen, 0, time).mirror_rows();
+    }
+    if (stage == 0) start = seen.plane(0);
+    values = follow_chain(arguments.chain[stage], stage, start,
+                          own.template slopes<MayHaveArrays>(seen, 0, time), sum);
+  }
+}
+
+template <class Plan, class T, class Equations>
+__global__ void __launch_bounds__(Plan::warps* warp_lanes, Plan::blocks)
+    tile_kernel(const __grid_constant__ trip_arguments<T> arguments,
+                const __grid_constant__ Equations equations) {
+  const int warp = warp_in_block();
+  const int item = section<Plan>::item(warp);
+  thread_patch<Plan> values{};
+  for (int number = 0; number < arguments.trips; ++number) {
+    const trip<T> way(arguments, number);
+    // A warp past the last section repeats it, and stores nothing.
+    const section<Plan> own(arguments, equations, min(item, arguments.items - 1), warp);
+    load_tile(own, way.from, number == 0, values);
+    if (way.halted()) return;
+    if (arguments.has_arrays)
+      step_tile<true>(own, way.guard.ahead, values);
+    else
+      step_tile<false>(own, way.guard.ahead, values);
+    if (own.middle_exceeds(values, way.bound)) way.guard.halt();
+
+    // What no other block needs is stored while this one waits for them.
+    const bool waits = number + 1 < arguments.trips;
+    grid_barrier barrier(&arguments.guard->arrivals, warp);
+#pragma unroll 1
+    for (int round = 0; round < 2; ++round) {
+      const auto wanted = [&](int r) {
+        return item < arguments.items && own.is_shared(r) == (round == 0);
+      };
+      if (arguments.aligned)
+        own.store(values, way.to, true, wanted);
+      else
+        own.store(values, way.to, false, wanted);
+      if (waits && round == 0) barrier.arrive();
+    }
+    if (waits) barrier.wait();
+  }
+}
+
+}  // namespace rhodes::detail
