@@ -85,6 +85,7 @@ foreach(model brusselator burgers cahn_hilliard ginzburg_landau gray_scott heat 
   foreach(scalar float double)
     configure_file(models/instantiate_stencil.cu.in models/${model}_${scalar}.cu @ONLY)
     target_sources(rhodes PRIVATE ${PROJECT_BINARY_DIR}/models/${model}_${scalar}.cu)
+    rhodes_stencil_sources(${PROJECT_BINARY_DIR}/models/${model}_${scalar}.cu)
   endforeach()
 endforeach()
 add_library(rhodes::rhodes ALIAS rhodes)

@@ -1,7 +1,7 @@
 find_package(benchmark REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
 
-add_executable(rhodes_bench main.cpp odeint_vector.cpp with_rhodes.cpp workloads.cpp)
+add_executable(rhodes_bench main.cpp odeint_vector.cpp stencils.cpp with_rhodes.cpp workloads.cpp)
 if(rhodes_with_cuda)
   target_sources(rhodes_bench PRIVATE odeint_thrust.cu)
 endif()

@@ -18,15 +18,15 @@ std::uint64_t splitmix(std::uint64_t z) {
   return z ^ (z >> 31);
 }
 
-std::vector<double> uniform(std::uint64_t stream, int count, double scale) {
+}  // namespace
+
+std::vector<double> uniform(std::uint64_t stream, index_t count, double scale) {
   std::vector<double> values(count);
-  for (int i = 0; i < count; ++i) {
+  for (index_t i = 0; i < count; ++i) {
     values[i] = scale * (static_cast<double>(splitmix((stream << 40) + i) >> 11) * 0x1p-53);
   }
   return values;
 }
-
-}  // namespace
 
 node_inputs::node_inputs(int nodes)
     : omega(uniform(2, nodes, 1)), start(uniform(1, nodes, 2 * std::numbers::pi)) {}
@@ -47,8 +47,8 @@ graph network_inputs::topology() const {
 }
 
 graph hub_graph(int nodes) {
-  const std::vector<double> crowded = uniform(6, 8 * nodes, 1);
-  const std::vector<double> even = uniform(7, 8 * nodes, 1);
+  const std::vector<double> crowded = uniform(6, index_t{8} * nodes, 1);
+  const std::vector<double> even = uniform(7, index_t{8} * nodes, 1);
   std::vector<int> sources;
   std::vector<int> targets;
   for (std::size_t e = 0; e < even.size(); ++e) {
@@ -84,15 +84,19 @@ void measure(benchmark::State& timer, const timed_job& job) {
 
 void add(const std::string& group, workload job,
          const std::function<void(benchmark::State&, workload)>& body) {
-  const auto guarded = [job, body](benchmark::State& timer) {
+  add(group + "/" + job.name, [job, body](benchmark::State& timer) { body(timer, job); });
+}
+
+void add(const std::string& name, const std::function<void(benchmark::State&)>& body, int repeats) {
+  const auto guarded = [body](benchmark::State& timer) {
     try {
-      body(timer, job);
+      body(timer);
     } catch (const device_error& absent) {
       timer.SkipWithError(absent.what());
     }
   };
-  benchmark::RegisterBenchmark((group + "/" + job.name).c_str(), guarded)
-      ->Iterations(7)
+  benchmark::RegisterBenchmark(name.c_str(), guarded)
+      ->Iterations(repeats)
       ->UseManualTime()
       ->Unit(benchmark::kMillisecond);
 }

@@ -31,6 +31,9 @@ inline constexpr workload hub_workload{"net-hubs", 1'000'000, 20};
 inline constexpr std::array adaptive_workloads{workload{"net-1k-adaptive", 1000, 0},
                                                workload{"net-100k-adaptive", 100'000, 0}};
 
+/// Numbers from 0 to `scale`.
+std::vector<double> uniform(std::uint64_t stream, index_t count, double scale = 1);
+
 struct node_inputs {
   explicit node_inputs(int nodes);
 
@@ -61,8 +64,11 @@ void measure(benchmark::State& timer, const timed_job& job);
 /// Registers `group/name`. A device that is absent skips it with an error.
 void add(const std::string& group, workload job,
          const std::function<void(benchmark::State&, workload)>& body);
+void add(const std::string& name, const std::function<void(benchmark::State&)>& body,
+         int repeats = 7);
 
 void add_rhodes_benchmarks();
+void add_stencil_benchmarks();
 void add_odeint_vector_benchmarks();
 void add_odeint_thrust_benchmarks();
 

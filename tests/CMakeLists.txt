@@ -1,6 +1,10 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
+set(stencil_tests
+  stencil/boundaries_test.cu stencil/operators_test.cu stencil/passes_test.cu stencil/paths_test.cu)
+rhodes_stencil_sources(${stencil_tests})
+
 add_executable(rhodes_tests
   support/devices.cpp
   support/problems.cu
@@ -16,6 +20,8 @@ add_executable(rhodes_tests
   rhs/network_test.cu
   rhs/parameters_test.cpp
   rhs/renumbering_test.cu
+  ${stencil_tests}
+  stencil/solving_test.cpp
   integrators/adaptive_test.cpp
   integrators/compare_test.cpp
   integrators/fixed_test.cpp
@@ -24,9 +30,11 @@ add_executable(rhodes_tests
   integrators/order_test.cpp
   integrators/solve_test.cpp
   models/kuramoto_test.cpp
+  models/stencil_theory_test.cpp
   models/theory_test.cpp
   io/read_graph_test.cpp
   io/values_test.cpp
+  cli/grid_test.cpp
   cli/program_test.cpp)
 if(rhodes_with_cuda)
   target_sources(rhodes_tests PRIVATE integrators/thrust_test.cu)

@@ -29,7 +29,7 @@ struct declared {
     return false;
   }();
   static_assert(order == 2 || order == 4, "a stencil's order is 2 or 4");
-  static_assert(radius >= 1, "a stencil's radius is at least 1");
+  static_assert(radius >= 1 && radius <= 32, "a stencil's radius is from 1 to 32");
 };
 
 /// All that is fixed when a model is compiled.
@@ -203,7 +203,8 @@ class wall_site {
   RHODES_INLINE value_type operator[](const per_cell& parameter) const {
     // Past a corner there is no such cell, so take the nearest.
     detail::triple at = place_.beside;
-    for (int along = 0; along < 3; ++along) at[along] = max(0, min(at[along], cell_.cells(along) - 1));
+    for (int along = 0; along < 3; ++along)
+      at[along] = max(0, min(at[along], cell_.cells(along) - 1));
     return cell_site<Scheme>(cell_.frame(), at, time())[parameter];
   }
 

@@ -125,8 +125,6 @@ void marching<T>::add_launcher(compiled_trip compiled, trip_arguments<T> argumen
   const int multiprocessors = gpu.properties().multiprocessors;
   trip_shape& tile = compiled.shape;
   if (tile.prefetch == 0) tile = fit_tile(tile, where, fields_, multiprocessors);
-  if (const char* e = getenv("CHUNK"); e && atoi(e) && tile.prefetch == 0 && tile.levels)
-    tile.levels = atoi(e);  // TUNE
   if (tile.levels == 0) return;
   const trip_layout layout(tile, where.dimensions, fields_, where.radius);
   launch_shape shape{
@@ -140,17 +138,11 @@ void marching<T>::add_launcher(compiled_trip compiled, trip_arguments<T> argumen
   const index_t sections = count_sections(layout, where.grid, arguments);
   arguments.chunk_planes =
       choose_chunk(planes, sections, index_t{multiprocessors} * teams, layout.halo, tile.unroll);
-  if (const char* e = getenv("CHUNK"); e && atoi(e) && tile.prefetch)
-    arguments.chunk_planes = atoi(e);  // TUNE
   const index_t items = sections * divide_up(planes, arguments.chunk_planes);
   if (items > most_int) return;
   arguments.items = static_cast<int>(items);
   shape.blocks = divide_up(items, teams);
   shape.cooperative = gpu.properties().cooperative_launch && shape.blocks <= resident;
-  if (getenv("NOCOOP")) shape.cooperative = false;  // TUNE
-  if (getenv("SAY"))
-    printf("[L%d w%d h%d b%ld/%ld] ", tile.levels, tile.warps, arguments.chunk_planes, shape.blocks,
-           resident);  // TUNE
   launchers_.push_back({compiled, shape, arguments});
 }
 

@@ -11,7 +11,7 @@ namespace {
 constexpr index_t fan_in = 32;
 
 template <real T>
-void list_streams(sweep_arguments<T>& arguments) {
+void list_streams(sweep_arguments<T>& arguments, std::size_t cache_bytes) {
   const stage<T>& work = arguments.work;
   const auto add = [&](const T* first, int fields) {
     const T** const end = arguments.streams + arguments.stream_count;
@@ -25,8 +25,11 @@ void list_streams(sweep_arguments<T>& arguments) {
     add(sum->base, arguments.state_fields);
     for (int j = 0; j < sum->terms; ++j) add(sum->vectors[j], arguments.state_fields);
   }
-  arguments.lookahead = getenv("CHUNK") ? atoi(getenv("CHUNK")) * 1024 : 0;  // TUNE
-  if (getenv("NOCOOP")) arguments.stream_count = 0;                          // TUNE
+  const index_t bytes_per_cell = arguments.stream_count * index_t{sizeof(T)};
+  arguments.lookahead =
+      static_cast<index_t>(cache_bytes) / tuning::lookaheads_in_cache / bytes_per_cell;
+  if (arguments.grid.size * bytes_per_cell < static_cast<index_t>(cache_bytes))
+    arguments.stream_count = 0;
 }
 
 template <real T>
@@ -39,7 +42,7 @@ void sweep_on_gpu(const context& ctx, const compiled_sweep<T>& sweep,
   const index_t along_y = divide_up(cells[1], tuning::block_threads >> arguments.columns_log2);
   arguments.blocks_along[0] = static_cast<unsigned>(along_x);
   arguments.blocks_along[1] = static_cast<unsigned>(along_y);
-  list_streams(arguments);
+  list_streams(arguments, gpu_of(ctx).properties().cache_bytes);
   arguments.wall_blocks =
       static_cast<unsigned>(divide_up(arguments.wall_count, tuning::block_threads));
   gpu_of(ctx).launch(sweep.gpu,

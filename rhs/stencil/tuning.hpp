@@ -42,17 +42,13 @@ inline constexpr int most_brick_columns = 2048;
 inline constexpr int brick_planes = 16;
 
 /// Blocks of `sweep_kernel` on a multiprocessor, which bounds its registers.
-#ifndef SB
-#define SB 4
-#endif
-inline constexpr int sweep_blocks = SB;
-
-RHODES_FN constexpr int cells_per_sweeping_thread(int results) {
-#ifdef SR
-  return SR;
-#endif
-  return results <= 2 ? 2 : 1;
+RHODES_FN constexpr int sweep_blocks(int inputs, int radius, bool corners) {
+  const int reads = inputs * radius * (corners ? 2 : 1);
+  return reads == 1 ? 5 : reads == 2 ? 4 : reads <= 4 ? 3 : 2;
 }
+RHODES_FN constexpr int cells_per_sweeping_thread(int results) { return results <= 2 ? 2 : 1; }
+/// What a sweep has asked for early fills one such part of the second-level cache.
+inline constexpr int lookaheads_in_cache = 8;
 
 /// A trip that spills more than this is slower than a kernel for each stage.
 inline constexpr int most_spilled_bytes = 256;
@@ -74,8 +70,8 @@ RHODES_FN constexpr trip_shape tile_shape_for(int stages, const stencil_size& si
   if (registers > 8) return {};
   return {.levels = 32,
           .columns = registers <= 2 ? 4 : 2,
-          .rows = registers <= 4 ? 8 : 4,
-          .warps = 12,
+          .rows = registers <= 4 ? 12 : 6,
+          .warps = 8,
           .blocks = 1};
 }
 

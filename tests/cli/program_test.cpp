@@ -1,41 +1,11 @@
-// Runs the program, which the build puts beside the tests.
+#include "program.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"
-#include "support/files.hpp"
-
-#include <sys/wait.h>
 
 namespace rhodes::test {
 namespace {
 
 using ProgramOnGpu = on_gpu;
-using table = std::vector<std::vector<double>>;
-
-struct outcome {
-  int status;
-  std::string out;
-  std::string messages;
-};
-
-outcome call(const scratch_folder& folder, const std::string& arguments) {
-  const std::string program =
-      std::filesystem::read_symlink("/proc/self/exe").replace_filename("rhodes");
-  const int status = std::system(
-      ("cd '" + folder / "" + "' && '" + program + "' " + arguments + " >stdout 2>stderr").c_str());
-  return {WEXITSTATUS(status), folder.read("stdout"), folder.read("stderr")};
-}
-
-table rows_of(const std::string& csv) {
-  table rows;
-  std::istringstream lines(csv.substr(csv.find('\n') + 1));
-  for (std::string line; std::getline(lines, line);) {
-    std::istringstream fields(line);
-    rows.emplace_back();
-    for (std::string field; std::getline(fields, field, ',');)
-      rows.back().push_back(std::stod(field));
-  }
-  return rows;
-}
 
 TEST(Program, SolvesTwoOscillatorsFromFiles) {
   const scratch_folder folder;

@@ -44,11 +44,14 @@ class scratch_folder {
   std::filesystem::path path_;
 };
 
-/// Other people's graphs, which are not part of the project. RHODES_TEST_DATA names their folder.
-inline std::filesystem::path public_graph(const std::string& name) {
+/// Other people's data, which is not part of the project. RHODES_TEST_DATA names its folder.
+inline std::filesystem::path public_data(const std::string& name) {
   const char* folder = std::getenv("RHODES_TEST_DATA");
-  return std::filesystem::path(folder != nullptr ? folder : RHODES_DEFAULT_TEST_DATA) / "graphs" /
-         name;
+  return std::filesystem::path(folder != nullptr ? folder : RHODES_DEFAULT_TEST_DATA) / name;
+}
+
+inline std::filesystem::path public_graph(const std::string& name) {
+  return public_data("graphs/" + name);
 }
 
 }  // namespace rhodes::test

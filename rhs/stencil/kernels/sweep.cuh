@@ -46,7 +46,7 @@ class gpu_sweep {
   static constexpr int fields = width<result_type>;
   static constexpr bool is_stage = Sweep == sweeps<equations_type>::last;
   static constexpr int count = tuning::cells_per_sweeping_thread(fields);
-  static_assert(count <= 2 && Scheme::radius <= warp_lanes, "a stencil's radius is at most 32");
+  static_assert(count <= 2 && Scheme::radius <= warp_lanes);
 
   __device__ __forceinline__ static triple first_cell(const sweep_arguments<T>& arguments) {
     const int log2 = arguments.columns_log2;
@@ -137,7 +137,10 @@ class gpu_sweep {
 };
 
 template <class Scheme, int Sweep, class T>
-__global__ void __launch_bounds__(tuning::block_threads, tuning::sweep_blocks)
+__global__ void __launch_bounds__(
+    tuning::block_threads,
+    tuning::sweep_blocks(sweeps<typename Scheme::equations_type>::inputs(Sweep), Scheme::radius,
+                         Scheme::corners))
     sweep_kernel(const __grid_constant__ sweep_arguments<T> arguments) {
   gpu_sweep<Scheme, Sweep>::run(arguments);
 }
