@@ -31,6 +31,7 @@ add_library(rhodes STATIC
   core/state.cpp
   core/view.cpp
   methods/method.cpp
+  methods/stability_region.cpp
   methods/time.cpp
   rhs/parameters.cpp
   rhs/rhs.cpp

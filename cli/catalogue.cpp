@@ -115,10 +115,10 @@ std::span<const catalogue_entry> catalogue() {
           "ginzburg-landau", "A' = A + (1 + i b) lap A - (1 + i c) |A|^2 A, with A = re + i im",
           {"uniform:-0.1,0.1", "uniform:-0.1,0.1"}),
       stencil_entry<shallow_water_equations>("shallow-water",
-                                             "h' = -div(h w), with h w = (hu, hv)\n"
+                                             "h' = -div(h w), with h w = (hu, hv) and bed' = 0\n"
                                              "  (h w)' = -div(h w w) - gravity h grad(h + bed) + "
                                              "viscosity lap(h w) - coriolis k x h w",
-                                             {"uniform:0.99,1.01", "0", "0"})};
+                                             {"uniform:0.99,1.01", "0", "0", "0"})};
   return entries;
 }
 

@@ -48,7 +48,8 @@ condition condition_of(const std::string& given) {
 }
 
 // "x" names both x-low and x-high.
-std::vector<side> sides_named(const std::string& word) {
+std::vector<side> sides_named(std::string word) {
+  std::ranges::replace(word, '_', '-');
   std::vector<side> sides;
   for (int number = 0; number <= static_cast<int>(side::obstacle); ++number) {
     const std::string_view name = name_of(static_cast<side>(number));

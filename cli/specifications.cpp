@@ -64,7 +64,13 @@ std::vector<double> values_from(const std::string& specification, std::string_vi
           " is not a number, a file, normal:MEAN,DEVIATION or uniform:LOW,HIGH");
   std::vector<double> values = read_values(specification, row_length);
   require(std::ssize(values) == count, specification, " holds ", values.size(), " values, but ",
-          name, " needs ", count);
+          name, " needs ", count,
+          values[0] == 0 &&
+                  std::ssize(values) == count + (std::ssize(values) == count + 1 ? 1 : row_length)
+              ? ". Is its first line a header of column numbers?"
+              : "",
+          name == "x0" && count % std::ssize(values) == 0 ? ". For one field, give --x0 FIELD=FILE"
+                                                          : "");
   return values;
 }
 

@@ -13,16 +13,10 @@ namespace rhodes::detail {
 namespace {
 
 template <real T>
-bool obeys_guard(rhs<T>* model) {
-  const auto* fused = dynamic_cast<const fuses_stages<T>*>(model);
-  return fused != nullptr && fused->obeys_guard();
-}
-
-template <real T>
 class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
  public:
   fused_fixed(counted_rhs<T> f, const tableau& method)
-      : f_(f), method_(&method), stages_(f, method, false, obeys_guard(f.model)) {
+      : f_(f), stages_(f, method, false, obeys_guard(f.model)) {
     if (obeys_guard(f.model)) {
       keeper_.emplace(f.context());
     } else if (!stages_.works_in_place()) {
@@ -59,7 +53,6 @@ class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
     *f_.evaluations -= (steps.count - done.steps) * stages_.stages();
     return done;
   }
-  [[nodiscard]] const tableau& method() const override { return *method_; }
   [[nodiscard]] std::array<view<T>, 2> idle_buffers() const override { return stages_.inputs(); }
 
   // The first step ends in `target`, the second in `other`, and so on.
@@ -115,7 +108,6 @@ class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
   }
 
   counted_rhs<T> f_;
-  const tableau* method_;
   stage_sequence<T> stages_;
   std::optional<guard_keeper> keeper_;
   buffer<T> spare_;
@@ -192,7 +184,6 @@ class marching_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
     *f_.evaluations += done.steps * method_->solution_stages();
     return done;
   }
-  [[nodiscard]] const tableau& method() const override { return *method_; }
 
   counted_rhs<T> f_;
   const tableau* method_;

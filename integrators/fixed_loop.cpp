@@ -26,8 +26,9 @@ place locate(const time_grid& grid, double t) {
 template <real T>
 class fixed_loop {
  public:
-  fixed_loop(trajectory<T>& run, fixed_stepper<T>& method, double largest)
+  fixed_loop(trajectory<T>& run, fixed_stepper<T>& method, const stability_watch& watch)
       : run_(run),
+        checks_stability_(watch.wanted),
         method_(method),
         guarded_(method.guarded()),
         grid_{run.span.start,
@@ -35,8 +36,8 @@ class fixed_loop {
               run.span.end},
         end_(locate(grid_, grid_.end)),
         longest_run_(run.has_listener() ? 1 : method.longest_run()) {
-    set_bound(tuning::first_growth_to_check * largest);
-    if (guarded_ != nullptr && largest == 0) next_run_ = shortest_run;
+    set_bound(tuning::first_growth_to_check * watch.largest);
+    if (guarded_ != nullptr && watch.largest == 0) next_run_ = shortest_run;
   }
 
   void finish() {
@@ -46,11 +47,10 @@ class fixed_loop {
       run_.save(*t, reach(*t) ? run_.current() : run_.next());
     }
     if (!reach(grid_.end)) run_.accept(grid_.end, 1, method_);
-    if (guarded_ != nullptr && taken_ > 0 &&
-        (run_.statistics.evaluations >= tuning::fewest_evaluations_to_check ||
-         run_.f.size() <= tuning::most_values_to_check_always)) {
-      check_stability(run_, *guarded_, grid_.dt, scrutiny::glance);
-    }
+    const bool is_cheap = run_.statistics.path != path::resident ||
+                          run_.statistics.evaluations >= tuning::fewest_evaluations_to_check ||
+                          run_.f.size() <= tuning::most_values_to_check_always;
+    if (checks_stability_ && is_cheap && grid_.end != grid_.origin) check(scrutiny::glance);
     run_.check_resolution(grid_.dt, end_.whole_steps);
   }
 
@@ -93,10 +93,16 @@ class fixed_loop {
     next_run_ = done.steps == count ? std::min(4 * next_run_, longest_run_) : shortest_run;
     if (done.steps == count) return;
     const double refused = vector_norms<T>::max_norm(run_.f.context(), run_.next());
-    check_stability(run_, *guarded_, grid_.dt, scrutiny::thorough);
+    if (checks_stability_) check(scrutiny::thorough);
     if (is_finite(refused)) return set_bound(tuning::further_growth_to_check * refused);
     if (count == 1) fail();
     longest_run_ = 1;
+  }
+
+  void check(scrutiny depth) {
+    check_stability(run_, run_.options.method,
+                    end_.whole_steps > 0 ? grid_.dt : grid_.end - grid_.origin, depth,
+                    guarded_ != nullptr ? guarded_->idle_buffers() : std::array<view<T>, 2>());
   }
 
   void accept(index_t count, bool in_next) {
@@ -119,6 +125,7 @@ class fixed_loop {
   }
 
   trajectory<T>& run_;
+  bool checks_stability_;
   fixed_stepper<T>& method_;
   guarded_stepper<T>* guarded_;
   time_grid grid_;
@@ -132,11 +139,11 @@ class fixed_loop {
 }  // namespace
 
 template <real T>
-void run_fixed(trajectory<T>& run, fixed_stepper<T>& method, double largest) {
-  fixed_loop<T>(run, method, largest).finish();
+void run_fixed(trajectory<T>& run, fixed_stepper<T>& method, const stability_watch& watch) {
+  fixed_loop<T>(run, method, watch).finish();
 }
 
-template void run_fixed(trajectory<float>&, fixed_stepper<float>&, double);
-template void run_fixed(trajectory<double>&, fixed_stepper<double>&, double);
+template void run_fixed(trajectory<float>&, fixed_stepper<float>&, const stability_watch&);
+template void run_fixed(trajectory<double>&, fixed_stepper<double>&, const stability_watch&);
 
 }  // namespace rhodes::detail

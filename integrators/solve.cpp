@@ -93,14 +93,15 @@ stepping<T> choose_stepping(rhs<T>& model, const solve_options& options) {
 
 // The stepper is made first, so that a solve that does not fit stops before its first save.
 template <real T>
-void integrate(trajectory<T>& run, const stepping<T>& way, bool fixed, double largest) {
+void integrate(trajectory<T>& run, const stepping<T>& way, bool fixed,
+               const stability_watch& watch) {
   const auto save_now = [&run] {
     while (const auto t = run.saves.due_by(run.time())) run.save(*t, run.current());
   };
   if (fixed) {
     const auto method = way.fixed(run.f);
     save_now();
-    run_fixed(run, *method, largest);
+    run_fixed(run, *method, watch);
   } else {
     const auto method = way.adaptive(run.f, {run.options.rtol, run.options.atol});
     save_now();
@@ -164,7 +165,9 @@ solve_result<T> solve_view(rhs<T>& model, view<T> x, time_span span, const solve
   }
   const auto run_on = [&](rhs<T>& system, view<T> values, const observer<T>& told) {
     trajectory<T> run({&system, &result.evaluations}, values, span, options, told, result);
-    then_always([&] { integrate(run, chosen, fixed, largest); }, [&] { run.settle(); });
+    then_always(
+        [&] { integrate(run, chosen, fixed, {way == nullptr && obeys_guard(&model), largest}); },
+        [&] { run.settle(); });
   };
   const renumbering<T> copy = way == nullptr
                                   ? find_renumbering(model, span, options, chosen.path, fixed)

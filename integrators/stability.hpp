@@ -1,5 +1,5 @@
-// An unstable step gives garbage long before it gives infinity. This finds it from the largest
-// eigenvalue of f's Jacobian.
+// An unstable step gives garbage long before it gives infinity. This finds it from the eigenvalues
+// of f's Jacobian: the one that stands out in f itself, and the largest.
 #pragma once
 
 #include <rhodes/integrators/trajectory.hpp>
@@ -7,16 +7,14 @@
 namespace rhodes::detail {
 
 enum class scrutiny {
-  glance,   ///< Stops after a few evaluations unless fast modes stand out in f.
+  glance,   ///< For a result: stops after a few evaluations unless fast modes stand out in f.
   thorough  ///< Also finds those that have not grown yet.
 };
 
-/// How far from zero `method` is stable along the negative real axis, or the imaginary one.
-double stable_reach(const tableau& method, bool imaginary);
-
-/// Fails the run if steps of `dt` are unstable at its current state. It overwrites `next()`.
+/// Fails the run if its steps of `dt`, which has their sign, are unstable at the current state. It
+/// overwrites `next()` and `room`, and takes memory for any of `room` that is empty.
 template <real T>
-void check_stability(trajectory<T>& run, const guarded_stepper<T>& stepper, double dt,
-                     scrutiny depth);
+void check_stability(trajectory<T>& run, method used, double dt, scrutiny depth,
+                     std::array<view<T>, 2> room);
 
 }  // namespace rhodes::detail

@@ -53,7 +53,6 @@ class guarded_stepper {
   /// waits for them.
   virtual guarded_progress advance_within(view<T> current, view<T> next, const step_run& steps,
                                           double bound) = 0;
-  [[nodiscard]] virtual const tableau& method() const = 0;
   /// Up to two states' worth of memory that is free between steps.
   [[nodiscard]] virtual std::array<view<T>, 2> idle_buffers() const { return {}; }
 };

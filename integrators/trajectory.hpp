@@ -74,9 +74,13 @@ class trajectory {
   bool warned_ = false;
 };
 
-/// `largest` is the starting state's largest magnitude.
+struct stability_watch {
+  bool wanted;     ///< The steps must then be those of the options' method.
+  double largest;  ///< The starting state's largest magnitude.
+};
+
 template <real T>
-void run_fixed(trajectory<T>& run, fixed_stepper<T>& method, double largest);
+void run_fixed(trajectory<T>& run, fixed_stepper<T>& method, const stability_watch& watch);
 
 template <real T>
 void run_adaptive(trajectory<T>& run, adaptive_stepper<T>& method);

@@ -1,6 +1,9 @@
 #include <rhodes/integrators/vector_ops.hpp>
 
+#include <rhodes/core/buffer.hpp>
 #include <rhodes/core/random.hpp>
+
+#include <algorithm>
 
 namespace rhodes::detail {
 namespace {
@@ -89,6 +92,22 @@ struct jittering {
   }
 };
 
+template <class T>
+struct sketching {
+  view<const T> values;
+  view<double> sums;
+
+  RHODES_FN void operator()(index_t k) const {
+    double sum = 0;
+    for (index_t i = k; i < values.size(); i += sums.size()) {
+      // The top bit of a cheap hash of i.
+      const auto mixed = static_cast<std::uint64_t>(i) * 0x9e37'79b9'7f4a'7c15;
+      sum += ((mixed ^ (mixed >> 32)) * 0xbf58'476d'1ce4'e5b9) >> 63 != 0 ? values[i] : -values[i];
+    }
+    sums[k] = sum;
+  }
+};
+
 struct moving_clock {
   step_run* clock;
   step_run value;
@@ -131,6 +150,14 @@ void vector_ops<T>::reorder(const context& ctx, view<const int> order, const T* 
 template <real T>
 void vector_ops<T>::jitter(const context& ctx, const T* from, double amplitude, view<T> to) {
   ctx.for_each(to.size(), jittering<T>{from, amplitude, to.data()});
+}
+
+template <real T>
+std::vector<double> vector_ops<T>::sketch(const context& ctx, view<const T> values) {
+  const buffer<double> sums(
+      ctx, min(values.size(), std::clamp<index_t>(values.size() / 128, 1024, 32768)));
+  ctx.for_each(sums.size(), sketching<T>{values, sums.values()});
+  return ctx.to_host(sums.values());
 }
 
 template <real T>

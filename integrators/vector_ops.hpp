@@ -29,6 +29,9 @@ struct vector_ops {
                       bool back);
   /// to = from, plus noise of up to `amplitude` that is the same every time.
   static void jitter(const context& ctx, const T* from, double amplitude, view<T> to);
+  /// A short vector on the host, each of whose values adds up some of `values` with random signs.
+  /// It keeps linear relations between vectors, and nearly keeps their angles. It waits.
+  static std::vector<double> sketch(const context& ctx, view<const T> values);
   /// error = |error| / scale.
   static void scale_error(const context& ctx, view<T> error, const T* x, const T* slope,
                           odeint_error_scale scale);

@@ -38,6 +38,15 @@ std::vector<double> read_values(const std::filesystem::path& path, index_t row_l
     const char separator = detail::separator_of(*line);
     if (!detail::split_fields(*line, separator, fields)) file.refuse("a quote is not closed");
     if (values.empty() && is_heading(fields)) {
+      const auto is_number = [](const std::string& field) {
+        return detail::parse_number(field).has_value();
+      };
+      if (row_length > 0 && fields.size() > 1 &&
+          std::all_of(fields.begin() + 1, fields.end(), is_number) &&
+          std::ssize(fields) >= row_length) {
+        file.refuse("the row starts with ", detail::in_quotes(fields[0]),
+                    ", not a number: a value is missing, or the file has an index column");
+      }
       names = fields.size();
       continue;
     }
@@ -48,10 +57,11 @@ std::vector<double> read_values(const std::filesystem::path& path, index_t row_l
     const bool in_line = !named_columns && (rows == 1 || total == rows);
     if (!in_line && row_length > 0 &&
         (std::ssize(fields) != row_length || total != rows * row_length)) {
-      const index_t found =
-          std::ssize(fields) != row_length ? std::ssize(fields) : std::ssize(values) / (rows - 1);
-      file.refuse("expected one column, or rows of ", row_length,
-                  " numbers as in the grid, with no index; found a row of ", found);
+      const bool own = std::ssize(fields) != row_length;
+      file.refuse("expected one column, or rows of ", row_length, " numbers as in the grid, but ",
+                  own ? "this" : "an earlier", " row has ",
+                  own ? std::ssize(fields) : std::ssize(values) / (rows - 1),
+                  ". Is the table transposed, or has it an index?");
     }
     if (!in_line && row_length == 0) {
       file.refuse(

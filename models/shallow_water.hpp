@@ -8,24 +8,24 @@ namespace rhodes::models {
 /// (h w)' = -div(h w w) - gravity h grad(h + bed) + viscosity lap(h w) - coriolis k x h w
 ///
 /// The depth h and the momentum h w = (hu, hv). Central fluxes conserve the water, and leave a lake
-/// at rest over any bed. The depth must stay positive, and a bore needs viscosity.
+/// at rest over any bed. The bed is a field that never changes, so that a wall mirrors it as it
+/// does the depth. The depth must stay positive, and a bore needs viscosity.
 struct shallow_water_equations {
-  static constexpr const char* fields[] = {"h", "hu", "hv"};
+  static constexpr const char* fields[] = {"h", "hu", "hv", "bed"};
+  static constexpr const char* zero_at_obstacles[] = {"hu", "hv"};
   static constexpr int most_dimensions = 2;
   double gravity = 9.81;
   double viscosity = 0;
   double coriolis = 0;
-  per_cell bed = 0;
 
   void parameters(auto& visit) {
     visit("gravity", gravity);
     visit("viscosity", viscosity);
     visit("coriolis", coriolis);
-    visit("bed", bed);
   }
 
   template <class T>
-  RHODES_FN vec<T, 3> cell(auto h, auto hu, auto hv, auto site) const {
+  RHODES_FN vec<T, 4> cell(auto h, auto hu, auto hv, auto bed, auto site) const {
     const vec<T, 3> carried = flux_divergence(site, [&](face across) {
       const T flow = across.value(across.axis() == 0 ? hu : hv);
       const T speed = flow / across.value(h);
@@ -34,9 +34,10 @@ struct shallow_water_equations {
     });
     const auto push = [&](int axis) {
       if (axis >= site.dimensions) return T(0);
-      return T(gravity) * h() * (partial(h, axis) + partial(site.around(bed), axis));
+      return T(gravity) * h() * (partial(h, axis) + partial(bed, axis));
     };
-    return vec<T, 3>{0, T(coriolis) * hv() - push(0), -T(coriolis) * hu() - push(1)} - carried;
+    return {-carried[0], T(coriolis) * hv() - push(0) - carried[1],
+            -T(coriolis) * hu() - push(1) - carried[2], 0};
   }
 };
 

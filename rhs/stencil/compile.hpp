@@ -38,8 +38,11 @@ struct probing : Scheme {
 template <class Scheme, int Stages, bool Marches>
 struct tuned_shape {
   static constexpr stencil_size size{Scheme::dimensions,
-                                     count_fields<typename Scheme::equations_type>, Scheme::radius,
-                                     Scheme::corners, sizeof(typename Scheme::value_type)};
+                                     count_fields<typename Scheme::equations_type>,
+                                     Scheme::radius,
+                                     Scheme::corners,
+                                     sizeof(typename Scheme::value_type),
+                                     has_boundary_value<Scheme>};
   static constexpr trip_shape value =
       Marches ? tuning::march_shape_for(Stages, size) : tuning::tile_shape_for(Stages, size);
 };
@@ -52,7 +55,7 @@ void compile_sweeps(const Equations& equations, stencil_program<T>& program,
   using tag = typename sweeps<Equations>::template tag<Sweep>;
   constexpr bool last = Sweep == sweeps<Equations>::last;
   compiled_sweep<T>& sweep = last ? program.derivative : program.passes.emplace_back();
-  sweep.results = names_in(tag::fields);
+  sweep.results = {tag::fields, tag::fields + count_fields<tag>};
   if constexpr (!last) sweep.kind = tag::kind;
   if constexpr (last || !std::is_base_of_v<pass<pass_kind::called>, tag>) {
     sweep.cpu = &cpu_sweep<Scheme, Sweep>::run;
@@ -88,8 +91,13 @@ stencil_program<T> compile_stencil(const Equations& equations) {
                              .radius = compiled::radius,
                              .corners = compiled::corners,
                              .has_boundary_value = has_boundary_value<compiled>,
-                             .has_ghost = has_ghost<compiled>,
+                             .has_ghost = walled_source<compiled>::has_ghost,
                              .equations = image_of(equations)};
+  if constexpr (requires { Equations::zero_at_obstacles; }) {
+    constexpr int count = sizeof(Equations::zero_at_obstacles) / sizeof(const char*);
+    program.zero_at_obstacles = {Equations::zero_at_obstacles,
+                                 Equations::zero_at_obstacles + count};
+  }
   typename probing<compiled>::frame_type trial{};
   for (int axis = 0; axis < 3; ++axis) {
     trial.spacing[axis] = trial.inverse[axis] = trial.inverse_square[axis] = trial.cells[axis] = 1;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bitset>
 #include <cmath>
 #include <limits>
 
@@ -46,11 +47,34 @@ ghost_rule<double> extrapolated(const condition& wall, double spacing, int layer
   return rule;
 }
 
+// To give one field walls and forget another would let that one through them.
+void check_none_forgotten(const std::vector<std::string>& fields,
+                          const std::vector<conditions>& all,
+                          const std::vector<std::bitset<obstacle + 1>>& given) {
+  for (int wall = 0; wall < obstacle; wall += 2) {
+    const auto has_wall = [wall](const conditions& walls) {
+      return walls[wall].kind != condition::form::periodic;
+    };
+    if (std::ranges::none_of(all, has_wall)) continue;
+    for (std::size_t field = 0; field < fields.size(); ++field) {
+      require(given[field][wall] || given[field][wall + 1], "another field has walls across ",
+              axis_name(wall / 2), ", but ", in_quotes(fields[field]),
+              " has no condition there: give it one, even if that is periodic");
+    }
+  }
+}
+
 std::vector<conditions> assign(const grid& cells, const std::vector<std::string>& fields,
+                               const std::vector<std::string>& zero_at_obstacles,
                                const stencil_options& options) {
   conditions usual{};
   usual[obstacle] = neumann();
   std::vector<conditions> all(fields.size(), usual);
+  std::vector<std::bitset<obstacle + 1>> named(fields.size());
+  for (std::size_t field = 0; field < fields.size(); ++field) {
+    if (std::ranges::count(zero_at_obstacles, fields[field]) > 0)
+      all[field][obstacle] = dirichlet();
+  }
   std::string known;
   for (const std::string& name : fields) known += (known.empty() ? "" : ", ") + name;
   for (const boundary& given : options.boundaries) {
@@ -67,10 +91,13 @@ std::vector<conditions> assign(const grid& cells, const std::vector<std::string>
       require(wall != obstacle || !options.mask.empty(),
               "a boundary is for obstacles, but there is no mask");
       for (std::size_t field = 0; field < fields.size(); ++field) {
-        if (given.field.empty() || given.field == fields[field]) all[field][wall] = given.condition;
+        if (!given.field.empty() && given.field != fields[field]) continue;
+        all[field][wall] = given.condition;
+        named[field][wall] = true;
       }
     }
   }
+  check_none_forgotten(fields, all, named);
   return all;
 }
 
@@ -125,7 +152,7 @@ template <real T>
 std::vector<ghost_rule<T>> ghost_rules(const grid& cells, const stencil_program<T>& program,
                                        const stencil_options& options) {
   const std::vector<std::string> fields = program.all_fields();
-  const std::vector<conditions> all = assign(cells, fields, options);
+  const std::vector<conditions> all = assign(cells, fields, program.zero_at_obstacles, options);
   std::vector<ghost_rule<T>> rules(fields.size() * walls_per_field * program.radius);
   for (int field = 0; field < std::ssize(fields); ++field) {
     for (int number = 0; number < walls_per_field; ++number) {

@@ -26,8 +26,9 @@ RHODES_FN constexpr bool is_reduction(pass_kind kind) {
   return kind != pass_kind::cell && kind != pass_kind::called;
 }
 
+// In a class template the array has no known length until `sizeof` asks for it.
 template <class Named>
-inline constexpr int count_fields = stl::extent_v<decltype(Named::fields)>;
+inline constexpr int count_fields = sizeof(Named::fields) / sizeof(const char*);
 
 template <int Position, class First, class... Rest>
 struct type_at : type_at<Position - 1, Rest...> {};
@@ -130,13 +131,6 @@ template <class Scheme>
 concept has_boundary_value =
     requires(const typename Scheme::equations_type& equations, const wall_site<Scheme>& wall) {
       equations.template boundary_value<typename Scheme::value_type>(wall);
-    };
-
-template <class Scheme>
-concept has_ghost =
-    requires(const typename Scheme::equations_type& equations,
-             const ghost_site<Scheme, typename Scheme::value_type (*)(int, int)>& wall) {
-      equations.template ghost<typename Scheme::value_type>(wall);
     };
 
 }  // namespace detail

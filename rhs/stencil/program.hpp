@@ -42,6 +42,7 @@ struct stencil_program {
   bool has_ghost = false;
   stencil_reach reach{};
   equations_image equations{};
+  std::vector<std::string> zero_at_obstacles{};
 
   std::vector<compiled_sweep<T>> passes{};
   compiled_sweep<T> derivative{};

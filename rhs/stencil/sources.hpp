@@ -69,6 +69,27 @@ class walled_source {
   }
   [[nodiscard]] RHODES_INLINE T number(int slot) const { return inputs_.arguments.numbers[slot]; }
 
+  /// Reads inwards from the last cell before a wall across `Axis`.
+  template <int Axis>
+  struct inside_wall {
+    RHODES_INLINE T operator()(int field, int depth) const {
+      const sweep_arguments<T>& arguments = inputs.arguments;
+      if (field < 0 || field >= arguments.filled_fields || depth < 0) return not_a_number<T>();
+      const walk back = walk_from<Axis>(arguments, field, beside, -direction, depth);
+      return read_from<Axis - 1>(inputs, field, back.end, offset);
+    }
+
+    const sweep_inputs<Scheme>& inputs;
+    triple beside;
+    triple offset;
+    int direction;
+  };
+
+  static constexpr bool has_ghost = requires(const typename Scheme::equations_type& equations,
+                                             const ghost_site<Scheme, inside_wall<0>>& wall) {
+    equations.template ghost<T>(wall);
+  };
+
  private:
   struct walk {
     triple end;
@@ -119,14 +140,9 @@ class walled_source {
     const walk out = walk_from<Axis>(arguments, field, at, direction, direction * offset[Axis]);
     if (out.steps_left == 0) return read_from<Axis - 1>(inputs, field, out.end, offset);
 
-    const auto inside = [&](int other, int depth) {
-      if (other < 0 || other >= arguments.filled_fields || depth < 0) return not_a_number<T>();
-      const walk back = walk_from<Axis>(arguments, other, out.end, -direction, depth);
-      return read_from<Axis - 1>(inputs, other, back.end, offset);
-    };
     ghost_place place{field, Axis, direction, out.steps_left - 1, out.met_obstacle, out.end};
     slide_along_wall<Axis>(arguments.grid, place, offset);
-    return ghost(inputs, place, inside);
+    return ghost(inputs, place, inside_wall<Axis>{inputs, out.end, offset, direction});
   }
 
   template <class Inside>
@@ -136,7 +152,7 @@ class walled_source {
         place.on_obstacle ? obstacle_number(place.axis) : side_number(place.axis, place.direction);
     const ghost_rule<T>& linear = rule(inputs.arguments, place.field, number, place.layer);
     [[maybe_unused]] const wall_site<Scheme> wall(inputs.arguments.grid, place, inputs.time);
-    if constexpr (has_ghost<Scheme>) {
+    if constexpr (has_ghost) {
       if (linear.kind == ghost_kind::custom) {
         return inputs.equations.template ghost<T>(ghost_site<Scheme, Inside>(wall, inside));
       }

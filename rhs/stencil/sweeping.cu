@@ -36,8 +36,11 @@ template <real T>
 void sweep_on_gpu(const context& ctx, const compiled_sweep<T>& sweep,
                   sweep_arguments<T>& arguments) {
   const int* cells = arguments.grid.cells;
-  const unsigned widest = cells[1] == 1 ? tuning::block_threads : warp_lanes;
-  arguments.columns_log2 = std::countr_zero(std::min(widest, std::bit_ceil<unsigned>(cells[0])));
+  // In one dimension a block has no other row to give threads to.
+  const unsigned columns = cells[1] == 1
+                               ? tuning::block_threads
+                               : std::min<unsigned>(warp_lanes, std::bit_ceil<unsigned>(cells[0]));
+  arguments.columns_log2 = std::countr_zero(columns);
   const index_t along_x = divide_up(cells[0], sweep.cells_per_thread << arguments.columns_log2);
   const index_t along_y = divide_up(cells[1], tuning::block_threads >> arguments.columns_log2);
   arguments.blocks_along[0] = static_cast<unsigned>(along_x);

@@ -25,6 +25,7 @@ struct stencil_size {
   int radius;
   bool corners;
   int scalar_bytes;
+  bool walls_vary;  ///< Each place where a wall may be then holds a copy of `boundary_value`.
 
   [[nodiscard]] RHODES_FN constexpr int registers_per_cell() const {
     return fields * scalar_bytes / 4;
@@ -66,11 +67,14 @@ RHODES_FN constexpr trip_shape tile_shape_for(int stages, const stencil_size& si
   if (!size.takes_trips()) return {};
   if (size.dimensions == 1) return {.stages = stages, .levels = 48, .columns = 4, .blocks = 2};
   if (size.dimensions == 3 || size.corners || stages > 1 || size.radius > 2) return {};
-  const int registers = size.registers_per_cell() * size.radius;
-  if (registers > 8) return {};
+  // Float would fit twice the cells, but they take long to compile.
+  const int weight = size.fields * size.radius * (size.walls_vary ? 2 : 1);
+  if (weight > 6) return {};
   return {.levels = 32,
-          .columns = registers <= 2 ? 4 : 2,
-          .rows = registers <= 4 ? 12 : 6,
+          .columns = weight == 1 ? 4 : 2,
+          .rows = weight == 1   ? 12
+                  : weight == 2 ? 8
+                                : 4,
           .warps = 8,
           .blocks = 1};
 }
@@ -79,7 +83,8 @@ RHODES_FN constexpr trip_shape march_shape_for(int stages, const stencil_size& s
   if (!size.takes_trips() || size.dimensions == 1 || (size.dimensions == 3 && size.corners))
     return {};
   const bool solid = size.dimensions == 3;
-  trip_shape shape{.stages = stages, .levels = stages > 1 ? stages : most_levels, .prefetch = 3};
+  trip_shape shape{
+      .stages = stages, .levels = stages > 1 || size.walls_vary ? 4 : most_levels, .prefetch = 3};
   if (solid)
     shape = {.stages = stages,
              .levels = 4,

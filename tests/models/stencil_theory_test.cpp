@@ -165,33 +165,36 @@ TEST_P(StencilTheory, CahnHilliardKeepsItsMassInADisc) {
   EXPECT_NEAR(std::ranges::max(end), 1, 0.1);
 }
 
-TEST_P(StencilTheory, ShallowWaterRestsTurnsAndCarriesWaves) {
-  in_each_dimension(
-      [&](const grid& cells) {
-        const values none = mode(cells, 0, 0);
-        const values bed = mode(cells, 0, 0.3);
-        const values lake = joined(mode(cells, 1, -0.3), none, none);
-        EXPECT_LT(
-            largest_difference(
-                solved(ctx(), cells, models::shallow_water_equations{.bed = bed}, lake, 0.2, 0.01),
-                lake),
-            1e-14);
-        const auto stream = [&](double angle) {
-          return joined(mode(cells, 2, 0), mode(cells, std::cos(angle), 0),
-                        mode(cells, std::sin(angle), 0));
-        };
-        EXPECT_LT(
-            largest_difference(solved(ctx(), cells, models::shallow_water_equations{.coriolis = 2},
-                                      stream(0), 0.2, 0.01),
-                               stream(-0.4)),
-            1e-8);
-      },
-      2);
-  // A small wave on a stream of 0.5 goes at 0.5 + sqrt(g h).
+stencil_options basin() {
+  return {.boundaries = {{neumann(0)}, {dirichlet(0), {}, "hu"}, {dirichlet(0), {}, "hv"}}};
+}
+
+TEST_P(StencilTheory, ShallowWaterRestsAndTurns) {
+  const auto check = [&](const grid& cells) {
+    const values none = mode(cells, 0, 0);
+    const values lake = joined(mode(cells, 1, -0.3), none, none, mode(cells, 0, 0.3));
+    EXPECT_LT(largest_difference(
+                  solved(ctx(), cells, models::shallow_water_equations{}, lake, 0.2, 0.01, basin()),
+                  lake),
+              1e-14);
+    const auto stream = [&](double angle) {
+      return joined(mode(cells, 2, 0), mode(cells, std::cos(angle), 0),
+                    mode(cells, std::sin(angle), 0), none);
+    };
+    EXPECT_LT(
+        largest_difference(solved(ctx(), cells, models::shallow_water_equations{.coriolis = 2},
+                                  stream(0), 0.2, 0.01),
+                           stream(-0.4)),
+        1e-8);
+  };
+  in_each_dimension(check, 2);
+}
+
+// On a stream of 0.5, a small wave goes at 0.5 + sqrt(g h).
+TEST_P(StencilTheory, ShallowWaterCarriesAWave) {
   const grid line = cube(1, 200, two_pi);
   const auto wave = [&](double t) {
-    return joined(mode(line, 1, 1e-5, -2.5 * t), mode(line, 0.5, 2.5e-5, -2.5 * t),
-                  mode(line, 0, 0));
+    return joined(mode(line, 1, 1e-5, -2.5 * t), mode(line, 0.5, 2.5e-5, -2.5 * t), values(400));
   };
   EXPECT_LT(largest_difference(solved(ctx(), line, models::shallow_water_equations{.gravity = 4},
                                       wave(0), 0.1, 0.001),
@@ -199,15 +202,19 @@ TEST_P(StencilTheory, ShallowWaterRestsTurnsAndCarriesWaves) {
             2e-9);
 }
 
-TEST_P(StencilTheory, ShallowWaterStaysInItsBasin) {
+TEST_P(StencilTheory, ShallowWaterStaysInItsBasinAndOffAnIsland) {
   const grid cells = cube(2, 40, two_pi);
-  const stencil_options walls{
-      .boundaries = {{neumann(0)}, {dirichlet(0), {}, "hu"}, {dirichlet(0), {}, "hv"}}};
-  const values start = joined(mode(cells, 1, 0.1), mode(cells, 0, 0), mode(cells, 0, 0));
-  const values end = solved(ctx(), cells, models::shallow_water_equations{.viscosity = 0.05}, start,
-                            1, 0.005, walls);
-  EXPECT_NEAR(total(end, cells.cells()), total(start, cells.cells()), 1e-12);
-  EXPECT_GT(largest_difference(end, start), 0.1);
+  const values start = joined(mode(cells, 1, 0.1), values(3 * cells.cells()));
+  stencil_options walls = basin();
+  for (const bool island : {false, true}) {
+    if (island)
+      walls.mask = cells.sample<std::uint8_t>(
+          [](double x, double y) { return std::hypot(x - 3, y - 2) > 1; });
+    const values end = solved(ctx(), cells, models::shallow_water_equations{.viscosity = 0.05},
+                              start, 1, 0.005, walls);
+    EXPECT_NEAR(total(end, cells.cells()), total(start, cells.cells()), 1e-12);
+    EXPECT_GT(largest_difference(end, start), 0.1);
+  }
 }
 
 // About its steady state with b = 0, u is free of v, and decays at the rate 1 + du bend.

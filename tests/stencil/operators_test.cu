@@ -5,6 +5,7 @@
 
 #include <rhodes/rhs/stencil.hpp>
 
+#include <algorithm>
 #include <map>
 
 namespace rhodes::test {

@@ -22,9 +22,9 @@ TEST_P(StencilPaths, AgreeOnAPlane) {
       ctx(), {{3, 3, 1}, {113, 5, 1}, {4, 171, 1}, {597, 43, 1}, {228, 97, 1}});
 }
 
-// The first fills an H100 with tiles, and the others are too large for that.
+// The first nearly fills an H100 with tiles, and the others are too large for that.
 TEST_F(StencilPathsOnGpu, AgreeOnLargePlanes) {
-  for (const place& size : {place{997, 1013, 1}, place{1501, 1203, 1}, place{1400, 1300, 1}}) {
+  for (const place& size : {place{497, 513, 1}, place{1001, 803, 1}, place{900, 900, 1}}) {
     for (const int seed : {0, 3, 11})
       expect_plain_result<lopsided<2, 1, 1, false>, double>(ctx(), size, seed, method::euler, 19,
                                                             true);

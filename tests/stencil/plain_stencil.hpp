@@ -36,7 +36,10 @@ struct lopsided : named<Fields> {
 
   void parameters(auto& visit) { visit("source", source); }
 
-  /// Every neighbour has a weight of its own.
+  /// Every neighbour has a weight of its own. The plain solver calls this with a host function.
+#ifdef __CUDACC__
+#pragma nv_exec_check_disable
+#endif
   template <class T>
   RHODES_INLINE static T change(const auto& own, T partner, T push) {
     T sum = push - own(0, 0, 0) * (3 + T(0.1) * partner);
@@ -115,19 +118,28 @@ struct plain_stencil {
     return x[((field * size[2] + at[2]) * size[1] + at[1]) * size[0] + at[0]];
   }
 
+  struct around {
+    double operator()(int dx, int dy, int dz) const {
+      return plain->read(*x, t, field, {at[0] + dx, at[1] + dy, at[2] + dz});
+    }
+
+    const plain_stencil* plain;
+    const values* x;
+    double t;
+    int field;
+    place at;
+  };
+
   [[nodiscard]] values slope(const values& x, double t) const {
     values k(x.size());
     const int count = size[0] * size[1] * size[2];
     for (int i = 0; i < std::ssize(x); ++i) {
       const int field = i / count;
       const place at{i % size[0], i / size[0] % size[1], i % count / size[0] / size[1]};
-      const auto own = [&](int dx, int dy, int dz) {
-        return read(x, t, field, {at[0] + dx, at[1] + dy, at[2] + dz});
-      };
       const double push =
           source[i % count] + Equations::drift(t, cells.position(0, at[0]),
                                                cells.position(1, at[1]), cells.position(2, at[2]));
-      k[i] = Equations::change(own, x[(i + count) % x.size()], push);
+      k[i] = Equations::change(around{this, &x, t, field, at}, x[(i + count) % x.size()], push);
     }
     return k;
   }

@@ -3,6 +3,7 @@
 #include "support/devices.hpp"
 #include "support/grids.hpp"
 
+#include <rhodes/models/ginzburg_landau.hpp>
 #include <rhodes/models/gray_scott.hpp>
 #include <rhodes/models/heat.hpp>
 #include <rhodes/models/observables.hpp>
@@ -112,10 +113,11 @@ TEST_P(StencilSolve, StopsPastTheStabilityLimitAndSuggestsAStep) {
     heat model(ctx(), {.x = {100}, .y = {60}});
     const auto run = [&, how = how](double dt, double steps) {
       state<double> x(ctx(), random_values(model.size(), 1));
-      solve(model, x, {0, steps * dt}, routed({.method = how, .dt = dt}));
+      solve(model, x, {0, steps * dt},
+            routed({.method = how, .dt = dt, .on_warning = [](const std::string& /*message*/) {}}));
     };
     run(0.995 * limit, 500);
-    for (const auto& [excess, steps] : {std::pair{1.02, 1e4}, {3, 1e4}, {1.3, 2}}) {
+    for (const auto& [excess, steps] : {std::pair{1.02, 190.0}, {3, 20}, {1.3, 2}}) {
       const solve_error failed =
           failure_of([&, dt = excess * limit, count = steps] { run(dt, count); });
       const std::string message = failed.what();
@@ -137,6 +139,52 @@ TEST_P(StencilSolve, KnowsTheLimitOfAWave) {
   };
   run(1.41);
   EXPECT_EQ(failure_of([&] { run(1.5); }).cause(), failure::unstable);
+}
+
+// Following the advice must end the trouble, wherever in the plane the eigenvalues lie.
+TEST_P(Stencil, FindsUnstableOscillationsWithEveryMethod) {
+  const auto expect_unstable = [&](rhs<double>& model, method how, double dt, double steps) {
+    SCOPED_TRACE(detail::text(name_of(how), " at ", dt));
+    const auto run = [&](double step) {
+      state<double> x(ctx(), random_values(model.size(), 1, 0.1));
+      solve(model, x, {0, steps * step},
+            {.method = how,
+             .dt = step,
+             .fixed_step = true,
+             .on_warning = [](const std::string& /*message*/) {}});
+    };
+    const solve_error failed = failure_of([&] { run(dt); });
+    const std::string message = failed.what();
+    EXPECT_EQ(failed.cause(), failure::unstable) << message;
+    if (message.find("try rk4") == std::string::npos)
+      run(std::stod(message.substr(message.find("such as ") + 8)));
+    return message;
+  };
+  models::wave<double> string(ctx(), {.x = {64}});
+  models::wave<double> damped(ctx(), {.x = {64}}, {.damping = 1});
+  models::wave<double> drum(ctx(), {{32}, {32}});
+  models::ginzburg_landau<double> spiral(ctx(), {{32}, {32}}, {.b = 2, .c = 0});
+  heat plate(ctx(), {{32}, {32}});
+  expect_unstable(string, method::dopri5, 1, 500);
+  expect_unstable(damped, method::euler, 0.3, 2000);
+  expect_unstable(drum, method::cash_karp, 0.9, 500);
+  expect_unstable(spiral, method::euler, 0.08, 300);
+  expect_unstable(plate, method::adams_bashforth_moulton, 0.25, 80);
+  expect_unstable(plate, method::rk4, 5, 0.5);
+  EXPECT_NE(expect_unstable(drum, method::euler, 0.1, 2000).find("try rk4"), std::string::npos);
+}
+
+TEST_P(Stencil, WarnsOfAnInstabilityThatHasSaturated) {
+  models::ginzburg_landau<double> model(ctx(), {{32}, {32}}, {.c = 0});
+  std::vector<double> start = random_values(model.size(), 1, 1e-3);
+  for (double& value : start) value += 0.7;
+  const auto stop = [](const std::string& warning) { throw input_error(warning); };
+  const auto run = [&](double dt) {
+    solve(model, state<double>(ctx(), start), {0, 1000 * dt},
+          {.method = method::euler, .dt = dt, .on_warning = stop});
+  };
+  run(0.19);
+  EXPECT_TRUE(throws<error>("stability limit", [&] { run(0.21); }));
 }
 
 TEST_P(StencilSolve, WarnsWhenFloatFreezes) {
@@ -173,6 +221,25 @@ TEST_P(Stencil, ObservablesLeaveOutMaskedCells) {
                                             models::maximum(model, "u")};
   EXPECT_LT(largest_difference(measure(all, snapshot<double>(ctx(), 0, x)), std::vector{3, 1, 6}),
             1e-15);
+}
+
+// Heat has the widest shapes of tile and march. The sizes fill an H100 with tiles, and go past
+// that.
+TEST_F(StencilOnGpu, TakesEulerStepsAsOdeintDoes) {
+  for (const grid& cells : {grid{{3}, {5}}, grid{{113}, {81}}, grid{{1000}, {1000}},
+                            grid{{997}, {1013}}, grid{{1501}, {1203}}, grid{{2048}, {1100}}}) {
+    for (const condition& wall : {periodic(), robin(1, 2, 3)}) {
+      const std::vector<double> sources = random_values(cells.cells(), 2);
+      for (const per_cell& source : {per_cell(1), per_cell(sources)}) {
+        heat model(ctx(), cells, {1, source}, {.boundaries = {{wall}}});
+        state<double> x(ctx(), random_values(model.size(), 1));
+        state<double> plain = x;
+        solve(model, x, {0, 7.7}, {.method = method::euler, .dt = 0.1, .path = path::resident});
+        solve(model, plain, {0, 7.7}, {.method = method::euler, .dt = 0.1, .path = path::odeint});
+        EXPECT_LT(largest_difference(x.to_host(), plain.to_host()), 1e-13) << cells.x.cells;
+      }
+    }
+  }
 }
 
 // Heat enters at the far side, where every index is past 2^31.

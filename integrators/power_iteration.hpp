@@ -1,0 +1,114 @@
+#pragma once
+
+#include <rhodes/integrators/trajectory.hpp>
+#include <rhodes/integrators/vector_ops.hpp>
+
+#include <complex>
+#include <limits>
+#include <numeric>
+
+namespace rhodes::detail {
+
+/// The power method on differences of f. It starts from f itself, where a growing mode shows.
+template <real T>
+class power_iteration {
+ public:
+  struct estimate {
+    double rate;  ///< The magnitude of the eigenvalue, from below.
+    /// The eigenvalue, if one real mode or one pair of modes makes up nearly all of the vector.
+    std::optional<std::complex<double>> value;
+  };
+
+  power_iteration(trajectory<T>& run, const std::array<view<T>, 2>& room)
+      : run_(run),
+        slope_(room[0]),
+        nudged_(room[1]),
+        direction_(run.next()),
+        state_size_(norm(run.current())) {
+    run.f.evaluate(run.current(), slope_, run.time());
+    slope_size_ = norm(slope_);
+    vector_ops<T>::jitter(run.f.context(), slope_.data(), slope_size_ > 0 ? 1e-4 * slope_size_ : 1,
+                          direction_);
+    length_ = norm(direction_);
+    nudge_ = std::sqrt(std::numeric_limits<T>::epsilon()) * (state_size_ > 0 ? state_size_ : 1);
+  }
+
+  /// Two steps at a time also suit a wave, whose fields trade places in each.
+  estimate advance(bool with_value) {
+    values seen[3];
+    double gain = 1;
+    for (int k = 0; k < 3; ++k) {
+      if (k > 0) gain *= step();
+      if (!(gain > 0) || !is_finite(gain)) return {0, {}};
+      if (!with_value) continue;
+      seen[k] = vector_ops<T>::sketch(run_.f.context(), direction_);
+      for (double& value : seen[k]) value = value / length_ * gain;
+    }
+    if (!with_value) return {std::sqrt(gain), {}};
+    return {std::sqrt(std::sqrt(dot(seen[2], seen[2]) / dot(seen[0], seen[0]))),
+            fit(seen[0], seen[1], seen[2])};
+  }
+
+  void nudge_further(double factor) { nudge_ *= factor; }
+  /// The size beside the state of a mode that makes up f, and has this rate.
+  [[nodiscard]] double relative_size(double rate) const { return slope_size_ / rate / state_size_; }
+
+ private:
+  using values = std::vector<double>;
+
+  static double dot(const values& x, const values& y) {
+    return std::inner_product(x.begin(), x.end(), y.begin(), 0.0);
+  }
+
+  // For c = J b and b = J a, the larger root of the least-squares fit c + p b + q a = 0.
+  static std::optional<std::complex<double>> fit(const values& a, const values& b,
+                                                 const values& c) {
+    constexpr double parallel = 0.96;
+    constexpr double most_residual = 0.1;
+    const double aa = dot(a, a);
+    const double ab = dot(a, b);
+    const double bb = dot(b, b);
+    const double ac = dot(a, c);
+    const double bc = dot(b, c);
+    const double cc = dot(c, c);
+    if (ab * ab > parallel * aa * bb && bc * bc > parallel * bb * cc)
+      return std::copysign(std::sqrt(cc / bb), bc);
+    const double p = (ab * ac - aa * bc) / (aa * bb - ab * ab);
+    const double q = (ab * bc - bb * ac) / (aa * bb - ab * ab);
+    if (!(cc + p * bc + q * ac < most_residual * cc)) return {};
+    return -p / 2 - std::copysign(1.0, p) * std::sqrt(std::complex(p * p / 4 - q));
+  }
+
+  // Gives the factor by which the vector has grown.
+  double step() {
+    if (!(length_ > 0) || !is_finite(static_cast<T>(nudge_ / length_)) || !is_finite(length_))
+      return 0;
+    combine(nudged_, run_.current().data(), nudge_ / length_, direction_.data());
+    run_.f.evaluate(nudged_, direction_, run_.time());
+    combine(direction_, direction_.data(), -1, slope_.data());
+    length_ = norm(direction_);
+    return length_ / nudge_;
+  }
+
+  void combine(view<T> out, const T* base, double weight, const T* vector) const {
+    combination<T> sum{.out = out.data(), .base = base};
+    sum.add(weight, vector);
+    vector_ops<T>::combine(run_.f.context(), out.size(), sum);
+  }
+
+  // The largest magnitude, so that a mode in a few cells is not nudged too far.
+  [[nodiscard]] double norm(view<const T> vector) const {
+    return vector_norms<T>::max_norm(run_.f.context(), vector);
+  }
+
+  trajectory<T>& run_;
+  view<T> slope_;
+  view<T> nudged_;
+  view<T> direction_;
+  double state_size_;
+  double slope_size_;
+  double length_;
+  double nudge_;
+};
+
+}  // namespace rhodes::detail

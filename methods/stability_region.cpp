@@ -1,0 +1,64 @@
+#include <rhodes/methods/stability_region.hpp>
+
+#include <rhodes/methods/tableau.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace rhodes::detail {
+namespace {
+
+using complex = std::complex<double>;
+
+double amplification(const tableau& method, complex z) {
+  complex slopes[most_stages];
+  complex result = 1;
+  for (int s = 0; s < method.solution_stages(); ++s) {
+    complex input = 1;
+    for (int j = 0; j < s; ++j) input += method.a[s][j] * slopes[j];
+    slopes[s] = z * input;
+    result += method.b[s] * slopes[s];
+  }
+  return std::abs(result);
+}
+
+// The largest root of the four-step predictor and corrector, from running them.
+double adams_amplification(complex z) {
+  constexpr int steps = 200;
+  std::array<complex, 4> y{1, 0, 0, 0};
+  double growth = 0;
+  for (int step = -steps; step < steps; ++step) {
+    const complex predicted =
+        y[0] + z / 24.0 * (55.0 * y[0] - 59.0 * y[1] + 37.0 * y[2] - 9.0 * y[3]);
+    y = {y[0] + z / 24.0 * (9.0 * predicted + 19.0 * y[0] - 5.0 * y[1] + y[2]), y[0], y[1], y[2]};
+    const double size =
+        std::sqrt(std::norm(y[0]) + std::norm(y[1]) + std::norm(y[2]) + std::norm(y[3]));
+    for (complex& value : y) value /= size;
+    if (step >= 0) growth += std::log(size);
+  }
+  return std::exp(growth / steps);
+}
+
+}  // namespace
+
+double excess_growth(method used, complex z) {
+  const tableau* coefficients = tableau_of(used);
+  const double factor =
+      coefficients != nullptr ? amplification(*coefficients, z) : adams_amplification(z);
+  return factor / std::exp(std::max(0.0, z.real()));
+}
+
+double stable_reach(method used, complex z) {
+  constexpr double farthest = 8;
+  const complex direction = z / std::abs(z);
+  double reach = 0;
+  for (int halving = 3; halving < 20; ++halving) {
+    const double stride = std::ldexp(1, -halving);
+    while (reach < farthest && excess_growth(used, (reach + stride) * direction) <= 1 + 1e-9)
+      reach += stride;
+  }
+  return reach;
+}
+
+}  // namespace rhodes::detail
