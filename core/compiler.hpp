@@ -21,7 +21,12 @@
 #define RHODES_COMPILER compiled_for_cpu
 #endif
 
+#ifdef __CUDA_ARCH__
 #define RHODES_INLINE RHODES_FN inline __attribute__((always_inline))
+#else
+// The CPU's loops are flattened. g++ fails to flatten what an `always_inline` function calls.
+#define RHODES_INLINE RHODES_FN inline
+#endif
 #define RHODES_OUT_OF_LINE RHODES_FN __attribute__((noinline))
 
 #ifdef __CUDA_ARCH__

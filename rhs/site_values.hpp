@@ -59,6 +59,14 @@ struct site_values_access {
     return array != nullptr ? array[i] : number<T>(values);
   }
 
+  /// The same with no branch. The number of a bound array is zero.
+  template <class T>
+  RHODES_INLINE static T read_sum(const site_values& values, index_t i, const T* zeros) {
+    const auto array = __builtin_bit_cast(stl::uint64_t, values.bound_);
+    const auto chosen = array + __builtin_bit_cast(stl::uint64_t, zeros) * (array == 0 ? 1 : 0);
+    return __builtin_bit_cast(const T*, chosen)[i] + number<T>(values);
+  }
+
   static site_values bound_to(const void* array) {
     site_values values;
     values.bound_ = array;

@@ -62,7 +62,7 @@ void compile_sweeps(const Equations& equations, stencil_program<T>& program,
     sweep.cells_per_thread = tuning::cells_per_sweeping_thread(count_fields<tag>);
     sweep.gpu = RHODES_KERNEL(sweep_kernel<Scheme, Sweep, T>);
     call_sweep<probing<Scheme>, Sweep>(equations, probing<Scheme>{},
-                                       cell_site<probing<Scheme>, false>(trial, {}, 0));
+                                       cell_site<probing<Scheme>, reading::numbers>(trial, {}, 0));
   }
   if constexpr (!last) compile_sweeps<Scheme, Sweep + 1>(equations, program, trial);
 }

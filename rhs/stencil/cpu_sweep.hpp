@@ -18,18 +18,48 @@ struct brick {
 template <real T>
 void finish_tile(const stage<T>& work, index_t first, int count, const T* slopes);
 
+/// For cells of one row that have no side in reach along x, and no wall at all. The rows around it
+/// are found before the loop, which would not vectorise otherwise.
+template <class Scheme>
+struct row_source {
+  using T = typename Scheme::value_type;
+  static constexpr int radius = Scheme::radius;
+
+  row_source(const sweep_inputs<Scheme>& all, const triple& start)
+      : inputs(all), cell(all.arguments.grid.index(start)) {
+    const frame<T>& grid = all.arguments.grid;
+    for (int axis = 1; axis < Scheme::dimensions; ++axis) {
+      for (int k = -radius; k <= radius; ++k)
+        jumps[axis - 1][radius + k] =
+            (grid.wrapped(axis, start[axis] + k) - start[axis]) * grid.stride[axis];
+    }
+  }
+
+  [[nodiscard]] RHODES_INLINE T read(int field, const triple& offset) const {
+    const auto jump = [&](int axis) {
+      return offset[axis] == 0 ? 0 : jumps[axis - 1][radius + offset[axis]];
+    };
+    return inputs.values(field)[cell + offset[0] + jump(1) + jump(2)];
+  }
+  [[nodiscard]] RHODES_INLINE T number(int slot) const { return inputs.arguments.numbers[slot]; }
+
+  const sweep_inputs<Scheme>& inputs;
+  index_t cell;
+  index_t jumps[2][2 * radius + 1] = {};
+};
+
 template <class Scheme, int Sweep>
 class cpu_sweep {
  public:
   using T = typename Scheme::value_type;
 
   static void run(const sweep_arguments<T>& arguments, const brick& cells) {
-    // Copies, so that the compiler knows that no store changes them.
-    const sweep_arguments<T> own = arguments;
-    const auto equations = *static_cast<const equations_type*>(arguments.equations);
-    const sweep_inputs<Scheme> inputs{own, equations, own.work.time()};
-    if (own.work.guard.halted()) return;
+    if (arguments.work.guard.halted()) return;
     vectorised([&] {
+      // Copies, so that the compiler knows that no store changes them.
+      const sweep_arguments<T> own = arguments;
+      const auto equations = *static_cast<const equations_type*>(arguments.equations);
+      const sweep_inputs<Scheme> inputs{own, equations, own.work.time()};
       for (int z = cells.first[2]; z < cells.end[2]; ++z) {
         for (int y = cells.first[1]; y < cells.end[1]; ++y) {
           for (int x = cells.first[0]; x < cells.end[0]; x += tile) {
@@ -45,6 +75,20 @@ class cpu_sweep {
   static constexpr int tile = tuning::cpu_tile;
   static constexpr int fields = width<sweep_value<Scheme, Sweep>>;
 
+  template <reading Reading>
+  static void run_open(const sweep_inputs<Scheme>& inputs, const triple& start, int first, int end,
+                       T* results) {
+    row_source<Scheme> source(inputs, start);
+    source.cell += first;
+#if !defined(__CUDA_ARCH__) && !defined(__clang__)
+#pragma GCC ivdep
+#endif
+    for (int i = first; i < end; ++i, ++source.cell) {
+      const cell_site<Scheme, Reading> site(inputs.arguments.grid, moved(start, 0, i), inputs.time);
+      store_fields(results, tile, i, call_sweep<Scheme, Sweep>(inputs.equations, source, site));
+    }
+  }
+
   static void run_tile(const sweep_inputs<Scheme>& inputs, const triple& start, int count) {
     const sweep_arguments<T>& arguments = inputs.arguments;
     const index_t cell = arguments.grid.index(start);
@@ -54,11 +98,10 @@ class cpu_sweep {
     const int end = max(first, min(count, arguments.grid.cells[0] - Scheme::radius - start[0]));
 
     T results[fields * tile];
-    for (int i = first; i < end; ++i) {
-      store_fields(results, tile, i,
-                   sweep_cell<Scheme, Sweep>(inputs, open_source<Scheme>{inputs, start, i},
-                                             moved(start, 0, i)));
-    }
+    if (arguments.grid.zeros != nullptr)
+      run_open<reading::sums>(inputs, start, first, end, results);
+    else
+      run_open<reading::numbers>(inputs, start, first, end, results);
     const auto at_wall = [&](int i) {
       const cell_kind kind = kinds != nullptr ? kinds[i] : cell_kind::open;
       store_fields(results, tile, i,

@@ -92,8 +92,7 @@ domain<T>::domain(const rhodes::grid& cells, const stencil_program<T>& program,
 
 template <real T>
 std::vector<double> domain<T>::padded(const std::vector<double>& values) const {
-  const index_t size =
-      grid.padded_stride[dimensions - 1] * (grid.cells[dimensions - 1] + 2 * radius);
+  const index_t size = padded_size();
   std::vector<double> all(size);
   for (index_t row = 0; row < grid.size / grid.cells[0]; ++row) {
     const triple at{0, static_cast<int>(row % grid.cells[1]),

@@ -14,6 +14,9 @@ struct domain {
   [[nodiscard]] const ghost_rule<T>& rule(int field, int wall, int layer) const {
     return rules[rule_number(field, wall, layer, radius)];
   }
+  [[nodiscard]] index_t padded_size() const {
+    return grid.padded_stride[dimensions - 1] * (grid.cells[dimensions - 1] + 2 * radius);
+  }
   /// A `per_cell` array with its border: wrapped along a periodic axis, and else extrapolated.
   [[nodiscard]] std::vector<double> padded(const std::vector<double>& values) const;
   /// What kernels are told of a mask of the right size.

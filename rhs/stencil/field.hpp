@@ -32,6 +32,10 @@ struct declared {
   static_assert(radius >= 1 && radius <= 32, "a stencil's radius is from 1 to 32");
 };
 
+/// How a site reads a `per_cell` parameter: as a number, as an array if it is one, or as a number
+/// plus an array that may be the frame's `zeros`. The last has no branch, and so vectorises.
+enum class reading { numbers, either, sums };
+
 /// All that is fixed when a model is compiled.
 template <class Equations, class T, int Dimensions>
 struct scheme : declared<Equations> {
@@ -99,7 +103,7 @@ class field {
 };
 
 /// The last argument of `cell` and `fill`.
-template <class Scheme, bool MayHaveArrays = true>
+template <class Scheme, detail::reading Reading = detail::reading::either>
 class cell_site {
  public:
   using scheme = Scheme;
@@ -130,8 +134,10 @@ class cell_site {
   [[nodiscard]] RHODES_INLINE auto around(const per_cell& parameter) const {
     const auto read = [&parameter, grid = frame_, at = at_](const detail::triple& offset) {
       using access = detail::site_values_access;
-      return MayHaveArrays ? access::read<value_type>(parameter, grid->padded_index(at + offset))
-                           : access::number<value_type>(parameter);
+      const index_t i = grid->padded_index(at + offset);
+      return Reading == detail::reading::sums     ? access::read_sum(parameter, i, grid->zeros)
+             : Reading == detail::reading::either ? access::read<value_type>(parameter, i)
+                                                  : access::number<value_type>(parameter);
     };
     return field<Scheme, decltype(read)>(*frame_, read);
   }

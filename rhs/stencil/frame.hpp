@@ -29,6 +29,7 @@ struct frame {
   /// A `per_cell` array is stored with a border as wide as the stencil's radius.
   index_t padded_stride[3];
   index_t padded_first;
+  const T* zeros;  ///< As many as that. Null unless the CPU has such an array to read.
 
   double first[3];  ///< The coordinates of cell 0.
   double spacing[3];

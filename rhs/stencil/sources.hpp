@@ -44,9 +44,9 @@ struct open_source {
 
   const sweep_inputs<Scheme>& inputs;
   triple at;
-  int ahead = 0;
-  bool may_wrap_low = false;
-  bool may_wrap_high = false;
+  int ahead;
+  bool may_wrap_low;
+  bool may_wrap_high;
 };
 
 /// For any open cell. It goes along z, then y, then x, and so finds a corner's ghost from ghosts.
@@ -189,8 +189,8 @@ RHODES_INLINE Result result_in_solid(const sweep_arguments<T>& arguments) {
 
 /// A sweep's results at a cell that is solid or has a wall in reach.
 template <class Scheme, int Sweep>
-RHODES_OUT_OF_LINE sweep_value<Scheme, Sweep> sweep_at_wall(sweep_inputs<Scheme> inputs, triple at,
-                                                            cell_kind kind) {
+RHODES_OUT_OF_LINE __attribute__((flatten)) sweep_value<Scheme, Sweep> sweep_at_wall(
+    sweep_inputs<Scheme> inputs, triple at, cell_kind kind) {
   if (kind != cell_kind::solid)
     return sweep_cell<Scheme, Sweep>(inputs, walled_source<Scheme>(inputs, at), at);
   return result_in_solid<sweep_value<Scheme, Sweep>>(inputs.arguments);

@@ -4,6 +4,7 @@
 #include <rhodes/rhs/stencil/sweeping.hpp>
 
 #include <algorithm>
+#include <cstdlib>
 
 namespace rhodes {
 
@@ -45,6 +46,7 @@ class stencil<T>::machinery {
         .filled_fields = static_cast<int>(program.derivative.results.size()),
         .wall_cells = wall_cells_.data(),
         .wall_count = wall_cells_.size()};
+    if (!model_.context().on_gpu() && parameters.has_arrays()) arguments.grid.zeros = zeros();
     for (std::size_t which = 0; which < count; ++which) {
       const compiled_sweep<T>& pass = program.passes[which];
       arguments.work = detail::slope_alone(x, outputs_[which].data(), t);
@@ -92,6 +94,13 @@ class stencil<T>::machinery {
   detail::marching<T> marching;
 
  private:
+  // They are never written, so the system gives them no memory.
+  const T* zeros() {
+    if (!zeros_) zeros_.reset(static_cast<T*>(std::calloc(domain.padded_size(), sizeof(T))));
+    if (!zeros_) throw std::bad_alloc();
+    return zeros_.get();
+  }
+
   void take_room_for_passes() {
     const rhodes::context& ctx = model_.context();
     const index_t cells = domain.grid.size;
@@ -132,6 +141,7 @@ class stencil<T>::machinery {
   detail::buffer<detail::ghost_rule<T>> rules_;
   detail::buffer<detail::cell_kind> mask_;
   detail::buffer<detail::triple> wall_cells_;
+  std::unique_ptr<T, void (*)(void*)> zeros_{nullptr, std::free};
   detail::buffer<T> auxiliary_;
   detail::buffer<T> numbers_;
   detail::buffer<T> terms_;

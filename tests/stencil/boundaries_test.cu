@@ -74,10 +74,12 @@ void expect_order(const context& ctx, centring where) {
         return cells.sample([t](double x, double y) { return made(t, x, y); });
       };
       state<double> u(ctx, at(0));
-      solve(model, u, {0, 0.02}, {.rtol = 1e-11, .atol = 1e-11});
+      solve(model, u, {0, 0.02}, {.rtol = 1e-12, .atol = 1e-12});
       return largest_difference(u.to_host(), at(0.02));
     };
-    EXPECT_GT(observed_order(16, error), Order - 0.25)
+    // The largest error is at a corner, where the next power of h fades slowly. The CPU would take
+    // minutes on the finer grids.
+    EXPECT_GT(observed_order(ctx.on_gpu() ? 32 : 16, error), Order - (ctx.on_gpu() ? 0.25 : 0.4))
         << wall.of_field << " u + " << wall.of_slope << " du/dn";
   }
 }

@@ -32,8 +32,8 @@ TEST_F(StencilPathsOnGpu, AgreeOnLargePlanes) {
 }
 
 TEST_P(StencilPaths, AgreeWithTwoFieldsAndAWideStencil) {
-  expect_plain_results<lopsided<2, 2, 2, false>, float>(ctx(),
-                                                        {{5, 5, 1}, {49, 18, 1}, {130, 101, 1}});
+  expect_plain_results<lopsided<2, 2, 2, false, false>, float>(
+      ctx(), {{5, 5, 1}, {49, 18, 1}, {130, 101, 1}});
 }
 
 TEST_P(StencilPaths, AgreeWithCorners) {
@@ -42,7 +42,8 @@ TEST_P(StencilPaths, AgreeWithCorners) {
 }
 
 TEST_P(StencilPaths, AgreeWithThreeFields) {
-  expect_plain_results<lopsided<2, 3, 1, false>>(ctx(), {{3, 4, 1}, {57, 19, 1}, {130, 101, 1}});
+  expect_plain_results<lopsided<2, 3, 1, false, false>>(ctx(),
+                                                        {{3, 4, 1}, {57, 19, 1}, {130, 101, 1}});
 }
 
 TEST_P(StencilPaths, AgreeInSpace) {
@@ -50,7 +51,7 @@ TEST_P(StencilPaths, AgreeInSpace) {
 }
 
 TEST_P(StencilPaths, AgreeInSpaceWithTwoFields) {
-  expect_plain_results<lopsided<3, 2, 1, false>, float>(ctx(), {{4, 3, 5}, {25, 37, 11}});
+  expect_plain_results<lopsided<3, 2, 1, false, false>, float>(ctx(), {{4, 3, 5}, {25, 37, 11}});
 }
 
 TEST_P(StencilPaths, AgreeInSpaceWithCorners) {

@@ -26,11 +26,12 @@ struct named<3> {
   static constexpr const char* fields[] = {"u", "v", "w"};
 };
 
-template <int Dimensions, int Fields, int Radius, bool Corners>
+template <int Dimensions, int Fields, int Radius, bool Corners, bool Varies = true>
 struct lopsided : named<Fields> {
   static constexpr int dimensions = Dimensions;
   static constexpr int count = Fields;
   static constexpr int radius = Radius;
+  static constexpr int kinds_of_wall = Varies ? 5 : 3;
   static constexpr bool corners = Corners;
   per_cell source;
 
@@ -64,7 +65,9 @@ struct lopsided : named<Fields> {
     return derivative<T>(u, rest...);
   }
   template <class T>
-  RHODES_FN T boundary_value(auto wall) const {
+  RHODES_FN T boundary_value(auto wall) const
+    requires Varies
+  {
     return T(wall.field() - drift(wall.time(), wall.x(), wall.y(), wall.z()));
   }
 
@@ -185,7 +188,7 @@ void expect_plain_result(const context& ctx, const place& size, int seed, method
     if ((seed >> (wall / 2) & 1) == 0) continue;
     for (int field = 0; field < Equations::count; ++field) {
       plain.walls[field][wall] =
-          kinds[static_cast<int>(random.uniform(6 * field + wall) * kinds.size())];
+          kinds[static_cast<int>(random.uniform(6 * field + wall) * Equations::kinds_of_wall)];
       options.boundaries.push_back(
           {plain.walls[field][wall], {static_cast<side>(wall)}, Equations::fields[field]});
     }

@@ -84,7 +84,8 @@ struct section {
   template <bool MayHaveArrays>
   __device__ __forceinline__ thread_patch<Plan> slopes(level_window<Plan>& window, int plane,
                                                        double time) const {
-    using site = cell_site<typename Plan::scheme, MayHaveArrays>;
+    using site =
+        cell_site<typename Plan::scheme, MayHaveArrays ? reading::either : reading::numbers>;
     thread_patch<Plan> slope;
     RHODES_UNROLL
     for (int r = 0; r < rows; ++r) {

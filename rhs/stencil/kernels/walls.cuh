@@ -77,19 +77,21 @@ struct window_walls {
       T ghost = rule.of_mirror * window.at(field, moved(beside, Axis, -direction * layer)) +
                 rule.constant;
       if constexpr (has_boundary_value<scheme>) {
+        const ghost_place place{field, Axis, direction, layer, false, origin + beside};
         if (rule.of_value != 0)
-          ghost += rule.of_value * value_on({field, Axis, direction, layer, false, beside});
+          ghost += rule.of_value * value_on(arguments.grid, equations, place, time);
       }
       window.at(field, moved(beside, Axis, direction * (layer + 1))) = ghost;
     }
   }
 
-  __device__ __forceinline__ T value_on(ghost_place place) const {
-    const frame<T>& grid = arguments.grid;
+  // Out of line, because there are hundreds of places where a wall may be.
+  __device__ __noinline__ static T value_on(const frame<T>& grid,
+                                            const typename scheme::equations_type& equations,
+                                            ghost_place place, double time) {
     RHODES_UNROLL
     for (int axis = 0; axis < scheme::dimensions; ++axis) {
-      const int i = origin[axis] + place.beside[axis];
-      place.beside[axis] = grid.wraps[axis] ? modulo(i, grid.cells[axis]) : i;
+      if (grid.wraps[axis]) place.beside[axis] = modulo(place.beside[axis], grid.cells[axis]);
     }
     return equations.template boundary_value<T>(wall_site<scheme>(grid, place, time));
   }
