@@ -25,6 +25,33 @@ bool is_spreadsheet_error(std::string_view line) {
          (line.ends_with('!') || line == "#N/A");
 }
 
+// A row of a grid must not pass for a heading because its first value is bad.
+void check_heading(const detail::text_file& file, const std::vector<std::string>& fields,
+                   index_t row_length) {
+  const auto is_number = [](const std::string& field) {
+    return detail::parse_number(field).has_value();
+  };
+  if (row_length > 1 && std::ssize(fields) >= row_length &&
+      std::all_of(fields.begin() + 1, fields.end(), is_number)) {
+    file.refuse("the row starts with ", detail::in_quotes(fields[0]),
+                ", not a number: a value is missing, or the file has an index column");
+  }
+}
+
+// For a file that is not one column or one row. The earlier rows have `before` values each.
+void check_row(const detail::text_file& file, index_t count, index_t before, index_t row_length) {
+  if (row_length == 0) {
+    file.refuse(
+        "expected one column or one bare row of numbers, in the order of the nodes, with no "
+        "names or index and with decimal points");
+  }
+  if (count == row_length && before == row_length) return;
+  const bool own = count != row_length;
+  file.refuse("expected one column, or rows of ", row_length, " numbers as in the grid, but ",
+              own ? "this" : "an earlier", " row has ", own ? count : before,
+              ". Is the table transposed, or has it an index?");
+}
+
 }  // namespace
 
 std::vector<double> read_values(const std::filesystem::path& path, index_t row_length) {
@@ -38,36 +65,17 @@ std::vector<double> read_values(const std::filesystem::path& path, index_t row_l
     const char separator = detail::separator_of(*line);
     if (!detail::split_fields(*line, separator, fields)) file.refuse("a quote is not closed");
     if (values.empty() && is_heading(fields)) {
-      const auto is_number = [](const std::string& field) {
-        return detail::parse_number(field).has_value();
-      };
-      if (row_length > 0 && fields.size() > 1 &&
-          std::all_of(fields.begin() + 1, fields.end(), is_number) &&
-          std::ssize(fields) >= row_length) {
-        file.refuse("the row starts with ", detail::in_quotes(fields[0]),
-                    ", not a number: a value is missing, or the file has an index column");
-      }
+      check_heading(file, fields, row_length);
       names = fields.size();
       continue;
     }
     if (fields.empty()) file.refuse("the value is missing");
-    const bool named_columns = fields.size() > 1 && names == fields.size();
+    const index_t count = std::ssize(fields);
+    const index_t before = rows == 0 ? count : std::ssize(values) / rows;
+    const bool named_columns = count > 1 && names == fields.size();
+    if (named_columns || (rows > 0 && count * before != 1))
+      check_row(file, count, before, row_length);
     ++rows;
-    const index_t total = std::ssize(values) + std::ssize(fields);
-    const bool in_line = !named_columns && (rows == 1 || total == rows);
-    if (!in_line && row_length > 0 &&
-        (std::ssize(fields) != row_length || total != rows * row_length)) {
-      const bool own = std::ssize(fields) != row_length;
-      file.refuse("expected one column, or rows of ", row_length, " numbers as in the grid, but ",
-                  own ? "this" : "an earlier", " row has ",
-                  own ? std::ssize(fields) : std::ssize(values) / (rows - 1),
-                  ". Is the table transposed, or has it an index?");
-    }
-    if (!in_line && row_length == 0) {
-      file.refuse(
-          "expected one column or one bare row of numbers, in the order of the nodes, with no "
-          "names or index and with decimal points");
-    }
     for (const std::string& field : fields)
       values.push_back(file.number(field, "the value", separator));
   }

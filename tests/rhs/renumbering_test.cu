@@ -19,6 +19,7 @@ graph scrambled(const graph& plain) {
   std::iota(numbers.begin(), numbers.end(), 0);
   std::shuffle(numbers.begin(), numbers.end(), std::mt19937(1));
   std::vector<edge> edges;
+  edges.reserve(plain.edges());
   for (index_t e = 0; e < plain.edges(); ++e) {
     edges.push_back({numbers[plain.edge_at(e).source], numbers[plain.edge_at(e).target]});
   }

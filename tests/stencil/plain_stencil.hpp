@@ -98,6 +98,7 @@ struct plain_stencil {
   using values = std::vector<double>;
 
   // Each ghost and its mirror image meet the condition midway.
+  // NOLINTNEXTLINE(misc-no-recursion)
   [[nodiscard]] double read(const values& x, double t, int field, place at) const {
     for (int a = 2; a >= 0; --a) {
       if (at[a] >= 0 && at[a] < size[a]) continue;

@@ -29,7 +29,7 @@ __device__ __forceinline__ void load_tile(const section<Plan>& own, const T* fro
   }
 }
 
-template <bool MayHaveArrays, class Plan>
+template <bool MayHaveWalls, bool MayHaveArrays, class Plan>
 __device__ __forceinline__ void step_tile(const section<Plan>& own, index_t first_step,
                                           thread_patch<Plan>& values) {
   const auto& arguments = own.arguments;
@@ -43,12 +43,14 @@ __device__ __forceinline__ void step_tile(const section<Plan>& own, index_t firs
     if constexpr (Plan::has_rows)
       level_window<Plan>::publish(values, own.exchange(level & 1, own.warp));
     level_window<Plan> seen;
+    // With no branch for walls after them, the shuffles overlap the arithmetic.
+    if constexpr (Plan::has_rows && !MayHaveWalls) __syncthreads();
     seen.take_in(values);
-    if (own.at_wall(0)) own.walls(seen, 0, time).mirror_columns();
-    if constexpr (Plan::has_rows) __syncthreads();
+    if (MayHaveWalls && own.at_wall(0)) own.walls(seen, 0, time).mirror_columns();
+    if constexpr (Plan::has_rows && MayHaveWalls) __syncthreads();
     own.borrow_rows(seen, level & 1);
     if constexpr (Plan::has_rows) {
-      if (own.at_wall(1)) own.walls(seen, 0, time).mirror_rows();
+      if (MayHaveWalls && own.at_wall(1)) own.walls(seen, 0, time).mirror_rows();
     }
     if (stage == 0) start = seen.plane(0);
     values = follow_chain(arguments.chain[stage], stage, start,
@@ -69,16 +71,19 @@ __global__ void __launch_bounds__(Plan::warps* warp_lanes, Plan::blocks)
     const section<Plan> own(arguments, equations, min(item, arguments.items - 1), warp);
     load_tile(own, way.from, number == 0, values);
     if (way.halted()) return;
+    // All warps of a block must meet at the same barrier.
     if (arguments.has_arrays)
-      step_tile<true>(own, way.guard.ahead, values);
+      step_tile<true, true>(own, way.guard.ahead, values);
+    else if (Plan::has_rows && __syncthreads_or(own.at_wall(0) || own.at_wall(1)) == 0)
+      step_tile<false, false>(own, way.guard.ahead, values);
     else
-      step_tile<false>(own, way.guard.ahead, values);
+      step_tile<true, false>(own, way.guard.ahead, values);
     if (own.middle_exceeds(values, way.bound)) way.guard.halt();
 
     // What no other block needs is stored while this one waits for them.
     const bool waits = number + 1 < arguments.trips;
     grid_barrier barrier(&arguments.guard->arrivals, warp);
-#pragma unroll 1
+    RHODES_UNROLL
     for (int round = 0; round < 2; ++round) {
       const auto wanted = [&](int r) {
         return item < arguments.items && own.is_shared(r) == (round == 0);
