@@ -43,12 +43,12 @@ TEST(Program, DescribesItselfAndGraphs) {
   EXPECT_TRUE(call(folder, "models").out.starts_with("kuramoto"));
 }
 
-TEST(Program, RunsEveryModelWithItsDefaults) {
+TEST(Program, RunsEveryNetworkWithItsDefaults) {
   const scratch_folder folder;
   std::istringstream listed(call(folder, "models").out);
   int models = 0;
   for (std::string line; std::getline(listed, line);) {
-    if (line.starts_with(' ')) continue;
+    if (line.starts_with(' ') || line.ends_with("(on a grid)")) continue;
     const outcome run = call(folder, "run " + line + " --graph ring:n=5 --t1 1");
     EXPECT_EQ(run.status, 0) << run.messages;
     ++models;

@@ -48,24 +48,35 @@ struct window_walls {
     return origin[Axis] + place == arguments.wall_cell[side_number(Axis, direction)];
   }
 
-  // Looks for a wall in reach of the thread's `Lines` lines of `Count` cells.
+  // Looks for a wall in reach of the thread's `Lines` lines of `Count` cells. The compiler would
+  // issue the work for every place on a long line, so a branch first picks the side.
   template <int Axis, int Count, int Lines>
   __device__ __forceinline__ void mirror_lines(const triple& first) const {
+    constexpr int places = Count + radius - 1;
     RHODES_UNROLL
     for (int direction = -1; direction <= 1; direction += 2) {
+      const int lowest = origin[Axis] + (direction > 0 ? 0 : Count - places);
+      const int wall = arguments.wall_cell[side_number(Axis, direction)];
+      if (Count > 4 && (wall < lowest || wall >= lowest + places)) continue;
       RHODES_UNROLL
-      for (int reach = 0; reach < Count + radius - 1; ++reach) {
-        const int beside = direction > 0 ? reach : Count - 1 - reach;
-        // Cell 0 is always a thread's first column.
-        if (Axis == 0 && direction < 0 && beside % Count != 0) continue;
-        if (!is_beside<Axis>(beside, direction)) continue;
-        RHODES_UNROLL
-        for (int i = 0; i < Lines * radius; ++i) {
-          const int layer = i % radius;
-          if (reach + 1 + layer < Count + radius)
-            mirror<Axis>(moved(moved(first, Axis, beside), 1 - Axis, i / radius), direction, layer);
-        }
-      }
+      for (int reach = 0; reach < places; ++reach)
+        mirror_place<Axis, Count, Lines>(first, direction, reach);
+    }
+  }
+
+  // For a wall `reach` cells past the one that is farthest from it.
+  template <int Axis, int Count, int Lines>
+  __device__ __forceinline__ void mirror_place(const triple& first, int direction,
+                                               int reach) const {
+    const int beside = direction > 0 ? reach : Count - 1 - reach;
+    // Cell 0 is always a thread's first column.
+    if (Axis == 0 && direction < 0 && beside % Count != 0) return;
+    if (!is_beside<Axis>(beside, direction)) return;
+    RHODES_UNROLL
+    for (int i = 0; i < Lines * radius; ++i) {
+      const int layer = i % radius;
+      if (reach + 1 + layer < Count + radius)
+        mirror<Axis>(moved(moved(first, Axis, beside), 1 - Axis, i / radius), direction, layer);
     }
   }
 
