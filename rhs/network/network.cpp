@@ -74,7 +74,7 @@ template <real T>
 bool may_renumber(const survey<T>& found) {
   const auto& [ctx, graph, model, options] = found.problem;
   const bool possible = reads_lists(found.chosen.formulation) && !model.has_edge_data();
-  require(possible || options.renumber != true,
+  require(possible || !options.renumber.value_or(false),
           "renumbering needs the gather, balanced or blocked formulation, and edges with no "
           "parameters or variables");
   if (options.renumber) return *options.renumber && graph.nodes > 0;
