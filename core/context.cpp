@@ -7,10 +7,6 @@
 
 namespace rhodes {
 
-struct detail::context_access {
-  static context_resources& of(const context& ctx) { return *ctx.resources_; }
-};
-
 context::context(const context_options& options)
     : resources_(std::make_shared<detail::context_resources>()) {
   constexpr int most_threads = 4096;
@@ -126,8 +122,10 @@ void require_reachable(const context& ctx, const void* memory, memory_space spac
                        const char* what) {
   require(memory != nullptr, what, " is a null pointer");
   if (context_access::of(ctx).machine->reaches(memory, space)) return;
-  throw input_error(text(what, " is not in the memory of the context's ", ctx.describe(),
-                         ". Make it with the model's context, as rhodes::state<T>(ctx, values)"));
+  throw input_error(
+      text(what, " is not in the memory of the context's ", ctx.describe(),
+           ctx.on_gpu() ? ". Allocate it with cudaMalloc on that card, or copy it" : ". Copy it",
+           " there with rhodes::state<T>(ctx, values)"));
 }
 
 void run_ranges(const context& ctx, index_t count, index_t grain, range_function function,

@@ -107,6 +107,15 @@ void copy_bytes(const context& ctx, const void* from, void* to, std::size_t byte
 void require_reachable(const context& ctx, const void* memory, memory_space space,
                        const char* what);
 
+/// The same for both ends of a view, unless it is empty.
+template <class T>
+void require_memory(const context& ctx, view<const T> values, const char* what) {
+  require(values.size() >= 0, what, " has the negative size ", values.size());
+  if (values.size() == 0) return;
+  require_reachable(ctx, values.data(), values.space(), what);
+  require_reachable(ctx, values.data() + (values.size() - 1), values.space(), what);
+}
+
 inline memory_space space_of(const context& ctx) {
   return ctx.on_gpu() ? memory_space::device : memory_space::host;
 }

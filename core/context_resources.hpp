@@ -22,6 +22,19 @@ struct context_resources {
   void* scratch = nullptr;
   std::size_t scratch_bytes = 0;
   std::shared_ptr<cublasContext> blas;
+  std::shared_ptr<void> own_blas;  ///< What core/dense.hpp works with, made at first use.
+  std::shared_ptr<void> own_solver;
+};
+
+/// What `slot` holds, made from the context if it is empty. It must not keep the context.
+template <class Kept>
+Kept& kept_in(std::shared_ptr<void>& slot, const context& ctx) {
+  if (!slot) slot = std::make_shared<Kept>(ctx);
+  return *static_cast<Kept*>(slot.get());
+}
+
+struct context_access {
+  static context_resources& of(const context& ctx) { return *ctx.resources_; }
 };
 
 }  // namespace rhodes::detail

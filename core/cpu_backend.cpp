@@ -3,8 +3,10 @@
 #include <rhodes/core/vectorise.hpp>
 
 #include <sys/mman.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <cstdlib>
 #include <cstring>
 
@@ -46,8 +48,13 @@ class cpu_backend final : public backend {
 
   void synchronize() override {}
 
-  [[nodiscard]] bool reaches(const void* /*memory*/, memory_space space) const override {
-    return space != memory_space::device;
+  [[nodiscard]] bool reaches(const void* memory, memory_space space) const override {
+    if (space != memory_space::unknown) return space == memory_space::host;
+    // The system reads a byte for us, and reports a card's memory where we would fault.
+    char byte = 0;
+    const iovec to{&byte, 1};
+    const iovec from{const_cast<void*>(memory), 1};
+    return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1 || errno != EFAULT;
   }
 
  private:

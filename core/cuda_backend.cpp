@@ -107,7 +107,8 @@ class cuda_backend final : public gpu_backend {
   }
 
   [[nodiscard]] bool reaches(const void* memory, memory_space space) const override {
-    if (space != memory_space::unknown) return space == memory_space::device;
+    // A label can be wrong, and a kernel's fault would end every context of the process.
+    if (space == memory_space::host) return false;
     cudaPointerAttributes attributes{};
     check_cuda(cudaPointerGetAttributes(&attributes, memory), "inspecting a pointer");
     if (attributes.type == cudaMemoryTypeDevice) return attributes.device == card_;

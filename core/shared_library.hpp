@@ -35,4 +35,24 @@ class shared_library {
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define RHODES_IMPORT(member, name) decltype(name)* member = library.find<decltype(name)>(#name)
 
+template <class Single, class Double>
+struct in_both_precisions {
+  Single* of_float;
+  Double* of_double;
+
+  template <class T>
+  [[nodiscard]] auto in() const {
+    if constexpr (std::is_same_v<T, float>)
+      return of_float;
+    else
+      return of_double;
+  }
+};
+
+/// The same for a function that comes in float and in double.
+#define RHODES_IMPORT_BOTH(member, of_float, of_double)                   \
+  in_both_precisions<decltype(of_float), decltype(of_double)> member {    \
+    library.find<decltype(of_float)>(#of_float), library.find<decltype(of_double)>(#of_double) \
+  }
+
 }  // namespace rhodes::detail

@@ -84,7 +84,8 @@ void state<T>::assign(std::span<const T> values) {
 }
 
 template <real T>
-state<T> detail::borrow(const context& ctx, view<T> values) {
+state<T> borrow(const context& ctx, view<T> values) {
+  detail::require_memory<T>(ctx, values, "the borrowed memory");
   state<T> borrowed;
   borrowed.context_ = ctx;
   borrowed.values_ = values;
@@ -93,7 +94,7 @@ state<T> detail::borrow(const context& ctx, view<T> values) {
 
 template class state<float>;
 template class state<double>;
-template state<float> detail::borrow(const context&, view<float>);
-template state<double> detail::borrow(const context&, view<double>);
+template state<float> borrow(const context&, view<float>);
+template state<double> borrow(const context&, view<double>);
 
 }  // namespace rhodes

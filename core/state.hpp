@@ -14,11 +14,10 @@ namespace rhodes {
 template <real T>
 class state;
 
-namespace detail {
-/// A state over memory that it does not own, for handing a view to Odeint.
+/// A state over memory that it does not own, such as to hand to Odeint's steppers. Throws
+/// `input_error` if the memory is not the context's.
 template <real T>
 state<T> borrow(const context& ctx, view<T> values);
-}  // namespace detail
 
 /// A vector in a context's memory: a Thrust vector on the GPU, aligned host memory on the CPU.
 /// Copies are deep. Constructors throw `memory_error` if it does not fit.
@@ -63,7 +62,7 @@ class state {
   void assign(std::span<const T> values);
 
  private:
-  friend state detail::borrow<T>(const rhodes::context& ctx, view<T> values);
+  friend state borrow<T>(const rhodes::context& ctx, view<T> values);
 
   std::optional<rhodes::context> context_;
   std::shared_ptr<void> storage_;  // Keeps Thrust out of this header.

@@ -1,4 +1,4 @@
-// The tuning constants, but for those in rhs/stencil/tuning.hpp.
+// The tuning constants, but for those that a family or linalg/ keeps in a tuning.hpp of its own.
 // GPU values were measured on an H200, CPU values on an AMD EPYC.
 // They change speed and rounding, never what is computed.
 #pragma once

@@ -5,13 +5,6 @@
 
 namespace rhodes::detail {
 
-/// Such a model's fixed steps are checked for stability.
-template <real T>
-bool obeys_guard(const rhs<T>* model) {
-  const auto* fused = dynamic_cast<const fuses_stages<T>*>(model);
-  return fused != nullptr && fused->obeys_guard();
-}
-
 /// An explicit Runge-Kutta method with fused stages. `method` must outlive the result.
 template <real T>
 stepping<T> fused_stepping(const tableau& method);

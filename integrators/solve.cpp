@@ -126,7 +126,7 @@ renumbering<T> find_renumbering(rhs<T>& model, time_span span, const solve_optio
                                 path chosen, bool fixed) {
   auto* renumbers = dynamic_cast<renumbers_sites<T>*>(&model);
   // A listener would be shown the state in the wrong order.
-  if (renumbers == nullptr || chosen != path::fused || dynamic_cast<step_listener<T>*>(&model)) {
+  if (renumbers == nullptr || chosen != path::fused || listener_of(&model) != nullptr) {
     return {};
   }
   if (!fixed) return renumbers->renumbered(tuning::adaptive_evaluations);

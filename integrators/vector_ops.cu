@@ -2,29 +2,12 @@
 
 #include <rhodes/core/buffer.hpp>
 #include <rhodes/core/random.hpp>
+#include <rhodes/core/tiles.hpp>
 
 #include <algorithm>
 
 namespace rhodes::detail {
 namespace {
-
-// Elementwise work comes as `work.run<Width>(first, count)`: a GPU thread takes one element, and a
-// CPU thread a tile.
-template <class Work>
-struct one_element {
-  Work work;
-  RHODES_FN void operator()(index_t i) const { work.template run<1>(i, 1); }
-};
-
-template <class Work>
-void for_each_tile(const context& ctx, index_t size, const Work& work) {
-  if (ctx.on_gpu()) return ctx.for_each(size, one_element<Work>{work});
-  for_each_range(ctx, size, tuning::cpu_grain, [&work](index_t first, index_t last) {
-    for (index_t i = first; i < last; i += tuning::cpu_tile) {
-      work.template run<tuning::cpu_tile>(i, static_cast<int>(min(last - i, tuning::cpu_tile)));
-    }
-  });
-}
 
 template <class T>
 struct combining {

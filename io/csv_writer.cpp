@@ -33,8 +33,9 @@ void append_number(std::string& row, T value) {
 }  // namespace
 
 csv_writer::csv_writer(const fs::path& path, index_t columns,
-                       const std::function<std::string(index_t)>& column_name)
-    : target_(path), columns_(columns) {
+                       const std::function<std::string(index_t)>& column_name,
+                       const std::string& first)
+    : target_(path), header_(as_field(first)), columns_(columns) {
   for (index_t i = 0; i < columns; ++i) header_ += ',' + as_field(column_name(i));
   header_ += '\n';
   open(path);

@@ -17,9 +17,11 @@ namespace rhodes {
 /// cannot be written.
 class csv_writer {
  public:
-  /// `path` "-" is standard output. `column_name(i)` names value i of the state.
+  /// `path` "-" is standard output. `column_name(i)` names value i of the state, and `first` the
+  /// column before them.
   csv_writer(const std::filesystem::path& path, index_t columns,
-             const std::function<std::string(index_t)>& column_name);
+             const std::function<std::string(index_t)>& column_name,
+             const std::string& first = "t");
   csv_writer(const csv_writer&) = delete;
   csv_writer& operator=(const csv_writer&) = delete;
   ~csv_writer();
@@ -38,7 +40,7 @@ class csv_writer {
 
   std::filesystem::path target_;
   std::filesystem::path draft_;  // Empty when writing straight to a pipe or a device.
-  std::string header_ = "t";  // Held back until a row comes, so that a refused run prints nothing.
+  std::string header_;  // Held back until a row comes, so that a refused run prints nothing.
   index_t columns_;
   std::FILE* file_ = nullptr;
   std::time_t flushed_at_ = 0;

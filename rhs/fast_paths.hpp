@@ -25,6 +25,13 @@ class fuses_stages {
   [[nodiscard]] virtual bool obeys_guard() const { return false; }
 };
 
+/// Such a model's fixed steps are checked for stability.
+template <real T>
+bool obeys_guard(const rhs<T>* model) {
+  const auto* fused = dynamic_cast<const fuses_stages<T>*>(model);
+  return fused != nullptr && fused->obeys_guard();
+}
+
 struct resident_plan {
   bool possible = false;
   std::string reason;       ///< Where the state stays, or why it cannot.

@@ -119,6 +119,7 @@ class parameter_store {
   /// A copy whose node i is `order[i]` of the original, which has no `per_edge` array.
   parameter_store(const parameter_store& original, const std::vector<int>& order);
 
+  [[nodiscard]] const context& home() const { return context_; }
   [[nodiscard]] std::vector<parameter_info> list() const;
   void set(std::string_view name, double value);
   void set(std::string_view name, std::span<const double> values);
@@ -167,4 +168,29 @@ class parameter_store {
 };
 
 }  // namespace detail
+
+/// A model whose parameters have names.
+template <real T>
+class with_parameters {
+ public:
+  virtual ~with_parameters() = default;
+
+  [[nodiscard]] std::vector<parameter_info> parameters() const { return store().list(); }
+
+  /// Changes a parameter for all later evaluations. Throws `input_error`, and changes nothing, for
+  /// an unknown name, an array of the wrong size, a value that is not finite, or one with which a
+  /// network's `send` and `receive` disagree with its `edge`.
+  void set(std::string_view name, double value) { store().set(name, value); }
+  void set(std::string_view name, std::span<const double> values) { store().set(name, values); }
+  void set(std::string_view name, std::span<const float> values) { store().set(name, values); }
+  /// From the context's memory. The values are checked on the host, so this waits.
+  void set(std::string_view name, view<const T> values) {
+    detail::require_memory(store().home(), values, "the array");
+    set(name, store().home().to_host(values));
+  }
+
+ private:
+  [[nodiscard]] virtual detail::parameter_store<T>& store() const = 0;
+};
+
 }  // namespace rhodes

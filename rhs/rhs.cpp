@@ -37,7 +37,7 @@ template <real T>
 void rhs<T>::check(view<const T> values, const char* what) const {
   detail::require(values.size() == size(), what, " has ", values.size(),
                   " values, but the model has ", size());
-  if (size() > 0) detail::require_reachable(context_, values.data(), values.space(), what);
+  detail::require_memory(context_, values, what);
 }
 
 template <real T>

@@ -118,6 +118,17 @@ class step_listener {
  public:
   virtual ~step_listener() = default;
   virtual void after_step(view<const T> x, double t) = 0;
+  /// Asked once, as a solve starts.
+  [[nodiscard]] virtual bool listens() const { return true; }
 };
+
+namespace detail {
+/// Null unless the model wants to be told of steps.
+template <real T>
+step_listener<T>* listener_of(rhs<T>* model) {
+  auto* listener = dynamic_cast<step_listener<T>*>(model);
+  return listener != nullptr && listener->listens() ? listener : nullptr;
+}
+}  // namespace detail
 
 }  // namespace rhodes

@@ -12,7 +12,7 @@ namespace rhodes::detail {
 template <class Equations>
 RHODES_FN constexpr int count_variables() {
   if constexpr (requires { Equations::variables; }) {
-    return stl::extent_v<decltype(Equations::variables)>;
+    return sizeof(Equations::variables) / sizeof(const char*);
   } else {
     return 1;
   }
@@ -26,7 +26,7 @@ template <class Equations, class S>
 using node_value = scalar_or_vec<S, count_variables<Equations>()>;
 
 template <class Equations, class S>
-using edge_value = scalar_or_vec<S, stl::extent_v<decltype(Equations::edge_variables)>>;
+using edge_value = scalar_or_vec<S, sizeof(Equations::edge_variables) / sizeof(const char*)>;
 
 template <class Equations, class T>
 concept separable = requires(const Equations& equations, node_value<Equations, T> x,

@@ -198,28 +198,13 @@ template <real T>
 network<T>::~network() = default;
 
 template <real T>
-std::vector<parameter_info> network<T>::parameters() const {
-  return parts_->parameters.list();
+detail::parameter_store<T>& network<T>::store() const {
+  return parts_->parameters;
 }
 
 template <real T>
 const formulation_report& network<T>::formulation() const {
   return parts_->report;
-}
-
-template <real T>
-void network<T>::set(std::string_view name, double value) {
-  parts_->parameters.set(name, value);
-}
-
-template <real T>
-void network<T>::set(std::string_view name, std::span<const double> values) {
-  parts_->parameters.set(name, values);
-}
-
-template <real T>
-void network<T>::set(std::string_view name, std::span<const float> values) {
-  parts_->parameters.set(name, values);
 }
 
 template <real T>

@@ -20,6 +20,7 @@ struct network_program;
 /// graph and of all parameter arrays.
 template <real T>
 class network : public rhs<T>,
+                public with_parameters<T>,
                 public detail::fuses_stages<T>,
                 public detail::stays_resident<T>,
                 public detail::renumbers_sites<T> {
@@ -27,16 +28,8 @@ class network : public rhs<T>,
   ~network() override;
 
   [[nodiscard]] index_t nodes() const { return this->layout().sites; }
-  [[nodiscard]] std::vector<parameter_info> parameters() const;
   /// How the coupling is summed, and why.
   [[nodiscard]] const formulation_report& formulation() const;
-
-  /// Changes a parameter for all later evaluations. Throws `input_error`, and changes nothing, for
-  /// an unknown name, an array of the wrong size, a value that is not finite, or one with which
-  /// `send` and `receive` disagree with `edge`.
-  void set(std::string_view name, double value);
-  void set(std::string_view name, std::span<const double> values);
-  void set(std::string_view name, std::span<const float> values);
 
   /// Final, because the fused kernels would not see an override.
   void evaluate(view<const T> x, view<T> dxdt, stage_time t) final;
@@ -49,6 +42,7 @@ class network : public rhs<T>,
  private:
   class machinery;
 
+  [[nodiscard]] detail::parameter_store<T>& store() const final;
   void run_stage(const detail::stage<T>& work) final;
   [[nodiscard]] index_t stage_work() const final;
   [[nodiscard]] detail::resident_plan plan_resident(const detail::tableau& method) const final;

@@ -163,23 +163,8 @@ template <real T>
 stencil<T>::~stencil() = default;
 
 template <real T>
-std::vector<parameter_info> stencil<T>::parameters() const {
-  return parts_->parameters.list();
-}
-
-template <real T>
-void stencil<T>::set(std::string_view name, double value) {
-  parts_->parameters.set(name, value);
-}
-
-template <real T>
-void stencil<T>::set(std::string_view name, std::span<const double> values) {
-  parts_->parameters.set(name, values);
-}
-
-template <real T>
-void stencil<T>::set(std::string_view name, std::span<const float> values) {
-  parts_->parameters.set(name, values);
+detail::parameter_store<T>& stencil<T>::store() const {
+  return parts_->parameters;
 }
 
 template <real T>

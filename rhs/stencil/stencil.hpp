@@ -31,20 +31,16 @@ struct pass_call {
 /// A model on a grid, whatever its equations: see `stencil_rhs`. It keeps its own copies of the
 /// mask and of all parameter arrays.
 template <real T>
-class stencil : public rhs<T>, public detail::fuses_stages<T>, public detail::marches<T> {
+class stencil : public rhs<T>,
+                public with_parameters<T>,
+                public detail::fuses_stages<T>,
+                public detail::marches<T> {
  public:
   ~stencil() override;
 
   [[nodiscard]] const rhodes::grid& grid() const { return grid_; }
   /// As it was given: empty, or 0 for each cell that is out of the domain.
   [[nodiscard]] const std::vector<std::uint8_t>& mask() const { return mask_; }
-  [[nodiscard]] std::vector<parameter_info> parameters() const;
-
-  /// Changes a parameter for all later evaluations. Throws `input_error`, and changes nothing, for
-  /// an unknown name, an array of the wrong size or a value that is not finite.
-  void set(std::string_view name, double value);
-  void set(std::string_view name, std::span<const double> values);
-  void set(std::string_view name, std::span<const float> values);
 
   /// The results of the passes, in order.
   [[nodiscard]] std::vector<std::string> auxiliary_names() const;
@@ -69,6 +65,7 @@ class stencil : public rhs<T>, public detail::fuses_stages<T>, public detail::ma
  private:
   class machinery;
 
+  [[nodiscard]] detail::parameter_store<T>& store() const final;
   void run_stage(const detail::stage<T>& work) final;
   [[nodiscard]] index_t stage_work() const final;
   [[nodiscard]] bool obeys_guard() const final { return true; }
