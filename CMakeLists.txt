@@ -23,6 +23,7 @@ if(POLICY CMP0167)
   cmake_policy(SET CMP0167 NEW)
 endif()
 find_package(Boost 1.74 REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
 
 add_library(rhodes STATIC
   core/context.cpp
@@ -30,11 +31,20 @@ add_library(rhodes STATIC
   core/errors.cpp
   core/state.cpp
   core/view.cpp
+  linalg/cpu_factor.cpp
+  linalg/cpu_solve.cpp
+  linalg/linalg.cu
+  linalg/report.cpp
+  linalg/shape.cpp
   methods/method.cpp
   methods/stability_region.cpp
   methods/time.cpp
   rhs/parameters.cpp
   rhs/rhs.cpp
+  rhs/sum.cu
+  rhs/gaussian/in_memory.cu
+  rhs/gaussian/process.cpp
+  rhs/gaussian/score_flow.cu
   rhs/network/banks.cpp
   rhs/network/choice.cpp
   rhs/network/formulations/balanced.cpp
@@ -60,6 +70,7 @@ add_library(rhodes STATIC
   integrators/compare.cpp
   integrators/controlled_pair.cpp
   integrators/fast_stepping.cpp
+  integrators/fit.cu
   integrators/fixed_loop.cpp
   integrators/odeint_methods.cpp
   integrators/solve.cpp
@@ -68,6 +79,7 @@ add_library(rhodes STATIC
   integrators/trajectory.cpp
   integrators/vector_norms.cu
   integrators/vector_ops.cu
+  models/covariances.cpp
   models/observables.cu
   io/csv_writer.cpp
   io/edge_columns.cpp
@@ -89,12 +101,19 @@ foreach(model brusselator burgers cahn_hilliard ginzburg_landau gray_scott heat 
     rhodes_stencil_sources(${PROJECT_BINARY_DIR}/models/${model}_${scalar}.cu)
   endforeach()
 endforeach()
+foreach(scalar float double)
+  configure_file(models/instantiate_gp.cu.in models/gp_${scalar}.cu @ONLY)
+  target_sources(rhodes PRIVATE ${PROJECT_BINARY_DIR}/models/gp_${scalar}.cu)
+endforeach()
 add_library(rhodes::rhodes ALIAS rhodes)
 set_target_properties(rhodes PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(rhodes PUBLIC
   $<BUILD_INTERFACE:${rhodes_include_dir}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(rhodes PUBLIC cxx_std_20)
 target_link_libraries(rhodes PUBLIC Boost::headers PRIVATE OpenMP::OpenMP_CXX)
+# Only the library's own sources see Eigen, so a program that links it does not need Eigen.
+target_include_directories(rhodes SYSTEM PRIVATE
+  $<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>)
 # These let a model's square roots and conditionals vectorise. They change no result.
 target_compile_options(rhodes PUBLIC
   "$<$<COMPILE_LANGUAGE:CXX>:-fno-math-errno;-fno-trapping-math>"
@@ -102,8 +121,11 @@ target_compile_options(rhodes PUBLIC
 
 if(rhodes_with_cuda)
   target_sources(rhodes PRIVATE
-    core/cublas.cpp core/cuda_backend.cpp core/cuda_probe.cu core/cusparse.cpp core/state_storage.cu)
-  set_source_files_properties(core/cublas.cpp core/cusparse.cpp PROPERTIES
+    core/cublas.cpp core/cuda_backend.cpp core/cuda_probe.cu core/cusolver.cpp core/cusparse.cpp
+    core/state_storage.cu
+    linalg/chip_cholesky.cu linalg/chip_pivoting.cu linalg/chip_substitution.cu
+    linalg/vendor_cholesky.cu linalg/vendor_lu.cu linalg/vendor_solve.cu)
+  set_source_files_properties(core/cublas.cpp core/cusolver.cpp core/cusparse.cpp PROPERTIES
     COMPILE_DEFINITIONS RHODES_TOOLKIT_FOLDER="${CUDAToolkit_LIBRARY_DIR}")
   target_compile_definitions(rhodes PUBLIC RHODES_WITH_CUDA)
   target_link_libraries(rhodes PUBLIC CUDA::cudart_static CUDA::cublas PRIVATE ${CMAKE_DL_LIBS})

@@ -1,5 +1,6 @@
 #include <rhodes/core/buffer.hpp>
 #include <rhodes/core/context_resources.hpp>
+#include <rhodes/core/dense.hpp>
 #include <rhodes/core/products.hpp>
 #include <rhodes/core/shared_library.hpp>
 
@@ -16,8 +17,12 @@ struct cublas {
   RHODES_IMPORT(set_stream, cublasSetStream_v2);
   RHODES_IMPORT(set_workspace, cublasSetWorkspace_v2);
   RHODES_IMPORT(describe, cublasGetStatusString);
-  RHODES_IMPORT(sgemm, cublasSgemm_v2);
-  RHODES_IMPORT(dgemm, cublasDgemm_v2);
+  RHODES_IMPORT_BOTH(gemm, cublasSgemmStridedBatched, cublasDgemmStridedBatched);
+  RHODES_IMPORT_BOTH(gemm_one, cublasSgemm_v2, cublasDgemm_v2);
+  RHODES_IMPORT_BOTH(getrf, cublasSgetrfBatched, cublasDgetrfBatched);
+  RHODES_IMPORT_BOTH(getri, cublasSgetriBatched, cublasDgetriBatched);
+  RHODES_IMPORT_BOTH(trsm, cublasStrsmBatched, cublasDtrsmBatched);
+  RHODES_IMPORT_BOTH(trsm_one, cublasStrsm_v2, cublasDtrsm_v2);
 
   void check(cublasStatus_t status) const {
     if (status != CUBLAS_STATUS_SUCCESS)
@@ -31,34 +36,100 @@ struct cublas {
     check(set_stream(handle, ctx.stream()));
     return owned;
   }
-
-  template <class T>
-  [[nodiscard]] auto gemm() const {
-    if constexpr (std::is_same_v<T, float>)
-      return sgemm;
-    else
-      return dgemm;
-  }
 };
+
+// A handle apart from the context's, whose modes a user may change. With a workspace of its own,
+// its calls can be recorded into a graph.
+struct own_handle {
+  explicit own_handle(const context& ctx)
+      : handle(blas.open(ctx)),
+        workspace(gpu_of(ctx).allocate(tuning::cublas_workspace_bytes),
+                  [&gpu = gpu_of(ctx)](void* memory) { gpu.deallocate(memory); }) {
+    if (workspace == nullptr) throw memory_error("there is no memory left for cuBLAS's workspace");
+  }
+
+  cublas blas;
+  std::shared_ptr<cublasContext> handle;
+  std::shared_ptr<void> workspace;
+};
+
+template <class Call>
+void call(const context& ctx, const Call& routine) {
+  const own_handle& own = kept_in<own_handle>(context_access::of(ctx).own_blas, ctx);
+  const cublas& blas = own.blas;
+  cublasHandle_t handle = own.handle.get();
+  gpu_of(ctx).with_card_current([&] {
+    // The stream is another while a graph is recorded, and setting it resets the workspace.
+    blas.check(blas.set_stream(handle, ctx.stream()));
+    blas.check(blas.set_workspace(handle, own.workspace.get(), tuning::cublas_workspace_bytes));
+    blas.check(routine(blas, handle));
+  });
+}
 
 }  // namespace
 
-// The handle is its own, since a user may change the modes of the context's.
+template <real T>
+void blas_routines<T>::lu(const context& ctx, int count, int n, vendor_matrices<T> a, int* swaps,
+                          int* info) {
+  call(ctx, [&](const cublas& blas, cublasHandle_t handle) {
+    return blas.getrf.in<T>()(handle, n, a.each, a.leading, swaps, info, count);
+  });
+}
+
+template <real T>
+void blas_routines<T>::invert(const context& ctx, int count, int n, vendor_matrices<T> factors,
+                              const int* swaps, vendor_matrices<T> out, int* info) {
+  call(ctx, [&](const cublas& blas, cublasHandle_t handle) {
+    return blas.getri.in<T>()(handle, n, factors.each, factors.leading, swaps, out.each,
+                              out.leading, info, count);
+  });
+}
+
+template <real T>
+void blas_routines<T>::solve(const context& ctx, int count, triangular_system system,
+                             vendor_matrices<const T> a, vendor_matrices<T> b) {
+  const T one = 1;
+  const auto trsm = [&](auto routine, cublasHandle_t handle, auto left, auto right, auto... more) {
+    return routine(handle, system.on_right ? CUBLAS_SIDE_RIGHT : CUBLAS_SIDE_LEFT,
+                   system.upper ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER,
+                   system.transposed ? CUBLAS_OP_T : CUBLAS_OP_N,
+                   system.unit ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT, system.rows,
+                   system.columns, &one, left, a.leading, right, b.leading, more...);
+  };
+  for (int m = 0; m < (b.each != nullptr ? 1 : count); ++m) {
+    call(ctx, [&](const cublas& blas, cublasHandle_t handle) {
+      if (b.each != nullptr) return trsm(blas.trsm.in<T>(), handle, a.each, b.each, count);
+      return trsm(blas.trsm_one.in<T>(), handle, a.first + m * a.stride, b.first + m * b.stride);
+    });
+  }
+}
+
+template <real T>
+void blas_routines<T>::multiply(const context& ctx, int count, int rows, int columns, int inner,
+                                vendor_matrices<const T> a, vendor_matrices<const T> b,
+                                vendor_matrices<T> out) {
+  const T one = 1;
+  const T zero = 0;
+  call(ctx, [&](const cublas& blas, cublasHandle_t handle) {
+    if (count == 1) {
+      return blas.gemm_one.in<T>()(handle, CUBLAS_OP_N, CUBLAS_OP_N, rows, columns, inner, &one,
+                                   a.first, a.leading, b.first, b.leading, &zero, out.first,
+                                   out.leading);
+    }
+    return blas.gemm.in<T>()(handle, CUBLAS_OP_N, CUBLAS_OP_N, rows, columns, inner, &one, a.first,
+                             a.leading, a.stride, b.first, b.leading, b.stride, &zero, out.first,
+                             out.leading, out.stride, count);
+  });
+}
+
+template struct blas_routines<float>;
+template struct blas_routines<double>;
+
 template <real T>
 matrix_product<T> cublas_product(const context& ctx, const T* rows, int size, int width) {
-  const cublas blas;
-  const auto workspace = std::make_shared<buffer<std::byte>>(ctx, tuning::cublas_workspace_bytes);
-  auto multiply = [=, handle = blas.open(ctx)](const T* in, T* out) {
-    const T one = 1;
-    const T zero = 0;
-    gpu_of(ctx).with_card_current([&] {
-      // The stream is another while a graph is recorded, and setting it resets the workspace.
-      blas.check(blas.set_stream(handle.get(), ctx.stream()));
-      blas.check(blas.set_workspace(handle.get(), workspace->data(), workspace->size()));
-      // Read column after column, every matrix is its transpose: out' = in' A'.
-      blas.check(blas.gemm<T>()(handle.get(), CUBLAS_OP_N, CUBLAS_OP_N, width, size, size, &one, in,
-                                width, rows, size, &zero, out, width));
-    });
+  auto multiply = [=](const T* in, T* out) {
+    // Read column after column, every matrix is its transpose: out' = in' A'.
+    blas_routines<T>::multiply(ctx, 1, width, size, size, {in, width}, {rows, size}, {out, width});
   };
   // The first call loads kernels, which must not happen while a graph is recorded.
   const buffer<T> in(ctx, std::vector<T>(index_t{size} * width));

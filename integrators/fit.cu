@@ -1,0 +1,145 @@
+#include <rhodes/integrators/fit.hpp>
+
+#include <rhodes/integrators/ascent.hpp>
+#include <rhodes/linalg/linalg.hpp>
+#include <rhodes/rhs/climbs.hpp>
+
+#include <array>
+#include <numeric>
+
+namespace rhodes {
+
+std::string_view name_of(fit_status which) {
+  constexpr std::array names{"converged", "stalled", "ran out of steps", "could not start"};
+  return names.at(static_cast<std::size_t>(which));
+}
+
+namespace detail {
+namespace {
+
+// The members that still move take their steps side by side.
+template <real T>
+class fitting {
+ public:
+  fitting(rhs<T>& model, climbs<T>& flow, view<T> x, double tolerance)
+      : context_(model.context()),
+        flow_(flow),
+        members_(model.layout().sites),
+        n_(static_cast<int>(x.size() / members_)),
+        limits_(context_, flow.limits()),
+        listed_(context_, members_),
+        climbers_(context_, members_),
+        states_(context_, 3 * x.size()),
+        heights_(context_, members_),
+        squares_(context_, 2 * x.size() * n_),
+        steps_(context_, x.size()),
+        work_{n_,
+              tolerance,
+              limits_.data(),
+              listed_.data(),
+              climbers_.data(),
+              columns(x),
+              columns(state(0)),
+              columns(state(1)),
+              columns(state(2)),
+              heights_.data(),
+              square(0),
+              square(1),
+              packed(steps_.values(), members_, n_, 1)},
+        moving_(members_) {
+    std::iota(moving_.begin(), moving_.end(), 0);
+  }
+
+  std::vector<climber> run(index_t max_steps) {
+    context_.for_each(members_, try_starts<T>{work_});
+    survey(list());
+    context_.for_each(members_, begin_ascent<T>{work_});
+    for (index_t attempt = 0;; ++attempt) {
+      std::vector<climber> all = context_.to_host(climbers_.values());
+      std::erase_if(moving_, [&all](index_t m) { return !all[m].moving; });
+      if (moving_.empty() || attempt == max_steps) return all;
+      step(list());
+    }
+  }
+
+ private:
+  [[nodiscard]] view<T> state(int which) const {
+    return states_.values().part(which * members_ * n_, members_ * n_);
+  }
+  [[nodiscard]] batch<T> columns(view<T> fields) const {
+    return {fields.data(), members_, n_, 1, 1, static_cast<int>(members_), 1};
+  }
+  [[nodiscard]] batch<double> square(int which) const {
+    return packed(squares_.values(), 2 * members_, n_, n_).members(which * members_, members_);
+  }
+
+  [[nodiscard]] view<const index_t> list() const {
+    copy_bytes(context_, moving_.data(), listed_.data(), moving_.size() * sizeof(index_t));
+    return listed_.values().part(0, std::ssize(moving_));
+  }
+
+  void survey(view<const index_t> listed) {
+    flow_.survey(state(1), listed, heights_.values(), state(2));
+  }
+
+  // A system that cannot be solved leaves NaN in its step.
+  void step(view<const index_t> listed) {
+    const index_t count = listed.size();
+    const batch<double> system = work_.system.members(0, count);
+    const batch<double> sides = work_.step.members(0, count);
+    context_.for_each(count * n_, pose_steps<T>{work_});
+    static_cast<void>(linalg::cholesky(context_, system, system));
+    static_cast<void>(linalg::cholesky_solve(context_, system, sides, sides));
+    context_.for_each(count, take_trials<T>{work_});
+    survey(listed);
+    context_.for_each(count, review_trials<T>{work_});
+  }
+
+  context context_;
+  climbs<T>& flow_;
+  index_t members_;
+  int n_;
+  buffer<vec<T, 2>> limits_;
+  buffer<index_t> listed_;
+  buffer<climber> climbers_;
+  buffer<T> states_;
+  buffer<T> heights_;
+  buffer<double> squares_;
+  buffer<double> steps_;
+  ascent<T> work_;
+  std::vector<index_t> moving_;
+};
+
+}  // namespace
+
+template <real T>
+fit_result fit_view(rhs<T>& model, view<T> x, const fit_options& options) {
+  auto* flow = dynamic_cast<climbs<T>*>(&model);
+  if (flow == nullptr)
+    throw input_error("fit takes a Gaussian process; use solve for other models");
+  model.check(x, "the state");
+  const double tolerance = options.tolerance.value_or(number_format<T>::single ? 1e-2 : 1e-4);
+  require(tolerance >= 0 && is_number(tolerance),
+          "the tolerance must be finite and not negative, not ", tolerance);
+  require(options.max_steps >= 0, "max_steps must not be negative, and is ", options.max_steps);
+
+  fit_result result{.members = {}, .best = -1};
+  for (const climber& each : fitting<T>(model, *flow, x, tolerance).run(options.max_steps)) {
+    const bool leads = result.best < 0 || each.result.height > result.members[result.best].height;
+    if (each.result.status != fit_status::bad_start && leads)
+      result.best = std::ssize(result.members);
+    result.members.push_back(each.result);
+  }
+  if (result.best >= 0) return result;
+  throw solve_error(
+      failure::not_finite, 0,
+      text("the covariance is not positive definite, or not finite, at any start. Add "
+           "noise to it or start with more",
+           number_format<T>::single ? ", or use double" : ""));
+}
+
+template fit_result fit_view(rhs<float>&, view<float>, const fit_options&);
+template fit_result fit_view(rhs<double>&, view<double>, const fit_options&);
+
+}  // namespace detail
+}  // namespace rhodes

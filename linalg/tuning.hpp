@@ -1,0 +1,57 @@
+// The tuning constants of linalg/, measured on an H100.
+#pragma once
+
+#include <rhodes/core/compiler.hpp>
+
+namespace rhodes::detail {
+
+/// `Side` by `Side` threads, each of which holds `Tiles` by `Tiles` entries.
+template <int Side, int Tiles>
+struct square {};
+
+template <class... Squares>
+struct team_shapes {};
+
+namespace tuning {
+
+/// A matrix takes the first shape that holds it. A triangle needs one more row, for y.
+template <real T>
+using triangle_teams = stl::conditional_t<
+    sizeof(T) == sizeof(float),
+    team_shapes<square<1, 3>, square<1, 5>, square<2, 5>, square<4, 5>, square<4, 9>, square<8, 7>,
+                square<8, 9>, square<8, 13>, square<8, 17>, square<16, 13>, square<16, 17>>,
+    team_shapes<square<1, 3>, square<1, 5>, square<2, 5>, square<4, 5>, square<4, 9>, square<8, 7>,
+                square<8, 9>, square<8, 13>, square<16, 9>, square<16, 13>>>;
+
+template <real T>
+using square_teams = stl::conditional_t<
+    sizeof(T) == sizeof(float),
+    team_shapes<square<1, 2>, square<1, 4>, square<2, 4>, square<4, 4>, square<4, 6>, square<4, 8>,
+                square<8, 6>, square<8, 8>, square<8, 10>, square<8, 13>, square<16, 8>,
+                square<16, 10>, square<16, 13>>,
+    team_shapes<square<1, 2>, square<1, 4>, square<2, 4>, square<4, 4>, square<4, 6>, square<4, 8>,
+                square<8, 6>, square<8, 8>, square<8, 10>, square<16, 7>, square<16, 8>,
+                square<16, 10>>>;
+
+/// Right-hand sides that one team of lanes substitutes together, if there are several.
+template <real T>
+inline constexpr int sides_together = 32 / sizeof(T);
+
+template <real T>
+constexpr bool substitutes_on_chip(int n, int /*sides*/, index_t /*count*/) {
+  return n <= 512;
+}
+
+/// Whether to call the vendor for one member after another, and not for the batch.
+constexpr bool one_at_a_time(int n, index_t count) { return n > 512 && count * 256 <= n; }
+
+/// Bounds on workspaces: for the vendor's libraries, which need many members to fill the card, and
+/// for the factors that `solve` passes from one kernel to the next.
+inline constexpr double vendor_chunk_bytes = 1 << 30;
+constexpr double solve_chunk_bytes(int n) { return n <= 160 ? 128 << 20 : vendor_chunk_bytes; }
+
+/// Operations that a CPU thread takes at a time.
+inline constexpr double cpu_matrix_grain = 2e5;
+
+}  // namespace tuning
+}  // namespace rhodes::detail

@@ -1,0 +1,294 @@
+#include <rhodes/rhs/gaussian/process.hpp>
+
+#include <rhodes/core/random.hpp>
+#include <rhodes/linalg/operands.hpp>
+#include <rhodes/rhs/gaussian/in_memory.hpp>
+#include <rhodes/rhs/gaussian/upload.hpp>
+
+#include <algorithm>
+#include <limits>
+
+namespace rhodes {
+namespace {
+
+using detail::in_quotes;
+using detail::require;
+using detail::text;
+
+layout layout_of(const std::vector<hyperparameter>& all, index_t members) {
+  constexpr std::size_t most_hyperparameters = 256;
+  require(!all.empty() && all.size() <= most_hyperparameters, "there must be 1 to ",
+          most_hyperparameters, " hyperparameters, not ", all.size());
+  const index_t most_members = std::numeric_limits<int>::max() / std::ssize(all);
+  require(members > 0 && members <= most_members, "there must be 1 to ", most_members,
+          " members, not ", members);
+  layout shape{members, {}};
+  for (const hyperparameter& each : all) {
+    require(std::find(shape.fields.begin(), shape.fields.end(), each.name) == shape.fields.end(),
+            "two hyperparameters are named ", in_quotes(each.name));
+    shape.fields.push_back(each.name);
+  }
+  return shape;
+}
+
+template <real T>
+void require_positive(double value, const char* what, std::string_view name) {
+  require(value >= std::numeric_limits<T>::min() && value <= std::numeric_limits<T>::max(), what,
+          " of ", name, " must be positive and finite", std::is_same_v<T, float> ? " in float" : "",
+          ", not ", value);
+}
+
+}  // namespace
+
+int gaussian_data::dimensions() const {
+  constexpr index_t most = 46340;  // A matrix spans under 2^31 values.
+  require(!y.empty(), "a Gaussian process needs an observation");
+  require(std::ssize(y) <= most, "a Gaussian process takes at most ", most, " observations, not ",
+          y.size());
+  require(!inputs.empty() && inputs.size() % y.size() == 0, "there are ", inputs.size(),
+          " inputs, which is not the same number, from 1, for each of ", y.size(), " observations");
+  detail::require_numbers<double>(inputs, "the inputs");
+  detail::require_numbers<double>(y, "y");
+  require(detail::is_number(mean), "the mean is not finite");
+  return static_cast<int>(inputs.size() / y.size());
+}
+
+template <real T>
+struct gaussian_process<T>::machinery {
+  machinery(const rhodes::context& home, const gaussian_data& data,
+            const detail::covariance_program<T>& compiled, index_t members)
+      : ctx(home),
+        program(compiled),
+        mean(data.mean),
+        dimensions(data.dimensions()),
+        covariance(ctx, program.covariance),
+        inputs(detail::upload<T>(ctx, data.inputs, "the inputs")),
+        y(detail::upload<T>(ctx, data.y, "y", mean)),
+        limits(ctx, std::ssize(program.hyperparameters)),
+        model{.covariance = covariance.data(),
+              .points = {inputs.data(), dimensions},
+              .y = y.data(),
+              .n = static_cast<int>(y.size()),
+              .limits = limits.data(),
+              .hyperparameters = static_cast<int>(limits.size()),
+              .members = members,
+              .count = members} {
+    if (ctx.on_gpu() && program.values.gpu == nullptr) detail::throw_compiled_for_cpu();
+    if (!ctx.on_gpu() || !program.on_chip.fits(ctx)) chunks.emplace(ctx, program, model.n, members);
+    upload_limits();
+  }
+
+  [[nodiscard]] std::vector<detail::log_limits<T>> log_limits() const {
+    std::vector<detail::log_limits<T>> all;
+    for (const hyperparameter& each : program.hyperparameters) {
+      const log_normal prior = each.prior.value_or(log_normal{});
+      all.push_back({static_cast<T>(log(each.low)), static_cast<T>(log(each.high)),
+                     static_cast<T>(log(prior.median)),
+                     static_cast<T>(each.prior ? pow(log(prior.factor), -2) : 0)});
+    }
+    return all;
+  }
+
+  void upload_limits() const {
+    const auto all = log_limits();
+    detail::copy_bytes(ctx, all.data(), limits.data(), all.size() * sizeof all[0]);
+    ctx.synchronize();
+  }
+
+  hyperparameter& named(std::string_view name) {
+    std::string known;
+    for (hyperparameter& each : program.hyperparameters) {
+      if (each.name == name) return each;
+      known += text(known.empty() ? "" : ", ", each.name);
+    }
+    throw input_error(text("there is no hyperparameter ", in_quotes(name), "; there are ", known));
+  }
+
+  void run(const detail::likelihood_job<T>& job) const {
+    if (chunks) return chunks->run(job);
+    static_cast<void>(program.on_chip.launch(ctx, job.count, job));
+  }
+
+  rhodes::context ctx;
+  detail::covariance_program<T> program;
+  double mean;
+  int dimensions;
+  detail::buffer<std::byte> covariance;
+  detail::buffer<T> inputs;
+  detail::buffer<T> y;
+  detail::buffer<detail::log_limits<T>> limits;
+  detail::likelihood_job<T> model;
+  std::optional<detail::chunked_likelihoods<T>> chunks;
+};
+
+template <real T>
+gaussian_process<T>::gaussian_process(const context& ctx, const gaussian_data& data,
+                                      const detail::covariance_program<T>& program, index_t members)
+    : rhs<T>(ctx, layout_of(program.hyperparameters, members)),
+      parts_(std::make_unique<machinery>(ctx, data, program, members)) {}
+
+template <real T>
+gaussian_process<T>::~gaussian_process() = default;
+
+template <real T>
+const std::vector<hyperparameter>& gaussian_process<T>::hyperparameters() const {
+  return parts_->program.hyperparameters;
+}
+
+template <real T>
+bool gaussian_process<T>::on_chip() const {
+  return !parts_->chunks;
+}
+
+template <real T>
+void gaussian_process<T>::set(std::string_view name, double start) {
+  hyperparameter& changed = parts_->named(name);
+  require_positive<T>(start, "the start", name);
+  if (changed.low == changed.high) return fix(name, start);
+  require(start >= changed.low && start <= changed.high, "the start ", start, " of ", name,
+          " is outside its bounds, ", changed.low, " to ", changed.high, ": widen them first");
+  changed.start = start;
+}
+
+template <real T>
+void gaussian_process<T>::bound(std::string_view name, double low, double high) {
+  hyperparameter& changed = parts_->named(name);
+  require_positive<T>(low, low == high ? "the value" : "the lower bound", name);
+  require_positive<T>(high, "the upper bound", name);
+  require(low <= high, "the lower bound ", low, " of ", name, " is above its upper bound ", high);
+  changed.low = low;
+  changed.high = high;
+  changed.start = std::clamp(changed.start, low, high);
+  parts_->upload_limits();
+}
+
+template <real T>
+void gaussian_process<T>::set_prior(std::string_view name, std::optional<log_normal> prior) {
+  hyperparameter& changed = parts_->named(name);
+  if (prior) {
+    require_positive<T>(prior->median, "the prior's median", name);
+    require(prior->factor > 1 && detail::is_number(prior->factor), "the prior's factor of ", name,
+            " must be finite and above 1, not ", prior->factor);
+  }
+  changed.prior = prior;
+  parts_->upload_limits();
+}
+
+template <real T>
+state<T> gaussian_process<T>::starts(std::uint64_t seed, double deviation) const {
+  require(deviation >= 0 && detail::is_number(deviation),
+          "the deviation must be finite and not negative, not ", deviation);
+  state<T> theta(this->context(), this->size());
+  std::vector<T> logarithms;
+  std::uint64_t field = 0;
+  for (const detail::log_limits<T>& limit : parts_->log_limits()) {
+    const double centre = log(hyperparameters()[field].start);
+    const random_sequence draws{seed, field++};
+    for (index_t member = 0; member < members(); ++member) {
+      const double away = member == 0 ? 0 : deviation * draws.normal(member);
+      logarithms.push_back(limit.clamp(static_cast<T>(centre + away)));
+    }
+  }
+  theta.assign(logarithms);
+  return theta;
+}
+
+template <real T>
+std::vector<double> gaussian_process<T>::values(view<const T> theta, index_t member) const {
+  this->check(theta, "theta");
+  detail::check_index(member, members());
+  std::vector<double> found;
+  for (const detail::log_limits<T>& limit : parts_->log_limits()) {
+    const hyperparameter& each = hyperparameters()[found.size()];
+    const T at = this->context().to_host(theta.part(std::ssize(found) * members() + member, 1))[0];
+    found.push_back(at <= limit.low ? each.low : at >= limit.high ? each.high : exp(double{at}));
+  }
+  return found;
+}
+
+template <real T>
+linalg::report gaussian_process<T>::log_likelihood(view<const T> theta, view<T> out) {
+  this->check(theta, "theta");
+  detail::operands given(this->context(), members());
+  given.read(detail::packed(theta, members(), parts_->model.hyperparameters, 1), "theta",
+             parts_->model.hyperparameters, 1);
+  given.write(out, "the result");
+  linalg::report outcome(this->context(), members(), {});
+  detail::likelihood_job<T> job = parts_->model;
+  job.x = theta.data();
+  job.heights = out.data();
+  job.statuses = outcome.statuses().data();
+  job.with_prior = false;
+  parts_->run(job);
+  return outcome;
+}
+
+template <real T>
+void gaussian_process<T>::predict(std::span<const double> values, view<const T> inputs,
+                                  view<T> mean, view<T> variance, view<T> observed_variance) {
+  const rhodes::context& ctx = this->context();
+  require(values.size() == hyperparameters().size(), "there are ", values.size(), " values for ",
+          hyperparameters().size(), " hyperparameters");
+  for (std::size_t p = 0; p < values.size(); ++p)
+    require_positive<T>(values[p], "the value", hyperparameters()[p].name);
+  const int dimensions = parts_->dimensions;
+  require(inputs.size() % dimensions == 0, "there are ", inputs.size(),
+          " inputs, but each point has ", dimensions);
+  const index_t points = inputs.size() / dimensions;
+  detail::operands given(ctx, points);
+  given.read(detail::packed(inputs, points, dimensions, 1), "the inputs", dimensions, 1);
+  const auto output = [&given](view<T> out, const char* what) {
+    if (out.size() != 0) given.write(out, what);
+    return out.size() != 0 ? out.data() : nullptr;
+  };
+  const detail::buffer<T> theta = detail::upload<T>(ctx, values, "the values");
+  detail::predict<T>(
+      ctx, parts_->program, parts_->model,
+      {theta.values(), inputs, static_cast<T>(parts_->mean), output(mean, "the mean"),
+       output(variance, "the variance"), output(observed_variance, "the observed variance")});
+}
+
+template <real T>
+prediction gaussian_process<T>::predict(std::span<const double> values,
+                                        std::span<const double> inputs) {
+  const rhodes::context& ctx = this->context();
+  const index_t points = std::ssize(inputs) / parts_->dimensions;
+  const detail::buffer<T> results(ctx, 3 * points);
+  const auto part = [&](int which) { return results.values().part(which * points, points); };
+  predict(values, detail::upload<T>(ctx, inputs, "the inputs").values(), part(0), part(1), part(2));
+  const auto fetch = [&](int which) {
+    const std::vector<T> found = ctx.to_host(part(which));
+    return std::vector<double>(found.begin(), found.end());
+  };
+  return {fetch(0), fetch(1), fetch(2)};
+}
+
+template <real T>
+void gaussian_process<T>::evaluate(view<const T> x, view<T> dxdt, stage_time /*t*/) {
+  survey(x, {}, {}, dxdt);
+}
+
+template <real T>
+std::vector<vec<T, 2>> gaussian_process<T>::limits() const {
+  std::vector<vec<T, 2>> all;
+  for (const detail::log_limits<T>& limit : parts_->log_limits())
+    all.push_back({limit.low, limit.high});
+  return all;
+}
+
+template <real T>
+void gaussian_process<T>::survey(view<const T> x, view<const index_t> listed, view<T> heights,
+                                 view<T> slopes) {
+  detail::likelihood_job<T> job = parts_->model;
+  job.x = x.data();
+  job.listed = listed.data();
+  if (job.listed != nullptr) job.count = listed.size();
+  job.heights = heights.data();
+  job.flow = slopes.data();
+  parts_->run(job);
+}
+
+template class gaussian_process<float>;
+template class gaussian_process<double>;
+
+}  // namespace rhodes

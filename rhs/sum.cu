@@ -1,0 +1,161 @@
+#include <rhodes/rhs/sum.hpp>
+
+#include <rhodes/core/tiles.hpp>
+
+#include <algorithm>
+
+namespace rhodes {
+namespace {
+
+using detail::require;
+
+template <class T>
+struct gathering {
+  const index_t* places;
+  const T* from;
+  T* to;
+  RHODES_FN void operator()(index_t i) const { to[i] = from[places[i]]; }
+};
+
+template <class T>
+struct adding {
+  const index_t* places;  ///< Null for all.
+  const T* from;
+  T* to;
+  RHODES_FN void operator()(index_t i) const { to[places == nullptr ? i : places[i]] += from[i]; }
+};
+
+// The last addition shares its pass with the stage's sums.
+template <class T>
+struct finishing_sum {
+  detail::stage<T> work;
+  const T* total;
+  const T* last;  ///< It may be null.
+
+  template <int Width>
+  RHODES_INLINE void run(index_t first, int count) const {
+    if (work.guard.halted()) return;
+    typename detail::stage<T>::template operands<Width> loaded;
+    work.load(first, count, loaded);
+    T slope[Width];
+    for (int i = 0; i < count; ++i)
+      slope[i] = last == nullptr ? total[first + i] : total[first + i] + last[first + i];
+    detail::finish_guarded<Width>(work, first, count, slope, loaded);
+  }
+};
+
+template <real T>
+const rhs<T>& first_of(const std::vector<term<T>>& terms) {
+  require(!terms.empty(), "a sum needs a term");
+  for (const term<T>& each : terms) require(each.model != nullptr, "a term has no model");
+  require(!terms[0].at, "the first term of a sum must act on the whole state");
+  return *terms[0].model;
+}
+
+void check_places(std::vector<index_t> places, index_t size, std::size_t which) {
+  std::sort(places.begin(), places.end());
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    require(places[i] >= 0 && places[i] < size, "term ", which, " acts on the place ", places[i],
+            ", but the state has ", size, " values");
+    require(i == 0 || places[i] != places[i - 1], "term ", which, " lists the place ", places[i],
+            " twice: make a term of each use");
+  }
+}
+
+}  // namespace
+
+template <real T>
+rhs_sum<T>::rhs_sum(std::vector<term<T>> terms)
+    : rhs<T>(first_of(terms).context(), first_of(terms).layout()), terms_(std::move(terms)) {
+  const context& ctx = this->context();
+  index_t most_gathered = 0;
+  index_t largest = 0;
+  for (const auto& [model, at] : terms_) {
+    const std::size_t which = places_.size();
+    require(model->context() == ctx, "term ", which,
+            " belongs to another context than the first: make both from the same one");
+    const index_t size = at ? std::ssize(*at) : this->size();
+    require(model->size() == size, "term ", which, " has ", model->size(), " values, but acts on ",
+            size, at ? "" : ". To act on a part of the state, use acting_on");
+    if (at) check_places(*at, this->size(), which);
+    places_.emplace_back(ctx, at.value_or(std::vector<index_t>()));
+    if (at) most_gathered = std::max(most_gathered, size);
+    if (which > 0) largest = std::max(largest, size);
+  }
+  gathered_ = detail::buffer<T>(ctx, most_gathered);
+  total_ = detail::buffer<T>(ctx, this->size());
+  latest_ = detail::buffer<T>(ctx, largest);
+}
+
+template <real T>
+view<const T> rhs_sum<T>::input_of(std::size_t which, view<const T> x) const {
+  if (!terms_[which].at) return x;
+  const detail::buffer<index_t>& places = places_[which];
+  this->context().for_each(places.size(), gathering<T>{places.data(), x.data(), gathered_.data()});
+  return gathered_.values().part(0, places.size());
+}
+
+template <real T>
+void rhs_sum<T>::run_stage(const detail::stage<T>& work) {
+  const context& ctx = this->context();
+  const view<const T> x(work.input, this->size(), detail::space_of(ctx));
+  const T* last = nullptr;
+  terms_[0].model->evaluate(x, total_.values(), work.time);
+  for (std::size_t which = 1; which < terms_.size(); ++which) {
+    rhs<T>& model = *terms_[which].model;
+    model.evaluate(input_of(which, x), latest_.values().part(0, model.size()), work.time);
+    if (which + 1 == terms_.size() && !terms_[which].at)
+      last = latest_.data();
+    else
+      ctx.for_each(model.size(), adding<T>{places_[which].data(), latest_.data(), total_.data()});
+  }
+  detail::for_each_tile(ctx, this->size(), finishing_sum<T>{work, total_.data(), last});
+}
+
+template <real T>
+void rhs_sum<T>::evaluate(view<const T> x, view<T> dxdt, stage_time t) {
+  run_stage(detail::slope_alone(x.data(), dxdt.data(), t));
+}
+
+template <real T>
+index_t rhs_sum<T>::stage_work() const {
+  index_t work = 0;
+  for (const term<T>& each : terms_) {
+    const auto* fused = dynamic_cast<const detail::fuses_stages<T>*>(each.model);
+    work += each.model->size() + (fused != nullptr ? fused->stage_work() : 0);
+  }
+  return work;
+}
+
+template <real T>
+bool rhs_sum<T>::capturable() const {
+  return std::all_of(terms_.begin(), terms_.end(),
+                     [](const term<T>& each) { return each.model->capturable(); });
+}
+
+// A stencil keeps the check of its steps' stability when something is added to it.
+template <real T>
+bool rhs_sum<T>::obeys_guard() const {
+  return std::any_of(terms_.begin(), terms_.end(),
+                     [](const term<T>& each) { return detail::obeys_guard(each.model); });
+}
+
+template <real T>
+bool rhs_sum<T>::listens() const {
+  return std::any_of(terms_.begin(), terms_.end(), [](const term<T>& each) {
+    return detail::listener_of(each.model) != nullptr;
+  });
+}
+
+template <real T>
+void rhs_sum<T>::after_step(view<const T> x, double t) {
+  for (std::size_t which = 0; which < terms_.size(); ++which) {
+    if (auto* listener = detail::listener_of(terms_[which].model))
+      listener->after_step(input_of(which, x), t);
+  }
+}
+
+template class rhs_sum<float>;
+template class rhs_sum<double>;
+
+}  // namespace rhodes
