@@ -87,6 +87,7 @@ add_library(rhodes STATIC
   io/make_graph.cpp
   io/matrix_market.cpp
   io/read_graph.cpp
+  io/read_table.cpp
   io/read_values.cpp
   io/text_file.cpp)
 foreach(model adaptive_kuramoto consensus diffusion fitzhugh_nagumo kuramoto sis stuart_landau swing

@@ -1,5 +1,7 @@
 #include "catalogue.hpp"
 
+#include "fit.hpp"
+
 #include <rhodes/models/adaptive_kuramoto.hpp>
 #include <rhodes/models/brusselator.hpp>
 #include <rhodes/models/burgers.hpp>
@@ -129,7 +131,9 @@ const catalogue_entry& model_named(std::string_view name) {
     if (entry.name == name) return entry;
     known += detail::text(known.empty() ? "" : ", ", entry.name);
   }
-  throw input_error(detail::text("there is no model ", detail::in_quotes(name), "; use ", known));
+  detail::require(name != fitted_model, "gp has no formulations: it is for 'rhodes run'");
+  throw input_error(detail::text("there is no model ", detail::in_quotes(name), "; use ", known,
+                                 " or ", fitted_model));
 }
 
 }  // namespace rhodes::cli

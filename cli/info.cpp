@@ -1,8 +1,10 @@
 #include "info.hpp"
 
 #include "catalogue.hpp"
+#include "fit.hpp"
 #include "json.hpp"
 
+#include <rhodes/models/covariances.hpp>
 #include <rhodes/version.hpp>
 
 namespace rhodes::cli {
@@ -66,7 +68,13 @@ std::string describe_models() {
     listed += entry.is_stencil() ? describe_model(entry, entry.make<double>(ctx, grid{.x = {8}}))
                                  : describe_model(entry, entry.make<double>(ctx, graph(0, {})));
   }
-  return listed;
+  return listed + fitted_model +
+         " (fitted to data)\n"
+         "  theta' = grad log p(y | theta), in the logarithms of a covariance's hyperparameters\n"
+         "  covariances: " +
+         models::covariance::names() +
+         ", and their sums and products\n"
+         "  start: from the scales of the data\n";
 }
 
 }  // namespace rhodes::cli

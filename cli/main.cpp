@@ -65,7 +65,9 @@ void add_shared_options(CLI::App& command, run_description& job) {
       .add_flag_callback(
           "--undirected", [&] { reading.way = direction::undirected; }, "Each edge acts both ways")
       ->excludes(directed);
-  command.add_option("--columns", reading.columns, "SRC,DST[,WEIGHT]: names, or numbers from 1")
+  command
+      .add_option("--columns", reading.columns,
+                  "SRC,DST[,WEIGHT] of a graph, or X,...,Y of --data: names, or numbers from 1")
       ->delimiter(',')
       ->allow_extra_args(false);
   command.add_flag("--normalise,--normalize", job.normalise,
@@ -90,7 +92,8 @@ void add_solve_options(CLI::App& command, run_description& job) {
   command.add_flag("--fixed-step", solving.fixed_step, "Take fixed steps with an adaptive method");
   add_number(command, "--min-step", solving.min_step, "The shortest adaptive step");
   add_number(command, "--max-step", solving.max_step, "The longest adaptive step");
-  add_number(command, "--max-steps", solving.max_steps, "Adaptive steps to attempt (default 1e7)");
+  add_number(command, "--max-steps", solving.max_steps,
+             "Adaptive steps to attempt (default 1e7, or 1000 for gp)");
   add_number(command, "--save-every", solving.save_every, "Time between saves");
   const auto store_saves = [&solving](const std::vector<std::string>& times) {
     for (const std::string& t : times) solving.save_at.push_back(number_of("--save-at", t));
@@ -150,14 +153,59 @@ void add_grid_options(CLI::App& command, run_description& job) {
       ->excludes("--observe");
 }
 
-void refuse_other_family(const CLI::App& command, const catalogue_entry& entry) {
-  static const std::vector of_grids{"--grid", "--spacing",  "--boundary",
-                                    "--mask", "--centring", "--fields"};
-  static const std::vector of_graphs{"--graph",     "--directed", "--undirected", "--columns",
-                                     "--normalise", "--separate", "--formulation"};
-  for (const char* option : entry.is_stencil() ? of_graphs : of_grids) {
-    detail::require(command.count(option) == 0, option, " does not apply to ", entry.name,
-                    ", which needs ", entry.is_stencil() ? "--grid" : "--graph");
+void add_fit_options(CLI::App& command, fit_description& job) {
+  const auto add_list = [&command](const char* name, auto& list, const char* help) {
+    command.add_option(name, list, help)->allow_extra_args(false);
+  };
+  command.add_option("--data", job.data, "A table with a column for each input, and then y");
+  command.add_option("--covariance", job.covariance,
+                     "Such as 'se + noise', the default; see 'rhodes models'");
+  add_number(command, "--starts", job.starts, "How many fits to run at once (default 64)");
+  add_number(command, "--mean", job.mean, "Of the process (default: that of y)");
+  add_list("--fix", job.fixed, "NAME=VALUE, for a hyperparameter that is not to be fitted");
+  add_list("--bounds", job.bounds, "NAME=LOW:HIGH");
+  add_list("--prior", job.priors, "NAME=MEDIAN:FACTOR, for a log-normal prior");
+  command.add_option("--predict", job.predict,
+                     "Write the mean and variance at a file's inputs, or at FIRST:LAST:COUNT");
+  command
+      .add_flag("--all-starts", job.all_starts, "Write where every start ended, not only the best")
+      ->excludes("--predict");
+}
+
+// The headings of the help, and the families that take the options under each.
+constexpr const char* of_graphs = "For networks";
+constexpr const char* of_grids = "For stencils";
+constexpr const char* of_solves = "For networks and stencils";
+constexpr const char* of_data = "For gp";
+
+void group_options(CLI::App& command) {
+  const auto group = [&command](const char* heading, std::initializer_list<const char*> names) {
+    for (const char* name : names) command.get_option(name)->group(heading);
+  };
+  group(of_graphs,
+        {"--graph", "--directed", "--undirected", "--normalise", "--separate", "--formulation"});
+  group(of_grids, {"--grid", "--spacing", "--boundary", "--mask", "--centring", "--fields"});
+  group(of_solves,
+        {"--x0", "--t0", "--t1", "--method", "--dt", "--rtol", "--atol", "--fixed-step",
+         "--min-step", "--max-step", "--save-every", "--save-at", "--path", "--observe"});
+  group(of_data, {"--data", "--covariance", "--starts", "--mean", "--fix", "--bounds", "--prior",
+                  "--predict", "--all-starts"});
+}
+
+void refuse_other_family(const CLI::App& command, const std::string& model) {
+  const bool fitted = model == fitted_model;
+  const bool on_grid = !fitted && model_named(model).is_stencil();
+  const std::string own = fitted ? of_data : on_grid ? of_grids : of_graphs;
+  for (const CLI::Option* option : command.get_options()) {
+    const std::string& group = option->get_group();
+    const bool foreign = option->get_name() == "--columns" ? on_grid
+                         : group == of_solves              ? fitted
+                                              : group.starts_with("For ") && group != own;
+    detail::require(option->count() == 0 || !foreign, option->get_name(), " does not apply to ",
+                    model, ", which needs ",
+                    fitted    ? "--data"
+                    : on_grid ? "--grid"
+                              : "--graph");
   }
 }
 
@@ -174,6 +222,8 @@ void add_run_options(CLI::App& command, run_description& job) {
   add_choice(command, "--formulation", job.summing.formulation, choices,
              "How the coupling is summed (default auto)");
   add_grid_options(command, job);
+  add_fit_options(command, job.fitting);
+  group_options(command);
 }
 
 int dispatch(int argc, char** argv) {
@@ -208,7 +258,8 @@ int dispatch(int argc, char** argv) {
     return app.exit(refused) == 0 ? done : bad_input;
   }
   if (run_command.parsed()) {
-    refuse_other_family(run_command, model_named(job.model));
+    refuse_other_family(run_command, job.model);
+    if (run_command.count("--max-steps") > 0) job.fitting.max_steps = job.solving.max_steps;
     const bool fixed = job.solving.fixed_step || !is_adaptive(job.solving.method);
     if (fixed && run_command.count("--rtol") + run_command.count("--atol") > 0) {
       report("note: fixed steps do not use --rtol or --atol");

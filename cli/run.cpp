@@ -24,8 +24,8 @@ void check_output(const run_description& job) {
   require(extension.empty() || extension == ".csv" || extension == ".txt", "cannot write ",
           in_quotes(job.out), ": results are CSV, so end the name in .csv");
   std::vector<std::string> inputs = job.start;
-  inputs.push_back(job.graph);
-  inputs.push_back(job.grid.mask.value_or(""));
+  inputs.insert(inputs.end(),
+                {job.graph, job.grid.mask.value_or(""), job.fitting.data, job.fitting.predict});
   for (const auto* list : {&job.settings, &job.start}) {
     for (const std::string& setting : *list)
       inputs.push_back(setting.substr(setting.find('=') + 1));
@@ -167,8 +167,9 @@ void run_in(const run_description& job, const catalogue_entry& entry, const repo
 }  // namespace
 
 void run(const run_description& job, const reporter& report) {
-  const catalogue_entry& entry = model_named(job.model);
   check_output(job);
+  if (job.model == fitted_model) return run_fit(job, report);
+  const catalogue_entry& entry = model_named(job.model);
   if (job.single_precision)
     run_in<float>(job, entry, report);
   else

@@ -1,6 +1,7 @@
 // One run, described in plain values, so that any front end can ask for it.
 #pragma once
 
+#include "fit.hpp"
 #include "grid_set_up.hpp"
 
 #include <rhodes/integrators/options.hpp>
@@ -20,6 +21,7 @@ struct run_description {
   graph_file_options graph_options;
   bool normalise = false;
   grid_description grid;
+  fit_description fitting;
   std::vector<std::string> fields;    ///< Of a stencil, to save in place of the state.
   std::vector<std::string> settings;  ///< Each NAME=VALUE.
   std::vector<std::string> start;     ///< One VALUE, or each FIELD=VALUE.
@@ -38,6 +40,10 @@ using reporter = std::function<void(const std::string&)>;
 /// Solves and writes the result. If the solve fails, the result ends with the last good state, and
 /// the `solve_error` is thrown on.
 void run(const run_description& job, const reporter& report);
+
+/// The part of `run` that fits a Gaussian process. It writes the result, and then throws
+/// `solve_error` if the best start ran out of steps.
+void run_fit(const run_description& job, const reporter& report);
 
 /// Times every formulation of the model on the graph, and returns a table or JSON.
 std::string compare_formulations(const run_description& job, bool as_json, const reporter& report);

@@ -1,10 +1,16 @@
 # Each example checks its own answer, and so is a test.
-foreach(source forced_decay.cu own_coupling.cu reactor.cu separable.cu vorticity.cu with_odeint.cpp)
+set(examples batched.cu forced_decay.cu nudged_field.cpp own_coupling.cu own_covariance.cu reactor.cu
+             separable.cu vorticity.cu with_odeint.cpp)
+if(rhodes_with_cuda)
+  list(APPEND examples foreign_memory.cu)
+endif()
+foreach(source IN LISTS examples)
   get_filename_component(name ${source} NAME_WE)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE rhodes::rhodes)
   rhodes_own_target(${name})
   add_test(NAME example.${name} COMMAND ${name})
+  set_tests_properties(example.${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 rhodes_stencil_sources(reactor.cu vorticity.cu)
 

@@ -45,7 +45,7 @@ class fitting {
               heights_.data(),
               square(0),
               square(1),
-              packed(steps_.values(), members_, n_, 1)},
+              gapless(steps_.values(), members_, n_, 1)},
         moving_(members_) {
     std::iota(moving_.begin(), moving_.end(), 0);
   }
@@ -70,7 +70,7 @@ class fitting {
     return {fields.data(), members_, n_, 1, 1, static_cast<int>(members_), 1};
   }
   [[nodiscard]] batch<double> square(int which) const {
-    return packed(squares_.values(), 2 * members_, n_, n_).members(which * members_, members_);
+    return gapless(squares_.values(), 2 * members_, n_, n_).members(which * members_, members_);
   }
 
   [[nodiscard]] view<const index_t> list() const {

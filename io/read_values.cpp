@@ -3,18 +3,14 @@
 #include <rhodes/io/text_file.hpp>
 
 #include <algorithm>
-#include <array>
 
 namespace rhodes {
 namespace {
 
 // A title or a header, as opposed to a number that is missing or mistyped.
 bool is_heading(const std::vector<std::string>& fields) {
-  constexpr std::array missing{"", "na", "n/a", "null", "none", "missing"};
-
-  const std::string first = fields.empty() ? "" : detail::lower_case(fields[0]);
-  if (fields.size() <= 1 && std::find(missing.begin(), missing.end(), first) != missing.end())
-    return false;
+  const std::string first = fields.empty() ? "" : fields[0];
+  if (fields.size() <= 1 && detail::is_missing(first)) return false;
   return !detail::parse_number(first) && first.find_first_of("0123456789+-.#[") != 0 &&
          !first.starts_with("\u2212");
 }

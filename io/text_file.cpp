@@ -65,19 +65,35 @@ text_file::text_file(const std::filesystem::path& path) : name_(path.string()) {
   if (content_.ends_with('\x1a')) content_.pop_back();
 }
 
-std::optional<std::string_view> text_file::next_line() {
+std::optional<std::string_view> text_file::line_from(std::size_t& position, index_t& number) const {
   const std::string_view all = content_;
-  while (position_ < all.size()) {
-    std::size_t end = position_;
+  while (position < all.size()) {
+    std::size_t end = position;
     while (end < all.size() && all[end] != '\n' && all[end] != '\r') ++end;
-    const std::string_view line = all.substr(position_, end - position_);
-    position_ = end + (all.substr(end, 2) == "\r\n" ? 2 : 1);
-    ++line_number_;
+    const std::string_view line = all.substr(position, end - position);
+    position = end + (all.substr(end, 2) == "\r\n" ? 2 : 1);
+    ++number;
     // A row of empty cells is blank, but a lone "" is how a missing value is written.
     const char* filler = line.find_first_of(",;") == std::string_view::npos ? " \t" : " \t,;\"";
-    if (line.find_first_not_of(filler) != std::string_view::npos) return trim(line);
+    if (line.find_first_not_of(filler) != std::string_view::npos) return line;
   }
   return {};
+}
+
+std::optional<std::string_view> text_file::next_whole_line() {
+  return line_from(position_, line_number_);
+}
+
+std::optional<std::string_view> text_file::next_line() {
+  const auto line = next_whole_line();
+  return line ? trim(*line) : line;
+}
+
+std::optional<std::string_view> text_file::peek_line() const {
+  std::size_t position = position_;
+  index_t number = 0;
+  const auto line = line_from(position, number);
+  return line ? trim(*line) : line;
 }
 
 void text_file::rewind() {
@@ -124,6 +140,12 @@ std::string lower_case(std::string_view text) {
 }
 
 bool is_comment(std::string_view line) { return line.starts_with('#') || line.starts_with('%'); }
+
+bool is_missing(std::string_view field) {
+  constexpr std::array words{"", "na", "n/a", "#n/a", "nan", "null", "none", "missing"};
+  return field.size() < 8 &&
+         std::find(words.begin(), words.end(), lower_case(field)) != words.end();
+}
 
 std::optional<double> parse_number(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);

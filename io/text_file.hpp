@@ -20,6 +20,10 @@ class text_file {
 
   /// The next line that holds more than blanks and separators, without the blanks around it.
   std::optional<std::string_view> next_line();
+  /// The same with its blanks, of which a tab may stand beside an empty field.
+  std::optional<std::string_view> next_whole_line();
+  /// What `next_line` would give.
+  [[nodiscard]] std::optional<std::string_view> peek_line() const;
   void rewind();
 
   [[nodiscard]] const std::string& name() const { return name_; }
@@ -36,6 +40,8 @@ class text_file {
   [[nodiscard]] double number(std::string_view field, const char* what, char separator = ' ');
 
  private:
+  std::optional<std::string_view> line_from(std::size_t& position, index_t& number) const;
+
   std::string name_;
   std::string content_;
   std::size_t position_ = 0;
@@ -46,6 +52,8 @@ class text_file {
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 bool is_comment(std::string_view line);
+/// Whether a field is empty, or is a word such as NA that stands for no value.
+bool is_missing(std::string_view field);
 
 /// The number that is the whole of `text`, if it is one. It may be infinite or NaN.
 std::optional<double> parse_number(std::string_view text);

@@ -45,7 +45,7 @@ status eliminate_member(const lu_job<T>& job, index_t member, dense_matrix<T>& w
   const auto& places = factors.permutationP().indices();
   for (int i = 0; job.rows != nullptr && i < n; ++i) job.rows[member * n + places[i]] = i;
   if (!finite) return status::not_finite;
-  const batch<T> both = packed(view<T>(work.data(), work.size()), 1, n, n);
+  const batch<T> both = gapless(view<T>(work.data(), work.size()), 1, n, n);
   for (int j = 0; j < n; ++j) {
     if (!is_usable(both, 0, j)) return status::singular;
   }

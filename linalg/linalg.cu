@@ -67,7 +67,7 @@ template <real T>
 batch<const int> read_rows(operands& given, view<const int> rows, const batch<const T>& factors) {
   require(rows.size() == factors.count * factors.rows, "the order of rows has ", rows.size(),
           " values, but the factors have ", factors.count * factors.rows, " rows");
-  return given.read(detail::packed(rows, factors.count, factors.rows, 1), "the order of rows",
+  return given.read(detail::gapless(rows, factors.count, factors.rows, 1), "the order of rows",
                     factors.rows, 1);
 }
 
@@ -195,11 +195,11 @@ report solve(const context& ctx, input<T> a, input<T> b, batch<T> x, view<status
   for (index_t first = 0; first < x.count; first += shared ? x.count : size) {
     const index_t count = std::min(size, x.count - first);
     detail::substitution_job<T> part = job.members(first, shared ? x.count : count);
-    const batch<T> factors = detail::packed(squares.values(), count, n, n);
+    const batch<T> factors = detail::gapless(squares.values(), count, n, n);
     detail::run_job(
         ctx, detail::lu_job<T>{a.members(first, count), factors, rows.data(), part.statuses});
     part.lower = part.upper = factors;
-    part.rows = detail::packed(rows.values(), count, n, 1);
+    part.rows = detail::gapless(rows.values(), count, n, 1);
     if (shared) {
       ctx.for_each(x.count - 1, spread_first{part.statuses});
       part.lower.stride = part.upper.stride = part.rows.stride = 0;

@@ -39,7 +39,7 @@ class operands {
   void write(view<T> out, const char* what, int each = 1) {
     require(out.size() == count_ * each, what, " has ", out.size(), " values, but ", count_ * each,
             " are needed");
-    write(packed(out, count_, each, 1), what, each, 1);
+    write(gapless(out, count_, each, 1), what, each, 1);
   }
 
  private:

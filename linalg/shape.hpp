@@ -40,7 +40,7 @@ view<T> extent_of(const linalg::batch<T>& a) {
 
 /// Column-major matrices with no gaps, in a workspace.
 template <class T>
-linalg::batch<T> packed(view<T> memory, index_t count, int rows, int columns) {
+linalg::batch<T> gapless(view<T> memory, index_t count, int rows, int columns) {
   return {memory.data(), count, rows, columns, index_t{rows} * columns, 1, rows, memory.space()};
 }
 

@@ -130,11 +130,11 @@ void by_vendor<T>::run(const context& ctx, const cholesky_job<T>& job) {
   const buffer<T> lines(ctx, index_t{size} * 2 * n);
   const buffer<int> info(ctx, size);
   in_chunks(count, size, listed.data(), [&](const chunk& members) {
-    const batch<T> both = packed(lines.values(), members.count, n, 2);
+    const batch<T> both = gapless(lines.values(), members.count, n, 2);
     factor_chunk<T>(ctx,
                     {job, members,
                      in_l ? job.l.members(members.first, members.count)
-                          : packed(squares.values(), members.count, n, n),
+                          : gapless(squares.values(), members.count, n, n),
                      both.block(0, 0, n, 1), both.block(0, 1, n, 1), info.data()},
                     in_l);
   });

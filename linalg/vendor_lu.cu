@@ -71,7 +71,7 @@ void eliminate(const context& ctx, const lu_job<T>& job, const batch<T>& work) {
                              for_vendor(ctx, job.out, targets.data()), info.data());
   } else if (inverts) {
     set_identity(ctx, job.out);
-    run_job(ctx, substitution_job<T>{work, work, true, packed(own_rows.values(), count, n, 1),
+    run_job(ctx, substitution_job<T>{work, work, true, gapless(own_rows.values(), count, n, 1),
                                      job.out, job.out, job.statuses, true});
   } else if (work.data != job.out.data) {
     fill(ctx, count, job.out, copy_of<T>{work});
@@ -96,7 +96,7 @@ void by_vendor<T>::run(const context& ctx, const lu_job<T>& job) {
     const lu_job<T> part{
         a.members(members.first, members.count), out.members(members.first, members.count),
         inverts ? nullptr : job.rows + members.first * n, job.statuses + members.first};
-    eliminate(ctx, part, square == 0 ? part.out : packed(squares.values(), members.count, n, n));
+    eliminate(ctx, part, square == 0 ? part.out : gapless(squares.values(), members.count, n, n));
   });
 }
 

@@ -57,7 +57,8 @@ void by_vendor<T>::run(const context& ctx, const substitution_job<T>& job) {
   const buffer<T> room(ctx, size * values);
   in_chunks(x.count, size, nullptr, [&](const chunk& members) {
     const substitution_job<T> part = job.members(members.first, members.count);
-    substitute(ctx, part, apart ? packed(room.values(), members.count, x.rows, x.columns) : part.x);
+    substitute(ctx, part,
+               apart ? gapless(room.values(), members.count, x.rows, x.columns) : part.x);
   });
 }
 

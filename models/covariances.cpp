@@ -27,9 +27,8 @@ covariance named(std::string word) {
                                                          {"white", "noise"}};
   const auto* found = std::find(kind_names.begin(), kind_names.end(),
                                 others.contains(word) ? others.at(word) : word);
-  std::string known;
-  for (const std::string_view name : kind_names) known += text(known.empty() ? "" : ", ", name);
-  require(found != kind_names.end(), "there is no covariance ", in_quotes(word), "; use ", known);
+  require(found != kind_names.end(), "there is no covariance ", in_quotes(word), "; use ",
+          covariance::names());
   return covariance(static_cast<covariance_kind>(found - kind_names.begin()));
 }
 
@@ -116,6 +115,12 @@ covariance& covariance::join(const covariance& other, bool multiplies) {
           "multiplied out, the covariance has over ", detail::composite_covariance::most_factors,
           " factors, which is the limit");
   return *this;
+}
+
+std::string covariance::names() {
+  std::string known;
+  for (const std::string_view name : kind_names) known += text(known.empty() ? "" : ", ", name);
+  return known;
 }
 
 covariance covariance::parse(std::string_view text) {

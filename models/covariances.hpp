@@ -19,6 +19,8 @@ class covariance {
   /// From a text such as "se + se * (periodic + constant) + noise". Parentheses may nest 16 deep.
   /// Throws `input_error`, naming the place, for anything else.
   static covariance parse(std::string_view text);
+  /// Those that `parse` takes, as a list in words.
+  static std::string names();
 
   friend covariance operator+(covariance a, const covariance& b) { return a.join(b, false); }
   /// A product needs only one variance, so a factor's that would be redundant is fixed at 1.

@@ -5,6 +5,7 @@
 #include <rhodes/rhs/fast_paths.hpp>
 #include <rhodes/rhs/rhs.hpp>
 
+#include <concepts>
 #include <optional>
 
 namespace rhodes {
@@ -23,9 +24,10 @@ term<T> acting_on(rhs<T>& model, std::vector<index_t> places) {
   return {&model, std::move(places)};
 }
 
-/// The same for a field, as in `acting_on(pull, model.layout().find("v"))`.
+/// The same for a field, as in `acting_on(pull, model.layout().find("v"))`. A list in braces is
+/// never taken for one.
 template <real T>
-term<T> acting_on(rhs<T>& model, field_range field) {
+term<T> acting_on(rhs<T>& model, std::same_as<field_range> auto field) {
   std::vector<index_t> places;
   for (index_t i = 0; i < field.count; ++i) places.push_back(field.first + i);
   return {&model, std::move(places)};

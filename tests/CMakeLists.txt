@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+find_library(LAPACKE_LIBRARY lapacke REQUIRED)
 include(GoogleTest)
 
 set(stencil_tests
@@ -10,6 +11,9 @@ add_executable(rhodes_tests
   support/problems.cu
   core/context_test.cpp
   core/math_test.cu
+  linalg/accuracy_test.cpp
+  linalg/matrices.cpp
+  linalg/members_test.cpp
   methods/tableau_test.cpp
   rhs/arrangement_test.cpp
   rhs/choice_test.cpp
@@ -20,6 +24,10 @@ add_executable(rhodes_tests
   rhs/network_test.cu
   rhs/parameters_test.cpp
   rhs/renumbering_test.cu
+  rhs/sum_test.cu
+  gaussian/fit_test.cpp
+  gaussian/process_test.cu
+  gaussian/score_test.cpp
   ${stencil_tests}
   stencil/solving_test.cpp
   integrators/adaptive_test.cpp
@@ -33,18 +41,21 @@ add_executable(rhodes_tests
   models/stencil_theory_test.cpp
   models/theory_test.cpp
   io/read_graph_test.cpp
+  io/table_test.cpp
   io/values_test.cpp
+  cli/fit_test.cpp
   cli/grid_test.cpp
   cli/program_test.cpp)
 if(rhodes_with_cuda)
-  target_sources(rhodes_tests PRIVATE integrators/thrust_test.cu)
+  target_sources(rhodes_tests PRIVATE core/foreign_test.cu integrators/thrust_test.cu)
 endif()
 target_include_directories(rhodes_tests PRIVATE .)
 target_compile_definitions(rhodes_tests PRIVATE
   RHODES_DEFAULT_TEST_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
-# Host-only test code holds no hot loop, and compiles in half the time this way.
+# Host-only test code compiles in half the time this way, and only one file has hot loops.
 target_compile_options(rhodes_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
-target_link_libraries(rhodes_tests PRIVATE rhodes::rhodes GTest::gtest_main)
+set_source_files_properties(linalg/matrices.cpp PROPERTIES COMPILE_OPTIONS -O2)
+target_link_libraries(rhodes_tests PRIVATE rhodes::rhodes GTest::gtest_main ${LAPACKE_LIBRARY})
 rhodes_own_target(rhodes_tests)
 add_dependencies(rhodes_tests rhodes_program)
 gtest_discover_tests(rhodes_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)

@@ -107,11 +107,11 @@ void chunked_likelihoods<T>::run_chunk(const likelihood_job<T>& job, index_t fir
   const int n = job.n;
   const member_chunk<T> part{job,
                              first,
-                             packed(theta_.values(), count, job.hyperparameters, 1),
-                             packed(sums_.values(), count, n, job.hyperparameters),
+                             gapless(theta_.values(), count, job.hyperparameters, 1),
+                             gapless(sums_.values(), count, n, job.hyperparameters),
                              likelihoods_.data(),
                              statuses_.data()};
-  const batch<T> l = packed(factors_.values(), count, n, n);
+  const batch<T> l = gapless(factors_.values(), count, n, n);
   const batch<const T> y{job.y, count, n, 1, 0, 1, n};
   context_.for_each(count * job.hyperparameters, take_exponentials<T>{part});
   evaluate<T>(context_, *program_,
@@ -123,8 +123,8 @@ void chunked_likelihoods<T>::run_chunk(const likelihood_job<T>& job, index_t fir
                                     .log_density = likelihoods_.data(),
                                     .statuses = statuses_.data()});
   if (job.flow != nullptr) {
-    const batch<T> alpha = packed(alpha_.values(), count, n, 1);
-    const batch<T> inverse = packed(inverses_.values(), count, n, n);
+    const batch<T> alpha = gapless(alpha_.values(), count, n, 1);
+    const batch<T> inverse = gapless(inverses_.values(), count, n, n);
     run_job(
         context_,
         substitution_job<T>{
@@ -160,10 +160,10 @@ void predict(const context& ctx, const covariance_program<T>& program,
              const likelihood_job<T>& model, const prediction_job<T>& job) {
   const int n = model.n;
   const int dimensions = model.points.dimensions;
-  const batch<const T> theta = packed(job.theta, 1, model.hyperparameters, 1);
+  const batch<const T> theta = gapless(job.theta, 1, model.hyperparameters, 1);
   const buffer<T> factor(ctx, index_t{n} * n);
   const buffer<T> z(ctx, n);
-  const batch<T> l = packed(factor.values(), 1, n, n);
+  const batch<T> l = gapless(factor.values(), 1, n, n);
   evaluate<T>(ctx, program,
               {model.covariance, theta, model.points, model.points, entries::lower, l});
   for (const linalg::failed_member failed : linalg::cholesky(ctx, l, l).failures()) {
@@ -174,7 +174,7 @@ void predict(const context& ctx, const covariance_program<T>& program,
   const auto whiten = [&](batch<const T> from, batch<T> to) {
     linalg::triangular_solve(ctx, l, linalg::triangle::lower, from, to).check();
   };
-  whiten({model.y, 1, n, 1, n, 1, n}, packed(z.values(), 1, n, 1));
+  whiten({model.y, 1, n, 1, n, 1, n}, gapless(z.values(), 1, n, 1));
 
   const index_t points = job.inputs.size() / dimensions;
   const index_t size =
@@ -185,8 +185,8 @@ void predict(const context& ctx, const covariance_program<T>& program,
     const auto count = static_cast<int>(std::min(size, points - first));
     const point_set<T> fresh{job.inputs.data() + first * dimensions, dimensions, n};
     const point_set<T> again{fresh.inputs, dimensions, n + count};
-    const batch<T> v = packed(across.values(), 1, n, count);
-    const batch<T> prior = packed(priors.values(), 1, count, 2);
+    const batch<T> v = gapless(across.values(), 1, n, count);
+    const batch<T> prior = gapless(priors.values(), 1, count, 2);
     evaluate<T>(ctx, program, {model.covariance, theta, model.points, fresh, entries::all, v});
     for (const int noisy : {0, 1}) {
       evaluate<T>(ctx, program,

@@ -210,7 +210,7 @@ template <real T>
 linalg::report gaussian_process<T>::log_likelihood(view<const T> theta, view<T> out) {
   this->check(theta, "theta");
   detail::operands given(this->context(), members());
-  given.read(detail::packed(theta, members(), parts_->model.hyperparameters, 1), "theta",
+  given.read(detail::gapless(theta, members(), parts_->model.hyperparameters, 1), "theta",
              parts_->model.hyperparameters, 1);
   given.write(out, "the result");
   linalg::report outcome(this->context(), members(), {});
@@ -236,7 +236,7 @@ void gaussian_process<T>::predict(std::span<const double> values, view<const T> 
           " inputs, but each point has ", dimensions);
   const index_t points = inputs.size() / dimensions;
   detail::operands given(ctx, points);
-  given.read(detail::packed(inputs, points, dimensions, 1), "the inputs", dimensions, 1);
+  given.read(detail::gapless(inputs, points, dimensions, 1), "the inputs", dimensions, 1);
   const auto output = [&given](view<T> out, const char* what) {
     if (out.size() != 0) given.write(out, what);
     return out.size() != 0 ? out.data() : nullptr;

@@ -12,7 +12,7 @@
 namespace rhodes {
 namespace {
 
-using detail::packed;
+using detail::gapless;
 using detail::require;
 using linalg::batch;
 
@@ -68,8 +68,8 @@ std::vector<double> invert_matrices(const context& ctx, const batch<const T>& k,
   pulls = detail::buffer<T>(ctx, k.count * k.rows * k.rows);
   const detail::buffer<T> factors(ctx, pulls.size());
   const detail::buffer<T> logarithms(ctx, k.count);
-  const batch<T> l = packed(factors.values(), k.count, k.rows, k.rows);
-  const batch<T> out = packed(pulls.values(), k.count, k.rows, k.rows);
+  const batch<T> l = gapless(factors.values(), k.count, k.rows, k.rows);
+  const batch<T> out = gapless(pulls.values(), k.count, k.rows, k.rows);
   const linalg::report outcome(ctx, k.count, {});
   detail::run_job(ctx, detail::cholesky_job<T>{.count = k.count,
                                                .k = k,
@@ -167,18 +167,18 @@ void score_flow<T>::evaluate(view<const T> x, view<T> dxdt, stage_time /*t*/) {
   const context& ctx = this->context();
   const int n = dimensions_;
   const index_t members = this->size() / n;
-  detail::mixture<T> all{packed(means_.values(), parts_, n, 1),
-                         packed(pulls_.values(), parts_, n, diagonal_ ? 1 : n), heights_.data(),
+  detail::mixture<T> all{gapless(means_.values(), parts_, n, 1),
+                         gapless(pulls_.values(), parts_, n, diagonal_ ? 1 : n), heights_.data(),
                          x.data(), dxdt.data()};
   if (chunk_ == 0) return run_in_threads(ctx, members, all);
   for (index_t first = 0; first < members;
        first += chunk_, all.x += chunk_ * n, all.dxdt += chunk_ * n) {
     const auto count = static_cast<int>(std::min(chunk_, members - first));
     const detail::mixture_chunk<T> part{
-        all, packed(offsets_.values(), parts_, n, count),
-        packed(parts_ == 1 ? dxdt.part(first * n, index_t{count} * n) : scores_.values(), parts_, n,
-               count),
-        packed(shares_.values(), parts_, count, 1)};
+        all, gapless(offsets_.values(), parts_, n, count),
+        gapless(parts_ == 1 ? dxdt.part(first * n, index_t{count} * n) : scores_.values(), parts_,
+                n, count),
+        gapless(shares_.values(), parts_, count, 1)};
     ctx.for_each(parts_ * count * n, detail::find_offsets<T>{part});
     if (!diagonal_) detail::multiply<T>(ctx, all.pulls, part.offsets, part.scores);
     if (parts_ == 1) continue;

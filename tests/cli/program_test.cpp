@@ -48,7 +48,7 @@ TEST(Program, RunsEveryNetworkWithItsDefaults) {
   std::istringstream listed(call(folder, "models").out);
   int models = 0;
   for (std::string line; std::getline(listed, line);) {
-    if (line.starts_with(' ') || line.ends_with("(on a grid)")) continue;
+    if (line.starts_with(' ') || line.ends_with(')')) continue;
     const outcome run = call(folder, "run " + line + " --graph ring:n=5 --t1 1");
     EXPECT_EQ(run.status, 0) << run.messages;
     ++models;

@@ -107,6 +107,16 @@ TEST(Dual, DerivativesMatchFiniteDifferences) {
   EXPECT_EQ(sqrt(dual<double>(0)).derivative, 0);
 }
 
+TEST(Dual, SeveralDirectionsMatchOneAtATime) {
+  const auto together = every_function(dual<double, 3>(0.55, {1, -2, 0}));
+  const auto alone = every_function(dual<double>(0.55, 1));
+  for (std::size_t k = 0; k < alone.size(); ++k) {
+    EXPECT_DOUBLE_EQ(together[k].derivative[0], alone[k].derivative) << k;
+    EXPECT_DOUBLE_EQ(together[k].derivative[1], -2 * alone[k].derivative) << k;
+    EXPECT_EQ(together[k].derivative[2], 0) << k;
+  }
+}
+
 // The known answers of Random123, by the generator's authors.
 TEST(Random, PhiloxGivesThePublishedBlocks) {
   const auto words = [](detail::philox_block block) {

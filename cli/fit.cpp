@@ -1,0 +1,226 @@
+#include "run.hpp"
+
+#include <rhodes/integrators/fit.hpp>
+#include <rhodes/io/csv_writer.hpp>
+#include <rhodes/io/read_table.hpp>
+#include <rhodes/io/text_file.hpp>
+#include <rhodes/models/covariances.hpp>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <map>
+
+namespace rhodes::cli {
+namespace {
+
+using detail::in_quotes;
+using detail::require;
+using detail::text;
+
+/// None unless `given` is `count` numbers between colons.
+std::vector<double> numbers_in(std::string_view given, std::size_t count) {
+  std::vector<std::string> fields;
+  std::vector<double> numbers;
+  detail::split_fields(given, ':', fields);
+  for (const std::string& field : fields) {
+    if (const auto number = detail::parse_number(field)) numbers.push_back(*number);
+  }
+  return fields.size() == count && numbers.size() == count ? numbers : std::vector<double>();
+}
+
+std::map<std::string, std::vector<double>> settings_in(const std::vector<std::string>& given,
+                                                       const char* option, std::string_view form) {
+  std::map<std::string, std::vector<double>> all;
+  for (const std::string& setting : given) {
+    const std::size_t equals = std::min(setting.find('='), setting.size() - 1);
+    const std::vector<double> numbers =
+        numbers_in(setting.substr(equals + 1), std::count(form.begin(), form.end(), ':') + 1);
+    require(setting.find('=') == equals && !numbers.empty(), option, " needs NAME=", form, ", not ",
+            in_quotes(setting));
+    const std::string name(detail::trim(setting.substr(0, equals)));
+    require(all.emplace(name, numbers).second, option, " names ", in_quotes(name), " twice");
+  }
+  return all;
+}
+
+template <real T>
+void apply_settings(gaussian_process<T>& model, const run_description& job) {
+  const auto bounds = settings_in(job.fitting.bounds, "--bounds", "LOW:HIGH");
+  const auto starts = settings_in(job.settings, "--set", "VALUE");
+  for (const auto& [name, limits] : bounds) model.bound(name, limits[0], limits[1]);
+  for (const auto& [name, value] : starts) model.set(name, value[0]);
+  for (const auto& [name, value] : settings_in(job.fitting.fixed, "--fix", "VALUE")) {
+    require(!bounds.contains(name) && !starts.contains(name), name,
+            " is fixed, so it cannot have --set or --bounds too");
+    model.fix(name, value[0]);
+  }
+  for (const auto& [name, prior] : settings_in(job.fitting.priors, "--prior", "MEDIAN:FACTOR"))
+    model.set_prior(name, log_normal{prior[0], prior[1]});
+}
+
+struct observations {
+  gaussian_data data;
+  std::vector<std::string> names;  ///< Of the inputs, and then of y.
+  bool are_named;                  ///< By the file.
+};
+
+observations observations_of(const run_description& job) {
+  require(!job.fitting.data.empty(), "gp needs --data FILE: a table of inputs, and then y");
+  const data_table table =
+      read_table(job.fitting.data, {job.graph_options.columns, job.graph_options.on_note});
+  require(table.columns > 1, job.fitting.data,
+          " gives one column, but gp needs one for each input, and then y");
+  observations read{.data = {}, .names = table.names, .are_named = !table.names.empty()};
+  for (index_t e = 0; e < std::ssize(table.values); ++e)
+    ((e + 1) % table.columns == 0 ? read.data.y : read.data.inputs).push_back(table.values[e]);
+  for (const double y : read.data.y) read.data.mean += y / static_cast<double>(table.rows());
+  read.data.mean = job.fitting.mean.value_or(read.data.mean);
+  for (index_t c = 1; !read.are_named && c <= table.columns; ++c)
+    read.names.push_back(c == table.columns ? "y" : table.columns == 2 ? "x" : text("x", c));
+  return read;
+}
+
+std::vector<double> points_to_predict(const run_description& job, const observations& read) {
+  const std::string& given = job.fitting.predict;
+  const index_t inputs = read.data.dimensions();
+  if (given.empty()) return {};
+  if (const std::vector<double> range = numbers_in(given, 3); !range.empty()) {
+    constexpr double most = 1e7;
+    require(inputs == 1, "--predict FIRST:LAST:COUNT is for one input, and the data have ", inputs);
+    require(std::isfinite(range[1] - range[0]) && range[2] >= 1 && range[2] <= most &&
+                range[2] == std::trunc(range[2]),
+            "--predict FIRST:LAST:COUNT needs finite ends and a whole count from 1 to ", most);
+    std::vector<double> points(static_cast<std::size_t>(range[2]));
+    for (std::size_t i = 0; i < points.size(); ++i)
+      points[i] =
+          std::lerp(range[0], range[1], static_cast<double>(i) / std::max(range[2] - 1, 1.0));
+    return points;
+  }
+  // Where both files have a header, the names decide.
+  table_options options{.on_note = job.graph_options.on_note};
+  if (read.are_named && has_header(given))
+    options.columns.assign(read.names.begin(), read.names.end() - 1);
+  const data_table table = read_table(given, options);
+  require(table.columns == inputs, given, " has ", table.columns, " columns, but the data have ",
+          inputs, inputs == 1 ? " input" : " inputs");
+  return table.values;
+}
+
+csv_writer writer_of(const std::string& path, const std::vector<std::string>& names) {
+  return {path, std::ssize(names) - 1, [&names](index_t i) { return names[i + 1]; }, names[0]};
+}
+
+void write_prediction(csv_writer& out, const std::vector<double>& points, const prediction& found) {
+  const index_t inputs = std::ssize(points) / std::ssize(found.mean);
+  for (index_t i = 0; i < std::ssize(found.mean); ++i) {
+    std::vector<double> rest(points.begin() + i * inputs + 1, points.begin() + (i + 1) * inputs);
+    rest.insert(rest.end(), {found.mean[i], found.variance[i], found.observed_variance[i]});
+    out.write(points[i * inputs], rest);
+  }
+}
+
+bool has_settled(const fitted_member& member) {
+  return member.status == fit_status::converged || member.status == fit_status::stalled;
+}
+
+std::string summary(const fit_result& result, double seconds) {
+  std::map<fit_status, index_t> counts;
+  index_t as_high = 0;
+  for (const fitted_member& each : result.members) {
+    ++counts[each.status];
+    as_high += each.height > result.members[result.best].height - 0.01 ? 1 : 0;
+  }
+  std::string line = text("in ", std::round(seconds * 1e5) / 100, " ms");
+  for (const auto& [status, count] : counts) line += text(", ", count, " ", name_of(status));
+  return text(line, "; ", as_high, " came within 0.01 of the best");
+}
+
+void report_values(const std::vector<hyperparameter>& all, const std::vector<double>& values,
+                   const reporter& report) {
+  for (std::size_t p = 0; p < all.size(); ++p) {
+    const bool bounded = values[p] == all[p].low || values[p] == all[p].high;
+    report(text("  ", all[p].name, " = ", values[p],
+                all[p].low == all[p].high ? " (fixed)"
+                : bounded                 ? " (at a bound)"
+                                          : ""));
+  }
+}
+
+// The highest first, without those that could not start.
+std::vector<index_t> ranked(const fit_result& result) {
+  std::vector<index_t> order;
+  for (index_t m = 0; m < std::ssize(result.members); ++m) {
+    if (result.members[m].status != fit_status::bad_start) order.push_back(m);
+  }
+  std::stable_sort(order.begin(), order.end(), [&result](index_t a, index_t b) {
+    return result.members[a].height > result.members[b].height;
+  });
+  return order;
+}
+
+template <real T>
+void fit_in(const run_description& job, const reporter& report) {
+  const fit_description& wanted = job.fitting;
+  require(wanted.starts > 0, "--starts must be at least 1");
+  const auto covariance = models::covariance::parse(wanted.covariance);
+  const observations read = observations_of(job);
+  const std::vector<double> points = points_to_predict(job, read);
+  const context ctx(job.machine);
+  models::gp<T> model(ctx, read.data, covariance, wanted.starts);
+  apply_settings(model, job);
+
+  std::vector<std::string> names(read.names.begin(), read.names.end() - 1);
+  std::string inputs;
+  for (const std::string& name : names) inputs += text(inputs.empty() ? "" : ", ", in_quotes(name));
+  names.insert(names.end(), {"mean", "variance", "observed_variance"});
+  if (points.empty()) {
+    names = {"start", "log_likelihood", "converged"};
+    for (const hyperparameter& each : model.hyperparameters()) names.push_back(each.name);
+  }
+  csv_writer out = writer_of(job.out, names);
+  report(text("gp of ", in_quotes(read.names.back()), " over ", inputs, ": ", read.data.y.size(),
+              " observations about the mean ", read.data.mean, ", ", wanted.starts, " starts, in ",
+              std::is_same_v<T, float> ? "f32" : "f64", " on the ", ctx.describe()));
+
+  state<T> theta = model.starts(job.seed);
+  const auto began = std::chrono::steady_clock::now();
+  const fit_result result =
+      fit(model, theta, {.max_steps = wanted.max_steps.value_or(fit_options().max_steps)});
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - began;
+  state<T> heights(ctx, model.members());
+  static_cast<void>(model.log_likelihood(theta, heights));
+  const std::vector<T> likelihoods = heights.to_host();
+  const std::vector<double> best = model.values(theta, result.best);
+  report(summary(result, elapsed.count()));
+  report(text("the best ", name_of(result.members[result.best].status), " at log likelihood ",
+              likelihoods[result.best], ", with"));
+  report_values(model.hyperparameters(), best, report);
+
+  if (!points.empty()) {
+    write_prediction(out, points, model.predict(best, points));
+  } else {
+    for (const index_t m : wanted.all_starts ? ranked(result) : std::vector{result.best}) {
+      std::vector<double> row = model.values(theta, m);
+      row.insert(row.begin(),
+                 {likelihoods[m], result.members[m].status == fit_status::converged ? 1.0 : 0.0});
+      out.write(static_cast<double>(m), row);
+    }
+  }
+  out.finish();
+  if (!has_settled(result.members[result.best])) {
+    throw solve_error(failure::too_many_steps, 0,
+                      "the best start was still climbing: raise --max-steps");
+  }
+}
+
+}  // namespace
+
+void run_fit(const run_description& job, const reporter& report) {
+  if (job.single_precision)
+    fit_in<float>(job, report);
+  else
+    fit_in<double>(job, report);
+}
+
+}  // namespace rhodes::cli

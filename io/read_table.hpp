@@ -1,0 +1,36 @@
+#pragma once
+
+#include <rhodes/core/compiler.hpp>
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace rhodes {
+
+/// Columns of finite numbers.
+struct data_table {
+  std::vector<std::string> names;  ///< Empty if the file has no header.
+  index_t columns = 0;
+  std::vector<double> values;  ///< Row after row.
+
+  [[nodiscard]] index_t rows() const { return columns == 0 ? 0 : std::ssize(values) / columns; }
+};
+
+struct table_options {
+  /// The columns to take, by name or by number from 1. By default, all but an index with no name.
+  std::vector<std::string> columns{};
+  /// Is told of what was left out, such as rows with a missing value.
+  std::function<void(const std::string&)> on_note{};
+};
+
+/// Reads a table from a text file, below an optional title and header. Throws `input_error` with
+/// the file's name, the line and the cause.
+[[nodiscard]] data_table read_table(const std::filesystem::path& path,
+                                    const table_options& options = {});
+
+/// Whether `read_table` would find names for the columns. It throws as that does.
+[[nodiscard]] bool has_header(const std::filesystem::path& path);
+
+}  // namespace rhodes

@@ -1,0 +1,118 @@
+// Memory and streams that Rhodes does not own.
+#include "support/checks.hpp"
+#include "support/devices.hpp"
+
+#include <rhodes/integrators/fit.hpp>
+#include <rhodes/integrators/odeint.hpp>
+#include <rhodes/linalg.hpp>
+#include <rhodes/models/covariances.hpp>
+#include <rhodes/models/kuramoto.hpp>
+#include <rhodes/rhs/gaussian/score_flow.hpp>
+
+#include <boost/numeric/odeint/stepper/euler.hpp>
+
+#include <atomic>
+#include <chrono>
+#include <thread>
+
+namespace rhodes::test {
+namespace {
+
+class ForeignGpu : public on_gpu {
+ protected:
+  void TearDown() override {
+    for (void* memory : taken_) cudaFree(memory);
+    if (stream_ != nullptr) cudaStreamDestroy(stream_);
+  }
+
+  view<double> on_card(const std::vector<double>& values) {
+    void*& memory = taken_.emplace_back();
+    EXPECT_EQ(cudaMalloc(&memory, values.size() * sizeof(double)), cudaSuccess);
+    cudaMemcpy(memory, values.data(), values.size() * sizeof(double), cudaMemcpyHostToDevice);
+    cudaDeviceSynchronize();
+    return {static_cast<double*>(memory), std::ssize(values)};
+  }
+
+  context on_own_stream() {
+    EXPECT_EQ(cudaStreamCreateWithFlags(&stream_, cudaStreamNonBlocking), cudaSuccess);
+    return context({.stream = stream_});
+  }
+
+ private:
+  std::vector<void*> taken_;
+  cudaStream_t stream_ = nullptr;
+};
+
+// The stream is held up until the calls have returned, and only then gets their input.
+TEST_F(ForeignGpu, WorkIsQueuedOnTheCallersStreamWithoutAWait) {
+  const context adopted = on_own_stream();
+  for (const int n : {2, 300}) {
+    std::vector<double> entries(n * n);
+    for (int i = 0; i < n; ++i) entries[i * n + i] = 4;
+    const view<double> source = on_card(entries);
+    const view<double> values = on_card(entries);
+    const view<double> out = on_card({0});
+    const auto k = linalg::matrices(values, {.rows = n});
+    const auto queue = [&] {
+      static_cast<void>(linalg::inverse(adopted, k, k));
+      static_cast<void>(linalg::log_determinant(adopted, k, out));
+    };
+    queue();  // The first call loads kernels, which may wait.
+    adopted.synchronize();
+
+    std::atomic<bool> returned = false;
+    const auto hold = [](void* flag) {
+      for (int turn = 0; turn < 5000 && !*static_cast<std::atomic<bool>*>(flag); ++turn)
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    };
+    cudaLaunchHostFunc(adopted.stream(), hold, &returned);
+    cudaMemcpyAsync(values.data(), source.data(), n * n * sizeof(double), cudaMemcpyDeviceToDevice,
+                    adopted.stream());
+    queue();
+    EXPECT_EQ(cudaStreamQuery(adopted.stream()), cudaErrorNotReady) << n;
+    returned = true;
+    EXPECT_NEAR(adopted.to_host(out)[0], -n * std::log(4.0), 1e-10);
+  }
+}
+
+TEST_F(ForeignGpu, EveryEntryPointTakesTheCallersMemory) {
+  const context adopted = on_own_stream();
+  const view<double> variances = on_card({2, 2});
+  score_flow<double> pull(adopted, linalg::vectors(variances, 1, 2),
+                          linalg::vectors(on_card({1, 1}), 1, 2));
+  const view<double> x = on_card({2, 3});
+  solve(pull, x, {0, 1}, {.rtol = 1e-10});
+  state<double> borrowed = borrow(adopted, x);
+  boost::numeric::odeint::euler<state<double>>().do_step(std::ref(pull), borrowed, 0.0, 1.0);
+  EXPECT_NEAR(adopted.to_host(x)[1], 1 + std::exp(-0.5), 1e-8);
+
+  models::kuramoto<double> free(adopted, graph(2, {}));
+  free.set("omega", on_card({5, 6}));
+  free(variances, x, 0);
+  EXPECT_EQ(adopted.to_host(x), (std::vector{5.0, 6.0}));
+
+  models::gp<double> model(adopted, gaussian_data::from(adopted, x, on_card({3, -3})),
+                           models::noise());
+  const view<double> theta = on_card({0});
+  fit(model, theta);
+  EXPECT_NEAR(model.values(theta, 0)[0], 9, 1e-2);
+}
+
+TEST_F(ForeignGpu, AHostPointerIsAnErrorAndTheContextGoesOn) {
+  std::vector<double> values{1, 0, 0, 1};
+  const auto good = linalg::matrices(on_card(values), {.rows = 2});
+  score_flow<double> pull(ctx(), gaussian{values, {1}});
+  for (const memory_space label : {memory_space::unknown, memory_space::device}) {
+    const view<double> host(values.data(), 4, label);
+    EXPECT_REFUSED("host", linalg::inverse(ctx(), linalg::matrices(host, {.rows = 2}), good));
+    EXPECT_REFUSED("host", linalg::log_determinant(ctx(), good, host.part(0, 1)));
+    EXPECT_REFUSED("host", solve(pull, host, {0, 1}));
+    EXPECT_REFUSED("host", borrow(ctx(), host));
+    EXPECT_REFUSED("host", gaussian_data::from(ctx(), host, host));
+  }
+  linalg::inverse(ctx(), good, good).check();
+  EXPECT_REFUSED("A ", linalg::inverse(context(device::cpu), good, good));
+}
+
+}  // namespace
+}  // namespace rhodes::test

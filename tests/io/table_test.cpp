@@ -1,0 +1,82 @@
+#include "support/checks.hpp"
+#include "support/files.hpp"
+
+#include <rhodes/io/csv_writer.hpp>
+#include <rhodes/io/read_table.hpp>
+
+namespace rhodes::test {
+namespace {
+
+using words = std::vector<std::string>;
+
+struct reading {
+  explicit reading(const std::string& content, const words& columns = {})
+      : table(read_table(scratch_folder().write("data.csv", content),
+                         {columns, [this](const std::string& note) { notes += note; }})) {}
+  std::string notes;
+  data_table table;
+};
+
+TEST(Table, ReadsTheSameAsPeopleSaveIt) {
+  for (const char* content :
+       {"x,y\n1,2.5\n3,-4\n", "\xef\xbb\xbfx,y\r\n1,2.5\r\n3,-4", "x;y\n1;2,5\n3;-4\n",
+        "x\ty\n1\t2.5\n3\t-4\n", "# x y\n  1   2.5\n  3  -4\n",
+        "Run 7 of 2024\n\nx,y\n,\n1,2.5\n# checked\n3,-4\n,\n",
+        "\"x\",\"y\"\n\"1\",\"2.5\"\n\"3\",\"-4\"\n", ",x,y\n0,1,2.5\n1,3,-4\n",
+        "\tx\ty\n0\t1\t2.5\n1\t3\t-4\n", "x,y,\n1,2.5,\n3,-4,\n", "x,y\n(s),(m)\n1,2.5\n3,-4\n",
+        "sep=;\nx;y\n1;2.5\n3;-4\n"}) {
+    const data_table table = reading(content).table;
+    EXPECT_EQ(table.names, (words{"x", "y"})) << content;
+    EXPECT_EQ(table.values, (std::vector{1.0, 2.5, 3.0, -4.0})) << content;
+  }
+  EXPECT_EQ(reading("1,2\n3,4\n").table.rows(), 2);
+  EXPECT_EQ(reading(",0,1\n0,1,2\n").table.values, (std::vector{1.0, 2.0}));
+}
+
+TEST(Table, CountsRowsWithAMissingValueAloud) {
+  for (const char* content : {"x,y\n1,\n2,NA\n#N/A,3\n4,5\nnan,6\n,7\n",
+                              "x\ty\n1\t\n2\tNA\n#N/A\t3\n4\t5\nnan\t6\n\t7\n"}) {
+    const reading read(content);
+    EXPECT_EQ(read.table.values, (std::vector{4.0, 5.0}));
+    EXPECT_NE(read.notes.find("left out 5 of 6 rows for a missing value; the first is line 2"),
+              std::string::npos)
+        << read.notes;
+  }
+}
+
+TEST(Table, TakesColumnsByNameOrNumber) {
+  const char* content = "site,Depth,t,note\nnorth,1,2,\nsouth,3,4,late\n";
+  EXPECT_EQ(reading(content, {"3", "depth"}).table.values, (std::vector{2.0, 1.0, 4.0, 3.0}));
+  EXPECT_REFUSED("no column 'z'; use 'site', 'Depth'", reading(content, {"z"}));
+  EXPECT_REFUSED("chosen twice", reading(content, {"t", "3"}));
+  EXPECT_REFUSED("line 2: the value 'north'", reading(content));
+}
+
+TEST(Table, NamesTheLineAtFault) {
+  EXPECT_REFUSED("line 2: the value '1O'", reading("x,y\n1O,2\n3,4\n"));
+  EXPECT_REFUSED("line 3: expected 2 values, but found 3", reading("x,y\n1,2\n3,4,5\n"));
+  EXPECT_REFUSED("line 2: the value 'inf' is not finite", reading("1,2\n3,inf\n"));
+  EXPECT_REFUSED("line 2: expected 3 values, but found 2", reading("1 2 3\n4 5\n"));
+  EXPECT_REFUSED("no row of numbers", reading("x,y\n"));
+  EXPECT_REFUSED("every row", reading("x,y\n1,\n"));
+}
+
+TEST(Table, ReadsBackWhatWasWritten) {
+  const scratch_folder folder;
+  for (index_t columns = 2; columns < 12; ++columns) {
+    std::vector<double> values = random_values(columns * 20, columns, 600);
+    for (double& each : values) each = std::pow(-10, std::floor(each) - 300) * each;
+    csv_writer out(folder / "out.csv", columns - 1,
+                   [](index_t i) { return detail::text("a, \"", i); });
+    for (index_t row = 0; row < 20; ++row)
+      out.write(values[row * columns],
+                std::span<const double>(values).subspan(row * columns + 1, columns - 1));
+    out.finish();
+    const data_table table = read_table(folder / "out.csv");
+    EXPECT_EQ(table.values, values);
+    EXPECT_EQ(table.names.at(1), "a, \"0");
+  }
+}
+
+}  // namespace
+}  // namespace rhodes::test
