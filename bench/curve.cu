@@ -3,6 +3,7 @@
 #include <rhodes/core/random.hpp>
 #include <rhodes/core/state.hpp>
 #include <rhodes/linalg.hpp>
+#include <rhodes/linalg/identity.hpp>
 
 #include <cublas_v2.h>
 #include <cusolverDn.h>
@@ -11,11 +12,14 @@
 #include <algorithm>
 #include <chrono>
 #include <iostream>
+#include <ranges>
 
 namespace rhodes::bench {
 
 using detail::buffer;
 using linalg::batch;
+
+constexpr cublasFillMode_t lower = CUBLAS_FILL_MODE_LOWER;
 
 template <class T, class Single, class Double, class... Arguments>
 void call(Single in_float, Double in_double, Arguments... arguments) {
@@ -74,6 +78,21 @@ struct contest {
   buffer<int> rows{ctx, index_t{count} * n};
   buffer<int> info{ctx, count};
   buffer<linalg::status> statuses{ctx, count};
+  buffer<T> room{ctx, workspace_values()};
+  bool singly = false;  ///< Whether the vendor is called for one member after another.
+
+  [[nodiscard]] int workspace_values() const {
+    int for_cholesky = 0;
+    int for_lu = 0;
+    call<T>(cusolverDnSpotrf_bufferSize, cusolverDnDpotrf_bufferSize, solver, lower, n, a.all.data,
+            n, &for_cholesky);
+    call<T>(cusolverDnSgetrf_bufferSize, cusolverDnDgetrf_bufferSize, solver, n, n, a.all.data, n,
+            &for_lu);
+    return std::max(for_cholesky, for_lu);
+  }
+
+  /// The members that the vendor takes singly: all or none.
+  [[nodiscard]] auto singles() const { return std::views::iota(0, singly ? count : 0); }
 
   template <class Reset, class Work>
   double median_us(const Reset& reset, const Work& work) const {
@@ -93,7 +112,7 @@ struct contest {
     return times[(times.size() + 1) / 2];
   }
 
-  /// `theirs` is the fastest of the vendor's ways.
+  /// The vendor's time is that of the fastest of `theirs`, batched or, for few members, singly.
   template <class Reset, class Ours, class... Theirs>
   void race(const std::string& name, const Reset& reset, const Ours& ours,
             const Theirs&... theirs) {
@@ -101,27 +120,53 @@ struct contest {
     const std::size_t failures = ours().failures().size();
     if (failures > count / 1000U) throw error(detail::text(name, " failed at n = ", n));
     std::cout << name << ",f" << 8 * sizeof(T) << ',' << n << ',' << count << ','
-              << median_us(reset, ours) << ',' << std::min({median_us(reset, theirs)...}) << '\n';
+              << median_us(reset, ours);
+    singly = count <= 16;
+    const double one_by_one = singly ? std::min({median_us(reset, theirs)...}) : HUGE_VAL;
+    singly = false;
+    const double batched = std::min({median_us(reset, theirs)...});
+    std::cout << ',' << std::min(one_by_one, batched) << ','
+              << (batched < one_by_one ? "batched" : "singly") << '\n';
   }
 
   void potrf() {
-    call<T>(cusolverDnSpotrfBatched, cusolverDnDpotrfBatched, solver, CUBLAS_FILL_MODE_LOWER, n,
-            a.each.data(), n, info.data(), count);
+    for (const int m : singles()) {
+      call<T>(cusolverDnSpotrf, cusolverDnDpotrf, solver, lower, n, &a.all(m, 0), n, room.data(),
+              room.size(), info.data());
+    }
+    if (singly) return;
+    call<T>(cusolverDnSpotrfBatched, cusolverDnDpotrfBatched, solver, lower, n, a.each.data(), n,
+            info.data(), count);
   }
   void trsm(operand<T>& b, cublasOperation_t way = CUBLAS_OP_N) {
     const T one = 1;
-    call<T>(cublasStrsmBatched, cublasDtrsmBatched, blas, CUBLAS_SIDE_LEFT, CUBLAS_FILL_MODE_LOWER,
-            way, CUBLAS_DIAG_NON_UNIT, n, b.all.columns, &one, a.each.data(), n, b.each.data(), n,
+    for (const int m : singles()) {
+      call<T>(cublasStrsm, cublasDtrsm, blas, CUBLAS_SIDE_LEFT, lower, way, CUBLAS_DIAG_NON_UNIT, n,
+              b.all.columns, &one, &a.all(m, 0), n, &b.all(m, 0), n);
+    }
+    if (singly) return;
+    call<T>(cublasStrsmBatched, cublasDtrsmBatched, blas, CUBLAS_SIDE_LEFT, lower, way,
+            CUBLAS_DIAG_NON_UNIT, n, b.all.columns, &one, a.each.data(), n, b.each.data(), n,
             count);
   }
   void getrf() {
+    for (const int m : singles()) {
+      call<T>(cusolverDnSgetrf, cusolverDnDgetrf, solver, n, n, &a.all(m, 0), n, room.data(),
+              swaps.data() + m * n, info.data());
+    }
+    if (singly) return;
     call<T>(cublasSgetrfBatched, cublasDgetrfBatched, blas, n, a.each.data(), n, swaps.data(),
             info.data(), count);
   }
-  void getrs(operand<T>& factors, operand<T>& b) {
+  void getrs(operand<T>& b) {
+    for (const int m : singles()) {
+      call<T>(cusolverDnSgetrs, cusolverDnDgetrs, solver, CUBLAS_OP_N, n, b.all.columns,
+              &a.all(m, 0), n, swaps.data() + m * n, &b.all(m, 0), n, info.data());
+    }
+    if (singly) return;
     int refused = 0;
     call<T>(cublasSgetrsBatched, cublasDgetrsBatched, blas, CUBLAS_OP_N, n, b.all.columns,
-            factors.each.data(), n, swaps.data(), b.each.data(), n, &refused, count);
+            a.each.data(), n, swaps.data(), b.each.data(), n, &refused, count);
   }
 
   [[nodiscard]] std::vector<int> widths() const {
@@ -160,18 +205,21 @@ struct contest {
           both_triangles,
           [&] {
             if (width > 1) return both_triangles();
-            call<T>(cusolverDnSpotrsBatched, cusolverDnDpotrsBatched, solver,
-                    CUBLAS_FILL_MODE_LOWER, n, 1, a.each.data(), n, b.each.data(), n, info.data(),
-                    count);
+            call<T>(cusolverDnSpotrsBatched, cusolverDnDpotrsBatched, solver, lower, n, 1,
+                    a.each.data(), n, b.each.data(), n, info.data(), count);
           });
     }
   }
 
   void run_general() {
     fill(ctx, given.all, 0);
-    const auto reset = [&] { a.values = given.values; };
+    const auto reset = [&] {
+      a.values = given.values;
+      detail::set_identity(ctx, out.all);
+    };
     const auto in_two_calls = [&] {
       getrf();
+      if (singly) return getrs(out);
       call<T>(cublasSgetriBatched, cublasDgetriBatched, blas, n, a.each.data(), n, swaps.data(),
               out.each.data(), n, info.data(), count);
     };
@@ -195,7 +243,7 @@ struct contest {
           [&] {
             return linalg::lu_solve(ctx, out.all, rows.values(), b.all, b.all, statuses.values());
           },
-          [&] { getrs(a, b); });
+          [&] { getrs(b); });
     }
   }
 
@@ -225,7 +273,7 @@ int main(int argc, char** argv) try {
   if (cusolverDnCreate(&solver) != 0 || cusolverDnSetStream(solver, ctx.stream()) != 0)
     throw device_error("cuSOLVER could not start");
   std::cerr << ctx.describe() << '\n';
-  std::cout << "operation,precision,n,count,rhodes_us,vendor_us\n";
+  std::cout << "operation,precision,n,count,rhodes_us,vendor_us,vendor_calls\n";
   for (const int n : sizes) {
     const auto run = [&]<class T>(T) {
       bench::contest<T> both{ctx, solver, n, std::min(most, (1 << 26) / (n * n))};

@@ -20,7 +20,6 @@ struct cublas {
   RHODES_IMPORT_BOTH(gemm, cublasSgemmStridedBatched, cublasDgemmStridedBatched);
   RHODES_IMPORT_BOTH(gemm_one, cublasSgemm_v2, cublasDgemm_v2);
   RHODES_IMPORT_BOTH(getrf, cublasSgetrfBatched, cublasDgetrfBatched);
-  RHODES_IMPORT_BOTH(getri, cublasSgetriBatched, cublasDgetriBatched);
   RHODES_IMPORT_BOTH(trsm, cublasStrsmBatched, cublasDtrsmBatched);
   RHODES_IMPORT_BOTH(trsm_one, cublasStrsm_v2, cublasDtrsm_v2);
 
@@ -73,15 +72,6 @@ void blas_routines<T>::lu(const context& ctx, int count, int n, vendor_matrices<
                           int* info) {
   call(ctx, [&](const cublas& blas, cublasHandle_t handle) {
     return blas.getrf.in<T>()(handle, n, a.each, a.leading, swaps, info, count);
-  });
-}
-
-template <real T>
-void blas_routines<T>::invert(const context& ctx, int count, int n, vendor_matrices<T> factors,
-                              const int* swaps, vendor_matrices<T> out, int* info) {
-  call(ctx, [&](const cublas& blas, cublasHandle_t handle) {
-    return blas.getri.in<T>()(handle, n, factors.each, factors.leading, swaps, out.each,
-                              out.leading, info, count);
   });
 }
 

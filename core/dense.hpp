@@ -29,8 +29,6 @@ template <real T>
 struct blas_routines {
   /// `swaps` gets LAPACK's interchanges, from 1.
   static void lu(const context& ctx, int count, int n, vendor_matrices<T> a, int* swaps, int* info);
-  static void invert(const context& ctx, int count, int n, vendor_matrices<T> factors,
-                     const int* swaps, vendor_matrices<T> out, int* info);
   static void solve(const context& ctx, int count, triangular_system system,
                     vendor_matrices<const T> a, vendor_matrices<T> b);
   /// out = A B, where out is `rows` by `columns`.

@@ -38,12 +38,14 @@ template <real T>
 inline constexpr int sides_together = 32 / sizeof(T);
 
 template <real T>
-constexpr bool substitutes_on_chip(int n, int /*sides*/, index_t /*count*/) {
-  return n <= 512;
+constexpr bool substitutes_on_chip(int n, int sides, index_t /*count*/) {
+  return n <= 512 && (sizeof(T) == sizeof(float) || n <= 300 || sides < 64);
 }
 
-/// Whether to call the vendor for one member after another, and not for the batch.
-constexpr bool one_at_a_time(int n, index_t count) { return n > 512 && count * 256 <= n; }
+// Whether to call the vendor for one member after another, and not for the batch.
+constexpr bool factors_singly(int n, index_t count) { return count * 256 <= n; }
+constexpr bool pivots_singly(int n, index_t count) { return count * 100 <= n; }
+constexpr bool substitutes_singly(int n, int /*sides*/, index_t count) { return count * 256 <= n; }
 
 /// Bounds on workspaces: for the vendor's libraries, which need many members to fill the card, and
 /// for the factors that `solve` passes from one kernel to the next.

@@ -27,12 +27,6 @@ vendor_matrices<T> for_vendor(const context& ctx, const batch<T>& a, T** room = 
   return {a.data, std::max(along.column_step, along.rows), a.stride, room};
 }
 
-/// Room for `for_vendor`, or none where a few large members go faster one at a time.
-template <class T>
-buffer<T*> pointer_room(const context& ctx, int n, index_t count) {
-  return {ctx, tuning::one_at_a_time(n, count) ? 0 : count};
-}
-
 /// How many members one call takes, if each needs `values` of workspace.
 template <class T>
 int vendor_chunk(const context& ctx, index_t count, index_t values) {

@@ -19,16 +19,34 @@ template <class T>
 struct final_factor : copy_of<T> {
   cholesky_job<T> job;
   chunk members;
-  bool is_there;  ///< Whether the factor was made where it is wanted.
 
   __device__ index_t member(index_t slot) const { return members[slot]; }
-  __device__ bool skips(index_t slot, int top, int left) const {
-    const status verdict = job.statuses[members[slot]];
-    return !job.is_final(verdict) || (is_there && left < top && verdict == status::ok);
+  __device__ bool skips(index_t slot, int /*top*/, int /*left*/) const {
+    return !job.is_final(job.statuses[members[slot]]);
   }
   __device__ T operator()(index_t slot, int i, int j) const {
     if (job.statuses[members[slot]] != status::ok) return number_format<T>::nan;
     return j > i ? 0 : this->from(slot, i, j);
+  }
+};
+
+// The same for a factor that was made where it is wanted, with a warp for each line.
+template <class T>
+struct finish_in_place {
+  batch<T> l;
+  const status* statuses;
+
+  RHODES_FN void operator()(index_t item) const {
+    const int n = l.rows;
+    const index_t member = item / warp_lanes / n;
+    const auto line = static_cast<int>(item / warp_lanes - member * n);
+    const bool failed = statuses[member] != status::ok;
+    const bool by_columns = l.is_column_major();
+    T* entries = by_columns ? &l(member, 0, line) : &l(member, line, 0);
+    const int end = failed || !by_columns ? n : line;
+    for (int i = (failed || by_columns ? 0 : line + 1) + item % warp_lanes; i < end;
+         i += warp_lanes)
+      entries[i] = failed ? number_format<T>::nan : 0;
   }
 };
 
@@ -91,7 +109,7 @@ void factor_chunk(const context& ctx, const cholesky_chunk<T>& part, bool in_l) 
   if (!in_l || job.k.data != job.l.data)
     fill(ctx, members.count, work, lower_triangle<T>{{job.k}, members, job.jitter});
   ctx.for_each(index_t{members.count} * n, note_inputs<T>{part});
-  const buffer<T*> pointers = pointer_room<T>(ctx, n, members.count);
+  const buffer<T*> pointers(ctx, tuning::factors_singly(n, members.count) ? 0 : members.count);
   solver_routines<T>::cholesky(ctx, members.count, n, !work.is_column_major(),
                                for_vendor(ctx, work, pointers.data()), info);
   if (job.y.data != nullptr) {
@@ -99,8 +117,12 @@ void factor_chunk(const context& ctx, const cholesky_chunk<T>& part, bool in_l) 
     run_job(ctx, substitution_job<T>{.lower = work, .b = z, .x = z, .statuses = unread.data()});
   }
   for_each_member(ctx, members.count, judge<T>{part});
-  if (job.l.data != nullptr)
-    fill(ctx, members.count, job.l, final_factor<T>{{work}, job, members, in_l});
+  if (in_l) {
+    ctx.for_each(work.count * n * warp_lanes,
+                 finish_in_place<T>{work, job.statuses + members.first});
+  } else if (job.l.data != nullptr) {
+    fill(ctx, members.count, job.l, final_factor<T>{{work}, job, members});
+  }
 }
 
 // This waits.

@@ -18,7 +18,7 @@ struct judge_factors {
     bool unusable = false;
     for (int j = threadIdx.x; j < n; j += member_block::threads) {
       unusable |= !is_usable(factors, slot, j);
-      if (rows != nullptr) rows[slot * n + j] = row_that_ends_at(j, swaps + slot * n);
+      rows[slot * n + j] = row_that_ends_at(j, swaps + slot * n);
     }
     status verdict = status::ok;
     if (member_block::any(unusable))
@@ -36,47 +36,46 @@ struct judge_factors {
 template <class T>
 struct spoil_failures {
   batch<T> out;
-  status* statuses;
-  bool checks;  ///< Whether a result that is not finite is a failure yet to be found.
+  const status* statuses;
 
   __device__ void operator()(index_t slot) const {
-    if (statuses[slot] == status::ok) {
-      if (!checks || member_block::is_finite(out, slot)) return;
-      if (threadIdx.x == 0) statuses[slot] = status::not_finite;
-    }
+    if (statuses[slot] == status::ok) return;
     member_block::share(out, slot, [](T& entry) { entry = number_format<T>::nan; });
   }
 };
 
+// Factors `a` in `work`.
+template <class T>
+void eliminate(const context& ctx, const batch<const T>& a, const batch<T>& work, int* rows,
+               status* statuses) {
+  const int n = work.rows;
+  const auto count = static_cast<int>(work.count);
+  if (work.data != a.data) fill(ctx, count, work, copy_of<T>{a});
+  const buffer<int> swaps(ctx, index_t{count} * n);
+  const buffer<int> info(ctx, count);
+  const buffer<T*> pointers(ctx, tuning::pivots_singly(n, count) ? 0 : count);
+  const vendor_matrices<T> factors = for_vendor(ctx, work, pointers.data());
+  (factors.each != nullptr ? blas_routines<T>::lu : solver_routines<T>::lu)(
+      ctx, count, n, factors, swaps.data(), info.data());
+  for_each_member(ctx, count, judge_factors<T>{work, swaps.data(), rows, statuses});
+}
+
 template <class T>
 void eliminate(const context& ctx, const lu_job<T>& job, const batch<T>& work) {
   const int n = work.rows;
-  const auto count = static_cast<int>(work.count);
-  const bool inverts = job.rows == nullptr;
-  if (work.data != job.a.data) fill(ctx, count, work, copy_of<T>{job.a});
-  const buffer<int> swaps(ctx, index_t{count} * n);
-  const buffer<int> info(ctx, count);
-  const buffer<T*> pointers = pointer_room<T>(ctx, n, count);
-  const vendor_matrices<T> factors = for_vendor(ctx, work, pointers.data());
-  const bool batched = factors.each != nullptr;
-  (batched ? blas_routines<T>::lu : solver_routines<T>::lu)(ctx, count, n, factors, swaps.data(),
-                                                            info.data());
-  const buffer<int> own_rows(ctx, inverts && !batched ? swaps.size() : 0);
-  for_each_member(
-      ctx, count,
-      judge_factors<T>{work, swaps.data(), inverts ? own_rows.data() : job.rows, job.statuses});
-  if (inverts && batched) {
-    const buffer<T*> targets(ctx, count);
-    blas_routines<T>::invert(ctx, count, n, factors, swaps.data(),
-                             for_vendor(ctx, job.out, targets.data()), info.data());
-  } else if (inverts) {
-    set_identity(ctx, job.out);
-    run_job(ctx, substitution_job<T>{work, work, true, gapless(own_rows.values(), count, n, 1),
-                                     job.out, job.out, job.statuses, true});
-  } else if (work.data != job.out.data) {
-    fill(ctx, count, job.out, copy_of<T>{work});
+  if (job.rows != nullptr) {
+    eliminate(ctx, job.a, work, job.rows, job.statuses);
+    if (work.data != job.out.data) fill(ctx, work.count, job.out, copy_of<T>{work});
+  } else {
+    // A' X' = I, so that X A is the product that is nearest the identity.
+    const buffer<int> rows(ctx, work.count * n);
+    const batch<T> x = job.out.transposed();
+    eliminate(ctx, job.a.transposed(), work, rows.data(), job.statuses);
+    set_identity(ctx, x.is_column_major() ? x : job.out);
+    run_job(ctx, substitution_job<T>{work, work, true, gapless(rows.values(), work.count, n, 1), x,
+                                     x, job.statuses, true});
   }
-  for_each_member(ctx, count, spoil_failures<T>{job.out, job.statuses, inverts});
+  for_each_member(ctx, work.count, spoil_failures<T>{job.out, job.statuses});
 }
 
 }  // namespace
@@ -85,16 +84,12 @@ template <real T>
 void by_vendor<T>::run(const context& ctx, const lu_job<T>& job) {
   const int n = job.a.rows;
   const bool inverts = job.rows == nullptr;
-  // The transpose's inverse, written by columns, is the inverse by rows.
-  const bool turned = inverts && !job.out.is_column_major();
-  const batch<const T> a = turned ? job.a.transposed() : job.a;
-  const batch<T> out = turned ? job.out.transposed() : job.out;
-  const index_t square = !inverts && out.is_column_major() ? 0 : index_t{n} * n;
-  const int size = vendor_chunk<T>(ctx, out.count, square + n);
+  const index_t square = !inverts && job.out.is_column_major() ? 0 : index_t{n} * n;
+  const int size = vendor_chunk<T>(ctx, job.out.count, square + n);
   const buffer<T> squares(ctx, size * square);
-  in_chunks(out.count, size, nullptr, [&](const chunk& members) {
+  in_chunks(job.out.count, size, nullptr, [&](const chunk& members) {
     const lu_job<T> part{
-        a.members(members.first, members.count), out.members(members.first, members.count),
+        job.a.members(members.first, members.count), job.out.members(members.first, members.count),
         inverts ? nullptr : job.rows + members.first * n, job.statuses + members.first};
     eliminate(ctx, part, square == 0 ? part.out : gapless(squares.values(), members.count, n, n));
   });

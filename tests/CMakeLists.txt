@@ -54,7 +54,7 @@ target_compile_definitions(rhodes_tests PRIVATE
   RHODES_DEFAULT_TEST_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
 # Host-only test code compiles in half the time this way, and only one file has hot loops.
 target_compile_options(rhodes_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
-set_source_files_properties(linalg/matrices.cpp PROPERTIES COMPILE_OPTIONS -O2)
+set_source_files_properties(linalg/matrices.cpp PROPERTIES COMPILE_OPTIONS "-O2;${OpenMP_CXX_FLAGS}")
 target_link_libraries(rhodes_tests PRIVATE rhodes::rhodes GTest::gtest_main ${LAPACKE_LIBRARY})
 rhodes_own_target(rhodes_tests)
 add_dependencies(rhodes_tests rhodes_program)

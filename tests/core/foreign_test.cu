@@ -104,14 +104,15 @@ TEST_F(ForeignGpu, AHostPointerIsAnErrorAndTheContextGoesOn) {
   score_flow<double> pull(ctx(), gaussian{values, {1}});
   for (const memory_space label : {memory_space::unknown, memory_space::device}) {
     const view<double> host(values.data(), 4, label);
-    EXPECT_REFUSED("host", linalg::inverse(ctx(), linalg::matrices(host, {.rows = 2}), good));
-    EXPECT_REFUSED("host", linalg::log_determinant(ctx(), good, host.part(0, 1)));
-    EXPECT_REFUSED("host", solve(pull, host, {0, 1}));
-    EXPECT_REFUSED("host", borrow(ctx(), host));
-    EXPECT_REFUSED("host", gaussian_data::from(ctx(), host, host));
+    EXPECT_REFUSED("not in the memory",
+                   linalg::inverse(ctx(), linalg::matrices(host, {.rows = 2}), good));
+    EXPECT_REFUSED("not in the memory", linalg::log_determinant(ctx(), good, host.part(0, 1)));
+    EXPECT_REFUSED("not in the memory", solve(pull, host, {0, 1}));
+    EXPECT_REFUSED("not in the memory", borrow(ctx(), host));
+    EXPECT_REFUSED("not in the memory", gaussian_data::from(ctx(), host, host));
   }
   linalg::inverse(ctx(), good, good).check();
-  EXPECT_REFUSED("A ", linalg::inverse(context(device::cpu), good, good));
+  EXPECT_REFUSED("A is not in the memory", linalg::inverse(context(device::cpu), good, good));
 }
 
 }  // namespace

@@ -77,6 +77,7 @@ matrix transposed(const matrix& a) {
 double residual(const matrix& a, const matrix& b, const matrix& c) {
   const matrix by_rows = transposed(a);
   matrix left = c;
+#pragma omp parallel for if (c.values.size() > 4096)
   for (int j = 0; j < c.columns; ++j) {
     for (int i = 0; i < c.rows; ++i) {
       long double sum = -c(i, j);
