@@ -79,6 +79,7 @@ add_library(rhodes STATIC
   integrators/trajectory.cpp
   integrators/vector_norms.cu
   integrators/vector_ops.cu
+  models/covariance_plan.cpp
   models/covariances.cpp
   models/observables.cu
   io/csv_writer.cpp

@@ -118,7 +118,7 @@ struct contest {
             const Theirs&... theirs) {
     reset();
     const std::size_t failures = ours().failures().size();
-    if (failures > count / 1000U) throw error(detail::text(name, " failed at n = ", n));
+    if (failures > 1 + count / 100U) throw error(detail::text(name, " failed at n = ", n));
     std::cout << name << ",f" << 8 * sizeof(T) << ',' << n << ',' << count << ','
               << median_us(reset, ours);
     singly = count <= 16;

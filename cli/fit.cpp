@@ -4,6 +4,7 @@
 #include <rhodes/io/csv_writer.hpp>
 #include <rhodes/io/read_table.hpp>
 #include <rhodes/io/text_file.hpp>
+#include <rhodes/linalg/jobs.hpp>
 #include <rhodes/models/covariances.hpp>
 
 #include <algorithm>
@@ -68,7 +69,7 @@ struct observations {
 observations observations_of(const run_description& job) {
   require(!job.fitting.data.empty(), "gp needs --data FILE: a table of inputs, and then y");
   const data_table table =
-      read_table(job.fitting.data, {job.graph_options.columns, job.graph_options.on_note});
+      read_table(job.fitting.data, {job.graph_options.columns, false, job.graph_options.on_note});
   require(table.columns > 1, job.fitting.data,
           " gives one column, but gp needs one for each input, and then y");
   observations read{.data = {}, .names = table.names, .are_named = !table.names.empty()};
@@ -76,6 +77,9 @@ observations observations_of(const run_description& job) {
     ((e + 1) % table.columns == 0 ? read.data.y : read.data.inputs).push_back(table.values[e]);
   for (const double y : read.data.y) read.data.mean += y / static_cast<double>(table.rows());
   read.data.mean = job.fitting.mean.value_or(read.data.mean);
+  const auto [least, most] = std::minmax_element(read.data.y.begin(), read.data.y.end());
+  require(*least < *most || job.fitting.mean.value_or(*least) != *least, "y is ", *least,
+          " in every row of ", job.fitting.data, ", so there is nothing to fit");
   for (index_t c = 1; !read.are_named && c <= table.columns; ++c)
     read.names.push_back(c == table.columns ? "y" : table.columns == 2 ? "x" : text("x", c));
   return read;
@@ -98,9 +102,8 @@ std::vector<double> points_to_predict(const run_description& job, const observat
     return points;
   }
   // Where both files have a header, the names decide.
-  table_options options{.on_note = job.graph_options.on_note};
-  if (read.are_named && has_header(given))
-    options.columns.assign(read.names.begin(), read.names.end() - 1);
+  table_options options{.names_are_optional = true, .on_note = job.graph_options.on_note};
+  if (read.are_named) options.columns.assign(read.names.begin(), read.names.end() - 1);
   const data_table table = read_table(given, options);
   require(table.columns == inputs, given, " has ", table.columns, " columns, but the data have ",
           inputs, inputs == 1 ? " input" : " inputs");
@@ -147,6 +150,11 @@ void report_values(const std::vector<hyperparameter>& all, const std::vector<dou
   }
 }
 
+double likelihood_as_noise(const gaussian_data& data) {
+  const auto n = static_cast<int>(data.y.size());
+  return detail::gaussian_log_density<double>(n, n * std::log(data.mean_square()), n);
+}
+
 // The highest first, without those that could not start.
 std::vector<index_t> ranked(const fit_result& result) {
   std::vector<index_t> order;
@@ -177,6 +185,7 @@ void fit_in(const run_description& job, const reporter& report) {
   if (points.empty()) {
     names = {"start", "log_likelihood", "converged"};
     for (const hyperparameter& each : model.hyperparameters()) names.push_back(each.name);
+    if (!wanted.priors.empty()) names.emplace_back("log_posterior");
   }
   csv_writer out = writer_of(job.out, names);
   report(text("gp of ", in_quotes(read.names.back()), " over ", inputs, ": ", read.data.y.size(),
@@ -196,6 +205,10 @@ void fit_in(const run_description& job, const reporter& report) {
   report(text("the best ", name_of(result.members[result.best].status), " at log likelihood ",
               likelihoods[result.best], ", with"));
   report_values(model.hyperparameters(), best, report);
+  if (best.size() > 1 && likelihoods[result.best] < likelihood_as_noise(read.data) + 1)
+    report(
+        "note: this fits no better than noise alone. Try --set for a length, or another "
+        "covariance");
 
   if (!points.empty()) {
     write_prediction(out, points, model.predict(best, points));
@@ -204,6 +217,7 @@ void fit_in(const run_description& job, const reporter& report) {
       std::vector<double> row = model.values(theta, m);
       row.insert(row.begin(),
                  {likelihoods[m], result.members[m].status == fit_status::converged ? 1.0 : 0.0});
+      if (!wanted.priors.empty()) row.push_back(result.members[m].height);
       out.write(static_cast<double>(m), row);
     }
   }

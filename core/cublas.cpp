@@ -95,20 +95,22 @@ void blas_routines<T>::solve(const context& ctx, int count, triangular_system sy
 }
 
 template <real T>
-void blas_routines<T>::multiply(const context& ctx, int count, int rows, int columns, int inner,
+void blas_routines<T>::multiply(const context& ctx, int count, product_form form,
                                 vendor_matrices<const T> a, vendor_matrices<const T> b,
                                 vendor_matrices<T> out) {
-  const T one = 1;
-  const T zero = 0;
+  const T scale = form.subtracts ? -1 : 1;
+  const T kept = form.subtracts ? 1 : 0;
+  const cublasOperation_t op_a = form.transposed_a ? CUBLAS_OP_T : CUBLAS_OP_N;
+  const cublasOperation_t op_b = form.transposed_b ? CUBLAS_OP_T : CUBLAS_OP_N;
   call(ctx, [&](const cublas& blas, cublasHandle_t handle) {
     if (count == 1) {
-      return blas.gemm_one.in<T>()(handle, CUBLAS_OP_N, CUBLAS_OP_N, rows, columns, inner, &one,
-                                   a.first, a.leading, b.first, b.leading, &zero, out.first,
+      return blas.gemm_one.in<T>()(handle, op_a, op_b, form.rows, form.columns, form.inner, &scale,
+                                   a.first, a.leading, b.first, b.leading, &kept, out.first,
                                    out.leading);
     }
-    return blas.gemm.in<T>()(handle, CUBLAS_OP_N, CUBLAS_OP_N, rows, columns, inner, &one, a.first,
-                             a.leading, a.stride, b.first, b.leading, b.stride, &zero, out.first,
-                             out.leading, out.stride, count);
+    return blas.gemm.in<T>()(handle, op_a, op_b, form.rows, form.columns, form.inner, &scale,
+                             a.first, a.leading, a.stride, b.first, b.leading, b.stride, &kept,
+                             out.first, out.leading, out.stride, count);
   });
 }
 
@@ -119,7 +121,8 @@ template <real T>
 matrix_product<T> cublas_product(const context& ctx, const T* rows, int size, int width) {
   auto multiply = [=](const T* in, T* out) {
     // Read column after column, every matrix is its transpose: out' = in' A'.
-    blas_routines<T>::multiply(ctx, 1, width, size, size, {in, width}, {rows, size}, {out, width});
+    blas_routines<T>::multiply(ctx, 1, {width, size, size}, {in, width}, {rows, size},
+                               {out, width});
   };
   // The first call loads kernels, which must not happen while a graph is recorded.
   const buffer<T> in(ctx, std::vector<T>(index_t{size} * width));

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <map>
 
 namespace rhodes::detail {
 
@@ -88,11 +89,13 @@ class cuda_backend final : public gpu_backend {
       return nullptr;
     }
     check_cuda(status, "allocating");
+    ends_[static_cast<const char*>(memory)] = static_cast<const char*>(memory) + bytes;
     return memory;
   }
 
   void deallocate(void* memory) noexcept override {
     const on_card guard(card_);
+    ends_.erase(static_cast<const char*>(memory));
     cudaFreeAsync(memory, stream_);
   }
 
@@ -109,6 +112,8 @@ class cuda_backend final : public gpu_backend {
   [[nodiscard]] bool reaches(const void* memory, memory_space space) const override {
     // A label can be wrong, and a kernel's fault would end every context of the process.
     if (space == memory_space::host) return false;
+    const auto own = ends_.lower_bound(static_cast<const char*>(memory));
+    if (own != ends_.end() && std::less<const void*>()(memory, own->second)) return true;
     cudaPointerAttributes attributes{};
     check_cuda(cudaPointerGetAttributes(&attributes, memory), "inspecting a pointer");
     if (attributes.type == cudaMemoryTypeDevice) return attributes.device == card_;
@@ -252,6 +257,8 @@ class cuda_backend final : public gpu_backend {
   owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
   owned<void*, cudaFreeHost> mailbox_;
   owned<cudaEvent_t, cudaEventDestroy> event_;
+  // Of each allocation, by its start. The driver takes 0.2 microseconds to say the same.
+  std::map<const char*, const char*, std::greater<>> ends_;
 };
 
 }  // namespace

@@ -24,10 +24,9 @@ struct cusolver {
   RHODES_IMPORT(create, cusolverDnCreate);
   RHODES_IMPORT(destroy, cusolverDnDestroy);
   RHODES_IMPORT(set_stream, cusolverDnSetStream);
-  RHODES_IMPORT_BOTH(potrf, cusolverDnSpotrfBatched, cusolverDnDpotrfBatched);
-  RHODES_IMPORT_BOTH(potrf_one, cusolverDnSpotrf, cusolverDnDpotrf);
+  RHODES_IMPORT_BOTH(potrf, cusolverDnSpotrf, cusolverDnDpotrf);
   RHODES_IMPORT_BOTH(potrf_room, cusolverDnSpotrf_bufferSize, cusolverDnDpotrf_bufferSize);
-  RHODES_IMPORT_BOTH(getrf_one, cusolverDnSgetrf, cusolverDnDgetrf);
+  RHODES_IMPORT_BOTH(getrf, cusolverDnSgetrf, cusolverDnDgetrf);
   RHODES_IMPORT_BOTH(getrf_room, cusolverDnSgetrf_bufferSize, cusolverDnDgetrf_bufferSize);
   std::shared_ptr<cusolverDnContext> handle;
 };
@@ -48,14 +47,12 @@ void solver_routines<T>::cholesky(const context& ctx, int count, int n, bool upp
                                   vendor_matrices<T> a, int* info) {
   const cublasFillMode_t half = upper ? CUBLAS_FILL_MODE_UPPER : CUBLAS_FILL_MODE_LOWER;
   with_solver(ctx, [&](const cusolver& solver, cusolverDnHandle_t handle) {
-    if (a.each != nullptr)
-      return cusolver::check(solver.potrf.in<T>()(handle, half, n, a.each, a.leading, info, count));
     int size = 0;
     cusolver::check(solver.potrf_room.in<T>()(handle, half, n, a.first, a.leading, &size));
     const buffer<T> room(ctx, size);
     for (int m = 0; m < count; ++m) {
-      cusolver::check(solver.potrf_one.in<T>()(handle, half, n, a.first + m * a.stride, a.leading,
-                                               room.data(), size, info + m));
+      cusolver::check(solver.potrf.in<T>()(handle, half, n, a.first + m * a.stride, a.leading,
+                                           room.data(), size, info + m));
     }
   });
 }
@@ -68,8 +65,8 @@ void solver_routines<T>::lu(const context& ctx, int count, int n, vendor_matrice
     cusolver::check(solver.getrf_room.in<T>()(handle, n, n, a.first, a.leading, &size));
     const buffer<T> room(ctx, size);
     for (index_t m = 0; m < count; ++m) {
-      cusolver::check(solver.getrf_one.in<T>()(handle, n, n, a.first + m * a.stride, a.leading,
-                                               room.data(), swaps + m * n, info + m));
+      cusolver::check(solver.getrf.in<T>()(handle, n, n, a.first + m * a.stride, a.leading,
+                                           room.data(), swaps + m * n, info + m));
     }
   });
 }

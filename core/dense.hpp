@@ -25,24 +25,32 @@ struct triangular_system {
   int columns = 0;
 };
 
+/// out = op(A) op(B), or out minus that.
+struct product_form {
+  int rows = 0;  ///< Of out.
+  int columns = 0;
+  int inner = 0;
+  bool transposed_a = false;
+  bool transposed_b = false;
+  bool subtracts = false;
+};
+
 template <real T>
 struct blas_routines {
   /// `swaps` gets LAPACK's interchanges, from 1.
   static void lu(const context& ctx, int count, int n, vendor_matrices<T> a, int* swaps, int* info);
   static void solve(const context& ctx, int count, triangular_system system,
                     vendor_matrices<const T> a, vendor_matrices<T> b);
-  /// out = A B, where out is `rows` by `columns`.
-  static void multiply(const context& ctx, int count, int rows, int columns, int inner,
-                       vendor_matrices<const T> a, vendor_matrices<const T> b,
-                       vendor_matrices<T> out);
+  static void multiply(const context& ctx, int count, product_form form, vendor_matrices<const T> a,
+                       vendor_matrices<const T> b, vendor_matrices<T> out);
 };
 
+/// These take one member at a time.
 template <real T>
 struct solver_routines {
   /// It may overwrite the other triangle.
   static void cholesky(const context& ctx, int count, int n, bool upper, vendor_matrices<T> a,
                        int* info);
-  /// One member at a time.
   static void lu(const context& ctx, int count, int n, vendor_matrices<T> a, int* swaps, int* info);
 };
 

@@ -101,8 +101,7 @@ class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
       }
       advance_clock(f_.context(), clock_.data(), tuning::steps_per_graph);
     };
-    // A user's evaluate may have kept the stream; a fused stage never does.
-    auto graph = gpu_of(f_.context()).record(queue_steps, stages_.is_fused());
+    auto graph = gpu_of(f_.context()).record(queue_steps, !may_keep_stream(f_.model));
     *f_.evaluations = evaluations;
     return graph;
   }

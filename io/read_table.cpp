@@ -27,8 +27,6 @@ class table_reader {
     find_first_row();
   }
 
-  [[nodiscard]] bool has_header() const { return !header_.empty(); }
-
   data_table read() {
     choose_columns();
     data_table table{.names = {}, .columns = std::ssize(chosen_), .values = {}};
@@ -39,7 +37,8 @@ class table_reader {
     do {
       if (!take_row(table) && dropped++ == 0) first_dropped = file_.line_number();
     } while (next_row());
-    require(!table.values.empty(), "every row of ", file_.name(), " has a missing value");
+    require(!table.values.empty(), "every row of ", file_.name(),
+            " has a missing value; the last in column ", lacking_);
     if (dropped > 0) {
       note("left out ", dropped, " of ", dropped + table.rows(),
            " rows for a missing value; the first is line ", first_dropped);
@@ -55,7 +54,7 @@ class table_reader {
 
   [[nodiscard]] static bool is_remark(std::string_view line) {
     return detail::is_comment(line) &&
-           !detail::is_missing(line.substr(0, line.find_first_of(",;\t")));
+           !detail::is_spreadsheet_error(line.substr(0, line.find_first_of(",;\t")));
   }
 
   [[nodiscard]] row split(std::string_view line) const {
@@ -98,7 +97,10 @@ class table_reader {
       separator_ = separator_beside(*whole, above);
       const bool whole_quotes =
           detail::split_fields(separator_ == '\t' ? *whole : line, separator_, fields_);
-      if (whole_quotes && starts_rows()) return take_header(above, remark);
+      if (whole_quotes && starts_rows()) {
+        take_header(above, remark);
+        return settle_width(above, line);
+      }
       above.push_back(*whole);
     }
     throw input_error(file_.name() + " holds no row of numbers");
@@ -124,7 +126,25 @@ class table_reader {
     if (header_.empty() && detail::split_fields(remark, separator_, words) &&
         words.size() == fields_.size() && std::all_of(words.begin(), words.end(), is_word))
       header_ = words;
+  }
+
+  void settle_width(const std::vector<std::string_view>& above, std::string_view first) {
+    row words;
+    if (header_.empty() && !above.empty()) {
+      detail::split_fields(above.back(), separator_, words);
+      // R quotes the names of its rows, and gives their column no name.
+      if (words.size() + 1 == fields_.size() && first.starts_with('"')) {
+        header_ = words;
+        header_.insert(header_.begin(), "");
+      } else {
+        note("took ", in_quotes(above.back()), " for a title, since it does not name each column");
+      }
+    }
     width_ = std::max(header_.size(), fields_.size());
+    // With no header, the first row may be the one that lacks its last value.
+    if (header_.empty() && first.ends_with(separator_) &&
+        detail::split_fields(file_.peek_line().value_or(""), separator_, words))
+      width_ = std::max(width_, words.size());
     if (!header_.empty() || width_ < 2 || !counts_columns()) return;
     if (!fields_[0].empty())
       return note("took line ", file_.line_number(),
@@ -135,7 +155,7 @@ class table_reader {
 
   static bool is_units(const row& words) {
     return std::any_of(words.begin(), words.end(), [](const std::string& word) {
-      return word.starts_with('(') || word.starts_with('[');
+      return word.starts_with('(') || word.starts_with('[') || word == "-";
     });
   }
 
@@ -158,6 +178,8 @@ class table_reader {
             ": give a number");
     if (found == 1) return std::find_if(header_.begin(), header_.end(), matches) - header_.begin();
     const index_t number = detail::parse_whole(name).value_or(0);
+    require(!options_.names_are_optional, file_.name(), " has no column ", in_quotes(wanted),
+            ": rename one, or remove the header");
     std::string known;
     for (const std::string& each : header_) known += text(in_quotes(each), ", ");
     require(number >= 1 && number <= static_cast<index_t>(width_), file_.name(), " has no column ",
@@ -168,6 +190,7 @@ class table_reader {
 
   void choose_columns() {
     for (const std::string& name : options_.columns) {
+      if (options_.names_are_optional && header_.empty()) break;
       const std::size_t column = column_named(name);
       require(std::find(chosen_.begin(), chosen_.end(), column) == chosen_.end(), "the column ",
               in_quotes(name), " is chosen twice");
@@ -180,6 +203,15 @@ class table_reader {
     std::iota(chosen_.begin(), chosen_.end(), indexed ? 1 : 0);
   }
 
+  [[nodiscard]] double number_in(std::size_t column) {
+    try {
+      return file_.number(fields_[column], "the value", separator_);
+    } catch (const input_error& refused) {
+      throw input_error(text(refused.what(), " (column ", column + 1,
+                             width_ > 2 ? "; --columns can leave it out)" : ")"));
+    }
+  }
+
   // Returns false for a row with a missing value.
   bool take_row(data_table& table) {
     // With blanks between the values, a short row does not show which is missing.
@@ -188,13 +220,13 @@ class table_reader {
       file_.refuse("expected ", width_, " values, but found ", fields_.size());
     fields_.resize(width_);
     const std::size_t before = table.values.size();
-    bool complete = true;
     for (const std::size_t column : chosen_) {
       if (detail::is_missing(fields_[column]))
-        complete = false;
+        lacking_ = column + 1;
       else
-        table.values.push_back(file_.number(fields_[column], "the value", separator_));
+        table.values.push_back(number_in(column));
     }
+    const bool complete = table.values.size() == before + chosen_.size();
     if (!complete) table.values.resize(before);
     return complete;
   }
@@ -205,6 +237,7 @@ class table_reader {
   row header_;
   row fields_;
   std::size_t width_ = 0;
+  std::size_t lacking_ = 0;  ///< The column, from 1, of the latest missing value.
   std::vector<std::size_t> chosen_;
 };
 
@@ -213,7 +246,5 @@ class table_reader {
 data_table read_table(const std::filesystem::path& path, const table_options& options) {
   return table_reader(path, options).read();
 }
-
-bool has_header(const std::filesystem::path& path) { return table_reader(path, {}).has_header(); }
 
 }  // namespace rhodes

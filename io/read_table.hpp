@@ -21,6 +21,8 @@ struct data_table {
 struct table_options {
   /// The columns to take, by name or by number from 1. By default, all but an index with no name.
   std::vector<std::string> columns{};
+  /// Whether a file with no header gives all its columns, whatever `columns` names.
+  bool names_are_optional = false;
   /// Is told of what was left out, such as rows with a missing value.
   std::function<void(const std::string&)> on_note{};
 };
@@ -29,8 +31,5 @@ struct table_options {
 /// the file's name, the line and the cause.
 [[nodiscard]] data_table read_table(const std::filesystem::path& path,
                                     const table_options& options = {});
-
-/// Whether `read_table` would find names for the columns. It throws as that does.
-[[nodiscard]] bool has_header(const std::filesystem::path& path);
 
 }  // namespace rhodes

@@ -15,12 +15,6 @@ bool is_heading(const std::vector<std::string>& fields) {
          !first.starts_with("\u2212");
 }
 
-// Spreadsheets write their errors as #DIV/0! or #N/A.
-bool is_spreadsheet_error(std::string_view line) {
-  return line.starts_with('#') && line.find(' ') == std::string_view::npos &&
-         (line.ends_with('!') || line == "#N/A");
-}
-
 // A row of a grid must not pass for a heading because its first value is bad.
 void check_heading(const detail::text_file& file, const std::vector<std::string>& fields,
                    index_t row_length) {
@@ -57,7 +51,7 @@ std::vector<double> read_values(const std::filesystem::path& path, index_t row_l
   std::size_t names = 0;
   index_t rows = 0;
   while (const auto line = file.next_line()) {
-    if (detail::is_comment(*line) && !is_spreadsheet_error(*line)) continue;
+    if (detail::is_comment(*line) && !detail::is_spreadsheet_error(*line)) continue;
     const char separator = detail::separator_of(*line);
     if (!detail::split_fields(*line, separator, fields)) file.refuse("a quote is not closed");
     if (values.empty() && is_heading(fields)) {

@@ -116,7 +116,7 @@ double text_file::number(std::string_view field, const char* what, char separato
   if (!value) {
     const bool comma = field.find(',') != std::string_view::npos;
     refuse(what, " ", in_quotes(field), " is not a number",
-           comma ? "; write decimals with a point" : "");
+           comma ? "; write decimals with a point, and no thousands separator" : "");
   }
   if (!std::isfinite(*value)) refuse(what, " ", in_quotes(field), " is not finite");
   return *value;
@@ -140,6 +140,11 @@ std::string lower_case(std::string_view text) {
 }
 
 bool is_comment(std::string_view line) { return line.starts_with('#') || line.starts_with('%'); }
+
+bool is_spreadsheet_error(std::string_view field) {
+  return field.starts_with('#') && field.find(' ') == std::string_view::npos &&
+         (field.ends_with('!') || field == "#N/A" || field == "#NAME?");
+}
 
 bool is_missing(std::string_view field) {
   constexpr std::array words{"", "na", "n/a", "#n/a", "nan", "null", "none", "missing"};

@@ -52,6 +52,8 @@ class text_file {
 std::string_view trim(std::string_view text);
 std::string lower_case(std::string_view text);
 bool is_comment(std::string_view line);
+/// Such as #DIV/0! or #N/A, which only look like comments.
+bool is_spreadsheet_error(std::string_view field);
 /// Whether a field is empty, or is a word such as NA that stands for no value.
 bool is_missing(std::string_view field);
 

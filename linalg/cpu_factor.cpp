@@ -16,7 +16,7 @@ status factor_in_place(dense_matrix<T>& work) {
   if (Eigen::LLT<Eigen::Ref<dense_matrix<T>>>(work).info() != Eigen::Success)
     return status::indefinite;
   for (int j = 0; j < n; ++j) {
-    if (!is_usable(work(j, j) * work(j, j), diagonal(j), n)) return status::indefinite;
+    if (!is_usable(work(j, j) * work(j, j), diagonal(j))) return status::indefinite;
   }
   return status::ok;
 }
@@ -47,7 +47,8 @@ status eliminate_member(const lu_job<T>& job, index_t member, dense_matrix<T>& w
   if (!finite) return status::not_finite;
   const batch<T> both = gapless(view<T>(work.data(), work.size()), 1, n, n);
   for (int j = 0; j < n; ++j) {
-    if (!is_usable(both, 0, j)) return status::singular;
+    if (job.rows == nullptr ? !is_usable(abs(work(j, j)), T(0)) : !is_usable(both, 0, j))
+      return status::singular;
   }
   if (job.rows == nullptr) {
     // X L = U^-1 as in LAPACK, so that X A is the product that is nearest the identity.
@@ -56,6 +57,9 @@ status eliminate_member(const lu_job<T>& job, index_t member, dense_matrix<T>& w
     work.template triangularView<Eigen::UnitLower>().template solveInPlace<Eigen::OnTheRight>(
         inverse);
     for (int i = 0; i < n; ++i) work.col(i) = inverse.col(places[i]);
+    if (work.allFinite() &&
+        is_lost_in_rounding(work.cwiseProduct(mapped(job.a, member).transpose()).cwiseAbs().sum()))
+      return status::singular;
   }
   return work.allFinite() ? status::ok : status::not_finite;
 }

@@ -45,8 +45,15 @@ void on_cpu<T>::run(const context& ctx, const substitution_job<T>& job) {
     mapped(job.x.block(0, left, n, width), member) = x;
   });
   for_each_share(ctx, job.x.count, 1.0 * n * job.x.columns, [&job](index_t first, index_t last) {
-    for (index_t member = first; member < last; ++member)
-      job.conclude(member, mapped(job.x, member).allFinite());
+    for (index_t member = first; member < last; ++member) {
+      bool finite = mapped(job.x, member).allFinite();
+      index_t displaced = 0;
+      for (int i = 0; i < job.x.rows; ++i) {
+        finite &= job.has_finite_pivots(member, i);
+        displaced += job.displacement(member, i);
+      }
+      job.conclude(member, finite && displaced == 0);
+    }
   });
 }
 

@@ -30,7 +30,8 @@ struct by_vendor {
   static void run(const context& ctx, const cholesky_job<T>& job);
   static void run(const context& ctx, const lu_job<T>& job);
   static void run(const context& ctx, const substitution_job<T>& job);
-  static void multiply(const context& ctx, batch<const T> a, batch<const T> b, batch<T> out);
+  static void multiply(const context& ctx, batch<const T> a, batch<const T> b, batch<T> out,
+                       bool subtracts = false);
 };
 
 template <real T, template <class> class Job>

@@ -14,6 +14,8 @@ template <real T>
 struct number_format {
   static constexpr bool single = sizeof(T) == sizeof(float);
   static constexpr T roundoff = single ? 0x1p-24 : 0x1p-53;
+  /// A pivot that should be zero is nearly always left with less than this share of its terms.
+  static constexpr T residue = single ? 0x1p-16 : 0x1p-41;
   static constexpr T least_normal = single ? 0x1p-126 : 0x1p-1022;
   static constexpr T infinity = __builtin_huge_val();
   static constexpr T nan = __builtin_nan("");
@@ -24,21 +26,31 @@ RHODES_INLINE bool is_number(T x) {
   return abs(x) < number_format<T>::infinity;
 }
 
-/// Whether a pivot is more than the rounding left of the entry that stood in its place, and has a
-/// normal reciprocal. Scaling rows or columns does not change the first test.
+/// Whether a pivot is more than what rounding leaves of terms of this size, and has a normal
+/// reciprocal. Scaling rows or columns does not change the first test.
 template <real T>
-RHODES_INLINE bool is_usable(T pivot, T entry, int n) {
+RHODES_INLINE bool is_usable(T pivot, T terms) {
   using format = number_format<T>;
-  return pivot > T(n + 4) * format::roundoff * abs(entry) && pivot >= format::least_normal &&
+  return pivot > format::residue * terms && pivot >= format::least_normal &&
          pivot < 1 / format::least_normal;
 }
 
-/// The same for pivot j of an LU factorisation, whose entry is rebuilt from the factors.
-template <real T>
+/// The same for pivot j of an LU factorisation, in a loop that is unrolled this far on the GPU.
+template <int Unrolled = 1, real T>
 RHODES_INLINE bool is_usable(const batch<T>& factors, index_t member, int j) {
-  T entry = factors(member, j, j);
-  for (int k = 0; k < j; ++k) entry += factors(member, j, k) * factors(member, k, j);
-  return is_usable(abs(factors(member, j, j)), entry, factors.rows);
+  T terms = 0;
+#ifdef __CUDA_ARCH__
+#pragma unroll Unrolled
+#endif
+  for (int k = 0; k < j; ++k) terms += abs(factors(member, j, k) * factors(member, k, j));
+  return is_usable(abs(factors(member, j, j)), terms);
+}
+
+/// Whether rounding the entries of A could make it singular. `sensitivity` is the sum of
+/// |X_ij A_ji| for its inverse X: that of the determinant to relative changes in the entries.
+template <real T>
+RHODES_INLINE bool is_lost_in_rounding(T sensitivity) {
+  return !(sensitivity * number_format<T>::roundoff < T(0.25));
 }
 
 /// `distance` is y' K^-1 y.
@@ -129,6 +141,17 @@ struct substitution_job {
   [[nodiscard]] RHODES_INLINE T source(index_t member, int i, int column) const {
     const int row = rows.data == nullptr ? i : rows(member, i);
     return row >= 0 && row < x.rows ? b(member, row, column) : number_format<T>::nan;
+  }
+
+  /// Over all i this adds up to zero for an order of rows, but not for LAPACK's interchanges.
+  [[nodiscard]] RHODES_INLINE int displacement(index_t member, int i) const {
+    return rows.data == nullptr ? 0 : min(max(rows(member, i), 0), x.rows) - i;
+  }
+
+  /// An infinite one would leave X finite.
+  [[nodiscard]] RHODES_INLINE bool has_finite_pivots(index_t member, int i) const {
+    return (lower.data == nullptr || unit_lower || is_number(lower(member, i, i))) &&
+           (upper.data == nullptr || is_number(upper(member, i, i)));
   }
 
   RHODES_INLINE void conclude(index_t member, bool finite) const {

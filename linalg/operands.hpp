@@ -9,7 +9,9 @@ namespace rhodes::detail {
 /// Checks the operands of one call, the outputs last. Every member throws `input_error`.
 class operands {
  public:
-  operands(const context& ctx, index_t count) : context_(ctx), count_(count) {}
+  operands(const context& ctx, index_t count) : context_(ctx), count_(count) {
+    regions_.reserve(8);
+  }
 
   /// Returns the input with as many members as the call: if it has one, they all share it.
   template <class T>
@@ -56,7 +58,7 @@ class operands {
     require(a.stride >= 0 && (a.is_column_major() || a.transposed().is_column_major()), what,
             " is neither row-major nor column-major");
     const view<const T> values = extent_of(a);
-    require_memory(context_, values, what);
+    if (!replaces_last) require_memory(context_, values, what);
     const view<const char> bytes(reinterpret_cast<const char*>(values.data()),
                                  values.size() * sizeof(T));
     for (std::size_t i = 0; is_output && i + (replaces_last ? 1 : 0) < regions_.size(); ++i) {

@@ -1,4 +1,4 @@
-// The tuning constants of linalg/, measured on an H100.
+// The tuning constants of linalg/, measured on an H200.
 #pragma once
 
 #include <rhodes/core/compiler.hpp>
@@ -26,26 +26,38 @@ using triangle_teams = stl::conditional_t<
 template <real T>
 using square_teams = stl::conditional_t<
     sizeof(T) == sizeof(float),
-    team_shapes<square<1, 2>, square<1, 4>, square<2, 4>, square<4, 4>, square<4, 6>, square<4, 8>,
-                square<8, 6>, square<8, 8>, square<8, 10>, square<8, 13>, square<16, 8>,
-                square<16, 10>, square<16, 13>>,
-    team_shapes<square<1, 2>, square<1, 4>, square<2, 4>, square<4, 4>, square<4, 6>, square<4, 8>,
-                square<8, 6>, square<8, 8>, square<8, 10>, square<16, 7>, square<16, 8>,
-                square<16, 10>>>;
+    team_shapes<square<1, 2>, square<1, 3>, square<1, 4>, square<2, 4>, square<4, 4>, square<4, 6>,
+                square<4, 8>, square<8, 6>, square<8, 8>, square<8, 10>, square<8, 13>,
+                square<16, 8>, square<16, 10>, square<16, 13>>,
+    team_shapes<square<1, 2>, square<1, 3>, square<2, 2>, square<2, 4>, square<4, 4>, square<4, 6>,
+                square<4, 8>, square<8, 6>, square<8, 8>, square<8, 10>, square<16, 7>,
+                square<16, 8>, square<16, 10>>>;
 
 /// Right-hand sides that one team of lanes substitutes together, if there are several.
 template <real T>
 inline constexpr int sides_together = 32 / sizeof(T);
 
-template <real T>
-constexpr bool substitutes_on_chip(int n, int sides, index_t /*count*/) {
-  return n <= 512 && (sizeof(T) == sizeof(float) || n <= 300 || sides < 64);
+/// A multiprocessor's share of blocks whose threads each hold this many bytes of a matrix, or 0 for
+/// the compiler's choice. Near a step in the count of registers, a few spills cost less than a
+/// block.
+RHODES_FN constexpr int least_blocks(int threads, std::size_t bytes) {
+  return bytes < 320 || bytes > 512 ? 0 : 65536 / threads / (bytes <= 400 ? 128 : 168);
 }
 
 // Whether to call the vendor for one member after another, and not for the batch.
-constexpr bool factors_singly(int n, index_t count) { return count * 256 <= n; }
-constexpr bool pivots_singly(int n, index_t count) { return count * 100 <= n; }
-constexpr bool substitutes_singly(int n, int /*sides*/, index_t count) { return count * 256 <= n; }
+constexpr bool factors_singly(int n, index_t count) { return count * 384 <= n; }
+constexpr bool pivots_singly(int n, index_t count) { return count * 80 <= n; }
+constexpr bool substitutes_singly(int n, index_t count) { return count * 256 <= n; }
+
+/// cuBLAS is faster for a few long vectors, and where it can fill the card with products in double.
+template <real T>
+constexpr bool substitutes_on_chip(int n, int sides, index_t count) {
+  if (n > 512 || (sides == 1 && substitutes_singly(n, count))) return false;
+  return sizeof(T) == sizeof(float) || n <= 288 || sides < 64 || count * sides < 12'000;
+}
+
+/// Of a Cholesky factor that is too large for the chip.
+inline constexpr int panel_columns = 96;
 
 /// Bounds on workspaces: for the vendor's libraries, which need many members to fill the card, and
 /// for the factors that `solve` passes from one kernel to the next.

@@ -30,22 +30,19 @@ struct final_factor : copy_of<T> {
   }
 };
 
-// The same for a factor that was made where it is wanted, with a warp for each line.
+// The same for a factor that was made where it is wanted.
 template <class T>
 struct finish_in_place {
   batch<T> l;
   const status* statuses;
 
-  RHODES_FN void operator()(index_t item) const {
+  __device__ void operator()(index_t member, int line, int lane) const {
     const int n = l.rows;
-    const index_t member = item / warp_lanes / n;
-    const auto line = static_cast<int>(item / warp_lanes - member * n);
     const bool failed = statuses[member] != status::ok;
     const bool by_columns = l.is_column_major();
     T* entries = by_columns ? &l(member, 0, line) : &l(member, line, 0);
     const int end = failed || !by_columns ? n : line;
-    for (int i = (failed || by_columns ? 0 : line + 1) + item % warp_lanes; i < end;
-         i += warp_lanes)
+    for (int i = (failed || by_columns ? 0 : line + 1) + lane; i < end; i += warp_lanes)
       entries[i] = failed ? number_format<T>::nan : 0;
   }
 };
@@ -55,71 +52,93 @@ struct cholesky_chunk {
   cholesky_job<T> job;
   chunk members;
   batch<T> work;
-  batch<T> diagonal;  ///< Of K.
+  batch<T> diagonal;  ///< Of K, but NaN for a line that is not finite.
   batch<T> z;         ///< y - mean, and then L^-1 of that.
-  int* info;
+  int* info;          ///< Positive if cuSOLVER met a pivot that is not positive.
+  status* unread;
 };
 
 template <class T>
 struct note_inputs : cholesky_chunk<T> {
-  RHODES_FN void operator()(index_t e) const {
-    const index_t slot = e / this->work.rows;
-    const auto i = static_cast<int>(e - slot * this->work.rows);
-    this->diagonal(slot, i) = this->work(slot, i, i);
-    this->z(slot, i) = this->job.residual(this->members[slot], i);
+  __device__ void operator()(index_t slot, int line, int lane) const {
+    const batch<T>& k = this->work;
+    const bool by_columns = k.is_column_major();
+    const T* entries = by_columns ? &k(slot, line, line) : &k(slot, line, 0);
+    const int length = by_columns ? k.rows - line : line + 1;
+    bool broken = false;
+#pragma unroll 4
+    for (int i = lane; i < length; i += warp_lanes) broken |= !is_number(entries[i]);
+    broken = __any_sync(~0U, broken);
+    if (lane != 0) return;
+    this->diagonal(slot, line) = broken ? number_format<T>::nan : k(slot, line, line);
+    this->z(slot, line) = this->job.residual(this->members[slot], line);
+    if (line == 0) this->info[slot] = 0;
   }
 };
 
-// cuSOLVER may report nothing for a NaN, and stops at the first pivot that is not positive.
 template <class T>
 struct judge : cholesky_chunk<T> {
   __device__ void operator()(index_t slot) const {
-    const auto& [job, members, work, diagonal, z, info] =
-        *static_cast<const cholesky_chunk<T>*>(this);
-    __shared__ int first_bad;
-    const int n = work.rows;
-    if (threadIdx.x == 0) first_bad = info[slot] > 0 ? info[slot] - 1 : n;
-    __syncthreads();
+    const int n = this->work.rows;
     T logarithm = 0;
     T distance = 0;
+    bool unusable = this->info[slot] != 0;
     bool broken = false;
     for (int j = threadIdx.x; j < n; j += member_block::threads) {
-      const T root = work(slot, j, j);
-      if (!is_usable(root * root, diagonal(slot, j), n)) atomicMin(&first_bad, j);
-      broken |= !is_number(diagonal(slot, j));
+      const T root = this->work(slot, j, j);
+      unusable |= !is_usable(root * root, this->diagonal(slot, j));
+      broken |= !is_number(this->diagonal(slot, j));
       logarithm += 2 * log(root);
-      distance += z(slot, j) * z(slot, j);
+      distance += this->z(slot, j) * this->z(slot, j);
     }
     logarithm = member_block::sum(logarithm);
     distance = member_block::sum(distance);
-    status verdict = status::ok;
-    if (first_bad < n) {
-      for (int j = threadIdx.x; j < first_bad; j += member_block::threads)
-        broken |= !is_number(work(slot, first_bad, j));
-      verdict = member_block::any(broken) ? status::not_finite : status::indefinite;
-    }
-    if (threadIdx.x == 0) job.conclude(members[slot], verdict, distance, logarithm);
+    const status verdict = member_block::any(broken)     ? status::not_finite
+                           : member_block::any(unusable) ? status::indefinite
+                                                         : status::ok;
+    if (threadIdx.x == 0) this->job.conclude(this->members[slot], verdict, distance, logarithm);
   }
 };
 
+// From left to right: cuBLAS brings a panel up to date, and the kernels on the chip finish it.
+template <class T>
+void factor_by_panels(const context& ctx, const batch<T>& k, status* unread) {
+  for (int left = 0; left < k.rows; left += tuning::panel_columns) {
+    const int width = std::min(tuning::panel_columns, k.rows - left);
+    const int below = k.rows - left - width;
+    const batch<T> square = k.block(left, left, width, width);
+    if (left > 0) {
+      by_vendor<T>::multiply(ctx, k.block(left, 0, width + below, left),
+                             k.block(left, 0, width, left).transposed(),
+                             k.block(left, left, width + below, width), true);
+    }
+    run_job(ctx, cholesky_job<T>{.count = k.count, .k = square, .l = square, .statuses = unread});
+    if (below == 0) break;
+    const batch<T> rest = k.block(left + width, left, below, width).transposed();
+    run_job(ctx,
+            substitution_job<T>{
+                .lower = square, .b = rest, .x = rest, .statuses = unread, .keeps_failures = true});
+  }
+}
+
 template <class T>
 void factor_chunk(const context& ctx, const cholesky_chunk<T>& part, bool in_l) {
-  const auto& [job, members, work, diagonal, z, info] = part;
+  const auto& [job, members, work, diagonal, z, info, unread] = part;
   const int n = work.rows;
   if (!in_l || job.k.data != job.l.data)
     fill(ctx, members.count, work, lower_triangle<T>{{job.k}, members, job.jitter});
-  ctx.for_each(index_t{members.count} * n, note_inputs<T>{part});
-  const buffer<T*> pointers(ctx, tuning::factors_singly(n, members.count) ? 0 : members.count);
-  solver_routines<T>::cholesky(ctx, members.count, n, !work.is_column_major(),
-                               for_vendor(ctx, work, pointers.data()), info);
-  if (job.y.data != nullptr) {
-    const buffer<status> unread(ctx, members.count);
-    run_job(ctx, substitution_job<T>{.lower = work, .b = z, .x = z, .statuses = unread.data()});
+  for_each_line(ctx, work.count, n, note_inputs<T>{part});
+  if (tuning::factors_singly(n, work.count)) {
+    solver_routines<T>::cholesky(ctx, members.count, n, !work.is_column_major(),
+                                 for_vendor(ctx, work), info);
+  } else {
+    factor_by_panels(ctx, work, unread);
   }
+  if (job.y.data != nullptr)
+    run_job(ctx, substitution_job<T>{.lower = work, .b = z, .x = z, .statuses = unread});
   for_each_member(ctx, members.count, judge<T>{part});
   if (in_l) {
-    ctx.for_each(work.count * n * warp_lanes,
-                 finish_in_place<T>{work, job.statuses + members.first});
+    for_each_line(ctx, work.count, n, finish_in_place<T>{work, job.statuses + members.first});
   } else if (job.l.data != nullptr) {
     fill(ctx, members.count, job.l, final_factor<T>{{work}, job, members});
   }
@@ -151,13 +170,14 @@ void by_vendor<T>::run(const context& ctx, const cholesky_job<T>& job) {
   const buffer<T> squares(ctx, size * square);
   const buffer<T> lines(ctx, index_t{size} * 2 * n);
   const buffer<int> info(ctx, size);
+  const buffer<status> unread(ctx, size);
   in_chunks(count, size, listed.data(), [&](const chunk& members) {
     const batch<T> both = gapless(lines.values(), members.count, n, 2);
     factor_chunk<T>(ctx,
                     {job, members,
                      in_l ? job.l.members(members.first, members.count)
                           : gapless(squares.values(), members.count, n, n),
-                     both.block(0, 0, n, 1), both.block(0, 1, n, 1), info.data()},
+                     both.block(0, 0, n, 1), both.block(0, 1, n, 1), info.data(), unread.data()},
                     in_l);
   });
 }

@@ -1,35 +1,42 @@
 // LU factors and inverses by cuBLAS, or for a few large matrices by cuSOLVER.
-#include <rhodes/linalg/identity.hpp>
 #include <rhodes/linalg/vendor.cuh>
 
 namespace rhodes::detail {
 namespace {
 
-// Judges the pivots, and turns the interchanges into an order of rows.
+// Judges a pivot, and finds which row the interchanges bring to it.
 template <class T>
-struct judge_factors {
+struct review_pivot {
   batch<T> factors;
   const int* swaps;
   int* rows;
+  int* info;
+
+  RHODES_FN void operator()(index_t item) const {
+    const index_t slot = item / factors.rows;
+    const auto j = static_cast<int>(item - slot * factors.rows);
+    const int* own = swaps + (item - j);
+    int row = own[j] - 1;
+#ifdef __CUDA_ARCH__
+#pragma unroll 16
+#endif
+    for (int k = j - 1; k >= 0; --k) row = row == own[k] - 1 ? k : row;
+    rows[item] = row;
+    if (!is_usable<16>(factors, slot, j)) info[slot] = 1;
+  }
+};
+
+template <class T>
+struct judge_factors {
+  batch<T> factors;
+  const int* info;
   status* statuses;
 
   __device__ void operator()(index_t slot) const {
-    const int n = factors.rows;
-    bool unusable = false;
-    for (int j = threadIdx.x; j < n; j += member_block::threads) {
-      unusable |= !is_usable(factors, slot, j);
-      rows[slot * n + j] = row_that_ends_at(j, swaps + slot * n);
-    }
     status verdict = status::ok;
-    if (member_block::any(unusable))
+    if (info[slot] != 0)
       verdict = member_block::is_finite(factors, slot) ? status::singular : status::not_finite;
     if (threadIdx.x == 0) statuses[slot] = verdict;
-  }
-
-  __device__ static int row_that_ends_at(int place, const int* swaps) {
-    int row = swaps[place] - 1;
-    for (int k = place - 1; k >= 0; --k) row = row == swaps[k] - 1 ? k : row;
-    return row;
   }
 };
 
@@ -41,6 +48,14 @@ struct spoil_failures {
   __device__ void operator()(index_t slot) const {
     if (statuses[slot] == status::ok) return;
     member_block::share(out, slot, [](T& entry) { entry = number_format<T>::nan; });
+  }
+};
+
+template <class T>
+struct permutation : copy_of<T> {
+  const int* rows;
+  __device__ T operator()(index_t slot, int i, int j) const {
+    return rows[slot * this->from.rows + i] == j ? 1 : 0;
   }
 };
 
@@ -57,7 +72,8 @@ void eliminate(const context& ctx, const batch<const T>& a, const batch<T>& work
   const vendor_matrices<T> factors = for_vendor(ctx, work, pointers.data());
   (factors.each != nullptr ? blas_routines<T>::lu : solver_routines<T>::lu)(
       ctx, count, n, factors, swaps.data(), info.data());
-  for_each_member(ctx, count, judge_factors<T>{work, swaps.data(), rows, statuses});
+  ctx.for_each(swaps.size(), review_pivot<T>{work, swaps.data(), rows, info.data()});
+  for_each_member(ctx, count, judge_factors<T>{work, info.data(), statuses});
 }
 
 template <class T>
@@ -71,9 +87,8 @@ void eliminate(const context& ctx, const lu_job<T>& job, const batch<T>& work) {
     const buffer<int> rows(ctx, work.count * n);
     const batch<T> x = job.out.transposed();
     eliminate(ctx, job.a.transposed(), work, rows.data(), job.statuses);
-    set_identity(ctx, x.is_column_major() ? x : job.out);
-    run_job(ctx, substitution_job<T>{work, work, true, gapless(rows.values(), work.count, n, 1), x,
-                                     x, job.statuses, true});
+    fill(ctx, work.count, x, permutation<T>{{x}, rows.data()});
+    run_job(ctx, substitution_job<T>{work, work, true, {}, x, x, job.statuses, true});
   }
   for_each_member(ctx, work.count, spoil_failures<T>{job.out, job.statuses});
 }

@@ -1,6 +1,8 @@
 // Triangular solves and products by cuBLAS.
 #include <rhodes/linalg/vendor.cuh>
 
+#include <utility>
+
 namespace rhodes::detail {
 namespace {
 
@@ -14,7 +16,14 @@ template <class T>
 struct judge_solution {
   substitution_job<T> job;
   __device__ void operator()(index_t slot) const {
-    const bool finite = member_block::is_finite(job.x, slot);
+    bool broken = false;
+    int displaced = 0;
+    for (int i = threadIdx.x; i < job.x.rows; i += member_block::threads) {
+      broken |= !job.has_finite_pivots(slot, i);
+      displaced += job.displacement(slot, i);
+    }
+    broken |= member_block::sum(displaced) != 0;
+    const bool finite = !member_block::any(broken) && member_block::is_finite(job.x, slot);
     if (threadIdx.x == 0) job.conclude(slot, finite);
   }
 };
@@ -24,8 +33,7 @@ void substitute(const context& ctx, const substitution_job<T>& job, const batch<
   const int n = work.rows;
   const auto count = static_cast<int>(work.count);
   if (work.data != job.b.data) fill(ctx, count, work, permuted_sides<T>{{job.b}, job});
-  const buffer<T*> side_pointers(ctx,
-                                 tuning::substitutes_singly(n, work.columns, count) ? 0 : count);
+  const buffer<T*> side_pointers(ctx, tuning::substitutes_singly(n, count) ? 0 : count);
   const buffer<const T*> pointers(ctx, side_pointers.size());
   const vendor_matrices<T> sides = for_vendor(ctx, work, side_pointers.data());
   for (const bool upper : {false, true}) {
@@ -64,16 +72,23 @@ void by_vendor<T>::run(const context& ctx, const substitution_job<T>& job) {
 }
 
 template <real T>
-void by_vendor<T>::multiply(const context& ctx, batch<const T> a, batch<const T> b, batch<T> out) {
-  blas_routines<T>::multiply(ctx, static_cast<int>(out.count), out.rows, out.columns, a.columns,
-                             for_vendor(ctx, a), for_vendor(ctx, b), for_vendor(ctx, out));
+void by_vendor<T>::multiply(const context& ctx, batch<const T> a, batch<const T> b, batch<T> out,
+                            bool subtracts) {
+  if (!out.is_column_major()) {
+    out = out.transposed();
+    a = std::exchange(b, a.transposed()).transposed();
+  }
+  blas_routines<T>::multiply(
+      ctx, static_cast<int>(out.count),
+      {out.rows, out.columns, a.columns, !a.is_column_major(), !b.is_column_major(), subtracts},
+      for_vendor(ctx, a), for_vendor(ctx, b), for_vendor(ctx, out));
 }
 
 template void by_vendor<float>::run(const context&, const substitution_job<float>&);
 template void by_vendor<double>::run(const context&, const substitution_job<double>&);
 template void by_vendor<float>::multiply(const context&, batch<const float>, batch<const float>,
-                                         batch<float>);
+                                         batch<float>, bool);
 template void by_vendor<double>::multiply(const context&, batch<const double>, batch<const double>,
-                                          batch<double>);
+                                          batch<double>, bool);
 
 }  // namespace rhodes::detail

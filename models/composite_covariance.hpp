@@ -4,7 +4,12 @@
 #include <rhodes/models/covariances.hpp>
 #include <rhodes/rhs/gaussian/covariance.hpp>
 
+#include <array>
+
 namespace rhodes::detail {
+
+inline constexpr std::array<std::string_view, 8> covariance_names{
+    "se", "matern12", "matern32", "matern52", "rq", "periodic", "noise", "constant"};
 
 struct composite_covariance {
   static constexpr int most_factors = 32;

@@ -3,20 +3,17 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <limits>
 #include <map>
 
 namespace rhodes {
 namespace {
 
 using detail::covariance_kind;
+using detail::covariance_names;
 using detail::in_quotes;
 using detail::require;
 using detail::text;
 using models::covariance;
-
-constexpr std::array<std::string_view, 8> kind_names{"se", "matern12", "matern32", "matern52",
-                                                     "rq", "periodic", "noise",    "constant"};
 
 covariance named(std::string word) {
   for (char& c : word)
@@ -25,11 +22,11 @@ covariance named(std::string word) {
                                                          {"rbf", "se"},
                                                          {"rational-quadratic", "rq"},
                                                          {"white", "noise"}};
-  const auto* found = std::find(kind_names.begin(), kind_names.end(),
+  const auto* found = std::find(covariance_names.begin(), covariance_names.end(),
                                 others.contains(word) ? others.at(word) : word);
-  require(found != kind_names.end(), "there is no covariance ", in_quotes(word), "; use ",
+  require(found != covariance_names.end(), "there is no covariance ", in_quotes(word), "; use ",
           covariance::names());
-  return covariance(static_cast<covariance_kind>(found - kind_names.begin()));
+  return covariance(static_cast<covariance_kind>(found - covariance_names.begin()));
 }
 
 // What has been read at one depth of parentheses.
@@ -46,48 +43,6 @@ struct partial_sum {
   }
 };
 
-// The scales that starts and bounds are taken from. One that is zero counts as 1.
-struct data_scales {
-  explicit data_scales(const gaussian_data& data) {
-    const int dimensions = data.dimensions();
-    for (const double y : data.y)
-      variance += (y - data.mean) * (y - data.mean) / std::ssize(data.y);
-    if (variance == 0) variance = 1;
-    for (int d = 0; d < dimensions; ++d) {
-      double low = data.inputs[d];
-      double high = low;
-      for (std::size_t e = d; e < data.inputs.size(); e += dimensions) {
-        low = std::min(low, data.inputs[e]);
-        high = std::max(high, data.inputs[e]);
-      }
-      ranges.push_back(high > low ? high - low : 1);
-    }
-  }
-
-  double variance = 0;
-  std::vector<double> ranges;
-};
-
-hyperparameter scaled(const std::string& name, double scale, double start, double low,
-                      double high) {
-  return {name, scale * start, scale * low, scale * high};
-}
-
-// `earlier` counts the lengths before it, each of which starts at a third of the last.
-void add_shape(std::vector<hyperparameter>& all, const std::string& stem, covariance_kind kind,
-               const data_scales& scales, int earlier) {
-  const auto each_input = [&](const char* word, bool has_units, double start, double high) {
-    for (std::size_t d = 0; d < scales.ranges.size(); ++d) {
-      all.push_back(scaled(text(stem, word, scales.ranges.size() == 1 ? "" : text(d + 1)),
-                           has_units ? scales.ranges[d] : 1, start, 1e-6, high));
-    }
-  };
-  const bool periodic = kind == covariance_kind::periodic;
-  each_input("length", !periodic, periodic ? 1 : 0.3 * pow(3.0, -std::min(earlier, 4)), 1e4);
-  if (periodic) each_input("period", true, 0.1, 1e2);
-  if (kind == covariance_kind::rq) all.push_back(scaled(stem + "alpha", 1, 1, 1e-4, 1e6));
-}
-
 }  // namespace
 
 covariance& covariance::join(const covariance& other, bool multiplies) {
@@ -100,8 +55,11 @@ covariance& covariance::join(const covariance& other, bool multiplies) {
   if (!multiplies) {
     terms_.insert(terms_.end(), theirs.begin(), theirs.end());
   } else {
-    for (const int number : theirs.size() > 1 && terms_.size() == 1 ? terms_[0] : theirs[0])
-      leaves_[number].scaled = false;
+    const auto& unitless = theirs.size() > 1 && terms_.size() == 1 ? terms_ : theirs;
+    for (const std::vector<int>& term : unitless) {
+      const variance least = &term == unitless.data() ? variance::one : variance::ratio;
+      for (const int number : term) leaves_[number].scale = std::max(leaves_[number].scale, least);
+    }
     for (const std::vector<int>& own : std::exchange(terms_, {})) {
       for (const std::vector<int>& term : theirs) {
         terms_.push_back(own);
@@ -119,7 +77,8 @@ covariance& covariance::join(const covariance& other, bool multiplies) {
 
 std::string covariance::names() {
   std::string known;
-  for (const std::string_view name : kind_names) known += text(known.empty() ? "" : ", ", name);
+  for (const std::string_view name : covariance_names)
+    known += text(known.empty() ? "" : ", ", name);
   return known;
 }
 
@@ -157,44 +116,6 @@ covariance covariance::parse(std::string_view text) {
   expect(!wants_factor, "a name");
   expect(open.size() == 1, "a closing parenthesis");
   return open.back().end_term();
-}
-
-detail::covariance_plan::covariance_plan(const covariance& sum, const gaussian_data& data,
-                                         bool in_float) {
-  const data_scales scales(data);
-  std::array<int, kind_names.size()> seen{};
-  std::vector<int> firsts;
-  int with_lengths = 0;
-  for (const auto& [kind, has_scale] : sum.leaves_) {
-    const int number = ++seen.at(static_cast<std::size_t>(kind));
-    const std::string stem = text(kind_names.at(static_cast<std::size_t>(kind)),
-                                  number > 1 ? text("-", number) : "", ".");
-    firsts.push_back(static_cast<int>(hyperparameters.size()));
-    // With less noise than this, rounding would decide the likelihood.
-    const double least_noise = in_float ? 1e-4 : 1e-8;
-    hyperparameters.push_back(
-        !has_scale ? scaled(stem + "variance", 1, 1, 1, 1)
-        : kind == covariance_kind::noise
-            ? scaled(stem + "variance", scales.variance, 0.05, least_noise, 1e2)
-            : scaled(stem + "variance", scales.variance, 1.0 / std::ssize(sum.terms_), 1e-10, 1e6));
-    if (kind < covariance_kind::noise)
-      add_shape(hyperparameters, stem, kind, scales, with_lengths++);
-  }
-  firsts.push_back(static_cast<int>(hyperparameters.size()));
-  const double most =
-      in_float ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
-  for (const hyperparameter& each : hyperparameters) {
-    require(each.high < most && each.low > 4 / most, "the data are too large or too small for ",
-            in_float ? "float" : "double", ", since ", each.name, " would be near ", each.start,
-            ": rescale them");
-  }
-  for (const std::vector<int>& term : sum.terms_) {
-    for (const int number : term) {
-      function.factors[function.count++] = {sum.leaves_[number].kind, firsts[number],
-                                            firsts[term.front()], firsts[term.back() + 1],
-                                            number == term.back()};
-    }
-  }
 }
 
 }  // namespace rhodes

@@ -28,9 +28,11 @@ class covariance {
 
  private:
   friend detail::covariance_plan;
+  /// In a product of sums, one side's variances are ratios to its first, which is 1.
+  enum class variance { of_y, ratio, one };
   struct leaf {
     detail::covariance_kind kind;
-    bool scaled = true;
+    variance scale = variance::of_y;
   };
 
   covariance& join(const covariance& other, bool multiplies);

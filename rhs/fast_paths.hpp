@@ -23,7 +23,16 @@ class fuses_stages {
   [[nodiscard]] virtual index_t stage_work() const = 0;
   /// Whether `run_stage` does as a stage's `guard` says.
   [[nodiscard]] virtual bool obeys_guard() const { return false; }
+  /// Whether a stage runs code of a user's, which may have kept the context's stream.
+  [[nodiscard]] virtual bool may_keep_stream() const { return false; }
 };
+
+/// Such a model's graphs must be recorded on the context's own stream.
+template <real T>
+bool may_keep_stream(const rhs<T>* model) {
+  const auto* fused = dynamic_cast<const fuses_stages<T>*>(model);
+  return fused == nullptr || fused->may_keep_stream();
+}
 
 /// Such a model's fixed steps are checked for stability.
 template <real T>

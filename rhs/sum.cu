@@ -141,6 +141,12 @@ bool rhs_sum<T>::obeys_guard() const {
 }
 
 template <real T>
+bool rhs_sum<T>::may_keep_stream() const {
+  return std::any_of(terms_.begin(), terms_.end(),
+                     [](const term<T>& each) { return detail::may_keep_stream(each.model); });
+}
+
+template <real T>
 bool rhs_sum<T>::listens() const {
   return std::any_of(terms_.begin(), terms_.end(), [](const term<T>& each) {
     return detail::listener_of(each.model) != nullptr;

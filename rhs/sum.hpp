@@ -53,6 +53,7 @@ class rhs_sum final : public rhs<T>, public step_listener<T>, public detail::fus
   void run_stage(const detail::stage<T>& work) override;
   [[nodiscard]] index_t stage_work() const override;
   [[nodiscard]] bool obeys_guard() const override;
+  [[nodiscard]] bool may_keep_stream() const override;
   [[nodiscard]] view<const T> input_of(std::size_t which, view<const T> x) const;
 
   std::vector<term<T>> terms_;

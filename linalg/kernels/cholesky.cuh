@@ -68,8 +68,12 @@ __device__ __forceinline__ void store_factor(triangle<T, Side, Tiles>& held, con
 }
 
 template <class T, int Side, int Tiles>
-__global__ __launch_bounds__(team<Side>::block_threads) void cholesky_kernel(
-    const __grid_constant__ cholesky_job<T> job) {
+__global__ __launch_bounds__(
+    team<Side>::block_threads,
+    tuning::least_blocks(
+        team<Side>::block_threads,
+        Tiles*(Tiles + 1) / 2 *
+            sizeof(T))) void cholesky_kernel(const __grid_constant__ cholesky_job<T> job) {
   using matrix = triangle<T, Side, Tiles>;
   __shared__ typename matrix::exchange shared;
   const team<Side> us(job.k.row_step == 1);

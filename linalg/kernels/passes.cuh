@@ -99,4 +99,19 @@ void for_each_member(const context& ctx, index_t count, const Body& body) {
   gpu_of(ctx).launch(RHODES_KERNEL(member_kernel<Body>), {count, member_block::threads}, body);
 }
 
+template <class Body>
+__global__ __launch_bounds__(member_block::threads) void line_kernel(int lines, const
+                                                                     __grid_constant__ Body body) {
+  const int blocks = divide_up(lines, pass_warps);
+  const int line = blockIdx.x % blocks * pass_warps + threadIdx.x / warp_lanes;
+  if (line < lines) body(blockIdx.x / blocks, line, threadIdx.x % warp_lanes);
+}
+
+/// Calls `body(slot, line, lane)` in every lane of a warp, for each line of each slot.
+template <class Body>
+void for_each_line(const context& ctx, index_t count, int lines, const Body& body) {
+  gpu_of(ctx).launch(RHODES_KERNEL(line_kernel<Body>),
+                     {count * divide_up(lines, pass_warps), member_block::threads}, lines, body);
+}
+
 }  // namespace rhodes::detail

@@ -23,6 +23,7 @@ struct pivoting {
     pivot<T> pivots[crew::per_block][capacity | 1];
     unsigned char row_of_step[crew::per_block][capacity];
     unsigned char step_of_row[crew::per_block][capacity];
+    T sums[crew::warps];
     bool failed[crew::per_block];
   };
 
@@ -70,14 +71,33 @@ struct pivoting {
     }
   }
 
-  [[nodiscard]] __device__ __forceinline__ bool has_unusable_pivot(const batch<const T>& from,
-                                                                   index_t member) const {
+  /// Of this thread's share, once `result` has been arranged.
+  [[nodiscard]] __device__ __forceinline__ bool has_unusable_pivot(const batch<T>& result) const {
     bool unusable = false;
+#pragma unroll 1
     for (int j = us.lane; j < n; j += crew::size) {
-      const T entry = from(member, shared.row_of_step[us.number][j], j);
-      unusable |= !is_usable(abs(shared.pivots[us.number][j].value), entry, n);
+      unusable |= !(Invert ? is_usable(abs(shared.pivots[us.number][j].value), T(0))
+                           : is_usable<(Side < 8 ? 1 : 4)>(result, 0, j));
     }
     return unusable;
+  }
+
+  /// For `is_lost_in_rounding`. The matrix has left the registers, so it is read again.
+  [[nodiscard]] __device__ __forceinline__ T sensitivity(const batch<const T>& from, index_t member,
+                                                         const batch<T>& inverse) const {
+    T sum = 0;
+#pragma unroll 2
+    for (int j = us.column; j < n; j += Side) {
+      const T* line = &from(member, us.row, j);
+      const T* across = &inverse(0, j, us.row);
+#pragma unroll
+      for (int p = 0; p < Tiles; ++p) {
+        if (Side * p + us.row < n)
+          sum +=
+              abs(*stepped(line, Side * p, from.row_step) * across[Side * p * inverse.column_step]);
+      }
+    }
+    return us.sum(sum, shared.sums);
   }
 
   /// Lays the result out in order, and returns whether this thread's share is finite.
@@ -184,8 +204,11 @@ struct pivoting {
 RHODES_FN inline int staging_values(int n) { return n * (n | 1) | 1; }
 
 template <class T, int Side, int Tiles, bool Invert>
-__global__ __launch_bounds__(team<Side>::block_threads) void pivoting_kernel(
-    const __grid_constant__ lu_job<T> job) {
+__global__ __launch_bounds__(
+    team<Side>::block_threads,
+    tuning::least_blocks(
+        team<Side>::block_threads,
+        Tiles* Tiles * sizeof(T))) void pivoting_kernel(const __grid_constant__ lu_job<T> job) {
   using matrix = pivoting<T, Side, Tiles, Invert>;
   using crew = team<Side>;
   __shared__ typename matrix::exchange shared;
@@ -199,12 +222,21 @@ __global__ __launch_bounds__(team<Side>::block_threads) void pivoting_kernel(
   const bool by_columns = job.out.row_step == 1;
   const int pitch = n | 1;
   T* results = dynamic_shared<T>();
-  const bool unusable = held.has_unusable_pivot(job.a, member);
-  const bool finite = held.arrange(results + us.number * staging_values(n), by_columns ? 1 : pitch,
-                                   by_columns ? pitch : 1);
+  const batch<T> result{results + us.number * staging_values(n),
+                        1,
+                        n,
+                        n,
+                        0,
+                        by_columns ? 1 : pitch,
+                        by_columns ? pitch : 1};
+  const bool finite = held.arrange(result.data, result.row_step, result.column_step);
+  us.sync();
+  const bool unusable = held.has_unusable_pivot(result);
+  const bool lost = Invert && is_lost_in_rounding(held.sensitivity(job.a, member, result));
   status verdict = status::ok;
-  if (us.any_in_step(unusable || !finite)) {
+  if (us.any_in_step(unusable || lost || !finite)) {
     const status cause = us.diagnose(job.a, member, false, status::singular);
+    if (lost) verdict = cause;
     if (us.any(!finite)) verdict = status::not_finite;
     if (us.any(unusable)) verdict = cause;
   }

@@ -78,7 +78,7 @@ struct substitution {
 
   // With each row divided by its diagonal first, a step is one shuffle and one multiply-add.
   __device__ __forceinline__ static void finish(const T (&row)[Lanes], T diagonal, unknowns& own) {
-    const T inverse = 1 / diagonal;
+    const T inverse = 1 / diagonal + 0 * diagonal;  // NaN if it is infinite.
 #pragma unroll
     for (T& each : own.items) each *= inverse;
 #pragma unroll
@@ -103,7 +103,9 @@ __global__ __launch_bounds__(substitution_threads, 8) void substitution_kernel(
   const int columns = member < job.x.count ? ::min(Width, job.x.columns - first) : 0;
   const solver work{lane, n, dynamic_shared<T>() + number * solver::values_needed(n)};
 
+  int displaced = 0;
   for (int i = lane; i < n; i += Lanes) {
+    if (columns > 0) displaced += job.displacement(member, i);
     typename solver::unknowns given;
 #pragma unroll
     for (int w = 0; w < Width; ++w)
@@ -117,7 +119,9 @@ __global__ __launch_bounds__(substitution_threads, 8) void substitution_kernel(
     if (a.data != nullptr)
       work.run(a, min(member, job.x.count - 1), upper, job.unit_lower && !upper);
   }
-  bool broken = false;
+  for (int gap = 1; job.rows.data != nullptr && gap < Lanes; gap *= 2)
+    displaced += __shfl_xor_sync(~0U, displaced, gap);
+  bool broken = displaced != 0;
   for (int i = lane; i < n; i += Lanes) {
     const typename solver::unknowns found = work.x[i];
 #pragma unroll

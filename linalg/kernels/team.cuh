@@ -5,6 +5,7 @@
 
 #include <rhodes/core/kernels.hpp>
 #include <rhodes/linalg/jobs.hpp>
+#include <rhodes/linalg/tuning.hpp>
 
 namespace rhodes::detail {
 

@@ -59,7 +59,7 @@ struct triangle {
     if (us.lane == crew::size - 1) shared.corner[us.number] = -a[Tiles - 1][Tiles - 1];
     bool unusable = false;
     for (int j = first + us.lane; j < capacity - 1; j += crew::size)
-      unusable |= !is_usable(shared.pivots[us.number][j].value, shared.diagonal[us.number][j], n);
+      unusable |= !is_usable(shared.pivots[us.number][j].value, shared.diagonal[us.number][j]);
     const bool usable = !us.any(unusable);
     return {usable, shared.corner[us.number]};
   }

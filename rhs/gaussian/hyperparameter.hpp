@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 namespace rhodes {
 
@@ -18,6 +19,7 @@ struct hyperparameter {
   double low = 1e-12;  ///< If the bounds are equal, it is fixed.
   double high = 1e12;
   std::optional<log_normal> prior{};
+  std::vector<double> likely{};  ///< Values that the data suggest for the other starts.
 };
 
 }  // namespace rhodes

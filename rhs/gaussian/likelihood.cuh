@@ -86,8 +86,12 @@ struct likelihood_team {
 };
 
 template <class Covariance, class T, int Side, int Tiles>
-__global__ __launch_bounds__(team<Side>::block_threads) void likelihood_kernel(
-    const __grid_constant__ likelihood_job<T> job) {
+__global__ __launch_bounds__(
+    team<Side>::block_threads,
+    tuning::least_blocks(
+        team<Side>::block_threads,
+        Tiles*(Tiles + 1) / 2 *
+            sizeof(T))) void likelihood_kernel(const __grid_constant__ likelihood_job<T> job) {
   using work = likelihood_team<Covariance, T, Side, Tiles>;
   __shared__ typename work::matrix::exchange shared;
   const team<Side> us;

@@ -3,6 +3,7 @@
 #include <rhodes/core/random.hpp>
 #include <rhodes/linalg/operands.hpp>
 #include <rhodes/rhs/gaussian/in_memory.hpp>
+#include <rhodes/rhs/gaussian/spacing.hpp>
 #include <rhodes/rhs/gaussian/upload.hpp>
 
 #include <algorithm>
@@ -38,6 +39,24 @@ void require_positive(double value, const char* what, std::string_view name) {
           ", not ", value);
 }
 
+// What is taken from each input before it is rounded to T, as a Unix time needs in float.
+template <real T>
+std::vector<double> origin_of(const gaussian_data& data, bool is_stationary) {
+  std::vector<double> origin(data.dimensions());
+  for (int d = 0; std::is_same_v<T, float> && d < std::ssize(origin); ++d) {
+    const detail::input_spacing along(data, d);
+    if (is_stationary) origin[d] = along.middle;
+    for (const double place : along.places) {
+      const double shifted = place - origin[d];
+      require(abs(static_cast<T>(shifted) - shifted) <= along.gap / 100,
+              "float cannot resolve input ", d + 1, ", whose values are about ", along.gap,
+              " apart and reach ", place, ": use double",
+              is_stationary ? "" : ", or subtract an offset");
+    }
+  }
+  return origin;
+}
+
 }  // namespace
 
 int gaussian_data::dimensions() const {
@@ -53,6 +72,12 @@ int gaussian_data::dimensions() const {
   return static_cast<int>(inputs.size() / y.size());
 }
 
+double gaussian_data::mean_square() const {
+  double sum = 0;
+  for (const double each : y) sum += (each - mean) * (each - mean);
+  return sum / static_cast<double>(y.size());
+}
+
 template <real T>
 struct gaussian_process<T>::machinery {
   machinery(const rhodes::context& home, const gaussian_data& data,
@@ -62,7 +87,8 @@ struct gaussian_process<T>::machinery {
         mean(data.mean),
         dimensions(data.dimensions()),
         covariance(ctx, program.covariance),
-        inputs(detail::upload<T>(ctx, data.inputs, "the inputs")),
+        origin(origin_of<T>(data, program.is_stationary)),
+        inputs(upload_inputs(data.inputs)),
         y(detail::upload<T>(ctx, data.y, "y", mean)),
         limits(ctx, std::ssize(program.hyperparameters)),
         model{.covariance = covariance.data(),
@@ -87,6 +113,33 @@ struct gaussian_process<T>::machinery {
                      static_cast<T>(each.prior ? pow(log(prior.factor), -2) : 0)});
     }
     return all;
+  }
+
+  [[nodiscard]] detail::buffer<T> upload_inputs(std::vector<double> given) const {
+    require(given.size() % dimensions == 0, "there are ", given.size(),
+            " inputs, but each point has ", dimensions);
+    for (std::size_t e = 0; e < given.size(); ++e) given[e] -= origin[e % dimensions];
+    return detail::upload<T>(ctx, given, "the inputs");
+  }
+
+  void predict(std::span<const double> values, std::vector<double> places, view<T> means,
+               view<T> variances, view<T> observed_variances) const {
+    const std::vector<hyperparameter>& all = program.hyperparameters;
+    require(values.size() == all.size(), "there are ", values.size(), " values for ", all.size(),
+            " hyperparameters");
+    for (std::size_t p = 0; p < values.size(); ++p)
+      require_positive<T>(values[p], "the value", all[p].name);
+    const detail::buffer<T> points = upload_inputs(std::move(places));
+    detail::operands given(ctx, points.size() / dimensions);
+    const auto output = [&given](view<T> out, const char* what) {
+      if (out.size() != 0) given.write(out, what);
+      return out.size() != 0 ? out.data() : nullptr;
+    };
+    const detail::buffer<T> theta = detail::upload<T>(ctx, values, "the values");
+    detail::predict<T>(
+        ctx, program, model,
+        {theta.values(), points.values(), static_cast<T>(mean), output(means, "the mean"),
+         output(variances, "the variance"), output(observed_variances, "the observed variance")});
   }
 
   void upload_limits() const {
@@ -114,6 +167,7 @@ struct gaussian_process<T>::machinery {
   double mean;
   int dimensions;
   detail::buffer<std::byte> covariance;
+  std::vector<double> origin;
   detail::buffer<T> inputs;
   detail::buffer<T> y;
   detail::buffer<detail::log_limits<T>> limits;
@@ -148,6 +202,7 @@ void gaussian_process<T>::set(std::string_view name, double start) {
   require(start >= changed.low && start <= changed.high, "the start ", start, " of ", name,
           " is outside its bounds, ", changed.low, " to ", changed.high, ": widen them first");
   changed.start = start;
+  changed.likely.clear();
 }
 
 template <real T>
@@ -182,11 +237,17 @@ state<T> gaussian_process<T>::starts(std::uint64_t seed, double deviation) const
   std::vector<T> logarithms;
   std::uint64_t field = 0;
   for (const detail::log_limits<T>& limit : parts_->log_limits()) {
-    const double centre = log(hyperparameters()[field].start);
+    const hyperparameter& each = hyperparameters()[field];
+    std::vector<double> likely = each.likely;
+    std::erase_if(likely, [&each](double value) { return value < each.low || value > each.high; });
     const random_sequence draws{seed, field++};
     for (index_t member = 0; member < members(); ++member) {
-      const double away = member == 0 ? 0 : deviation * draws.normal(member);
-      logarithms.push_back(limit.clamp(static_cast<T>(centre + away)));
+      double at = log(each.start);
+      if (member > 0 && (likely.empty() || deviation == 0))
+        at += deviation * draws.normal(member);
+      else if (member > 0)
+        at = log(likely[static_cast<std::size_t>(draws.uniform(member) * std::ssize(likely))]);
+      logarithms.push_back(limit.clamp(static_cast<T>(at)));
     }
   }
   theta.assign(logarithms);
@@ -226,26 +287,9 @@ linalg::report gaussian_process<T>::log_likelihood(view<const T> theta, view<T> 
 template <real T>
 void gaussian_process<T>::predict(std::span<const double> values, view<const T> inputs,
                                   view<T> mean, view<T> variance, view<T> observed_variance) {
-  const rhodes::context& ctx = this->context();
-  require(values.size() == hyperparameters().size(), "there are ", values.size(), " values for ",
-          hyperparameters().size(), " hyperparameters");
-  for (std::size_t p = 0; p < values.size(); ++p)
-    require_positive<T>(values[p], "the value", hyperparameters()[p].name);
-  const int dimensions = parts_->dimensions;
-  require(inputs.size() % dimensions == 0, "there are ", inputs.size(),
-          " inputs, but each point has ", dimensions);
-  const index_t points = inputs.size() / dimensions;
-  detail::operands given(ctx, points);
-  given.read(detail::gapless(inputs, points, dimensions, 1), "the inputs", dimensions, 1);
-  const auto output = [&given](view<T> out, const char* what) {
-    if (out.size() != 0) given.write(out, what);
-    return out.size() != 0 ? out.data() : nullptr;
-  };
-  const detail::buffer<T> theta = detail::upload<T>(ctx, values, "the values");
-  detail::predict<T>(
-      ctx, parts_->program, parts_->model,
-      {theta.values(), inputs, static_cast<T>(parts_->mean), output(mean, "the mean"),
-       output(variance, "the variance"), output(observed_variance, "the observed variance")});
+  detail::require_memory(this->context(), inputs, "the view of inputs");
+  const std::vector<T> places = this->context().to_host(inputs);
+  parts_->predict(values, {places.begin(), places.end()}, mean, variance, observed_variance);
 }
 
 template <real T>
@@ -255,7 +299,7 @@ prediction gaussian_process<T>::predict(std::span<const double> values,
   const index_t points = std::ssize(inputs) / parts_->dimensions;
   const detail::buffer<T> results(ctx, 3 * points);
   const auto part = [&](int which) { return results.values().part(which * points, points); };
-  predict(values, detail::upload<T>(ctx, inputs, "the inputs").values(), part(0), part(1), part(2));
+  parts_->predict(values, {inputs.begin(), inputs.end()}, part(0), part(1), part(2));
   const auto fetch = [&](int which) {
     const std::vector<T> found = ctx.to_host(part(which));
     return std::vector<double>(found.begin(), found.end());

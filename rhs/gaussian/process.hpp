@@ -25,6 +25,8 @@ struct gaussian_data {
   /// Throws `input_error` for no observations, too many, ragged inputs or a value that is not
   /// finite.
   [[nodiscard]] int dimensions() const;
+  /// Of y about the mean.
+  [[nodiscard]] double mean_square() const;
 
   /// A copy of values in the context's memory.
   template <class T>
@@ -34,7 +36,7 @@ struct gaussian_data {
       const auto on_host = ctx.to_host(values);
       return std::vector<double>(on_host.begin(), on_host.end());
     };
-    return {copy(inputs, "the inputs"), copy(y, "y"), mean};
+    return {copy(inputs, "the view of inputs"), copy(y, "y"), mean};
   }
 };
 
@@ -67,7 +69,8 @@ class gaussian_process : public rhs<T>, public detail::climbs<T> {
   void fix(std::string_view name, double value) { bound(name, value, value); }
   void set_prior(std::string_view name, std::optional<log_normal> prior);
 
-  /// Member 0 is at the starts. The others' logarithms are normal around it, within the bounds.
+  /// Member 0 is at the starts. The others draw from a hyperparameter's `likely` values until it is
+  /// `set`; else their logarithms are normal around the start. A deviation of 0 makes all alike.
   [[nodiscard]] state<T> starts(std::uint64_t seed = 0, double deviation = 1.5) const;
   /// One member's hyperparameters.
   [[nodiscard]] std::vector<double> values(view<const T> theta, index_t member) const;

@@ -28,7 +28,8 @@ struct covariance_program {
   std::vector<std::byte> covariance{};
   std::vector<hyperparameter> hyperparameters{};
   int directions = 0;
-  team_kernel on_chip{};  ///< For this many observations. It is null for too many.
+  bool is_stationary = false;  ///< Whether it is known to depend on differences of inputs alone.
+  team_kernel on_chip{};       ///< For this many observations. It is null for too many.
   compiled_loop<covariance_job<T>> values{};
   compiled_loop<derivative_job<T>> derivatives{};
 };

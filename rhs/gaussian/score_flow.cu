@@ -53,8 +53,8 @@ std::vector<double> invert_variances(const context& ctx, const batch<const T>& v
   std::vector<double> values = host_copy(ctx, variances);
   std::vector<double> logarithms(variances.count);
   for (index_t e = 0; e < std::ssize(values); ++e) {
-    require(detail::is_usable<T>(values[e], 0, 0), "variance ", e % variances.rows, " of part ",
-            e / variances.rows, " must be positive and finite, not ", values[e]);
+    require(detail::is_usable(static_cast<T>(values[e]), T(0)), "variance ", e % variances.rows,
+            " of part ", e / variances.rows, " must be positive and finite, not ", values[e]);
     logarithms[e / variances.rows] += log(values[e]);
     values[e] = -1 / values[e];
   }

@@ -60,9 +60,11 @@ TEST_P(FitProgram, Predicts) {
 TEST(FitProgramOptions, AreRefusedWithTheirCause) {
   const scratch_folder folder;
   write_sine(folder);
+  folder.write("flat.csv", "1,0.1\n2,0.1\n3,0.1\n");
   const std::string gp = "run gp --device cpu --starts 2 --data sine.csv ";
   for (const auto& [arguments, cause] : std::vector<std::pair<std::string, std::string>>{
            {"run gp", "needs --data"},
+           {"run gp --data flat.csv", "nothing to fit"},
            {gp + "--t1 3", "--t1 does not apply to gp"},
            {gp + "--graph ring:n=3", "--graph does not apply"},
            {"run kuramoto --graph ring:n=3 --starts 3", "--starts does not apply"},

@@ -8,6 +8,7 @@
 #include <rhodes/models/covariances.hpp>
 #include <rhodes/models/kuramoto.hpp>
 #include <rhodes/rhs/gaussian/score_flow.hpp>
+#include <rhodes/rhs/sum.hpp>
 
 #include <boost/numeric/odeint/stepper/euler.hpp>
 
@@ -17,6 +18,17 @@
 
 namespace rhodes::test {
 namespace {
+
+// x' = x, on the stream that the context had when this was made.
+struct growth : rhs<double> {
+  using rhs::rhs;
+  void evaluate(view<const double> x, view<double> dxdt, stage_time /*t*/) override {
+    cudaMemcpyAsync(dxdt.data(), x.data(), size() * sizeof(double), cudaMemcpyDeviceToDevice, kept);
+  }
+  [[nodiscard]] bool capturable() const override { return true; }
+
+  cudaStream_t kept = context().stream();
+};
 
 class ForeignGpu : public on_gpu {
  protected:
@@ -31,6 +43,13 @@ class ForeignGpu : public on_gpu {
     cudaMemcpy(memory, values.data(), values.size() * sizeof(double), cudaMemcpyHostToDevice);
     cudaDeviceSynchronize();
     return {static_cast<double*>(memory), std::ssize(values)};
+  }
+
+  void leave_only(std::size_t bytes) {
+    std::size_t free = 0;
+    std::size_t total = 0;
+    cudaMemGetInfo(&free, &total);
+    EXPECT_EQ(cudaMalloc(&taken_.emplace_back(), free - bytes), cudaSuccess);
   }
 
   context on_own_stream() {
@@ -96,6 +115,30 @@ TEST_F(ForeignGpu, EveryEntryPointTakesTheCallersMemory) {
   const view<double> theta = on_card({0});
   fit(model, theta);
   EXPECT_NEAR(model.values(theta, 0)[0], 9, 1e-2);
+}
+
+TEST_F(ForeignGpu, ASumReplaysATermThatKeptTheStream) {
+  for (const context& home : {ctx(), on_own_stream(), context({.stream = nullptr})}) {
+    growth term(home, 2);
+    score_flow<double> pull(home, gaussian{{0, 0}, {2}});
+    auto both = pull + term;
+    state<double> x(home, 2, 1.0);
+    solve(both, x, {0, 2}, {.method = method::rk4, .dt = 0.005});
+    EXPECT_NEAR(x.at(1), std::exp(1.0), 1e-10);
+  }
+}
+
+TEST_F(ForeignGpu, WorkspacesFitInWhatOthersLeave) {
+  constexpr int n = 300;
+  constexpr index_t count = 1400;
+  std::vector<double> entries(n * n);
+  for (int i = 0; i < n; ++i) entries[i * n + i] = 4;
+  const auto k = linalg::matrices(on_card(entries), {.rows = n});
+  const view<double> out = on_card(std::vector<double>(count));
+  linalg::log_determinant(ctx(), k, out.part(0, 3)).check();
+  leave_only(400 << 20);
+  linalg::log_determinant(ctx(), k, out).check();
+  EXPECT_NEAR(ctx().to_host(out).back(), n * std::log(4.0), 1e-10);
 }
 
 TEST_F(ForeignGpu, AHostPointerIsAnErrorAndTheContextGoesOn) {

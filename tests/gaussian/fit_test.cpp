@@ -50,6 +50,46 @@ TEST_P(Fit, EndsWhereTheFlowRestsInEitherPrecision) {
   EXPECT_NEAR(in_float.members[in_float.best].height, result.members[result.best].height, 1e-2);
 }
 
+TEST_P(Fit, DoesNotDependOnTheUnitsOfY) {
+  const auto height_in = [&](double unit) {
+    gaussian_data data = sine(20, 0.1);
+    for (double& y : data.y) y *= unit;
+    models::gp<double> model(
+        ctx(), data, models::covariance::parse("(se + rq) * (constant + periodic) + noise"));
+    return fit(model, model.starts(), {.max_steps = 5}).members[0].height + 20 * std::log(unit);
+  };
+  EXPECT_NEAR(height_in(1e-7), height_in(1), 1e-6);
+}
+
+template <class T = double>
+std::vector<double> best_of(const context& ctx, const gaussian_data& data, const char* covariance) {
+  models::gp<T> model(ctx, data, models::covariance::parse(covariance), 32);
+  state<T> theta = model.starts();
+  return model.values(theta, fit(model, theta).best);
+}
+
+TEST_P(Fit, FindsALengthFarBelowTheSpanOfTheData) {
+  gaussian_data data = sine(40, 0.05);
+  for (int i = 0; i < 20; ++i) data.inputs[i] += 1e7;
+  const std::vector<double> best = best_of(ctx(), data, "se + noise");
+  EXPECT_NEAR(best[1], 2, 1);
+  EXPECT_LT(best[2], 0.01);
+  EXPECT_REFUSED("float cannot resolve input 1", best_of<float>(ctx(), data, "se + noise"));
+}
+
+TEST_P(Fit, FindsAWeekAmongUnixTimesAndNotItsAlias) {
+  gaussian_data data;
+  for (int day = 0; day < 50; ++day) {
+    data.inputs.push_back(1.7e12 + 86'400.0 * day);
+    data.y.push_back(std::sin(2 * M_PI * day / 7) + 0.1 * random_sequence{}.normal(day));
+  }
+  EXPECT_NEAR(best_of(ctx(), data, "periodic + noise")[2] / 86'400, 7, 0.05);
+  EXPECT_NEAR(best_of<float>(ctx(), data, "periodic + noise")[2] / 86'400, 7, 0.05);
+  models::gp<float> model(ctx(), data, models::squared_exponential() + models::noise());
+  EXPECT_NEAR(model.predict(std::vector{1.0, 86'400.0, 1e-4}, std::vector{data.inputs[9]}).mean[0],
+              data.y[9], 1e-2);
+}
+
 TEST_P(Fit, KeepsWithinBounds) {
   models::gp<double> model(ctx(), sine(30, 0.01), models::matern52() + models::noise(), 8);
   model.bound("noise.variance", 0.1, 1);

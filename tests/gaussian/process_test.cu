@@ -60,6 +60,7 @@ double wave_formula(const values& d, bool same, const values& theta) {
 // The last member's likelihood against LAPACK, and its flow against central differences of that.
 template <class T>
 void expect_flow(gaussian_process<T>& model, const gaussian_data& data, const formula& k) {
+  for (const hyperparameter& each : model.hyperparameters()) model.set(each.name, each.start);
   const state<T> theta = model.starts(3, 0.3);
   state<T> flow = theta;
   state<T> heights(model.context(), model.members());
@@ -212,6 +213,7 @@ TEST_P(Process, PredictsThePosterior) {
 TEST_P(Process, IsARightHandSideThatSolveFollows) {
   const gaussian_data data{{0, 1, 2, 3}, {1, -1, 3, -3}};
   models::gp<double> model(ctx(), data, models::noise(), 50);
+  model.set("noise.variance", 0.25);
   for (const solve_options& options :
        {solve_options{.rtol = 1e-10}, {.method = method::rk4, .dt = 2e-4}}) {
     state<double> theta = model.starts(1, 0.3);

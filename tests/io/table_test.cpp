@@ -12,7 +12,7 @@ using words = std::vector<std::string>;
 struct reading {
   explicit reading(const std::string& content, const words& columns = {})
       : table(read_table(scratch_folder().write("data.csv", content),
-                         {columns, [this](const std::string& note) { notes += note; }})) {}
+                         {columns, false, [this](const std::string& note) { notes += note; }})) {}
   std::string notes;
   data_table table;
 };
@@ -23,13 +23,16 @@ TEST(Table, ReadsTheSameAsPeopleSaveIt) {
         "x\ty\n1\t2.5\n3\t-4\n", "# x y\n  1   2.5\n  3  -4\n",
         "Run 7 of 2024\n\nx,y\n,\n1,2.5\n# checked\n3,-4\n,\n",
         "\"x\",\"y\"\n\"1\",\"2.5\"\n\"3\",\"-4\"\n", ",x,y\n0,1,2.5\n1,3,-4\n",
-        "\tx\ty\n0\t1\t2.5\n1\t3\t-4\n", "x,y,\n1,2.5,\n3,-4,\n", "x,y\n(s),(m)\n1,2.5\n3,-4\n",
+        "\tx\ty\n0\t1\t2.5\n1\t3\t-4\n", "x,y,\n1,2.5,\n3,-4,\n", "x,y\n-,-\n1,2.5\n3,-4\n",
+        "\"x\" \"y\"\n\"1\" 1 2.5\n\"2\" 3 -4\n", "x,y\n(s),(m)\n1,2.5\n3,-4\n",
         "sep=;\nx;y\n1;2.5\n3;-4\n"}) {
     const data_table table = reading(content).table;
     EXPECT_EQ(table.names, (words{"x", "y"})) << content;
     EXPECT_EQ(table.values, (std::vector{1.0, 2.5, 3.0, -4.0})) << content;
   }
   EXPECT_EQ(reading("1,2\n3,4\n").table.rows(), 2);
+  EXPECT_EQ(reading("1,\n3,4\n").table.rows(), 1);
+  EXPECT_NE(reading("x,y\n1,2,3\n").notes.find("for a title"), std::string::npos);
   EXPECT_EQ(reading(",0,1\n0,1,2\n").table.values, (std::vector{1.0, 2.0}));
 }
 
@@ -57,6 +60,7 @@ TEST(Table, NamesTheLineAtFault) {
   EXPECT_REFUSED("line 3: expected 2 values, but found 3", reading("x,y\n1,2\n3,4,5\n"));
   EXPECT_REFUSED("line 2: the value 'inf' is not finite", reading("1,2\n3,inf\n"));
   EXPECT_REFUSED("line 2: expected 3 values, but found 2", reading("1 2 3\n4 5\n"));
+  EXPECT_REFUSED("line 3: the value '#DIV/0!'", reading("x,y\n1,2\n#DIV/0!,4\n"));
   EXPECT_REFUSED("no row of numbers", reading("x,y\n"));
   EXPECT_REFUSED("every row", reading("x,y\n1,\n"));
 }

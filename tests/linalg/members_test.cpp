@@ -23,7 +23,8 @@ std::vector<matrix> with_bad_members(int n) {
   all[1] = matrix(n, n, std::vector(std::size_t{1} * n * n, 1.0));
   all[3] = matrix(n, n, std::vector<double>(std::size_t{1} * n * n, NAN));
   all[5](n - 1, n - 1) = -5;
-  all[7](n - 1, 0) = HUGE_VAL;
+  all[7](0, 0) = -1;
+  all[7](n - 1, n / 2) = HUGE_VAL;
   return all;
 }
 
@@ -85,6 +86,55 @@ TEST_P(Members, WithAnObservationThatIsNotFiniteFailAlone) {
     EXPECT_EQ(linalg::log_density(ctx(), k.all(), sides.all(), out).failures(), second);
     EXPECT_NEAR(out.at(2), log_density_by_lapack(identity(n), y[2].values), 1e-11);
     EXPECT_EQ(linalg::cholesky_solve(ctx(), k.all(), sides.all(), sides.all()).failures(), second);
+  }
+}
+
+// Whole numbers, with the last row the sum of two others. Rounding leaves the last pivot near zero.
+TEST_P(Members, ThatAreSingularBehindRoundingAreFound) {
+  for (const int n : {3, 16, 100, 220}) {
+    std::vector<matrix> a;
+    for (int m = 0; m < (n > 100 ? 10 : 200); ++m) {
+      matrix& made = a.emplace_back(random_matrix(n, n, m));
+      for (double& entry : made.values) entry = std::round(50 * entry);
+      for (int j = 0; j < n; ++j) made(n - 1, j) = made(0, j) + made(1, j);
+    }
+    const auto check = [&]<class T>(T) {
+      stored<T> given(ctx(), a);
+      const detail::buffer<int> rows(ctx(), std::ssize(a) * n);
+      const std::size_t by_lu =
+          linalg::lu(ctx(), stored<T>(ctx(), a).all(), given.all(), rows.values())
+              .failures()
+              .size();
+      EXPECT_GE(by_lu, a.size() * 98 / 100) << n;
+      EXPECT_EQ(linalg::inverse(ctx(), stored<T>(ctx(), a).all(), given.all()).failures().size(),
+                a.size())
+          << n;
+    };
+    check(0.0F);
+    check(0.0);
+  }
+}
+
+TEST_P(Members, WithAnInfiniteFactorAreNotSolved) {
+  for (const int n : {2, 600}) {
+    matrix l = identity(n);
+    l(0, 0) = HUGE_VAL;
+    stored<double> x(ctx(), {random_matrix(n, 1, 1)});
+    EXPECT_EQ(linalg::cholesky_solve(ctx(), stored<double>(ctx(), {l}).all(), x.all(), x.all())
+                  .failures(),
+              (failures{{0, status::not_finite}}));
+  }
+}
+
+TEST_P(Members, WithInterchangesForAnOrderAreNotSolved) {
+  for (const int n : {2, 50, 600}) {
+    stored<double> x(ctx(), {random_matrix(n, 1, 1)});
+    const detail::buffer<int> swaps(ctx(), std::vector(n, n - 1));
+    EXPECT_EQ(linalg::lu_solve(ctx(), stored<double>(ctx(), {identity(n)}).all(), swaps.values(),
+                               x.all(), x.all())
+                  .failures()
+                  .size(),
+              1);
   }
 }
 
