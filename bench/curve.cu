@@ -97,7 +97,7 @@ struct contest {
   template <class Reset, class Work>
   double median_us(const Reset& reset, const Work& work) const {
     std::vector<double> times;
-    for (double total = 0; times.size() < 4 || (total < 3000 && times.size() < 40);) {
+    for (double total = 0; times.size() < 4 || total < 3000;) {
       reset();
       ctx.synchronize();
       const auto began = std::chrono::steady_clock::now();

@@ -1,4 +1,5 @@
 #include <rhodes/linalg/engines.hpp>
+#include <rhodes/linalg/kernels/pair.cuh>
 #include <rhodes/linalg/kernels/pivoting.cuh>
 #include <rhodes/linalg/launch.hpp>
 
@@ -6,6 +7,10 @@ namespace rhodes::detail {
 
 template <real T>
 bool run_on_chip(const context& ctx, const lu_job<T>& job) {
+  if (job.a.rows == 2 && job.rows != nullptr) {
+    ctx.for_each(job.out.count, factor_pair<T>{job});
+    return true;
+  }
   const team_kernel kernel = first_that_holds(
       job.a.rows, tuning::square_teams<T>{}, [&job]<int Side, int Tiles>(square<Side, Tiles>) {
         using crew = team<Side>;

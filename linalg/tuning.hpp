@@ -1,4 +1,4 @@
-// The tuning constants of linalg/, measured on an H200.
+// The tuning constants of linalg/, measured on an H100 and an H200.
 #pragma once
 
 #include <rhodes/core/compiler.hpp>
@@ -47,12 +47,14 @@ RHODES_FN constexpr int least_blocks(int threads, std::size_t bytes) {
 // Whether to call the vendor for one member after another, and not for the batch.
 constexpr bool factors_singly(int n, index_t count) { return count * 384 <= n; }
 constexpr bool pivots_singly(int n, index_t count) { return count * 80 <= n; }
-constexpr bool substitutes_singly(int n, index_t count) { return count * 256 <= n; }
+constexpr bool substitutes_singly(int n, int sides, index_t count) {
+  return count * (sides == 1 || count == 1 ? 256 : 2048) <= n;
+}
 
 /// cuBLAS is faster for a few long vectors, and where it can fill the card with products in double.
 template <real T>
 constexpr bool substitutes_on_chip(int n, int sides, index_t count) {
-  if (n > 512 || (sides == 1 && substitutes_singly(n, count))) return false;
+  if (n > 512 || (sides == 1 && substitutes_singly(n, sides, count))) return false;
   return sizeof(T) == sizeof(float) || n <= 288 || sides < 64 || count * sides < 12'000;
 }
 

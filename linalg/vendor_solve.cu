@@ -33,7 +33,8 @@ void substitute(const context& ctx, const substitution_job<T>& job, const batch<
   const int n = work.rows;
   const auto count = static_cast<int>(work.count);
   if (work.data != job.b.data) fill(ctx, count, work, permuted_sides<T>{{job.b}, job});
-  const buffer<T*> side_pointers(ctx, tuning::substitutes_singly(n, count) ? 0 : count);
+  const buffer<T*> side_pointers(ctx,
+                                 tuning::substitutes_singly(n, work.columns, count) ? 0 : count);
   const buffer<const T*> pointers(ctx, side_pointers.size());
   const vendor_matrices<T> sides = for_vendor(ctx, work, side_pointers.data());
   for (const bool upper : {false, true}) {

@@ -21,6 +21,7 @@ struct composite_covariance {
     int term_first;  ///< The whole term's hyperparameters lie in [term_first, term_last).
     int term_last;
     bool ends_term;
+    bool in_noise;  ///< Whether its term has a factor of noise.
   };
 
   factor factors[most_factors];
@@ -29,16 +30,13 @@ struct composite_covariance {
   template <class T>
   [[nodiscard]] RHODES_INLINE T covariance(auto a, auto b, auto theta) const {
     T sum = 0;
-    T product = 1;
+    T product = 0;
     for (int f = 0; f < count; ++f) {
       const factor& own = factors[f];
-      if (!theta.needs(own.term_first, own.term_last)) continue;
-      product *= theta[own.first];
-      if (own.kind == covariance_kind::noise && a != b) product = 0;
+      if (!theta.needs(own.term_first, own.term_last) || (own.in_noise && a != b)) continue;
+      product = own.first == own.term_first ? theta[own.first] : product * theta[own.first];
       if (own.kind < covariance_kind::noise) product *= correlation<T>(own, a, b, theta);
-      if (!own.ends_term) continue;
-      sum += product;
-      product = 1;
+      if (own.ends_term) sum += product;
     }
     return sum;
   }

@@ -152,10 +152,13 @@ covariance_plan::covariance_plan(const models::covariance& sum, const gaussian_d
   firsts.push_back(static_cast<int>(hyperparameters.size()));
   for (const hyperparameter& each : hyperparameters) require_range(each, in_float);
   for (const std::vector<int>& term : sum.terms_) {
+    const bool in_noise = std::any_of(term.begin(), term.end(), [&sum](int number) {
+      return sum.leaves_[number].kind == covariance_kind::noise;
+    });
     for (const int number : term) {
       function.factors[function.count++] = {sum.leaves_[number].kind, firsts[number],
-                                            firsts[term.front()], firsts[term.back() + 1],
-                                            number == term.back()};
+                                            firsts[term.front()],     firsts[term.back() + 1],
+                                            number == term.back(),    in_noise};
     }
   }
 }

@@ -1,4 +1,4 @@
-// The Gaussian family's tuning constants, measured on an H200.
+// The Gaussian family's tuning constants, measured on an H100 and an H200.
 #pragma once
 
 #include <rhodes/linalg/tuning.hpp>

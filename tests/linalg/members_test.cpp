@@ -61,12 +61,16 @@ void expect_undisturbed(const context& ctx, int n) {
   check(regular, n, 1, [&](auto a, auto out) { return linalg::solve(ctx, a, y.all(), out); });
 }
 
-TEST_P(Members, ThatFailAreNamedAndDisturbNoOther) {
-  for (const int n : {2, 4, 7, 16, 30, 100, 150, 280}) {
-    expect_undisturbed<float>(ctx(), n);
-    expect_undisturbed<double>(ctx(), n);
+void expect_undisturbed(const context& ctx, std::initializer_list<int> sizes) {
+  for (const int n : sizes) {
+    expect_undisturbed<float>(ctx, n);
+    expect_undisturbed<double>(ctx, n);
   }
 }
+
+// These are apart so that a race checker can finish the first.
+TEST_P(Members, ThatAreSmallFailAlone) { expect_undisturbed(ctx(), {2, 3, 4, 7, 16, 30, 40}); }
+TEST_P(Members, ThatAreLargeFailAlone) { expect_undisturbed(ctx(), {100, 150, 280}); }
 
 TEST_P(Members, AreNamedInTheError) {
   stored<double> k(ctx(), with_bad_members(3));
