@@ -161,8 +161,8 @@ std::vector<index_t> ranked(const fit_result& result) {
   for (index_t m = 0; m < std::ssize(result.members); ++m) {
     if (result.members[m].status != fit_status::bad_start) order.push_back(m);
   }
-  std::stable_sort(order.begin(), order.end(), [&result](index_t a, index_t b) {
-    return result.members[a].height > result.members[b].height;
+  std::sort(order.begin(), order.end(), [&result](index_t a, index_t b) {
+    return std::pair(result.members[a].height, b) > std::pair(result.members[b].height, a);
   });
   return order;
 }

@@ -50,8 +50,8 @@ struct in_both_precisions {
 };
 
 /// The same for a function that comes in float and in double.
-#define RHODES_IMPORT_BOTH(member, of_float, of_double)                   \
-  in_both_precisions<decltype(of_float), decltype(of_double)> member {    \
+#define RHODES_IMPORT_BOTH(member, of_float, of_double)                                        \
+  in_both_precisions<decltype(of_float), decltype(of_double)> member {                         \
     library.find<decltype(of_float)>(#of_float), library.find<decltype(of_double)>(#of_double) \
   }
 

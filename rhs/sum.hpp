@@ -6,6 +6,7 @@
 #include <rhodes/rhs/rhs.hpp>
 
 #include <concepts>
+#include <numeric>
 #include <optional>
 
 namespace rhodes {
@@ -28,8 +29,8 @@ term<T> acting_on(rhs<T>& model, std::vector<index_t> places) {
 /// never taken for one.
 template <real T>
 term<T> acting_on(rhs<T>& model, std::same_as<field_range> auto field) {
-  std::vector<index_t> places;
-  for (index_t i = 0; i < field.count; ++i) places.push_back(field.first + i);
+  std::vector<index_t> places(field.count);
+  std::iota(places.begin(), places.end(), field.first);
   return {&model, std::move(places)};
 }
 

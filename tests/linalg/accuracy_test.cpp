@@ -31,6 +31,7 @@ struct trial {
 
   [[nodiscard]] std::vector<matrix> sides(std::size_t count, int columns) const {
     std::vector<matrix> all;
+    all.reserve(count);
     for (std::size_t m = 0; m < count; ++m)
       all.push_back(rounded<T>(random_matrix(n, columns, 7 + m)));
     return all;

@@ -19,6 +19,7 @@ bool is_all_nan(const matrix& a) {
 // Members 0, 2, 4, 6 and 8 are good.
 std::vector<matrix> with_bad_members(int n) {
   std::vector<matrix> all;
+  all.reserve(9);
   for (int m = 0; m < 9; ++m) all.push_back(conditioned(n, 10, true, m));
   all[1] = matrix(n, n, std::vector(std::size_t{1} * n * n, 1.0));
   all[3] = matrix(n, n, std::vector<double>(std::size_t{1} * n * n, NAN));
