@@ -113,7 +113,7 @@ class cuda_backend final : public gpu_backend {
     // A label can be wrong, and a kernel's fault would end every context of the process.
     if (space == memory_space::host) return false;
     const auto own = ends_.lower_bound(static_cast<const char*>(memory));
-    if (own != ends_.end() && std::less<const void*>()(memory, own->second)) return true;
+    if (own != ends_.end() && std::less<>()(memory, own->second)) return true;
     cudaPointerAttributes attributes{};
     check_cuda(cudaPointerGetAttributes(&attributes, memory), "inspecting a pointer");
     if (attributes.type == cudaMemoryTypeDevice) return attributes.device == card_;

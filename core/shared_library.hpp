@@ -50,9 +50,11 @@ struct in_both_precisions {
 };
 
 /// The same for a function that comes in float and in double.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define RHODES_IMPORT_BOTH(member, of_float, of_double)                                        \
   in_both_precisions<decltype(of_float), decltype(of_double)> member {                         \
     library.find<decltype(of_float)>(#of_float), library.find<decltype(of_double)>(#of_double) \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace rhodes::detail
