@@ -58,7 +58,7 @@ constexpr bool substitutes_on_chip(int n, int sides, index_t count) {
   return sizeof(T) == sizeof(float) || n <= 288 || sides < 64 || count * sides < 12'000;
 }
 
-/// Of a Cholesky factor that is too large for the chip.
+/// Of a Cholesky factor that is too large for the chip. It is a multiple of 32.
 inline constexpr int panel_columns = 96;
 
 /// Bounds on workspaces: for the vendor's libraries, which need many members to fill the card, and

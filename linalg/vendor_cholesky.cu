@@ -9,7 +9,10 @@ struct lower_triangle : copy_of<T> {
   chunk members;
   T jitter;
 
-  __device__ static bool skips(index_t /*slot*/, int top, int left) { return left > top; }
+  // A panel's product reads the whole of its square on the diagonal.
+  __device__ static bool skips(index_t /*slot*/, int top, int left) {
+    return left / tuning::panel_columns > top / tuning::panel_columns;
+  }
   __device__ T operator()(index_t slot, int i, int j) const {
     return j > i ? 0 : this->from(members[slot], i, j) + (i == j ? jitter : 0);
   }

@@ -91,7 +91,10 @@ struct covariance_loop : covariance_job<T> {
     const index_t slot = line / out.columns;
     const auto i = static_cast<int>(item - line * out.rows);
     const auto j = static_cast<int>(line - slot * out.columns);
-    if (this->wanted == entries::lower && j > i) return;
+    if (this->wanted == entries::lower && j > i) {
+      out(slot, i, j) = 0;
+      return;
+    }
     const covariance_calls<Covariance, T> k{*static_cast<const Covariance*>(this->covariance),
                                             &this->theta(slot, 0)};
     out(slot, i, j) =
