@@ -1,4 +1,5 @@
-// Cholesky factors by cuSOLVER: in the caller's memory if the factor is wanted, else in chunks.
+// Cholesky factors that are too large for the chip, by panels or by cuSOLVER: in the caller's
+// memory if the factor is wanted, else in chunks.
 #include <rhodes/linalg/vendor.cuh>
 
 namespace rhodes::detail {
