@@ -36,7 +36,10 @@ add_library(rhodes STATIC
   linalg/linalg.cu
   linalg/report.cpp
   linalg/shape.cpp
+  methods/chebyshev.cpp
+  methods/coefficients.cpp
   methods/method.cpp
+  methods/recipe.cpp
   methods/stability_region.cpp
   methods/time.cpp
   rhs/parameters.cpp
@@ -66,19 +69,40 @@ add_library(rhodes STATIC
   rhs/stencil/marching.cpp
   rhs/stencil/stencil.cpp
   rhs/stencil/sweeping.cu
+  rhs/system/system.cpp
   integrators/adaptive_loop.cpp
+  integrators/card_loop.cu
   integrators/compare.cpp
   integrators/controlled_pair.cpp
+  integrators/diagnosis.cpp
+  integrators/event_set.cu
   integrators/fast_stepping.cpp
   integrators/fit.cu
   integrators/fixed_loop.cpp
+  integrators/integrator.cpp
+  integrators/lockstep_engine.cu
+  integrators/low_storage.cpp
+  integrators/member_batch.cpp
   integrators/odeint_methods.cpp
+  integrators/rkc.cpp
+  integrators/rosenbrock.cpp
+  integrators/rosenbrock_engine.cu
+  integrators/rosenbrock_stages.cu
+  integrators/route.cpp
+  integrators/schedule.cpp
   integrators/solve.cpp
+  integrators/solver.cpp
   integrators/stability.cpp
   integrators/stage_sequence.cpp
+  integrators/symplectic.cpp
+  integrators/tolerances.cu
   integrators/trajectory.cpp
   integrators/vector_norms.cu
   integrators/vector_ops.cu
+  integrators/sweep/members.cpp
+  integrators/sweep/result.cpp
+  integrators/sweep/runner.cu
+  integrators/sweep/variation.cu
   models/covariance_plan.cpp
   models/covariances.cpp
   models/observables.cu
@@ -94,6 +118,10 @@ add_library(rhodes STATIC
 foreach(model adaptive_kuramoto consensus diffusion fitzhugh_nagumo kuramoto sis stuart_landau swing
               wilson_cowan)
   configure_file(models/instantiate.cu.in models/${model}.cu @ONLY)
+  target_sources(rhodes PRIVATE ${PROJECT_BINARY_DIR}/models/${model}.cu)
+endforeach()
+foreach(model lorenz robertson van_der_pol)
+  configure_file(models/instantiate_system.cu.in models/${model}.cu @ONLY)
   target_sources(rhodes PRIVATE ${PROJECT_BINARY_DIR}/models/${model}.cu)
 endforeach()
 foreach(model brusselator burgers cahn_hilliard ginzburg_landau gray_scott heat shallow_water wave)

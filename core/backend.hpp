@@ -74,6 +74,10 @@ class gpu_backend : public backend {
   /// If `work` asks for the stream each time it queues, it can be recorded `aside`, on another
   /// stream; otherwise other threads must keep off the legacy default stream meanwhile.
   virtual std::function<void()> record(const std::function<void()>& work, bool aside) = 0;
+  /// The same as the body of a loop, which runs until one of its kernels passes the handle and zero
+  /// to `cudaGraphSetConditional`. It calls `body` twice. Empty if a loop may not hold that work.
+  virtual std::function<void()> record_loop(const std::function<void(unsigned long long)>& body,
+                                            bool aside) = 0;
   [[nodiscard]] virtual bool can_record() const = 0;
 
   /// Runs `work` so that it follows what the legacy default stream holds now, and precedes what

@@ -1,9 +1,11 @@
 #include <rhodes/core/backend.hpp>
 #include <rhodes/core/cuda_status.hpp>
 
+#include <algorithm>
 #include <cstdint>
 #include <limits>
 #include <map>
+#include <vector>
 
 namespace rhodes::detail {
 
@@ -17,6 +19,22 @@ struct destroy_with {
 };
 template <class Handle, auto Destroy>
 using owned = std::unique_ptr<std::remove_pointer_t<Handle>, destroy_with<Destroy>>;
+
+using graph_ptr = owned<cudaGraph_t, cudaGraphDestroy>;
+
+// A user's call to a library may have added an allocation, an event or work for the host.
+bool fits_a_loop(const graph_ptr& graph) {
+  std::size_t count = 0;
+  check_cuda(cudaGraphGetNodes(graph.get(), nullptr, &count), "inspecting a graph");
+  std::vector<cudaGraphNode_t> nodes(count);
+  check_cuda(cudaGraphGetNodes(graph.get(), nodes.data(), &count), "inspecting a graph");
+  return std::all_of(nodes.begin(), nodes.end(), [](cudaGraphNode_t node) {
+    cudaGraphNodeType type{};
+    check_cuda(cudaGraphNodeGetType(node, &type), "inspecting a graph");
+    return type == cudaGraphNodeTypeKernel || type == cudaGraphNodeTypeMemset ||
+           type == cudaGraphNodeTypeMemcpy || type == cudaGraphNodeTypeEmpty;
+  });
+}
 
 // Makes a card current for one scope, in case the caller has moved to another.
 class on_card {
@@ -164,17 +182,32 @@ class cuda_backend final : public gpu_backend {
 
   std::function<void()> record(const std::function<void()>& work, bool aside) override {
     const on_card guard(card_);
-    cudaStream_t recorder = stream_;
-    if (aside)
-      check_cuda(cudaStreamCreateWithFlags(&recorder, cudaStreamNonBlocking), "creating a stream");
-    const owned<cudaStream_t, cudaStreamDestroy> temporary(aside ? recorder : nullptr);
-    const owned<cudaGraph_t, cudaGraphDestroy> graph(capture(work, recorder));
-    cudaGraphExec_t replay = nullptr;
-    check_cuda(cudaGraphInstantiateWithFlags(&replay, graph.get(), 0), "preparing a graph");
-    return [this, shared = std::shared_ptr<CUgraphExec_st>(replay, cudaGraphExecDestroy)] {
-      const on_card replay_guard(card_);
-      check_cuda(cudaGraphLaunch(shared.get(), stream_), "replaying a graph");
-    };
+    return replay_of(graph_ptr(capture(work, aside, nullptr)));
+  }
+
+  std::function<void()> record_loop(const std::function<void(unsigned long long)>& body,
+                                    bool aside) override {
+    const on_card guard(card_);
+    // A capture that fails inside a loop takes the loop's graph with it, so it is tried outside.
+    if (!fits_a_loop(graph_ptr(capture([&] { body(0); }, aside, nullptr)))) return {};
+    cudaGraph_t made = nullptr;
+    check_cuda(cudaGraphCreate(&made, 0), "making a loop");
+    const graph_ptr graph(made);
+    cudaGraphNodeParams loop{};
+    loop.type = cudaGraphNodeTypeConditional;
+    loop.conditional.type = cudaGraphCondTypeWhile;
+    loop.conditional.size = 1;
+    check_cuda(cudaGraphConditionalHandleCreate(&loop.conditional.handle, made, 1,
+                                                cudaGraphCondAssignDefault),
+               "making a loop");
+    cudaGraphNode_t node = nullptr;
+#if CUDART_VERSION >= 13000
+    check_cuda(cudaGraphAddNode(&node, made, nullptr, nullptr, 0, &loop), "making a loop");
+#else
+    check_cuda(cudaGraphAddNode(&node, made, nullptr, 0, &loop), "making a loop");
+#endif
+    capture([&] { body(loop.conditional.handle); }, aside, loop.conditional.phGraph_out[0]);
+    return replay_of(graph);
   }
 
   void ordered_with_default_stream(const std::function<void()>& work) override {
@@ -218,8 +251,25 @@ class cuda_backend final : public gpu_backend {
                "creating a memory pool");
   }
 
-  cudaGraph_t capture(const std::function<void()>& work, cudaStream_t recorder) {
-    check_cuda(cudaStreamBeginCapture(recorder, cudaStreamCaptureModeThreadLocal),
+  std::function<void()> replay_of(const graph_ptr& graph) {
+    cudaGraphExec_t replay = nullptr;
+    check_cuda(cudaGraphInstantiateWithFlags(&replay, graph.get(), 0), "preparing a graph");
+    return [this, shared = std::shared_ptr<CUgraphExec_st>(replay, cudaGraphExecDestroy)] {
+      const on_card guard(card_);
+      check_cuda(cudaGraphLaunch(shared.get(), stream_), "replaying a graph");
+    };
+  }
+
+  // Into a new graph, unless one is given.
+  cudaGraph_t capture(const std::function<void()>& work, bool aside, cudaGraph_t into) {
+    cudaStream_t recorder = stream_;
+    if (aside)
+      check_cuda(cudaStreamCreateWithFlags(&recorder, cudaStreamNonBlocking), "creating a stream");
+    const owned<cudaStream_t, cudaStreamDestroy> temporary(aside ? recorder : nullptr);
+    constexpr cudaStreamCaptureMode mode = cudaStreamCaptureModeThreadLocal;
+    check_cuda(into == nullptr
+                   ? cudaStreamBeginCapture(recorder, mode)
+                   : cudaStreamBeginCaptureToGraph(recorder, into, nullptr, nullptr, 0, mode),
                "starting a graph");
     cudaStream_t usual = std::exchange(stream_, recorder);
     cudaGraph_t graph = nullptr;
@@ -227,7 +277,8 @@ class cuda_backend final : public gpu_backend {
       work();
     } catch (...) {
       stream_ = usual;
-      if (cudaStreamEndCapture(recorder, &graph) == cudaSuccess) cudaGraphDestroy(graph);
+      if (cudaStreamEndCapture(recorder, &graph) == cudaSuccess && into == nullptr)
+        cudaGraphDestroy(graph);
       cudaGetLastError();
       throw;
     }

@@ -32,10 +32,11 @@ class memory_error : public error {
 };
 
 /// Why a solve stopped early.
-enum class failure { not_finite, step_too_small, too_many_steps, unstable };
+enum class failure { not_finite, step_too_small, too_many_steps, unstable, events_accumulate };
 
 /// A solve stopped early. The caller's state holds the last good values, which belong to `time()`.
-/// After `unstable` they are bounded, but may already carry the growing error.
+/// After `unstable` they are bounded, but may already carry the growing error. The low-storage
+/// method keeps none, and says so.
 class solve_error : public error {
  public:
   solve_error(failure cause, double time, const std::string& message)

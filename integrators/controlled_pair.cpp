@@ -10,26 +10,27 @@ namespace {
 template <real T>
 class controlled_pair final : public adaptive_stepper<T> {
  public:
-  controlled_pair(counted_rhs<T> f, tolerance allowed, std::unique_ptr<embedded_stepper<T>> pair,
-                  pair_traits traits, fixed_maker<T> make_plain)
+  controlled_pair(counted_rhs<T> f, const tolerance& allowed,
+                  std::unique_ptr<embedded_stepper<T>> pair, fixed_maker<T> make_plain,
+                  bool blind_to_time)
       : f_(f),
         allowed_(allowed),
         pair_(std::move(pair)),
-        traits_(traits),
-        controller_(traits.error_order),
+        blind_to_time_(blind_to_time),
         make_plain_(std::move(make_plain)) {}
 
-  verdict attempt(view<const T> from, view<T> to, const time_grid& step) override {
-    double norm = norm_of(pair_->attempt(from, to, step), from, to);
+  verdict attempt(view<const T> from, view<T> to, step_driver& driver,
+                  const step_limits& leg) override {
+    const time_grid step = driver.propose(leg);
+    const error_estimate<T> estimate = pair_->attempt(from, to, step);
+    double square = square_of(leg.fixed != 0 ? error_estimate<T>() : estimate, from, to);
     // The controller keeps the norm near 1, so a far smaller one may be the blind spot.
-    constexpr double suspiciously_small = 1e-2;
-    if (traits_.blind_to_time && norm < suspiciously_small) {
-      norm = max(norm, norm_by_halving(from, to, step));
+    constexpr double suspiciously_small = 1e-4;
+    if (blind_to_time_ && square < suspiciously_small) {
+      const double second = square_by_halving(from, to, step);
+      if (!(second <= square)) square = second;
     }
-    return {.accepted = pi_controller::accepts(norm),
-            .finite = is_finite(norm),
-            .reached = step.end,
-            .next_step = abs(step.dt) * controller_.factor(norm)};
+    return driver.judge(step, square, leg);
   }
 
   void state_at(view<const T> from, view<const T> to, const time_grid& step, double t,
@@ -40,25 +41,30 @@ class controlled_pair final : public adaptive_stepper<T> {
 
   void move_on() override { pair_->move_on(); }
   void forget_slope() override { pair_->forget_slope(); }
-  [[nodiscard]] int order() const override { return traits_.error_order; }
+  [[nodiscard]] const T* end_slope() const override { return pair_->end_slope(); }
+  stage_sequence<T>* stages() override { return blind_to_time_ ? nullptr : pair_->stages(); }
+  double longest_step(view<const T> from, double t) override {
+    return pair_->longest_step(from, t);
+  }
 
  private:
-  [[nodiscard]] double norm_of(view<const T> error, view<const T> from, view<const T> to) const {
-    return vector_norms<T>::error_norm(f_.context(), error, from.data(), to.data(), allowed_);
+  [[nodiscard]] double square_of(error_estimate<T> estimate, view<const T> from,
+                                 view<const T> to) const {
+    return vector_norms<T>::error_square(
+        f_.context(), f_.size(),
+        {estimate.error, estimate.rough, from.data(), to.data(), allowed_});
   }
 
   // The step's difference from two steps of half the size.
-  double norm_by_halving(view<const T> from, view<const T> to, const time_grid& step) {
+  double square_by_halving(view<const T> from, view<const T> to, const time_grid& step) {
     if (halves_.size() == 0) halves_ = buffer<T>(f_.context(), 2 * f_.size());
     const view<T> first = halves_.values().part(0, f_.size());
     const view<T> second = halves_.values().part(f_.size(), f_.size());
     const double middle = step.at(0, 0.5);
     plain().side_step(from, first, one_step(step.origin, middle));
     plain().side_step(first, second, one_step(middle, step.end));
-    combination<T> difference{.out = second.data(), .base = second.data()};
-    difference.add(-1, to.data());
-    vector_ops<T>::combine(f_.context(), f_.size(), difference);
-    return norm_of(second, from, to);
+    vector_ops<T>::add_scaled(f_.context(), second, second.data(), -1, to.data());
+    return square_of({second.data()}, from, to);
   }
 
   fixed_stepper<T>& plain() {
@@ -69,28 +75,64 @@ class controlled_pair final : public adaptive_stepper<T> {
   counted_rhs<T> f_;
   tolerance allowed_;
   std::unique_ptr<embedded_stepper<T>> pair_;
-  pair_traits traits_;
-  pi_controller controller_;
+  bool blind_to_time_;
   fixed_maker<T> make_plain_;
   std::unique_ptr<fixed_stepper<T>> plain_;
   buffer<T> halves_;
 };
 
+template <real T>
+class without_estimate final : public embedded_stepper<T> {
+ public:
+  without_estimate(std::unique_ptr<fixed_stepper<T>> plain, double size)
+      : plain_(std::move(plain)), size_(size) {}
+
+  // A method with a history can use it only for steps that are all alike.
+  error_estimate<T> attempt(view<const T> from, view<T> to, const time_grid& step) override {
+    if (abs(abs(step.dt) - size_) <= 2 * time_slack(step.origin, step.end))
+      plain_->advance(from, to, {step});
+    else
+      plain_->side_step(from, to, step);
+    return {};
+  }
+
+  bool interpolate(view<const T> from, view<const T> /*to*/, const time_grid& step, double t,
+                   view<T> out) override {
+    plain_->side_step(from, out, one_step(step.origin, t));
+    return true;
+  }
+
+  void forget_slope() override { plain_->forget_slope(); }
+
+ private:
+  std::unique_ptr<fixed_stepper<T>> plain_;
+  double size_;
+};
+
 }  // namespace
 
 template <real T>
-std::unique_ptr<adaptive_stepper<T>> control_pair(counted_rhs<T> f, tolerance allowed,
+std::unique_ptr<adaptive_stepper<T>> control_pair(counted_rhs<T> f, const tolerance& allowed,
                                                   std::unique_ptr<embedded_stepper<T>> pair,
-                                                  pair_traits traits, fixed_maker<T> plain) {
-  return std::make_unique<controlled_pair<T>>(f, allowed, std::move(pair), traits,
-                                              std::move(plain));
+                                                  fixed_maker<T> plain, bool blind_to_time) {
+  return std::make_unique<controlled_pair<T>>(f, allowed, std::move(pair), std::move(plain),
+                                              blind_to_time);
 }
 
-template std::unique_ptr<adaptive_stepper<float>> control_pair(
-    counted_rhs<float>, tolerance, std::unique_ptr<embedded_stepper<float>>, pair_traits,
-    fixed_maker<float>);
-template std::unique_ptr<adaptive_stepper<double>> control_pair(
-    counted_rhs<double>, tolerance, std::unique_ptr<embedded_stepper<double>>, pair_traits,
-    fixed_maker<double>);
+template <real T>
+std::unique_ptr<adaptive_stepper<T>> one_by_one(counted_rhs<T> f, const fixed_maker<T>& plain,
+                                                double size) {
+  return control_pair<T>(f, {}, std::make_unique<without_estimate<T>>(plain(f), size));
+}
+
+#define RHODES_INSTANTIATE(T)                                                                      \
+  template std::unique_ptr<adaptive_stepper<T>> control_pair(counted_rhs<T>, const tolerance&,     \
+                                                             std::unique_ptr<embedded_stepper<T>>, \
+                                                             fixed_maker<T>, bool);                \
+  template std::unique_ptr<adaptive_stepper<T>> one_by_one(counted_rhs<T>, const fixed_maker<T>&,  \
+                                                           double)
+
+RHODES_INSTANTIATE(float);
+RHODES_INSTANTIATE(double);
 
 }  // namespace rhodes::detail

@@ -3,10 +3,12 @@
 #include <rhodes/integrators/guard_keeper.hpp>
 #include <rhodes/integrators/stage_sequence.hpp>
 #include <rhodes/integrators/vector_ops.hpp>
+#include <rhodes/methods/coefficients.hpp>
 
 #include <algorithm>
 #include <limits>
 #include <map>
+#include <tuple>
 #include <utility>
 
 namespace rhodes::detail {
@@ -35,9 +37,11 @@ class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
   [[nodiscard]] index_t longest_run() const override {
     // An exception from a user's call must not find the start of the run overwritten.
     if (keeper_ && !f_.model->capturable()) return 1;
-    const index_t affordable =
-        tuning::most_values_per_run / (1 + stages_.stage_work()) / stages_.stages();
-    return std::clamp<index_t>(affordable, 1, tuning::most_steps_per_run);
+    return affordable_steps(f_, stages_.stages());
+  }
+
+  void forget_slope() override {
+    if (may_keep_stream(f_.model)) graphs_.clear();
   }
 
   guarded_stepper<T>* guarded() override {
@@ -75,14 +79,14 @@ class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
   }
 
   // Takes as many of `steps` as fill whole graphs, from `home` and back into it, and says how many.
-  // All runs of one solve have the same dt, which a graph holds in its weights.
+  // A graph holds dt in its weights.
   index_t replay(T* home, T* away, const step_run& steps, guard_state* guard) {
     static_assert(tuning::steps_per_graph % 2 == 0);
     const index_t replays = graphs_pay(steps.count) ? steps.count / tuning::steps_per_graph : 0;
     steps_seen_ += steps.count;
     if (replays == 0) return 0;
     if (clock_.size() == 0) clock_ = buffer<step_run>(f_.context(), 1);
-    std::function<void()>& graph = graphs_[{home, away}];
+    std::function<void()>& graph = graphs_[{home, away, steps.grid.dt}];
     if (!graph) graph = record(home, away, steps.grid.dt, guard);
     set_clock(f_.context(), clock_.data(), steps);
     for (index_t i = 0; i < replays; ++i) graph();
@@ -112,33 +116,33 @@ class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
   buffer<T> spare_;
   index_t steps_seen_ = 0;
   buffer<step_run> clock_;
-  std::map<std::pair<T*, T*>, std::function<void()>> graphs_;
+  std::map<std::tuple<T*, T*, double>, std::function<void()>> graphs_;
 };
 
 template <real T>
 class fused_pair final : public embedded_stepper<T> {
  public:
   fused_pair(counted_rhs<T> f, const tableau& method)
-      : stages_(f, method, true), interpolates_(method.interpolates) {}
+      : method_(method), stages_(f, method_, true) {}
 
-  view<const T> attempt(view<const T> from, view<T> to, const time_grid& step) override {
+  error_estimate<T> attempt(view<const T> from, view<T> to, const time_grid& step) override {
     stages_.step(from.data(), to.data(), step.dt, [&](double c) { return step.at(0, c); });
-    return stages_.error();
+    return stages_.estimate();
   }
 
   bool interpolate(view<const T> from, view<const T> /*to*/, const time_grid& step, double t,
                    view<T> out) override {
-    if (!interpolates_) return false;
-    stages_.interpolate(from.data(), step.dt, (t - step.origin) / step.dt, out.data());
-    return true;
+    return stages_.interpolate(from.data(), step, t, out.data());
   }
 
   void move_on() override { stages_.move_on(); }
   void forget_slope() override { stages_.forget_slope(); }
+  [[nodiscard]] const T* end_slope() const override { return stages_.end_slope(); }
+  stage_sequence<T>* stages() override { return &stages_; }
 
  private:
+  tableau method_;
   stage_sequence<T> stages_;
-  bool interpolates_;
 };
 
 template <real T>
@@ -196,10 +200,14 @@ template <real T>
 stepping<T> fused_stepping(const tableau& method) {
   stepping<T> way{.path = path::fused};
   way.fixed = [&method](counted_rhs<T> f) { return std::make_unique<fused_fixed<T>>(f, method); };
+  way.watched = [&method, plain = way.fixed](counted_rhs<T> f, const tolerance& allowed) {
+    return control_pair<T>(f, allowed, std::make_unique<fused_pair<T>>(f, with_end_slope(method)),
+                           plain);
+  };
   if (method.error_order == 0) return way;
-  way.adaptive = [&method, plain = way.fixed](counted_rhs<T> f, tolerance allowed) {
-    return control_pair<T>(f, allowed, std::make_unique<fused_pair<T>>(f, method),
-                           {method.error_order, method.is_blind_to_time()}, plain);
+  way.adaptive = [&method, plain = way.fixed](counted_rhs<T> f, const tolerance& allowed) {
+    return control_pair<T>(f, allowed, std::make_unique<fused_pair<T>>(f, method), plain,
+                           method.is_blind_to_time());
   };
   return way;
 }

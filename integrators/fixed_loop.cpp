@@ -1,39 +1,25 @@
+#include <rhodes/integrators/fixed_loop.hpp>
+
+#include <rhodes/integrators/diagnosis.hpp>
 #include <rhodes/integrators/stability.hpp>
-#include <rhodes/integrators/trajectory.hpp>
 #include <rhodes/integrators/vector_ops.hpp>
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 
 namespace rhodes::detail {
 namespace {
 
-/// Where a time lies among the steps.
-struct place {
-  index_t whole_steps;
-  bool on_grid;
-};
-
-place locate(const time_grid& grid, double t) {
-  const double steps = (t - grid.origin) / grid.dt;
-  const double nearest = std::round(steps);
-  const double miss = std::fma(nearest, grid.dt, grid.origin) - t;
-  const bool on_grid = abs(miss) <= time_slack(grid.origin, t);
-  return {static_cast<index_t>(on_grid ? nearest : std::floor(steps)), on_grid};
-}
-
 template <real T>
 class fixed_loop {
  public:
-  fixed_loop(trajectory<T>& run, fixed_stepper<T>& method, const stability_watch& watch)
+  fixed_loop(trajectory<T>& run, fixed_stepper<T>& method, const step_limits& leg,
+             const stability_watch& watch)
       : run_(run),
         checks_stability_(watch.wanted),
         method_(method),
         guarded_(method.guarded()),
-        grid_{run.span.start,
-              std::copysign(run.options.dt.value_or(0), run.span.end - run.span.start),
-              run.span.end},
+        grid_(grid_of(leg)),
         end_(locate(grid_, grid_.end)),
         longest_run_(run.has_listener() ? 1 : method.longest_run()) {
     set_bound(tuning::first_growth_to_check * watch.largest);
@@ -44,9 +30,12 @@ class fixed_loop {
     run_.check_resolution(grid_.dt, end_.whole_steps);
     for (auto t = run_.saves.due_by(grid_.end); t && *t != grid_.end;
          t = run_.saves.due_by(grid_.end)) {
-      run_.save(*t, reach(*t) ? run_.current() : run_.next());
+      const bool on_grid = approach(*t);
+      if (!run_.goes_on()) break;
+      if (!on_grid) step_aside(*t);
+      run_.save(*t, on_grid ? run_.current() : run_.next());
     }
-    if (!reach(grid_.end)) run_.accept(grid_.end, 1, method_);
+    if (!approach(grid_.end) && run_.goes_on()) take_short_step();
     const bool is_cheap = run_.statistics.path != path::resident ||
                           run_.statistics.evaluations >= tuning::fewest_evaluations_to_check ||
                           run_.f.size() <= tuning::most_values_to_check_always;
@@ -58,21 +47,34 @@ class fixed_loop {
   // A halt wastes the rest of its run, and one halt foretells others.
   static constexpr index_t shortest_run = 16;
 
-  // Returns true if `t` is on the grid and current. Otherwise its state is in `next()`, from a
-  // short step that leaves the grid as it is.
-  bool reach(double t) {
-    const place target = locate(grid_, t);
-    while (taken_ < target.whole_steps) {
+  // Takes the whole steps before `t`, and says whether it is on the grid.
+  bool approach(double t) {
+    const grid_place target = locate(grid_, t);
+    while (taken_ < target.whole_steps && run_.goes_on()) {
       const index_t count = std::min({next_run_, longest_run_, target.whole_steps - taken_});
       if (guarded_ != nullptr)
         advance_guarded(count);
       else
         advance(count);
+      run_.report();
     }
-    if (target.on_grid) return true;
+    return target.on_grid;
+  }
+
+  // Puts the state at `t` in `next()`, by a short step that leaves the grid as it is.
+  void step_aside(double t) {
     method_.side_step(run_.current(), run_.next(), one_step(run_.time(), t));
     if (!next_is_finite()) fail();
-    return false;
+  }
+
+  void take_short_step() {
+    if (overwrites_start()) {
+      method_.advance(run_.current(), run_.next(), {one_step(run_.time(), grid_.end)});
+      if (!next_is_finite()) fail_without_state();
+    } else {
+      step_aside(grid_.end);
+    }
+    run_.accept(grid_.end, 1, method_);
   }
 
   // A value that is not finite stays so, because every step adds to it. One look after a run is
@@ -80,6 +82,7 @@ class fixed_loop {
   void advance(index_t count) {
     method_.advance(run_.current(), run_.next(), {grid_, taken_, count});
     if (next_is_finite()) return accept(count, true);
+    if (overwrites_start()) fail_without_state();
     if (count == 1) fail();
     longest_run_ = (count + 1) / 2;
   }
@@ -100,9 +103,9 @@ class fixed_loop {
   }
 
   void check(scrutiny depth) {
-    check_stability(run_, run_.options.method,
-                    end_.whole_steps > 0 ? grid_.dt : grid_.end - grid_.origin, depth,
-                    guarded_ != nullptr ? guarded_->idle_buffers() : std::array<view<T>, 2>());
+    check_stability(run_, end_.whole_steps > 0 ? grid_.dt : grid_.end - grid_.origin, depth,
+                    guarded_ != nullptr ? guarded_->idle_buffers()
+                                        : std::array<view<T>, 2>{method_.only_register()});
   }
 
   void accept(index_t count, bool in_next) {
@@ -120,8 +123,15 @@ class fixed_loop {
   }
 
   [[noreturn]] void fail() const {
-    run_.fail(failure::not_finite, "the state stopped being finite in the step that starts",
-              "Try a smaller dt or an adaptive method, and check the equations there");
+    explain_failure(run_, {.how = ending::not_finite}, {.fixed = grid_.dt});
+  }
+
+  [[nodiscard]] bool overwrites_start() const { return method_.only_register().size() > 0; }
+
+  [[noreturn]] void fail_without_state() const {
+    throw solve_error(failure::not_finite, run_.time(),
+                      text("the state stopped being finite after t = ", run_.time(),
+                           ", and the low-storage method keeps no good one. Try a smaller dt"));
   }
 
   trajectory<T>& run_;
@@ -129,7 +139,7 @@ class fixed_loop {
   fixed_stepper<T>& method_;
   guarded_stepper<T>* guarded_;
   time_grid grid_;
-  place end_;
+  grid_place end_;
   index_t longest_run_;
   index_t next_run_ = longest_run_;
   double bound_ = 0;
@@ -139,11 +149,14 @@ class fixed_loop {
 }  // namespace
 
 template <real T>
-void run_fixed(trajectory<T>& run, fixed_stepper<T>& method, const stability_watch& watch) {
-  fixed_loop<T>(run, method, watch).finish();
+void run_fixed(trajectory<T>& run, fixed_stepper<T>& method, const step_limits& leg,
+               const stability_watch& watch) {
+  fixed_loop<T>(run, method, leg, watch).finish();
 }
 
-template void run_fixed(trajectory<float>&, fixed_stepper<float>&, const stability_watch&);
-template void run_fixed(trajectory<double>&, fixed_stepper<double>&, const stability_watch&);
+template void run_fixed(trajectory<float>&, fixed_stepper<float>&, const step_limits&,
+                        const stability_watch&);
+template void run_fixed(trajectory<double>&, fixed_stepper<double>&, const step_limits&,
+                        const stability_watch&);
 
 }  // namespace rhodes::detail

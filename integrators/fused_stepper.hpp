@@ -44,7 +44,8 @@ class fused_stepper {
     model.get().check(error, "the error vector");
     detail::require_context(model.get().context(), error, "the error vector");
     detail::require(!detail::overlap<T>(x, error), "x and the error vector overlap");
-    detail::copy(model.get().context(), take(model, x, t, dt, true).error(), view_of(error));
+    const view<const T> found(take(model, x, t, dt, true).estimate().error, x.size());
+    detail::copy(model.get().context(), found, view_of(error));
   }
 
  private:

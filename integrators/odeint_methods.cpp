@@ -27,10 +27,12 @@ stepping<T> odeint_stepping(method which, tolerance allowed) {
     case method::adams_bashforth_moulton:
       return stepping_of<T>(odeint::adams_bashforth_moulton<4, vector>());
     case method::bulirsch_stoer:
-      break;
+      // Odeint's default scale adds dt |f| to |x|; without it, rtol means what it does elsewhere.
+      return stepping_of<T>(
+          odeint::bulirsch_stoer<vector>(allowed.absolute, allowed.relative, 1, 0));
+    default:
+      return {};
   }
-  // Odeint's default scale adds dt |f| to |x|; without it, rtol means what it does elsewhere.
-  return stepping_of<T>(odeint::bulirsch_stoer<vector>(allowed.absolute, allowed.relative, 1, 0));
 }
 
 template stepping<float> odeint_stepping(method, tolerance);

@@ -81,7 +81,7 @@ class odeint_pair final : public embedded_stepper<T> {
     if constexpr (keeps_last_slope<Stepper>) first_slope_ = last_slope_ = error_;
   }
 
-  view<const T> attempt(view<const T> from, view<T> to, const time_grid& step) override {
+  error_estimate<T> attempt(view<const T> from, view<T> to, const time_grid& step) override {
     const odeint_system<T> system{f_, step};
     const state<T> in = system.wrap(from);
     state<T> out = system.wrap(to);
@@ -92,7 +92,7 @@ class odeint_pair final : public embedded_stepper<T> {
     } else {
       stepper_.do_step(system, in, step.origin, out, step.dt, error_);
     }
-    return std::as_const(error_);
+    return {error_.data()};
   }
 
   bool interpolate([[maybe_unused]] view<const T> from, [[maybe_unused]] view<const T> to,
@@ -126,7 +126,9 @@ class odeint_adaptive final : public adaptive_stepper<T> {
  public:
   odeint_adaptive(counted_rhs<T> f, const Stepper& fresh) : f_(f), fresh_(fresh), stepper_(fresh) {}
 
-  verdict attempt(view<const T> from, view<T> to, const time_grid& step) override {
+  verdict attempt(view<const T> from, view<T> to, step_driver& driver,
+                  const step_limits& leg) override {
+    const time_grid step = driver.propose(leg);
     const odeint_system<T> system{f_, step, step.dt < 0 ? -1.0 : 1.0};
     // These steppers start afresh unless they get the very step that they proposed.
     const bool as_proposed = step.origin + system.sign * proposed_ == step.end;
@@ -218,20 +220,22 @@ stepping<T> stepping_of(Stepper fresh) {
   clear_history(fresh);
   stepping<T> way{.name = "this stepper", .reason = "an Odeint stepper was given"};
   if constexpr (stepper_of_kind<Stepper, odeint::stepper_tag>) {
+    way.order = fresh.order();
     way.fixed = [fresh](counted_rhs<T> f) {
       return std::make_unique<odeint_fixed<T, Stepper>>(f, fresh);
     };
   } else {
-    way.adaptive = [fresh](counted_rhs<T> f, tolerance /*its own is used*/) {
+    way.controls_itself = true;
+    way.adaptive = [fresh](counted_rhs<T> f, const tolerance& /*its own is used*/) {
       return std::make_unique<odeint_adaptive<T, Stepper>>(f, fresh);
     };
   }
   if constexpr (stepper_of_kind<Stepper, odeint::error_stepper_tag>) {
-    way.adaptive = [fresh, plain = way.fixed](counted_rhs<T> f, tolerance allowed) {
+    way.error_order = fresh.error_order();
+    way.adaptive = [fresh, plain = way.fixed](counted_rhs<T> f, const tolerance& allowed) {
       // Of Odeint's pairs only Fehlberg's is of so high an order.
-      const pair_traits traits{fresh.error_order(), fresh.error_order() == 7};
-      return control_pair<T>(f, allowed, std::make_unique<odeint_pair<T, Stepper>>(f, fresh),
-                             traits, plain);
+      return control_pair<T>(f, allowed, std::make_unique<odeint_pair<T, Stepper>>(f, fresh), plain,
+                             fresh.error_order() == 7);
     };
   }
   return way;

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <rhodes/core/context.hpp>
+#include <rhodes/methods/ending.hpp>
 #include <rhodes/methods/method.hpp>
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -27,15 +29,38 @@ enum class path {
 };
 
 [[nodiscard]] std::string_view name_of(path which);
+/// Such as "too many steps".
+[[nodiscard]] std::string_view name_of(ending how);
+
+namespace detail {
+class any_watcher;
+}
+
+/// Something to watch for in a solve. <rhodes/integrators/events.hpp> makes them.
+struct event {
+  std::shared_ptr<const detail::any_watcher> watcher;
+};
+
+struct progress {
+  double time = 0;      ///< In a sweep, a time that the members in hand have passed.
+  double fraction = 0;  ///< Of the whole call.
+};
 
 struct solve_options {
   rhodes::method method = method::dopri5;
+  /// Takes the place of `method`.
+  std::optional<butcher_tableau> tableau{};
   /// The size of a fixed step, or of an adaptive method's first step (else chosen automatically).
   std::optional<double> dt{};
   /// Each step's error estimate is held below atol + rtol |x| in the RMS norm.
   double rtol = 1e-6;
   double atol = 1e-9;
-  /// Makes a Runge-Kutta pair take fixed steps of `dt`.
+  /// In their place, one for each field or for each value of the state.
+  std::vector<double> rtols{};
+  std::vector<double> atols{};
+  /// Fields whose |x| counts as at most pi there, beside those that the model calls angles.
+  std::vector<std::string> angles{};
+  /// Makes an adaptive method take fixed steps of `dt`.
   bool fixed_step = false;
   /// Bounds on adaptive steps. The last step may be shorter than `min_step`.
   double min_step = 0;
@@ -46,10 +71,20 @@ struct solve_options {
   std::optional<double> save_every{};
   /// Saves at these times, given in the order in which they are reached.
   std::vector<double> save_at{};
+  /// Times at which f jumps. No step crosses one, and f is evaluated just before and just after it.
+  std::vector<double> stop_at{};
+  std::vector<event> events{};
+  /// Ends the solve after a step at whose end no value of f is larger than this.
+  std::optional<double> steady_slope{};
+  /// Whether the result lists the events.
+  bool log_events = true;
   /// Forcing a path that cannot apply throws `input_error`, with the reason.
   rhodes::path path = path::automatic;
   /// Receives warnings. Without it they go to standard error.
   std::function<void(const std::string&)> on_warning{};
+  /// Called whenever the work returns to the host: at least about once a second. Returning false
+  /// cancels the rest.
+  std::function<bool(const progress&)> on_progress{};
 };
 
 struct solve_statistics {
@@ -58,6 +93,9 @@ struct solve_statistics {
   index_t evaluations = 0;
   rhodes::path path = path::automatic;
   std::string reason{};  ///< Why that path was taken.
+  rhodes::ending ending = ending::reached;
+  double time = 0;  ///< Of the state.
+  std::vector<event_record> events{};
 };
 
 template <real T>

@@ -1,11 +1,12 @@
 #pragma once
 
-#include <rhodes/integrators/trajectory.hpp>
+#include <rhodes/integrators/stage_sequence.hpp>
 #include <rhodes/integrators/vector_ops.hpp>
 
 #include <complex>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 namespace rhodes::detail {
 
@@ -19,15 +20,20 @@ class power_iteration {
     std::optional<std::complex<double>> value;
   };
 
-  power_iteration(trajectory<T>& run, const std::array<view<T>, 2>& room)
-      : run_(run),
-        slope_(room[0]),
+  /// It overwrites all of `room`. A model that fuses its stages can do without the last, at two
+  /// evaluations a step.
+  power_iteration(counted_rhs<T> f, view<const T> x, double t, const std::array<view<T>, 3>& room)
+      : f_(f),
+        x_(x),
+        time_(t),
+        slope_(room[2]),
         nudged_(room[1]),
-        direction_(run.next()),
-        state_size_(norm(run.current())) {
-    run.f.evaluate(run.current(), slope_, run.time());
-    slope_size_ = norm(slope_);
-    vector_ops<T>::jitter(run.f.context(), slope_.data(), slope_size_ > 0 ? 1e-4 * slope_size_ : 1,
+        direction_(room[0]),
+        state_size_(norm(x)) {
+    const view<T> slope = slope_.size() > 0 ? slope_ : nudged_;
+    f.evaluate(x, slope, t);
+    slope_size_ = norm(slope);
+    vector_ops<T>::jitter(f.context(), slope.data(), slope_size_ > 0 ? 1e-4 * slope_size_ : 1,
                           direction_);
     length_ = norm(direction_);
     nudge_ = std::sqrt(std::numeric_limits<T>::epsilon()) * (state_size_ > 0 ? state_size_ : 1);
@@ -41,12 +47,26 @@ class power_iteration {
       if (k > 0) gain *= step();
       if (!(gain > 0) || !is_finite(gain)) return {0, {}};
       if (!with_value) continue;
-      seen[k] = vector_ops<T>::sketch(run_.f.context(), direction_);
+      seen[k] = vector_ops<T>::sketch(f_.context(), direction_);
       for (double& value : seen[k]) value = value / length_ * gain;
     }
     if (!with_value) return {std::sqrt(gain), {}};
     return {std::sqrt(std::sqrt(dot(seen[2], seen[2]) / dot(seen[0], seen[0]))),
             fit(seen[0], seen[1], seen[2])};
+  }
+
+  /// The largest magnitude of any eigenvalue, from below.
+  double spectral_radius() {
+    constexpr int fewest_turns = 4;
+    constexpr int most_turns = 25;
+    vector_ops<T>::jitter(f_.context(), direction_.data(), 4 * length_, direction_);
+    length_ = norm(direction_);
+    double rate = 0;
+    for (int turn = 0; turn < most_turns; ++turn) {
+      const double before = std::exchange(rate, advance(false).rate);
+      if (turn >= fewest_turns && abs(rate - before) <= 0.01 * rate) break;
+    }
+    return rate;
   }
 
   void nudge_further(double factor) { nudge_ *= factor; }
@@ -83,25 +103,31 @@ class power_iteration {
   double step() {
     if (!(length_ > 0) || !is_finite(static_cast<T>(nudge_ / length_)) || !is_finite(length_))
       return 0;
-    combine(nudged_, run_.current().data(), nudge_ / length_, direction_.data());
-    run_.f.evaluate(nudged_, direction_, run_.time());
-    combine(direction_, direction_.data(), -1, slope_.data());
+    vector_ops<T>::add_scaled(f_.context(), nudged_, x_.data(), nudge_ / length_,
+                              direction_.data());
+    f_.evaluate(nudged_, direction_, time_);
+    subtract_slope();
     length_ = norm(direction_);
     return length_ / nudge_;
   }
 
-  void combine(view<T> out, const T* base, double weight, const T* vector) const {
-    combination<T> sum{.out = out.data(), .base = base};
-    sum.add(weight, vector);
-    vector_ops<T>::combine(run_.f.context(), out.size(), sum);
+  void subtract_slope() {
+    if (slope_.size() > 0)
+      return vector_ops<T>::add_scaled(f_.context(), direction_, direction_.data(), -1,
+                                       slope_.data());
+    stage<T> work = slope_alone<T>(x_.data(), nullptr, time_);
+    work.next = {.out = direction_.data(), .base = direction_.data(), .slope_weight = -1};
+    run_stage(f_, work, nudged_.data());
   }
 
   // The largest magnitude, so that a mode in a few cells is not nudged too far.
   [[nodiscard]] double norm(view<const T> vector) const {
-    return vector_norms<T>::max_norm(run_.f.context(), vector);
+    return vector_norms<T>::max_norm(f_.context(), vector);
   }
 
-  trajectory<T>& run_;
+  counted_rhs<T> f_;
+  view<const T> x_;
+  double time_;
   view<T> slope_;
   view<T> nudged_;
   view<T> direction_;

@@ -17,12 +17,12 @@ double two_digits_down(double value) {
 template <real T>
 class stability_check {
  public:
-  stability_check(trajectory<T>& run, method used, double dt, const std::array<view<T>, 2>& room)
+  stability_check(trajectory<T>& run, double dt, const std::array<view<T>, 2>& room)
       : run_(run),
-        used_(used),
+        used_(*run.method),
         dt_(dt),
-        real_limit_(stable_reach(used, -1)),
-        iteration_(run, room) {}
+        real_limit_(stable_reach(used_, -1)),
+        iteration_(run.f, run.current(), run.time(), {run.next(), room[0], room[1]}) {}
 
   void judge(scrutiny depth) {
     const estimate shown = iteration_.advance(true);
@@ -37,10 +37,10 @@ class stability_check {
     // A mode at the limit, which a nonlinear term can hold there, neither grows nor decays.
     if (depth == scrutiny::glance && shown.rate * abs(dt_) > 0.8 * real_limit_ &&
         iteration_.relative_size(shown.rate) > visible_size) {
-      run_.warn(text("the step dt = ", abs(dt_),
-                     " is close to the stability limit, and the result holds a fast "
-                     "mode that it does not resolve. Try a smaller dt, such as ",
-                     two_digits_down(0.6 * real_limit_ / fastest.rate)));
+      warn(run_.options, text("the step dt = ", abs(dt_),
+                              " is close to the stability limit, and the result holds a fast "
+                              "mode that it does not resolve. Try a smaller dt, such as ",
+                              two_digits_down(0.6 * real_limit_ / fastest.rate)));
     }
   }
 
@@ -74,14 +74,14 @@ class stability_check {
         failure::unstable, run_.time(),
         text("the step dt = ", abs(dt_), " is past the stability limit at t = ", run_.time(),
              ", where the solve stopped; its error grows in every step. ",
-             reach < 0.1 ? text("With ", name_of(used_),
+             reach < 0.1 ? text("With ", used_.name,
                                 ", these waves grow even at a much smaller dt: try rk4")
                          : text("Try a smaller dt, such as ", two_digits_down(safe)),
              ", or an adaptive method"));
   }
 
   trajectory<T>& run_;
-  method used_;
+  const recipe& used_;
   double dt_;
   double real_limit_;
   power_iteration<T> iteration_;
@@ -90,25 +90,23 @@ class stability_check {
 }  // namespace
 
 template <real T>
-void check_stability(trajectory<T>& run, method used, double dt, scrutiny depth,
-                     std::array<view<T>, 2> room) {
+void check_stability(trajectory<T>& run, double dt, scrutiny depth, std::array<view<T>, 2> room) {
   try {
     std::array<buffer<T>, 2> more;
-    for (int i = 0; i < 2; ++i) {
-      if (room[i].size() > 0) continue;
+    // A stepper that is sparing with memory has one buffer to lend, and that will do.
+    const bool is_lent = room[0].size() > 0;
+    for (int i = 0; i < 2 && !is_lent; ++i) {
       more[i] = buffer<T>(run.f.context(), run.f.size());
       room[i] = more[i].values();
     }
-    stability_check<T>(run, used, dt, room).judge(depth);
+    stability_check<T>(run, dt, room).judge(depth);
   } catch (const memory_error&) {
-    run.warn(
-        text("there is no memory left to check that the steps are stable at t = ", run.time()));
+    warn(run.options,
+         text("there is no memory left to check that the steps are stable at t = ", run.time()));
   }
 }
 
-template void check_stability(trajectory<float>&, method, double, scrutiny,
-                              std::array<view<float>, 2>);
-template void check_stability(trajectory<double>&, method, double, scrutiny,
-                              std::array<view<double>, 2>);
+template void check_stability(trajectory<float>&, double, scrutiny, std::array<view<float>, 2>);
+template void check_stability(trajectory<double>&, double, scrutiny, std::array<view<double>, 2>);
 
 }  // namespace rhodes::detail

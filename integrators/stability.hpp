@@ -12,9 +12,8 @@ enum class scrutiny {
 };
 
 /// Fails the run if its steps of `dt`, which has their sign, are unstable at the current state. It
-/// overwrites `next()` and `room`, and takes memory for any of `room` that is empty.
+/// overwrites `next()` and `room`, and takes memory if `room` is empty.
 template <real T>
-void check_stability(trajectory<T>& run, method used, double dt, scrutiny depth,
-                     std::array<view<T>, 2> room);
+void check_stability(trajectory<T>& run, double dt, scrutiny depth, std::array<view<T>, 2> room);
 
 }  // namespace rhodes::detail

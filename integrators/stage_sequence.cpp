@@ -6,6 +6,29 @@
 #include <utility>
 
 namespace rhodes::detail {
+namespace {
+
+bool serves_interpolant(const tableau& method, int slope) {
+  const auto reads = [slope](const double* row) { return row[slope] != 0; };
+  const auto* extra = method.a + method.stages;
+  return reads(method.b) || std::ranges::any_of(method.d, reads) ||
+         std::any_of(extra, extra + method.extra_stages, reads);
+}
+
+}  // namespace
+
+template <real T>
+void run_stage(counted_rhs<T> f, stage<T> work, T* room) {
+  if (auto* fused = dynamic_cast<fuses_stages<T>*>(f.model)) {
+    ++*f.evaluations;
+    return fused->run_stage(work);
+  }
+  const memory_space space = space_of(f.context());
+  const view<T> slope(work.slope != nullptr ? std::exchange(work.slope, nullptr) : room, f.size(),
+                      space);
+  f.evaluate({work.input, f.size(), space}, slope, work.time);
+  vector_ops<T>::finish_stage(f.context(), slope, work);
+}
 
 template <real T>
 stage_sequence<T>::stage_sequence(counted_rhs<T> f, const tableau& method, bool with_error,
@@ -20,7 +43,7 @@ stage_sequence<T>::stage_sequence(counted_rhs<T> f, const tableau& method, bool 
       chain_(!with_error && method.is_chain()),
       stages_(with_error ? method.stages : method.solution_stages()) {
   const auto vector = [&f] { return buffer<T>(f.context(), f.size()); };
-  for (int s = 0; s < std::min(2, stages_ - 1); ++s) inputs_[s] = vector();
+  for (int s = 0; s < (with_error ? 2 : std::min(2, stages_ - 1)); ++s) inputs_[s] = vector();
   if (chain_ && stages_ > 1 && !apart) running_sum_ = vector();
   if (fused_ == nullptr) unfused_slope_ = vector();
   slope_slots_.fill(not_kept);
@@ -34,8 +57,8 @@ int stage_sequence<T>::last_reader(int slope) const {
   const int last = stages_ - 1;
   if (with_error_) {
     if (slope == 0 || (m.first_same_as_last && slope == last)) return stages_;
-    if (m.interpolates && (m.b[slope] != 0 || m.d[slope] != 0)) return stages_;
-    if (m.e[slope] != 0) return last;
+    if (m.interpolates && serves_interpolant(m, slope)) return stages_;
+    if (m.e[slope] != 0 || m.rough[slope] != 0) return last;
   }
   if (m.b[slope] != 0) return last;
   int row = last;
@@ -106,6 +129,10 @@ stage<T> stage_sequence<T>::describe(int s, const T* from, T* to, double dt) con
   if (with_error_ && last) {
     work.extra = weigh(m.e, s, dt);
     work.extra.out = inputs_[s % 2].data();
+    if (m.has_rough) {
+      work.next = weigh(m.rough, s, dt);
+      work.next.out = inputs_[(s + 1) % 2].data();
+    }
   }
   return work;
 }
@@ -114,13 +141,7 @@ template <real T>
 void stage_sequence<T>::run(int s, stage<T> work) {
   if (s > 0 || !knows_first_slope_) {
     knows_first_slope_ = with_error_;
-    if (fused_ != nullptr) {
-      ++*f_.evaluations;
-      return fused_->run_stage(work);
-    }
-    if (work.slope == nullptr) work.slope = unfused_slope_.data();
-    f_.evaluate({work.input, size_, space_of(context_)}, {work.slope, size_, space_of(context_)},
-                work.time);
+    return run_stage(f_, work, unfused_slope_.data());
   }
   const view<const T> known(std::exchange(work.slope, nullptr), size_);
   vector_ops<T>::finish_stage(context_, known, work);
@@ -133,15 +154,57 @@ void stage_sequence<T>::move_on() {
 }
 
 template <real T>
-void stage_sequence<T>::interpolate(const T* from, double dt, double theta, T* out) const {
-  combination<T> sum{.out = out, .base = from};
-  for (int j = 0; j < stages_; ++j) {
-    const double weight = method_->interpolant_weight(j, theta);
-    if (weight != 0) sum.add(dt * weight, slope(j));
+void stage_sequence<T>::find_extra_slopes(const T* from, const time_grid& step) {
+  for (int s = stages_; s < stages_ + method_->extra_stages; ++s) {
+    if (slope_slots_[s] == not_kept) {
+      slopes_.emplace_back(context_, size_);
+      slope_slots_[s] = static_cast<int>(slopes_.size()) - 1;
+    }
+    combination<T> sum = weigh(method_->a[s], s, step.dt);
+    sum.base = from;
+    sum.out = inputs_[0].data();
+    vector_ops<T>::combine(context_, size_, sum);
+    f_.evaluate(inputs_[0].values(), slopes_[slope_slots_[s]].values(), step.at(0, method_->c[s]));
   }
-  vector_ops<T>::combine(context_, size_, sum);
 }
 
+template <real T>
+bool stage_sequence<T>::interpolate(const T* from, const time_grid& step, double t, T* out) {
+  if (!method_->interpolates) return false;
+  if (!std::exchange(knows_extra_slopes_, true)) find_extra_slopes(from, step);
+  combination<T> sum{.out = out, .base = from};
+  for (int j = 0; j < stages_ + method_->extra_stages; ++j) {
+    const double weight = method_->interpolant_weight(j, (t - step.origin) / step.dt);
+    if (weight != 0) sum.add(step.dt * weight, slope(j));
+  }
+  vector_ops<T>::combine(context_, size_, sum);
+  return true;
+}
+
+template <real T>
+stage<T> stage_sequence<T>::opening(const T* from, T* to) const {
+  return method_->first_same_as_last ? describe(0, from, to, 1) : stage<T>();
+}
+
+template <real T>
+void stage_sequence<T>::queue_for_loop(const T* from, T* to, const step_run* clock) {
+  for (int s = method_->first_same_as_last ? 1 : 0; s < stages_; ++s) {
+    stage<T> work = describe(s, from, to, 1);
+    work.time = stage_time(clock, 0, method_->c[s]);
+    work.next.step = work.extra.step = &clock->grid.dt;
+    run_stage(f_, work, unfused_slope_.data());
+  }
+}
+
+template <real T>
+void stage_sequence<T>::prepare_loop(const T* from, double t) {
+  knows_extra_slopes_ = false;
+  if (!method_->first_same_as_last || std::exchange(knows_first_slope_, true)) return;
+  f_.evaluate({from, size_, space_of(context_)}, slopes_[slope_slots_[0]].values(), t);
+}
+
+template void run_stage(counted_rhs<float>, stage<float>, float*);
+template void run_stage(counted_rhs<double>, stage<double>, double*);
 template class stage_sequence<float>;
 template class stage_sequence<double>;
 

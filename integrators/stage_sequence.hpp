@@ -9,6 +9,18 @@
 
 namespace rhodes::detail {
 
+/// Runs one stage, fused if the model can. Otherwise f goes to `work.slope`, or else to `room`.
+template <real T>
+void run_stage(counted_rhs<T> f, stage<T> work, T* room);
+
+/// How many steps of so many stages may pass between two looks at the state.
+template <real T>
+index_t affordable_steps(counted_rhs<T> f, int stages) {
+  const auto* fused = dynamic_cast<const fuses_stages<T>*>(f.model);
+  const index_t work = 1 + f.size() + (fused != nullptr ? fused->stage_work() : 0);
+  return min(max(tuning::most_values_per_run / work / stages, 1), tuning::most_steps_per_run);
+}
+
 /// One step of any explicit tableau as fused stages, with as few buffers as the tableau allows.
 template <real T>
 class stage_sequence {
@@ -20,6 +32,7 @@ class stage_sequence {
   /// Queues a step, with stage s at `time_at(c[s])`. `to` may be `from` if `works_in_place()`.
   template <class Time>
   void step(const T* from, T* to, double dt, const Time& time_at, step_guard guard = {}) {
+    knows_extra_slopes_ = false;
     for (int s = 0; s < stages_; ++s) {
       stage<T> work = describe(s, from, to, dt);
       work.time = time_at(method_->c[s]);
@@ -34,11 +47,6 @@ class stage_sequence {
     return f_.model == &model && with_error == with_error_ && model.context() == context_ &&
            model.size() == size_ && dynamic_cast<fuses_stages<T>*>(&model) == fused_;
   }
-  [[nodiscard]] bool is_fused() const { return fused_ != nullptr; }
-  /// What a stage costs, counted in values of the state.
-  [[nodiscard]] index_t stage_work() const {
-    return size_ + (is_fused() ? fused_->stage_work() : 0);
-  }
   [[nodiscard]] int stages() const { return stages_; }
   [[nodiscard]] bool works_in_place() const { return stages_ > 1 && !with_error_ && !apart_; }
   [[nodiscard]] std::array<view<T>, 2> inputs() const {
@@ -46,10 +54,25 @@ class stage_sequence {
   }
 
   // The rest is for steps with an error estimate, which keep their first slope for a retry.
-  [[nodiscard]] view<const T> error() const { return inputs_[(stages_ - 1) % 2].values(); }
+  [[nodiscard]] error_estimate<T> estimate() const {
+    return {inputs_[(stages_ - 1) % 2].data(),
+            method_->has_rough ? inputs_[stages_ % 2].data() : nullptr};
+  }
+  [[nodiscard]] const T* end_slope() const {
+    return method_->first_same_as_last ? slope(stages_ - 1) : nullptr;
+  }
   void move_on();
   void forget_slope() { knows_first_slope_ = false; }
-  void interpolate(const T* from, double dt, double theta, T* out) const;
+  /// Returns false if the method has no interpolant.
+  bool interpolate(const T* from, const time_grid& step, double t, T* out);
+
+  /// The first stage as a graph's loop wants it, for a step of 1. If it has a `slope`, that is
+  /// the last step's `end_slope`, and the stage's sum is left to the caller.
+  [[nodiscard]] stage<T> opening(const T* from, T* to) const;
+  /// Queues the other stages, for the step that `clock` holds.
+  void queue_for_loop(const T* from, T* to, const step_run* clock);
+  /// Before each launch of that loop.
+  void prepare_loop(const T* from, double t);
 
  private:
   static constexpr int not_kept = -1;
@@ -60,6 +83,7 @@ class stage_sequence {
   [[nodiscard]] combination<T> weigh(const double* row, int s, double dt) const;
   [[nodiscard]] stage<T> describe(int s, const T* from, T* to, double dt) const;
   void run(int s, stage<T> work);
+  void find_extra_slopes(const T* from, const time_grid& step);
 
   counted_rhs<T> f_;
   context context_;
@@ -71,6 +95,7 @@ class stage_sequence {
   bool chain_;
   int stages_;
   bool knows_first_slope_ = false;
+  bool knows_extra_slopes_ = false;
   std::array<buffer<T>, 2> inputs_;
   buffer<T> running_sum_;
   buffer<T> unfused_slope_;

@@ -1,9 +1,10 @@
-// What the loops of `solve` need from a way of stepping. No stepper writes to `from`, and a guarded
-// one halts itself, so the last good state survives whatever happens in a step.
+// What the loops of `solve` need from a way of stepping. Only the low-storage stepper writes to
+// `from`, and a guarded one halts itself, so the last good state survives whatever happens in a
+// step.
 #pragma once
 
 #include <rhodes/integrators/options.hpp>
-#include <rhodes/methods/step_control.hpp>
+#include <rhodes/methods/driver.hpp>
 #include <rhodes/rhs/rhs.hpp>
 
 #include <array>
@@ -69,68 +70,93 @@ class fixed_stepper : public stepper<T> {
   [[nodiscard]] virtual index_t longest_run() const { return 1; }
   /// If there is one, `advance` takes only single steps.
   [[nodiscard]] virtual guarded_stepper<T>* guarded() { return nullptr; }
+  /// If it has one, `advance` overwrites `from`. It is free between steps.
+  [[nodiscard]] virtual view<T> only_register() const { return {}; }
 };
 
-/// A Runge-Kutta pair.
+/// In the context's memory. Both are null for a step that has none.
+template <class T>
+struct error_estimate {
+  const T* error = nullptr;
+  const T* rough = nullptr;
+};
+
 template <real T>
-class embedded_stepper : public stepper<T> {
+class stage_sequence;
+
+/// A stepper that takes one step at a time, of any size.
+template <real T>
+class stepwise : public stepper<T> {
  public:
-  /// Takes a step and returns its error estimate.
-  virtual view<const T> attempt(view<const T> from, view<T> to, const time_grid& step) = 0;
   /// The next attempt starts where the last one ended.
-  virtual void move_on() = 0;
+  virtual void move_on() {}
+  /// f at the end of the last attempt, if that is known.
+  [[nodiscard]] virtual const T* end_slope() const { return nullptr; }
+  /// If a graph can take its attempts, what they consist of.
+  [[nodiscard]] virtual stage_sequence<T>* stages() { return nullptr; }
+  /// The longest step that it can take from this state.
+  virtual double longest_step(view<const T> /*from*/, double /*t*/) { return infinity; }
+};
+
+/// A method with an error estimate.
+template <real T>
+class embedded_stepper : public stepwise<T> {
+ public:
+  virtual error_estimate<T> attempt(view<const T> from, view<T> to, const time_grid& step) = 0;
   /// Writes the state at `t` within the last attempt, or returns false if there is no interpolant.
   virtual bool interpolate(view<const T> from, view<const T> to, const time_grid& step, double t,
                            view<T> out) = 0;
 };
 
-struct verdict {
-  bool accepted = false;
-  bool finite = true;
-  double reached = 0;    ///< The time of `to`, which may fall short of the step's end.
-  double next_step = 0;  ///< A magnitude.
-};
-
 /// A stepper with its step-size control.
 template <real T>
-class adaptive_stepper : public stepper<T> {
+class adaptive_stepper : public stepwise<T> {
  public:
-  virtual verdict attempt(view<const T> from, view<T> to, const time_grid& step) = 0;
-  virtual void move_on() {}
+  /// Attempts the step that the driver proposes.
+  virtual verdict attempt(view<const T> from, view<T> to, step_driver& driver,
+                          const step_limits& leg) = 0;
   /// Writes the state at `t` within the accepted attempt. Later steps are not affected.
   virtual void state_at(view<const T> from, view<const T> to, const time_grid& step, double t,
                         view<T> out) = 0;
-  /// For choosing the first step.
-  [[nodiscard]] virtual int order() const { return 5; }
 };
 
 template <real T>
+using adaptive_maker =
+    std::function<std::unique_ptr<adaptive_stepper<T>>(counted_rhs<T>, const tolerance&)>;
+template <real T>
 using fixed_maker = std::function<std::unique_ptr<fixed_stepper<T>>(counted_rhs<T>)>;
 
-/// A method on one path. Either maker is empty if the method cannot step that way.
+/// A method on one path. A maker is empty if the method cannot step that way.
 template <real T>
 struct stepping {
   std::string name{};
   rhodes::path path = path::odeint;
   std::string reason{};
   fixed_maker<T> fixed{};
-  std::function<std::unique_ptr<adaptive_stepper<T>>(counted_rhs<T>, tolerance)> adaptive{};
+  adaptive_maker<T> adaptive{};
+  /// For fixed steps that are looked at one by one. Without it, `fixed` serves.
+  adaptive_maker<T> watched{};
+  int order = 5;
+  int error_order = 5;
+  /// An Odeint stepper that has a controller and tolerances of its own.
+  bool controls_itself = false;
 };
 
-struct pair_traits {
-  int error_order;
-  /// The estimate is zero where f does not depend on x, however wrong the step is.
-  bool blind_to_time;
-};
-
-/// Puts a pair under the RMS norm and the PI controller. `plain` makes the same method with fixed
-/// steps, for saves where the pair has no interpolant.
+/// Puts a pair under the RMS norm and the driver's controller. `plain` makes the same method with
+/// fixed steps, for saves where the pair has no interpolant. An estimate that is `blind_to_time` is
+/// zero where f does not depend on x, however wrong the step is.
 template <real T>
-std::unique_ptr<adaptive_stepper<T>> control_pair(counted_rhs<T> f, tolerance allowed,
+std::unique_ptr<adaptive_stepper<T>> control_pair(counted_rhs<T> f, const tolerance& allowed,
                                                   std::unique_ptr<embedded_stepper<T>> pair,
-                                                  pair_traits traits, fixed_maker<T> plain);
+                                                  fixed_maker<T> plain = {},
+                                                  bool blind_to_time = false);
 
-/// The built-in methods as Odeint's own steppers.
+/// Fixed steps of `size`, one by one.
+template <real T>
+std::unique_ptr<adaptive_stepper<T>> one_by_one(counted_rhs<T> f, const fixed_maker<T>& plain,
+                                                double size);
+
+/// A built-in method as Odeint's own stepper. It has no makers if Odeint lacks the method.
 template <real T>
 stepping<T> odeint_stepping(method which, tolerance allowed);
 

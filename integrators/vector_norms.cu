@@ -15,18 +15,6 @@ struct magnitude {
 };
 
 template <class T>
-struct squared_error {
-  const T* error;
-  const T* before;
-  const T* after;
-  tolerance allowed;
-
-  RHODES_FN double operator()(index_t i) const {
-    return allowed.squared_ratio(error[i], before[i], after[i]);
-  }
-};
-
-template <class T>
 struct is_unresolved {
   const T* x;
   const T* slope;
@@ -49,11 +37,10 @@ double vector_norms<T>::max_norm(const context& ctx, view<const T> values) {
 }
 
 template <real T>
-double vector_norms<T>::error_norm(const context& ctx, view<const T> error, const T* before,
-                                   const T* after, tolerance allowed) {
-  const double total =
-      reduce<sum_of>(ctx, error.size(), squared_error<T>{error.data(), before, after, allowed});
-  return total == 0 ? 0 : sqrt(total / static_cast<double>(error.size()));
+double vector_norms<T>::error_square(const context& ctx, index_t size,
+                                     const weighed_error<T>& terms) {
+  const auto sums = reduce<sum_of, vec<double, 2>>(ctx, size, terms);
+  return mean_square(sums[0], sums[1], 1 / static_cast<double>(max(size, 1)));
 }
 
 template <real T>

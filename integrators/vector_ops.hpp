@@ -3,6 +3,7 @@
 #pragma once
 
 #include <rhodes/core/context.hpp>
+#include <rhodes/core/vec.hpp>
 #include <rhodes/methods/stage.hpp>
 #include <rhodes/methods/step_control.hpp>
 
@@ -16,6 +17,24 @@ struct odeint_error_scale {
   double of_slope;
 };
 
+/// A value's share of the sums in `mean_square`. Either estimate may be null.
+template <class T>
+struct weighed_error {
+  const T* error;
+  const T* rough;
+  const T* before;
+  const T* after;
+  tolerance allowed;
+
+  RHODES_INLINE vec<double, 2> operator()(index_t i) const {
+    if (error == nullptr) return {0.0 * after[i], 0};
+    const double weight = allowed.weight(i, before[i], after[i]);
+    const double first = error[i] * weight;
+    const double second = rough != nullptr ? rough[i] * weight : 0;
+    return {first * first, second * second};
+  }
+};
+
 template <real T>
 struct vector_ops {
   /// Applies a combination that has no slope.
@@ -24,6 +43,12 @@ struct vector_ops {
   static void finish_stage(const context& ctx, view<const T> slope, const stage<T>& work);
   /// Applies `sum`, and moves the values that it overwrites to `displaced`.
   static void combine_and_keep(const context& ctx, const combination<T>& sum, view<T> displaced);
+  static void add_scaled(const context& ctx, view<T> out, const T* base, double weight,
+                         const T* vector) {
+    combination<T> sum{.out = out.data(), .base = base};
+    sum.add(weight, vector);
+    combine(ctx, out.size(), sum);
+  }
   /// to[i] = from[order[i]] in each field, or with `back` the other way.
   static void reorder(const context& ctx, view<const int> order, const T* from, view<T> to,
                       bool back);
@@ -44,9 +69,8 @@ struct vector_norms {
   static bool all_finite(const context& ctx, view<const T> values) {
     return is_finite(max_norm(ctx, values));
   }
-  /// The RMS norm of `error`, measured against the state before and after a step.
-  static double error_norm(const context& ctx, view<const T> error, const T* before, const T* after,
-                           tolerance allowed);
+  /// The square of the RMS norm of a step's error.
+  static double error_square(const context& ctx, index_t size, const weighed_error<T>& terms);
   /// How many components lose over 2% of an increment dt * slope to rounding, and by enough to
   /// exceed the fraction `drift` of their value over `steps` steps.
   static index_t count_unresolved(const context& ctx, view<const T> x, const T* slope, double dt,

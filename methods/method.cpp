@@ -1,6 +1,7 @@
 #include <rhodes/methods/method.hpp>
 
 #include <rhodes/core/errors.hpp>
+#include <rhodes/methods/coefficients.hpp>
 
 #include <boost/numeric/odeint/stepper/euler.hpp>
 #include <boost/numeric/odeint/stepper/runge_kutta4.hpp>
@@ -10,6 +11,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <vector>
 
 namespace rhodes {
@@ -19,13 +21,15 @@ namespace odeint = boost::numeric::odeint;
 using detail::tableau;
 using row = std::vector<double>;
 
-constexpr std::array methods{method::euler,         method::rk4,
-                             method::cash_karp,     method::dopri5,
-                             method::fehlberg78,    method::adams_bashforth_moulton,
-                             method::bulirsch_stoer};
-constexpr std::array<std::string_view, methods.size()> names{
-    "euler",         "rk4", "cash-karp", "dopri5", "fehlberg78", "adams-bashforth-moulton",
-    "bulirsch-stoer"};
+constexpr auto names = std::to_array<std::string_view>(
+    {"euler", "rk4", "cash-karp", "dopri5", "fehlberg78", "adams-bashforth-moulton",
+     "bulirsch-stoer", "bs3", "tsit5", "dop853", "ssprk3", "low-storage", "verlet", "symplectic4",
+     "rosenbrock", "rkc"});
+constexpr auto methods = [] {
+  std::array<method, names.size()> all{};
+  for (std::size_t i = 0; i < all.size(); ++i) all[i] = static_cast<method>(i);
+  return all;
+}();
 
 // Reads a method's coefficients out of Odeint's stepper. If slope s is the unit vector s, then in
 // a step of 1 from zero each stage's input is a row of `a`, the result is `b`, and the error `e`.
@@ -61,7 +65,7 @@ tableau dormand_prince() {
                                87487479700.0 / 32700410799,   -10690763975.0 / 1880347072,
                                701980252875.0 / 199316789632, -1453857185.0 / 822651844,
                                69997945.0 / 29380423};
-  std::copy(quartic.begin(), quartic.end(), read.d);
+  std::copy(quartic.begin(), quartic.end(), read.d[0]);
   read.interpolates = true;
   return read;
 }
@@ -87,16 +91,24 @@ method method_named(std::string_view name) {
 
 bool is_adaptive(method which) {
   const tableau* pair = detail::tableau_of(which);
-  return pair != nullptr ? pair->error_order > 0 : which == method::bulirsch_stoer;
+  if (pair != nullptr) return pair->error_order > 0;
+  return which == method::bulirsch_stoer || which == method::rosenbrock || which == method::rkc;
 }
 
 const tableau* detail::tableau_of(method which) {
-  static const std::array tableaux{
-      read_from_odeint<odeint::euler<row>>(), read_from_odeint<odeint::runge_kutta4<row>>(),
-      read_from_odeint<odeint::runge_kutta_cash_karp54<row>>(), dormand_prince(),
-      read_from_odeint<odeint::runge_kutta_fehlberg78<row>>()};
-  const auto position = static_cast<std::size_t>(which);
-  return position < tableaux.size() ? &tableaux[position] : nullptr;
+  static const std::map<method, tableau> tableaux{
+      {method::euler, read_from_odeint<odeint::euler<row>>()},
+      {method::rk4, read_from_odeint<odeint::runge_kutta4<row>>()},
+      {method::cash_karp, read_from_odeint<odeint::runge_kutta_cash_karp54<row>>()},
+      {method::dopri5, dormand_prince()},
+      {method::fehlberg78, read_from_odeint<odeint::runge_kutta_fehlberg78<row>>()},
+      {method::bs3, bogacki_shampine()},
+      {method::tsit5, tsitouras()},
+      {method::dop853, dop853()},
+      {method::ssprk3, shu_osher()},
+      {method::low_storage, carpenter_kennedy()}};
+  const auto found = tableaux.find(which);
+  return found != tableaux.end() ? &found->second : nullptr;
 }
 
 }  // namespace rhodes

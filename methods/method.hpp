@@ -4,10 +4,11 @@
 
 #include <span>
 #include <string_view>
+#include <vector>
 
 namespace rhodes {
 
-/// The built-in methods; docs/solving.md compares them.
+/// The built-in methods; docs/methods.md compares them.
 enum class method {
   euler,
   rk4,
@@ -15,7 +16,28 @@ enum class method {
   dopri5,
   fehlberg78,
   adams_bashforth_moulton,
-  bulirsch_stoer
+  bulirsch_stoer,
+  bs3,
+  tsit5,
+  dop853,
+  ssprk3,
+  low_storage,
+  verlet,
+  symplectic4,
+  rosenbrock,
+  rkc
+};
+
+/// An explicit Runge-Kutta method of your own, with at most 15 stages. A stage's time is the sum of
+/// its row, which must lie between 0 and 1.
+struct butcher_tableau {
+  /// From 1 to 8. It is checked against the order conditions, which finds a mistyped number.
+  int order = 0;
+  /// The rows of the second and later stages, with 1, 2, ... numbers.
+  std::vector<std::vector<double>> a{};
+  std::vector<double> b{};
+  /// The weights of a second solution of another order. With them, the steps are adaptive.
+  std::vector<double> embedded{};
 };
 
 [[nodiscard]] std::span<const method> all_methods();

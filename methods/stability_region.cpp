@@ -23,6 +23,21 @@ double amplification(const tableau& method, complex z) {
   return std::abs(result);
 }
 
+// The larger eigenvalue of a step of an oscillator that turns by |z| in it.
+double amplification(const splitting& method, complex z) {
+  complex position = 1;  // The real parts start from (1, 0), and the imaginary ones from (0, 1).
+  complex momentum(0, 1);
+  for (int s = 0; s < method.stages; ++s) {
+    const double turn = method.weights[s] * std::abs(z);
+    if (splitting::moves_momenta(s))
+      momentum -= turn * position;
+    else
+      position += turn * momentum;
+  }
+  const double half_trace = std::abs(position.real() + momentum.imag()) / 2;
+  return half_trace <= 1 ? 1 : half_trace + std::sqrt(half_trace * half_trace - 1);
+}
+
 // The largest root of the four-step predictor and corrector, from running them.
 double adams_amplification(complex z) {
   constexpr int steps = 200;
@@ -42,14 +57,14 @@ double adams_amplification(complex z) {
 
 }  // namespace
 
-double excess_growth(method used, complex z) {
-  const tableau* coefficients = tableau_of(used);
-  const double factor =
-      coefficients != nullptr ? amplification(*coefficients, z) : adams_amplification(z);
+double excess_growth(const recipe& used, complex z) {
+  const double factor = used.runge_kutta             ? amplification(*used.runge_kutta, z)
+                        : used.symplectic != nullptr ? amplification(*used.symplectic, z)
+                                                     : adams_amplification(z);
   return factor / std::exp(std::max(0.0, z.real()));
 }
 
-double stable_reach(method used, complex z) {
+double stable_reach(const recipe& used, complex z) {
   constexpr double farthest = 8;
   const complex direction = z / std::abs(z);
   double reach = 0;

@@ -16,6 +16,8 @@ template <class T>
 struct combination {
   T* out = nullptr;         ///< Null if nothing is wanted.
   const T* base = nullptr;  ///< Null for zero.
+  /// In a graph whose steps vary, the step in GPU memory. It multiplies all but `base`.
+  const double* step = nullptr;
   T slope_weight = 0;
   int terms = 0;
   const T* vectors[most_terms] = {};
@@ -50,6 +52,9 @@ struct combination {
   template <int Width>
   RHODES_INLINE T value(const operands<Width>& loaded, const T* slope, int i) const {
     const T change = slope != nullptr ? loaded.sum[i] + slope_weight * slope[i] : loaded.sum[i];
+#ifdef __CUDA_ARCH__
+    if (step != nullptr) return loaded.base[i] + static_cast<T>(*step) * change;
+#endif
     return loaded.base[i] + change;
   }
 

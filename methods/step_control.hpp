@@ -10,44 +10,85 @@ inline constexpr double infinity = __builtin_huge_val();
 
 RHODES_INLINE bool is_finite(double x) { return abs(x) < infinity; }
 
-struct tolerance {
-  double relative = 0;
-  double absolute = 0;
+// Step control needs only a few digits, and in full these would cost a small system more than f.
+namespace roughly {
 
-  /// One component's share of the squared RMS norm, times the size. It is infinite, never NaN, if
-  /// anything is not finite, so that such a step is rejected.
-  [[nodiscard]] RHODES_FN double squared_ratio(double error, double before, double after) const {
-    if (!is_finite(error) || !is_finite(after)) return infinity;
-    if (error == 0) return 0;
-    const double ratio = error / (absolute + relative * max(abs(before), abs(after)));
-    return ratio * ratio;
+RHODES_INLINE double inverse(double x) {
+#ifdef __CUDA_ARCH__
+  double result;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(result) : "d"(x));
+  return result;
+#else
+  return 1 / x;
+#endif
+}
+
+RHODES_INLINE float log2(float x) {
+#ifdef __CUDA_ARCH__
+  return __log2f(x);
+#else
+  return ::log2f(x);
+#endif
+}
+
+}  // namespace roughly
+
+struct tolerance {
+  /// No absolute tolerance is below this, so that a value that stays zero has no error.
+  static constexpr double least = 1e-300;
+
+  double relative = 0;
+  double absolute = least;
+  /// For each value of the state, in the context's memory; null where all are alike.
+  const double* relatives = nullptr;
+  const double* absolutes = nullptr;
+  const bool* angles = nullptr;
+
+  [[nodiscard]] RHODES_INLINE bool is_uniform() const {
+    return relatives == nullptr && absolutes == nullptr && angles == nullptr;
+  }
+
+  /// What makes value i's error a share of the RMS norm. It is NaN if `after` is not finite.
+  template <bool Uniform = false>
+  [[nodiscard]] RHODES_INLINE double weight(index_t i, double before, double after) const {
+    constexpr double half_turn = 3.141592653589793;
+    double size = abs(before) > abs(after) ? abs(before) : abs(after);
+    if (!Uniform && angles != nullptr && angles[i] && size > half_turn) size = half_turn;
+    const double scale = (!Uniform && absolutes != nullptr ? absolutes[i] : absolute) +
+                         (!Uniform && relatives != nullptr ? relatives[i] : relative) * size;
+    return roughly::inverse(scale) + 0 * after;
   }
 };
 
-/// Gustafsson's proportional-integral controller.
+/// The square of the RMS norm, from the sums of the squares of the weighted estimates. A rough
+/// estimate tempers the first as in DOP853 (Hairer, Norsett and Wanner, II.10).
+RHODES_INLINE double mean_square(double sum, double rough_sum, double inverse_count) {
+  return (rough_sum == 0 ? sum : sum * (sum / (sum + 0.01 * rough_sum))) * inverse_count;
+}
+
+/// Gustafsson's proportional-integral controller. It works on the squares of norms.
 class pi_controller {
  public:
-  /// The error estimate shrinks as dt^(error_order + 1).
-  RHODES_FN explicit pi_controller(int error_order) : exponent_(1.0 / (error_order + 1)) {}
+  /// For an error estimate that shrinks as dt^(error_order + 1).
+  RHODES_FN static float exponent_for(int error_order) { return 0.5F / (error_order + 1); }
+  /// False for NaN too.
+  RHODES_INLINE static bool accepts(double square) { return square <= 1; }
 
-  RHODES_FN static bool accepts(double norm) { return norm <= 1; }
-
-  /// What to multiply the step by, after an attempt whose error had this norm.
-  RHODES_FN double factor(double norm) {
-    constexpr double safety = 0.9;
-    constexpr double least = 0.2;
-    const double most = just_rejected_ ? 1 : 10;
-    just_rejected_ = !accepts(norm);
-    if (just_rejected_) return max(least, safety * pow(norm, -exponent_));
-    const double proposal = safety * pow(norm, -0.85 * exponent_) * pow(previous_, 0.2 * exponent_);
-    previous_ = max(norm, smallest_remembered);
-    return min(most, max(least, proposal));
+  /// What to multiply the step by, after an attempt with this error.
+  RHODES_INLINE float factor(double square, float exponent) {
+    constexpr float safety = 0.9F;
+    constexpr float least = 0.2F;
+    const float most = just_rejected_ ? 1 : 10;
+    just_rejected_ = !accepts(square);
+    const float now = roughly::log2(static_cast<float>(square));
+    const float power = just_rejected_ ? -now : 0.2F * previous_ - 0.85F * now;
+    if (!just_rejected_) previous_ = ::fmaxf(now, smallest_remembered);
+    return ::fminf(most, ::fmaxf(least, safety * ::exp2f(exponent * power)));
   }
 
  private:
-  static constexpr double smallest_remembered = 1e-4;
-  double exponent_;
-  double previous_ = smallest_remembered;
+  static constexpr float smallest_remembered = -26.575424F;  // The logarithm of (1e-4)^2.
+  float previous_ = smallest_remembered;
   bool just_rejected_ = false;
 };
 
@@ -58,11 +99,12 @@ RHODES_FN inline double probe_step(double state_norm, double slope_norm) {
 }
 
 /// The first step, from the norms of the slope and of its change per time over `probe`.
-RHODES_FN inline double first_step(double probe, double slope_norm, double change_norm, int order) {
+RHODES_FN inline double first_step(double probe, double slope_norm, double change_norm,
+                                   float exponent) {
   const double larger = max(slope_norm, change_norm);
   if (!is_finite(larger)) return probe;
   if (larger <= 1e-15) return max(1e-6, probe * 1e-3);
-  return min(100 * probe, pow(0.01 / larger, 1.0 / (order + 1)));
+  return min(100 * probe, pow(0.01 / larger, 2 * exponent));
 }
 
 }  // namespace rhodes::detail

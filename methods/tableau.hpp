@@ -5,7 +5,7 @@
 
 namespace rhodes::detail {
 
-inline constexpr int most_stages = 13;
+inline constexpr int most_stages = 16;
 
 /// Stage s evaluates k[s] = f(t + c[s] dt, x + dt sum_j a[s][j] k[j]). The step ends at
 /// x + dt sum_j b[j] k[j], with the error estimate dt sum_j e[j] k[j].
@@ -17,11 +17,17 @@ struct tableau {
   double b[most_stages] = {};
   double c[most_stages] = {};
   double e[most_stages] = {};
+  /// A second estimate, of lower order, that tempers the first; all zero if there is none.
+  double rough[most_stages] = {};
+  bool has_rough = false;
   /// Whether the last stage is f at the step's end, and so the next step's first.
   bool first_same_as_last = false;
-  /// Whether `d` holds the weights of the interpolant's fourth-order term.
+  /// Whether `interpolant_weight` is as good as the method.
   bool interpolates = false;
-  double d[most_stages] = {};
+  /// Rows of `a` after the `stages`, which only the interpolant needs.
+  int extra_stages = 0;
+  /// The weights of the interpolant's terms of degree 4 to 7.
+  double d[4][most_stages] = {};
 
   /// The stages that the solution needs; the rest serve the error estimate alone.
   [[nodiscard]] RHODES_FN int solution_stages() const {
@@ -52,11 +58,14 @@ struct tableau {
   }
 
   /// The state `theta` of the way through a step is x + dt sum_j interpolant_weight(j) k[j]: the
-  /// cubic through both ends and their slopes, plus a quartic (Hairer, Norsett and Wanner, II.6).
+  /// cubic through both ends and their slopes, plus higher terms (Hairer, Norsett and Wanner,
+  /// II.6).
   [[nodiscard]] RHODES_FN double interpolant_weight(int j, double theta) const {
+    const double rest = 1 - theta;
     const double start = (j == 0 ? 1 : 0) - b[j];
     const double finish = b[j] - (j == stages - 1 ? 1 : 0) - start;
-    return theta * (b[j] + (1 - theta) * (start + theta * (finish + (1 - theta) * d[j])));
+    const double higher = d[0][j] + theta * (d[1][j] + rest * (d[2][j] + theta * d[3][j]));
+    return theta * (b[j] + rest * (start + theta * (finish + rest * higher)));
   }
 };
 

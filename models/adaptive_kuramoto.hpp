@@ -10,6 +10,7 @@ namespace rhodes::models {
 /// Each edge learns the agreement of its ends. After Seliger, Young and Tsimring (2002).
 struct adaptive_kuramoto_equations {
   static constexpr const char* edge_variables[] = {"k"};
+  static constexpr const char* angles[] = {"x"};
   double coupling = 1;
   per_node omega = 0;
   double lag = 0;

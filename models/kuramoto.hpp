@@ -8,6 +8,7 @@ namespace rhodes::models {
 ///
 /// Kuramoto (1975), with the phase lag of Sakaguchi and Kuramoto (1986).
 struct kuramoto_equations {
+  static constexpr const char* angles[] = {"x"};
   double coupling = 1;
   per_node omega = 0;
   double lag = 0;

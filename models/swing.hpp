@@ -9,6 +9,7 @@ namespace rhodes::models {
 /// The machines of a lossless power grid. Filatrella, Nielsen and Pedersen (2008).
 struct swing_equations {
   static constexpr const char* variables[] = {"angle", "speed"};
+  static constexpr const char* angles[] = {"angle"};
   double coupling = 1;
   per_node power = 0;
   per_node damping = 0.1;

@@ -58,8 +58,8 @@ parameter_store<T>::parameter_store(const parameter_store& original, const std::
       block_(context_, std::ssize(image_.bytes)),
       version_(original.version_) {
   for (std::size_t which = 0; which < arrays_.size(); ++which) {
-    const std::vector<T> values = context_.to_host(original.arrays_[which].values.values());
-    if (values.empty()) continue;
+    if (!original.arrays_[which].values) continue;
+    const std::vector<T> values = context_.to_host(original.arrays_[which].values->values());
     std::vector<T> ordered(values.size());
     std::ranges::transform(order, ordered.begin(), [&values](int node) { return values[node]; });
     store_array(which, std::span<const T>(ordered));
@@ -69,7 +69,7 @@ parameter_store<T>::parameter_store(const parameter_store& original, const std::
 
 template <real T>
 bool parameter_store<T>::has_arrays() const {
-  return std::ranges::any_of(arrays_, [](const array& each) { return each.values.size() > 0; });
+  return std::ranges::any_of(arrays_, [](const array& each) { return each.values != nullptr; });
 }
 
 template <real T>
@@ -156,7 +156,7 @@ parameter_info parameter_store<T>::info(std::size_t which) const {
   parameter_info about{name, parameter_kind::per_node, sites_.nodes};
   if (type == member_type::per_edge) about = {name, parameter_kind::per_edge, sites_.edges};
   if (type == member_type::per_cell) about = {name, parameter_kind::per_cell, sites_.cells};
-  if (arrays_[which].values.size() == 0) {
+  if (!arrays_[which].values) {
     about.value = site_values_access::number<double>(read<site_values>(which));
   }
   return about;
@@ -177,17 +177,22 @@ void parameter_store<T>::write(std::size_t which, const Member& value) {
 }
 
 template <real T>
-void parameter_store<T>::store_number(std::size_t which, double value) {
+void parameter_store<T>::require_fit(std::size_t which, double value) const {
   const auto& [name, type, offset] = image_.members[which];
   require(type == member_type::f32 ? fits<float>(value) : fits<T>(value), "the parameter ",
           in_quotes(name), " is ", value, ", which is not finite in this precision");
+  require(type != member_type::i32 || (fits<int>(value) && value == std::trunc(value)),
+          "the parameter ", in_quotes(name), " must be a whole number that fits an int, not ",
+          value);
+}
+
+template <real T>
+void parameter_store<T>::store_number(std::size_t which, double value) {
+  require_fit(which, value);
+  const member_type type = image_.members[which].type;
   if (type == member_type::f32) return write(which, static_cast<float>(value));
   if (type == member_type::f64) return write(which, value);
-  if (type == member_type::i32) {
-    require(fits<int>(value) && value == std::trunc(value), "the parameter ", in_quotes(name),
-            " must be a whole number that fits an int, not ", value);
-    return write(which, static_cast<int>(value));
-  }
+  if (type == member_type::i32) return write(which, static_cast<int>(value));
   write(which, site_values(value));
 }
 
@@ -215,13 +220,14 @@ void parameter_store<T>::store_array(std::size_t which, std::span<const Source> 
   } else {
     stored.assign(values.begin(), values.end());
   }
-  arrays_[which].values = buffer<T>(context_, stored);
+  const auto kept = std::make_shared<buffer<T>>(context_, stored);
+  if (!stored.empty()) arrays_[which].values = kept;
   if (about.kind == parameter_kind::per_node && !stored.empty()) {
     const auto [least, most] = std::minmax_element(stored.begin(), stored.end());
     arrays_[which].extremes = {static_cast<int>(least - stored.begin()),
                                static_cast<int>(most - stored.begin())};
   }
-  write(which, site_values_access::bound_to(arrays_[which].values.data()));
+  write(which, site_values_access::bound_to(kept->data()));
 }
 
 template <real T>
@@ -241,6 +247,25 @@ void parameter_store<T>::change(std::string_view name,
     upload();
     throw;
   }
+}
+
+template <real T>
+std::function<void()> parameter_store<T>::keep() {
+  return [this, bytes = image_.bytes, arrays = arrays_] {
+    if (bytes == image_.bytes) return;
+    image_.bytes = bytes;
+    arrays_ = arrays;
+    ++version_;
+    upload();
+  };
+}
+
+template <real T>
+void parameter_store<T>::overwrite(const void* changed) {
+  copy_bytes(context_, changed, image_.bytes.data(), image_.bytes.size());
+  context_.synchronize();
+  ++version_;
+  upload();
 }
 
 template <real T>

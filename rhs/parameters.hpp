@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstring>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -39,6 +40,7 @@ struct named_member {
 struct equations_image {
   std::vector<std::byte> bytes;
   std::vector<named_member> members;
+  std::vector<std::string> angles;
 
   template <class Member>
   void name_member(std::string_view name, const void* equations, const Member& member) {
@@ -80,6 +82,10 @@ equations_image image_of(Equations equations) {
   image.bytes.resize(sizeof(Equations));
   if constexpr (!std::is_empty_v<Equations>) {
     std::memcpy(image.bytes.data(), &equations, sizeof(Equations));
+  }
+  if constexpr (requires { std::string(Equations::angles[0]); }) {
+    constexpr std::size_t count = sizeof(Equations::angles) / sizeof(const char*);
+    image.angles = {Equations::angles, Equations::angles + count};
   }
   auto visit = [&](std::string_view name, const auto& member) {
     image.name_member(name, &equations, member);
@@ -125,6 +131,17 @@ class parameter_store {
   void set(std::string_view name, std::span<const double> values);
   void set(std::string_view name, std::span<const float> values);
 
+  /// Where a parameter is in the equations. Throws `input_error` for an unknown name.
+  [[nodiscard]] const named_member& member(std::string_view name) const {
+    return image_.members[find(name)];
+  }
+  /// Throws `input_error` unless the parameter can hold this number.
+  void check_number(std::string_view name, double value) const { require_fit(find(name), value); }
+  /// Returns what puts every parameter back as it is now.
+  [[nodiscard]] std::function<void()> keep();
+  /// Takes over a copy of `equations()` that a kernel has changed.
+  void overwrite(const void* changed);
+
   /// `check` then sees each change in the context's memory, and undoes it by throwing.
   void check_changes_with(std::function<void()> check) { check_ = std::move(check); }
 
@@ -132,6 +149,7 @@ class parameter_store {
   [[nodiscard]] const void* equations() const { return block_.data(); }
   /// The same bytes on the host, to pass to a kernel by value.
   [[nodiscard]] const void* equations_on_host() const { return image_.bytes.data(); }
+  [[nodiscard]] index_t bytes() const { return block_.size(); }
   [[nodiscard]] bool has_arrays() const;
   /// Counts the changes.
   [[nodiscard]] index_t version() const { return version_; }
@@ -148,6 +166,7 @@ class parameter_store {
   template <class Member>
   void write(std::size_t which, const Member& value);
   void adopt(std::size_t which);
+  void require_fit(std::size_t which, double value) const;
   void store_number(std::size_t which, double value);
   template <class Source>
   void store_array(std::size_t which, std::span<const Source> values);
@@ -158,13 +177,20 @@ class parameter_store {
   equations_image image_;
   site_counts sites_;
   struct array {
-    buffer<T> values;
+    std::shared_ptr<buffer<T>> values;  ///< Null while the parameter is one number.
     std::vector<int> extremes;
   };
   std::vector<array> arrays_;
   buffer<std::byte> block_;
   std::function<void()> check_;
   index_t version_ = 0;
+};
+
+struct parameter_access {
+  template <class Model>
+  static auto& store(const Model& model) {
+    return model.store();
+  }
 };
 
 }  // namespace detail
@@ -190,6 +216,7 @@ class with_parameters {
   }
 
  private:
+  friend detail::parameter_access;
   [[nodiscard]] virtual detail::parameter_store<T>& store() const = 0;
 };
 

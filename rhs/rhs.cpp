@@ -31,6 +31,7 @@ rhs<T>::rhs(const rhodes::context& ctx, rhodes::layout shape)
     : context_(ctx), layout_(std::move(shape)) {
   detail::require(layout_.sites >= 0, "a model cannot have the negative size ", layout_.sites);
   detail::require(!layout_.fields.empty(), "a model needs at least one field");
+  for (const std::string& name : layout_.angles) static_cast<void>(layout_.find(name));
 }
 
 template <real T>

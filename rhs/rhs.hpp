@@ -23,6 +23,8 @@ struct layout {
   std::vector<std::string> fields = std::vector<std::string>(1, "x");
   index_t links = 0;
   std::vector<std::string> link_fields{};
+  /// The fields that are angles in radians, whose tolerance does not grow with their turns.
+  std::vector<std::string> angles{};
 
   [[nodiscard]] index_t size() const {
     return sites * std::ssize(fields) + links * std::ssize(link_fields);

@@ -67,7 +67,7 @@ struct site_values_access {
     return __builtin_bit_cast(const T*, chosen)[i] + number<T>(values);
   }
 
-  static site_values bound_to(const void* array) {
+  RHODES_FN static site_values bound_to(const void* array) {
     site_values values;
     values.bound_ = array;
     return values;

@@ -34,6 +34,8 @@ template <class Coupling, class T>
 void compile_resident(coupling_kernels<T>& kernels) {
   kernels.block_resident = RHODES_KERNEL(resident_kernel<Coupling, T, within_block>);
   kernels.grid_resident = RHODES_KERNEL(resident_kernel<Coupling, T, across_grid>);
+  kernels.block_members = RHODES_KERNEL(resident_member_kernel<Coupling, T, within_block>);
+  kernels.grid_members = RHODES_KERNEL(resident_member_kernel<Coupling, T, across_grid>);
 }
 
 template <class Equations, class T>
@@ -65,6 +67,8 @@ network_program<T> compile_network(const Equations& equations) {
     program.edge_variables = names_in(Equations::edge_variables);
     program.edge_state = compile_job<job>(&cpu_job<job, stage_arguments<T>>);
   } else {
+    using job = member_slope_job<coupling>;
+    program.member_slopes = compile_job<job>(&cpu_job<job, network_points<T>>);
     compile_resident<coupling>(program.by_edge);
   }
   if constexpr (separable<Equations, T>) compile_separated<Equations>(program);

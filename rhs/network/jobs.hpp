@@ -92,6 +92,25 @@ struct edge_state_job {
   }
 };
 
+/// f at one node of one member.
+template <class Coupling>
+struct member_slope_job {
+  template <class T>
+  RHODES_INLINE static void run(const network_points<T>& arguments, int i) {
+    using equations = stl::remove_cvref_t<decltype(Coupling::equations)>;
+    const int nodes = arguments.links.nodes;
+    const int member = i / nodes;
+    const int node = i % nodes;
+    const index_t first = index_t{member} * nodes * width<typename Coupling::value>;
+    const member_points<T>& at = arguments.at;
+    const Coupling coupling{{at.equations.template of<equations>(member), arguments.links,
+                             at.x + first, at.times[member]}};
+    store_fields(at.out + first, nodes, node,
+                 gather_derivative(coupling, link_batch<T>(arguments.links, node), node,
+                                   coupling.load(node), coupling.x, nodes));
+  }
+};
+
 /// Fills in one `separation_trial`.
 template <class Equations>
 struct trial_job {

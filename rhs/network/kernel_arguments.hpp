@@ -3,6 +3,7 @@
 
 #include <rhodes/core/kernels.hpp>
 #include <rhodes/core/tuning.hpp>
+#include <rhodes/methods/member_run.hpp>
 #include <rhodes/methods/stage.hpp>
 #include <rhodes/rhs/network/adjacency.hpp>
 
@@ -67,19 +68,40 @@ struct stage_arguments {
 
 inline constexpr int most_resident_threads = 1024;
 
+/// What a resident kernel needs of a network. A block is a member, unless the blocks share one.
 template <class T>
-struct resident_arguments {
-  const void* equations;
+struct resident_network {
+  member_equations equations;
   stl::uint64_t per_node_words;  ///< See `parameter_store::per_node_words`.
   adjacency<T> links;
   const int* homes;  ///< Each node's own place; null if that is its number.
+  /// For a kernel of several blocks: twice what all nodes show, and twice a sum from each block.
+  T* exchange;
+  double* block_sums;
+};
+
+template <class T>
+struct resident_arguments {
+  resident_network<T> network;
   step_run steps;
   int stages;
   chain_link<T> chain[most_stages];
   double fractions[most_stages];
   const T* from;
   T* to;
-  T* exchange;  ///< Twice what all nodes show, for a kernel of several blocks.
+};
+
+template <class T>
+struct resident_member_arguments {
+  resident_network<T> network;
+  member_run<T> run;
+  tableau method;
+};
+
+template <class T>
+struct network_points {
+  adjacency<T> links;
+  member_points<T> at;
 };
 
 /// One test of `send` and `receive` against `edge`: a real link, taken twice with made-up states.

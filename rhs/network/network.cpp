@@ -136,6 +136,10 @@ class network<T>::machinery {
     program.edge_state.run(context_, static_cast<int>(listed_.size()), arguments);
   }
 
+  [[nodiscard]] detail::resident_network<T> with(detail::member_equations equations) const {
+    return {equations, parameters.per_node_words(), links.rows, nullptr, nullptr, nullptr};
+  }
+
   detail::renumbering<T> renumbered(index_t evaluations) {
     const index_t repaid = context_.on_gpu() ? detail::tuning::evaluations_to_renumber_on_gpu
                                              : detail::tuning::evaluations_to_renumber_on_cpu;
@@ -188,7 +192,8 @@ network<T>::network(const context& ctx, const graph& topology,
     : rhs<T>(ctx, {.sites = topology.nodes(),
                    .fields = program.variables,
                    .links = program.edge_variables.empty() ? 0 : topology.links(),
-                   .link_fields = program.edge_variables}) {
+                   .link_fields = program.edge_variables,
+                   .angles = program.equations.angles}) {
   if (ctx.on_gpu() && program.by_edge.gather.gpu == nullptr) detail::throw_compiled_for_cpu();
   parts_ = std::make_unique<machinery>(ctx, topology, program,
                                        detail::survey<T>(ctx, topology, program, options));
@@ -230,14 +235,38 @@ detail::resident_plan network<T>::plan_resident(const detail::tableau& method) c
 template <real T>
 void network<T>::run_steps(const detail::tableau& method, const detail::step_run& steps,
                            view<const T> from, view<T> to) {
-  detail::resident_arguments<T> arguments{};
-  arguments.equations = parts_->parameters.equations();
-  arguments.per_node_words = parts_->parameters.per_node_words();
-  arguments.links = parts_->links.rows;
-  arguments.steps = steps;
-  arguments.from = from.data();
-  arguments.to = to.data();
-  parts_->resident->run(arguments, method);
+  run_lockstep(method, steps, {const_cast<void*>(store().equations())}, 1, from.data(), to.data());
+}
+
+template <real T>
+void network<T>::run_lockstep(const detail::tableau& method, const detail::step_run& steps,
+                              detail::member_equations equations, index_t count, const T* from,
+                              T* to) {
+  parts_->resident->run(parts_->with(equations), method, steps, count, from, to);
+}
+
+template <real T>
+detail::member_plan network<T>::plan_members(const detail::recipe& method) const {
+  return parts_->resident->plan_members(method);
+}
+
+template <real T>
+void network<T>::run_members(const detail::recipe& method, const detail::member_run<T>& run) {
+  parts_->resident->run(parts_->with(run.equations), *method.runge_kutta, run);
+}
+
+template <real T>
+bool network<T>::can_evaluate_members() const {
+  return parts_->program.member_slopes.cpu != nullptr &&
+         detail::reads_lists(parts_->report.formulation);
+}
+
+template <real T>
+void network<T>::evaluate_members(const detail::member_points<T>& at) {
+  detail::adjacency<T> rows = parts_->links.rows;
+  rows.places = rows.sources;
+  parts_->program.member_slopes.run(this->context(), static_cast<int>(at.count * nodes()),
+                                    {rows, at});
 }
 
 template <real T>

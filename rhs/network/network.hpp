@@ -1,6 +1,6 @@
 #pragma once
 
-#include <rhodes/rhs/fast_paths.hpp>
+#include <rhodes/rhs/members.hpp>
 #include <rhodes/rhs/network/formulation.hpp>
 #include <rhodes/rhs/network/graph.hpp>
 #include <rhodes/rhs/parameters.hpp>
@@ -23,6 +23,9 @@ class network : public rhs<T>,
                 public with_parameters<T>,
                 public detail::fuses_stages<T>,
                 public detail::stays_resident<T>,
+                public detail::steps_members<T>,
+                public detail::steps_in_lockstep<T>,
+                public detail::evaluates_members<T>,
                 public detail::renumbers_sites<T> {
  public:
   ~network() override;
@@ -48,6 +51,12 @@ class network : public rhs<T>,
   [[nodiscard]] detail::resident_plan plan_resident(const detail::tableau& method) const final;
   void run_steps(const detail::tableau& method, const detail::step_run& steps, view<const T> from,
                  view<T> to) final;
+  [[nodiscard]] detail::member_plan plan_members(const detail::recipe& method) const final;
+  void run_members(const detail::recipe& method, const detail::member_run<T>& run) final;
+  void run_lockstep(const detail::tableau& method, const detail::step_run& steps,
+                    detail::member_equations equations, index_t count, const T* from, T* to) final;
+  [[nodiscard]] bool can_evaluate_members() const final;
+  void evaluate_members(const detail::member_points<T>& at) final;
   detail::renumbering<T> renumbered(index_t evaluations) final;
 
   std::unique_ptr<machinery> parts_;

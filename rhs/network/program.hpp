@@ -37,6 +37,8 @@ struct coupling_kernels {
   kernel_handle pairwise = nullptr;
   kernel_handle block_resident = nullptr;  ///< Null if edges have state.
   kernel_handle grid_resident = nullptr;
+  kernel_handle block_members = nullptr;
+  kernel_handle grid_members = nullptr;
 };
 
 /// The GPU kernels are null if the model was compiled without nvcc.
@@ -49,6 +51,7 @@ struct network_program {
   coupling_kernels<T> by_edge;
   kernel_handle gather_runs = nullptr;
   compiled_job<stage_arguments<T>> edge_state;
+  compiled_job<network_points<T>> member_slopes;  ///< Empty if edges have state.
 
   // The rest is for separable equations.
   coupling_kernels<T> separated;

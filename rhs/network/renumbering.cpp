@@ -119,7 +119,9 @@ template <real T>
 renumbered_network<T>::renumbered_network(const network_problem& problem,
                                           const network_program<T>& program,
                                           const adjacency<T>& rows, bool separated)
-    : rhs<T>(problem.ctx, {.sites = rows.nodes, .fields = program.variables}) {
+    : rhs<T>(
+          problem.ctx,
+          {.sites = rows.nodes, .fields = program.variables, .angles = program.equations.angles}) {
   const context& ctx = problem.ctx;
   incoming_links links = download(ctx, rows);
   const std::vector<int> order = locality_order(links);

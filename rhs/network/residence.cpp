@@ -1,5 +1,6 @@
 #include <rhodes/rhs/network/residence.hpp>
 
+#include <rhodes/methods/coefficients.hpp>
 #include <rhodes/rhs/network/banks.hpp>
 
 #include <algorithm>
@@ -11,6 +12,11 @@ namespace {
 
 int whole_warps(index_t threads) {
   return static_cast<int>(divide_up(std::max<index_t>(threads, 1), warp_lanes)) * warp_lanes;
+}
+
+const char* where(const launch_shape& shape) {
+  return shape.cooperative ? "the network fits the card's registers"
+                           : "the network fits one thread block";
 }
 
 }  // namespace
@@ -32,12 +38,14 @@ residence<T>::residence(const network_problem& problem, const coupling_kernels<T
     shape_ = {.threads = whole_warps(nodes_),
               .shared_bytes = 2 * nodes_ * shown_width_ * sizeof(T)};
     kernel_ = kernels.block_resident;
+    member_kernel_ = kernels.block_members;
     if (gpu.resident_blocks(kernel_, shape_) > 0) return;
   }
   // One block on each multiprocessor, since a barrier's cost grows with the blocks.
   const int threads = whole_warps(divide_up(nodes_, gpu.properties().multiprocessors));
   shape_ = {.blocks = divide_up(nodes_, threads), .threads = threads, .cooperative = true};
   kernel_ = kernels.grid_resident;
+  member_kernel_ = kernels.grid_members;
   if (threads > most_resident_threads || !gpu.properties().cooperative_launch ||
       gpu.resident_blocks(kernel_, shape_) < shape_.blocks) {
     rule_out("the card cannot hold a thread for every node at once");
@@ -53,7 +61,12 @@ void residence<T>::rule_out(std::string reason) {
 template <real T>
 void residence<T>::take_workspace(const incoming_links& links) {
   const std::size_t bytes = shown_width_ * sizeof(T);
-  if (scope() == resident_scope::grid) exchange_ = buffer<T>(context_, 2 * nodes_ * shown_width_);
+  if (scope() == resident_scope::none) return;
+  members_at_once_ = gpu_of(context_).resident_blocks(member_kernel_, shape_) / shape_.blocks;
+  if (scope() == resident_scope::grid) {
+    exchange_ = buffer<T>(context_, 2 * nodes_ * shown_width_);
+    block_sums_ = buffer<double>(context_, 2 * shape_.blocks);
+  }
   if (scope() == resident_scope::block && bytes <= 16 && std::has_single_bit(bytes) &&
       nodes_ >= tuning::fewest_nodes_to_spread && max_degree_ <= tuning::most_degree_to_spread) {
     unspread_.offsets = links.offsets;
@@ -81,30 +94,73 @@ void residence<T>::spread() {
 template <real T>
 resident_plan residence<T>::plan(const tableau& method) const {
   if (kernel_ == nullptr) return {.reason = why_not_};
-  if (!method.is_chain()) return {.reason = "only euler and rk4 run resident"};
+  if (!method.is_chain()) return {.reason = "of the fixed steps only euler and rk4 run resident"};
   const index_t affordable = tuning::most_serial_edges_per_run / std::max(max_degree_, 1);
   return {.possible = true,
-          .reason = shape_.cooperative ? "the network fits the card's registers"
-                                       : "the network fits one thread block",
+          .reason = where(shape_),
           .longest_run = std::clamp<index_t>(affordable, 1, tuning::most_steps_per_run)};
 }
 
 template <real T>
-void residence<T>::run(resident_arguments<T> arguments, const tableau& method) {
-  arguments.exchange = exchange_.data();
+member_plan residence<T>::plan_members(const recipe& method) const {
+  if (kernel_ == nullptr) return {.reason = why_not_};
+  if (members_at_once_ == 0)
+    return {.reason = "the kernel with adaptive steps does not fit the card"};
+  const tableau whole = method.runge_kutta ? with_end_slope(*method.runge_kutta) : tableau();
+  if (!whole.interpolates || whole.extra_stages > 0 ||
+      (whole.error_order > 0 && whole.is_blind_to_time()))
+    return {.reason = method.name + " does not run resident"};
+  constexpr index_t nanoseconds_per_edge = 500;
+  return {.possible = true,
+          .reason = where(shape_),
+          .most_members = shape_.cooperative ? 1 : 64 * members_at_once_,
+          .side_by_side = members_at_once_,
+          .attempt_work = nanoseconds_per_edge * (max_degree_ + 4) * whole.stages,
+          .prefers_lockstep = method.error_order == 0 && method.runge_kutta->is_chain()};
+}
+
+template <real T>
+launch_shape residence<T>::shape_for(index_t members) const {
+  launch_shape shape = shape_;
+  shape.blocks *= members;
+  return shape;
+}
+
+template <real T>
+resident_network<T> residence<T>::placed(resident_network<T> network, index_t members) {
+  // The search changes no result, and many members repay it at once.
+  if (unspread_.nodes() > 0 && members > members_at_once_) spread();
+  network.exchange = exchange_.data();
+  network.block_sums = block_sums_.data();
   if (is_spread_) {
-    arguments.homes = homes_.data();
-    arguments.links.places = places_.data();
+    network.homes = homes_.data();
+    network.links.places = places_.data();
   }
-  arguments.stages = method.solution_stages();
+  return network;
+}
+
+template <real T>
+void residence<T>::run(const resident_network<T>& network, const tableau& method,
+                       const step_run& steps, index_t members, const T* from, T* to) {
+  resident_arguments<T> arguments{
+      placed(network, members), steps, method.solution_stages(), {}, {}, from, to};
   for (int s = 0; s < arguments.stages; ++s) {
-    arguments.chain[s] = link_of<T>(method, s, arguments.steps.grid.dt);
+    arguments.chain[s] = link_of<T>(method, s, steps.grid.dt);
     arguments.fractions[s] = method.c[s];
   }
-  gpu_of(context_).launch(kernel_, shape_, arguments);
-  // The search changes no result, and costs nothing while the card is busy for longer.
-  const index_t evaluations = arguments.steps.count * arguments.stages;
+  gpu_of(context_).launch(kernel_, shape_for(members), arguments);
+  // It costs nothing while the card is busy for longer.
+  const index_t evaluations = steps.count * arguments.stages;
   if (unspread_.nodes() > 0 && evaluations >= tuning::fewest_evaluations_to_spread) spread();
+}
+
+template <real T>
+void residence<T>::run(const resident_network<T>& network, const tableau& method,
+                       const member_run<T>& members) {
+  gpu_of(context_).launch(member_kernel_, shape_for(members.count),
+                          resident_member_arguments<T>{placed(network, members.count), members,
+                                                       with_end_slope(method)});
+  if (unspread_.nodes() > 0 && !members.restarts) spread();
 }
 
 template class residence<float>;

@@ -152,7 +152,9 @@ class stencil<T>::machinery {
 template <real T>
 stencil<T>::stencil(const context& ctx, const rhodes::grid& cells,
                     const detail::stencil_program<T>& program, const stencil_options& options)
-    : rhs<T>(ctx, {.sites = cells.cells(), .fields = program.derivative.results}),
+    : rhs<T>(ctx, {.sites = cells.cells(),
+                   .fields = program.derivative.results,
+                   .angles = program.equations.angles}),
       grid_(cells),
       mask_(options.mask) {
   if (ctx.on_gpu() && program.derivative.gpu == nullptr) detail::throw_compiled_for_cpu();

@@ -6,7 +6,7 @@
 
 #ifdef __CUDACC__
 #include <rhodes/core/cuda_status.hpp>
-#include <rhodes/rhs/network/kernels/warp.cuh>
+#include <rhodes/core/warp.cuh>
 
 #include <cub/device/device_radix_sort.cuh>
 

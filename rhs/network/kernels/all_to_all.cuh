@@ -3,8 +3,8 @@
 // each node takes its own message out again.
 #pragma once
 
+#include <rhodes/core/warp.cuh>
 #include <rhodes/rhs/network/jobs.hpp>
-#include <rhodes/rhs/network/kernels/warp.cuh>
 #include <rhodes/rhs/network/sum_but_one.hpp>
 
 namespace rhodes::detail {

@@ -4,8 +4,8 @@
 // their own order, so the bits never depend on which block that was.
 #pragma once
 
+#include <rhodes/core/warp.cuh>
 #include <rhodes/rhs/network/jobs.hpp>
-#include <rhodes/rhs/network/kernels/warp.cuh>
 
 namespace rhodes::detail {
 

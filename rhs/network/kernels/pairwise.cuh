@@ -3,8 +3,8 @@
 // first warps then finishes one row.
 #pragma once
 
+#include <rhodes/core/warp.cuh>
 #include <rhodes/rhs/network/jobs.hpp>
-#include <rhodes/rhs/network/kernels/warp.cuh>
 
 namespace rhodes::detail {
 

@@ -1,11 +1,12 @@
-// Many steps of a chain method in one launch. A thread owns a node for the whole run, and keeps its
-// state, running sum, parameters and first links in registers. In each stage it publishes what it
-// shows, waits at one barrier, and gathers. Stages alternate between two copies of the published
-// values, so a thread that runs ahead cannot overwrite what a slower one is still reading.
+// Many steps in one launch. A thread owns a node for the whole run, and keeps its state, parameters
+// and first links in registers. In each stage it publishes what it shows, waits at one barrier, and
+// gathers. Stages alternate between two copies of the published values, so a thread that runs ahead
+// cannot overwrite what a slower one is still reading. Sums alternate in the same way.
 #pragma once
 
+#include <rhodes/core/warp.cuh>
+#include <rhodes/methods/member_loop.hpp>
 #include <rhodes/rhs/network/gather.hpp>
-#include <rhodes/rhs/network/kernels/warp.cuh>
 
 #include <cooperative_groups.h>
 
@@ -20,6 +21,18 @@ struct within_block {
     return static_cast<T*>(__cvta_shared_to_generic(__shfl_sync(~0U, address, 0)));
   }
   __device__ static void barrier() { __syncthreads(); }
+  __device__ static int thread() { return threadIdx.x; }
+  __device__ static index_t member() { return blockIdx.x; }
+
+  __device__ static double total(double sum, int turn, double* /*block_sums*/) {
+    __shared__ double of_warps[2][warp_lanes];
+    const unsigned lane = threadIdx.x % warp_lanes;
+    sum = sum_over_lanes(sum);
+    if (lane == 0) of_warps[turn][threadIdx.x / warp_lanes] = sum;
+    __syncthreads();
+    return __shfl_sync(
+        ~0U, sum_over_lanes(lane < blockDim.x / warp_lanes ? of_warps[turn][lane] : 0.0), 0);
+  }
 };
 
 /// The network is spread over the card, and is published in the second-level cache.
@@ -29,6 +42,19 @@ struct across_grid {
     return exchange;
   }
   __device__ static void barrier() { cooperative_groups::this_grid().sync(); }
+  __device__ static int thread() { return blockIdx.x * blockDim.x + threadIdx.x; }
+  __device__ static index_t member() { return 0; }
+
+  __device__ static double total(double sum, int turn, double* block_sums) {
+    double* const sums = block_sums + turn * gridDim.x;
+    sum = within_block::total(sum, turn, nullptr);
+    if (threadIdx.x == 0) sums[blockIdx.x] = sum;
+    barrier();
+    sum = 0;
+    for (unsigned block = threadIdx.x % warp_lanes; block < gridDim.x; block += warp_lanes)
+      sum += sums[block];
+    return __shfl_sync(~0U, sum_over_lanes(sum), 0);
+  }
 };
 
 /// One node's `per_node` values, read once: the compiler will not move a load past a barrier. A
@@ -64,58 +90,111 @@ class read_from_registers {
   T values_[words > 0 ? words : 1];
 };
 
+/// A thread's node, as `member_loop` wants it.
+template <class Coupling, class Scope, bool MayHaveMore, class T>
+class resident_node {
+ public:
+  using scalar = T;
+  using value = typename Coupling::value;
+  static constexpr int events = 0;
+  static constexpr bool has_criterion = false;
+
+  // Spare threads repeat the last node and store nothing, which keeps the loop free of branches.
+  __device__ __forceinline__ explicit resident_node(const resident_network<T>& network)
+      : network_(network),
+        owner_(Scope::thread() < network.links.nodes),
+        node_(owner_ ? Scope::thread() : network.links.nodes - 1),
+        home_(network.homes != nullptr ? network.homes[node_] : node_),
+        equations_(network.equations.template of<equations_type>(Scope::member())),
+        reader_(equations_, network.per_node_words, node_),
+        head_(network.links, node_),
+        total_weight_(network.links.total_weight(node_)),
+        published_(Scope::published(network.exchange)) {}
+
+  __device__ __forceinline__ value f(const value& x, double time) {
+    using shown = typename Coupling::shown;
+    const Coupling coupling{{equations_, network_.links, nullptr, time}};
+    const node_site<T, const reader_type&> site(node_, head_.count, time, reader_);
+    const shown own = coupling.show(x, site);
+    if (owner_) store_packed(published_, half_ + home_, own);
+    Scope::barrier();
+    const auto terms = gather_terms<MayHaveMore>(coupling, head_, node_, x, [this](int place) {
+      return load_packed<shown>(published_, half_ + place);
+    });
+    half_ = network_.links.nodes - half_;
+    return coupling.derivative(x, own, terms, total_weight_, site);
+  }
+
+  __device__ __forceinline__ double total(double sum) {
+    turn_ = 1 - turn_;
+    return Scope::total(owner_ ? sum : 0, turn_, network_.block_sums);
+  }
+
+  __device__ __forceinline__ int place(int k) const { return k * network_.links.nodes + node_; }
+  __device__ __forceinline__ bool stores() const { return owner_; }
+  __device__ __forceinline__ static bool leads() { return Scope::thread() == 0; }
+  __device__ static bool is_steady(const value& /*x*/, const value& /*slope*/, double /*t*/) {
+    return true;
+  }
+
+ private:
+  using equations_type = stl::remove_cvref_t<decltype(Coupling::equations)>;
+  using reader_type = read_from_registers<equations_type, T>;
+
+  const resident_network<T>& network_;
+  const bool owner_;
+  const int node_;
+  const int home_;
+  const equations_type equations_;
+  const reader_type reader_;
+  const link_batch<T> head_;
+  const T total_weight_;
+  T* const published_;
+  int half_ = 0;
+  int turn_ = 0;
+};
+
 template <class Coupling, class Scope, bool MayHaveMore, class T>
 __device__ __forceinline__ void take_resident_steps(const resident_arguments<T>& arguments) {
-  using equations_type = stl::remove_cvref_t<decltype(Coupling::equations)>;
   using value = typename Coupling::value;
-  using shown = typename Coupling::shown;
-  const adjacency<T>& links = arguments.links;
-  const int nodes = links.nodes;
-  const int thread = blockIdx.x * blockDim.x + threadIdx.x;
-  // Spare threads repeat the last node and store nothing, which keeps the loop free of branches.
-  const bool owner = thread < nodes;
-  const int node = owner ? thread : nodes - 1;
-  const int home = arguments.homes != nullptr ? arguments.homes[node] : node;
+  resident_node<Coupling, Scope, MayHaveMore, T> node(arguments.network);
+  const int nodes = arguments.network.links.nodes;
+  const index_t first = Scope::member() * nodes * width<value>;
 
-  const auto equations = *static_cast<const equations_type*>(arguments.equations);
-  const read_from_registers<equations_type, T> reader(equations, arguments.per_node_words, node);
-  const link_batch<T> head(links, node);
-  const T total_weight = links.total_weight(node);
-  T* const published = Scope::published(arguments.exchange);
-  int half = 0;
-
-  value x = load_fields<value>(arguments.from, nodes, node);
+  value x = load_fields<value>(arguments.from + first, nodes, node.place(0));
   const int steps = static_cast<int>(arguments.steps.count);
   for (int step = 0; step < steps; ++step) {
     value input = x;
     value sum{};
 #pragma unroll 1
     for (int s = 0; s < arguments.stages; ++s) {
-      const double time =
-          arguments.steps.grid.at(arguments.steps.first + step, arguments.fractions[s]);
-      const Coupling coupling{{equations, links, nullptr, time}};
-      const node_site<T, decltype(reader)&> site(node, head.count, time, reader);
-      const shown own = coupling.show(input, site);
-      if (owner) store_packed(published, half + home, own);
-      Scope::barrier();
-      const auto terms = gather_terms<MayHaveMore>(coupling, head, node, input, [=](int place) {
-        return load_packed<shown>(published, half + place);
-      });
-      const value slope = coupling.derivative(input, own, terms, total_weight, site);
-      half = nodes - half;
+      const value slope = node.f(
+          input, arguments.steps.grid.at(arguments.steps.first + step, arguments.fractions[s]));
       sum += arguments.chain[s].to_sum * slope;
       input = x + arguments.chain[s].to_next * slope;
     }
     x += sum;
   }
-  if (owner) store_fields(arguments.to, nodes, node, x);
+  if (node.stores()) store_fields(arguments.to + first, nodes, node.place(0), x);
 }
 
+/// Any method that interpolates, with each member's own steps. The slopes are in local memory,
+/// which leaves one copy of f to compile.
+template <class Coupling, class T, class Scope>
+__global__ void __launch_bounds__(most_resident_threads)
+    resident_member_kernel(const __grid_constant__ resident_member_arguments<T> arguments) {
+  using problem = resident_node<Coupling, Scope, true, T>;
+  problem node(arguments.network);
+  member_loop<problem, runge_kutta_stepper<problem, 0, false>>::run(node, arguments.method,
+                                                                    arguments.run, Scope::member());
+}
+
+/// Fixed steps of a chain method, which keeps only a running sum.
 template <class Coupling, class T, class Scope>
 __global__ void __launch_bounds__(most_resident_threads)
     resident_kernel(const __grid_constant__ resident_arguments<T> arguments) {
   // The loop over further links takes registers that a graph of low degree can use better.
-  if (arguments.links.max_degree <= link_batch<T>::size) {
+  if (arguments.network.links.max_degree <= link_batch<T>::size) {
     take_resident_steps<Coupling, Scope, false>(arguments);
   } else {
     take_resident_steps<Coupling, Scope, true>(arguments);

@@ -1,7 +1,8 @@
 // Sums across threads, in an order that never changes.
 #pragma once
 
-#include <rhodes/rhs/network/kernel_arguments.hpp>
+#include <rhodes/core/kernels.hpp>
+#include <rhodes/core/tuning.hpp>
 
 namespace rhodes::detail {
 
@@ -23,7 +24,7 @@ __device__ __forceinline__ X sum_over_lanes(X sum, int lanes = warp_lanes) {
   return sum;
 }
 
-/// The sum over a block of `tuning::block_threads`, in every thread. Call it once in a kernel.
+/// The sum over a block of `tuning::block_threads`, in every thread. A barrier must part two calls.
 template <class X>
 __device__ __forceinline__ X sum_over_block(X sum) {
   constexpr int warps = tuning::block_threads / warp_lanes;

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <rhodes/core/compiler.hpp>
+
+namespace rhodes::detail {
+
+/// Adds to a count that many threads share, and returns what it was.
+RHODES_INLINE index_t fetch_add(index_t* count,
+                                index_t amount) {  // NOLINT(readability-non-const-parameter)
+#ifdef __CUDA_ARCH__
+  using word = unsigned long long;
+  return static_cast<index_t>(atomicAdd(reinterpret_cast<word*>(count), static_cast<word>(amount)));
+#else
+  return __atomic_fetch_add(count, amount, __ATOMIC_RELAXED);
+#endif
+}
+
+}  // namespace rhodes::detail

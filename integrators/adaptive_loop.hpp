@@ -1,0 +1,37 @@
+#pragma once
+
+#include <rhodes/integrators/card_loop.hpp>
+#include <rhodes/integrators/diagnosis.hpp>
+
+namespace rhodes::detail {
+
+/// Steps that are chosen, or watched for events, one by one. It keeps its step size between legs.
+template <real T>
+class adaptive_loop {
+ public:
+  /// `order` is the method's, and `member` is for the log of events.
+  adaptive_loop(trajectory<T>& run, std::unique_ptr<adaptive_stepper<T>> method,
+                const tolerance& allowed, int order, index_t member);
+
+  /// From the current state, which may have been changed, as may the model.
+  void finish(step_limits leg);
+  [[nodiscard]] bool loops_on_card() const { return on_card_ != nullptr; }
+
+ private:
+  void start_afresh(const step_limits& leg);
+  double choose_first_step(const step_limits& leg);
+  verdict attempt(const step_limits& leg);
+  void accept(verdict outcome, const step_limits& leg);
+  void save_until(double cut, const time_grid& step);
+
+  trajectory<T>& run_;
+  std::unique_ptr<adaptive_stepper<T>> method_;
+  tolerance allowed_;
+  std::unique_ptr<event_set<T>> events_;
+  std::unique_ptr<card_loop<T>> on_card_;
+  step_driver driver_;
+  step_review<T> review_;
+  buffer<T> between_;
+};
+
+}  // namespace rhodes::detail

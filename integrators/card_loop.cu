@@ -1,0 +1,189 @@
+#include <rhodes/integrators/card_loop.hpp>
+
+#include <rhodes/core/kernels.hpp>
+#include <rhodes/integrators/vector_ops.hpp>
+
+#ifdef __CUDACC__
+#include <rhodes/core/warp.cuh>
+#endif
+
+namespace rhodes::detail {
+namespace {
+
+// A graph's addresses cannot change places, so an accepted result is copied to the start. Where the
+// last slope is the next step's first, the same pass makes the second stage's input.
+template <class T>
+struct committing {
+  const loop_state* state;
+  T* from;
+  const T* to;
+  T* first_slope;
+  const T* last_slope;
+  T weight;
+  T* input;
+
+  RHODES_FN void operator()(index_t i) const {
+    const bool moves = state->moved_on != 0;
+    if (!moves && input == nullptr) return;
+    const T x = moves ? to[i] : from[i];
+    if (moves) from[i] = x;
+    if (input == nullptr) return;
+    const T slope = moves ? last_slope[i] : first_slope[i];
+    if (moves) first_slope[i] = slope;
+    input[i] = x + static_cast<T>(state->clock.grid.dt) * (weight * slope);
+  }
+};
+
+template <class T>
+struct judge_arguments {
+  weighed_error<T> terms;
+  index_t size;
+  loop_state* state;
+  vec<double, 2>* sums;
+  view<watch_flags> flags;
+  unsigned long long loop;
+};
+
+#ifdef __CUDACC__
+// Says whether the loop goes on.
+__device__ bool decide(loop_state& state, double square, view<watch_flags> flags) {
+  const step_limits leg = state.leg;
+  const time_grid step = state.clock.grid;
+  step_driver driver = state.driver;
+  const verdict outcome = driver.judge(step, square, leg);
+  bool is_wanted = leg.reaches(step.end, state.pause_at);
+  for (index_t e = 0; e < flags.size(); ++e) {
+    is_wanted = is_wanted || flags[e].needs_host();
+    flags[e].raised = flags[e].not_a_number = 0;
+  }
+  step_driver ahead = driver;
+  ahead.conclude(outcome, leg);
+  if ((outcome.accepted && is_wanted) || !ahead.goes_on(leg) ||
+      ahead.attempts() >= state.last_attempt) {
+    state.driver = driver;
+    state.outcome = outcome;
+    return false;
+  }
+  state.clock.grid = ahead.propose(leg);
+  state.driver = ahead;
+  state.moved_on = outcome.accepted ? 1 : 0;
+  return true;
+}
+
+// The last block to arrive adds up the blocks' sums in their order, and decides.
+template <class T>
+__global__ void __launch_bounds__(tuning::block_threads)
+    judge_kernel(const __grid_constant__ judge_arguments<T> given) {
+  weighed_error<T> terms = given.terms;
+  if (given.state->leg.fixed != 0) terms.error = nullptr;
+  vec<double, 2> sum{};
+#pragma unroll 4
+  for (index_t i = index_t{blockIdx.x} * blockDim.x + threadIdx.x; i < given.size;
+       i += index_t{gridDim.x} * blockDim.x)
+    sum += terms(i);
+  sum = sum_over_block(sum);
+  bool is_last = false;
+  if (threadIdx.x == 0) {
+    given.sums[blockIdx.x] = sum;
+    __threadfence();
+    is_last = atomicInc(&given.state->arrivals, gridDim.x - 1) == gridDim.x - 1;
+    __threadfence();
+  }
+  if (__syncthreads_or(is_last) == 0) return;
+  sum = {};
+  for (unsigned block = threadIdx.x; block < gridDim.x; block += blockDim.x)
+    sum += vec<double, 2>{__ldcg(&given.sums[block][0]), __ldcg(&given.sums[block][1])};
+  sum = sum_over_block(sum);
+  if (threadIdx.x != 0) return;
+  const double square = mean_square(sum[0], sum[1], 1 / static_cast<double>(given.size));
+  if (!decide(*given.state, square, given.flags)) cudaGraphSetConditional(given.loop, 0);
+}
+#endif
+
+constexpr index_t values_per_judging_block = index_t{4} * tuning::block_threads;
+constexpr index_t most_judging_blocks = 1024;
+constexpr index_t fewest_attempts_per_launch = 8;
+constexpr index_t most_attempts_per_launch = 1024;
+
+}  // namespace
+
+template <real T>
+bool card_loop<T>::suits(const trajectory<T>& run) {
+  const context& ctx = run.f.context();
+  return ctx.on_gpu() && gpu_of(ctx).can_record() && run.f.model->capturable() &&
+         !run.has_listener() && run.f.size() > 0;
+}
+
+template <real T>
+card_loop<T>::card_loop(trajectory<T>& run, stage_sequence<T>& stages, const tolerance& allowed,
+                        event_set<T>* events)
+    : run_(run),
+      stages_(stages),
+      allowed_(allowed),
+      events_(events),
+      state_(run.f.context(), 1),
+      sums_(run.f.context(),
+            min(divide_up(run.f.size(), values_per_judging_block), most_judging_blocks)) {}
+
+template <real T>
+std::function<void()> card_loop<T>::record() {
+  const context& ctx = run_.f.context();
+  T* const from = run_.current().data();
+  T* const to = run_.next().data();
+  loop_state* const state = state_.data();
+  const stage<T> opening = stages_.opening(from, to);
+  const error_estimate<T> estimate = stages_.estimate();
+  // A model may set things up in its first evaluation, which a recording must not see.
+  if (opening.slope == nullptr) run_.f.evaluate(run_.current(), run_.next(), run_.time());
+  const index_t evaluations = *run_.f.evaluations;
+  const auto body = [&](unsigned long long loop) {
+    ctx.for_each(run_.f.size(), committing<T>{state, from, to, opening.slope, stages_.end_slope(),
+                                              opening.next.slope_weight, opening.next.out});
+    stages_.queue_for_loop(from, to, &state->clock);
+    if (events_ != nullptr) events_->queue_looks(&state->clock, &state->moved_on);
+    gpu_of(ctx).launch(
+        RHODES_KERNEL(judge_kernel<T>), {sums_.size(), tuning::block_threads},
+        judge_arguments<T>{{estimate.error, estimate.rough, from, to, allowed_},
+                           run_.f.size(),
+                           state,
+                           sums_.data(),
+                           events_ != nullptr ? events_->flags() : view<watch_flags>(),
+                           loop});
+    evaluations_per_attempt_ = std::exchange(*run_.f.evaluations, evaluations) - evaluations;
+  };
+  return gpu_of(ctx).record_loop(body, !may_keep_stream(run_.f.model));
+}
+
+template <real T>
+std::optional<verdict> card_loop<T>::run_ahead(step_driver& driver, const step_limits& leg,
+                                               double pause_at) {
+  const context& ctx = run_.f.context();
+  stages_.prepare_loop(run_.current().data(), driver.t);
+  std::function<void()>& graph = graphs_[{run_.current().data(), stages_.end_slope()}];
+  if (!graph) graph = record();
+  if (!graph) return {};
+
+  const index_t attempts = driver.attempts();
+  const index_t allowed =
+      min(max(affordable_steps(run_.f, stages_.stages()), fewest_attempts_per_launch),
+          most_attempts_per_launch);
+  const time_grid step = driver.propose(leg);
+  const loop_state before{driver, leg, {step}, pause_at, attempts + allowed};
+  copy_bytes(ctx, &before, state_.data(), sizeof(before));
+  if (events_ != nullptr) events_->lower_flags();
+  graph();
+  const loop_state after = ctx.to_host(state_.values()).front();
+  driver = after.driver;
+  *run_.f.evaluations += (driver.attempts() - attempts + 1) * evaluations_per_attempt_;
+  return after.outcome;
+}
+
+template <real T>
+void card_loop<T>::forget() {
+  if (may_keep_stream(run_.f.model)) graphs_.clear();
+}
+
+template class card_loop<float>;
+template class card_loop<double>;
+
+}  // namespace rhodes::detail

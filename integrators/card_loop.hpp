@@ -1,0 +1,51 @@
+// Attempts in a CUDA graph's WHILE loop, which chooses its own steps. It leaves an attempt to the
+// host only for a save, an event, a failure, the end or a report.
+#pragma once
+
+#include <rhodes/integrators/event_set.hpp>
+#include <rhodes/integrators/stage_sequence.hpp>
+
+namespace rhodes::detail {
+
+/// In the GPU's memory.
+struct loop_state {
+  step_driver driver;
+  step_limits leg;
+  step_run clock;            ///< The attempt in hand.
+  double pause_at = 0;       ///< The host wants the step that reaches this time,
+  index_t last_attempt = 0;  ///< and the attempt of this number.
+  verdict outcome{};         ///< Of the attempt that is left to it.
+  int moved_on = 0;          ///< The last attempt's result is still to become the start.
+  unsigned arrivals = 0;
+};
+
+template <real T>
+class card_loop {
+ public:
+  [[nodiscard]] static bool suits(const trajectory<T>& run);
+
+  /// `events` may be null.
+  card_loop(trajectory<T>& run, stage_sequence<T>& stages, const tolerance& allowed,
+            event_set<T>* events);
+
+  /// Takes steps within `current()`, and then one attempt as `adaptive_stepper` would. Empty, with
+  /// nothing done, if a loop cannot hold the model's work.
+  std::optional<verdict> run_ahead(step_driver& driver, const step_limits& leg, double pause_at);
+  /// The model may have changed.
+  void forget();
+
+ private:
+  std::function<void()> record();
+
+  trajectory<T>& run_;
+  stage_sequence<T>& stages_;
+  tolerance allowed_;
+  event_set<T>* events_;
+  buffer<loop_state> state_;
+  buffer<vec<double, 2>> sums_;
+  index_t evaluations_per_attempt_ = 0;
+  /// By where the start and its slope are.
+  std::map<std::pair<const T*, const T*>, std::function<void()>> graphs_;
+};
+
+}  // namespace rhodes::detail

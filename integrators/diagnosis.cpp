@@ -1,0 +1,91 @@
+#include <rhodes/integrators/diagnosis.hpp>
+
+#include <rhodes/integrators/power_iteration.hpp>
+#include <rhodes/integrators/rosenbrock_stages.hpp>
+#include <rhodes/methods/stability_region.hpp>
+
+namespace rhodes::detail {
+namespace {
+
+// Whether stability, and not accuracy, is what keeps the steps short.
+template <real T>
+bool is_stiff(trajectory<T>& run, double step) {
+  const recipe* used = run.method;
+  if (used != nullptr && used->which == method::rosenbrock) return false;
+  constexpr double usual_reach = 3;
+  const double reach = used != nullptr && used->runge_kutta ? stable_reach(*used, -1) : usual_reach;
+  try {
+    const buffer<T> nudged(run.f.context(), run.f.size());
+    const buffer<T> slope(run.f.context(), run.f.size());
+    power_iteration<T> iteration(run.f, run.current(), run.time(),
+                                 {run.next(), nudged.values(), slope.values()});
+    return iteration.spectral_radius() * step > reach / 3;
+  } catch (const memory_error&) {
+    return false;
+  }
+}
+
+template <real T>
+[[noreturn]] void explain_step_limit(trajectory<T>& run, const step_driver& driver) {
+  const std::string what = text("the limit of ", run.options.max_steps, " steps was reached");
+  if (!is_stiff(run, driver.size))
+    run.fail(failure::too_many_steps, what, "Raise max_steps or the tolerances");
+  const bool is_rkc = run.method != nullptr && run.method->which == method::rkc;
+  run.fail(failure::too_many_steps, what,
+           "The problem is stiff there: " +
+               (is_rkc ? "try rosenbrock, or raise max_steps" : stiff_remedy(run.f.size())));
+}
+
+}  // namespace
+
+std::string stiff_remedy(index_t size) {
+  return size <= most_values_for_rosenbrock ? "try the method rosenbrock, or rkc for diffusion"
+                                            : "try the method rkc";
+}
+
+template <real T>
+void explain_failure(trajectory<T>& run, const step_driver& driver, const step_limits& leg) {
+  if (driver.how == ending::too_many_steps) explain_step_limit(run, driver);
+  if (driver.how == ending::events_accumulate) {
+    run.fail(failure::events_accumulate, "events come ever faster, and accumulate",
+             "Have the event stop the solve, or change the model so that it comes to rest");
+  }
+  if (driver.how == ending::step_too_small) {
+    run.fail(failure::step_too_small, text("even a step of ", driver.size, " misses the tolerance"),
+             driver.size == leg.min_step ? "Lower min_step, or raise the tolerances"
+                                         : "The solution may blow up there");
+  }
+  if (leg.fixed != 0) {
+    run.fail(failure::not_finite, "the state stopped being finite in the step that starts",
+             "Try a smaller dt or an adaptive method, and check the equations there");
+  }
+  run.fail(failure::not_finite,
+           text("even a step of ", driver.size, " gives values that are not finite"),
+           "Check the equations there");
+}
+
+// At the edge of f's domain, steps that round away alternate with trials that are not finite, and
+// time would creep on without the state.
+template <real T>
+void step_review<T>::look(trajectory<T>& run, const step_driver& driver) {
+  constexpr index_t steps_per_review = 1024;
+  const index_t steps = driver.steps - last_.steps;
+  if (steps < steps_per_review) return;
+  const double dt = (driver.t - last_.t) / static_cast<double>(steps);
+  const bool at_edge = driver.trials_not_finite - last_.trials_not_finite > steps / 8;
+  last_ = driver;
+  if (at_edge && vector_norms<T>::count_unresolved(run.f.context(), run.current(), run.slope(), dt,
+                                                   1, 0) > 0) {
+    run.fail(failure::not_finite,
+             "every step that moves the state gives values that are not finite",
+             "The solution has reached the edge of the equations' domain");
+  }
+  run.check_resolution(dt, driver.steps);
+}
+
+template void explain_failure(trajectory<float>&, const step_driver&, const step_limits&);
+template void explain_failure(trajectory<double>&, const step_driver&, const step_limits&);
+template class step_review<float>;
+template class step_review<double>;
+
+}  // namespace rhodes::detail

@@ -1,0 +1,197 @@
+#include <rhodes/integrators/event_set.hpp>
+
+#include <rhodes/integrators/events.hpp>
+#include <rhodes/integrators/vector_ops.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+#include <tuple>
+
+namespace rhodes::detail {
+namespace {
+
+template <class T>
+struct slope_within {
+  double bound;
+
+  RHODES_FN bool operator()(const moment<T>& /*x*/, const moment<T>& slope, index_t i) const {
+    return abs(slope[i]) <= bound;
+  }
+};
+
+template <class T>
+struct sampling {
+  step_samples<T> samples;
+  double time;
+  T* to;
+
+  RHODES_FN void operator()(index_t i) const { to[i] = samples.at(time)[i]; }
+};
+
+}  // namespace
+
+template <real T>
+event_set<T>::event_set(trajectory<T>& run, adaptive_stepper<T>& method, int order, index_t member)
+    : run_(run), method_(method), member_(member) {
+  const context& ctx = run.f.context();
+  std::vector<event> given = run.options.events;
+  if (const auto bound = run.options.steady_slope)
+    given.push_back(stop_when_steady<T>(run.f.size(), slope_within<T>{*bound}));
+  for (const event& each : given) {
+    watched added{std::dynamic_pointer_cast<const watcher<T>>(each.watcher)};
+    require(added.what != nullptr, "event ", events_.size(),
+            each.watcher ? " was made for another precision than the model's" : " is empty");
+    lowered_.push_back({.is_criterion = added.what->is_criterion ? 1 : 0});
+    if (const index_t count = added.what->count; !added.what->is_criterion) {
+      added.before = {ctx, std::vector<watch>(count)};
+      added.after = {ctx, count};
+      added.found = {ctx, count};
+      added.hits = {ctx, 2 * count};
+    }
+    events_.push_back(std::move(added));
+  }
+  flags_ = {ctx, lowered_};
+  lowered_copy_ = {ctx, lowered_};
+  hit_counts_ = {ctx, std::ssize(events_)};
+  slope_ = {ctx, run.f.size()};
+  samples_.degree = std::clamp(order, 3, moment<T>::most_terms);
+  for (int j = 0; j <= samples_.degree; ++j)
+    samples_.fractions[j] = (1 - std::cos(std::numbers::pi * j / samples_.degree)) / 2;
+}
+
+template <real T>
+void event_set<T>::run_all(watch_job<T> job) const {
+  for (std::size_t e = 0; e < events_.size(); ++e) {
+    const watched& each = events_[e];
+    if (each.what->is_criterion && job.task != watch_task::look) continue;
+    job.flags = flags_.data() + e;
+    job.before = each.before.data();
+    job.after = each.after.data();
+    job.found = each.found.data();
+    job.hits = each.hits.data();
+    job.hit_count = hit_counts_.data() + e;
+    each.what->run(run_.f.context(), job);
+  }
+}
+
+template <real T>
+void event_set<T>::lower_flags() const {
+  copy(run_.f.context(), lowered_copy_.values(), flags_.values());
+}
+
+template <real T>
+void event_set<T>::rearm(const time_grid& step) {
+  run_.f.evaluate(run_.current(), slope_.values(), step.origin);
+  run_all({watch_task::rearm, run_.current().data(), slope_.data(), {step}});
+}
+
+template <real T>
+const T* event_set<T>::end_slope(stage_time t) {
+  if (const T* known = method_.end_slope()) return known;
+  run_.f.evaluate(run_.next(), slope_.values(), t);
+  return slope_.data();
+}
+
+template <real T>
+void event_set<T>::queue_looks(const step_run* clock, const int* moved_on) {
+  run_all({watch_task::look, run_.next().data(), end_slope({clock, 0, 1}), {}, clock, moved_on});
+}
+
+template <real T>
+double event_set<T>::first_in(const time_grid& step) {
+  lower_flags();
+  run_all({watch_task::look, run_.next().data(), end_slope(step.end), {step}});
+  const std::vector<watch_flags> seen = run_.f.context().to_host(flags());
+  bool is_suspect = false;
+  is_steady_ = false;
+  for (std::size_t e = 0; e < seen.size(); ++e) {
+    if (seen[e].not_a_number != 0) {
+      run_.fail(failure::not_finite,
+                text("the function of event ", e, " is not a number after the step that starts"),
+                "Check that function");
+    }
+    if (seen[e].needs_host()) (seen[e].is_criterion != 0 ? is_steady_ : is_suspect) = true;
+  }
+  hits_.clear();
+  if (!is_suspect) return step.end;
+  take_samples(step);
+  collect_hits();
+  const auto first = std::ranges::find_if(hits_, [this](const auto& hit) { return acts(hit); });
+  return first != hits_.end() ? first->time : step.end;
+}
+
+template <real T>
+void event_set<T>::take_samples(const time_grid& step) {
+  const index_t size = run_.f.size();
+  if (sampled_.size() == 0) sampled_ = {run_.f.context(), (samples_.degree - 1) * size};
+  samples_.step = step;
+  samples_.states[0] = run_.current().data();
+  samples_.states[samples_.degree] = run_.next().data();
+  for (int j = 1; j < samples_.degree; ++j) {
+    const view<T> place = sampled_.values().part((j - 1) * size, size);
+    method_.state_at(run_.current(), run_.next(), step, step.at(0, samples_.fractions[j]), place);
+    samples_.states[j] = place.data();
+  }
+}
+
+template <real T>
+void event_set<T>::collect_hits() {
+  const context& ctx = run_.f.context();
+  const std::vector<index_t> none(events_.size());
+  copy_bytes(ctx, none.data(), hit_counts_.data(), none.size() * sizeof(index_t));
+  run_all({.task = watch_task::locate, .samples = samples_});
+  const std::vector<index_t> counts = ctx.to_host(hit_counts_.values());
+  for (std::size_t e = 0; e < counts.size(); ++e) {
+    if (counts[e] == 0) continue;
+    for (const event_record& hit : ctx.to_host(events_[e].hits.values().part(0, counts[e])))
+      hits_.push_back({member_, static_cast<int>(e), hit.index, hit.time});
+  }
+  std::ranges::sort(hits_, {}, [this](const event_record& hit) {
+    return std::tuple(samples_.step.dt > 0 ? hit.time : -hit.time, hit.event, hit.index);
+  });
+}
+
+template <real T>
+void event_set<T>::cut_step(double cut) {
+  const context& ctx = run_.f.context();
+  std::erase_if(hits_, [&](const event_record& hit) {
+    return (hit.time - cut) * samples_.step.dt > 0 && !coincide(hit.time, cut);
+  });
+  std::vector<event_record>& log = run_.statistics.events;
+  if (run_.options.log_events) log.insert(log.end(), hits_.begin(), hits_.end());
+  std::erase_if(hits_, [this](const event_record& hit) { return !acts(hit); });
+  if (hits_.empty()) {
+    for (const watched& each : events_) copy(ctx, each.after.values(), each.before.values());
+    return;
+  }
+  ctx.for_each(run_.f.size(), sampling<T>{samples_, cut, run_.next().data()});
+  run_all({.task = watch_task::cut, .x = run_.next().data(), .samples = samples_, .cut = cut});
+}
+
+template <real T>
+bool event_set<T>::act(step_driver& driver) {
+  if (hits_.empty()) {
+    if (is_steady_) driver.how = ending::steady;
+    return false;
+  }
+  for (const event_record& hit : hits_) {
+    const occurrence<T> now(run_.f.context(), {member_, hit.event, hit.index, driver.t},
+                            run_.current());
+    if (events_[hit.event].what->act(now) == reaction::stop) driver.how = ending::event;
+    const auto pace = paces_.try_emplace({hit.event, hit.index}, event_pace<T>{driver.origin});
+    if (pace.first->second.accumulates(driver.t) && driver.how != ending::event)
+      driver.how = ending::events_accumulate;
+  }
+  if (!vector_norms<T>::all_finite(run_.f.context(), run_.current())) {
+    throw solve_error(
+        failure::not_finite, driver.t,
+        text("an event's action at t = ", driver.t, " left a value that is not finite"));
+  }
+  return true;
+}
+
+template class event_set<float>;
+template class event_set<double>;
+
+}  // namespace rhodes::detail

@@ -1,0 +1,100 @@
+// Events for any model; docs/events.md describes them. Their functions run where the state is: for
+// the GPU they must be RHODES_FN and compiled by nvcc.
+#pragma once
+
+#include <rhodes/integrators/watcher.hpp>
+
+namespace rhodes {
+
+/// An event that is taking place. It is valid until the action returns.
+template <real T>
+class occurrence {
+ public:
+  occurrence(const rhodes::context& ctx, event_record what, view<T> values)
+      : context_(&ctx), what_(what), values_(values) {}
+
+  [[nodiscard]] double time() const { return what_.time; }
+  /// Which of the watched things it is.
+  [[nodiscard]] index_t index() const { return what_.index; }
+  /// Its number in a sweep; else 0.
+  [[nodiscard]] index_t member() const { return what_.member; }
+
+  [[nodiscard]] const rhodes::context& context() const { return *context_; }
+  /// The state, in the context's memory, for work queued on its stream.
+  [[nodiscard]] view<T> values() const { return values_; }
+  /// One value of it. Both wait, and throw `input_error` if `i` is out of range.
+  [[nodiscard]] T get(index_t i) const { return context_->to_host(one(i)).front(); }
+  void set(index_t i, T value) const {
+    detail::copy_bytes(*context_, &value, one(i).data(), sizeof(T));
+    context_->synchronize();
+  }
+
+ private:
+  [[nodiscard]] view<T> one(index_t i) const { return {&values_.at(i), 1}; }
+
+  const rhodes::context* context_;
+  event_record what_;
+  view<T> values_;
+};
+
+/// The action that ends the solve.
+inline constexpr auto stop = [](const auto& /*occurrence*/) { return reaction::stop; };
+
+namespace detail {
+
+template <class Function>
+struct without_index {
+  Function g;
+
+  template <class T>
+  RHODES_FN double operator()(const moment<T>& x, index_t /*only*/) const {
+    return g(x);
+  }
+};
+
+template <real T>
+std::shared_ptr<watcher<T>> watcher_of(index_t count) {
+  require(count > 0, "an event cannot watch ", count, " things");
+  auto made = std::make_shared<watcher<T>>();
+  made->count = count;
+  return made;
+}
+
+}  // namespace detail
+
+inline namespace RHODES_COMPILER {
+
+/// Each sign change of `g(x, i)`, for each i in [0, count), where x is a `moment<T>`. With no
+/// action it is only logged, and the steps are as they would be without it.
+template <real T = double, class Function>
+event on_each_crossing(index_t count, const Function& g, crossing wanted = crossing::any,
+                       std::type_identity_t<action<T>> act = {}) {
+  const auto made = detail::watcher_of<T>(count);
+  made->act = std::move(act);
+  made->run = [=](const context& ctx, const detail::watch_job<T>& job) {
+    ctx.for_each(count, detail::watching<T, Function>{g, wanted, job});
+  };
+  return {made};
+}
+
+/// The same for one function `g(x)`.
+template <real T = double, class Function>
+event on_crossing(const Function& g, crossing wanted = crossing::any,
+                  std::type_identity_t<action<T>> act = {}) {
+  return on_each_crossing<T>(1, detail::without_index<Function>{g}, wanted, std::move(act));
+}
+
+/// Ends the solve after a step at whose end `is_steady(x, slope, i)` holds for every i in
+/// [0, count). Both x and its derivative are a `moment<T>`.
+template <real T = double, class Criterion>
+event stop_when_steady(index_t count, const Criterion& is_steady) {
+  const auto made = detail::watcher_of<T>(count);
+  made->is_criterion = true;
+  made->run = [=](const context& ctx, const detail::watch_job<T>& job) {
+    ctx.for_each(count, detail::judging<T, Criterion>{is_steady, job});
+  };
+  return {made};
+}
+
+}  // namespace RHODES_COMPILER
+}  // namespace rhodes

@@ -1,0 +1,60 @@
+#include <rhodes/integrators/integrator.hpp>
+
+#include <rhodes/integrators/solver.hpp>
+
+namespace rhodes {
+
+template <real T>
+struct integrator<T>::machinery {
+  machinery(rhs<T>& model, view<T> x, solve_options settings, bool on_default_stream)
+      : ctx(model.context()),
+        is_ordered(on_default_stream && ctx.on_gpu()),
+        options(std::move(settings)),
+        route(detail::choose_route<T>(model, options, nullptr)),
+        solver(model, x, options, route, statistics) {}
+
+  context ctx;
+  bool is_ordered;  ///< With the default stream.
+  solve_options options;
+  solve_statistics statistics;
+  detail::route<T> route;
+  detail::solver<T> solver;
+};
+
+template <real T>
+integrator<T>::integrator(rhs<T>& model, view<T> x, double start, const solve_options& options,
+                          bool on_default_stream) {
+  detail::require(!options.save_every && options.save_at.empty(),
+                  "an integrator makes no saves: advance it to each time, and read the state");
+  detail::require(detail::is_finite(start), "the starting time is ", start,
+                  ", which is not finite");
+  parts_ = std::make_unique<machinery>(model, x, options, on_default_stream);
+  parts_->statistics.time = start;
+}
+
+template <real T>
+integrator<T>::integrator(integrator&&) noexcept = default;
+template <real T>
+integrator<T>& integrator<T>::operator=(integrator&&) noexcept = default;
+template <real T>
+integrator<T>::~integrator() = default;
+
+template <real T>
+ending integrator<T>::advance_to(double t) {
+  const auto advance = [this, t] { parts_->solver.advance({time(), t}, {}); };
+  if (parts_->is_ordered)
+    detail::gpu_of(parts_->ctx).ordered_with_default_stream(advance);
+  else
+    advance();
+  return statistics().ending;
+}
+
+template <real T>
+const solve_statistics& integrator<T>::statistics() const {
+  return parts_->statistics;
+}
+
+template class integrator<float>;
+template class integrator<double>;
+
+}  // namespace rhodes

@@ -1,0 +1,136 @@
+#include <rhodes/integrators/member_engines.hpp>
+
+#include <rhodes/core/buffer.hpp>
+#include <rhodes/integrators/schedule.hpp>
+
+namespace rhodes::detail {
+namespace {
+
+template <class T>
+struct finding_failures {
+  member_run<T> run;
+  const T* result;
+
+  RHODES_FN void operator()(index_t i) const {
+    if (!is_finite(result[i])) run.states[i / run.size].driver.how = ending::not_finite;
+  }
+};
+
+template <class T>
+struct keeping_results {
+  member_run<T> run;
+  const T* result;
+
+  RHODES_FN void operator()(index_t i) const {
+    if (run.states[i / run.size].driver.how == ending::reached) run.x[i] = result[i];
+  }
+};
+
+// Brings the members that still run up to where all are.
+template <class T>
+struct noting_progress {
+  member_run<T> run;
+  member_state common;
+  bool leaves;
+  bool waits;
+
+  RHODES_FN void operator()(index_t member) const {
+    if (!run.fresh && run.states[member].driver.how != ending::reached) return;
+    if (leaves)
+      run.leave(member, common, waits);
+    else
+      run.states[member] = common;
+  }
+};
+
+template <real T>
+class lockstep final : public steps_members<T> {
+ public:
+  explicit lockstep(rhs<T>& model) : model_(model) {}
+
+  [[nodiscard]] member_plan plan_members(const recipe& method) const override {
+    member_plan plan = dynamic_cast<const steps_members<T>&>(model_).plan_members(method);
+    plan.workspace = model_.size() * index_t{sizeof(T)};
+    return plan;
+  }
+
+  void run_members(const recipe& method, const member_run<T>& given) override {
+    const context& ctx = model_.context();
+    member_run<T> run = given;
+    step_driver& driver = common_.driver;
+    if (run.fresh) common_ = {};
+    if (run.restarts) driver.restart(run.leg.start);
+    if (result_.size() < run.count * run.size) result_ = buffer<T>(ctx, run.count * run.size);
+
+    const std::optional<double> target = save_what_is_due(*method.runge_kutta, run);
+    if (target && driver.t != run.leg.end) {
+      ctx.for_each(run.count, noting_progress<T>{run, common_, false, false});
+      run.fresh = false;
+      advance(*method.runge_kutta, run, *target);
+    }
+    ctx.for_each(run.count, noting_progress<T>{run, common_, true, !target});
+  }
+
+ private:
+  // It does not depend on the members, so neither does the state that a failed one keeps.
+  static constexpr index_t steps_per_run = 256;
+
+  [[nodiscard]] index_t taken() const { return common_.driver.steps - common_.driver.origin_step; }
+
+  void take(const tableau& method, const member_run<T>& run, const step_run& steps, T* to) {
+    dynamic_cast<steps_in_lockstep<T>&>(model_).run_lockstep(method, steps, run.equations,
+                                                             run.count, run.x, to);
+  }
+
+  // Gives the time to head for, unless the window is full.
+  std::optional<double> save_what_is_due(const tableau& method, const member_run<T>& run) {
+    const context& ctx = model_.context();
+    const std::vector<double> times = ctx.to_host(view(run.save_times, run.window + 1));
+    const double now = common_.driver.t;
+    for (;; ++common_.saves) {
+      const index_t slot = common_.saves - run.first_save;
+      const double t = times[slot];
+      const bool is_past = run.leg.reaches(now, t);
+      if (!is_past && run.leg.reaches(t, run.leg.end)) return run.leg.end;
+      const grid_place place = is_past ? grid_place{0, true} : locate(grid_of(run.leg), t);
+      if (place.whole_steps > taken()) return t;
+      if (slot == run.window) return {};
+      const view<T> saved(run.saved + slot * run.count * run.size, run.count * run.size);
+      if (place.on_grid)
+        copy(ctx, {run.x, saved.size()}, saved);
+      else
+        take(method, run, {one_step(now, t)}, saved.data());
+    }
+  }
+
+  void advance(const tableau& method, const member_run<T>& run, double target) {
+    step_driver& driver = common_.driver;
+    const time_grid grid = grid_of(run.leg);
+    const grid_place end = locate(grid, grid.end);
+    const index_t count = min(locate(grid, target).whole_steps - taken(), steps_per_run);
+    take(method, run,
+         count > 0 ? step_run{grid, taken(), count} : step_run{one_step(driver.t, grid.end)},
+         result_.data());
+    model_.context().for_each(run.count * run.size, finding_failures<T>{run, result_.data()});
+    model_.context().for_each(run.count * run.size, keeping_results<T>{run, result_.data()});
+    driver.steps += max(count, 1);
+    const bool at_end = count == 0 || (end.on_grid && taken() == end.whole_steps);
+    driver.t = at_end ? grid.end : grid.at(taken());
+  }
+
+  rhs<T>& model_;
+  member_state common_;
+  buffer<T> result_;
+};
+
+}  // namespace
+
+template <real T>
+std::unique_ptr<steps_members<T>> lockstep_engine(rhs<T>& model) {
+  return std::make_unique<lockstep<T>>(model);
+}
+
+template std::unique_ptr<steps_members<float>> lockstep_engine(rhs<float>&);
+template std::unique_ptr<steps_members<double>> lockstep_engine(rhs<double>&);
+
+}  // namespace rhodes::detail

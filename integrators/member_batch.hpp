@@ -1,0 +1,98 @@
+// The host's side of members that choose their own steps: it launches until all have ended, and
+// empties the window of saves and the log of events in between.
+#pragma once
+
+#include <rhodes/integrators/schedule.hpp>
+#include <rhodes/rhs/members.hpp>
+#include <rhodes/rhs/parameters.hpp>
+#include <rhodes/rhs/rhs.hpp>
+
+#include <span>
+
+namespace rhodes::detail {
+
+/// Null for a model without named parameters.
+template <real T>
+parameter_store<T>* store_of(rhs<T>& model) {
+  auto* named = dynamic_cast<with_parameters<T>*>(&model);
+  return named != nullptr ? &parameter_access::store(*named) : nullptr;
+}
+
+/// The equations of a model that has members, as it stands.
+template <real T>
+member_equations own_equations(rhs<T>& model) {
+  return {const_cast<void*>(store_of(model)->equations()), 0,
+          dynamic_cast<evaluates_members<T>&>(model).member_number()};
+}
+
+/// Saves of a batch, slot after slot, in the context's memory.
+template <class T>
+struct saved_window {
+  index_t count = 0;
+  index_t size = 0;
+  index_t first_save = 0;
+  int slots = 0;
+  const double* times = nullptr;
+  const T* saved = nullptr;
+  const member_state* states = nullptr;  ///< Null if every member has made them all.
+
+  [[nodiscard]] RHODES_INLINE index_t made_by(index_t member) const {
+    return states == nullptr ? slots : min(states[member].saves - first_save, slots);
+  }
+  [[nodiscard]] RHODES_INLINE view<const T> state(index_t slot, index_t member) const {
+    return {saved + (slot * count + member) * size, size};
+  }
+};
+
+template <class T>
+struct batch_task {
+  index_t count = 0;
+  member_equations equations{};
+  T* x = nullptr;
+  time_span span{};
+  save_schedule saves{};
+  /// Takes each window, with its times on the host.
+  std::function<void(const saved_window<T>&, std::span<const double>)> take_saves{};
+  /// Called after each launch, with a time that all members have passed. False ends the run.
+  std::function<bool(double)> between{};
+  std::vector<event_record>* log = nullptr;
+  /// The members go on from where an earlier run left them, after so many attempts.
+  std::optional<index_t> resumed_after{};
+};
+
+template <real T>
+class member_batch {
+ public:
+  /// All references must outlive this.
+  member_batch(rhs<T>& model, steps_members<T>& engine, const recipe& method,
+               const solve_options& options, const tolerance& allowed, index_t capacity);
+  /// With one slot for saves.
+  static index_t bytes_per_member(const rhs<T>& model, const steps_members<T>& engine);
+
+  void run(batch_task<T> task);
+  [[nodiscard]] view<member_state> states() const { return states_.values(); }
+
+ private:
+  bool finish_leg(batch_task<T>& task, member_run<T>& run);
+  void open_window(batch_task<T>& task, member_run<T>& run);
+  void flush_window(const batch_task<T>& task, const member_run<T>& run);
+
+  context context_;
+  index_t size_;
+  steps_members<T>& engine_;
+  const recipe& method_;
+  const solve_options& options_;
+  tolerance allowed_;
+  member_plan plan_;
+  buffer<T> slopes_;
+  buffer<member_state> states_;
+  buffer<member_counts> counts_;
+  buffer<std::byte> event_memory_;
+  buffer<event_record> log_;
+  buffer<T> saved_;
+  buffer<double> times_;
+  std::vector<double> window_times_;
+  double passed_ = 0;
+};
+
+}  // namespace rhodes::detail

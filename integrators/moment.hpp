@@ -1,0 +1,74 @@
+#pragma once
+
+#include <rhodes/core/view.hpp>
+#include <rhodes/methods/time.hpp>
+
+namespace rhodes {
+namespace detail {
+template <class T>
+struct step_samples;
+}
+
+/// The state at some time within a step, as an event's function sees it. Only the values that are
+/// read are computed.
+template <real T>
+class moment {
+ public:
+  static constexpr int most_terms = 7;
+
+  /// x + ahead * slope.
+  RHODES_INLINE moment(double time, const T* x, const T* slope = nullptr, double ahead = 0)
+      : time_(time), x_(x), slope_(slope), weights_{static_cast<T>(ahead)} {}
+
+  [[nodiscard]] RHODES_INLINE double time() const { return time_; }
+
+  /// Value `i` of the state. Unchecked.
+  RHODES_INLINE T operator[](index_t i) const {
+    const T base = x_[i];
+    if (slope_ != nullptr) return base + weights_[0] * slope_[i];
+    T change = 0;
+    for (int j = 0; j < terms_; ++j) change += weights_[j] * (others_[j][i] - base);
+    return base + change;
+  }
+
+ private:
+  friend detail::step_samples<T>;
+
+  double time_;
+  const T* x_;
+  const T* slope_;
+  const T* const* others_ = nullptr;
+  int terms_ = 0;
+  T weights_[most_terms];
+};
+
+namespace detail {
+
+/// The polynomial through the states at some fractions of a step, from 0 to 1.
+template <class T>
+struct step_samples {
+  time_grid step;
+  int degree = 0;
+  double fractions[moment<T>::most_terms + 1] = {};
+  const T* states[moment<T>::most_terms + 1] = {};
+
+  [[nodiscard]] RHODES_INLINE moment<T> at(double t) const {
+    const double theta = (t - step.origin) / step.dt;
+    moment<T> found(t, states[0]);
+    found.others_ = states + 1;
+    found.terms_ = degree;
+    for (int j = 1; j <= degree; ++j) {
+      double above = 1;
+      double below = 1;
+      for (int k = 0; k <= degree; ++k) {
+        above *= k == j ? 1 : theta - fractions[k];
+        below *= k == j ? 1 : fractions[j] - fractions[k];
+      }
+      found.weights_[j - 1] = static_cast<T>(above / below);
+    }
+    return found;
+  }
+};
+
+}  // namespace detail
+}  // namespace rhodes

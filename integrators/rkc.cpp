@@ -1,0 +1,140 @@
+#include <rhodes/integrators/special_stepping.hpp>
+
+#include <rhodes/integrators/power_iteration.hpp>
+#include <rhodes/methods/chebyshev.hpp>
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+namespace rhodes::detail {
+namespace {
+
+template <real T>
+class rkc_stepper final : public embedded_stepper<T> {
+ public:
+  rkc_stepper(counted_rhs<T> f, const tolerance& allowed, bool fixed)
+      : f_(f),
+        fixed_(fixed),
+        most_stages_(stages_within(allowed)),
+        first_slope_(f.context(), f.size()),
+        last_slope_(f.context(), f.size()),
+        other_(f.context(), f.size()),
+        error_(f.context(), f.size()) {}
+
+  double longest_step(view<const T> from, double t) override {
+    if (fixed_ || age_ >= steps_per_estimate || (age_ > 0 && !was_accepted_)) {
+      constexpr double safety = 1.2;
+      radius_ = safety * power_iteration<T>(
+                             f_, from, t, {other_.values(), error_.values(), first_slope_.values()})
+                             .spectral_radius();
+      knows_slope_ = true;
+      age_ = 0;
+    }
+    return chebyshev_reach(most_stages_) / radius_;
+  }
+
+  error_estimate<T> attempt(view<const T> from, view<T> to, const time_grid& step) override {
+    if (fixed_) longest_step(from, step.origin);
+    if (!std::exchange(knows_slope_, true)) f_.evaluate(from, first_slope_.values(), step.origin);
+    const double reach = abs(step.dt) * radius_;
+    if (!(reach <= chebyshev_reach(most_stages_ever))) {
+      throw solve_error(failure::unstable, step.origin,
+                        text("a step of ", abs(step.dt), " at t = ", step.origin,
+                             " would need more than ", most_stages_ever, " stages of rkc"));
+    }
+    take(from.data(), to.data(), step, chebyshev_stages(chebyshev_count(reach)));
+    stage<T> end = slope_alone(to.data(), last_slope_.data(), step.end);
+    end.extra = {.out = error_.data(), .slope_weight = static_cast<T>(0.4 * step.dt)};
+    end.extra.add(0.8, from.data());
+    end.extra.add(-0.8, to.data());
+    end.extra.add(0.4 * step.dt, first_slope_.data());
+    run_stage<T>(f_, end, nullptr);
+    was_accepted_ = false;
+    return {error_.data()};
+  }
+
+  // The cubic through the ends and their slopes.
+  bool interpolate(view<const T> from, view<const T> to, const time_grid& step, double t,
+                   view<T> out) override {
+    const double theta = (t - step.origin) / step.dt;
+    const double rise = theta * theta * (3 - 2 * theta);
+    combination<T> sum{.out = out.data(), .base = from.data()};
+    sum.add(rise, to.data());
+    sum.add(-rise, from.data());
+    sum.add(step.dt * theta * (1 - theta) * (1 - theta), first_slope_.data());
+    sum.add(step.dt * theta * theta * (theta - 1), last_slope_.data());
+    vector_ops<T>::combine(f_.context(), f_.size(), sum);
+    return true;
+  }
+
+  void move_on() override {
+    std::swap(first_slope_, last_slope_);
+    was_accepted_ = true;
+    ++age_;
+  }
+  void forget_slope() override {
+    knows_slope_ = false;
+    age_ = steps_per_estimate;
+  }
+  [[nodiscard]] const T* end_slope() const override { return last_slope_.data(); }
+
+ private:
+  static constexpr int steps_per_estimate = 25;
+  static constexpr int most_stages_ever = 10'000;
+
+  // Rounding errors grow with the square of the stages.
+  static int stages_within(const tolerance& allowed) {
+    const double room = max(allowed.relative, allowed.absolute) / std::numeric_limits<T>::epsilon();
+    return static_cast<int>(std::clamp(sqrt(room / 10), 10.0, 1000.0));
+  }
+
+  // Each stage overwrites the one before the last, and the final one lands in `to`.
+  void take(const T* from, T* to, const time_grid& step,
+            const std::vector<chebyshev_stage>& stages) {
+    T* last = stages.size() % 2 == 1 ? to : other_.data();
+    T* target = stages.size() % 2 == 1 ? other_.data() : to;
+    vector_ops<T>::add_scaled(f_.context(), {last, f_.size()}, from,
+                              step.dt * stages[0].first_slope, first_slope_.data());
+    for (std::size_t j = 1; j < stages.size(); ++j) {
+      const chebyshev_stage& now = stages[j];
+      // As they are rounded, the states' weights must add up to 1, or a constant would drift.
+      const double of_last = static_cast<T>(now.last);
+      const double of_earlier = static_cast<T>(now.earlier);
+      stage<T> work = slope_alone<T>(last, nullptr, step.at(0, now.time));
+      work.next = {.out = target, .slope_weight = static_cast<T>(step.dt * now.slope)};
+      work.next.add(step.dt * now.first_slope, first_slope_.data());
+      work.next.add(1 - of_last - of_earlier, from);
+      work.next.add(of_earlier, j == 1 ? from : target);
+      work.next.add(of_last, last);
+      run_stage(f_, work, error_.data());
+      std::swap(last, target);
+    }
+  }
+
+  counted_rhs<T> f_;
+  bool fixed_;
+  int most_stages_;
+  buffer<T> first_slope_;
+  buffer<T> last_slope_;
+  buffer<T> other_;
+  buffer<T> error_;
+  double radius_ = 0;
+  int age_ = steps_per_estimate;  ///< Of that estimate, in accepted steps.
+  bool was_accepted_ = true;
+  bool knows_slope_ = false;
+};
+
+}  // namespace
+
+template <real T>
+adaptive_maker<T> rkc_maker(bool fixed) {
+  return [fixed](counted_rhs<T> f, const tolerance& allowed) {
+    return control_pair<T>(f, allowed, std::make_unique<rkc_stepper<T>>(f, allowed, fixed));
+  };
+}
+
+template adaptive_maker<float> rkc_maker(bool);
+template adaptive_maker<double> rkc_maker(bool);
+
+}  // namespace rhodes::detail

@@ -1,0 +1,168 @@
+#include <rhodes/integrators/route.hpp>
+
+#include <rhodes/integrators/event_set.hpp>
+#include <rhodes/integrators/fast_stepping.hpp>
+#include <rhodes/integrators/rosenbrock_stages.hpp>
+#include <rhodes/integrators/special_stepping.hpp>
+#include <rhodes/integrators/tolerances.hpp>
+
+#include <limits>
+
+namespace rhodes::detail {
+namespace {
+
+void check_common(const solve_options& options) {
+  if (options.dt) {
+    require(*options.dt != 0, "the step dt is zero");
+    require(is_finite(*options.dt), "the step dt is ", *options.dt, ", which is not finite");
+  }
+  for (const double stop : options.stop_at)
+    require(is_finite(stop), "the time to stop at is ", stop, ", which is not finite");
+  const double steady = options.steady_slope.value_or(0);
+  require(steady >= 0 && is_finite(steady), "steady_slope must be finite and not negative, not ",
+          steady);
+}
+
+template <real T>
+void check_adaptive(const rhs<T>& model, const stepping<T>& way, const solve_options& options) {
+  check_tolerances(model.layout(), options, std::numeric_limits<T>::epsilon());
+  require(options.min_step >= 0 && is_finite(options.min_step),
+          "min_step must be finite and not negative, not ", options.min_step);
+  const double max_step = options.max_step.value_or(infinity);
+  require(max_step > 0 && max_step >= options.min_step,
+          "max_step must be positive and at least min_step, not ", max_step);
+  require(options.max_steps > 0, "max_steps must be positive, not ", options.max_steps);
+  if (!way.controls_itself) return;
+  require(options.rtols.empty() && options.atols.empty() && options.angles.empty(), way.name,
+          " controls its own error, and takes no rtols, atols or angles");
+  require(options.events.empty(), way.name,
+          " takes steps too long to find events in: use a method such as dop853");
+}
+
+template <real T>
+resident_plan plan_fixed_runs(rhs<T>& model, const recipe& used, const solve_options& options) {
+  const auto* resident = dynamic_cast<const stays_resident<T>*>(&model);
+  const auto* marching = dynamic_cast<const marches<T>*>(&model);
+  resident_plan plan{.reason = "the model has no resident kernel"};
+  if (resident != nullptr) plan = resident->plan_resident(*used.runge_kutta);
+  if (marching != nullptr) plan = marching->plan_march(*used.runge_kutta);
+  if (plan.possible && !options.fixed_step && used.error_order > 0)
+    return {.reason = "only fixed steps run resident"};
+  if (plan.possible && watches_steps(options)) return {.reason = "each step is watched"};
+  return plan;
+}
+
+template <real T>
+member_plan plan_kernel(rhs<T>& model, const recipe& used, const solve_options& options) {
+  const auto* kernel = dynamic_cast<const steps_members<T>*>(&model);
+  if (kernel == nullptr) return {};
+  member_plan plan = kernel->plan_members(used);
+  if (!plan.possible) return plan;
+  if (!options.events.empty()) return {.reason = "the options have events"};
+  if (listener_of(&model) != nullptr) return {.reason = "the model listens to each step"};
+  return plan;
+}
+
+// Whatever takes a launch or more for each stage.
+template <real T>
+stepping<T> staged_stepping(const rhs<T>& model, const recipe& used, const solve_options& options) {
+  if (used.runge_kutta) {
+    stepping<T> way = fused_stepping<T>(*used.runge_kutta);
+    if (used.which == method::low_storage) way.fixed = low_storage_maker<T>();
+    way.order = used.runge_kutta->order;
+    return way;
+  }
+  stepping<T> way{.path = path::fused, .reason = used.name + " has no resident kernel", .order = 4};
+  if (used.symplectic != nullptr) way.fixed = symplectic_maker<T>(*used.symplectic);
+  if (used.which == method::rkc) way.watched = way.adaptive = rkc_maker<T>(options.fixed_step);
+  if (used.which == method::rosenbrock) {
+    require(model.size() <= most_values_for_rosenbrock,
+            "rosenbrock factors a dense matrix, and takes at most ", most_values_for_rosenbrock,
+            " values, not ", model.size(), ": try rkc");
+    way.watched = way.adaptive = rosenbrock_maker<T>();
+  }
+  return way;
+}
+
+template <real T>
+stepping<T> through_odeint(const recipe& used, const solve_options& options) {
+  stepping<T> way;
+  if (used.which) way = odeint_stepping<T>(*used.which, {options.rtol, options.atol});
+  require(way.fixed || way.adaptive, "the odeint path cannot be taken: Odeint lacks ", used.name);
+  way.reason =
+      options.path == path::odeint ? "it was asked for" : "only Runge-Kutta methods are fused";
+  return way;
+}
+
+template <real T>
+void choose_way(route<T>& chosen, rhs<T>& model, const recipe& used, const solve_options& options) {
+  if (options.path == path::odeint || used.which == method::adams_bashforth_moulton ||
+      used.which == method::bulirsch_stoer) {
+    chosen.way = through_odeint<T>(used, options);
+    return;
+  }
+  const bool may_stay = options.path != path::fused;
+  const resident_plan runs =
+      used.runge_kutta ? plan_fixed_runs(model, used, options) : resident_plan();
+  const member_plan members = plan_kernel(model, used, options);
+  if (runs.possible && may_stay) {
+    chosen.way = resident_stepping<T>(*used.runge_kutta, runs);
+  } else if (members.possible && may_stay) {
+    chosen.way = {.path = path::resident, .reason = members.reason};
+    chosen.kernel = dynamic_cast<steps_members<T>*>(&model);
+  } else {
+    chosen.way = staged_stepping(model, used, options);
+    if (!runs.reason.empty()) chosen.way.reason = runs.reason;
+    if (!members.reason.empty()) chosen.way.reason = members.reason;
+    if (runs.possible || members.possible) chosen.way.reason = "it was asked for";
+  }
+}
+
+}  // namespace
+
+template <real T>
+route<T> choose_route(rhs<T>& model, const solve_options& options, const stepping<T>* given) {
+  check_common(options);
+  route<T> chosen;
+  if (given != nullptr) {
+    chosen.way = *given;
+    chosen.fixed = options.fixed_step || !given->adaptive;
+  } else {
+    const recipe& used = chosen.method.emplace(options.method, options.tableau);
+    choose_way(chosen, model, used, options);
+    chosen.way.name = used.name;
+    chosen.way.error_order = used.error_order;
+    chosen.fixed = options.fixed_step || used.error_order == 0;
+  }
+  const stepping<T>& way = chosen.way;
+  require(options.path == path::automatic || options.path == way.path, "the ",
+          name_of(options.path), " path cannot be taken: ", way.reason);
+  const auto* kernel = dynamic_cast<const steps_members<T>*>(&model);
+  require(
+      chosen.kernel != nullptr || kernel == nullptr || !kernel->needs_member_path(),
+      "only the resident path sees the equations' own events and criterion, and it is not taken: ",
+      way.reason);
+  if (chosen.fixed) {
+    require(way.fixed || way.watched || chosen.kernel != nullptr, way.name,
+            " cannot take fixed steps");
+    require(options.dt.has_value(), way.name, " takes fixed steps here, so it needs a step dt");
+  } else {
+    check_adaptive(model, way, options);
+  }
+  return chosen;
+}
+
+void check_span(time_span span, const solve_options& options, bool fixed) {
+  require(is_finite(span.end - span.start), "the interval from ", span.start, " to ", span.end,
+          " is not finite");
+  const double dt = options.dt.value_or(1);
+  require(dt > 0 || span.end <= span.start, "the step dt is negative, but the interval from ",
+          span.start, " to ", span.end, " runs forwards");
+  require(!fixed || abs(dt) > 4 * time_slack(span.start, span.end), "the step dt = ", abs(dt),
+          " is too small to advance the time between ", span.start, " and ", span.end);
+}
+
+template route<float> choose_route(rhs<float>&, const solve_options&, const stepping<float>*);
+template route<double> choose_route(rhs<double>&, const solve_options&, const stepping<double>*);
+
+}  // namespace rhodes::detail

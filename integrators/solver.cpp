@@ -1,0 +1,158 @@
+#include <rhodes/integrators/solver.hpp>
+
+#include <rhodes/integrators/fixed_loop.hpp>
+#include <rhodes/integrators/special_stepping.hpp>
+#include <rhodes/integrators/stability.hpp>
+#include <rhodes/integrators/vector_ops.hpp>
+#include <rhodes/methods/coefficients.hpp>
+#include <rhodes/methods/rosenbrock.hpp>
+
+namespace rhodes::detail {
+namespace {
+
+// Of an attempt in a member's kernel, whose last slope is the next one's first.
+index_t evaluations_per_attempt(const recipe& method) {
+  if (method.symplectic != nullptr) return method.symplectic->stages - 1;
+  if (!method.runge_kutta) return rosenbrock_tableau::stages + 1;
+  return with_end_slope(*method.runge_kutta).stages - 1;
+}
+
+}  // namespace
+
+template <real T>
+solver<T>::solver(rhs<T>& model, view<T> x, const solve_options& options, const route<T>& chosen,
+                  solve_statistics& statistics, index_t member)
+    : route_(chosen),
+      run_(model, x, options, chosen.method ? &*chosen.method : nullptr, statistics) {
+  const stepping<T>& way = chosen.way;
+  statistics.path = way.path;
+  statistics.reason = way.reason;
+  if (!chosen.fixed) tolerances_ = {model.context(), model.layout(), options};
+  const tolerance& allowed = tolerances_.allowed();
+  if (chosen.kernel != nullptr) {
+    in_kernel_ =
+        std::make_unique<member_batch<T>>(model, *chosen.kernel, *run_.method, options, allowed, 1);
+    return;
+  }
+  if (chosen.fixed && way.fixed && !watches_steps(options)) {
+    in_runs_ = way.fixed(run_.f);
+    return;
+  }
+  auto method = !chosen.fixed ? way.adaptive(run_.f, allowed)
+                : way.watched ? way.watched(run_.f, allowed)
+                              : one_by_one(run_.f, way.fixed, abs(options.dt.value_or(0)));
+  one_by_one_ =
+      std::make_unique<adaptive_loop<T>>(run_, std::move(method), allowed, way.order, member);
+}
+
+template <real T>
+void solver<T>::advance(time_span span, const observer<T>& observe) {
+  check_span(span, run_.options, route_.fixed);
+  const double largest = vector_norms<T>::max_norm(run_.f.context(), run_.current());
+  require(is_finite(largest), "the starting state has a value that is not finite");
+  if (run_.method != nullptr && run_.method->symplectic != nullptr)
+    require_separable<T>(*run_.f.model, run_.current(), span.start, run_.method->name);
+  run_.begin(span, observe);
+  then_always(
+      [&] {
+        if (in_kernel_)
+          run_kernel(span);
+        else
+          take_legs(span, largest);
+        if (!run_.goes_on()) return run_.save_early_end();
+        run_.statistics.time = span.end;
+        run_.save_current();
+      },
+      [this] { run_.settle(); });
+}
+
+template <real T>
+void solver<T>::take_legs(time_span span, double largest) {
+  solve_statistics& counts = run_.statistics;
+  const bool is_checked =
+      route_.fixed && run_.method != nullptr && route_.way.fixed && obeys_guard(run_.f.model);
+  for (const step_limits& leg : legs_of(span, run_.options, route_.fixed, route_.way.error_order,
+                                        counts.steps + counts.rejections)) {
+    if (!run_.goes_on()) break;
+    counts.time = leg.start;
+    run_.save_current();
+    if (in_runs_) {
+      in_runs_->forget_slope();
+      run_fixed(run_, *in_runs_, leg, {is_checked, largest});
+      continue;
+    }
+    one_by_one_->finish(leg);
+    if (is_checked && leg.start != leg.end)
+      check_stability(run_, leg.direction * min(leg.fixed, abs(leg.end - leg.start)),
+                      scrutiny::glance, {});
+  }
+  if (one_by_one_ && one_by_one_->loops_on_card())
+    counts.reason = route_.way.reason + ", and the steps loop in a graph";
+}
+
+template <real T>
+member_state solver<T>::look_at_member() {
+  const member_state now = run_.f.context().to_host(in_kernel_->states()).front();
+  solve_statistics& counts = run_.statistics;
+  counts.evaluations += (now.driver.attempts() - counts.steps - counts.rejections) *
+                        evaluations_per_attempt(*run_.method);
+  counts.steps = now.driver.steps;
+  counts.rejections = now.driver.rejections;
+  counts.time = now.driver.t;
+  member_ = now;
+  return now;
+}
+
+template <real T>
+void solver<T>::hand_over(const saved_window<T>& window, std::span<const double> times) {
+  const context& ctx = run_.f.context();
+  const index_t made = min(look_at_member().saves - window.first_save, window.slots);
+  const view<const T> all(window.saved, max(made, 0) * window.size, space_of(ctx));
+  const bool is_sound = vector_norms<T>::all_finite(ctx, all);
+  for (index_t slot = 0; slot < made; ++slot) {
+    const view<const T> saved = all.part(slot * window.size, window.size);
+    if (!is_sound && !vector_norms<T>::all_finite(ctx, saved)) {
+      run_.fail(failure::not_finite,
+                text("the save for t = ", times[slot], " is not finite, so the solve stopped"),
+                "Try tighter tolerances or a max_step");
+    }
+    run_.save(times[slot], saved);
+  }
+}
+
+template <real T>
+void solver<T>::run_kernel(time_span span) {
+  const context& ctx = run_.f.context();
+  rhs<T>& model = *run_.f.model;
+  const step_limits limits = legs_of(span, run_.options, route_.fixed, 0).front();
+  batch_task<T> task{1, own_equations(model), run_.current().data(), span, run_.saves};
+  task.log = &run_.statistics.events;
+  task.take_saves = [this](const saved_window<T>& window, auto times) { hand_over(window, times); };
+  step_review<T> review;
+  step_driver driver{.t = span.start};
+  if (member_) {
+    member_->driver.how = ending::reached;
+    copy_bytes(ctx, &*member_, in_kernel_->states().data(), sizeof(member_state));
+    task.resumed_after = member_->driver.attempts();
+    driver = member_->driver;
+  }
+  review.begin(driver);
+  task.between = [&](double /*passed*/) {
+    driver = look_at_member().driver;
+    // An event may have changed the parameters.
+    if (route_.kernel->event_bytes() > 0) store_of(model)->overwrite(task.equations.first);
+    if (is_failure(driver.how)) return false;
+    run_.statistics.ending = driver.how;
+    review.look(run_, driver);
+    run_.report();
+    return run_.goes_on();
+  };
+  if (span.start != span.end) ++run_.statistics.evaluations;
+  in_kernel_->run(task);
+  if (is_failure(driver.how)) explain_failure(run_, driver, limits);
+}
+
+template class solver<float>;
+template class solver<double>;
+
+}  // namespace rhodes::detail

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <rhodes/integrators/adaptive_loop.hpp>
+#include <rhodes/integrators/member_batch.hpp>
+#include <rhodes/integrators/route.hpp>
+#include <rhodes/integrators/tolerances.hpp>
+
+namespace rhodes::detail {
+
+/// Runs `work` and then `last`, also if `work` throws.
+void then_always(const auto& work, const auto& last) {
+  try {
+    work();
+  } catch (...) {
+    last();
+    throw;
+  }
+  last();
+}
+
+/// One state on one route, with all the memory that its steps need.
+template <real T>
+class solver {
+ public:
+  /// All references must outlive this. `member` is for the log of events.
+  solver(rhs<T>& model, view<T> x, const solve_options& options, const route<T>& chosen,
+         solve_statistics& statistics, index_t member = 0);
+
+  /// Leaves the state in `x`, also if it throws. The state and the model may change between calls.
+  void advance(time_span span, const observer<T>& observe);
+
+ private:
+  void take_legs(time_span span, double largest);
+  void run_kernel(time_span span);
+  member_state look_at_member();
+  void hand_over(const saved_window<T>& window, std::span<const double> times);
+
+  const route<T>& route_;
+  trajectory<T> run_;
+  tolerances tolerances_;
+  // One of the three takes the steps.
+  std::unique_ptr<fixed_stepper<T>> in_runs_;
+  std::unique_ptr<adaptive_loop<T>> one_by_one_;
+  std::unique_ptr<member_batch<T>> in_kernel_;
+  std::optional<member_state> member_;
+};
+
+/// `solve`, with statistics that outlast an error.
+template <real T>
+void solve_on(const route<T>& chosen, rhs<T>& model, view<T> x, time_span span,
+              const solve_options& options, const observer<T>& observe,
+              solve_statistics& statistics, index_t member = 0);
+
+}  // namespace rhodes::detail

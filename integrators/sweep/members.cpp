@@ -1,0 +1,95 @@
+#include <rhodes/integrators/sweep/members.hpp>
+
+#include <rhodes/core/backend.hpp>
+#include <rhodes/core/errors.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+namespace rhodes {
+
+using detail::in_quotes;
+using detail::require;
+
+axis::axis(std::string name, std::vector<double> values)
+    : name_(std::move(name)),
+      listed_(std::make_shared<const std::vector<double>>(std::move(values))),
+      values_{.length = std::ssize(*listed_), .listed = listed_->data()} {
+  require(size() > 0, "there are no values for ", in_quotes(name_));
+  const auto wrong = std::ranges::find_if(*listed_, [](double x) { return !std::isfinite(x); });
+  if (wrong == listed_->end()) return;
+  throw input_error(detail::text("value ", wrong - listed_->begin(), " for ", in_quotes(name_),
+                                 " is ", *wrong, ", which is not finite"));
+}
+
+axis axis::evenly(std::string name, double first, double last, index_t count) {
+  require(count > 0, in_quotes(name), " cannot have ", count, " values");
+  require(count > 1 || first == last, "one value for ", in_quotes(name), " cannot be both ", first,
+          " and ", last);
+  require(std::isfinite((last - first) * static_cast<double>(count)), "the range of ",
+          in_quotes(name), ", from ", first, " to ", last, ", is not finite");
+  axis made(std::move(name), {first});
+  made.values_ = {.length = count, .first = first, .last = last};
+  return made;
+}
+
+members::members(index_t count) : count_(count) {
+  require(count > 0 && count <= most, "a sweep has from 1 to 2^40 members, not ", count);
+}
+
+members members::grid(std::vector<axis> axes) {
+  require(!axes.empty(), "a grid of members needs an axis");
+  index_t count = 1;
+  for (auto each = axes.rbegin(); each != axes.rend(); ++each) {
+    require(each->size() <= most / count, "the grid has more than 2^40 members");
+    each->values_.repeat = count;
+    count *= each->size();
+  }
+  members all(count);
+  for (axis& each : axes) all.add(std::move(each));
+  return all;
+}
+
+members members::table(std::vector<axis> columns) {
+  require(!columns.empty(), "a table of members needs a column");
+  members all(columns.front().size());
+  for (axis& each : columns) {
+    require(each.size() == all.size(), "the column ", in_quotes(each.name()), " has ", each.size(),
+            " values, but the first has ", all.size());
+    each.values_.repeat = 1;
+    all.add(std::move(each));
+  }
+  return all;
+}
+
+members& members::vary(const std::string& name, const std::function<double(index_t)>& value) {
+  require(static_cast<bool>(value), "the function for ", in_quotes(name), " is empty");
+  if (static_cast<double>(count_) * sizeof(double) > detail::host_room())
+    throw memory_error(
+        detail::text(count_, " values for ", in_quotes(name), " do not fit the host"));
+  std::vector<double> values(count_);
+  for (index_t member = 0; member < count_; ++member) values[member] = value(member);
+  add({name, std::move(values)});
+  return *this;
+}
+
+members& members::vary(const std::string& name, std::function<double(index_t, index_t)> value) {
+  require(static_cast<bool>(value), "the function for ", in_quotes(name), " is empty");
+  require_new(name);
+  by_site_.push_back({name, std::move(value)});
+  return *this;
+}
+
+void members::require_new(const std::string& name) const {
+  require(std::ranges::count(axes_, name, &axis::name) +
+                  std::ranges::count(by_site_, name, &site_function::name) ==
+              0,
+          "the sweep varies ", in_quotes(name), " twice");
+}
+
+void members::add(axis column) {
+  require_new(column.name());
+  axes_.push_back(std::move(column));
+}
+
+}  // namespace rhodes

@@ -1,0 +1,93 @@
+#include <rhodes/integrators/tolerances.hpp>
+
+#include <algorithm>
+
+namespace rhodes::detail {
+namespace {
+
+template <class X>
+struct filling {
+  X* to;
+  X value;
+
+  RHODES_FN void operator()(index_t i) const { to[i] = value; }
+};
+
+bool is_per_value(const layout& shape, const std::vector<double>& given) {
+  return !given.empty() && given.size() != shape.all_fields().size();
+}
+
+buffer<double> spread(const context& ctx, const layout& shape, std::vector<double> given,
+                      double least) {
+  if (given.empty()) return {};
+  for (double& value : given) value = max(value, least);
+  if (is_per_value(shape, given)) return {ctx, given};
+  buffer<double> all(ctx, shape.size());
+  const std::vector<std::string> fields = shape.all_fields();
+  for (std::size_t k = 0; k < fields.size(); ++k) {
+    const field_range range = shape.find(fields[k]);
+    ctx.for_each(range.count, filling<double>{all.data() + range.first, given[k]});
+  }
+  return all;
+}
+
+// The tolerance at one value of the state, which is in field number `field`.
+double pick(const layout& shape, const std::vector<double>& given, double common, std::size_t field,
+            index_t place) {
+  return given.empty() ? common : given[is_per_value(shape, given) ? place : field];
+}
+
+void check_pair(double rtol, double atol, double epsilon) {
+  require(rtol >= 0 && atol >= 0 && is_finite(rtol + atol) && rtol + atol > 0,
+          "rtol and atol must be finite, not negative and not both zero; they are ", rtol, " and ",
+          atol);
+  require(rtol == 0 || rtol >= 2 * epsilon, "rtol = ", rtol, " is finer than ",
+          epsilon > 1e-10 ? "float can resolve: use double, or at least 3e-7"
+                          : "double can resolve: use at least 5e-16");
+}
+
+}  // namespace
+
+bool has_tolerance_per_value(const layout& shape, const solve_options& options) {
+  return is_per_value(shape, options.rtols) || is_per_value(shape, options.atols);
+}
+
+void check_tolerances(const layout& shape, const solve_options& options, double epsilon) {
+  const std::vector<std::string> fields = shape.all_fields();
+  for (const auto* given : {&options.rtols, &options.atols}) {
+    require(!is_per_value(shape, *given) || std::ssize(*given) == shape.size(),
+            given == &options.rtols ? "rtols" : "atols", " has ", given->size(),
+            " values: give one for each of the ", fields.size(), " fields or each of the ",
+            shape.size(), " values of the state");
+  }
+  const bool each = has_tolerance_per_value(shape, options);
+  for (std::size_t k = 0; k < fields.size(); ++k) {
+    const field_range range = shape.find(fields[k]);
+    for (index_t i = range.first; i < range.first + (each ? range.count : 1); ++i) {
+      check_pair(pick(shape, options.rtols, options.rtol, k, i),
+                 pick(shape, options.atols, options.atol, k, i), epsilon);
+    }
+  }
+  for (const std::string& name : options.angles) std::ignore = shape.find(name);
+}
+
+tolerances::tolerances(const context& ctx, const layout& shape, const solve_options& options)
+    : relatives_(spread(ctx, shape, options.rtols, 0)),
+      absolutes_(spread(ctx, shape, options.atols, tolerance::least)) {
+  if (!shape.angles.empty() || !options.angles.empty()) {
+    angles_ = buffer<bool>(ctx, shape.size());
+    ctx.for_each(shape.size(), filling<bool>{angles_.data(), false});
+  }
+  for (const auto* names : {&shape.angles, &options.angles}) {
+    for (const std::string& name : *names) {
+      const field_range range = shape.find(name);
+      ctx.for_each(range.count, filling<bool>{angles_.data() + range.first, true});
+    }
+  }
+  // Where there is an array, `relative` is its smallest value.
+  allowed_ = {options.rtols.empty() ? options.rtol : std::ranges::min(options.rtols),
+              max(options.atol, tolerance::least), relatives_.data(), absolutes_.data(),
+              angles_.data()};
+}
+
+}  // namespace rhodes::detail

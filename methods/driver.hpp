@@ -1,0 +1,109 @@
+// Which step to attempt next, and what follows from its error. The host, a graph's loop and the
+// resident kernels all run this.
+#pragma once
+
+#include <rhodes/methods/ending.hpp>
+#include <rhodes/methods/step_control.hpp>
+#include <rhodes/methods/time.hpp>
+
+namespace rhodes::detail {
+
+inline constexpr double slack_per_time = 4 * 0x1p-52;
+
+/// How far apart two times near `a` and `b` may be by rounding alone.
+RHODES_INLINE double time_slack(double a, double b) { return slack_per_time * max(abs(a), abs(b)); }
+
+/// A leg: a stretch of time with no stop inside it.
+struct step_limits {
+  double start = 0;
+  double end = 0;
+  double direction = 1;
+  double slack = 0;  ///< Of its two ends.
+  double fixed = 0;  ///< The size of every step; 0 if they are adaptive.
+  double min_step = 0;
+  double max_step = infinity;
+  index_t max_attempts = 0;
+  float exponent = 0;  ///< The controller's.
+
+  [[nodiscard]] RHODES_INLINE bool reaches(double t, double target) const {
+    return direction > 0 ? t >= target : t <= target;
+  }
+};
+
+struct verdict {
+  bool accepted = false;
+  bool finite = true;
+  double reached = 0;    ///< The time of the result, which may fall short of the step's end.
+  double next_step = 0;  ///< A magnitude.
+};
+
+struct step_driver {
+  double t = 0;
+  double size = 0;  ///< Of the next attempt; 0 if it is still to be chosen.
+  index_t steps = 0;
+  index_t rejections = 0;
+  /// Fixed steps count from this time and step.
+  double origin = 0;
+  index_t origin_step = 0;
+  pi_controller controller{};
+  ending how = ending::reached;
+  unsigned trials_not_finite = 0;
+
+  [[nodiscard]] RHODES_INLINE index_t attempts() const { return steps + rejections; }
+  [[nodiscard]] RHODES_INLINE bool goes_on(const step_limits& leg) const {
+    return how == ending::reached && t != leg.end;
+  }
+  RHODES_INLINE void restart(double time) {
+    t = origin = time;
+    origin_step = steps;
+  }
+
+  /// Asking twice gives the same step.
+  RHODES_INLINE time_grid propose(const step_limits& leg) {
+    if (leg.fixed != 0) {
+      const time_grid grid{origin, leg.direction * leg.fixed, leg.end};
+      const double to = grid.at(steps - origin_step + 1);
+      return one_step(t, abs(leg.end - to) <= leg.slack ? leg.end : to);
+    }
+    size = ::fmax(smallest(leg), ::fmin(size, leg.max_step));
+    const bool last = size >= abs(leg.end - t) - leg.slack / 2;
+    return one_step(t, last ? leg.end : t + leg.direction * size);
+  }
+
+  /// `square` is the square of the error's norm. A fixed step needs only to be finite.
+  [[nodiscard]] RHODES_INLINE static bool accepts(double square, const step_limits& leg) {
+    return leg.fixed != 0 ? is_finite(square) : pi_controller::accepts(square);
+  }
+
+  RHODES_INLINE verdict judge(const time_grid& step, double square, const step_limits& leg) {
+    const bool accepted = accepts(square, leg);
+    return {accepted, accepted || is_finite(square), step.end,
+            abs(step.dt) * controller.factor(square, leg.exponent)};
+  }
+
+  RHODES_INLINE void conclude(const verdict& outcome, const step_limits& leg) {
+    double next = outcome.next_step;
+    if (outcome.accepted) {
+      // A step that was cut short to end the leg says little about the next.
+      if (outcome.reached == leg.end && size > 2 * abs(leg.end - t)) next = size;
+      t = outcome.reached;
+      ++steps;
+    } else {
+      ++rejections;
+      if (!outcome.finite) ++trials_not_finite;
+      if (leg.fixed != 0 || size <= smallest(leg)) {
+        how = outcome.finite ? ending::step_too_small : ending::not_finite;
+        return;
+      }
+    }
+    size = next;
+    if (attempts() >= leg.max_attempts && t != leg.end) how = ending::too_many_steps;
+  }
+
+ private:
+  [[nodiscard]] RHODES_INLINE double smallest(const step_limits& leg) const {
+    return ::fmax(leg.min_step, 4 * slack_per_time * abs(t));
+  }
+};
+
+}  // namespace rhodes::detail

@@ -1,0 +1,118 @@
+// What a launch that steps members is given. No type here depends on the equations.
+#pragma once
+
+#include <rhodes/core/atomic.hpp>
+#include <rhodes/methods/driver.hpp>
+
+namespace rhodes::detail {
+
+/// What a member keeps between launches, beside its state.
+struct member_state {
+  step_driver driver;
+  index_t saves = 0;  ///< That it has made.
+  bool knows_slope = false;
+};
+
+/// How members left a launch. Those that ended well are not counted.
+struct member_counts {
+  index_t busy = 0;     ///< Out of attempts for this launch, or of room in the log.
+  index_t waiting = 0;  ///< For the next window of saves.
+  index_t failed = 0;
+  index_t logged = 0;
+};
+
+inline constexpr int most_equation_events = 16;
+
+/// The equations of each member of a batch.
+struct member_equations {
+  void* first = nullptr;
+  index_t stride = 0;        ///< In bytes; 0 if they are shared.
+  index_t first_member = 0;  ///< Its number in the whole sweep.
+
+  template <class Equations>
+  [[nodiscard]] RHODES_INLINE Equations& of(index_t member) const {
+    return *reinterpret_cast<Equations*>(static_cast<char*>(first) + member * stride);
+  }
+};
+
+/// A state and a time for each member, and where to put what is found there.
+template <class T>
+struct member_points {
+  index_t count = 0;
+  member_equations equations;
+  const T* x = nullptr;
+  const double* times = nullptr;
+  T* out = nullptr;
+};
+
+/// States lie member after member. A member that has to wait within a step does not take it, and
+/// takes the very same step in a later launch, so how the work is cut up changes no bit.
+template <class T>
+struct member_run {
+  index_t count = 0;
+  index_t size = 0;  ///< Of a state.
+  double inverse_size = 0;
+  member_equations equations;
+  T* x = nullptr;
+  T* slopes = nullptr;
+  member_state* states = nullptr;
+  member_counts* counts = nullptr;
+
+  bool fresh = false;     ///< `states` holds nothing yet.
+  bool restarts = false;  ///< The first launch of a leg.
+  double first_step = 0;  ///< 0 to choose one.
+  step_limits leg;
+  tolerance allowed;
+  double steady_slope = -1;  ///< Negative if there is none.
+  int most_attempts = 0;
+
+  /// A window of saves, slot after slot. `save_times` has the one after the window too, which may
+  /// be infinite.
+  index_t first_save = 0;
+  int window = 0;
+  const double* save_times = nullptr;
+  T* saved = nullptr;
+
+  /// For equations with events. The log has `most_equation_events` places past its room.
+  void* event_memory = nullptr;
+  event_record* log = nullptr;
+  index_t log_room = 0;
+
+  /// The member as the launch finds it.
+  [[nodiscard]] RHODES_INLINE member_state resume(index_t member) const {
+    member_state found;
+    if (!fresh) found = states[member];
+    if (fresh) found.driver.size = leg.fixed != 0 ? leg.fixed : first_step;
+    if (restarts && found.driver.how == ending::reached) {
+      found.driver.restart(leg.start);
+      found.knows_slope = false;
+    }
+    return found;
+  }
+
+  [[nodiscard]] RHODES_INLINE double next_save(const member_state& member) const {
+    return save_times[member.saves - first_save];
+  }
+
+  /// Makes the saves that are due by `t`, through `write(time, place)`. False if one is past the
+  /// window.
+  template <class Write>
+  RHODES_INLINE bool save_until(double t, index_t member, member_state& mine,
+                                const Write& write) const {
+    for (; leg.reaches(t, next_save(mine)); ++mine.saves) {
+      const index_t slot = mine.saves - first_save;
+      if (slot == window) return false;
+      write(save_times[slot], saved + (slot * count + member) * size);
+    }
+    return true;
+  }
+
+  /// One thread calls this for a member that had not ended before the launch.
+  RHODES_INLINE void leave(index_t member, const member_state& mine, bool waits) const {
+    states[member] = mine;
+    if (is_failure(mine.driver.how)) fetch_add(&counts->failed, 1);
+    if (waits || mine.driver.goes_on(leg)) fetch_add(waits ? &counts->waiting : &counts->busy, 1);
+  }
+};
+
+}  // namespace rhodes::detail

@@ -1,0 +1,55 @@
+// Instantiates a system's kernels for one struct of equations.
+#pragma once
+
+#include <rhodes/rhs/system/jobs.hpp>
+
+namespace rhodes::detail {
+inline namespace RHODES_COMPILER {
+
+template <class Job>
+system_job<typename Job::arguments> compile_system_job() {
+  const auto on_cpu = [](const typename Job::arguments& arguments, index_t first, index_t last) {
+    for (index_t i = first; i < last; ++i) Job::run(arguments, i);
+  };
+  return {on_cpu, RHODES_KERNEL(system_kernel<Job>)};
+}
+
+template <class Equations, class T, class Stepper>
+auto compile_stepping() {
+  return compile_system_job<stepping_job<Equations, T, Stepper>>();
+}
+
+template <class Equations, real T>
+system_program<T> compile_system(const Equations& equations) {
+  using problem = system_problem<Equations, T>;
+  constexpr int n = problem::n;
+  static_assert(n >= 1 && n <= 256,
+                "a system has 1 to 256 variables: make a larger one a network or a stencil");
+  static_assert(problem::events <= most_equation_events, "a system has at most 16 events");
+
+  system_program<T> program{.shape = {.sites = n},
+                            .equations = image_of(equations),
+                            .has_criterion = problem::has_criterion};
+  if constexpr (requires { Equations::variables; })
+    program.shape = {.sites = 1, .fields = {Equations::variables, Equations::variables + n}};
+  program.shape.angles = program.equations.angles;
+  if constexpr (problem::events > 0) program.event_bytes = sizeof(event_memory<T, problem::events>);
+
+  program.slopes = compile_system_job<evaluating_job<Equations, T, false>>();
+  program.any = compile_stepping<Equations, T, runge_kutta_stepper<problem, 0, true>>();
+  if constexpr (n <= tuning::most_variables_unrolled) {
+    program.five = compile_stepping<Equations, T, runge_kutta_stepper<problem, 5, false>>();
+    program.seven = compile_stepping<Equations, T, runge_kutta_stepper<problem, 7, false>>();
+  }
+  if constexpr (n % 2 == 0)
+    program.symplectic = compile_stepping<Equations, T, splitting_stepper<problem>>();
+  if constexpr (takes_duals<Equations, T>()) {
+    program.columns = compile_system_job<evaluating_job<Equations, T, true>>();
+    if constexpr (n <= tuning::most_variables_factored)
+      program.rosenbrock = compile_stepping<Equations, T, rosenbrock_stepper<problem>>();
+  }
+  return program;
+}
+
+}  // namespace RHODES_COMPILER
+}  // namespace rhodes::detail

@@ -1,0 +1,58 @@
+// A system's kernels. A thread owns one item, and needs no other thread. `run` does item i.
+#pragma once
+
+#include <rhodes/core/kernels.hpp>
+#include <rhodes/methods/member_loop.hpp>
+#include <rhodes/rhs/system/problem.hpp>
+#include <rhodes/rhs/system/program.hpp>
+
+namespace rhodes::detail {
+
+template <class Equations, class T>
+RHODES_INLINE system_problem<Equations, T> problem_of(const member_equations& all, index_t member) {
+  return {all.of<Equations>(member), all.first_member + member};
+}
+
+/// A member's steps. Its state, slopes and parameters stay in the thread's registers.
+template <class Equations, class T, class Stepper>
+struct stepping_job {
+  using arguments = stepping_arguments<T, typename Stepper::coefficients>;
+
+  RHODES_INLINE static void run(const arguments& given, index_t member) {
+    using problem_type = system_problem<Equations, T>;
+    problem_type problem = problem_of<Equations, T>(given.run.equations, member);
+    member_loop<problem_type, Stepper>::run(problem, given.method, given.run, member);
+    if constexpr (problem_type::events > 0)
+      given.run.equations.template of<Equations>(member) = problem.equations;
+  }
+};
+
+/// A member's f, or with `Columns` one column of its Jacobian.
+template <class Equations, class T, bool Columns>
+struct evaluating_job {
+  using arguments = evaluating_arguments<T>;
+
+  RHODES_INLINE static void run(const arguments& given, index_t i) {
+    using value = system_value<Equations, T>;
+    constexpr int n = width<value>;
+    const index_t member = Columns ? i / n : i;
+    const auto problem = problem_of<Equations, T>(given.at.equations, member);
+    const auto x = load_fields<value>(given.at.x + member * n, 1, 0);
+    const double t = given.at.times != nullptr ? given.at.times[member] : given.time();
+    if constexpr (Columns)
+      store_fields(given.at.out + i * n, 1, 0, problem.column(x, t, static_cast<int>(i % n)));
+    else
+      store_fields(given.at.out + i * n, 1, 0, problem.f(x, t));
+  }
+};
+
+#ifdef __CUDACC__
+template <class Job>
+__global__ void __launch_bounds__(tuning::system_threads)
+    system_kernel(index_t count, const __grid_constant__ typename Job::arguments arguments) {
+  const index_t i = index_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (i < count) Job::run(arguments, i);
+}
+#endif
+
+}  // namespace rhodes::detail

@@ -1,0 +1,125 @@
+// The one place where a system's equations are called.
+#pragma once
+
+#include <rhodes/core/dual.hpp>
+#include <rhodes/core/fields.hpp>
+#include <rhodes/rhs/system/site.hpp>
+
+namespace rhodes::detail {
+
+template <class Equations>
+RHODES_FN constexpr int system_size() {
+  if constexpr (requires { Equations::variables; })
+    return sizeof(Equations::variables) / sizeof(const char*);
+  else if constexpr (requires { Equations::size; })
+    return Equations::size;
+  else
+    return 1;
+}
+
+template <class Equations, class S>
+using system_value = scalar_or_vec<S, system_size<Equations>()>;
+
+template <class Equations, class T>
+RHODES_FN constexpr int count_events() {
+  if constexpr (requires { Equations::events; })
+    return sizeof(Equations::events) / sizeof(crossing);
+  else {
+    static_assert(
+        !requires(Equations all, system_value<Equations, T> x, system_site site) {
+          all.event(x, site);
+        }, "equations with `event` need `static constexpr rhodes::crossing events[]`");
+    return 0;
+  }
+}
+
+/// Whether `derivative` takes dual numbers.
+template <class Equations, class T>
+RHODES_FN constexpr bool takes_duals() {
+  if constexpr (requires { Equations::differentiable; })
+    return Equations::differentiable;
+  else
+    return requires(Equations all, system_value<Equations, dual<T>> x, system_site site) {
+      all.derivative(x, site);
+    };
+}
+
+/// A member, all in one thread, as `member_loop` wants it.
+template <class Equations, class T>
+struct system_problem {
+  using scalar = T;
+  using value = system_value<Equations, T>;
+  static constexpr int n = width<value>;
+  static constexpr int events = count_events<Equations, T>();
+  static constexpr bool has_criterion =
+      requires(Equations all, value x, system_site site) { all.steady(x, x, site); };
+
+  template <class Value>
+  [[nodiscard]] RHODES_INLINE Value f(const Value& x, double t) const {
+    return equations.derivative(x, system_site(t, member));
+  }
+
+  /// df/dx_j.
+  [[nodiscard]] RHODES_INLINE value column(value x, double t, int j) const {
+    system_value<Equations, dual<T>> seeded;
+    RHODES_UNROLL
+    for (int i = 0; i < n; ++i) part(seeded, i) = {part(x, i), i == j ? T(1) : T(0)};
+    auto slope = f(seeded, t);
+    RHODES_UNROLL
+    for (int i = 0; i < n; ++i) part(x, i) = part(slope, i).derivative;
+    return x;
+  }
+
+  // Once this is unrolled, the compiler shares the values between the columns.
+  RHODES_INLINE void jacobian(const value& x, double t, T (&rows)[n][n]) const {
+    RHODES_UNROLL
+    for (int j = 0; j < n; ++j) {
+      value found = column(x, t, j);
+      RHODES_UNROLL
+      for (int i = 0; i < n; ++i) rows[i][j] = part(found, i);
+    }
+  }
+
+  [[nodiscard]] RHODES_INLINE auto event_values(const value& x, double t) const {
+    scalar_or_vec<T, events> given = equations.event(x, system_site(t, member));
+    vec<T, events> all;
+    for (int e = 0; e < events; ++e) all[e] = part(given, e);
+    return all;
+  }
+
+  // Device code may read a static array only at a constant index.
+  template <int E = 0>
+  [[nodiscard]] RHODES_INLINE static crossing direction(int e) {
+    constexpr crossing wanted = Equations::events[E];
+    if constexpr (E + 1 < events) {
+      if (e != E) return direction<E + 1>(e);
+    }
+    return wanted;
+  }
+
+  RHODES_INLINE bool react(int e, value& x, double t) {
+    if constexpr (
+        requires { &Equations::react; } ||
+        requires { equations.react(e, x, system_site(t, member)); })
+      return equations.react(e, x, system_site(t, member)) == reaction::go_on;
+    else
+      return true;
+  }
+
+  [[nodiscard]] RHODES_INLINE bool is_steady(const value& x, const value& slope, double t) const {
+    if constexpr (has_criterion)
+      return equations.steady(x, slope, system_site(t, member));
+    else
+      return true;
+  }
+
+  RHODES_INLINE static int place(int k) { return k; }
+  RHODES_INLINE static double total(double sum) { return sum; }
+  RHODES_INLINE static bool stores() { return true; }
+  RHODES_INLINE static bool leads() { return true; }
+
+  Equations equations;
+  index_t member;
+};
+
+}  // namespace rhodes::detail

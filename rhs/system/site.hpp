@@ -1,0 +1,24 @@
+#pragma once
+
+#include <rhodes/methods/ending.hpp>
+
+namespace rhodes {
+
+/// The last argument of a system's functions. Take it as `auto`.
+class system_site {
+ public:
+  RHODES_INLINE system_site(double time, index_t member) : time_(time), member_(member) {}
+
+  [[nodiscard]] RHODES_INLINE double time() const { return time_; }
+  /// Its number in a sweep; else 0.
+  [[nodiscard]] RHODES_INLINE index_t member() const { return member_; }
+
+ private:
+  double time_;
+  index_t member_;
+};
+
+/// What a system's `react` returns.
+enum class reaction { go_on, stop };
+
+}  // namespace rhodes

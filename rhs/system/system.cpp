@@ -1,0 +1,139 @@
+#include <rhodes/rhs/system/system.hpp>
+
+#include <rhodes/methods/coefficients.hpp>
+#include <rhodes/rhs/system/program.hpp>
+
+#include <algorithm>
+
+namespace rhodes {
+namespace {
+
+using detail::member_type;
+
+template <class Arguments>
+void run_job(const context& ctx, const detail::system_job<Arguments>& job, index_t count,
+             const Arguments& arguments, index_t grain) {
+  constexpr int threads = detail::tuning::system_threads;
+  if (ctx.on_gpu())
+    return detail::gpu_of(ctx).launch(job.gpu, {detail::divide_up(count, threads), threads}, count,
+                                      arguments);
+  detail::for_each_range(ctx, count, grain,
+                         [&](index_t first, index_t last) { job.cpu(arguments, first, last); });
+}
+
+const detail::equations_image& with_numbers_only(const detail::equations_image& image) {
+  for (const detail::named_member& member : image.members) {
+    detail::require(member.type <= member_type::i32, "the parameter ",
+                    detail::in_quotes(member.name), " belongs to a system, so make it a number");
+  }
+  return image;
+}
+
+}  // namespace
+
+template <real T>
+struct ode_system<T>::machinery {
+  detail::system_program<T> program;
+  detail::parameter_store<T> parameters;
+  index_t member = 0;
+};
+
+template <real T>
+ode_system<T>::ode_system(const context& ctx, const detail::system_program<T>& program)
+    : rhs<T>(ctx, program.shape) {
+  if (ctx.on_gpu() && program.slopes.gpu == nullptr) detail::throw_compiled_for_cpu();
+  parts_ = std::make_unique<machinery>(
+      machinery{program, {ctx, with_numbers_only(program.equations), {}}});
+}
+
+template <real T>
+ode_system<T>::~ode_system() = default;
+
+template <real T>
+detail::parameter_store<T>& ode_system<T>::store() const {
+  return parts_->parameters;
+}
+
+template <real T>
+void ode_system<T>::evaluate(view<const T> x, view<T> dxdt, stage_time t) {
+  const detail::member_equations own{const_cast<void*>(store().equations()), 0, parts_->member};
+  run_job(this->context(), parts_->program.slopes, 1, {{1, own, x.data(), nullptr, dxdt.data()}, t},
+          1);
+}
+
+template <real T>
+void ode_system<T>::evaluate_members(const detail::member_points<T>& at) {
+  run_job(this->context(), parts_->program.slopes, at.count, {at, {}}, 256);
+}
+
+template <real T>
+bool ode_system<T>::differentiate_members(const detail::member_points<T>& at) {
+  if (!parts_->program.columns) return false;
+  run_job(this->context(), parts_->program.columns, at.count * this->size(), {at, {}}, 256);
+  return true;
+}
+
+template <real T>
+detail::member_plan ode_system<T>::plan_members(const detail::recipe& method) const {
+  const detail::system_program<T>& program = parts_->program;
+  const auto& explicit_method = method.runge_kutta;
+  if (method.which == method::rosenbrock) {
+    if (!program.rosenbrock)
+      return {.reason = "a thread factors only the exact Jacobian of up to 8 variables"};
+  } else if (method.symplectic != nullptr
+                 ? !program.symplectic
+                 : !explicit_method ||
+                       (method.error_order > 0 && explicit_method->is_blind_to_time())) {
+    return {.reason = method.name + " does not run in a thread"};
+  }
+  const rhodes::context& ctx = this->context();
+  const index_t stages = explicit_method ? explicit_method->stages : 2 * this->size() + 10;
+  constexpr index_t threads_per_multiprocessor = 256;
+  return {.possible = true,
+          .reason = "a system fits one thread",
+          .most_members = index_t{1} << 22,
+          .side_by_side = ctx.on_gpu() ? threads_per_multiprocessor *
+                                             detail::gpu_of(ctx).properties().multiprocessors
+                                       : ctx.threads(),
+          .attempt_work = (ctx.on_gpu() ? 50 : 10) * stages * this->size()};
+}
+
+template <real T>
+void ode_system<T>::run_members(const detail::recipe& method, const detail::member_run<T>& run) {
+  const detail::system_program<T>& program = parts_->program;
+  const rhodes::context& ctx = this->context();
+  const index_t grain = std::clamp<index_t>(run.count / 256, 1, 64);
+  if (method.which == method::rosenbrock)
+    return run_job(ctx, program.rosenbrock, run.count, {run, {}}, grain);
+  if (method.symplectic != nullptr)
+    return run_job(ctx, program.symplectic, run.count, {run, *method.symplectic}, grain);
+  const detail::tableau whole = detail::with_end_slope(*method.runge_kutta);
+  const auto& unrolled = whole.stages == 5 ? program.five : program.seven;
+  const bool fits = unrolled && whole.interpolates && (whole.stages == 5 || whole.stages == 7);
+  run_job(ctx, fits ? unrolled : program.any, run.count, {run, whole}, grain);
+}
+
+template <real T>
+index_t ode_system<T>::event_bytes() const {
+  return parts_->program.event_bytes;
+}
+
+template <real T>
+bool ode_system<T>::needs_member_path() const {
+  return event_bytes() > 0 || parts_->program.has_criterion;
+}
+
+template <real T>
+void ode_system<T>::number_member(index_t member) {
+  parts_->member = member;
+}
+
+template <real T>
+index_t ode_system<T>::member_number() const {
+  return parts_->member;
+}
+
+template class ode_system<float>;
+template class ode_system<double>;
+
+}  // namespace rhodes

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <rhodes/rhs/members.hpp>
+#include <rhodes/rhs/parameters.hpp>
+#include <rhodes/rhs/rhs.hpp>
+#include <rhodes/rhs/system/site.hpp>
+
+#include <memory>
+
+namespace rhodes {
+namespace detail {
+template <class T>
+struct system_program;
+}
+
+/// A small system, whatever its equations: see `system_rhs`.
+template <real T>
+class ode_system : public rhs<T>,
+                   public with_parameters<T>,
+                   public detail::steps_members<T>,
+                   public detail::evaluates_members<T> {
+ public:
+  ~ode_system() override;
+
+  /// Final, because the kernels that take steps would not see an override.
+  void evaluate(view<const T> x, view<T> dxdt, stage_time t) final;
+  [[nodiscard]] bool capturable() const final { return true; }
+
+ protected:
+  ode_system(const context& ctx, const detail::system_program<T>& program);
+
+ private:
+  struct machinery;
+
+  [[nodiscard]] detail::parameter_store<T>& store() const final;
+  [[nodiscard]] detail::member_plan plan_members(const detail::recipe& method) const final;
+  void run_members(const detail::recipe& method, const detail::member_run<T>& run) final;
+  [[nodiscard]] index_t event_bytes() const final;
+  [[nodiscard]] bool needs_member_path() const final;
+  void evaluate_members(const detail::member_points<T>& at) final;
+  bool differentiate_members(const detail::member_points<T>& at) final;
+  void number_member(index_t member) final;
+  [[nodiscard]] index_t member_number() const final;
+
+  std::unique_ptr<machinery> parts_;
+};
+
+extern template class ode_system<float>;
+extern template class ode_system<double>;
+
+}  // namespace rhodes
