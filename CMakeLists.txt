@@ -106,6 +106,7 @@ add_library(rhodes STATIC
   models/covariance_plan.cpp
   models/covariances.cpp
   models/observables.cu
+  models/summaries.cu
   io/csv_writer.cpp
   io/edge_columns.cpp
   io/edge_list.cpp

@@ -2,7 +2,7 @@ find_package(benchmark REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
 
 add_executable(rhodes_bench
-  gaussian.cu main.cpp odeint_vector.cpp stencils.cpp with_rhodes.cpp workloads.cpp)
+  gaussian.cu main.cpp odeint_vector.cpp stencils.cpp sweeps.cpp with_rhodes.cpp workloads.cpp)
 if(rhodes_with_cuda)
   target_sources(rhodes_bench PRIVATE odeint_thrust.cu)
 endif()
@@ -12,6 +12,10 @@ rhodes_own_target(rhodes_bench)
 add_executable(rhodes_sweep sweep.cpp)
 target_link_libraries(rhodes_sweep PRIVATE rhodes::rhodes CLI11::CLI11)
 rhodes_own_target(rhodes_sweep)
+
+add_executable(rhodes_precision precision.cpp)
+target_link_libraries(rhodes_precision PRIVATE rhodes::rhodes)
+rhodes_own_target(rhodes_precision)
 
 if(rhodes_with_cuda)
   add_executable(rhodes_curve curve.cu)

@@ -111,7 +111,7 @@ std::vector<double> points_to_predict(const run_description& job, const observat
 }
 
 csv_writer writer_of(const std::string& path, const std::vector<std::string>& names) {
-  return {path, std::ssize(names) - 1, [&names](index_t i) { return names[i + 1]; }, names[0]};
+  return {path, std::ssize(names) - 1, [&names](index_t i) { return names[i + 1]; }, {names[0]}};
 }
 
 void write_prediction(csv_writer& out, const std::vector<double>& points, const prediction& found) {

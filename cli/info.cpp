@@ -31,7 +31,7 @@ std::string describe_model(const catalogue_entry& entry, const std::unique_ptr<M
   auto usual = entry.default_start.begin();
   for (const std::string& field : model->layout().all_fields())
     start += text(" ", field, "=", *usual++);
-  return text(entry.name, entry.is_stencil() ? " (on a grid)" : "", "\n  ", entry.equation,
+  return text(entry.name, entry.is_stencil() ? " (on a grid)" : entry.is_system() ? " (a small system)" : "", "\n  ", entry.equation,
               "\n  parameters: ", parameters, "\n  start:", start, "\n");
 }
 
@@ -65,8 +65,12 @@ std::string describe_models() {
   std::string listed;
   const context ctx(device::cpu);
   for (const catalogue_entry& entry : catalogue()) {
-    listed += entry.is_stencil() ? describe_model(entry, entry.make<double>(ctx, grid{.x = {8}}))
-                                 : describe_model(entry, entry.make<double>(ctx, graph(0, {})));
+    if (entry.is_stencil())
+      listed += describe_model(entry, entry.make<double>(ctx, grid{.x = {8}}));
+    else if (entry.is_system())
+      listed += describe_model(entry, entry.make<double>(ctx));
+    else
+      listed += describe_model(entry, entry.make<double>(ctx, graph(0, {})));
   }
   return listed + fitted_model +
          " (fitted to data)\n"

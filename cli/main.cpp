@@ -1,6 +1,7 @@
 #include "info.hpp"
 #include "run.hpp"
 #include "set_up.hpp"
+#include "specifications.hpp"
 
 #include <rhodes/io/make_graph.hpp>
 #include <rhodes/io/text_file.hpp>
@@ -57,6 +58,19 @@ void add_number(CLI::App& command, const std::string& name, Target& target,
   command.add_option_function<std::string>(name, store, help)->type_name("NUMBER");
 }
 
+void add_tolerance(CLI::App& command, const std::string& name, double& one,
+                   std::vector<double>& each, const std::string& help) {
+  const auto store = [&one, &each, name](const std::string& given) {
+    const auto listed = numbers_in(given, ',');
+    if (listed && listed->size() > 1)
+      each = *listed;
+    else
+      one = number_of(name, given);
+  };
+  command.add_option_function<std::string>(name, store, help + ", or V,V,... for each field")
+      ->type_name("NUMBER");
+}
+
 void add_shared_options(CLI::App& command, run_description& job) {
   graph_file_options& reading = job.graph_options;
   auto* directed = command.add_flag_callback(
@@ -87,13 +101,14 @@ void add_solve_options(CLI::App& command, run_description& job) {
   for (const method which : all_methods()) methods.emplace_back(name_of(which), which);
   add_choice(command, "--method", solving.method, methods, "Default dopri5");
   add_number(command, "--dt", solving.dt, "The step, or an adaptive method's first step");
-  add_number(command, "--rtol", solving.rtol, "Relative tolerance (default 1e-6)");
-  add_number(command, "--atol", solving.atol, "Absolute tolerance (default 1e-9)");
+  add_tolerance(command, "--rtol", solving.rtol, solving.rtols, "Relative tolerance (default 1e-6)");
+  add_tolerance(command, "--atol", solving.atol, solving.atols, "Absolute tolerance (default 1e-9)");
   command.add_flag("--fixed-step", solving.fixed_step, "Take fixed steps with an adaptive method");
   add_number(command, "--min-step", solving.min_step, "The shortest adaptive step");
   add_number(command, "--max-step", solving.max_step, "The longest adaptive step");
   add_number(command, "--max-steps", solving.max_steps,
              "Adaptive steps to attempt (default 1e7, or 1000 for gp)");
+  add_number(command, "--steady", solving.steady_slope, "Stop once no value of f is larger");
   add_number(command, "--save-every", solving.save_every, "Time between saves");
   const auto store_saves = [&solving](const std::vector<std::string>& times) {
     for (const std::string& t : times) solving.save_at.push_back(number_of("--save-at", t));
@@ -117,7 +132,7 @@ void add_model_options(CLI::App& command, run_description& job) {
       ->allow_extra_args(false);
   command
       .add_option("--x0", job.start,
-                  "The start, as VALUE or FIELD=VALUE: a number, normal:MEAN,DEVIATION, "
+                  "The start, as VALUE or FIELD=VALUE: a number, V,V,..., normal:MEAN,DEVIATION, "
                   "uniform:LOW,HIGH, or a file in the order of the output's columns")
       ->allow_extra_args(false);
   add_choice(command, "--precision", job.single_precision, {{"f32", true}, {"f64", false}},
@@ -175,7 +190,7 @@ void add_fit_options(CLI::App& command, fit_description& job) {
 // The headings of the help, and the families that take the options under each.
 constexpr const char* of_graphs = "For networks";
 constexpr const char* of_grids = "For stencils";
-constexpr const char* of_solves = "For networks and stencils";
+constexpr const char* of_solves = "For networks, stencils and small systems";
 constexpr const char* of_data = "For gp";
 
 void group_options(CLI::App& command) {
@@ -187,7 +202,7 @@ void group_options(CLI::App& command) {
   group(of_grids, {"--grid", "--spacing", "--boundary", "--mask", "--centring", "--fields"});
   group(of_solves,
         {"--x0", "--t0", "--t1", "--method", "--dt", "--rtol", "--atol", "--fixed-step",
-         "--min-step", "--max-step", "--save-every", "--save-at", "--path", "--observe"});
+         "--min-step", "--max-step", "--save-every", "--save-at", "--path", "--observe", "--steady", "--sweep", "--summarise-from"});
   group(of_data, {"--data", "--covariance", "--starts", "--mean", "--fix", "--bounds", "--prior",
                   "--predict", "--all-starts"});
 }
@@ -195,17 +210,16 @@ void group_options(CLI::App& command) {
 void refuse_other_family(const CLI::App& command, const std::string& model) {
   const bool fitted = model == fitted_model;
   const bool on_grid = !fitted && model_named(model).is_stencil();
-  const std::string own = fitted ? of_data : on_grid ? of_grids : of_graphs;
+  const bool small = !fitted && model_named(model).is_system();
+  const std::string own = fitted ? of_data : on_grid ? of_grids : small ? of_solves : of_graphs;
+  const char* needs = fitted ? "needs --data" : on_grid ? "needs --grid" : "needs --graph";
   for (const CLI::Option* option : command.get_options()) {
     const std::string& group = option->get_group();
-    const bool foreign = option->get_name() == "--columns" ? on_grid
-                         : group == of_solves              ? fitted
-                                              : group.starts_with("For ") && group != own;
+    bool foreign = group == of_solves ? fitted : group.starts_with("For ") && group != own;
+    if (option->get_name() == "--columns") foreign = on_grid || small;
+    if (option->get_name() == "--observe" && small) foreign = true;
     detail::require(option->count() == 0 || !foreign, option->get_name(), " does not apply to ",
-                    model, ", which needs ",
-                    fitted    ? "--data"
-                    : on_grid ? "--grid"
-                              : "--graph");
+                    model, ", which ", small ? "is a small system" : needs);
   }
 }
 
@@ -222,6 +236,14 @@ void add_run_options(CLI::App& command, run_description& job) {
   add_choice(command, "--formulation", job.summing.formulation, choices,
              "How the coupling is summed (default auto)");
   add_grid_options(command, job);
+  command
+      .add_option("--sweep", job.sweeps,
+                  "NAME=A:B:COUNT or NAME=V,V,... of a parameter or a field's start, repeated for a "
+                  "grid; or a table with a row for each member")
+      ->allow_extra_args(false);
+  add_number(command, "--summarise-from", job.summarise_from,
+             "Write one row for each member: the mean, least and greatest over the saves from this time on");
+  command.get_option("--summarise-from")->excludes("--fields");
   add_fit_options(command, job.fitting);
   group_options(command);
 }

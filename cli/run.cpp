@@ -1,6 +1,7 @@
 #include "run.hpp"
 
 #include "set_up.hpp"
+#include "sweep.hpp"
 
 #include <rhodes/integrators/solve.hpp>
 #include <rhodes/io/csv_writer.hpp>
@@ -26,7 +27,7 @@ void check_output(const run_description& job) {
   std::vector<std::string> inputs = job.start;
   inputs.insert(inputs.end(),
                 {job.graph, job.grid.mask.value_or(""), job.fitting.data, job.fitting.predict});
-  for (const auto* list : {&job.settings, &job.start}) {
+  for (const auto* list : {&job.settings, &job.start, &job.sweeps}) {
     for (const std::string& setting : *list)
       inputs.push_back(setting.substr(setting.find('=') + 1));
   }
@@ -37,95 +38,21 @@ void check_output(const run_description& job) {
   }
 }
 
-std::string summary(const solve_statistics& counts, const run_description& job, double seconds) {
+std::string account(const solve_statistics& counts, const run_description& job, double seconds) {
   return text(name_of(job.solving.method), " on the ", name_of(counts.path), " path (",
               counts.reason, "): ", counts.steps, " steps, ", counts.rejections, " rejected, ",
-              counts.evaluations, " evaluations in ", std::round(seconds * 1e5) / 100, " ms");
-}
-
-// Such as x[a] for a node, and k[a->b] for a link.
-std::function<std::string(index_t)> state_columns(const layout& shape, const graph& topology) {
-  std::vector<std::pair<int, int>> ends;
-  if (shape.links > 0) {
-    topology.for_each_link(
-        [&ends](index_t, int source, int target, double) { ends.emplace_back(source, target); });
-  }
-  return [&shape, &topology, ends = std::move(ends)](index_t i) {
-    const index_t past_nodes = i - shape.sites * std::ssize(shape.fields);
-    if (past_nodes < 0) {
-      return text(shape.fields[i / shape.sites], "[", topology.node_name(i % shape.sites), "]");
-    }
-    const auto [source, target] = ends[past_nodes % shape.links];
-    return text(shape.link_fields[past_nodes / shape.links], "[", topology.node_name(source), "->",
-                topology.node_name(target), "]");
-  };
-}
-
-// Such as u[3][7] for row 3 and column 7.
-std::string cell_name(const grid& cells, const std::string& field, index_t cell) {
-  std::string place;
-  for (int axis = 0; axis < cells.dimensions(); cell /= cells.along(axis++).cells)
-    place.insert(0, text("[", cell % cells.along(axis).cells, "]"));
-  return field + place;
-}
-
-/// What is written of a state, unless observables are.
-template <real T>
-struct columns {
-  index_t count;
-  std::function<std::string(index_t)> name;
-  std::function<std::vector<T>(const snapshot<T>&)> values = &snapshot<T>::to_host;
-};
-
-template <real T>
-columns<T> field_columns(stencil<T>& model, const std::vector<std::string>& chosen) {
-  const std::vector<std::string>& fields = chosen.empty() ? model.layout().fields : chosen;
-  const index_t cells = model.layout().sites;
-  const auto name = [&model, &fields, cells](index_t i) {
-    return cell_name(model.grid(), fields[i / cells], i % cells);
-  };
-  if (chosen.empty()) return {model.size(), name};
-  const auto values = [&model, &fields](const snapshot<T>& saved) {
-    std::vector<T> all;
-    for (const std::string& field : fields) {
-      const std::vector<T> part =
-          saved.context().to_host(model.field(field, saved.values(), saved.time()));
-      all.insert(all.end(), part.begin(), part.end());
-    }
-    return all;
-  };
-  return {cells * std::ssize(fields), name, values};
+              counts.evaluations, " evaluations in ", std::round(seconds * 1e5) / 100, " ms",
+              counts.ending == ending::steady ? text("; steady at t = ", counts.time) : "");
 }
 
 template <real T>
-void solve_and_write(rhs<T>& model, const columns<T>& written, const run_description& job,
-                     const std::string& subject, const reporter& report) {
+void solve_and_write(rhs<T>& model, state<T>& x, const columns<T>& written,
+                     const run_description& job, const reporter& report) {
   const context& ctx = model.context();
-  // On the device first, where a state that is too large is refused at once.
-  state<T> x(ctx, model.size());
-  {
-    const std::vector<double> start = start_of(job, model.layout());
-    x.assign(std::vector<T>(start.begin(), start.end()));
-  }
-  const std::vector<observable<T>> observables = observables_of(job, model);
-  std::vector<std::string> names;
-  for (const auto& each : observables)
-    names.insert(names.end(), each.names.begin(), each.names.end());
-  csv_writer out = names.empty() ? csv_writer(job.out, written.count, written.name)
-                                 : csv_writer(job.out, std::ssize(names),
-                                              [&names](index_t i) { return names[i]; });
+  csv_writer out(job.out, written.count, written.name);
   const auto write = [&](const snapshot<T>& saved) {
-    if (names.empty()) return out.write(saved.time(), written.values(saved));
-    out.write(saved.time(), measure(observables, saved));
+    written.row(saved, [&](const auto& values) { out.write(saved.time(), values); });
   };
-  report(text(job.model, " on ", subject, ", in ", std::is_same_v<T, float> ? "f32" : "f64",
-              " on the ", ctx.describe()));
-  if (const auto* summing = dynamic_cast<const network<T>*>(&model)) {
-    const formulation_report& summed = summing->formulation();
-    report(text("the ", name_of(summed.formulation), " formulation",
-                summed.separated ? ", separated" : "", " (", summed.reason, ")"));
-  }
-
   std::optional<double> last_saved;
   const auto began = std::chrono::steady_clock::now();
   try {
@@ -135,7 +62,7 @@ void solve_and_write(rhs<T>& model, const columns<T>& written, const run_descrip
     });
     const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - began;
     out.finish();
-    report(summary(result, job, elapsed.count()));
+    report(account(result, job, elapsed.count()));
   } catch (const solve_error& failed) {
     const double forwards = job.span.end - job.span.start;
     if (!last_saved || (failed.time() - *last_saved) * forwards > 0) write({ctx, failed.time(), x});
@@ -146,22 +73,45 @@ void solve_and_write(rhs<T>& model, const columns<T>& written, const run_descrip
 }
 
 template <real T>
+void run_model(rhs<T>& model, const columns<T>& whole, const run_description& job,
+               const std::string& place, const reporter& report) {
+  state<T> x = starting_state(job, model);
+  const columns<T> written = job.observe.empty() ? whole : observed_columns(model, job);
+  report(text(job.model, place, ", in ", std::is_same_v<T, float> ? "f32" : "f64", " on the ",
+              model.context().describe()));
+  if (const auto* summing = dynamic_cast<const network<T>*>(&model)) {
+    const formulation_report& summed = summing->formulation();
+    report(text("the ", name_of(summed.formulation), " formulation",
+                summed.separated ? ", separated" : "", " (", summed.reason, ")"));
+  }
+  if (job.sweeps.empty() && !job.summarise_from)
+    solve_and_write(model, x, written, job, report);
+  else
+    sweep_and_write(model, x, written, job, report);
+}
+
+template <real T>
 void run_in(const run_description& job, const catalogue_entry& entry, const reporter& report) {
   const context ctx(job.machine);
+  if (entry.is_system()) {
+    const auto model = entry.make<T>(ctx);
+    apply_settings(*model, job);
+    const auto name = [&model](index_t i) { return model->layout().fields[i]; };
+    return run_model<T>(*model, {model->size(), name}, job, "", report);
+  }
   if (entry.is_stencil()) {
     const auto model = entry.make<T>(ctx, grid_of(job.grid), walls_of(job.grid));
     apply_settings(*model, job);
-    return solve_and_write(*model, field_columns(*model, job.fields), job,
-                           job.grid.shape + " cells", report);
+    return run_model(*model, field_columns(*model, job.fields), job,
+                     text(" on ", job.grid.shape, " cells"), report);
   }
   const graph topology = graph_of(job);
   const auto model = entry.make<T>(ctx, topology, job.summing);
   apply_settings(*model, job);
-  solve_and_write<T>(
-      *model, {model->size(), state_columns(model->layout(), topology)}, job,
-      text(topology.nodes(), " nodes and ", topology.edges(),
-           topology.way() == direction::directed ? " directed" : " undirected", " edges"),
-      report);
+  run_model(*model, network_columns(*model, topology), job,
+            text(" on ", topology.nodes(), " nodes and ", topology.edges(),
+                 topology.way() == direction::directed ? " directed" : " undirected", " edges"),
+            report);
 }
 
 }  // namespace

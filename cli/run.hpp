@@ -26,6 +26,8 @@ struct run_description {
   std::vector<std::string> settings;  ///< Each NAME=VALUE.
   std::vector<std::string> start;     ///< One VALUE, or each FIELD=VALUE.
   std::vector<std::string> observe;   ///< Saved in place of the state.
+  std::vector<std::string> sweeps;    ///< Each NAME=A:B:COUNT or NAME=V,V,..., or one file.
+  std::optional<double> summarise_from;
   network_options summing;
   time_span span{0, 10};
   solve_options solving;
@@ -38,7 +40,7 @@ struct run_description {
 using reporter = std::function<void(const std::string&)>;
 
 /// Solves and writes the result. If the solve fails, the result ends with the last good state, and
-/// the `solve_error` is thrown on.
+/// the `solve_error` is thrown on. A sweep throws one at the end if any member failed.
 void run(const run_description& job, const reporter& report);
 
 /// The part of `run` that fits a Gaussian process. It writes the result, and then throws

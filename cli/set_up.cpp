@@ -5,6 +5,7 @@
 #include <rhodes/io/make_graph.hpp>
 #include <rhodes/io/text_file.hpp>
 #include <rhodes/models/observables.hpp>
+#include <rhodes/models/summaries.hpp>
 
 #include <algorithm>
 #include <filesystem>
@@ -24,6 +25,38 @@ std::vector<double> values_for(const run_description& job, const std::string& sp
                      job.grid.shape.empty() ? 0 : grid_of(job.grid).x.cells);
 }
 
+template <class Quantity, real T>
+struct quantity_makers {
+  using of_field = Quantity (*)(const rhs<T>&, std::string_view);
+
+  Quantity (*order)(const rhs<T>&);
+  Quantity (*planar_order)(const rhs<T>&, std::string_view, std::string_view);
+  of_field mean;
+  of_field minimum;
+  of_field maximum;
+};
+
+template <class Quantity, real T>
+std::vector<Quantity> quantities(const run_description& job, const std::vector<std::string>& names,
+                                 const rhs<T>& model, const quantity_makers<Quantity, T>& make) {
+  std::vector<Quantity> wanted;
+  for (const std::string& name : names) {
+    if (name == "order") {
+      const phases where = model_named(job.model).phases;
+      require(where != phases::none, job.model, " has no phases, and so no order parameter");
+      wanted.push_back(where == phases::x_and_y ? make.planar_order(model, "x", "y")
+                                                : make.order(model));
+      continue;
+    }
+    require(name == "mean" || name == "min" || name == "max", "there is no observable ",
+            in_quotes(name), "; use order, mean, min or max");
+    const auto of_field = name == "mean" ? make.mean : name == "min" ? make.minimum : make.maximum;
+    for (const std::string& field : model.layout().all_fields())
+      wanted.push_back(of_field(model, field));
+  }
+  return wanted;
+}
+
 }  // namespace
 
 graph graph_of(const run_description& job) {
@@ -34,8 +67,8 @@ graph graph_of(const run_description& job) {
   return topology;
 }
 
-template <class Model>
-void apply_settings(Model& model, const run_description& job) {
+template <real T>
+void apply_settings(with_parameters<T>& model, const run_description& job) {
   const std::vector<parameter_info> known = model.parameters();
   std::set<std::string> seen;
   for (const std::string& setting : job.settings) {
@@ -85,30 +118,22 @@ std::vector<double> start_of(const run_description& job, const layout& shape) {
 
 template <real T>
 std::vector<observable<T>> observables_of(const run_description& job, const rhs<T>& model) {
-  std::vector<observable<T>> wanted;
-  for (const std::string& name : job.observe) {
-    if (name == "order") {
-      const phases where = model_named(job.model).phases;
-      require(where != phases::none, job.model, " has no phases, and so no order parameter");
-      wanted.push_back(where == phases::x_and_y ? models::order_parameter(model, "x", "y")
-                                                : models::order_parameter(model));
-      continue;
-    }
-    require(name == "mean" || name == "min" || name == "max", "there is no observable ",
-            in_quotes(name), "; use order, mean, min or max");
-    const auto of_field = name == "mean"  ? models::mean<T>
-                          : name == "min" ? models::minimum<T>
-                                          : models::maximum<T>;
-    for (const std::string& field : model.layout().all_fields())
-      wanted.push_back(of_field(model, field));
-  }
-  return wanted;
+  using namespace models;
+  return quantities<observable<T>, T>(job, job.observe, model,
+                                   {order_parameter<T>, order_parameter<T>, mean<T>, minimum<T>, maximum<T>});
 }
 
-template void apply_settings(network<float>&, const run_description&);
-template void apply_settings(network<double>&, const run_description&);
-template void apply_settings(stencil<float>&, const run_description&);
-template void apply_settings(stencil<double>&, const run_description&);
+template <real T>
+std::vector<summary<T>> summaries_of(const run_description& job, const rhs<T>& model) {
+  using namespace models::summaries;
+  return quantities<summary<T>, T>(job, job.observe.empty() ? std::vector<std::string>{"mean"} : job.observe, model,
+                                {order_parameter<T>, order_parameter<T>, mean<T>, minimum<T>, maximum<T>});
+}
+
+template void apply_settings(with_parameters<float>&, const run_description&);
+template void apply_settings(with_parameters<double>&, const run_description&);
+template std::vector<summary<float>> summaries_of(const run_description&, const rhs<float>&);
+template std::vector<summary<double>> summaries_of(const run_description&, const rhs<double>&);
 template std::vector<observable<float>> observables_of(const run_description&, const rhs<float>&);
 template std::vector<observable<double>> observables_of(const run_description&, const rhs<double>&);
 

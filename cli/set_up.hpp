@@ -5,18 +5,31 @@
 #include "run.hpp"
 
 #include <rhodes/integrators/observables.hpp>
+#include <rhodes/integrators/sweep/summary.hpp>
 
 namespace rhodes::cli {
 
 graph graph_of(const run_description& job);
 
-/// `Model` is a `network` or a `stencil`.
-template <class Model>
-void apply_settings(Model& model, const run_description& job);
+template <real T>
+void apply_settings(with_parameters<T>& model, const run_description& job);
 
 std::vector<double> start_of(const run_description& job, const layout& shape);
 
 template <real T>
+state<T> starting_state(const run_description& job, const rhs<T>& model) {
+  // On the device first, where a state that is too large is refused at once.
+  state<T> x(model.context(), model.size());
+  const std::vector<double> start = start_of(job, model.layout());
+  x.assign(std::vector<T>(start.begin(), start.end()));
+  return x;
+}
+
+template <real T>
 std::vector<observable<T>> observables_of(const run_description& job, const rhs<T>& model);
+
+/// Of the same quantities; by default, of each field's mean.
+template <real T>
+std::vector<summary<T>> summaries_of(const run_description& job, const rhs<T>& model);
 
 }  // namespace rhodes::cli

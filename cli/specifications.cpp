@@ -50,6 +50,17 @@ std::vector<double> draw(const std::string& specification, index_t count, random
 
 }  // namespace
 
+std::optional<std::vector<double>> numbers_in(std::string_view list, char separator) {
+  std::vector<std::string> fields;
+  if (!detail::split_fields(list, separator, fields) || fields.empty()) return {};
+  std::vector<double> numbers(fields.size());
+  for (std::size_t i = 0; i < fields.size(); ++i) {
+    numbers[i] = detail::parse_number(fields[i]).value_or(NAN);
+    if (!std::isfinite(numbers[i])) return {};
+  }
+  return numbers;
+}
+
 std::vector<double> values_from(const std::string& specification, std::string_view name,
                                 index_t count, std::uint64_t seed, index_t row_length) {
   if (const auto number = detail::parse_number(specification)) {
@@ -60,8 +71,13 @@ std::vector<double> values_from(const std::string& specification, std::string_vi
   if (specification.starts_with("normal:") || specification.starts_with("uniform:")) {
     return draw(specification, count, {.seed = seed, .stream = stream_of(name)});
   }
+  if (const auto listed = numbers_in(specification, ','); listed && !is_file(specification)) {
+    require(std::ssize(*listed) == count, in_quotes(specification), " lists ", listed->size(),
+            " values, but ", name, " needs ", count);
+    return *listed;
+  }
   require(is_file(specification), "the value ", in_quotes(specification), " of ", name,
-          " is not a number, a file, normal:MEAN,DEVIATION or uniform:LOW,HIGH");
+          " is not a number, a list of numbers, a file, normal:MEAN,DEVIATION or uniform:LOW,HIGH");
   std::vector<double> values = read_values(specification, row_length);
   require(std::ssize(values) == count, specification, " holds ", values.size(), " values, but ",
           name, " needs ", count,

@@ -1,6 +1,7 @@
 # Each example checks its own answer, and so is a test.
-set(examples batched.cu forced_decay.cu nudged_field.cpp own_coupling.cu own_covariance.cu reactor.cu
-             separable.cu vorticity.cu with_odeint.cpp)
+set(examples basin_stability.cpp batched.cu bouncing_ball.cu forced_decay.cu lyapunov.cu
+             nudged_field.cpp own_coupling.cu own_covariance.cu reactor.cu separable.cu
+             synchronisation.cpp tripping_lines.cu vorticity.cu with_odeint.cpp)
 if(rhodes_with_cuda)
   list(APPEND examples foreign_memory.cu)
 endif()

@@ -34,8 +34,9 @@ void append_number(std::string& row, T value) {
 
 csv_writer::csv_writer(const fs::path& path, index_t columns,
                        const std::function<std::string(index_t)>& column_name,
-                       const std::string& first)
-    : target_(path), header_(as_field(first)), columns_(columns) {
+                       const std::vector<std::string>& leading)
+    : target_(path), leading_(leading.size()), columns_(columns) {
+  for (const std::string& name : leading) header_ += (header_.empty() ? "" : ",") + as_field(name);
   for (index_t i = 0; i < columns; ++i) header_ += ',' + as_field(column_name(i));
   header_ += '\n';
   open(path);
@@ -60,14 +61,20 @@ void csv_writer::open(const fs::path& path) {
   if (file_ == nullptr) refuse();
 }
 
-void csv_writer::write(double t, std::span<const double> values) { write_row(t, values); }
-void csv_writer::write(double t, std::span<const float> values) { write_row(t, values); }
+void csv_writer::write(double t, std::span<const double> values) { write_row({}, t, values); }
+void csv_writer::write(double t, std::span<const float> values) { write_row({}, t, values); }
+void csv_writer::write(index_t member, double t, std::span<const double> values) {
+  write_row(member, t, values);
+}
+void csv_writer::write(index_t member, double t, std::span<const float> values) {
+  write_row(member, t, values);
+}
 
 template <class T>
-void csv_writer::write_row(double t, std::span<const T> values) {
-  detail::require(std::ssize(values) == columns_, "a row of ", values.size(),
-                  " values does not fit ", columns_, " columns");
-  std::string row;
+void csv_writer::write_row(std::optional<index_t> member, double t, std::span<const T> values) {
+  detail::require(std::ssize(values) == columns_ && leading_ == (member ? 2 : 1), "a row of ",
+                  values.size(), " values does not fit ", columns_, " columns");
+  std::string row = member ? std::to_string(*member) + ',' : "";
   append_number(row, t);
   for (const T value : values) append_number(row += ',', value);
   put(std::move(row += '\n'));

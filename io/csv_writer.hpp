@@ -6,8 +6,10 @@
 #include <ctime>
 #include <filesystem>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace rhodes {
 
@@ -17,23 +19,26 @@ namespace rhodes {
 /// cannot be written.
 class csv_writer {
  public:
-  /// `path` "-" is standard output. `column_name(i)` names value i of the state, and `first` the
-  /// column before them.
+  /// `path` "-" is standard output. `column_name(i)` names value i of the state, and `leading`
+  /// the columns before them.
   csv_writer(const std::filesystem::path& path, index_t columns,
              const std::function<std::string(index_t)>& column_name,
-             const std::string& first = "t");
+             const std::vector<std::string>& leading = {"t"});
   csv_writer(const csv_writer&) = delete;
   csv_writer& operator=(const csv_writer&) = delete;
   ~csv_writer();
 
   void write(double t, std::span<const double> values);
   void write(double t, std::span<const float> values);
+  /// For a file with two leading columns.
+  void write(index_t member, double t, std::span<const double> values);
+  void write(index_t member, double t, std::span<const float> values);
   void finish();
 
  private:
   void open(const std::filesystem::path& path);
   template <class T>
-  void write_row(double t, std::span<const T> values);
+  void write_row(std::optional<index_t> member, double t, std::span<const T> values);
   void put(std::string text);
   void discard() noexcept;
   [[noreturn]] void refuse() const;
@@ -41,6 +46,7 @@ class csv_writer {
   std::filesystem::path target_;
   std::filesystem::path draft_;  // Empty when writing straight to a pipe or a device.
   std::string header_;  // Held back until a row comes, so that a refused run prints nothing.
+  std::size_t leading_;
   index_t columns_;
   std::FILE* file_ = nullptr;
   std::time_t flushed_at_ = 0;

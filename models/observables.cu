@@ -1,67 +1,48 @@
 #include <rhodes/models/observables.hpp>
 
 #include <rhodes/integrators/reductions.hpp>
-#include <rhodes/rhs/stencil/stencil.hpp>
-
-#include <algorithm>
+#include <rhodes/models/site_terms.hpp>
 
 namespace rhodes::models {
 namespace {
 
-using detail::text;
+using detail::field_element;
+using detail::phasor;
+
+template <real T>
+void require_own_state(const snapshot<T>& saved, index_t size) {
+  detail::require(saved.values().size() == size, "an observable was made for another model");
+}
 
 template <class T>
-struct element {
-  index_t first;
-  const std::uint8_t* open;  ///< Null if every site counts.
-  T neutral;
+struct phasor_in {
+  phasor<T> term;
+  view<const T> x;
 
-  RHODES_FN T operator()(view<const T> x, index_t i) const {
-    return open == nullptr || open[i] != 0 ? x[first + i] : neutral;
-  }
-};
-
-template <class T>
-struct phasor {
-  const T* x;
-  const T* y;  ///< Null if `x` holds the phases.
-
-  RHODES_FN vec<double, 2> operator()(index_t i) const {
-    return sincos(y == nullptr ? double{x[i]} : atan2(double{y[i]}, x[i]));
-  }
+  RHODES_FN vec<double, 2> operator()(index_t i) const { return term(x, i); }
 };
 
 template <real T>
-observable<T> order_of(field_range x, std::optional<field_range> y) {
-  detail::require(!y || y->count == x.count, "the two fields of a phase differ in length");
-  return {{"r", "psi"}, [x, y](const snapshot<T>& saved) {
-            const auto start = [&](field_range of) {
-              return saved.values().part(of.first, of.count).data();
-            };
+observable<T> order_of(const phasor<T>& term, index_t size) {
+  return {{"r", "psi"}, [term, size](const snapshot<T>& saved) {
+            require_own_state(saved, size);
             const auto sum = detail::reduce<detail::sum_of, vec<double, 2>>(
-                saved.context(), x.count, phasor<T>{start(x), y ? start(*y) : nullptr});
-            return std::vector{std::hypot(sum[0], sum[1]) / static_cast<double>(x.count),
+                saved.context(), term.x.count, phasor_in<T>{term, saved.values()});
+            return std::vector{std::hypot(sum[0], sum[1]) / static_cast<double>(term.x.count),
                                std::atan2(sum[0], sum[1])};
           }};
 }
 
 template <real T, class Make>
-observable<T> over_field(const rhs<T>& model, std::string_view field, const char* word,
+observable<T> over_field(const rhs<T>& model, std::string_view name, const char* word,
                          double neutral, Make make) {
-  const field_range range = model.layout().find(field);
-  const auto mask = std::make_shared<detail::buffer<std::uint8_t>>();
-  double scale = 1;
-  if (const auto* cells = dynamic_cast<const stencil<T>*>(&model);
-      cells && !cells->mask().empty()) {
-    *mask = {model.context(), cells->mask()};
-    const index_t open = range.count - std::ranges::count(cells->mask(), 0);
-    if (neutral == 0) scale = static_cast<double>(range.count) / static_cast<double>(open);
-  }
-  observable<T> made = make(text(word, "[", field, "]"), range.count,
-                            element<T>{range.first, mask->data(), static_cast<T>(neutral)});
-  made.measure = [size = model.size(), inner = made.measure, mask,
-                  scale](const snapshot<T>& saved) {
-    detail::require(saved.values().size() == size, "an observable was made for another model");
+  const detail::open_field field(model, name);
+  const double scale =
+      neutral == 0 ? static_cast<double>(field.range.count) / static_cast<double>(field.open) : 1;
+  observable<T> made =
+      make(detail::text(word, "[", name, "]"), field.range.count, field_element<T>(field, neutral));
+  made.measure = [size = model.size(), inner = made.measure, field, scale](const snapshot<T>& saved) {
+    require_own_state(saved, size);
     return std::vector{scale * inner(saved).front()};
   };
   return made;
@@ -71,27 +52,27 @@ observable<T> over_field(const rhs<T>& model, std::string_view field, const char
 
 template <real T>
 observable<T> order_parameter(const rhs<T>& model) {
-  return order_of<T>({0, model.layout().sites}, {});
+  return order_of(phasor<T>(model.layout()), model.size());
 }
 
 template <real T>
 observable<T> order_parameter(const rhs<T>& model, std::string_view x, std::string_view y) {
-  return order_of<T>(model.layout().find(x), model.layout().find(y));
+  return order_of(phasor<T>(model.layout(), x, y), model.size());
 }
 
 template <real T>
 observable<T> mean(const rhs<T>& model, std::string_view field) {
-  return over_field(model, field, "mean", 0, mean_over<T, element<T>>);
+  return over_field(model, field, "mean", 0, mean_over<T, field_element<T>>);
 }
 
 template <real T>
 observable<T> minimum(const rhs<T>& model, std::string_view field) {
-  return over_field(model, field, "min", HUGE_VAL, min_over<T, element<T>>);
+  return over_field(model, field, "min", HUGE_VAL, min_over<T, field_element<T>>);
 }
 
 template <real T>
 observable<T> maximum(const rhs<T>& model, std::string_view field) {
-  return over_field(model, field, "max", -HUGE_VAL, max_over<T, element<T>>);
+  return over_field(model, field, "max", -HUGE_VAL, max_over<T, field_element<T>>);
 }
 
 #define RHODES_INSTANTIATE(T)                                                                \

@@ -32,11 +32,16 @@ add_executable(rhodes_tests
   stencil/solving_test.cpp
   integrators/adaptive_test.cpp
   integrators/compare_test.cpp
+  integrators/events_test.cu
   integrators/fixed_test.cpp
+  integrators/integrator_test.cpp
   integrators/observables_test.cu
   integrators/odeint_test.cpp
   integrators/order_test.cpp
   integrators/solve_test.cpp
+  integrators/stiff_test.cu
+  integrators/sweep_test.cu
+  integrators/symplectic_test.cu
   models/kuramoto_test.cpp
   models/stencil_theory_test.cpp
   models/theory_test.cpp
@@ -45,7 +50,8 @@ add_executable(rhodes_tests
   io/values_test.cpp
   cli/fit_test.cpp
   cli/grid_test.cpp
-  cli/program_test.cpp)
+  cli/program_test.cpp
+  cli/sweep_test.cpp)
 if(rhodes_with_cuda)
   target_sources(rhodes_tests PRIVATE core/foreign_test.cu integrators/thrust_test.cu)
 endif()

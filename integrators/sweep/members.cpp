@@ -11,7 +11,7 @@ namespace rhodes {
 using detail::in_quotes;
 using detail::require;
 
-axis::axis(std::string name, std::vector<double> values)
+sweep_axis::sweep_axis(std::string name, std::vector<double> values)
     : name_(std::move(name)),
       listed_(std::make_shared<const std::vector<double>>(std::move(values))),
       values_{.length = std::ssize(*listed_), .listed = listed_->data()} {
@@ -22,13 +22,13 @@ axis::axis(std::string name, std::vector<double> values)
                                  " is ", *wrong, ", which is not finite"));
 }
 
-axis axis::evenly(std::string name, double first, double last, index_t count) {
+sweep_axis sweep_axis::evenly(std::string name, double first, double last, index_t count) {
   require(count > 0, in_quotes(name), " cannot have ", count, " values");
   require(count > 1 || first == last, "one value for ", in_quotes(name), " cannot be both ", first,
           " and ", last);
   require(std::isfinite((last - first) * static_cast<double>(count)), "the range of ",
           in_quotes(name), ", from ", first, " to ", last, ", is not finite");
-  axis made(std::move(name), {first});
+  sweep_axis made(std::move(name), {first});
   made.values_ = {.length = count, .first = first, .last = last};
   return made;
 }
@@ -37,7 +37,7 @@ members::members(index_t count) : count_(count) {
   require(count > 0 && count <= most, "a sweep has from 1 to 2^40 members, not ", count);
 }
 
-members members::grid(std::vector<axis> axes) {
+members members::grid(std::vector<sweep_axis> axes) {
   require(!axes.empty(), "a grid of members needs an axis");
   index_t count = 1;
   for (auto each = axes.rbegin(); each != axes.rend(); ++each) {
@@ -46,14 +46,14 @@ members members::grid(std::vector<axis> axes) {
     count *= each->size();
   }
   members all(count);
-  for (axis& each : axes) all.add(std::move(each));
+  for (sweep_axis& each : axes) all.add(std::move(each));
   return all;
 }
 
-members members::table(std::vector<axis> columns) {
+members members::table(std::vector<sweep_axis> columns) {
   require(!columns.empty(), "a table of members needs a column");
   members all(columns.front().size());
-  for (axis& each : columns) {
+  for (sweep_axis& each : columns) {
     require(each.size() == all.size(), "the column ", in_quotes(each.name()), " has ", each.size(),
             " values, but the first has ", all.size());
     each.values_.repeat = 1;
@@ -81,13 +81,13 @@ members& members::vary(const std::string& name, std::function<double(index_t, in
 }
 
 void members::require_new(const std::string& name) const {
-  require(std::ranges::count(axes_, name, &axis::name) +
+  require(std::ranges::count(axes_, name, &sweep_axis::name) +
                   std::ranges::count(by_site_, name, &site_function::name) ==
               0,
           "the sweep varies ", in_quotes(name), " twice");
 }
 
-void members::add(axis column) {
+void members::add(sweep_axis column) {
   require_new(column.name());
   axes_.push_back(std::move(column));
 }

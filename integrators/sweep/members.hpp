@@ -32,11 +32,11 @@ struct axis_values {
 
 /// Values for one name. Both constructors throw `input_error` if there are none, or if one is not
 /// finite.
-class axis {
+class sweep_axis {
  public:
-  axis(std::string name, std::vector<double> values);
+  sweep_axis(std::string name, std::vector<double> values);
   /// `count` evenly spaced values, both ends included.
-  static axis evenly(std::string name, double first, double last, index_t count);
+  static sweep_axis evenly(std::string name, double first, double last, index_t count);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] index_t size() const { return values_.length; }
@@ -66,9 +66,9 @@ class members {
   /// So many, all alike.
   explicit members(index_t count);
   /// Every combination of the axes' values. The last axis varies fastest.
-  static members grid(std::vector<axis> axes);
+  static members grid(std::vector<sweep_axis> axes);
   /// A member for each row. The columns must be equally long.
-  static members table(std::vector<axis> columns);
+  static members table(std::vector<sweep_axis> columns);
 
   /// Calls `value(member)` for every member now, on the host.
   members& vary(const std::string& name, const std::function<double(index_t)>& value);
@@ -76,15 +76,15 @@ class members {
   members& vary(const std::string& name, std::function<double(index_t, index_t)> value);
 
   [[nodiscard]] index_t size() const { return count_; }
-  [[nodiscard]] const std::vector<axis>& axes() const { return axes_; }
+  [[nodiscard]] const std::vector<sweep_axis>& axes() const { return axes_; }
   [[nodiscard]] const std::vector<site_function>& site_functions() const { return by_site_; }
 
  private:
   void require_new(const std::string& name) const;
-  void add(axis column);
+  void add(sweep_axis column);
 
   index_t count_;
-  std::vector<axis> axes_;
+  std::vector<sweep_axis> axes_;
   std::vector<site_function> by_site_;
 };
 

@@ -10,6 +10,14 @@ namespace detail {
 template <real T>
 class sweep_runner;
 
+// The two lists have the failures in the same order.
+inline ending ending_of(failure cause) {
+  return static_cast<ending>(static_cast<int>(ending::not_finite) + static_cast<int>(cause));
+}
+inline failure failure_of(ending how) {
+  return static_cast<failure>(static_cast<int>(how) - static_cast<int>(ending::not_finite));
+}
+
 /// A value, or several, for each member. The last chunk's stay where they were made until asked
 /// for.
 template <class X>

@@ -41,10 +41,6 @@ struct tidying_summaries {
   }
 };
 
-ending ending_of(failure cause) {
-  return static_cast<ending>(static_cast<int>(ending::not_finite) + static_cast<int>(cause));
-}
-
 }  // namespace
 
 template <real T>

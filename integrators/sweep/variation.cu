@@ -73,7 +73,7 @@ void replicate(const context& ctx, const void* from, index_t bytes, index_t coun
 template <real T>
 variation<T>::variation(rhs<T>& model, const members& all, view<const T> starts)
     : model_(model), store_(store_of(model)), starts_(starts) {
-  for (const axis& given : all.axes()) columns_.push_back(make_column(given));
+  for (const sweep_axis& given : all.axes()) columns_.push_back(make_column(given));
   for (const site_function& given : all.site_functions()) {
     const target to = find(given.name);
     require(!to.parameter || to.parameter->kind != parameter_kind::number, "the parameter ",
@@ -99,7 +99,7 @@ auto variation<T>::find(const std::string& name) const -> target {
 }
 
 template <real T>
-auto variation<T>::make_column(const axis& given) const -> column {
+auto variation<T>::make_column(const sweep_axis& given) const -> column {
   const axis_values& values = given.values();
   column made{&given, find(given.name()), {}, values, {values.first, values.last}};
   if (values.listed != nullptr) {

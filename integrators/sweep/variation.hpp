@@ -32,7 +32,7 @@ class variation {
     field_range field{};
   };
   struct column {
-    const axis* given;
+    const sweep_axis* given;
     target to;
     buffer<double> listed{};
     axis_values on_device{};
@@ -45,7 +45,7 @@ class variation {
   };
 
   [[nodiscard]] target find(const std::string& name) const;
-  [[nodiscard]] column make_column(const axis& given) const;
+  [[nodiscard]] column make_column(const sweep_axis& given) const;
   [[nodiscard]] std::vector<T> tabulate(const function& each, index_t first, index_t count) const;
 
   rhs<T>& model_;

@@ -2,6 +2,9 @@
 #include "support/devices.hpp"
 #include "support/problems.hpp"
 
+#include <boost/numeric/odeint/stepper/symplectic_rkn_sb3a_mclachlan.hpp>
+#include <boost/numeric/odeint/stepper/velocity_verlet.hpp>
+
 namespace rhodes::test {
 
 void expect_as_on_std_vector(const plain_kuramoto& given,
@@ -54,6 +57,22 @@ TEST_P(Odeint, AFusedStepMatchesOdeintsToRounding) {
   expect_fused_step_matches<odeint::runge_kutta_cash_karp54<host>>(ctx(), method::cash_karp);
   expect_fused_step_matches<odeint::runge_kutta_dopri5<host>>(ctx(), method::dopri5);
   expect_fused_step_matches<odeint::runge_kutta_fehlberg78<host>>(ctx(), method::fehlberg78);
+}
+
+// q'' = -q, from q = 1 and p = 0.
+TEST_P(Odeint, ItsSymplecticSteppersWorkOnAState) {
+  const auto spring = scalar_problem<double>(ctx(), problem::linear, 3);
+  spring->set("p", -1);
+  const auto check = [&](auto stepper, const auto& system, double tolerance) {
+    std::pair both{vector(ctx(), 3, 1), vector(ctx(), 3, 0)};
+    for (int step = 0; step < 100; ++step) stepper.do_step(system, both, 0.02 * step, 0.02);
+    EXPECT_NEAR(both.first.at(2), std::cos(2.0), tolerance);
+    EXPECT_NEAR(both.second.at(2), -std::sin(2.0), tolerance);
+  };
+  check(odeint::symplectic_rkn_sb3a_mclachlan<vector>(),
+        [&](const vector& q, vector& force) { (*spring)(q, force, 0); }, 1e-10);
+  check(odeint::velocity_verlet<vector>(),
+        [&](const vector& q, const vector& /*p*/, vector& force, double t) { (*spring)(q, force, t); }, 1e-4);
 }
 
 TEST_P(Odeint, ItsControllerRejectsNan) {

@@ -1,8 +1,7 @@
 #include "support/checks.hpp"
 
 #include <rhodes/methods/method.hpp>
-#include <rhodes/methods/step_control.hpp>
-#include <rhodes/methods/time.hpp>
+#include <rhodes/methods/driver.hpp>
 
 #include <numeric>
 
@@ -23,7 +22,7 @@ TEST(Tableau, IntegratesPolynomialsUpToItsOrder) {
       EXPECT_NEAR(integral, 1.0 / (power + 1), 1e-14) << name_of(which);
     }
     EXPECT_EQ(m->is_chain(), which == method::euler || which == method::rk4);
-    EXPECT_EQ(m->first_same_as_last, which == method::dopri5);
+    EXPECT_EQ(m->first_same_as_last, which == method::dopri5 || which == method::tsit5 || which == method::bs3 || which == method::dop853);
     EXPECT_EQ(m->error_order > 0 && m->is_blind_to_time(), which == method::fehlberg78);
   }
   EXPECT_REFUSED("use euler, rk4", method_named("rk5"));
@@ -38,14 +37,24 @@ TEST(TimeGrid, IsExactAndMonotonePastTwoToThe31) {
 }
 
 TEST(StepControl, RejectsWhatIsNotFiniteAndDoesNotGrowAfterARejection) {
-  const detail::tolerance allowed{1e-6, 0};
-  EXPECT_EQ(allowed.squared_ratio(std::nan(""), 1, 1), HUGE_VAL);
-  EXPECT_EQ(allowed.squared_ratio(1, 1, HUGE_VAL), HUGE_VAL);
-  EXPECT_EQ(allowed.squared_ratio(0, 0, 0), 0);
-  detail::pi_controller controller(4);
-  EXPECT_EQ(controller.factor(HUGE_VAL), 0.2);
-  EXPECT_EQ(controller.factor(0), 1);
-  EXPECT_EQ(controller.factor(0), 10);
+  const detail::tolerance allowed{1e-6};
+  EXPECT_TRUE(std::isnan(allowed.weight(0, 1, HUGE_VAL)));
+  EXPECT_EQ(0 * allowed.weight(0, 0, 0), 0);
+  detail::pi_controller controller;
+  const float exponent = detail::pi_controller::exponent_for(4);
+  EXPECT_EQ(controller.factor(std::nan(""), exponent), 0.2F);
+  EXPECT_EQ(controller.factor(0, exponent), 1);
+  EXPECT_EQ(controller.factor(0, exponent), 10);
+}
+
+TEST(StepDriver, CountsFixedStepsPastTwoToThe31) {
+  constexpr index_t first = (index_t{1} << 31) - 3;
+  const detail::step_limits leg{.end = 1e12, .fixed = 0.125, .max_attempts = 2 * first};
+  detail::step_driver driver{.t = first / 8.0, .steps = first};
+  for (index_t step = first + 1; step < first + 7; ++step) {
+    driver.conclude(driver.judge(driver.propose(leg), 0, leg), leg);
+    EXPECT_EQ(driver.t * 8, static_cast<double>(step));
+  }
 }
 
 }  // namespace

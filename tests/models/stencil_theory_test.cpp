@@ -231,20 +231,29 @@ TEST_P(StencilTheory, TheBrusselatorRelaxes) {
 }
 
 // From the test set of Hairer and Wanner, which lists every seventh of (u1, v1, u2, ...).
-TEST_P(Brusselator, ReachesThePublishedValues) {
+void expect_published_brusselator(const context& ctx, const solve_options& options, double error) {
   const grid cells{.x = {500, 1.0 / 501}, .centring = centring::nodes};
   models::brusselator<double> model(
-      ctx(), cells, {}, {.boundaries = {{dirichlet(1), {}, "u"}, {dirichlet(3), {}, "v"}}});
-  state<double> x(ctx(),
+      ctx, cells, {}, {.boundaries = {{dirichlet(1), {}, "u"}, {dirichlet(3), {}, "v"}}});
+  state<double> x(ctx,
                   joined(cells.sample([](double at) { return 1 + 0.5 * std::sin(two_pi * at); }),
                          values(500, 3)));
-  solve(model, x, {0, 10}, routed({.method = method::rk4, .dt = 1.25e-4}));
+  solve(model, x, {0, 10}, options);
   values published{0.9949197002317599, 3.0213845767604077, 0.9594350193986054, 3.0585989778165419};
   const std::filesystem::path all = public_data("brusselator_t10.txt");
   if (std::filesystem::exists(all)) published = read_values(all);
   const values found = x.to_host();
   for (std::size_t i = 0; i < published.size(); ++i)
-    EXPECT_NEAR(found[7 * i % 2 * 500 + 7 * i / 2], published[i], 1e-9) << i;
+    EXPECT_NEAR(found[7 * i % 2 * 500 + 7 * i / 2], published[i], error) << i;
+}
+
+TEST_P(Brusselator, ReachesThePublishedValues) {
+  expect_published_brusselator(ctx(), routed({.method = method::rk4, .dt = 1.25e-4}), 1e-9);
+}
+
+TEST_P(StencilTheory, StiffMethodsReachTheBrusselatorsPublishedValues) {
+  expect_published_brusselator(ctx(), {.method = method::rkc, .rtol = 1e-8, .atol = 1e-8}, 2e-5);
+  expect_published_brusselator(ctx(), {.method = method::rosenbrock, .rtol = 1e-5, .atol = 1e-5}, 1e-4);
 }
 
 }  // namespace

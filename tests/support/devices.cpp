@@ -23,12 +23,29 @@ std::vector<route> routes(bool with_resident) {
   return all;
 }
 
+std::vector<route> all_routes() {
+  std::vector<route> all = routes(true);
+  all.insert(all.end(), {{device::cpu, path::resident, true}, {device::gpu, path::resident, true}});
+  return all;
+}
+
+bool on_each_route::has(method which) {
+  using enum method;
+  if (which == euler || which == rk4 || which == dopri5) return true;
+  const route way = GetParam();
+  const bool only_odeint = which == adams_bashforth_moulton || which == bulirsch_stoer;
+  if (way.path == path::odeint) return only_odeint || which == cash_karp || which == fehlberg78;
+  if (way.path == path::fused) return !only_odeint;
+  if (way.in_thread) return !only_odeint && which != fehlberg78;
+  return which == bs3 || which == tsit5;
+}
+
 std::string name_device(const ::testing::TestParamInfo<device>& info) {
   return info.param == device::gpu ? "gpu" : "cpu";
 }
 
 std::ostream& operator<<(std::ostream& out, const route& way) {
-  return out << (way.device == device::gpu ? "gpu_" : "cpu_") << name_of(way.path);
+  return out << (way.device == device::gpu ? "gpu_" : "cpu_") << (way.in_thread ? "thread" : name_of(way.path));
 }
 
 std::string name_route(const ::testing::TestParamInfo<route>& info) {

@@ -1,6 +1,8 @@
 // Fixtures that run a test on the CPU and on the GPU.
 #pragma once
 
+#include "support/problems.hpp"
+
 #include <rhodes/integrators/solve.hpp>
 #include <rhodes/rhs/network/formulation.hpp>
 
@@ -36,15 +38,24 @@ class on_each_device : public with_context, public ::testing::WithParamInterface
 struct route {
   rhodes::device device;
   rhodes::path path;
+  bool in_thread = false;  ///< The resident path of a small system.
 };
 
-/// Every device with every path that it has. The resident path takes only Euler and RK4.
+/// Every device with every path that it has.
 class on_each_route : public with_context, public ::testing::WithParamInterface<route> {
  protected:
   [[nodiscard]] static solve_options routed(solve_options options) {
     options.path = GetParam().path;
     return options;
   }
+
+  template <real T = double>
+  [[nodiscard]] any_scalar<T> scalar(problem which) const {
+    if (GetParam().in_thread) return {scalar_system<T>(ctx(), which)};
+    return {scalar_problem<T>(ctx(), which)};
+  }
+  /// Whether `scalar` takes a method that is neither symplectic nor stiff on this route.
+  [[nodiscard]] static bool has(method which);
 
  private:
   void SetUp() override { open(GetParam().device); }
@@ -69,6 +80,8 @@ std::string name_summing(const ::testing::TestParamInfo<summing>& info);
 std::ostream& operator<<(std::ostream& out, const summing& way);
 
 std::vector<route> routes(bool with_resident);
+/// Those, and a small system's thread on each device.
+std::vector<route> all_routes();
 std::string name_device(const ::testing::TestParamInfo<device>& info);
 std::string name_route(const ::testing::TestParamInfo<route>& info);
 std::ostream& operator<<(std::ostream& out, const route& way);
@@ -82,6 +95,11 @@ std::ostream& operator<<(std::ostream& out, const route& way);
 #define RHODES_ROUTE_SUITE(name, with_resident)                                                \
   using name = ::rhodes::test::on_each_route;                                                  \
   INSTANTIATE_TEST_SUITE_P(, name, ::testing::ValuesIn(::rhodes::test::routes(with_resident)), \
+                           ::rhodes::test::name_route)
+
+#define RHODES_ALL_ROUTES_SUITE(name) \
+  using name = ::rhodes::test::on_each_route; \
+  INSTANTIATE_TEST_SUITE_P(, name, ::testing::ValuesIn(::rhodes::test::all_routes()), \
                            ::rhodes::test::name_route)
 
 #define RHODES_FORMULATION_SUITE(name, separable)                                            \

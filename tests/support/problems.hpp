@@ -1,7 +1,9 @@
-// Small problems with known answers. They are networks without edges, so that every path runs them.
+// Small problems with known answers. They are networks without edges, or small systems, so that
+// every path runs them.
 #pragma once
 
 #include <rhodes/rhs/network/network.hpp>
+#include <rhodes/rhs/system/system.hpp>
 
 #include <memory>
 
@@ -15,6 +17,7 @@ enum class problem : int {
   bounded,      ///< y' = 1 + sqrt(1001 - y)
   cosine,       ///< y' = cos t
   forced,       ///< y' = sin t - y
+  switched,     ///< y' = p before t = 0.7, and then -p
   riccati,      ///< y' = -y^2 cos t, solved by 1 / (2 + sin t)
 };
 
@@ -22,7 +25,19 @@ enum class problem : int {
 template <real T>
 std::unique_ptr<network<T>> scalar_problem(const context& ctx, problem which, index_t copies = 1);
 
-std::unique_ptr<network<double>> arenstorf_orbit(const context& ctx);
+template <real T>
+std::unique_ptr<ode_system<T>> scalar_system(const context& ctx, problem which);
+
+/// Either of those two.
+template <real T>
+struct any_scalar {
+  std::unique_ptr<rhs<T>> model;
+
+  rhs<T>& operator*() const { return *model; }
+  with_parameters<T>* operator->() const { return dynamic_cast<with_parameters<T>*>(model.get()); }
+};
+
+std::unique_ptr<rhs<double>> arenstorf_orbit(const context& ctx, bool as_system = false);
 
 /// y' = sin t - y, as a direct subclass of `rhs`.
 std::unique_ptr<rhs<double>> direct_forced(const context& ctx, index_t size, bool capturable);
