@@ -13,8 +13,12 @@ add_executable(rhodes_sweep sweep.cpp)
 target_link_libraries(rhodes_sweep PRIVATE rhodes::rhodes CLI11::CLI11)
 rhodes_own_target(rhodes_sweep)
 
+# Odeint's implicit steppers need uBLAS, which in older releases of Boost does not compile as C++20.
+add_library(odeint_rosenbrock OBJECT odeint_rosenbrock.cpp)
+set_target_properties(odeint_rosenbrock PROPERTIES CXX_STANDARD 17)
+target_link_libraries(odeint_rosenbrock PRIVATE Boost::headers)
 add_executable(rhodes_precision precision.cpp)
-target_link_libraries(rhodes_precision PRIVATE rhodes::rhodes)
+target_link_libraries(rhodes_precision PRIVATE rhodes::rhodes odeint_rosenbrock)
 rhodes_own_target(rhodes_precision)
 
 if(rhodes_with_cuda)

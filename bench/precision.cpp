@@ -1,5 +1,7 @@
 // Prints work against precision as CSV, for Rhodes's methods and for Odeint's under its own
 // controllers. The end values are from the test sets of Hairer, Norsett and Wanner.
+#include "odeint_rosenbrock.hpp"
+
 #include <rhodes/integrators/solve.hpp>
 #include <rhodes/models/van_der_pol.hpp>
 #include <rhodes/rhs/system.hpp>
@@ -41,13 +43,15 @@ struct problem {
 
   void print(const std::string& who, index_t evaluations, const auto& found) const {
     double error = 0;
-    for (std::size_t i = 0; i < exact.size(); ++i) error = max(error, std::abs(found[i] - exact[i]));
+    for (std::size_t i = 0; i < exact.size(); ++i)
+      error = max(error, std::abs(found[i] - exact[i]));
     std::cout << name << ',' << who << ',' << evaluations << ',' << error << '\n';
   }
 
   void with_rhodes(rhs<double>& model, method which, double tolerance) const {
     state<double> x(model.context(), start);
-    const auto result = solve(model, x, {0, end}, {.method = which, .rtol = tolerance, .atol = tolerance});
+    const auto result =
+        solve(model, x, {0, end}, {.method = which, .rtol = tolerance, .atol = tolerance});
     print(std::string(name_of(which)), result.evaluations, x.to_host());
   }
 };
@@ -71,8 +75,10 @@ void orbit(const context& ctx, double tolerance) {
     odeint::integrate_adaptive(stepper, system, x, 0.0, job.end, 1e-4);
     job.print(name, evaluations, x);
   };
-  with_odeint("Odeint dopri5", make_controlled(tolerance, tolerance, odeint::runge_kutta_dopri5<values>()));
-  with_odeint("Odeint fehlberg78", make_controlled(tolerance, tolerance, odeint::runge_kutta_fehlberg78<values>()));
+  with_odeint("Odeint dopri5",
+              make_controlled(tolerance, tolerance, odeint::runge_kutta_dopri5<values>()));
+  with_odeint("Odeint fehlberg78",
+              make_controlled(tolerance, tolerance, odeint::runge_kutta_fehlberg78<values>()));
   with_odeint("Odeint bulirsch_stoer", odeint::bulirsch_stoer<values>(tolerance, tolerance));
 }
 
@@ -83,23 +89,9 @@ void oscillator(const context& ctx, double tolerance) {
   for (const method which : {method::rosenbrock, method::rkc, method::dopri5})
     job.with_rhodes(model, which, tolerance);
 
-  using vector = boost::numeric::ublas::vector<double>;
-  index_t evaluations = 0;
-  const auto system = [&](const vector& x, vector& dxdt, double /*t*/) {
-    ++evaluations;
-    const auto slope = equations.derivative<double>({x[0], x[1]}, 0);
-    std::copy_n(slope.items, 2, dxdt.begin());
-  };
-  const auto jacobian = [&](const vector& x, auto& rows, double /*t*/, vector& dfdt) {
-    rows(0, 0) = dfdt[0] = dfdt[1] = 0;
-    rows(0, 1) = 1;
-    rows(1, 0) = (-2 * x[0] * x[1] - 1) / equations.epsilon;
-    rows(1, 1) = (1 - x[0] * x[0]) / equations.epsilon;
-  };
-  vector x(2);
-  std::ranges::copy(job.start, x.begin());
-  odeint::integrate_adaptive(make_controlled(tolerance, tolerance, odeint::rosenbrock4<double>()),
-                             std::pair(system, jacobian), x, 0.0, job.end, 1e-6);
+  values x = job.start;
+  const index_t evaluations =
+      bench::van_der_pol_by_rosenbrock4(x, equations.epsilon, job.end, tolerance);
   job.print("Odeint rosenbrock4", evaluations, x);
 }
 

@@ -58,7 +58,8 @@ void diffuse(benchmark::State& timer, method which, double tolerance) {
       double sum = 0;
       for (const int k : {1, 2, 5}) {
         const double turn = 2 * std::numbers::pi * k / n;
-        sum += std::exp(-8 * std::pow(std::sin(turn / 2), 2) * t) * std::sin(turn * x) * std::cos(turn * y);
+        sum += std::exp(-8 * std::pow(std::sin(turn / 2), 2) * t) * std::sin(turn * x) *
+               std::cos(turn * y);
       }
       return sum;
     });
@@ -67,7 +68,8 @@ void diffuse(benchmark::State& timer, method which, double tolerance) {
   const state<double> start(model.context(), at(0));
   state<double> x = start;
   const auto run = [&] {
-    const auto result = solve(model, x, {0, end}, {.method = which, .rtol = tolerance, .atol = tolerance});
+    const auto result =
+        solve(model, x, {0, end}, {.method = which, .rtol = tolerance, .atol = tolerance});
     timer.counters["evaluations"] = static_cast<double>(result.evaluations);
     return 1;
   };
@@ -87,7 +89,8 @@ void add_sweep_benchmarks() {
   add("stiff/robertson-sweep", sweep_robertson, 3);
   for (const method which : {method::rkc, method::dopri5}) {
     for (const int digits : {4, 5, 6}) {
-      add(detail::text("stiff/heat-1024-", name_of(which), "-1e-", digits),
+      add(
+          detail::text("stiff/heat-1024-", name_of(which), "-1e-", digits),
           [=](benchmark::State& timer) { diffuse(timer, which, std::pow(10, -digits)); }, 3);
     }
   }

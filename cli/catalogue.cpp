@@ -13,14 +13,14 @@
 #include <rhodes/models/gray_scott.hpp>
 #include <rhodes/models/heat.hpp>
 #include <rhodes/models/kuramoto.hpp>
+#include <rhodes/models/lorenz.hpp>
+#include <rhodes/models/robertson.hpp>
 #include <rhodes/models/shallow_water.hpp>
 #include <rhodes/models/sis.hpp>
 #include <rhodes/models/stuart_landau.hpp>
 #include <rhodes/models/swing.hpp>
-#include <rhodes/models/wave.hpp>
-#include <rhodes/models/lorenz.hpp>
-#include <rhodes/models/robertson.hpp>
 #include <rhodes/models/van_der_pol.hpp>
+#include <rhodes/models/wave.hpp>
 #include <rhodes/models/wilson_cowan.hpp>
 
 namespace rhodes::cli {
@@ -55,7 +55,8 @@ catalogue_entry stencil_entry(std::string_view name, std::string_view equation,
           equation,
           start,
           phases::none,
-          {nullptr, nullptr, make_stencil<Equations, float>, make_stencil<Equations, double>, nullptr, nullptr}};
+          {nullptr, nullptr, make_stencil<Equations, float>, make_stencil<Equations, double>,
+           nullptr, nullptr}};
 }
 
 template <class Equations, real T>
@@ -66,8 +67,12 @@ std::unique_ptr<ode_system<T>> make_system(const context& ctx) {
 template <class Equations>
 catalogue_entry system_entry(std::string_view name, std::string_view equation,
                              const std::vector<std::string_view>& start) {
-  return {name, equation, start, phases::none,
-          {nullptr, nullptr, nullptr, nullptr, make_system<Equations, float>, make_system<Equations, double>}};
+  return {name,
+          equation,
+          start,
+          phases::none,
+          {nullptr, nullptr, nullptr, nullptr, make_system<Equations, float>,
+           make_system<Equations, double>}};
 }
 
 }  // namespace
@@ -136,9 +141,13 @@ std::span<const catalogue_entry> catalogue() {
                                              "  (h w)' = -div(h w w) - gravity h grad(h + bed) + "
                                              "viscosity lap(h w) - coriolis k x h w",
                                              {"uniform:0.99,1.01", "0", "0", "0"}),
-      system_entry<lorenz_equations>("lorenz", "x' = sigma (y - x), y' = x (rho - z) - y, z' = x y - beta z", {"1", "0", "0"}),
-      system_entry<van_der_pol_equations>("van-der-pol", "x' = v, epsilon v' = mu (1 - x^2) v - x", {"2", "0"}),
-      system_entry<robertson_equations>("robertson", "a' = -k1 a + k3 b c, b' = k1 a - k3 b c - k2 b^2, c' = k2 b^2", {"1", "0", "0"})};
+      system_entry<lorenz_equations>(
+          "lorenz", "x' = sigma (y - x), y' = x (rho - z) - y, z' = x y - beta z", {"1", "0", "0"}),
+      system_entry<van_der_pol_equations>("van-der-pol", "x' = v, epsilon v' = mu (1 - x^2) v - x",
+                                          {"2", "0"}),
+      system_entry<robertson_equations>(
+          "robertson", "a' = -k1 a + k3 b c, b' = k1 a - k3 b c - k2 b^2, c' = k2 b^2",
+          {"1", "0", "0"})};
   return entries;
 }
 

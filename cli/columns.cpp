@@ -66,14 +66,15 @@ columns<T> observed_columns(const rhs<T>& model, const run_description& job) {
   std::vector<std::string> names;
   for (const auto& each : observables)
     names.insert(names.end(), each.names.begin(), each.names.end());
-  return {.count = std::ssize(names),
-          .name = [names](index_t i) { return names[i]; },
-          .observed = [observables](const snapshot<T>& saved) { return measure(observables, saved); }};
+  return {
+      .count = std::ssize(names),
+      .name = [names](index_t i) { return names[i]; },
+      .observed = [observables](const snapshot<T>& saved) { return measure(observables, saved); }};
 }
 
-#define RHODES_INSTANTIATE(T)                                                       \
-  template columns<T> network_columns(const rhs<T>&, const graph&);                 \
-  template columns<T> field_columns(stencil<T>&, const std::vector<std::string>&);  \
+#define RHODES_INSTANTIATE(T)                                                      \
+  template columns<T> network_columns(const rhs<T>&, const graph&);                \
+  template columns<T> field_columns(stencil<T>&, const std::vector<std::string>&); \
   template columns<T> observed_columns(const rhs<T>&, const run_description&)
 
 RHODES_INSTANTIATE(float);

@@ -44,8 +44,9 @@ std::string json_row(const comparison_row& row) {
 
 std::string compare_formulations(const run_description& job, bool as_json, const reporter& report) {
   const catalogue_entry& entry = model_named(job.model);
-  detail::require(!entry.is_stencil() && !entry.is_system(), "only networks have formulations to compare, and ",
-                  entry.name, entry.is_system() ? " is a small system" : " is on a grid");
+  detail::require(!entry.is_stencil() && !entry.is_system(),
+                  "only networks have formulations to compare, and ", entry.name,
+                  entry.is_system() ? " is a small system" : " is on a grid");
   const comparison found = job.single_precision ? compare_in<float>(job, entry, report)
                                                 : compare_in<double>(job, entry, report);
   if (!as_json) return found.table();

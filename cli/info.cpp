@@ -31,8 +31,11 @@ std::string describe_model(const catalogue_entry& entry, const std::unique_ptr<M
   auto usual = entry.default_start.begin();
   for (const std::string& field : model->layout().all_fields())
     start += text(" ", field, "=", *usual++);
-  return text(entry.name, entry.is_stencil() ? " (on a grid)" : entry.is_system() ? " (a small system)" : "", "\n  ", entry.equation,
-              "\n  parameters: ", parameters, "\n  start:", start, "\n");
+  return text(entry.name,
+              entry.is_stencil()  ? " (on a grid)"
+              : entry.is_system() ? " (a small system)"
+                                  : "",
+              "\n  ", entry.equation, "\n  parameters: ", parameters, "\n  start:", start, "\n");
 }
 
 }  // namespace

@@ -101,8 +101,10 @@ void add_solve_options(CLI::App& command, run_description& job) {
   for (const method which : all_methods()) methods.emplace_back(name_of(which), which);
   add_choice(command, "--method", solving.method, methods, "Default dopri5");
   add_number(command, "--dt", solving.dt, "The step, or an adaptive method's first step");
-  add_tolerance(command, "--rtol", solving.rtol, solving.rtols, "Relative tolerance (default 1e-6)");
-  add_tolerance(command, "--atol", solving.atol, solving.atols, "Absolute tolerance (default 1e-9)");
+  add_tolerance(command, "--rtol", solving.rtol, solving.rtols,
+                "Relative tolerance (default 1e-6)");
+  add_tolerance(command, "--atol", solving.atol, solving.atols,
+                "Absolute tolerance (default 1e-9)");
   command.add_flag("--fixed-step", solving.fixed_step, "Take fixed steps with an adaptive method");
   add_number(command, "--min-step", solving.min_step, "The shortest adaptive step");
   add_number(command, "--max-step", solving.max_step, "The longest adaptive step");
@@ -200,9 +202,9 @@ void group_options(CLI::App& command) {
   group(of_graphs,
         {"--graph", "--directed", "--undirected", "--normalise", "--separate", "--formulation"});
   group(of_grids, {"--grid", "--spacing", "--boundary", "--mask", "--centring", "--fields"});
-  group(of_solves,
-        {"--x0", "--t0", "--t1", "--method", "--dt", "--rtol", "--atol", "--fixed-step",
-         "--min-step", "--max-step", "--save-every", "--save-at", "--path", "--observe", "--steady", "--sweep", "--summarise-from"});
+  group(of_solves, {"--x0", "--t0", "--t1", "--method", "--dt", "--rtol", "--atol", "--fixed-step",
+                    "--min-step", "--max-step", "--save-every", "--save-at", "--path", "--observe",
+                    "--steady", "--sweep", "--summarise-from"});
   group(of_data, {"--data", "--covariance", "--starts", "--mean", "--fix", "--bounds", "--prior",
                   "--predict", "--all-starts"});
 }
@@ -237,12 +239,14 @@ void add_run_options(CLI::App& command, run_description& job) {
              "How the coupling is summed (default auto)");
   add_grid_options(command, job);
   command
-      .add_option("--sweep", job.sweeps,
-                  "NAME=A:B:COUNT or NAME=V,V,... of a parameter or a field's start, repeated for a "
-                  "grid; or a table with a row for each member")
+      .add_option(
+          "--sweep", job.sweeps,
+          "NAME=A:B:COUNT or NAME=V,V,... of a parameter or a field's start, repeated for a "
+          "grid; or a table with a row for each member")
       ->allow_extra_args(false);
   add_number(command, "--summarise-from", job.summarise_from,
-             "Write one row for each member: the mean, least and greatest over the saves from this time on");
+             "Write one row for each member: the mean, least and greatest over the saves from this "
+             "time on");
   command.get_option("--summarise-from")->excludes("--fields");
   add_fit_options(command, job.fitting);
   group_options(command);

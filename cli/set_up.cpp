@@ -119,15 +119,17 @@ std::vector<double> start_of(const run_description& job, const layout& shape) {
 template <real T>
 std::vector<observable<T>> observables_of(const run_description& job, const rhs<T>& model) {
   using namespace models;
-  return quantities<observable<T>, T>(job, job.observe, model,
-                                   {order_parameter<T>, order_parameter<T>, mean<T>, minimum<T>, maximum<T>});
+  return quantities<observable<T>, T>(
+      job, job.observe, model,
+      {order_parameter<T>, order_parameter<T>, mean<T>, minimum<T>, maximum<T>});
 }
 
 template <real T>
 std::vector<summary<T>> summaries_of(const run_description& job, const rhs<T>& model) {
   using namespace models::summaries;
-  return quantities<summary<T>, T>(job, job.observe.empty() ? std::vector<std::string>{"mean"} : job.observe, model,
-                                {order_parameter<T>, order_parameter<T>, mean<T>, minimum<T>, maximum<T>});
+  return quantities<summary<T>, T>(
+      job, job.observe.empty() ? std::vector<std::string>{"mean"} : job.observe, model,
+      {order_parameter<T>, order_parameter<T>, mean<T>, minimum<T>, maximum<T>});
 }
 
 template void apply_settings(with_parameters<float>&, const run_description&);

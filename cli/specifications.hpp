@@ -14,9 +14,9 @@ namespace rhodes::cli {
 /// Empty unless every item of the list is a finite number.
 std::optional<std::vector<double>> numbers_in(std::string_view list, char separator);
 
-/// `count` values from a number, a list, a distribution or a file. Each `name` draws from a random stream
-/// of its own, so adding one option does not change what another draws. A file may have
-/// rows of `row_length`.
+/// `count` values from a number, a list, a distribution or a file. Each `name` draws from a random
+/// stream of its own, so adding one option does not change what another draws. A file may have rows
+/// of `row_length`.
 std::vector<double> values_from(const std::string& specification, std::string_view name,
                                 index_t count, std::uint64_t seed, index_t row_length = 0);
 

@@ -8,6 +8,7 @@
 #include <rhodes/io/read_table.hpp>
 #include <rhodes/io/text_file.hpp>
 
+#include <algorithm>
 #include <chrono>
 #include <cmath>
 
@@ -35,10 +36,12 @@ sweep_axis axis_of(const std::string& given) {
 }
 
 members members_in(const std::string& file, const reporter& report) {
-  const data_table rows = read_table(file, {.on_note = [&report](const std::string& note) {
-                                       report("note: " + note + "; members count the rows that remain");
-                                     }});
-  require(!rows.names.empty(), file, " needs a header that names a parameter or field for each column");
+  const data_table rows =
+      read_table(file, {.on_note = [&report](const std::string& note) {
+                   report("note: " + note + "; members count the rows that remain");
+                 }});
+  require(!rows.names.empty(), file,
+          " needs a header that names a parameter or field for each column");
   std::vector<sweep_axis> columns;
   columns.reserve(rows.columns);
   for (index_t column = 0; column < rows.columns; ++column) {
@@ -93,8 +96,9 @@ void write_saves(csv_writer& out, const sweep_result<T>& result, const columns<T
     const member_report& report = result.reports()[member];
     for (index_t save = 0; save < report.saves; ++save)
       write(member, result.times[save], result.saved(member, save));
-    const bool is_ahead = report.saves == 0 || (report.time - result.times[report.saves - 1]) *
-                                                       (job.span.end - job.span.start) > 0;
+    const bool is_ahead =
+        report.saves == 0 ||
+        (report.time - result.times[report.saves - 1]) * (job.span.end - job.span.start) > 0;
     if (report.ending != ending::reached && is_ahead)
       write(member, report.time, result.final_state(member));
   }
@@ -171,8 +175,9 @@ void sweep_and_write(rhs<T>& model, const state<T>& start, const columns<T>& wri
   }
   const std::vector<std::string> leading{"member", "t"};
   csv_writer out = names.empty() ? csv_writer(job.out, written.count, written.name, leading)
-                                 : csv_writer(job.out, std::ssize(names),
-                                              [&names](index_t i) { return names[i]; }, leading);
+                                 : csv_writer(
+                                       job.out, std::ssize(names),
+                                       [&names](index_t i) { return names[i]; }, leading);
 
   const auto began = std::chrono::steady_clock::now();
   const sweep_result<T> result = sweep(model, all, start, job.span, options, kept);
@@ -183,7 +188,8 @@ void sweep_and_write(rhs<T>& model, const state<T>& start, const columns<T>& wri
     write_saves(out, result, written, model, all, job);
   out.finish();
   report(text(name_of(options.method), " on the ", name_of(result.path), " path (", result.reason,
-              "): ", result.size(), " members in ", std::round(elapsed.count() * 1e5) / 100, " ms"));
+              "): ", result.size(), " members in ", std::round(elapsed.count() * 1e5) / 100,
+              " ms"));
   explain_failures(result, report);
 }
 

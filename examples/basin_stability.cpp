@@ -38,7 +38,8 @@ std::vector<double> start_of(int kick) {
 bool returns_by_odeint(int kick) {
   const auto swing = [](const std::vector<double>& x, std::vector<double>& dxdt, double /*t*/) {
     for (int i = 0; i < machines; ++i) {
-      const double flow = std::sin(x[(i + 1) % machines] - x[i]) + std::sin(x[(i + machines - 1) % machines] - x[i]);
+      const double flow = std::sin(x[(i + 1) % machines] - x[i]) +
+                          std::sin(x[(i + machines - 1) % machines] - x[i]);
       dxdt[i] = x[machines + i];
       dxdt[machines + i] = power_of(i) - damping * x[machines + i] + coupling * flow;
     }
@@ -46,7 +47,8 @@ bool returns_by_odeint(int kick) {
   std::vector<double> x = start_of(kick);
   boost::numeric::odeint::runge_kutta4<std::vector<double>> stepper;
   for (int step = 0; step < 100 * end; ++step) stepper.do_step(swing, x, 0.0, 0.01);
-  return std::all_of(x.begin() + machines, x.end(), [](double speed) { return std::abs(speed) < tolerated_speed; });
+  return std::all_of(x.begin() + machines, x.end(),
+                     [](double speed) { return std::abs(speed) < tolerated_speed; });
 }
 
 }  // namespace
@@ -55,9 +57,11 @@ int main() try {
   const rhodes::context ctx;
   std::vector<double> power(machines);
   for (int i = 0; i < machines; ++i) power[i] = power_of(i);
-  rhodes::models::swing<double> grid(ctx, rhodes::ring_graph(machines), {.coupling = coupling, .power = power, .damping = damping});
+  rhodes::models::swing<double> grid(ctx, rhodes::ring_graph(machines),
+                                     {.coupling = coupling, .power = power, .damping = damping});
   std::vector<double> starts;
-  for (int kick = 0; kick < kicks; ++kick) std::ranges::copy(start_of(kick), std::back_inserter(starts));
+  for (int kick = 0; kick < kicks; ++kick)
+    std::ranges::copy(start_of(kick), std::back_inserter(starts));
 
   namespace summaries = rhodes::models::summaries;
   const auto result = rhodes::sweep(
@@ -72,9 +76,11 @@ int main() try {
     returned += returns ? 1 : 0;
     disputed += returns != returns_by_odeint(kick) ? 1 : 0;
   }
-  std::cout << "basin stability " << 1.0 * returned / kicks << "; Odeint differs on " << disputed << " of " << kicks << " kicks\n";
+  std::cout << "basin stability " << 1.0 * returned / kicks << "; Odeint differs on " << disputed
+            << " of " << kicks << " kicks\n";
   // The way back can be chaotic, so a few kicks are for no solver to decide.
-  return result.failures() == 0 && returned > 0 && returned < kicks && disputed <= kicks / 50 ? 0 : 1;
+  return result.failures() == 0 && returned > 0 && returned < kicks && disputed <= kicks / 50 ? 0
+                                                                                              : 1;
 } catch (const rhodes::error& failed) {
   std::cerr << failed.what() << '\n';
   return 1;

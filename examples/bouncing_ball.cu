@@ -40,7 +40,8 @@ int main() try {
   const rhodes::context ctx;
   rhodes::system_rhs<ball> model(ctx);
   const auto shares = rhodes::sweep_axis::evenly("kept", 0.5, 0.9, 5);
-  const auto result = rhodes::sweep(model, rhodes::members::grid({shares}), rhodes::state<double>(ctx, {1, 0}), {0, 20});
+  const auto result = rhodes::sweep(model, rhodes::members::grid({shares}),
+                                    rhodes::state<double>(ctx, {1, 0}), {0, 20});
 
   bool agrees = true;
   for (int member = 0; member < result.size(); ++member) {
@@ -48,7 +49,8 @@ int main() try {
     const double rest = std::sqrt(2 / 9.81) * (1 + kept) / (1 - kept);
     std::cout << result.describe(member) << "; exactly " << rest << '\n';
     const rhodes::member_report& report = result.reports()[member];
-    agrees = agrees && report.ending == rhodes::ending::events_accumulate && std::abs(report.time - rest) < 1e-4;
+    agrees = agrees && report.ending == rhodes::ending::events_accumulate &&
+             std::abs(report.time - rest) < 1e-4;
   }
   return agrees ? 0 : 1;
 } catch (const rhodes::error& failed) {

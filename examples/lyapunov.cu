@@ -56,7 +56,8 @@ int main() try {
 
   constexpr double transient = 100;
   constexpr double end = 5100;
-  const auto result = rhodes::sweep(model, orbits, start, {0, end}, {.rtol = 1e-8, .atol = 1e-8, .save_at = {transient}});
+  const auto result = rhodes::sweep(model, orbits, start, {0, end},
+                                    {.rtol = 1e-8, .atol = 1e-8, .save_at = {transient}});
 
   const double published[] = {0.906, 0, -14.572};
   bool agrees = result.failures() == 0;

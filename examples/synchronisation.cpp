@@ -14,14 +14,15 @@ int main() try {
   for (int i = 0; i < nodes; ++i) omega[i] = std::tan(std::numbers::pi * ((i + 0.5) / nodes - 0.5));
 
   const rhodes::context ctx;
-  rhodes::models::kuramoto<double> model(ctx, rhodes::complete_graph(nodes, 1.0 / nodes), {.omega = omega});
+  rhodes::models::kuramoto<double> model(ctx, rhodes::complete_graph(nodes, 1.0 / nodes),
+                                         {.omega = omega});
   const rhodes::state<double> start(ctx, nodes, 0.0);
 
   const auto couplings = rhodes::sweep_axis::evenly("coupling", 0, 8, 9);
-  const auto result =
-      rhodes::sweep(model, rhodes::members::grid({couplings}), start, {0, 60},
-                    {.method = rhodes::method::rk4, .dt = 0.01, .save_every = 0.1},
-                    {.summaries = {rhodes::models::summaries::order_parameter(model)}, .summarise_from = 30});
+  const auto result = rhodes::sweep(
+      model, rhodes::members::grid({couplings}), start, {0, 60},
+      {.method = rhodes::method::rk4, .dt = 0.01, .save_every = 0.1},
+      {.summaries = {rhodes::models::summaries::order_parameter(model)}, .summarise_from = 30});
 
   bool agrees = result.failures() == 0;
   for (int member = 0; member < result.size(); ++member) {

@@ -36,9 +36,10 @@ csv_writer::csv_writer(const fs::path& path, index_t columns,
                        const std::function<std::string(index_t)>& column_name,
                        const std::vector<std::string>& leading)
     : target_(path), leading_(leading.size()), columns_(columns) {
-  for (const std::string& name : leading) header_ += (header_.empty() ? "" : ",") + as_field(name);
-  for (index_t i = 0; i < columns; ++i) header_ += ',' + as_field(column_name(i));
-  header_ += '\n';
+  detail::require(!leading.empty(), "a table needs a leading column");
+  for (const std::string& name : leading) header_ += as_field(name) + ',';
+  for (index_t i = 0; i < columns; ++i) header_ += as_field(column_name(i)) + ',';
+  header_.back() = '\n';
   open(path);
 }
 

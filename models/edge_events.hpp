@@ -36,8 +36,8 @@ event on_each_edge(const context& ctx, const graph& topology, const Function& g,
   for (index_t e = 0; e < topology.edges(); ++e) listed[e] = topology.edge_at(e);
   detail::copy_bytes(ctx, listed.data(), both->edges.data(), listed.size() * sizeof(edge));
   ctx.synchronize();
-  both->made = on_each_crossing<T>(topology.edges(), detail::at_edge<Function>{g, both->edges.data()},
-                                   wanted, std::move(act));
+  both->made = on_each_crossing<T>(
+      topology.edges(), detail::at_edge<Function>{g, both->edges.data()}, wanted, std::move(act));
   return {{both, both->made.watcher.get()}};
 }
 

@@ -41,7 +41,8 @@ observable<T> over_field(const rhs<T>& model, std::string_view name, const char*
       neutral == 0 ? static_cast<double>(field.range.count) / static_cast<double>(field.open) : 1;
   observable<T> made =
       make(detail::text(word, "[", name, "]"), field.range.count, field_element<T>(field, neutral));
-  made.measure = [size = model.size(), inner = made.measure, field, scale](const snapshot<T>& saved) {
+  made.measure = [size = model.size(), inner = made.measure, field,
+                  scale](const snapshot<T>& saved) {
     require_own_state(saved, size);
     return std::vector{scale * inner(saved).front()};
   };

@@ -73,7 +73,8 @@ template <class Combine, class Value, class Terms>
 detail::buffer<Value> fold(const context& ctx, index_t rows, index_t length, const Terms& terms) {
   const index_t lanes = detail::divide_up(length, terms_per_thread);
   detail::buffer<Value> shorter(ctx, rows * lanes);
-  ctx.for_each(shorter.size(), folding<Combine, Terms, Value>{terms, length, lanes, shorter.data()});
+  ctx.for_each(shorter.size(),
+               folding<Combine, Terms, Value>{terms, length, lanes, shorter.data()});
   return shorter;
 }
 
@@ -82,22 +83,23 @@ template <class Combine, class Value, real T, class Term>
 summary<T> over_sites(const std::string& name, index_t size, index_t sites, const Term& term,
                       index_t divisor, const std::shared_ptr<void>& owner = {}) {
   detail::require(sites > 0, "the summary ", detail::in_quotes(name), " has no sites");
-  return {name, [size, sites, term, divisor, owner](const context& ctx, const saved_window<T>& window,
-                                            int first_slot, member_summary* summaries) {
-            detail::require(window.size == size, "a summary was made for another model");
-            const index_t rows = (window.slots - first_slot) * window.count;
-            auto totals = fold<Combine, Value>(ctx, rows, sites,
-                                               saved_terms<T, Term>{term, window, first_slot});
-            while (totals.size() > rows) {
-              const index_t length = totals.size() / rows;
-              totals = fold<Combine, Value>(ctx, rows, length,
-                                            stored_terms<Value>{totals.data(), length});
-            }
-            const detail::buffer<double> values(ctx, rows);
-            ctx.for_each(rows, finishing<Value>{totals.data(), static_cast<double>(divisor),
-                                                values.data()});
-            detail::add_measured(ctx, window, first_slot, values.data(), summaries);
-          }};
+  return {
+      name, [size, sites, term, divisor, owner](const context& ctx, const saved_window<T>& window,
+                                                int first_slot, member_summary* summaries) {
+        detail::require(window.size == size, "a summary was made for another model");
+        const index_t rows = (window.slots - first_slot) * window.count;
+        auto totals =
+            fold<Combine, Value>(ctx, rows, sites, saved_terms<T, Term>{term, window, first_slot});
+        while (totals.size() > rows) {
+          const index_t length = totals.size() / rows;
+          totals =
+              fold<Combine, Value>(ctx, rows, length, stored_terms<Value>{totals.data(), length});
+        }
+        const detail::buffer<double> values(ctx, rows);
+        ctx.for_each(rows,
+                     finishing<Value>{totals.data(), static_cast<double>(divisor), values.data()});
+        detail::add_measured(ctx, window, first_slot, values.data(), summaries);
+      }};
 }
 
 template <class Combine, real T>

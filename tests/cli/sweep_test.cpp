@@ -10,7 +10,9 @@ namespace {
 std::string header_of(const outcome& run) { return run.out.substr(0, run.out.find('\n')); }
 
 TEST(ProgramSweep, SolvesASmallStiffSystem) {
-  const outcome run = call(scratch_folder(), "run robertson --method rosenbrock --t1 1e11 --rtol 1e-8 --atol 1e-16,1e-22,1e-10 --x0 1,0,0");
+  const outcome run = call(scratch_folder(),
+                           "run robertson --method rosenbrock --t1 1e11 --rtol 1e-8 --atol "
+                           "1e-16,1e-22,1e-10 --x0 1,0,0");
   ASSERT_EQ(run.status, 0) << run.messages;
   EXPECT_EQ(header_of(run), "t,a,b,c");
   EXPECT_NEAR(rows_of(run.out).at(1)[1], 2.083340149701255e-8, 1e-13);
@@ -19,7 +21,9 @@ TEST(ProgramSweep, SolvesASmallStiffSystem) {
 // With mu = 0, x = start cos(t / sqrt(epsilon)).
 TEST(ProgramSweep, TakesAGridOrATable) {
   const scratch_folder folder;
-  folder.write("members.csv", "\xEF\xBB\xBF" "epsilon;x\r\n1;0,5\r\n1;2\r\n4;0,5\r\n4;2\r\n");
+  folder.write("members.csv",
+               "\xEF\xBB\xBF"
+               "epsilon;x\r\n1;0,5\r\n1;2\r\n4;0,5\r\n4;2\r\n");
   const std::string command = "run van-der-pol --set mu=0 --t1 2 --rtol 1e-9 --sweep ";
   const outcome run = call(folder, command + "epsilon=1:4:2 --sweep x=0.5,2");
   ASSERT_EQ(run.status, 0) << run.messages;
@@ -34,10 +38,13 @@ TEST(ProgramSweep, TakesAGridOrATable) {
 TEST(ProgramSweep, SummarisesAndObservesEachMember) {
   const scratch_folder folder;
   const std::string command = "run kuramoto --graph ring:n=4 --x0 0 --t1 2 --sweep omega=1,3 ";
-  const outcome run = call(folder, command + "--save-every 0.5 --summarise-from 1 --observe mean,order");
-  EXPECT_EQ(header_of(run), "member,t,omega,failed,mean(mean[x]),min(mean[x]),max(mean[x]),mean(r),min(r),max(r)");
+  const outcome run =
+      call(folder, command + "--save-every 0.5 --summarise-from 1 --observe mean,order");
+  EXPECT_EQ(header_of(run),
+            "member,t,omega,failed,mean(mean[x]),min(mean[x]),max(mean[x]),mean(r),min(r),max(r)");
   const std::vector<double> expected{1, 2, 3, 0, 4.5, 3, 6, 1, 1, 1};
-  for (std::size_t i = 0; i < expected.size(); ++i) EXPECT_NEAR(rows_of(run.out).at(1).at(i), expected[i], 1e-12);
+  for (std::size_t i = 0; i < expected.size(); ++i)
+    EXPECT_NEAR(rows_of(run.out).at(1).at(i), expected[i], 1e-12);
   EXPECT_NEAR(rows_of(call(folder, command + "--observe max").out).at(3).at(2), 6, 1e-12);
 }
 
@@ -55,12 +62,17 @@ TEST(ProgramSweep, AFailedMemberIsNamedAndTheOthersAreWritten) {
 TEST(ProgramSweep, RefusesBadSweeps) {
   const scratch_folder folder;
   folder.write("bare.csv", "1,2\n3,4\n");
-  for (const auto& [arguments, words] :
-       {std::pair{"rho=1:2", "NAME=A:B:COUNT"}, {"rho=1:2:2.5", "whole count"}, {"rho=1:2:1", "cannot be both"},
-        {"r=1:2:3", "it has sigma"}, {"rho=1 --set rho=2", "both set and swept"},
-        {"bare.csv", "needs a header"}, {"bare.csv --sweep rho=1", "the only --sweep"},
-        {"bare.csv --out bare.csv", "would replace"}, {"rho=1 --summarise-from 1", "--save-every"},
-        {"rho=1 --graph ring:n=3", "is a small system"}, {"rho=1 --x0 1,2", "needs 3"}}) {
+  for (const auto& [arguments, words] : {std::pair{"rho=1:2", "NAME=A:B:COUNT"},
+                                         {"rho=1:2:2.5", "whole count"},
+                                         {"rho=1:2:1", "cannot be both"},
+                                         {"r=1:2:3", "it has sigma"},
+                                         {"rho=1 --set rho=2", "both set and swept"},
+                                         {"bare.csv", "needs a header"},
+                                         {"bare.csv --sweep rho=1", "the only --sweep"},
+                                         {"bare.csv --out bare.csv", "would replace"},
+                                         {"rho=1 --summarise-from 1", "--save-every"},
+                                         {"rho=1 --graph ring:n=3", "is a small system"},
+                                         {"rho=1 --x0 1,2", "needs 3"}}) {
     const outcome run = call(folder, std::string("run lorenz --sweep ") + arguments);
     EXPECT_EQ(run.status, 2) << arguments;
     EXPECT_NE(run.messages.find(words), std::string::npos) << run.messages;

@@ -12,8 +12,8 @@ class Adaptive : public on_each_route {
   /// Calls `check` with `options` for each adaptive method that this route has.
   static void for_each_method(solve_options options,
                               const std::function<void(const solve_options&)>& check) {
-    for (const method which :
-         {method::cash_karp, method::dopri5, method::tsit5, method::dop853, method::fehlberg78, method::bulirsch_stoer}) {
+    for (const method which : {method::cash_karp, method::dopri5, method::tsit5, method::dop853,
+                               method::fehlberg78, method::bulirsch_stoer}) {
       if (!has(which)) continue;
       SCOPED_TRACE(name_of(which));
       options.method = which;
@@ -28,8 +28,8 @@ TEST_P(Adaptive, ArenstorfOrbitCloses) {
   const std::vector<double> start{0.994, 0, 0, -2.00158510637908252240537862224};
   for_each_method({.rtol = 1e-10, .atol = 1e-10}, [&](const solve_options& options) {
     state<double> x(ctx(), start);
-    const auto result =
-        solve(*arenstorf_orbit(ctx(), GetParam().in_thread), x, {0, 17.0652165601579625588917206249}, options);
+    const auto result = solve(*arenstorf_orbit(ctx(), GetParam().in_thread), x,
+                              {0, 17.0652165601579625588917206249}, options);
     EXPECT_LT(largest_difference(x.to_host(), start), 1e-5);
     EXPECT_LT(result.evaluations, 8000);
   });
@@ -38,9 +38,7 @@ TEST_P(Adaptive, ArenstorfOrbitCloses) {
 TEST_P(Adaptive, RejectsATrialThatGivesNan) {
   for_each_method({.dt = 10, .rtol = 1e-9, .atol = 1e-12}, [&](const solve_options& options) {
     state<double> y(ctx(), {1.0});
-    EXPECT_GT(
-        solve(*scalar(problem::power_decay), y, {0, 10}, options).rejections,
-        0);
+    EXPECT_GT(solve(*scalar(problem::power_decay), y, {0, 10}, options).rejections, 0);
     EXPECT_NEAR(y.at(0), 1.0 / 36, 1e-9);
   });
 }
@@ -74,7 +72,8 @@ double time_of_reaching_the_bound(const any_scalar<T>& model, const solve_option
 
 TEST_P(Adaptive, StopsAtTheEdgeOfTheDomain) {
   const double exact = 2 - 2 * std::log(2.0);
-  EXPECT_NEAR(time_of_reaching_the_bound(scalar(problem::bounded), routed({.rtol = 1e-10})), exact, 1e-3);
+  EXPECT_NEAR(time_of_reaching_the_bound(scalar(problem::bounded), routed({.rtol = 1e-10})), exact,
+              1e-3);
   EXPECT_NEAR(time_of_reaching_the_bound(scalar<float>(problem::bounded), routed({})), exact, 0.1);
 }
 
@@ -155,13 +154,14 @@ TEST_P(Adaptive, WorksInFloatAndWithNoAbsoluteTolerance) {
 }
 
 TEST_P(Adaptive, NoStepCrossesATimeToStopAt) {
-  for_each_method({.save_at = {0.7, 1}, .stop_at = {9, 0.7, 0.7}}, [&](const solve_options& options) {
-    state<double> y(ctx(), {0.0});
-    const auto result = solve(*scalar(problem::switched), y, {0, 2}, options);
-    EXPECT_EQ(result.rejections, 0);
-    EXPECT_NEAR(result.states.at(0)[0], 0.7, 1e-14);
-    EXPECT_NEAR(y.at(0), -0.6, 1e-14);
-  });
+  for_each_method({.save_at = {0.7, 1}, .stop_at = {9, 0.7, 0.7}},
+                  [&](const solve_options& options) {
+                    state<double> y(ctx(), {0.0});
+                    const auto result = solve(*scalar(problem::switched), y, {0, 2}, options);
+                    EXPECT_EQ(result.rejections, 0);
+                    EXPECT_NEAR(result.states.at(0)[0], 0.7, 1e-14);
+                    EXPECT_NEAR(y.at(0), -0.6, 1e-14);
+                  });
 }
 
 TEST_P(Adaptive, AnAngleKeepsItsToleranceAfterManyTurns) {
@@ -192,7 +192,9 @@ TEST_P(Adaptive, SaysWhenItRunsOutOfStepsOnAStiffProblem) {
   const auto message = [&](double rate) {
     model->set("p", rate);
     state<double> y(ctx(), {1.0});
-    return std::string(failure_of([&] { solve(*model, y, {0, 100}, routed({.rtol = 1e-10, .max_steps = 500})); }).what());
+    return std::string(failure_of([&] {
+                         solve(*model, y, {0, 100}, routed({.rtol = 1e-10, .max_steps = 500}));
+                       }).what());
   };
   EXPECT_NE(message(-1e6).find("stiff there: try the method rosenbrock"), std::string::npos);
   EXPECT_EQ(message(1).find("stiff"), std::string::npos);

@@ -54,7 +54,9 @@ struct ball : falling_body {
 struct level {
   double height = 0;
 
-  RHODES_FN double operator()(const moment<double>& x, index_t i = 0) const { return x[i] - height; }
+  RHODES_FN double operator()(const moment<double>& x, index_t i = 0) const {
+    return x[i] - height;
+  }
 };
 
 const event bounce = on_crossing(level{}, crossing::falling, [](const occurrence<double>& impact) {
@@ -71,7 +73,8 @@ void expect_impacts(const std::vector<event_record>& found, std::size_t count) {
 TEST_P(Events, ABallBouncesAtTheExactTimesAndEndsWhereTheyAccumulate) {
   system_rhs<ball> own_events(ctx());
   system_rhs<falling_body> plain(ctx());
-  for (const method which : {method::dopri5, method::bs3, method::dop853, method::cash_karp, method::rosenbrock, method::rk4, method::verlet}) {
+  for (const method which : {method::dopri5, method::bs3, method::dop853, method::cash_karp,
+                             method::rosenbrock, method::rk4, method::verlet}) {
     for (const bool in_options : {false, true}) {
       SCOPED_TRACE(detail::text(name_of(which), in_options ? " with the options' event" : ""));
       rhs<double>& model = in_options ? static_cast<rhs<double>&>(plain) : own_events;
@@ -94,7 +97,8 @@ TEST_P(Events, ABallBouncesAtTheExactTimesAndEndsWhereTheyAccumulate) {
 TEST_P(Events, EachMemberHasItsOwnEventsAndParameters) {
   system_rhs<ball> model(ctx());
   const members all = members::table({{"speed", {0, 0, 4}}, {"factor", {1, 0.5, 1}}});
-  const auto result = sweep(model, all, state<double>(ctx(), {1, 0}), {0, 2.6}, {.save_every = 1.3});
+  const auto result =
+      sweep(model, all, state<double>(ctx(), {1, 0}), {0, 2.6}, {.save_every = 1.3});
   ASSERT_EQ(result.events.size(), 5U);
   expect_impacts({result.events.begin(), result.events.begin() + 3}, 3);
   EXPECT_EQ(result.events[3].member, 1);
@@ -104,7 +108,8 @@ TEST_P(Events, EachMemberHasItsOwnEventsAndParameters) {
   EXPECT_NEAR(result.reports()[2].time, 2 - std::sqrt(3.0), 1e-12);
   EXPECT_TRUE(std::isnan(result.saved(2, 1)[0]));
   EXPECT_EQ(model.parameters()[0].value, 2);
-  EXPECT_REFUSED("only the resident path", solve(model, state<double>(ctx(), 2), {0, 1}, {.path = path::fused}));
+  EXPECT_REFUSED("only the resident path",
+                 solve(model, state<double>(ctx(), 2), {0, 1}, {.path = path::fused}));
 }
 
 TEST_P(Events, ALogThatFillsUpLosesNothing) {
@@ -123,9 +128,13 @@ TEST_P(Events, AreFoundInTheirDirectionAndDoNotChangeTheSteps) {
                  {.rtol = 1e-10, .atol = 1e-10, .events = events, .path = way});
   };
   for (const path way : {path::fused, path::odeint}) {
-    const auto result = run({0, 7}, {on_crossing(level{0.5}, crossing::rising), on_crossing(level{0.5}, crossing::falling), on_crossing(level{})}, way);
+    const auto result = run({0, 7},
+                            {on_crossing(level{0.5}, crossing::rising),
+                             on_crossing(level{0.5}, crossing::falling), on_crossing(level{})},
+                            way);
     EXPECT_EQ(result.steps, run({0, 7}, {}, way).steps);
-    const std::pair<int, double> expected[] = {{0, pi / 6}, {1, 5 * pi / 6}, {2, pi}, {2, 2 * pi}, {0, 13 * pi / 6}};
+    const std::pair<int, double> expected[] = {
+        {0, pi / 6}, {1, 5 * pi / 6}, {2, pi}, {2, 2 * pi}, {0, 13 * pi / 6}};
     ASSERT_EQ(result.events.size(), 5U);
     for (int k = 0; k < 5; ++k) {
       EXPECT_EQ(result.events[k].event, expected[k].first);
@@ -142,8 +151,8 @@ TEST_P(Events, OneFunctionWatchesEveryNodeOfEveryMember) {
   constexpr index_t nodes = 3000;
   const auto model = scalar_problem<double>(ctx(), problem::linear, nodes);
   const auto rate = [](index_t member, index_t node) { return 1.0 + 0.5 * member + 1e-3 * node; };
-  const auto result = sweep(*model, members(2).vary("p", rate), state<double>(ctx(), nodes, 1), {0, 1},
-            {.rtol = 1e-9, .events = {on_each_crossing(nodes, level{2})}});
+  const auto result = sweep(*model, members(2).vary("p", rate), state<double>(ctx(), nodes, 1),
+                            {0, 1}, {.rtol = 1e-9, .events = {on_each_crossing(nodes, level{2})}});
   ASSERT_EQ(result.events.size(), 2U * nodes);
   for (const event_record& each : result.events)
     ASSERT_NEAR(each.time, std::log(2.0) / rate(each.member, each.index), 1e-8);
@@ -159,7 +168,9 @@ TEST_P(Events, OneFunctionWatchesEveryEdge) {
   const graph lines(3, {{1, 0, 0.5}, {0, 2, 1}, {2, 1, 0.8}});
   const std::vector<double> omega{0, 1, 3};
   models::kuramoto<double> model(ctx(), lines, {.coupling = 0, .omega = omega});
-  const auto found = solve(model, state<double>(ctx(), 3, 0), {0, 9}, {.events = {on_each_edge(ctx(), lines, strain{})}}).events;
+  const auto found = solve(model, state<double>(ctx(), 3, 0), {0, 9},
+                           {.events = {on_each_edge(ctx(), lines, strain{})}})
+                         .events;
   ASSERT_EQ(found.size(), 2U);
   EXPECT_EQ(found[0].index, 2);
   EXPECT_NEAR(found[0].time, 0.4, 1e-12);
@@ -178,9 +189,12 @@ TEST_P(Events, AnActionChangesTheParametersOfAGrid) {
   for (const method which : {method::dopri5, method::rk4, method::rkc, method::low_storage}) {
     model.set("source", 1);
     state<double> x(ctx(), model.size(), 0);
-    const auto result = solve(model, x, {0, 4.5},
-        {.method = which, .dt = 0.07, .events = {on_crossing(level{2}, crossing::rising, thermostat(-1)),
-                    on_crossing(level{1}, crossing::falling, thermostat(1))}});
+    const auto result =
+        solve(model, x, {0, 4.5},
+              {.method = which,
+               .dt = 0.07,
+               .events = {on_crossing(level{2}, crossing::rising, thermostat(-1)),
+                          on_crossing(level{1}, crossing::falling, thermostat(1))}});
     EXPECT_EQ(result.events.size(), 3U);
     EXPECT_NEAR(x.at(777), 1.5, 1e-10) << name_of(which);
   }
@@ -222,11 +236,13 @@ TEST_P(Events, ASolveStopsAtASteadyState) {
 
 TEST_P(Events, BadOnesAreRefused) {
   const auto model = scalar_problem<float>(ctx(), problem::constant);
-  EXPECT_REFUSED("another precision", solve(*model, state<float>(ctx(), 1), {0, 1}, {.events = {bounce}}));
+  EXPECT_REFUSED("another precision",
+                 solve(*model, state<float>(ctx(), 1), {0, 1}, {.events = {bounce}}));
   EXPECT_REFUSED("is empty", solve(*model, state<float>(ctx(), 1), {0, 1}, {.events = {event()}}));
   EXPECT_REFUSED("cannot watch 0", on_each_crossing(0, level{}));
   EXPECT_TRUE(throws<solve_error>("not a number", [&] {
-    solve(*scalar_problem<double>(ctx(), problem::constant), state<double>(ctx(), 1), {0, 1}, {.events = {on_crossing(level{NAN})}});
+    solve(*scalar_problem<double>(ctx(), problem::constant), state<double>(ctx(), 1), {0, 1},
+          {.events = {on_crossing(level{NAN})}});
   }));
 }
 

@@ -51,7 +51,9 @@ TEST_P(Integrator, ACallbackSeesProgressAndCancels) {
       return fractions.size() < 2;
     };
     state<double> y(ctx(), {1.0});
-    const auto result = solve(*scalar(problem::forced), y, {0, 1e6}, routed({.method = which, .dt = 0.01, .rtol = 1e-9, .on_progress = twice}));
+    const auto result =
+        solve(*scalar(problem::forced), y, {0, 1e6},
+              routed({.method = which, .dt = 0.01, .rtol = 1e-9, .on_progress = twice}));
     EXPECT_EQ(result.ending, ending::cancelled);
     ASSERT_EQ(fractions.size(), 2U);
     EXPECT_GT(fractions[1], fractions[0]);
@@ -86,21 +88,29 @@ TEST_F(AdaptiveOnGpu, LoopsInAKernelOrAGraphAsTheHostDoes) {
     const auto make = [&](const context& ctx) { return given.model(ctx); };
     for (const method which : {method::dopri5, method::bs3, method::cash_karp, method::dop853}) {
       SCOPED_TRACE(detail::text(nodes, " nodes by ", name_of(which)));
-      const solve_options options{.method = which, .dt = 1, .rtol = 1e-8, .save_at = {0.7, 0.701, 2}};
-      EXPECT_TRUE(expect_as_on_cpu(ctx(), make, given.start, options, path::fused).ends_with("loop in a graph"));
+      const solve_options options{
+          .method = which, .dt = 1, .rtol = 1e-8, .save_at = {0.7, 0.701, 2}};
+      EXPECT_TRUE(expect_as_on_cpu(ctx(), make, given.start, options, path::fused)
+                      .ends_with("loop in a graph"));
       if (which == method::cash_karp || which == method::dop853) continue;
-      EXPECT_TRUE(expect_as_on_cpu(ctx(), make, given.start, options, path::automatic).starts_with("the network fits"));
+      EXPECT_TRUE(expect_as_on_cpu(ctx(), make, given.start, options, path::automatic)
+                      .starts_with("the network fits"));
     }
   }
-  const auto spots = [](const context& ctx) { return models::gray_scott<double>(ctx, {.x = {97}, .y = {43}}, {}); };
-  EXPECT_TRUE(expect_as_on_cpu(ctx(), spots, random_values(2 * 97 * 43, 1), {.dt = 2, .rtol = 1e-8, .save_at = {1, 2}}, path::automatic).ends_with("loop in a graph"));
+  const auto spots = [](const context& ctx) {
+    return models::gray_scott<double>(ctx, {.x = {97}, .y = {43}}, {});
+  };
+  EXPECT_TRUE(expect_as_on_cpu(ctx(), spots, random_values(2 * 97 * 43, 1),
+                               {.dt = 2, .rtol = 1e-8, .save_at = {1, 2}}, path::automatic)
+                  .ends_with("loop in a graph"));
 }
 
 TEST_F(AdaptiveOnGpu, AGraphReturnsToTheHostOnceInManySteps) {
   int returns = 0;
   state<double> y(ctx(), 1000, 1);
-  const auto result = solve(*direct_forced(ctx(), 1000, true), y, {0, 100},
-                            {.rtol = 1e-10, .on_progress = [&](const progress& /*now*/) { return ++returns > 0; }});
+  const auto result =
+      solve(*direct_forced(ctx(), 1000, true), y, {0, 100},
+            {.rtol = 1e-10, .on_progress = [&](const progress& /*now*/) { return ++returns > 0; }});
   EXPECT_NEAR(y.at(999), forced_solution(1, 100), 1e-8);
   EXPECT_LT(returns, result.steps / 100);
 }

@@ -69,10 +69,15 @@ TEST_P(Odeint, ItsSymplecticSteppersWorkOnAState) {
     EXPECT_NEAR(both.first.at(2), std::cos(2.0), tolerance);
     EXPECT_NEAR(both.second.at(2), -std::sin(2.0), tolerance);
   };
-  check(odeint::symplectic_rkn_sb3a_mclachlan<vector>(),
-        [&](const vector& q, vector& force) { (*spring)(q, force, 0); }, 1e-10);
-  check(odeint::velocity_verlet<vector>(),
-        [&](const vector& q, const vector& /*p*/, vector& force, double t) { (*spring)(q, force, t); }, 1e-4);
+  check(
+      odeint::symplectic_rkn_sb3a_mclachlan<vector>(),
+      [&](const vector& q, vector& force) { (*spring)(q, force, 0); }, 1e-10);
+  check(
+      odeint::velocity_verlet<vector>(),
+      [&](const vector& q, const vector& /*p*/, vector& force, double t) {
+        (*spring)(q, force, t);
+      },
+      1e-4);
 }
 
 TEST_P(Odeint, ItsControllerRejectsNan) {

@@ -58,7 +58,8 @@ TEST_P(Order, OfEachMethod) {
                                          {method::adams_bashforth_moulton, 4, 1.0 / 128}}) {
     if (!takes(GetParam(), which, has(which))) continue;
     for (const time_span span : {time_span{0, 4}, time_span{4, 0}})
-      EXPECT_NEAR(order_of(*model, span, routed({.method = which}), dt), order, 0.1 * order) << name_of(which);
+      EXPECT_NEAR(order_of(*model, span, routed({.method = which}), dt), order, 0.1 * order)
+          << name_of(which);
   }
 }
 
@@ -76,19 +77,22 @@ TEST_P(Order, OfEachInterpolant) {
     if (!takes(GetParam(), each.which, has(each.which))) continue;
     const auto error = [&](double dt) {
       state<double> y(ctx(), {exact(1)});
-      const auto result = solve(*model, y, {1, 1 + dt},
+      const auto result =
+          solve(*model, y, {1, 1 + dt},
                 routed({.method = each.which, .dt = dt, .rtol = 1, .save_at = {1 + 0.4 * dt}}));
       EXPECT_EQ(result.steps, 1);
       return std::abs(result.states.at(0)[0] - exact(1 + 0.4 * dt));
     };
-    EXPECT_NEAR(std::log2(error(each.dt) / error(each.dt / 2)), each.order + 1, 0.1 * each.order) << name_of(each.which);
+    EXPECT_NEAR(std::log2(error(each.dt) / error(each.dt / 2)), each.order + 1, 0.1 * each.order)
+        << name_of(each.which);
   }
 }
 
 TEST_P(Order, TheErrorFollowsTheToleranceBothWays) {
   const auto model = scalar(problem::riccati);
-  for (const method which : {method::bs3, method::cash_karp, method::dopri5, method::tsit5, method::dop853,
-                             method::fehlberg78, method::bulirsch_stoer, method::rosenbrock}) {
+  for (const method which :
+       {method::bs3, method::cash_karp, method::dopri5, method::tsit5, method::dop853,
+        method::fehlberg78, method::bulirsch_stoer, method::rosenbrock}) {
     if (!takes(GetParam(), which, has(which))) continue;
     for (const double tolerance : {1e-5, 1e-8, 1e-11}) {
       const solve_options options = routed({.method = which, .rtol = tolerance, .atol = tolerance});
@@ -99,7 +103,8 @@ TEST_P(Order, TheErrorFollowsTheToleranceBothWays) {
 }
 
 TEST_P(OwnTableau, TakesFixedAndAdaptiveSteps) {
-  const butcher_tableau three_eighths{4, {{1.0 / 3}, {-1.0 / 3, 1}, {1, -1, 1}}, {0.125, 0.375, 0.375, 0.125}};
+  const butcher_tableau three_eighths{
+      4, {{1.0 / 3}, {-1.0 / 3, 1}, {1, -1, 1}}, {0.125, 0.375, 0.375, 0.125}};
   const butcher_tableau heun_euler{2, {{1}}, {0.5, 0.5}, {1, 0}};
   const std::unique_ptr<rhs<double>> models[] = {scalar_problem<double>(ctx(), problem::riccati),
                                                  scalar_system<double>(ctx(), problem::riccati)};
@@ -112,7 +117,8 @@ TEST_P(OwnTableau, TakesFixedAndAdaptiveSteps) {
 
 TEST_P(OwnTableau, IsRefusedIfItIsFaulty) {
   const auto with = [&](const butcher_tableau& own) {
-    largest_error(*scalar_problem<double>(ctx(), problem::riccati), {0, 1}, {.tableau = own, .dt = 0.1});
+    largest_error(*scalar_problem<double>(ctx(), problem::riccati), {0, 1},
+                  {.tableau = own, .dt = 0.1});
   };
   EXPECT_REFUSED("order", with({3, {{1}}, {0.5, 0.5}}));
   EXPECT_REFUSED("order", with({2, {{0.9}}, {0.5, 0.5}}));

@@ -29,7 +29,8 @@ TEST_P(Solve, RefusesBadOptionsBeforeTouchingTheState) {
   EXPECT_REFUSED("out of order", with({.save_at = {0.5, 0.25}}));
   EXPECT_REFUSED("cannot take fixed steps",
                  with({.method = method::bulirsch_stoer, .dt = 1, .fixed_step = true}));
-  EXPECT_REFUSED("resident path cannot be taken", with({.method = method::rkc, .path = path::resident}));
+  EXPECT_REFUSED("resident path cannot be taken",
+                 with({.method = method::rkc, .path = path::resident}));
   EXPECT_REFUSED("only Runge-Kutta", with({.method = method::bulirsch_stoer, .path = path::fused}));
   EXPECT_REFUSED("not finite", solve(*model, y, {0, HUGE_VAL}));
   EXPECT_REFUSED("the state has 2 values, but the model has 1",
@@ -79,7 +80,8 @@ TEST_P(Solve, TheLowStorageMethodHoldsThreeStates) {
     state<double> x(model.context(), size, 1);
     solve(model, x, {0, 0.055}, {.method = method::low_storage, .dt = 0.01, .save_at = {0.02}});
     constexpr std::size_t reduction_scratch = 64 << 10;
-    EXPECT_LE(model.context().memory().peak - before, 3 * sizeof(double) * size + reduction_scratch);
+    EXPECT_LE(model.context().memory().peak - before,
+              3 * sizeof(double) * size + reduction_scratch);
   };
   check(*direct_forced(context(GetParam()), size, true));
   models::heat<double> plate(context(GetParam()), {.x = {600}, .y = {500}}, {});

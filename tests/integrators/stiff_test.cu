@@ -22,7 +22,8 @@ TEST_P(Stiff, RobertsonReachesThePublishedValues) {
   const double published[] = {2.083340149701255e-8, 8.333360770334713e-14, 0.9999999791665050};
   for (const path way : {path::resident, path::fused}) {
     state<double> x(ctx(), {1, 0, 0});
-    const auto result = solve(model, x, {0, 1e11},
+    const auto result = solve(
+        model, x, {0, 1e11},
         {.method = method::rosenbrock, .rtol = 1e-8, .atols = {1e-16, 1e-22, 1e-10}, .path = way});
     for (int i = 0; i < 3; ++i) EXPECT_NEAR(x.at(i), published[i], 1e-6 * published[i]);
     EXPECT_LT(result.steps, 5000);
@@ -33,8 +34,10 @@ TEST_P(Stiff, VanDerPolReachesThePublishedValues) {
   models::van_der_pol<double> model(ctx(), {.epsilon = 1e-6});
   for (const path way : {path::resident, path::fused}) {
     state<double> x(ctx(), {2, 0});
-    solve(model, x, {0, 2}, {.method = method::rosenbrock, .rtol = 1e-8, .atol = 1e-8, .path = way});
-    EXPECT_LT(largest_difference(x.to_host(), std::vector{1.706167732170483, -0.8928097010247975}), 1e-7);
+    solve(model, x, {0, 2},
+          {.method = method::rosenbrock, .rtol = 1e-8, .atol = 1e-8, .path = way});
+    EXPECT_LT(largest_difference(x.to_host(), std::vector{1.706167732170483, -0.8928097010247975}),
+              1e-7);
   }
 }
 
@@ -76,7 +79,8 @@ void sweep_rods(const context& ctx) {
   system_rhs<rod_equations<N>> model(ctx);
   const members all = members::table({{"rate", {10, 30, 1e8, 10}}, {"growth", {-1, 0, -3, 2}}});
   const auto run = [&](index_t chunk) {
-    return sweep(model, all, state<double>(ctx, start), {0, 1}, {.method = method::rosenbrock, .rtol = 1e-7, .save_at = {0.4}}, {.chunk = chunk});
+    return sweep(model, all, state<double>(ctx, start), {0, 1},
+                 {.method = method::rosenbrock, .rtol = 1e-7, .save_at = {0.4}}, {.chunk = chunk});
   };
   const auto result = run(0);
   EXPECT_EQ(result.chunks, 1);
@@ -104,7 +108,8 @@ TEST_P(Stiff, BothMethodsSweepAStiffNetwork) {
   models::diffusion<double> model(ctx(), ring_graph(nodes), {});
   const sweep_axis rates("diffusivity", {20, 1e4});
   for (const method which : {method::rosenbrock, method::rkc}) {
-    const auto result = sweep(model, members::grid({rates}), state<double>(ctx(), start), {0, 1}, {.method = which});
+    const auto result = sweep(model, members::grid({rates}), state<double>(ctx(), start), {0, 1},
+                              {.method = which});
     for (int member = 0; member < 2; ++member) {
       const double decay = 4 * rates.value_of(member) * std::pow(std::sin(turn / 2), 2);
       EXPECT_NEAR(result.final_state(member)[0], 1.5 + std::exp(-decay), 1e-4) << name_of(which);
@@ -118,11 +123,14 @@ void diffuse_with_rkc(const context& ctx) {
   const grid cells{.x = {128}, .y = {96}};
   const double turn = 2 * std::numbers::pi / 128;
   const auto at = [&](double t) {
-    return cells.sample<T>([&](double x) { return 1 + std::exp(-4 * std::pow(std::sin(turn / 2), 2) * t) * std::sin(turn * x); });
+    return cells.sample<T>([&](double x) {
+      return 1 + std::exp(-4 * std::pow(std::sin(turn / 2), 2) * t) * std::sin(turn * x);
+    });
   };
   models::heat<T> model(ctx, cells, {});
   state<T> x(ctx, at(0));
-  const auto result = solve(model, x, {0, 1000}, {.method = method::rkc, .rtol = 1e-5, .atol = 1e-5, .save_at = {333}});
+  const auto result = solve(model, x, {0, 1000},
+                            {.method = method::rkc, .rtol = 1e-5, .atol = 1e-5, .save_at = {333}});
   EXPECT_LT(largest_difference(result.states[0], at(333)), 3e-4);
   EXPECT_LT(largest_difference(x.to_host(), at(1000)), 3e-4);
   // Euler's method needs 4000 to be stable at all.
@@ -141,7 +149,8 @@ TEST_P(Stiff, BlowingUpIsAnErrorAndALargeSystemIsRefused) {
     EXPECT_NEAR(failure_of([&] { solve(*model, y, {0, 2}, {.method = which}); }).time(), 1, 1e-3);
     EXPECT_TRUE(std::isfinite(y.at(0)));
   }
-  EXPECT_REFUSED("try rkc", solve(*direct_forced(ctx(), 5000, false), state<double>(ctx(), 5000), {0, 1}, {.method = method::rosenbrock}));
+  EXPECT_REFUSED("try rkc", solve(*direct_forced(ctx(), 5000, false), state<double>(ctx(), 5000),
+                                  {0, 1}, {.method = method::rosenbrock}));
 }
 
 }  // namespace

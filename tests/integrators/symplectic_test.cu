@@ -37,7 +37,8 @@ TEST_P(Symplectic, HasItsOrderOnEachPath) {
     for (const auto& [which, order] : {std::pair{method::verlet, 2}, {method::symplectic4, 4}}) {
       const auto error = [&, which = which](int steps) {
         state<double> x(ctx(), perihelion);
-        solve(model, x, {0, 2 * std::numbers::pi}, {.method = which, .dt = 2 * std::numbers::pi / steps, .path = way});
+        solve(model, x, {0, 2 * std::numbers::pi},
+              {.method = which, .dt = 2 * std::numbers::pi / steps, .path = way});
         return largest_difference(x.to_host(), perihelion);
       };
       EXPECT_NEAR(std::log2(error(400) / error(800)), order, 0.1) << name_of(which);
@@ -56,7 +57,8 @@ TEST_P(Symplectic, KeepsTheEnergyBoundedOverAMillionSteps) {
       by_tenth.at(k / 2000) = max(by_tenth.at(k / 2000), energy_error(result.states[k]));
     return std::pair(by_tenth[0], by_tenth[9]);
   };
-  for (const auto& [which, bound] : {std::pair{method::verlet, 2e-3}, {method::symplectic4, 1e-6}}) {
+  for (const auto& [which, bound] :
+       {std::pair{method::verlet, 2e-3}, {method::symplectic4, 1e-6}}) {
     const auto [early, late] = errors(which);
     EXPECT_LT(late, bound);
     EXPECT_LT(late, 1.01 * early);
@@ -77,10 +79,12 @@ TEST_P(Symplectic, StepsAWaveAndRefusesFriction) {
   EXPECT_NEAR(result.states[0][9], start[9] * std::cos(2 * std::sin(turn / 2) * 10.1), 1e-8);
   EXPECT_NEAR(x.at(9), start[9] * std::cos(2 * std::sin(turn / 2) * 50), 1e-8);
 
-  EXPECT_REFUSED("friction", sweep(model, members::grid({{"damping", {0, 0.1}}}), x, {0, 50}, options));
+  EXPECT_REFUSED("friction",
+                 sweep(model, members::grid({{"damping", {0, 0.1}}}), x, {0, 50}, options));
   model.set("damping", 0.1);
   EXPECT_REFUSED("friction", solve(model, x, {0, 50}, options));
-  EXPECT_REFUSED("as many momenta", solve(*scalar_system<double>(ctx(), problem::linear), state<double>(ctx(), 1), {0, 50}, options));
+  EXPECT_REFUSED("as many momenta", solve(*scalar_system<double>(ctx(), problem::linear),
+                                          state<double>(ctx(), 1), {0, 50}, options));
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include "support/checks.hpp"
 
-#include <rhodes/methods/method.hpp>
 #include <rhodes/methods/driver.hpp>
+#include <rhodes/methods/method.hpp>
 
 #include <numeric>
 
@@ -22,7 +22,8 @@ TEST(Tableau, IntegratesPolynomialsUpToItsOrder) {
       EXPECT_NEAR(integral, 1.0 / (power + 1), 1e-14) << name_of(which);
     }
     EXPECT_EQ(m->is_chain(), which == method::euler || which == method::rk4);
-    EXPECT_EQ(m->first_same_as_last, which == method::dopri5 || which == method::tsit5 || which == method::bs3 || which == method::dop853);
+    EXPECT_EQ(m->first_same_as_last, which == method::dopri5 || which == method::tsit5 ||
+                                         which == method::bs3 || which == method::dop853);
     EXPECT_EQ(m->error_order > 0 && m->is_blind_to_time(), which == method::fehlberg78);
   }
   EXPECT_REFUSED("use euler, rk4", method_named("rk5"));

@@ -253,7 +253,8 @@ TEST_P(Brusselator, ReachesThePublishedValues) {
 
 TEST_P(StencilTheory, StiffMethodsReachTheBrusselatorsPublishedValues) {
   expect_published_brusselator(ctx(), {.method = method::rkc, .rtol = 1e-8, .atol = 1e-8}, 2e-5);
-  expect_published_brusselator(ctx(), {.method = method::rosenbrock, .rtol = 1e-5, .atol = 1e-5}, 1e-4);
+  expect_published_brusselator(ctx(), {.method = method::rosenbrock, .rtol = 1e-5, .atol = 1e-5},
+                               1e-4);
 }
 
 }  // namespace

@@ -45,7 +45,8 @@ std::string name_device(const ::testing::TestParamInfo<device>& info) {
 }
 
 std::ostream& operator<<(std::ostream& out, const route& way) {
-  return out << (way.device == device::gpu ? "gpu_" : "cpu_") << (way.in_thread ? "thread" : name_of(way.path));
+  return out << (way.device == device::gpu ? "gpu_" : "cpu_")
+             << (way.in_thread ? "thread" : name_of(way.path));
 }
 
 std::string name_route(const ::testing::TestParamInfo<route>& info) {

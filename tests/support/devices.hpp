@@ -97,8 +97,8 @@ std::ostream& operator<<(std::ostream& out, const route& way);
   INSTANTIATE_TEST_SUITE_P(, name, ::testing::ValuesIn(::rhodes::test::routes(with_resident)), \
                            ::rhodes::test::name_route)
 
-#define RHODES_ALL_ROUTES_SUITE(name) \
-  using name = ::rhodes::test::on_each_route; \
+#define RHODES_ALL_ROUTES_SUITE(name)                                                 \
+  using name = ::rhodes::test::on_each_route;                                         \
   INSTANTIATE_TEST_SUITE_P(, name, ::testing::ValuesIn(::rhodes::test::all_routes()), \
                            ::rhodes::test::name_route)
 
