@@ -77,7 +77,7 @@ std::vector<double> values_from(const std::string& specification, std::string_vi
     return *listed;
   }
   require(is_file(specification), "the value ", in_quotes(specification), " of ", name,
-          " is not a number, a list of numbers, a file, normal:MEAN,DEVIATION or uniform:LOW,HIGH");
+          " is not a number, a file, V,V,..., normal:MEAN,DEVIATION or uniform:LOW,HIGH");
   std::vector<double> values = read_values(specification, row_length);
   require(std::ssize(values) == count, specification, " holds ", values.size(), " values, but ",
           name, " needs ", count,

@@ -36,6 +36,12 @@ template <real T>
                (is_rkc ? "try rosenbrock, or raise max_steps" : stiff_remedy(run.f.size())));
 }
 
+template <real T>
+[[noreturn]] void explain_edge(trajectory<T>& run) {
+  run.fail(failure::not_finite, "every step that moves the state gives values that are not finite",
+           "The solution has reached the edge of the equations' domain");
+}
+
 }  // namespace
 
 std::string stiff_remedy(index_t size) {
@@ -55,6 +61,7 @@ void explain_failure(trajectory<T>& run, const step_driver& driver, const step_l
              driver.size == leg.min_step ? "Lower min_step, or raise the tolerances"
                                          : "The solution may blow up there");
   }
+  if (driver.is_at_edge()) explain_edge(run);
   if (leg.fixed != 0) {
     run.fail(failure::not_finite, "the state stopped being finite in the step that starts",
              "Try a smaller dt or an adaptive method, and check the equations there");
@@ -64,22 +71,16 @@ void explain_failure(trajectory<T>& run, const step_driver& driver, const step_l
            "Check the equations there");
 }
 
-// At the edge of f's domain, steps that round away alternate with trials that are not finite, and
-// time would creep on without the state.
 template <real T>
 void step_review<T>::look(trajectory<T>& run, const step_driver& driver) {
   constexpr index_t steps_per_review = 1024;
   const index_t steps = driver.steps - last_.steps;
   if (steps < steps_per_review) return;
   const double dt = (driver.t - last_.t) / static_cast<double>(steps);
-  const bool at_edge = driver.trials_not_finite - last_.trials_not_finite > steps / 8;
   last_ = driver;
-  if (at_edge && vector_norms<T>::count_unresolved(run.f.context(), run.current(), run.slope(), dt,
-                                                   1, 0) > 0) {
-    run.fail(failure::not_finite,
-             "every step that moves the state gives values that are not finite",
-             "The solution has reached the edge of the equations' domain");
-  }
+  if (driver.is_at_edge() &&
+      vector_norms<T>::count_unresolved(run.f.context(), run.current(), run.slope(), dt, 1, 0) > 0)
+    explain_edge(run);
   run.check_resolution(dt, driver.steps);
 }
 

@@ -16,6 +16,7 @@ class rosenbrock_pair final : public embedded_stepper<T> {
         step_(f.context(), 1) {}
 
   error_estimate<T> attempt(view<const T> from, view<T> to, const time_grid& step) override {
+    if (f_.size() == 0) return {};
     const context& ctx = f_.context();
     copy_bytes(ctx, &step, step_.data(), sizeof(step));
     const auto evaluate = [&](const T* x, double fraction, T* out) {

@@ -83,6 +83,10 @@ struct concluding : member_work<T> {
     mine.driver.conclude(mine.driver.judge(step, square, run.leg), run.leg);
     if (accepted) this->copy_state(result + first, run.x + first);
     if (accepted && is_steady(first)) mine.driver.how = ending::steady;
+    for (index_t i = first; !accepted && mine.driver.is_at_edge() && i < first + run.size; ++i) {
+      if (mine.driver.rounds_away(run.x[i], run.slopes[i], run.leg))
+        mine.driver.how = ending::not_finite;
+    }
     run.leave(member, mine, false);
   }
 

@@ -47,15 +47,25 @@ struct step_driver {
   index_t origin_step = 0;
   pi_controller controller{};
   ending how = ending::reached;
-  unsigned trials_not_finite = 0;
+  /// Rises with each trial that is not finite, and falls more slowly with each step.
+  int strain = 0;
 
   [[nodiscard]] RHODES_INLINE index_t attempts() const { return steps + rejections; }
   [[nodiscard]] RHODES_INLINE bool goes_on(const step_limits& leg) const {
     return how == ending::reached && t != leg.end;
   }
+  /// At the edge of f's domain, steps that round away alternate with trials that are not finite,
+  /// and time would creep on without the state.
+  [[nodiscard]] RHODES_INLINE bool is_at_edge() const { return strain > most_strain / 2; }
+  /// Whether the next step would leave a moving value as it is.
+  template <real T>
+  [[nodiscard]] RHODES_INLINE bool rounds_away(T x, T slope, const step_limits& leg) const {
+    return slope != 0 && x + static_cast<T>(leg.direction * size) * slope == x;
+  }
   RHODES_INLINE void restart(double time) {
     t = origin = time;
     origin_step = steps;
+    strain = 0;
   }
 
   /// Asking twice gives the same step.
@@ -88,9 +98,10 @@ struct step_driver {
       if (outcome.reached == leg.end && size > 2 * abs(leg.end - t)) next = size;
       t = outcome.reached;
       ++steps;
+      strain -= strain > 0 ? 1 : 0;
     } else {
       ++rejections;
-      if (!outcome.finite) ++trials_not_finite;
+      if (!outcome.finite && strain < most_strain) strain += 8;
       if (leg.fixed != 0 || size <= smallest(leg)) {
         how = outcome.finite ? ending::step_too_small : ending::not_finite;
         return;
@@ -101,6 +112,8 @@ struct step_driver {
   }
 
  private:
+  static constexpr int most_strain = 2048;
+
   [[nodiscard]] RHODES_INLINE double smallest(const step_limits& leg) const {
     return ::fmax(leg.min_step, 4 * slack_per_time * abs(t));
   }

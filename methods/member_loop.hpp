@@ -18,7 +18,8 @@ class member_loop {
                                 const member_run<T>& run, index_t member) {
     member_state mine = run.resume(member);
     if (mine.driver.how != ending::reached) return;
-    Stepper stepper(problem, method);
+    typename Stepper::storage storage;
+    Stepper stepper(problem, method, storage);
     member_loop(problem, run, member, mine).advance(stepper);
   }
 
@@ -47,7 +48,7 @@ class member_loop {
       if (step_driver::accepts(square, run_.leg))
         why = accept(stepper, step, square);
       else
-        driver.conclude(driver.judge(step, square, run_.leg), run_.leg);
+        reject(step, square);
     }
     // No thread of the member may still be reading what the leader is about to write.
     problem_.total(0);
@@ -82,6 +83,17 @@ class member_loop {
     else if (is_steady())
       driver.how = ending::steady;
     return pause::none;
+  }
+
+  RHODES_INLINE void reject(const time_grid& step, double square) {
+    step_driver& driver = mine_.driver;
+    driver.conclude(driver.judge(step, square, run_.leg), run_.leg);
+    if (!driver.is_at_edge()) return;
+    double stuck = 0;
+    RHODES_UNROLL
+    for (int k = 0; k < width<value>; ++k)
+      stuck += driver.rounds_away(part(x_, k), part(slope_, k), run_.leg) ? 1 : 0;
+    if (problem_.total(stuck) > 0) driver.how = ending::not_finite;
   }
 
   RHODES_INLINE bool is_steady() {

@@ -4,7 +4,8 @@
 //   place(k)          where its value k is in a state
 //   total(sum)        a sum over the member's threads, the same in each
 // A stepper's `attempt` sets `result` and `end_slope`, and returns the square of the error's norm.
-// `at` then gives the state at a time within that step.
+// `at` then gives the state at a time within that step. Its `storage` is a variable apart: an index
+// that is not a constant moves the whole of an object to local memory, with all that it points to.
 #pragma once
 
 #include <rhodes/core/fields.hpp>
@@ -67,8 +68,10 @@ class runge_kutta_stepper {
   using value = typename Problem::value;
   using T = typename Problem::scalar;
 
-  RHODES_INLINE runge_kutta_stepper(Problem& problem, const tableau& method)
-      : problem_(problem), method_(method) {}
+  using storage = value[Stages > 0 ? Stages : most_stages];
+
+  RHODES_INLINE runge_kutta_stepper(Problem& problem, const tableau& method, storage& slopes)
+      : problem_(problem), method_(method), k_(slopes) {}
 
   RHODES_INLINE double attempt(const value& x, const value& slope, const time_grid& step,
                                const member_run<T>& run) {
@@ -85,7 +88,8 @@ class runge_kutta_stepper {
   RHODES_INLINE value at(const value& x, const time_grid& step, double t) {
     if constexpr (Any) {
       if (!method_.interpolates) {
-        runge_kutta_stepper aside(problem_, method_);
+        storage slopes;
+        runge_kutta_stepper aside(problem_, method_, slopes);
         aside.take(x, k_[0], one_step(step.origin, t));
         return aside.result;
       }
@@ -129,7 +133,7 @@ class runge_kutta_stepper {
 
   Problem& problem_;
   const tableau& method_;
-  value k_[unrolled ? Stages : most_stages];
+  storage& k_;
   int known_ = 0;
 };
 
@@ -141,8 +145,10 @@ class splitting_stepper {
   using value = typename Problem::value;
   using T = typename Problem::scalar;
 
-  RHODES_INLINE splitting_stepper(Problem& problem, const splitting& method)
-      : problem_(problem), method_(method) {}
+  using storage = value;
+
+  RHODES_INLINE splitting_stepper(Problem& problem, const splitting& method, storage& slope)
+      : problem_(problem), method_(method), slope_(slope) {}
 
   RHODES_INLINE double attempt(const value& x, const value& slope, const time_grid& step,
                                const member_run<T>& /*run*/) {
@@ -179,7 +185,7 @@ class splitting_stepper {
 
   Problem& problem_;
   const splitting& method_;
-  value slope_;
+  value& slope_;
 };
 
 /// For a member in one thread, whose problem also has `jacobian(x, t, rows)`.
@@ -190,8 +196,11 @@ class rosenbrock_stepper {
   using value = typename Problem::value;
   using T = typename Problem::scalar;
 
-  RHODES_INLINE rosenbrock_stepper(Problem& problem, const rosenbrock_tableau& method)
-      : problem_(problem), method_(method) {}
+  using storage = value[rosenbrock_tableau::stages];
+
+  RHODES_INLINE rosenbrock_stepper(Problem& problem, const rosenbrock_tableau& method,
+                                   storage& solutions)
+      : problem_(problem), method_(method), u_(solutions) {}
 
   RHODES_INLINE double attempt(const value& x, const value& slope, const time_grid& step,
                                const member_run<T>& run) {
@@ -209,6 +218,7 @@ class rosenbrock_stepper {
     });
     result = x + sum(method_.a[stages], stages);
     end_slope = problem_.f(result, step.end);
+    if (run.leg.fixed != 0) return zero_if_finite(problem_, result);
     // A result that is outside f's domain would spoil every later step.
     const value error = u_[stages - 1] + T(0) * end_slope;
     return weighed_squares(problem_, run.allowed, error, x, result) * run.inverse_size;
@@ -275,7 +285,7 @@ class rosenbrock_stepper {
 
   Problem& problem_;
   const rosenbrock_tableau& method_;
-  value u_[stages];
+  storage& u_;
   T lu_[n][n];
   bool exchanged_[n][n];
 };

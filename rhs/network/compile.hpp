@@ -32,10 +32,14 @@ coupling_kernels<T> compile_coupling(void (*cpu)(const stage_arguments<T>&, int,
 
 template <class Coupling, class T>
 void compile_resident(coupling_kernels<T>& kernels) {
-  kernels.block_resident = RHODES_KERNEL(resident_kernel<Coupling, T, within_block>);
-  kernels.grid_resident = RHODES_KERNEL(resident_kernel<Coupling, T, across_grid>);
-  kernels.block_members = RHODES_KERNEL(resident_member_kernel<Coupling, T, within_block>);
-  kernels.grid_members = RHODES_KERNEL(resident_member_kernel<Coupling, T, across_grid>);
+  kernels.block_resident =
+      RHODES_KERNEL(resident_kernel<Coupling, within_block, resident_arguments<T>>);
+  kernels.grid_resident =
+      RHODES_KERNEL(resident_kernel<Coupling, across_grid, resident_arguments<T>>);
+  kernels.block_members =
+      RHODES_KERNEL(resident_kernel<Coupling, within_block, resident_member_arguments<T>>);
+  kernels.grid_members =
+      RHODES_KERNEL(resident_kernel<Coupling, across_grid, resident_member_arguments<T>>);
 }
 
 template <class Equations, class T>

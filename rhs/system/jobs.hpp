@@ -17,6 +17,13 @@ RHODES_INLINE system_problem<Equations, T> problem_of(const member_equations& al
 template <class Equations, class T, class Stepper>
 struct stepping_job {
   using arguments = stepping_arguments<T, typename Stepper::coefficients>;
+  /// A tiny system gains more from a further block than it loses in registers.
+  static constexpr int blocks =
+      sizeof(typename Stepper::storage) <= tuning::most_slope_bytes_for_four_blocks &&
+              stl::is_same_v<typename Stepper::coefficients, tableau> &&
+              count_events<Equations, T>() == 0
+          ? 4
+          : 1;
 
   RHODES_INLINE static void run(const arguments& given, index_t member) {
     using problem_type = system_problem<Equations, T>;
@@ -31,6 +38,7 @@ struct stepping_job {
 template <class Equations, class T, bool Columns>
 struct evaluating_job {
   using arguments = evaluating_arguments<T>;
+  static constexpr int blocks = 1;
 
   RHODES_INLINE static void run(const arguments& given, index_t i) {
     using value = system_value<Equations, T>;
@@ -48,7 +56,7 @@ struct evaluating_job {
 
 #ifdef __CUDACC__
 template <class Job>
-__global__ void __launch_bounds__(tuning::system_threads)
+__global__ void __launch_bounds__(tuning::system_threads, Job::blocks)
     system_kernel(index_t count, const __grid_constant__ typename Job::arguments arguments) {
   const index_t i = index_t{blockIdx.x} * blockDim.x + threadIdx.x;
   if (i < count) Job::run(arguments, i);

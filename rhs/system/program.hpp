@@ -14,6 +14,7 @@ inline constexpr int system_threads = 128;
 /// The most variables for which a step's slopes, or a Jacobian, stay in registers.
 inline constexpr int most_variables_unrolled = 16;
 inline constexpr int most_variables_factored = 8;
+inline constexpr int most_slope_bytes_for_four_blocks = 168;
 }  // namespace tuning
 
 template <class T, class Method>

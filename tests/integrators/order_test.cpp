@@ -123,8 +123,8 @@ TEST_P(OwnTableau, IsRefusedIfItIsFaulty) {
   EXPECT_REFUSED("order", with({3, {{1}}, {0.5, 0.5}}));
   EXPECT_REFUSED("order", with({2, {{0.9}}, {0.5, 0.5}}));
   EXPECT_REFUSED("row", with({2, {{1, 0}}, {0.5, 0.5}}));
-  EXPECT_REFUSED("finite", with({2, {{NAN}}, {0.5, 0.5}}));
-  EXPECT_REFUSED("stages", with({1, {}, {}}));
+  EXPECT_REFUSED("holds nan", with({2, {{NAN}}, {0.5, 0.5}}));
+  EXPECT_REFUSED("has 0 numbers", with({1, {}, {}}));
 }
 
 }  // namespace

@@ -138,11 +138,12 @@ TEST_P(Sweep, NetworksAgreeWithOdeintInChunksOfAnySize) {
     const values starts = random_values(3 * nodes, 5, 6);
     for (const method which : {method::rk4, method::tsit5, method::dop853}) {
       const auto run = [&](index_t chunk) {
-        return sweep(model, all, state<double>(ctx(), starts), {0, 1.003},
-                     {.method = which, .dt = 0.005, .rtol = 1e-10, .save_at = {0.333}},
-                     {.summaries = {models::summaries::order_parameter(model)},
-                      .keep_saves = true,
-                      .chunk = chunk});
+        return sweep(
+            model, all, state<double>(ctx(), starts), {0, 1.003},
+            {.method = which, .dt = 0.005, .rtol = 1e-11, .atol = 1e-11, .save_at = {0.333}},
+            {.summaries = {models::summaries::order_parameter(model)},
+             .keep_saves = true,
+             .chunk = chunk});
       };
       const auto result = run(0);
       given.coupling = 2;

@@ -76,8 +76,12 @@ class read_from_registers {
   }
 
   RHODES_INLINE T operator()(const per_node& parameter, int node) const {
-    const auto word = (reinterpret_cast<const char*>(&parameter) - start_) / word_bytes;
-    return word >= 0 && word < words ? values_[word] : read_from_memory<T>{}(parameter, node);
+    RHODES_UNROLL
+    for (int word = 0; word < words; ++word) {
+      if (reinterpret_cast<const char*>(&parameter) == start_ + word * word_bytes)
+        return values_[word];
+    }
+    return read_from_memory<T>{}(parameter, node);
   }
 
  private:
@@ -90,23 +94,34 @@ class read_from_registers {
   T values_[words > 0 ? words : 1];
 };
 
+/// Spare threads repeat the last node and store nothing, which keeps the loop free of branches.
+template <class Scope, class T>
+__device__ __forceinline__ int node_of_thread(const resident_network<T>& network) {
+  return Scope::thread() < network.links.nodes ? Scope::thread() : network.links.nodes - 1;
+}
+
 /// A thread's node, as `member_loop` wants it.
 template <class Coupling, class Scope, bool MayHaveMore, class T>
 class resident_node {
  public:
   using scalar = T;
   using value = typename Coupling::value;
+  using equations_type = stl::remove_cvref_t<decltype(Coupling::equations)>;
+  using reader_type = read_from_registers<equations_type, T>;
   static constexpr int events = 0;
   static constexpr bool has_criterion = false;
 
-  // Spare threads repeat the last node and store nothing, which keeps the loop free of branches.
-  __device__ __forceinline__ explicit resident_node(const resident_network<T>& network)
+  /// The equations are a variable apart, since an object that points into itself is kept in local
+  /// memory.
+  __device__ __forceinline__ resident_node(const resident_network<T>& network,
+                                           const equations_type& equations,
+                                           const reader_type& reader)
       : network_(network),
         owner_(Scope::thread() < network.links.nodes),
-        node_(owner_ ? Scope::thread() : network.links.nodes - 1),
+        node_(node_of_thread<Scope>(network)),
         home_(network.homes != nullptr ? network.homes[node_] : node_),
-        equations_(network.equations.template of<equations_type>(Scope::member())),
-        reader_(equations_, network.per_node_words, node_),
+        equations_(equations),
+        reader_(reader),
         head_(network.links, node_),
         total_weight_(network.links.total_weight(node_)),
         published_(Scope::published(network.exchange)) {}
@@ -138,14 +153,11 @@ class resident_node {
   }
 
  private:
-  using equations_type = stl::remove_cvref_t<decltype(Coupling::equations)>;
-  using reader_type = read_from_registers<equations_type, T>;
-
   const resident_network<T>& network_;
   const bool owner_;
   const int node_;
   const int home_;
-  const equations_type equations_;
+  const equations_type& equations_;
   const reader_type reader_;
   const link_batch<T> head_;
   const T total_weight_;
@@ -154,10 +166,10 @@ class resident_node {
   int turn_ = 0;
 };
 
-template <class Coupling, class Scope, bool MayHaveMore, class T>
-__device__ __forceinline__ void take_resident_steps(const resident_arguments<T>& arguments) {
-  using value = typename Coupling::value;
-  resident_node<Coupling, Scope, MayHaveMore, T> node(arguments.network);
+template <class Scope, class Node, class T>
+__device__ __forceinline__ void take_resident_steps(Node node,
+                                                    const resident_arguments<T>& arguments) {
+  using value = typename Node::value;
   const int nodes = arguments.network.links.nodes;
   const index_t first = Scope::member() * nodes * width<value>;
 
@@ -178,27 +190,40 @@ __device__ __forceinline__ void take_resident_steps(const resident_arguments<T>&
   if (node.stores()) store_fields(arguments.to + first, nodes, node.place(0), x);
 }
 
+/// Fixed steps of a chain method, which keeps only a running sum.
+template <class Coupling, class Scope, class T>
+__device__ __forceinline__ void take_steps(const auto& equations, const auto& reader,
+                                           const resident_arguments<T>& arguments) {
+  const resident_network<T>& network = arguments.network;
+  // The loop over further links takes registers that a graph of low degree can use better.
+  if (network.links.max_degree <= link_batch<T>::size)
+    take_resident_steps<Scope>(resident_node<Coupling, Scope, false, T>(network, equations, reader),
+                               arguments);
+  else
+    take_resident_steps<Scope>(resident_node<Coupling, Scope, true, T>(network, equations, reader),
+                               arguments);
+}
+
 /// Any method that interpolates, with each member's own steps. The slopes are in local memory,
 /// which leaves one copy of f to compile.
-template <class Coupling, class T, class Scope>
-__global__ void __launch_bounds__(most_resident_threads)
-    resident_member_kernel(const __grid_constant__ resident_member_arguments<T> arguments) {
+template <class Coupling, class Scope, class T>
+__device__ __forceinline__ void take_steps(const auto& equations, const auto& reader,
+                                           const resident_member_arguments<T>& arguments) {
   using problem = resident_node<Coupling, Scope, true, T>;
-  problem node(arguments.network);
+  problem node(arguments.network, equations, reader);
   member_loop<problem, runge_kutta_stepper<problem, 0, false>>::run(node, arguments.method,
                                                                     arguments.run, Scope::member());
 }
 
-/// Fixed steps of a chain method, which keeps only a running sum.
-template <class Coupling, class T, class Scope>
+template <class Coupling, class Scope, class Arguments>
 __global__ void __launch_bounds__(most_resident_threads)
-    resident_kernel(const __grid_constant__ resident_arguments<T> arguments) {
-  // The loop over further links takes registers that a graph of low degree can use better.
-  if (arguments.network.links.max_degree <= link_batch<T>::size) {
-    take_resident_steps<Coupling, Scope, false>(arguments);
-  } else {
-    take_resident_steps<Coupling, Scope, true>(arguments);
-  }
+    resident_kernel(const __grid_constant__ Arguments arguments) {
+  using equations_type = stl::remove_cvref_t<decltype(Coupling::equations)>;
+  const auto& network = arguments.network;
+  const auto equations = network.equations.template of<equations_type>(Scope::member());
+  const read_from_registers<equations_type, stl::remove_cvref_t<decltype(*network.exchange)>>
+      reader(equations, network.per_node_words, node_of_thread<Scope>(network));
+  take_steps<Coupling, Scope>(equations, reader, arguments);
 }
 
 }  // namespace rhodes::detail
