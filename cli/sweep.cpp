@@ -188,8 +188,8 @@ void sweep_and_write(rhs<T>& model, const state<T>& start, const columns<T>& wri
     write_saves(out, result, written, model, all, job);
   out.finish();
   report(text(name_of(options.method), " on the ", name_of(result.path), " path (", result.reason,
-              "): ", result.size(), " members in ", std::round(elapsed.count() * 1e5) / 100,
-              " ms"));
+              "): ", result.size(), result.size() == 1 ? " member in " : " members in ",
+              std::round(elapsed.count() * 1e5) / 100, " ms"));
   explain_failures(result, report);
 }
 

@@ -67,7 +67,7 @@ verdict adaptive_loop<T>::attempt(const step_limits& leg) {
 template <real T>
 void adaptive_loop<T>::accept(verdict outcome, const step_limits& leg) {
   const time_grid step = one_step(driver_.t, outcome.reached);
-  if (events_) outcome.reached = events_->first_in(step);
+  if (events_) outcome.cut_short(step, events_->first_in(step));
   save_until(outcome.reached, step);
   if (events_) events_->cut_step(outcome.reached);
   method_->move_on();

@@ -144,8 +144,8 @@ void event_set<T>::collect_hits() {
   const std::vector<index_t> counts = ctx.to_host(hit_counts_.values());
   for (std::size_t e = 0; e < counts.size(); ++e) {
     if (counts[e] == 0) continue;
-    for (const event_record& hit : ctx.to_host(events_[e].hits.values().part(0, counts[e])))
-      hits_.push_back({member_, static_cast<int>(e), hit.index, hit.time});
+    for (const watch_hit& hit : ctx.to_host(events_[e].hits.values().part(0, counts[e])))
+      hits_.push_back({{member_, static_cast<int>(e), hit.index, hit.time}, hit.came});
   }
   std::ranges::sort(hits_, {}, [this](const event_record& hit) {
     return std::tuple(samples_.step.dt > 0 ? hit.time : -hit.time, hit.event, hit.index);
@@ -175,12 +175,12 @@ bool event_set<T>::act(step_driver& driver) {
     if (is_steady_) driver.how = ending::steady;
     return false;
   }
-  for (const event_record& hit : hits_) {
+  for (const watch_hit& hit : hits_) {
     const occurrence<T> now(run_.f.context(), {member_, hit.event, hit.index, driver.t},
                             run_.current());
     if (events_[hit.event].what->act(now) == reaction::stop) driver.how = ending::event;
     const auto pace = paces_.try_emplace({hit.event, hit.index}, event_pace<T>{driver.origin});
-    if (pace.first->second.accumulates(driver.t) && driver.how != ending::event)
+    if (pace.first->second.accumulates(driver.t, hit.came) && driver.how != ending::event)
       driver.how = ending::events_accumulate;
   }
   if (!vector_norms<T>::all_finite(run_.f.context(), run_.current())) {

@@ -39,7 +39,7 @@ class event_set {
     buffer<watch> before{};
     buffer<watch> after{};
     buffer<double> found{};
-    buffer<event_record> hits{};
+    buffer<watch_hit> hits{};
   };
 
   void run_all(watch_job<T> job) const;
@@ -61,7 +61,7 @@ class event_set {
   buffer<T> slope_;
   buffer<T> sampled_;
   step_samples<T> samples_;
-  std::vector<event_record> hits_;  ///< Of the step in hand, in the order of their times.
+  std::vector<watch_hit> hits_;  ///< Of the step in hand, in the order of their times.
   bool is_steady_ = false;
   std::map<std::pair<int, index_t>, event_pace<T>> paces_;
 };

@@ -47,7 +47,7 @@ struct without_index {
   Function g;
 
   template <class T>
-  RHODES_FN double operator()(const moment<T>& x, index_t /*only*/) const {
+  RHODES_FN auto operator()(const moment<T>& x, index_t /*only*/) const {
     return g(x);
   }
 };

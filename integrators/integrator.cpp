@@ -6,15 +6,18 @@ namespace rhodes {
 
 template <real T>
 struct integrator<T>::machinery {
-  machinery(rhs<T>& model, view<T> x, solve_options settings, bool on_default_stream)
+  machinery(rhs<T>& model, std::function<view<T>()> finder, solve_options settings,
+            bool on_default_stream)
       : ctx(model.context()),
+        find_state(std::move(finder)),
         is_ordered(on_default_stream && ctx.on_gpu()),
         options(std::move(settings)),
         route(detail::choose_route<T>(model, options, nullptr)),
-        solver(model, x, options, route, statistics) {}
+        solver(model, find_state(), options, route, statistics) {}
 
   context ctx;
-  bool is_ordered;  ///< With the default stream.
+  std::function<view<T>()> find_state;  ///< An assignment may have replaced its memory.
+  bool is_ordered;                      ///< With the default stream.
   solve_options options;
   solve_statistics statistics;
   detail::route<T> route;
@@ -22,13 +25,13 @@ struct integrator<T>::machinery {
 };
 
 template <real T>
-integrator<T>::integrator(rhs<T>& model, view<T> x, double start, const solve_options& options,
-                          bool on_default_stream) {
+integrator<T>::integrator(rhs<T>& model, std::function<view<T>()> find_state, double start,
+                          const solve_options& options, bool on_default_stream) {
   detail::require(!options.save_every && options.save_at.empty(),
                   "an integrator makes no saves: advance it to each time, and read the state");
   detail::require(detail::is_finite(start), "the starting time is ", start,
                   ", which is not finite");
-  parts_ = std::make_unique<machinery>(model, x, options, on_default_stream);
+  parts_ = std::make_unique<machinery>(model, std::move(find_state), options, on_default_stream);
   parts_->statistics.time = start;
 }
 
@@ -41,6 +44,7 @@ integrator<T>::~integrator() = default;
 
 template <real T>
 ending integrator<T>::advance_to(double t) {
+  parts_->solver.work_on(parts_->find_state());
   const auto advance = [this, t] { parts_->solver.advance({time(), t}, {}); };
   if (parts_->is_ordered)
     detail::gpu_of(parts_->ctx).ordered_with_default_stream(advance);

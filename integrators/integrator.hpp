@@ -7,7 +7,7 @@
 namespace rhodes {
 
 /// A solve that you advance yourself. Between calls, change the state or the model's parameters as
-/// you like: it keeps its memory, its graphs, its step size and the sides of its events.
+/// you like: it keeps its memory, its step size and the sides of its events.
 template <real T>
 class integrator {
  public:
@@ -15,7 +15,9 @@ class integrator {
   /// `input_error` for options with saves.
   template <class State>
   integrator(rhs<T>& model, State& x, double start, const solve_options& options = {})
-      : integrator(model, checked(model, x), start, options, detail::on_default_stream<State>) {}
+      : integrator(
+            model, [&model, &x] { return checked(model, x); }, start, options,
+            detail::on_default_stream<State>) {}
   integrator(integrator&&) noexcept;
   integrator& operator=(integrator&&) noexcept;
   ~integrator();
@@ -32,8 +34,8 @@ class integrator {
  private:
   struct machinery;
 
-  integrator(rhs<T>& model, view<T> x, double start, const solve_options& options,
-             bool on_default_stream);
+  integrator(rhs<T>& model, std::function<view<T>()> find_state, double start,
+             const solve_options& options, bool on_default_stream);
 
   template <class State>
   static view<T> checked(rhs<T>& model, State& x) {

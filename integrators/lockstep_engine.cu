@@ -1,7 +1,9 @@
 #include <rhodes/integrators/member_engines.hpp>
 
 #include <rhodes/core/buffer.hpp>
-#include <rhodes/integrators/schedule.hpp>
+#include <rhodes/integrators/member_batch.hpp>
+
+#include <algorithm>
 
 namespace rhodes::detail {
 namespace {
@@ -50,6 +52,8 @@ class lockstep final : public steps_members<T> {
 
   [[nodiscard]] member_plan plan_members(const recipe& method) const override {
     member_plan plan = dynamic_cast<const steps_members<T>&>(model_).plan_members(method);
+    const index_t waves = nanoseconds_per_launch / (steps_per_run(plan) * plan.attempt_work);
+    plan.most_members = min(plan.most_members, max(waves, 1) * plan.side_by_side);
     plan.workspace = model_.size() * index_t{sizeof(T)};
     return plan;
   }
@@ -66,14 +70,16 @@ class lockstep final : public steps_members<T> {
     if (target && driver.t != run.leg.end) {
       ctx.for_each(run.count, noting_progress<T>{run, common_, false, false});
       run.fresh = false;
-      advance(*method.runge_kutta, run, *target);
+      advance(*method.runge_kutta, run, *target, steps_per_run(plan_members(method)));
     }
     ctx.for_each(run.count, noting_progress<T>{run, common_, true, !target});
   }
 
  private:
   // It does not depend on the members, so neither does the state that a failed one keeps.
-  static constexpr index_t steps_per_run = 256;
+  static index_t steps_per_run(const member_plan& plan) {
+    return std::clamp<index_t>(nanoseconds_per_launch / plan.attempt_work, 1, 256);
+  }
 
   [[nodiscard]] index_t taken() const { return common_.driver.steps - common_.driver.origin_step; }
 
@@ -103,11 +109,11 @@ class lockstep final : public steps_members<T> {
     }
   }
 
-  void advance(const tableau& method, const member_run<T>& run, double target) {
+  void advance(const tableau& method, const member_run<T>& run, double target, index_t most_steps) {
     step_driver& driver = common_.driver;
     const time_grid grid = grid_of(run.leg);
     const grid_place end = locate(grid, grid.end);
-    const index_t count = min(locate(grid, target).whole_steps - taken(), steps_per_run);
+    const index_t count = min(locate(grid, target).whole_steps - taken(), most_steps);
     take(method, run,
          count > 0 ? step_run{grid, taken(), count} : step_run{one_step(driver.t, grid.end)},
          result_.data());

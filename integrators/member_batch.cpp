@@ -5,8 +5,6 @@
 namespace rhodes::detail {
 namespace {
 
-/// No launch is planned to take longer, so that a member that stalls cannot hang the card.
-constexpr index_t nanoseconds_per_launch = 200'000'000;
 constexpr index_t most_attempts_per_launch = 16384;
 constexpr index_t most_slots = 1024;
 constexpr index_t most_window_bytes = index_t{1} << 29;
@@ -82,7 +80,7 @@ void member_batch<T>::run(batch_task<T> task) {
 template <real T>
 bool member_batch<T>::finish_leg(batch_task<T>& task, member_run<T>& run) {
   static constexpr member_counts none;
-  for (;;) {
+  for (bool is_cancelled = false;;) {
     copy_bytes(context_, &none, counts_.data(), sizeof(none));
     engine_.run_members(method_, run);
     run.fresh = run.restarts = false;
@@ -99,7 +97,10 @@ bool member_batch<T>::finish_leg(batch_task<T>& task, member_run<T>& run) {
       run.first_save += run.window;
       open_window(task, run);
     }
-    if (!task.between(passed_)) return false;
+    is_cancelled = !task.between(passed_) || is_cancelled;
+    // A lone member first takes the step whose saves it has begun to hand out.
+    if (is_cancelled && (run.count > 1 || left.waiting == 0)) return false;
+    if (is_cancelled) run.most_attempts = 1;
     if (is_done) return true;
   }
 }

@@ -11,6 +11,9 @@
 
 namespace rhodes::detail {
 
+/// No launch is planned to take longer, so that a member that stalls cannot hang the card.
+inline constexpr index_t nanoseconds_per_launch = 500'000'000;
+
 /// Null for a model without named parameters.
 template <real T>
 parameter_store<T>* store_of(rhs<T>& model) {
@@ -36,7 +39,20 @@ struct saved_window {
   const T* saved = nullptr;
   const member_state* states = nullptr;  ///< Null if every member has made them all.
 
+  /// In place of saves, one slot may hold the ends of the members that were stopped: by a steady
+  /// state, or by an event from `first_end` on.
+  int ends_direction = 0;
+  double first_end = 0;
+
+  [[nodiscard]] RHODES_INLINE double time(index_t slot, index_t member) const {
+    return ends_direction != 0 ? states[member].driver.t : times[slot];
+  }
   [[nodiscard]] RHODES_INLINE index_t made_by(index_t member) const {
+    if (ends_direction != 0) {
+      const step_driver& driver = states[member].driver;
+      const bool is_late = ends_direction * (driver.t - first_end) >= 0;
+      return driver.how == ending::steady || (driver.how == ending::event && is_late) ? 1 : 0;
+    }
     return states == nullptr ? slots : min(states[member].saves - first_save, slots);
   }
   [[nodiscard]] RHODES_INLINE view<const T> state(index_t slot, index_t member) const {

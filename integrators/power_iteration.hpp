@@ -55,12 +55,18 @@ class power_iteration {
             fit(seen[0], seen[1], seen[2])};
   }
 
-  /// The largest magnitude of any eigenvalue, from below.
-  double spectral_radius() {
+  /// The largest magnitude of any eigenvalue, from below. Where the state is small beside what a
+  /// step of `dt` adds to it, the nudge grows until f shows it.
+  double spectral_radius(double dt = 0) {
     constexpr int fewest_turns = 4;
     constexpr int most_turns = 25;
-    vector_ops<T>::jitter(f_.context(), direction_.data(), 4 * length_, direction_);
-    length_ = norm(direction_);
+    constexpr double epsilon = std::numeric_limits<T>::epsilon();
+    const double furthest = std::sqrt(epsilon) * slope_size_ * abs(dt);
+    scatter();
+    while (nudge_ < furthest && step() * nudge_ < 1000 * epsilon * slope_size_) {
+      nudge_ = min(furthest, 1000 * nudge_);
+      scatter();
+    }
     double rate = 0;
     for (int turn = 0; turn < most_turns; ++turn) {
       const double before = std::exchange(rate, advance(false).rate);
@@ -75,6 +81,12 @@ class power_iteration {
 
  private:
   using values = std::vector<double>;
+
+  void scatter() {
+    vector_ops<T>::jitter(f_.context(), direction_.data(), length_ > 0 ? 4 * length_ : 1,
+                          direction_);
+    length_ = norm(direction_);
+  }
 
   static double dot(const values& x, const values& y) {
     return std::inner_product(x.begin(), x.end(), y.begin(), 0.0);

@@ -23,19 +23,12 @@ class rkc_stepper final : public embedded_stepper<T> {
         error_(f.context(), f.size()) {}
 
   double longest_step(view<const T> from, double t) override {
-    if (fixed_ || age_ >= steps_per_estimate || (age_ > 0 && !was_accepted_)) {
-      constexpr double safety = 1.2;
-      radius_ = safety * power_iteration<T>(
-                             f_, from, t, {other_.values(), error_.values(), first_slope_.values()})
-                             .spectral_radius();
-      knows_slope_ = true;
-      age_ = 0;
-    }
+    if (age_ >= steps_per_estimate || (age_ > 0 && !was_accepted_)) estimate(from, t, 0);
     return chebyshev_reach(most_stages_) / radius_;
   }
 
   error_estimate<T> attempt(view<const T> from, view<T> to, const time_grid& step) override {
-    if (fixed_) longest_step(from, step.origin);
+    if (fixed_) estimate(from, step.origin, step.dt);
     if (!std::exchange(knows_slope_, true)) f_.evaluate(from, first_slope_.values(), step.origin);
     const double reach = abs(step.dt) * radius_;
     if (!(reach <= chebyshev_reach(most_stages_ever))) {
@@ -82,6 +75,15 @@ class rkc_stepper final : public embedded_stepper<T> {
  private:
   static constexpr int steps_per_estimate = 25;
   static constexpr int most_stages_ever = 10'000;
+
+  void estimate(view<const T> x, double t, double dt) {
+    constexpr double safety = 1.2;
+    power_iteration<T> iteration(f_, x, t,
+                                 {other_.values(), error_.values(), first_slope_.values()});
+    radius_ = safety * iteration.spectral_radius(dt);
+    knows_slope_ = true;
+    age_ = 0;
+  }
 
   // Rounding errors grow with the square of the stages.
   static int stages_within(const tolerance& allowed) {

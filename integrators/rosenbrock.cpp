@@ -31,7 +31,7 @@ class rosenbrock_pair final : public embedded_stepper<T> {
     evaluate(from.data(), 0, slope_.data());
     stages_.attempt({evaluate, differentiate}, 1, step_.data(), from.data(), slope_.data(),
                     to.data());
-    return {stages_.vectors().increments[rosenbrock_tableau::stages - 1]};
+    return {stages_.vectors().error};
   }
 
   bool interpolate(view<const T> from, view<const T> /*to*/, const time_grid& step, double t,

@@ -69,8 +69,7 @@ struct concluding : member_work<T> {
     if (step.dt == 0) return;
     const index_t first = member * run.size;
     member_state mine = run.states[member];
-    const double square = this->mean_square_of(vectors.increments[rosenbrock_tableau::stages - 1],
-                                               run.x, result, member);
+    const double square = this->mean_square_of(vectors.error, run.x, result, member);
     const auto write = [&](double t, T* place) {
       if (t == step.end) return this->copy_state(result + first, place);
       for (index_t k = 0; k < run.size; ++k)

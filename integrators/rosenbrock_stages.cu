@@ -88,20 +88,33 @@ struct making_right_side : stage_sums<T> {
     const int s = this->stage;
     const time_grid step = steps[i / size];
     const double probe = rosenbrock_time<T>(step, probing_fraction) - step.origin;
-    const T drift = static_cast<T>(step.dt / probe) * (later_slope[i] - slope[i]);
+    const T drift = drift_factor<T>(step.dt, probe) * (later_slope[i] - slope[i]);
     this->vectors.increments[s][i] = f[i] +
                                      static_cast<T>(1 / step.dt) * this->sum(this->method.c[s], i) +
                                      static_cast<T>(this->method.of_rate[s]) * drift;
   }
 };
 
-// A result that is outside f's domain would spoil every later step.
+// From f in the middle of the step, which `error` holds.
 template <class T>
-struct spoiling_error {
+struct making_defect : stage_sums<T> {
+  index_t size;
+  const time_grid* steps;
+
+  RHODES_FN void operator()(index_t i) const {
+    double weights[stages];
+    for (int j = 0; j < stages; ++j) weights[j] = this->method.middle_slope_weight(j);
+    this->vectors.error[i] -= static_cast<T>(1 / steps[i / size].dt) * this->sum(weights, i);
+  }
+};
+
+template <class T>
+struct making_error {
   rosenbrock_vectors<T> vectors;
 
   RHODES_FN void operator()(index_t i) const {
-    vectors.increments[stages - 1][i] += 0 * vectors.end_slope[i];
+    vectors.error[i] =
+        rosenbrock_error(vectors.increments[stages - 1][i], vectors.error[i], vectors.end_slope[i]);
   }
 };
 
@@ -127,6 +140,7 @@ rosenbrock_stages<T>::rosenbrock_stages(const context& ctx, index_t members, ind
       memory_(ctx, vector_count * members * size),
       input_(memory_.data()),
       later_slope_(input_ + members * size) {
+  vectors_.error = later_slope_;
   vectors_.end_slope = later_slope_ + members * size;
   for (int s = 0; s < stages; ++s)
     vectors_.increments[s] = vectors_.end_slope + (s + 1) * members * size;
@@ -160,6 +174,10 @@ void rosenbrock_stages<T>::attempt(const batch_functions<T>& f, index_t members,
   const linalg::batch<T> factors = gapless(matrices_.values(), members, n, n);
   const view<int> rows = rows_.values().part(0, values);
   std::ignore = linalg::lu<T>(context_, factors, factors, rows);
+  const auto solve_in_place = [&](T* vector) {
+    const linalg::batch<T> sides = gapless<T>({vector, values, space_of(context_)}, members, n, 1);
+    std::ignore = linalg::lu_solve<T>(context_, factors, rows, sides, sides);
+  };
 
   f.evaluate(x, probing_fraction, later_slope_);
   for (int s = 0; s < stages; ++s) {
@@ -171,13 +189,16 @@ void rosenbrock_stages<T>::attempt(const batch_functions<T>& f, index_t members,
     }
     context_.for_each(values, making_right_side<T>{sums, size_, steps, slope, later_slope_,
                                                    s > 0 ? increment : slope});
-    const linalg::batch<T> sides =
-        gapless<T>({increment, values, space_of(context_)}, members, n, 1);
-    std::ignore = linalg::lu_solve<T>(context_, factors, rows, sides, sides);
+    solve_in_place(increment);
   }
-  context_.for_each(values, making_input<T>{{method, vectors_, stages}, x, result});
+  const stage_sums<T> all{method, vectors_, stages};
+  context_.for_each(values, making_input<T>{all, x, result});
   f.evaluate(result, 1, vectors_.end_slope);
-  context_.for_each(values, spoiling_error<T>{vectors_});
+  context_.for_each(values, interpolating<T>{method, vectors_, x, 0.5, input_});
+  f.evaluate(input_, 0.5, vectors_.error);
+  context_.for_each(values, making_defect<T>{all, size_, steps});
+  solve_in_place(vectors_.error);
+  context_.for_each(values, making_error<T>{vectors_});
 }
 
 template <real T>

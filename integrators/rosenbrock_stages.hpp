@@ -31,8 +31,9 @@ struct batch_functions {
 /// A step's vectors, member after member.
 template <class T>
 struct rosenbrock_vectors {
-  T* increments[rosenbrock_tableau::stages];  ///< The last is the error estimate.
+  T* increments[rosenbrock_tableau::stages];
   T* end_slope;
+  T* error;
 
   /// Value i of the state at `theta` of the way through the step, less that at its start.
   [[nodiscard]] RHODES_INLINE T change(const rosenbrock_tableau& method, double theta,

@@ -13,7 +13,7 @@ namespace {
 // Of an attempt in a member's kernel, whose last slope is the next one's first.
 index_t evaluations_per_attempt(const recipe& method) {
   if (method.symplectic != nullptr) return method.symplectic->stages - 1;
-  if (!method.runge_kutta) return rosenbrock_tableau::stages + 1;
+  if (!method.runge_kutta) return rosenbrock_tableau::stages + 2;
   return with_end_slope(*method.runge_kutta).stages - 1;
 }
 
@@ -142,7 +142,7 @@ void solver<T>::run_kernel(time_span span) {
     // An event may have changed the parameters.
     if (route_.kernel->event_bytes() > 0) store_of(model)->overwrite(task.equations.first);
     if (is_failure(driver.how)) return false;
-    run_.statistics.ending = driver.how;
+    if (run_.goes_on()) run_.statistics.ending = driver.how;
     review.look(run_, driver);
     run_.report();
     return run_.goes_on();

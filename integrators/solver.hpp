@@ -28,6 +28,7 @@ class solver {
 
   /// Leaves the state in `x`, also if it throws. The state and the model may change between calls.
   void advance(time_span span, const observer<T>& observe);
+  void work_on(view<T> x) { run_.work_on(x); }
 
  private:
   void take_legs(time_span span, double largest);

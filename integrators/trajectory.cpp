@@ -68,7 +68,8 @@ void trajectory<T>::accept(double t, index_t steps, stepper<T>& by, bool in_next
 
 template <real T>
 void trajectory<T>::report() {
-  if (!options.on_progress || span_.end == span_.start) return;
+  if (!options.on_progress || span_.end == span_.start || statistics.ending == ending::cancelled)
+    return;
   const bool wanted =
       options.on_progress({time(), (time() - span_.start) / (span_.end - span_.start)});
   if (!wanted && goes_on() && time() != span_.end) statistics.ending = ending::cancelled;

@@ -40,6 +40,8 @@ class trajectory {
   trajectory(rhs<T>& model, view<T> x, const solve_options& settings, const recipe* used,
              solve_statistics& counts);
 
+  /// The caller's state may have moved between two spans.
+  void work_on(view<T> x) { current_ = callers_ = {x.data(), x.size(), space_of(f.context())}; }
   /// `observe` must live until `settle`.
   void begin(time_span interval, const observer<T>& observe);
   /// Leaves the current state in the caller's memory.

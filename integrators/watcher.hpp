@@ -36,6 +36,10 @@ enum class watch_task {
   cut      ///< At `cut`, where the step ends instead.
 };
 
+struct watch_hit : event_record {
+  approach came;
+};
+
 template <class T>
 struct watch_job {
   watch_task task = watch_task::look;
@@ -51,7 +55,7 @@ struct watch_job {
   watch* before = nullptr;
   watch* after = nullptr;
   double* found = nullptr;
-  event_record* hits = nullptr;
+  watch_hit* hits = nullptr;
   index_t* hit_count = nullptr;
 };
 
@@ -89,16 +93,21 @@ struct watching {
     };
     const int count = whole.locate(between, times);
     job.found[i] = times[0];
-    for (int k = 0; k < count; ++k) job.hits[fetch_add(job.hit_count, 1)] = {0, 0, i, times[k]};
+    for (int k = 0; k < count; ++k)
+      job.hits[fetch_add(job.hit_count, 1)] = {{0, 0, i, times[k]}, whole.approach_to(times[k])};
   }
 
   RHODES_FN void look(const time_grid& step, index_t i) const {
-    const double t = job.task == watch_task::look ? step.end : step.origin;
-    const double ahead = rate_probe * step.dt;
+    const bool rearms = job.task == watch_task::rearm;
+    const double t = rearms ? job.before[i].time_or(step.origin) : step.end;
+    static_assert(!std::is_same_v<decltype(g(moment<T>(t, job.x), i)), bool>,
+                  "an event's function returns a number that changes sign, and not a bool");
     const double now = g(moment<T>(t, job.x), i);
-    const double rate = (g(moment<T>(t + ahead, job.x, job.slope, ahead), i) - now) / abs(ahead);
-    if (job.task == watch_task::rearm) {
-      job.before[i] = job.before[i].rearmed(now, rate, wanted);
+    const double rate = rate_of<T>(now, step.dt, rearms, [this, t, i](double ahead) {
+      return static_cast<double>(g(moment<T>(t + ahead, job.x, job.slope, ahead), i));
+    });
+    if (rearms) {
+      job.before[i] = job.before[i].rearmed(t, now, rate, wanted);
       return;
     }
     if (job.moved_on != nullptr && *job.moved_on != 0) job.before[i] = job.after[i];

@@ -1,5 +1,5 @@
-// Finding where an event's function g changes sign. An event takes place at the last time at which
-// g still has its old sign, so a state never passes a wall.
+// Finding where an event's function g changes sign. An event takes place where g reaches zero, or
+// at the last time before it has passed it, so that the state there is not beyond a wall.
 #pragma once
 
 #include <rhodes/methods/driver.hpp>
@@ -7,7 +7,21 @@
 namespace rhodes::detail {
 
 /// A rate is taken over this share of a step.
-inline constexpr double rate_probe = 0x1p-10;
+template <real T>
+inline constexpr double rate_probe = sizeof(T) == sizeof(float) ? 0x1p-6 : 0x1p-10;
+
+/// The rate of g, from `later(ahead)`, its value that far along the state's slope. With `insist`,
+/// a probe that rounding swallows is lengthened.
+template <real T, class Later>
+RHODES_INLINE double rate_of(double g, double dt, bool insist, const Later& later) {
+  double ahead = rate_probe<T> * dt;
+  double change = later(ahead) - g;
+  for (int turn = 0; insist && change == 0 && turn < 3; ++turn) {
+    ahead *= 32;
+    change = later(ahead) - g;
+  }
+  return change / abs(ahead);
+}
 
 /// Times this close count as one.
 RHODES_INLINE bool coincide(double a, double b) { return abs(a - b) <= 16 * time_slack(a, b); }
@@ -18,24 +32,42 @@ RHODES_INLINE int sign_of(double value, int if_zero) {
 
 /// What is known of g at one time.
 struct watch {
+  double time = __builtin_nan("");
   double value = __builtin_nan("");
-  double rate = 0;      ///< In the direction of the solve.
-  double residual = 0;  ///< Just after its event, a value this small counts as zero.
+  double rate = 0;  ///< In the direction of the solve.
+  /// Just after its event, a value this small counts as zero. It is negative at other times.
+  double residual = -1;
   int side = 0;
+
+  /// The time at which to rearm it. The gap around a time to stop at thus belongs to the next step.
+  [[nodiscard]] RHODES_INLINE double time_or(double now) const { return is_nan(time) ? now : time; }
+  [[nodiscard]] RHODES_INLINE bool is_left_for(double g) const {
+    return g == 0 ? side * value > 0 : side * g < 0;
+  }
 
   /// At the end of a step that starts here.
   [[nodiscard]] RHODES_FN watch after(const time_grid& step, double g, double slope) const {
-    if (coincide(step.origin, step.end)) return {g, slope, residual, side};
-    return {g, slope, 0, sign_of(g, side)};
+    if (coincide(step.origin, step.end)) return {step.end, g, slope, residual, side};
+    return {step.end, g, slope, -1, sign_of(g, is_left_for(0) ? sign_of(slope, 0) : side)};
   }
 
   /// At the same time, once the state or the model may have been changed. A jump across zero is
   /// no event. A g that is zero is on the side that it is heading for.
-  [[nodiscard]] RHODES_FN watch rearmed(double g, double slope, crossing wanted) const {
+  [[nodiscard]] RHODES_FN watch rearmed(double t, double g, double slope, crossing wanted) const {
+    if (g == value && residual < 0 && side != 0) return {t, g, slope, -1, side};
     const int usual = side != 0 ? side : -static_cast<int>(wanted);
-    if (abs(g) <= residual) return {g, slope, residual, sign_of(slope, usual)};
-    return {g, slope, 0, g == value ? side : sign_of(g, usual)};
+    // A solve may start where an event ended another.
+    const double noise = is_nan(time) ? 16 * time_slack(t, t) * abs(slope) : max(residual, 0.0);
+    if (abs(g) <= noise) return {t, g, slope, noise, sign_of(slope, usual)};
+    return {t, g, slope, -1, sign_of(g, usual)};
   }
+};
+
+/// How a step came to an event, in the units of g.
+struct approach {
+  double swing = 0;  ///< About how far g was from zero before.
+  double scale = 0;  ///< The same, or how far it would have gone on.
+  double step = 0;
 };
 
 /// One step of one g.
@@ -72,14 +104,19 @@ struct watched_step {
   /// The watch at time `cut`, where the step is cut short and g is `g`. `found` is the first time
   /// that `locate` gave, or NaN.
   [[nodiscard]] RHODES_FN watch cut_at(double cut, double g, double found) const {
-    if (coincide(found, cut)) return {g, 0, 2 * abs(g), sign_of(g, before.side)};
+    if (coincide(found, cut)) return {cut, g, 0, 2 * abs(g), sign_of(g, before.side)};
     const bool is_to_come = ends_differ() && (found - cut) * step.dt > 0;
-    if (is_to_come) return {g, 0, 0, before.side};
+    if (is_to_come) return {cut, g, 0, -1, before.side};
     return before.after(one_step(step.origin, cut), g, 0);
   }
 
+  [[nodiscard]] RHODES_FN approach approach_to(double t) const {
+    const double swing = abs(before.value) + abs(before.rate * (t - step.origin));
+    return {swing, max(swing, abs(after.value)), abs(step.dt)};
+  }
+
  private:
-  [[nodiscard]] RHODES_FN bool ends_differ() const { return before.side * after.value < 0; }
+  [[nodiscard]] RHODES_FN bool ends_differ() const { return before.is_left_for(after.value); }
   [[nodiscard]] RHODES_FN bool wants(int leaving) const {
     return static_cast<int>(wanted) != leaving;
   }
@@ -100,14 +137,19 @@ struct watched_step {
     return lowest < 0.05 * max(first, last) ? theta : 0;
   }
 
+  // A g that starts at zero has its event where it leaves zero, and any other where it arrives.
   template <class Function>
-  RHODES_FN static double bisect(const Function& g, int side, double near, double far) {
+  RHODES_FN double bisect(const Function& g, int side, double near, double far) const {
+    bool far_is_zero = far == step.end && after.value == 0;
     for (int turn = 0; turn < 80; ++turn) {
       const double middle = near + (far - near) / 2;
       if (middle == near || middle == far) break;
-      (side * g(middle) < 0 ? far : near) = middle;
+      const double height = side * g(middle);
+      const bool is_past = height < 0 || (height == 0 && before.value != 0);
+      (is_past ? far : near) = middle;
+      if (is_past) far_is_zero = height == 0;
     }
-    return near;
+    return far_is_zero ? far : near;
   }
 };
 
@@ -116,17 +158,23 @@ template <real T>
 struct event_pace {
   double last = 0;
   double longest = 0;
-  int hurried = 0;
+  double largest = 0;
+  int hurried = -1;  ///< Negative before the first event.
 
-  RHODES_FN bool accumulates(double t) {
+  RHODES_FN bool accumulates(double t, const approach& came) {
     // Rounding alone keeps a ball chattering at about the root of the precision.
-    constexpr double shrinkage = sizeof(T) == sizeof(float) ? 2e-3 : 1e-6;
+    constexpr bool single = sizeof(T) == sizeof(float);
+    constexpr double shrinkage = single ? 2e-3 : 1e-6;
     const double gap = abs(t - last);
-    longest = max(longest, gap);
-    const bool is_hurried = gap <= shrinkage * longest || longest < 1e-20 || coincide(t, last);
-    hurried = is_hurried ? hurried + 1 : 0;
+    const bool is_unresolved =
+        hurried >= 0 && (coincide(t, last) || gap <= (single ? 0x1p-20 : 0x1p-46) * came.step);
+    longest = max(longest, max(gap, came.step));
+    largest = max(largest, came.scale);
+    // A burst of spikes is as quick, but keeps its height.
+    const bool is_hurried = gap <= shrinkage * longest && came.swing <= shrinkage * largest;
+    hurried = is_hurried ? max(hurried, 0) + 1 : 0;
     last = t;
-    return hurried >= 16;
+    return is_unresolved || hurried >= 16;
   }
 };
 

@@ -35,6 +35,12 @@ struct verdict {
   bool finite = true;
   double reached = 0;    ///< The time of the result, which may fall short of the step's end.
   double next_step = 0;  ///< A magnitude.
+
+  /// An event ends the step at `t`. Steps that grew from one event to the next would outrun them.
+  RHODES_INLINE void cut_short(const time_grid& step, double t) {
+    if (t != step.end) next_step = min(next_step, max(4 * abs(t - step.origin), abs(step.dt) / 8));
+    reached = t;
+  }
 };
 
 struct step_driver {
@@ -107,7 +113,7 @@ struct step_driver {
         return;
       }
     }
-    size = next;
+    size = leg.fixed != 0 ? leg.fixed : next;
     if (attempts() >= leg.max_attempts && t != leg.end) how = ending::too_many_steps;
   }
 
@@ -115,7 +121,7 @@ struct step_driver {
   static constexpr int most_strain = 2048;
 
   [[nodiscard]] RHODES_INLINE double smallest(const step_limits& leg) const {
-    return ::fmax(leg.min_step, 4 * slack_per_time * abs(t));
+    return ::fmax(leg.min_step, 4 * slack_per_time * abs(t) + 1e-300);
   }
 };
 

@@ -27,8 +27,9 @@ class member_events {
   }
 
   RHODES_INLINE void rearm(const value& x, const value& slope, step_driver& driver) {
-    look(x, slope, driver.t, driver.size, [&](int e, double g, double rate) {
-      kept_.watches[e] = kept_.watches[e].rearmed(g, rate, problem_.direction(e));
+    const double t = kept_.watches[0].time_or(driver.t);
+    look(x, slope, t, driver.size, true, [&](int e, double g, double rate) {
+      kept_.watches[e] = kept_.watches[e].rearmed(t, g, rate, problem_.direction(e));
     });
   }
 
@@ -36,7 +37,7 @@ class member_events {
   template <class Stepper>
   RHODES_INLINE double first_in(Stepper& stepper, const value& x, const time_grid& step) {
     bool finite = true;
-    look(stepper.result, stepper.end_slope, step.end, abs(step.dt),
+    look(stepper.result, stepper.end_slope, step.end, abs(step.dt), false,
          [&](int e, double g, double rate) {
            after_[e] = kept_.watches[e].after(step, g, rate);
            finite = finite && !is_nan(g);
@@ -82,10 +83,13 @@ class member_events {
     }
     const auto g = problem_.event_values(x, driver.t);
     for (int e = 0; e < Count; ++e) {
-      kept_.watches[e] = watched(e, step).cut_at(driver.t, g[e], found_[e]);
+      const watched_step whole = watched(e, step);
+      kept_.watches[e] = whole.cut_at(driver.t, g[e], found_[e]);
       if (!coincide(found_[e], driver.t)) continue;
       if (!problem_.react(e, x, driver.t)) driver.how = ending::event;
-      if (kept_.paces[e].accumulates(driver.t)) driver.how = ending::events_accumulate;
+      if (kept_.paces[e].accumulates(driver.t, whole.approach_to(driver.t)) &&
+          driver.how != ending::event)
+        driver.how = ending::events_accumulate;
     }
     driver.restart(driver.t);
   }
@@ -102,12 +106,15 @@ class member_events {
   }
 
   template <class Note>
-  RHODES_INLINE void look(const value& x, const value& slope, double t, double size,
+  RHODES_INLINE void look(const value& x, const value& slope, double t, double size, bool insist,
                           const Note& note) {
-    const double ahead = run_.leg.direction * rate_probe * size;
     const auto now = problem_.event_values(x, t);
-    const auto soon = problem_.event_values(x + static_cast<T>(ahead) * slope, t + ahead);
-    for (int e = 0; e < Count; ++e) note(e, now[e], (soon[e] - now[e]) / abs(ahead));
+    RHODES_UNROLL
+    for (int e = 0; e < Count; ++e) {
+      note(e, now[e], rate_of<T>(now[e], run_.leg.direction * size, insist, [&](double ahead) {
+             return double{problem_.event_values(x + static_cast<T>(ahead) * slope, t + ahead)[e]};
+           }));
+    }
   }
 
   Problem& problem_;

@@ -73,7 +73,7 @@ class member_loop {
     if (!events_.record(cut)) return pause::for_log;
 
     verdict outcome = driver.judge(step, square, run_.leg);
-    outcome.reached = cut;
+    if constexpr (Problem::events > 0) outcome.cut_short(step, cut);
     driver.conclude(outcome, run_.leg);
     x_ = events_.fires() ? state_at(cut) : stepper.result;
     slope_ = stepper.end_slope;
@@ -97,13 +97,13 @@ class member_loop {
   }
 
   RHODES_INLINE bool is_steady() {
-    if (run_.steady_slope < 0)
-      return Problem::has_criterion && problem_.is_steady(x_, slope_, mine_.driver.t);
+    if (Problem::has_criterion && problem_.is_steady(x_, slope_, mine_.driver.t)) return true;
+    if (run_.steady_slope < 0) return false;
     double moving = 0;
     RHODES_UNROLL
     for (int k = 0; k < width<value>; ++k)
       moving += abs(part(slope_, k)) <= run_.steady_slope ? 0 : 1;
-    return problem_.total(moving) == 0 && problem_.is_steady(x_, slope_, mine_.driver.t);
+    return problem_.total(moving) == 0;
   }
 
   RHODES_INLINE void start() {

@@ -206,7 +206,7 @@ class rosenbrock_stepper {
                                const member_run<T>& run) {
     const double later = step.at(0, time_probe<T>(step.origin, step.dt));
     const value drift =
-        static_cast<T>(step.dt / (later - step.origin)) * (problem_.f(x, later) - slope);
+        drift_factor<T>(step.dt, later - step.origin) * (problem_.f(x, later) - slope);
     problem_.jacobian(x, step.origin, lu_);
     factor(static_cast<T>(1 / (method_.gamma * step.dt)));
     const auto inverse = static_cast<T>(1 / step.dt);
@@ -219,17 +219,19 @@ class rosenbrock_stepper {
     result = x + sum(method_.a[stages], stages);
     end_slope = problem_.f(result, step.end);
     if (run.leg.fixed != 0) return zero_if_finite(problem_, result);
-    // A result that is outside f's domain would spoil every later step.
-    const value error = u_[stages - 1] + T(0) * end_slope;
+    double weights[stages];
+    repeat<true>(0, stages, [&](int j) { weights[j] = method_.middle_slope_weight(j); });
+    value error =
+        solve(problem_.f(at_fraction(x, 0.5), step.at(0, 0.5)) - inverse * sum(weights, stages));
+    repeat<true>(0, n, [&](int i) {
+      part(error, i) =
+          rosenbrock_error(part(u_[stages - 1], i), part(error, i), part(end_slope, i));
+    });
     return weighed_squares(problem_, run.allowed, error, x, result) * run.inverse_size;
   }
 
   RHODES_INLINE value at(const value& x, const time_grid& step, double t) {
-    double weights[stages];
-    repeat<true>(0, stages, [&](int j) {
-      weights[j] = method_.interpolant_weight(j, (t - step.origin) / step.dt);
-    });
-    return x + sum(weights, stages);
+    return at_fraction(x, (t - step.origin) / step.dt);
   }
 
   value result;
@@ -243,6 +245,12 @@ class rosenbrock_stepper {
     value total{};
     repeat<true>(0, count, [&](int j) { total += static_cast<T>(row[j]) * u_[j]; });
     return total;
+  }
+
+  [[nodiscard]] RHODES_INLINE value at_fraction(const value& x, double theta) const {
+    double weights[stages];
+    repeat<true>(0, stages, [&](int j) { weights[j] = method_.interpolant_weight(j, theta); });
+    return x + sum(weights, stages);
   }
 
   RHODES_INLINE static void exchange_if(bool wanted, T& a, T& b) {

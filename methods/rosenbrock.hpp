@@ -42,7 +42,25 @@ struct rosenbrock_tableau {
   [[nodiscard]] RHODES_FN double interpolant_weight(int j, double theta) const {
     return theta * (a[stages][j] + (1 - theta) * (dense[0][j] + theta * dense[1][j]));
   }
+  /// Its derivative in the middle of the step.
+  [[nodiscard]] RHODES_FN double middle_slope_weight(int j) const {
+    return a[stages][j] + dense[1][j] / 4;
+  }
 };
+
+/// One value's error. A stiff value can end a step well that it crosses badly, so `within` is the
+/// interpolant's defect in the middle, solved for as a stage is. A result that is outside f's
+/// domain would spoil every later step.
+template <real T>
+RHODES_INLINE T rosenbrock_error(T at_end, T within, T end_slope) {
+  return max(abs(at_end), abs(within)) + 0 * end_slope;
+}
+
+/// What turns a change of f over `probe` into dt df/dt. A step may be too short to hold a probe.
+template <real T>
+RHODES_INLINE T drift_factor(double dt, double probe) {
+  return static_cast<T>(probe != 0 ? dt / probe : 0);
+}
 
 /// The root of T's precision: the best relative size of a difference.
 template <real T>

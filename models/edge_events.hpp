@@ -13,7 +13,7 @@ struct at_edge {
   const edge* edges;
 
   template <class T>
-  RHODES_FN double operator()(const moment<T>& x, index_t number) const {
+  RHODES_FN auto operator()(const moment<T>& x, index_t number) const {
     return g(x, edges[number]);
   }
 };

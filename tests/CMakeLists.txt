@@ -32,6 +32,7 @@ add_executable(rhodes_tests
   stencil/solving_test.cpp
   integrators/adaptive_test.cpp
   integrators/compare_test.cpp
+  integrators/event_edges_test.cu
   integrators/events_test.cu
   integrators/fixed_test.cpp
   integrators/integrator_test.cpp

@@ -156,6 +156,7 @@ class sweep_runner {
       task.between = [this](double passed) { return report(passed); };
       task.log = &result_.events;
       batch.run(task);
+      summarise_ends(batch.states().data());
       if (result_.chunks == 0) check_resolution(task.equations);
       buffer<member_report> reports(context_, chunk_);
       context_.for_each(
@@ -215,6 +216,8 @@ class sweep_runner {
       ++result_.failures_;
     }
     result_.events.insert(result_.events.end(), counts.events.begin(), counts.events.end());
+    const std::vector ended{member_state{{.t = counts.time, .how = counts.ending}}};
+    summarise_ends(buffer<member_state>(context_, ended).data());
     return {counts.ending, counts.time, counts.steps, counts.rejections, made};
   }
 
@@ -268,6 +271,21 @@ class sweep_runner {
     for (std::size_t k = 0; k < summaries_.size() && first_slot < window.slots; ++k)
       kept_.summaries[k].update(context_, window, first_slot, summaries_[k].data());
     if (keeps_saves_) copy_saves(window);
+  }
+
+  void summarise_ends(const member_state* states) {
+    if (!saves_.saves_end()) return;
+    const saved_window<T> ends{chunk_,
+                               model_.size(),
+                               0,
+                               1,
+                               nullptr,
+                               x_.data(),
+                               states,
+                               static_cast<int>(direction_of(span_)),
+                               kept_.summarise_from.value_or(span_.start)};
+    for (std::size_t k = 0; k < summaries_.size(); ++k)
+      kept_.summaries[k].update(context_, ends, 0, summaries_[k].data());
   }
 
   void copy_saves(saved_window<T> window) {
@@ -330,8 +348,9 @@ sweep_result<T> sweep_view(rhs<T>& model, const members& all, view<const T> star
           "the starting state has a value that is not finite");
   require(kept.chunk >= 0, "a chunk cannot have ", kept.chunk, " members");
   const double from = kept.summarise_from.value_or(span.start);
-  require(is_finite(from) && direction_of(span) * (span.end - from) >= 0, "the summaries start at ",
-          from, ", which is not before the end at ", span.end);
+  const double last = options.save_at.empty() ? span.end : options.save_at.back();
+  require(!kept.summarise_from || (is_finite(from) && direction_of(span) * (last - from) >= 0),
+          "the summaries start at ", from, ", which is after the last save at ", last);
   return sweep_runner<T>(model, all, starts, span, options, kept).finish();
 }
 

@@ -46,7 +46,7 @@ struct measuring {
     const index_t slot = first_slot + i / window.count;
     const index_t member = i % window.count;
     if (slot < window.made_by(member))
-      values[i] = quantity(window.state(slot, member), window.times[slot]);
+      values[i] = quantity(window.state(slot, member), window.time(slot, member));
   }
 };
 
@@ -87,7 +87,7 @@ struct folded_sample {
   RHODES_FN double operator()(const member_summary& so_far, const saved_window<T>& window,
                               index_t slot, index_t member) const {
     return next(so_far.samples > 0 ? so_far.last : initial, window.state(slot, member),
-                window.times[slot]);
+                window.time(slot, member));
   }
 };
 

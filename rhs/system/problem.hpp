@@ -3,6 +3,7 @@
 
 #include <rhodes/core/dual.hpp>
 #include <rhodes/core/fields.hpp>
+#include <rhodes/methods/step_control.hpp>
 #include <rhodes/rhs/system/site.hpp>
 
 namespace rhodes::detail {
@@ -66,7 +67,11 @@ struct system_problem {
     for (int i = 0; i < n; ++i) part(seeded, i) = {part(x, i), i == j ? T(1) : T(0)};
     auto slope = f(seeded, t);
     RHODES_UNROLL
-    for (int i = 0; i < n; ++i) part(x, i) = part(slope, i).derivative;
+    for (int i = 0; i < n; ++i) {
+      // An infinite entry, as of a root at zero, would freeze its variable with no sign of error.
+      const T entry = part(slope, i).derivative;
+      part(x, i) = is_finite(entry) ? entry : 0;
+    }
     return x;
   }
 
@@ -81,6 +86,8 @@ struct system_problem {
   }
 
   [[nodiscard]] RHODES_INLINE auto event_values(const value& x, double t) const {
+    static_assert(!stl::is_same_v<decltype(equations.event(x, system_site(t, member))), bool>,
+                  "`event` returns a number that changes sign, and not a bool");
     scalar_or_vec<T, events> given = equations.event(x, system_site(t, member));
     vec<T, events> all;
     for (int e = 0; e < events; ++e) all[e] = part(given, e);

@@ -158,6 +158,18 @@ TEST_P(Events, OneFunctionWatchesEveryNodeOfEveryMember) {
     ASSERT_NEAR(each.time, std::log(2.0) / rate(each.member, each.index), 1e-8);
 }
 
+TEST_P(Events, ASolveGoesOnFromWhereOneStopped) {
+  const auto model = scalar_problem<double>(ctx(), problem::cosine);
+  state<double> y(ctx(), {0.0});
+  double t = 0;
+  for (int turn = 1; turn < 5; ++turn) {
+    t = solve(*model, y, {t, 100},
+              {.rtol = 1e-9, .events = {on_crossing(level{}, crossing::any, stop)}})
+            .time;
+    EXPECT_NEAR(t, turn * pi, 1e-7);
+  }
+}
+
 struct strain {
   RHODES_FN double operator()(const moment<double>& x, edge line) const {
     return x[line.source] - x[line.target] - line.weight;
@@ -231,7 +243,9 @@ TEST_P(Events, ASolveStopsAtASteadyState) {
     }
   }
   system_rhs<settling> own(ctx());
-  EXPECT_NEAR(solve(own, state<double>(ctx(), 2, 0), {0, 9}, {.max_step = 0.1}).time, 0.55, 0.051);
+  EXPECT_NEAR(
+      solve(own, state<double>(ctx(), 2, 0), {0, 9}, {.max_step = 0.1, .steady_slope = 1e-9}).time,
+      0.55, 0.051);
 }
 
 TEST_P(Events, BadOnesAreRefused) {

@@ -22,7 +22,7 @@ TEST_P(Integrator, GoesOnAfterTheStateAndParametersChange) {
     model->set("p", -2);
     stepper.advance_to(2.5);
     EXPECT_NEAR(y.at(0), 1, 1e-8);
-    y.assign(std::vector{3.0});
+    y = state<double>(ctx(), {3.0});
     stepper.advance_to(2.5);
     stepper.advance_to(2);
     EXPECT_NEAR(y.at(0), 3 * std::exp(1.0), 1e-8);
@@ -60,6 +60,16 @@ TEST_P(Integrator, ACallbackSeesProgressAndCancels) {
     EXPECT_EQ(fractions[1], result.time / 1e6);
     EXPECT_NEAR(y.at(0), forced_solution(1, result.time), 1e-7);
   }
+}
+
+TEST_P(Integrator, NoSaveIsAheadOfACancelledSolve) {
+  const auto result = solve(*scalar(problem::forced), state<double>(ctx(), {1.0}), {0, 100},
+                            routed({.save_every = 1e-3, .on_progress = [](const progress& now) {
+                                      return now.time < 0.5;
+                                    }}));
+  EXPECT_EQ(result.ending, ending::cancelled);
+  EXPECT_TRUE(std::ranges::is_sorted(result.times));
+  EXPECT_EQ(result.times.back(), result.time);
 }
 
 // `make` gives the same model in any context. Says how the card took it.

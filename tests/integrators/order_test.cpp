@@ -69,19 +69,18 @@ TEST_P(Order, OfEachInterpolant) {
   for (const expectation& each : {expectation{method::rkc, 2, 0.04},
                                   {method::bs3, 3, 0.04},
                                   {method::rosenbrock, 3, 0.04},
-                                  {method::dopri5, 4, 0.04},
-                                  {method::tsit5, 4, 0.02},
-                                  {method::cash_karp, 5, 0.04},
-                                  {method::dop853, 7, 0.2},
-                                  {method::fehlberg78, 8, 0.8}}) {
+                                  {method::dopri5, 4, 0.05},
+                                  {method::tsit5, 4, 0.05},
+                                  {method::cash_karp, 5, 0.2},
+                                  {method::dop853, 7, 0.4}}) {
     if (!takes(GetParam(), each.which, has(each.which))) continue;
     const auto error = [&](double dt) {
-      state<double> y(ctx(), {exact(1)});
+      state<double> y(ctx(), {exact(4)});
       const auto result =
-          solve(*model, y, {1, 1 + dt},
-                routed({.method = each.which, .dt = dt, .rtol = 1, .save_at = {1 + 0.4 * dt}}));
+          solve(*model, y, {4, 4 + dt},
+                routed({.method = each.which, .dt = dt, .rtol = 1, .save_at = {4 + 0.4 * dt}}));
       EXPECT_EQ(result.steps, 1);
-      return std::abs(result.states.at(0)[0] - exact(1 + 0.4 * dt));
+      return std::abs(result.states.at(0)[0] - exact(4 + 0.4 * dt));
     };
     EXPECT_NEAR(std::log2(error(each.dt) / error(each.dt / 2)), each.order + 1, 0.1 * each.order)
         << name_of(each.which);

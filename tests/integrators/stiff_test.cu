@@ -49,6 +49,51 @@ TEST_P(Stiff, RosenbrockDampsAStiffModeInOneStep) {
   EXPECT_LT(std::abs(y.at(0)), 1e-10);
 }
 
+// Prothero and Robinson's problem, solved by cos t; and a tank that fills from empty.
+struct awkward_equations {
+  static constexpr int size = 2;
+  double rate = 1e6;
+
+  void parameters(auto& visit) { visit("rate", rate); }
+
+  template <class T>
+  RHODES_FN vec<T, 2> derivative(vec<T, 2> x, auto site) const {
+    const double t = site.time();
+    return {T(-rate) * (x[0] - T(cos(t))) - T(sin(t)), 1 - sqrt(x[1])};
+  }
+};
+
+TEST_P(Stiff, RosenbrockKeepsItsToleranceWithinAStepAndAtAnInfiniteDerivative) {
+  system_rhs<awkward_equations> model(ctx());
+  for (const path way : {path::resident, path::fused}) {
+    const auto result = solve(model, state<double>(ctx(), {1, 0}), {0, 20},
+                              {.method = method::rosenbrock,
+                               .atol = 1e-7,
+                               .save_every = 0.05,
+                               .stop_at = {0.3, 0.3 + 2e-16},
+                               .path = way});
+    for (std::size_t k = 0; k < result.times.size(); ++k)
+      ASSERT_NEAR(result.states[k][0], std::cos(result.times[k]), 5e-6);
+    const double root = std::sqrt(result.states[100][1]);
+    EXPECT_NEAR(-2 * (root + std::log(1 - root)), 5, 1e-4);
+  }
+}
+
+TEST_P(Stiff, FixedStepsOfRkcAreStableFromATinyState) {
+  system_rhs<awkward_equations> model(ctx(), {.rate = 1000});
+  state<double> x(ctx(), {1e-12, 1e-12});
+  solve(model, x, {0, 0.1}, {.method = method::rkc, .dt = 0.1, .fixed_step = true});
+  EXPECT_NEAR(x.at(0), 1, 1);
+}
+
+TEST_P(Stiff, AMemberOfABatchThatStartsAsNanFailsSoon) {
+  const auto result =
+      sweep(*scalar_problem<double>(ctx(), problem::power_decay), members::grid({{"x", {1, -1}}}),
+            state<double>(ctx(), 1), {0, 10}, {.method = method::rosenbrock, .max_steps = 1000});
+  EXPECT_NEAR(result.final_state(0)[0], 1.0 / 36, 1e-6);
+  EXPECT_EQ(result.reports()[1].ending, ending::not_finite);
+}
+
 // Diffusion along a rod whose ends are held at zero, and a value that may blow up.
 template <int N>
 struct rod_equations {

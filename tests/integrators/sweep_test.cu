@@ -87,6 +87,19 @@ TEST_P(SweepRoute, SummarisesTheSavesAfterATransient) {
   }
 }
 
+TEST_P(SweepRoute, SummarisesTheEndOfAMemberThatIsSteady) {
+  const auto result =
+      sweep(*scalar(problem::linear), members::grid({{"p", {-1, 0.1}}}),
+            state<double>(ctx(), {1.0}), {0, 30}, routed({.steady_slope = 1e-4}),
+            {.summaries = {summary_of("y", first_value{}), running("t", 0, adding_times{})}});
+  EXPECT_EQ(result.reports()[0].ending, ending::steady);
+  for (const int member : {0, 1}) {
+    EXPECT_EQ(result.summary("y")[member].samples, 2);
+    EXPECT_EQ(result.summary("y")[member].last, result.final_state(member)[0]);
+    EXPECT_EQ(result.summary("t")[member].last, result.reports()[member].time);
+  }
+}
+
 TEST_P(SweepRoute, RunsBackwardsOverAStopAndOverNoTimeAtAll) {
   const auto model = scalar(problem::switched);
   const members all = members::grid({{"p", {1, 3}}});
