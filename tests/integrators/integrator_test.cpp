@@ -5,6 +5,8 @@
 #include <rhodes/integrators/integrator.hpp>
 #include <rhodes/models/gray_scott.hpp>
 
+#include <algorithm>
+
 namespace rhodes::test {
 namespace {
 

@@ -153,7 +153,7 @@ TEST_P(Sweep, NetworksAgreeWithOdeintInChunksOfAnySize) {
       const auto run = [&](index_t chunk) {
         return sweep(
             model, all, state<double>(ctx(), starts), {0, 1.003},
-            {.method = which, .dt = 0.005, .rtol = 1e-11, .atol = 1e-11, .save_at = {0.333}},
+            {.method = which, .dt = 0.002, .rtol = 1e-11, .atol = 1e-11, .save_at = {0.333}},
             {.summaries = {models::summaries::order_parameter(model)},
              .keep_saves = true,
              .chunk = chunk});
