@@ -95,7 +95,7 @@ struct making_right_side : stage_sums<T> {
   }
 };
 
-// From f in the middle of the step, which `error` holds.
+// From f at the checkpoint, which `error` holds.
 template <class T>
 struct making_defect : stage_sums<T> {
   index_t size;
@@ -103,7 +103,7 @@ struct making_defect : stage_sums<T> {
 
   RHODES_FN void operator()(index_t i) const {
     double weights[stages];
-    for (int j = 0; j < stages; ++j) weights[j] = this->method.middle_slope_weight(j);
+    for (int j = 0; j < stages; ++j) weights[j] = this->method.checkpoint_slope_weight(j);
     this->vectors.error[i] -= static_cast<T>(1 / steps[i / size].dt) * this->sum(weights, i);
   }
 };
@@ -194,8 +194,9 @@ void rosenbrock_stages<T>::attempt(const batch_functions<T>& f, index_t members,
   const stage_sums<T> all{method, vectors_, stages};
   context_.for_each(values, making_input<T>{all, x, result});
   f.evaluate(result, 1, vectors_.end_slope);
-  context_.for_each(values, interpolating<T>{method, vectors_, x, 0.5, input_});
-  f.evaluate(input_, 0.5, vectors_.error);
+  context_.for_each(values,
+                    interpolating<T>{method, vectors_, x, rosenbrock_tableau::checkpoint, input_});
+  f.evaluate(input_, rosenbrock_tableau::checkpoint, vectors_.error);
   context_.for_each(values, making_defect<T>{all, size_, steps});
   solve_in_place(vectors_.error);
   context_.for_each(values, making_error<T>{vectors_});

@@ -81,7 +81,9 @@ struct step_driver {
       const double to = grid.at(steps - origin_step + 1);
       return one_step(t, abs(leg.end - to) <= leg.slack ? leg.end : to);
     }
-    size = ::fmax(smallest(leg), ::fmin(size, leg.max_step));
+    // On a GPU, fmin and fmax cost twice these selections.
+    size = size < leg.max_step ? size : leg.max_step;
+    size = size > smallest(leg) ? size : smallest(leg);
     const bool last = size >= abs(leg.end - t) - leg.slack / 2;
     return one_step(t, last ? leg.end : t + leg.direction * size);
   }
@@ -121,7 +123,8 @@ struct step_driver {
   static constexpr int most_strain = 2048;
 
   [[nodiscard]] RHODES_INLINE double smallest(const step_limits& leg) const {
-    return ::fmax(leg.min_step, 4 * slack_per_time * abs(t) + 1e-300);
+    const double resolved = 4 * slack_per_time * abs(t) + 1e-300;
+    return resolved > leg.min_step ? resolved : leg.min_step;
   }
 };
 

@@ -220,9 +220,10 @@ class rosenbrock_stepper {
     end_slope = problem_.f(result, step.end);
     if (run.leg.fixed != 0) return zero_if_finite(problem_, result);
     double weights[stages];
-    repeat<true>(0, stages, [&](int j) { weights[j] = method_.middle_slope_weight(j); });
-    value error =
-        solve(problem_.f(at_fraction(x, 0.5), step.at(0, 0.5)) - inverse * sum(weights, stages));
+    repeat<true>(0, stages, [&](int j) { weights[j] = method_.checkpoint_slope_weight(j); });
+    value error = solve(problem_.f(at_fraction(x, rosenbrock_tableau::checkpoint),
+                                   step.at(0, rosenbrock_tableau::checkpoint)) -
+                        inverse * sum(weights, stages));
     repeat<true>(0, n, [&](int i) {
       part(error, i) =
           rosenbrock_error(part(u_[stages - 1], i), part(error, i), part(end_slope, i));

@@ -13,6 +13,9 @@ struct rosenbrock_tableau {
   static constexpr int stages = 6;
   static constexpr int error_order = 3;
 
+  /// Where in a step the interpolant is checked. In the middle, its error may pass through zero.
+  static constexpr double checkpoint = 0.25;
+
   double gamma = 0.25;
   double times[stages] = {0, 0.386, 0.21, 0.63, 1, 1};
   double of_rate[stages] = {0.25, -0.1043, 0.1035, -0.03620000000000023};
@@ -42,14 +45,15 @@ struct rosenbrock_tableau {
   [[nodiscard]] RHODES_FN double interpolant_weight(int j, double theta) const {
     return theta * (a[stages][j] + (1 - theta) * (dense[0][j] + theta * dense[1][j]));
   }
-  /// Its derivative in the middle of the step.
-  [[nodiscard]] RHODES_FN double middle_slope_weight(int j) const {
-    return a[stages][j] + dense[1][j] / 4;
+  /// Its derivative at `checkpoint`.
+  [[nodiscard]] RHODES_FN double checkpoint_slope_weight(int j) const {
+    return a[stages][j] + (1 - 2 * checkpoint) * dense[0][j] +
+           checkpoint * (2 - 3 * checkpoint) * dense[1][j];
   }
 };
 
 /// One value's error. A stiff value can end a step well that it crosses badly, so `within` is the
-/// interpolant's defect in the middle, solved for as a stage is. A result that is outside f's
+/// interpolant's defect at the checkpoint, solved for as a stage is. A result that is outside f's
 /// domain would spoil every later step.
 template <real T>
 RHODES_INLINE T rosenbrock_error(T at_end, T within, T end_slope) {

@@ -25,9 +25,19 @@ RHODES_INLINE double inverse(double x) {
 
 RHODES_INLINE float log2(float x) {
 #ifdef __CUDA_ARCH__
-  return __log2f(x);
+  asm("lg2.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
 #else
   return ::log2f(x);
+#endif
+}
+
+RHODES_INLINE float exp2(float x) {
+#ifdef __CUDA_ARCH__
+  asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+#else
+  return ::exp2f(x);
 #endif
 }
 
@@ -52,7 +62,7 @@ struct tolerance {
   template <bool Uniform = false>
   [[nodiscard]] RHODES_INLINE double weight(index_t i, double before, double after) const {
     constexpr double half_turn = 3.141592653589793;
-    double size = abs(before) > abs(after) ? abs(before) : abs(after);
+    double size = abs(abs(before) > abs(after) ? before : after);
     if (!Uniform && angles != nullptr && angles[i] && size > half_turn) size = half_turn;
     const double scale = (!Uniform && absolutes != nullptr ? absolutes[i] : absolute) +
                          (!Uniform && relatives != nullptr ? relatives[i] : relative) * size;
@@ -83,7 +93,7 @@ class pi_controller {
     const float now = roughly::log2(static_cast<float>(square));
     const float power = just_rejected_ ? -now : 0.2F * previous_ - 0.85F * now;
     if (!just_rejected_) previous_ = ::fmaxf(now, smallest_remembered);
-    return ::fminf(most, ::fmaxf(least, safety * ::exp2f(exponent * power)));
+    return ::fminf(most, ::fmaxf(least, safety * roughly::exp2(exponent * power)));
   }
 
  private:

@@ -12,9 +12,7 @@ struct replicating {
   index_t size;
   X* to;
 
-  RHODES_FN void operator()(index_t member) const {
-    for (index_t k = 0; k < size; ++k) to[member * size + k] = from[k];
-  }
+  RHODES_FN void operator()(index_t i) const { to[i] = from[i % size]; }
 };
 
 // A field of each member's start, from one number or from an array for each member.
@@ -64,8 +62,9 @@ struct setting {
 
 template <class X>
 void replicate(const context& ctx, const void* from, index_t bytes, index_t count, void* to) {
-  ctx.for_each(count, replicating<X>{static_cast<const X*>(from), bytes / index_t{sizeof(X)},
-                                     static_cast<X*>(to)});
+  const index_t size = bytes / index_t{sizeof(X)};
+  ctx.for_each(count * size,
+               replicating<X>{static_cast<const X*>(from), size, static_cast<X*>(to)});
 }
 
 }  // namespace

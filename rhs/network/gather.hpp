@@ -33,8 +33,8 @@ struct link_batch {
 };
 
 /// `read(place)` gives what a neighbour shows. Without `MayHaveMore`, `head` must hold all the
-/// node's links.
-template <bool MayHaveMore, class Coupling, class T, class Read>
+/// node's links. If reads are `Quick`, it is not worth the instructions to issue them together.
+template <bool MayHaveMore, bool Quick = false, class Coupling, class T, class Read>
 RHODES_INLINE auto gather_terms(const Coupling& coupling, const link_batch<T>& head, int node,
                                 const typename Coupling::value& own, const Read& read) {
   constexpr int size = link_batch<T>::size;
@@ -42,13 +42,14 @@ RHODES_INLINE auto gather_terms(const Coupling& coupling, const link_batch<T>& h
   const auto add = [&](const link_batch<T>& batch) {
     typename Coupling::shown others[size] = {};
     RHODES_UNROLL
-    for (int m = 0; m < size; ++m) {
+    for (int m = 0; m < size && !Quick; ++m) {
       if (m < batch.count) others[m] = read(batch.places[m]);
     }
     RHODES_UNROLL
     for (int m = 0; m < size; ++m) {
+      if (Quick && m >= batch.count) continue;
       if (m >= batch.count) break;
-      sum += coupling.term(own, others[m],
+      sum += coupling.term(own, Quick ? read(batch.places[m]) : others[m],
                            {batch.sources[m], node, batch.first + m, batch.weights[m]});
     }
   };

@@ -73,7 +73,7 @@ TEST_P(Stiff, RosenbrockKeepsItsToleranceWithinAStepAndAtAnInfiniteDerivative) {
                                .stop_at = {0.3, 0.3 + 2e-16},
                                .path = way});
     for (std::size_t k = 0; k < result.times.size(); ++k)
-      ASSERT_NEAR(result.states[k][0], std::cos(result.times[k]), 1e-5);
+      ASSERT_NEAR(result.states[k][0], std::cos(result.times[k]), 3e-6);
     const double root = std::sqrt(result.states[100][1]);
     EXPECT_NEAR(-2 * (root + std::log(1 - root)), 5, 1e-4);
   }

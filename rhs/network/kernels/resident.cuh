@@ -14,6 +14,8 @@ namespace rhodes::detail {
 
 /// The network fits one block, and is published in shared memory.
 struct within_block {
+  static constexpr bool reads_quickly = true;
+
   template <class T>
   __device__ static T* published(T* /*exchange*/) {
     // The shuffle hides the address from the compiler, which would work it out again in each stage.
@@ -37,6 +39,8 @@ struct within_block {
 
 /// The network is spread over the card, and is published in the second-level cache.
 struct across_grid {
+  static constexpr bool reads_quickly = false;
+
   template <class T>
   __device__ static T* published(T* exchange) {
     return exchange;
@@ -66,25 +70,34 @@ class read_from_registers {
   __device__ __forceinline__ read_from_registers(const Equations& equations, stl::uint64_t listed,
                                                  int node)
       : start_(reinterpret_cast<const char*>(&equations)) {
-    RHODES_UNROLL
-    for (int word = 0; word < words; ++word) {
-      const auto& parameter = *reinterpret_cast<const per_node*>(start_ + word * word_bytes);
-      // One that is not listed holds no array, so it is safe to read as a number.
-      values_[word] = (listed >> word & 1) != 0 ? read_from_memory<T>{}(parameter, node)
-                                                : site_values_access::number<T>(parameter);
-    }
+    fill(listed, node);
   }
 
+  // Both walk the words by recursion. With loops, the places become constants too late for the
+  // compiler to keep this, and all that holds it, out of local memory.
+  template <int Word = 0>
   RHODES_INLINE T operator()(const per_node& parameter, int node) const {
-    RHODES_UNROLL
-    for (int word = 0; word < words; ++word) {
-      if (reinterpret_cast<const char*>(&parameter) == start_ + word * word_bytes)
-        return values_[word];
-    }
-    return read_from_memory<T>{}(parameter, node);
+    if constexpr (Word < words)
+      return &parameter == at(Word) ? values_[Word] : operator()<Word + 1>(parameter, node);
+    else
+      return read_from_memory<T>{}(parameter, node);
   }
 
  private:
+  template <int Word = 0>
+  __device__ __forceinline__ void fill(stl::uint64_t listed, int node) {
+    if constexpr (Word < words) {
+      // One that is not listed holds no array, so it is safe to read as a number.
+      values_[Word] = (listed >> Word & 1) != 0 ? read_from_memory<T>{}(*at(Word), node)
+                                                : site_values_access::number<T>(*at(Word));
+      fill<Word + 1>(listed, node);
+    }
+  }
+
+  RHODES_INLINE const per_node* at(int word) const {
+    return reinterpret_cast<const per_node*>(start_ + word * word_bytes);
+  }
+
   static constexpr int word_bytes = 8;
   static constexpr int places =
       (int{sizeof(Equations)} - int{sizeof(per_node)} + word_bytes) / word_bytes;
@@ -111,18 +124,17 @@ class resident_node {
   static constexpr int events = 0;
   static constexpr bool has_criterion = false;
 
-  /// The equations are a variable apart, since an object that points into itself is kept in local
-  /// memory.
+  /// The equations and the links are variables apart, which keeps this out of local memory.
   __device__ __forceinline__ resident_node(const resident_network<T>& network,
                                            const equations_type& equations,
-                                           const reader_type& reader)
+                                           const reader_type& reader, const link_batch<T>& head)
       : network_(network),
         owner_(Scope::thread() < network.links.nodes),
         node_(node_of_thread<Scope>(network)),
         home_(network.homes != nullptr ? network.homes[node_] : node_),
         equations_(equations),
         reader_(reader),
-        head_(network.links, node_),
+        head_(head),
         total_weight_(network.links.total_weight(node_)),
         published_(Scope::published(network.exchange)) {}
 
@@ -131,11 +143,14 @@ class resident_node {
     const Coupling coupling{{equations_, network_.links, nullptr, time}};
     const node_site<T, const reader_type&> site(node_, head_.count, time, reader_);
     const shown own = coupling.show(x, site);
-    if (owner_) store_packed(published_, half_ + home_, own);
+    // A shared address takes one instruction from a common base, and a global one from an index.
+    const int shift = Scope::reads_quickly ? 0 : half_;
+    T* const base = published_ + (half_ - shift) * width<shown>;
+    if (owner_) store_packed(base, shift + home_, own);
     Scope::barrier();
-    const auto terms = gather_terms<MayHaveMore>(coupling, head_, node_, x, [this](int place) {
-      return load_packed<shown>(published_, half_ + place);
-    });
+    const auto terms = gather_terms<MayHaveMore, Scope::reads_quickly>(
+        coupling, head_, node_, x,
+        [base, shift](int place) { return load_packed<shown>(base, shift + place); });
     half_ = network_.links.nodes - half_;
     return coupling.derivative(x, own, terms, total_weight_, site);
   }
@@ -159,7 +174,7 @@ class resident_node {
   const int home_;
   const equations_type& equations_;
   const reader_type reader_;
-  const link_batch<T> head_;
+  const link_batch<T>& head_;
   const T total_weight_;
   T* const published_;
   int half_ = 0;
@@ -193,24 +208,26 @@ __device__ __forceinline__ void take_resident_steps(Node node,
 /// Fixed steps of a chain method, which keeps only a running sum.
 template <class Coupling, class Scope, class T>
 __device__ __forceinline__ void take_steps(const auto& equations, const auto& reader,
+                                           const link_batch<T>& head,
                                            const resident_arguments<T>& arguments) {
   const resident_network<T>& network = arguments.network;
   // The loop over further links takes registers that a graph of low degree can use better.
   if (network.links.max_degree <= link_batch<T>::size)
-    take_resident_steps<Scope>(resident_node<Coupling, Scope, false, T>(network, equations, reader),
-                               arguments);
+    take_resident_steps<Scope>(
+        resident_node<Coupling, Scope, false, T>(network, equations, reader, head), arguments);
   else
-    take_resident_steps<Scope>(resident_node<Coupling, Scope, true, T>(network, equations, reader),
-                               arguments);
+    take_resident_steps<Scope>(
+        resident_node<Coupling, Scope, true, T>(network, equations, reader, head), arguments);
 }
 
 /// Any method that interpolates, with each member's own steps. The slopes are in local memory,
 /// which leaves one copy of f to compile.
 template <class Coupling, class Scope, class T>
 __device__ __forceinline__ void take_steps(const auto& equations, const auto& reader,
+                                           const link_batch<T>& head,
                                            const resident_member_arguments<T>& arguments) {
   using problem = resident_node<Coupling, Scope, true, T>;
-  problem node(arguments.network, equations, reader);
+  problem node(arguments.network, equations, reader, head);
   member_loop<problem, runge_kutta_stepper<problem, 0, false>>::run(node, arguments.method,
                                                                     arguments.run, Scope::member());
 }
@@ -220,10 +237,14 @@ __global__ void __launch_bounds__(most_resident_threads)
     resident_kernel(const __grid_constant__ Arguments arguments) {
   using equations_type = stl::remove_cvref_t<decltype(Coupling::equations)>;
   const auto& network = arguments.network;
-  const auto equations = network.equations.template of<equations_type>(Scope::member());
+  // A large copy would be made in local memory, by every thread.
+  using held =
+      stl::conditional_t<sizeof(equations_type) < 128, const equations_type, const equations_type&>;
+  held equations = network.equations.template of<equations_type>(Scope::member());
   const read_from_registers<equations_type, stl::remove_cvref_t<decltype(*network.exchange)>>
       reader(equations, network.per_node_words, node_of_thread<Scope>(network));
-  take_steps<Coupling, Scope>(equations, reader, arguments);
+  const link_batch head(network.links, node_of_thread<Scope>(network));
+  take_steps<Coupling, Scope>(equations, reader, head, arguments);
 }
 
 }  // namespace rhodes::detail
