@@ -72,7 +72,7 @@ void orbit(const context& ctx, double tolerance) {
       dxdt.assign(slope.items, slope.items + 4);
     };
     values x = start;
-    odeint::integrate_adaptive(stepper, system, x, 0.0, job.end, 1e-4);
+    odeint::integrate_adaptive(std::move(stepper), system, x, 0.0, job.end, 1e-4);
     job.print(name, evaluations, x);
   };
   with_odeint("Odeint dopri5",

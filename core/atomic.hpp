@@ -5,8 +5,8 @@
 namespace rhodes::detail {
 
 /// Adds to a count that many threads share, and returns what it was.
-RHODES_INLINE index_t fetch_add(index_t* count,
-                                index_t amount) {  // NOLINT(readability-non-const-parameter)
+// NOLINTNEXTLINE(readability-non-const-parameter)
+RHODES_INLINE index_t fetch_add(index_t* count, index_t amount) {
 #ifdef __CUDA_ARCH__
   using word = unsigned long long;
   return static_cast<index_t>(atomicAdd(reinterpret_cast<word*>(count), static_cast<word>(amount)));

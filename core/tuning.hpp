@@ -106,6 +106,7 @@ inline constexpr index_t most_values_for_graph = index_t{1} << 21;
 /// Bounds on the work between two looks at the state, which keep each well under a second.
 inline constexpr index_t most_steps_per_run = 4096;
 inline constexpr index_t most_values_per_run = index_t{1} << 28;
+inline constexpr index_t most_values_per_cpu_run = index_t{1} << 25;
 /// A network's links count as this many to a value.
 inline constexpr index_t links_per_value = 16;
 inline constexpr index_t most_pairs_per_launch = index_t{1} << 34;

@@ -125,12 +125,14 @@ std::unique_ptr<adaptive_stepper<T>> one_by_one(counted_rhs<T> f, const fixed_ma
   return control_pair<T>(f, {}, std::make_unique<without_estimate<T>>(plain(f), size));
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define RHODES_INSTANTIATE(T)                                                                      \
   template std::unique_ptr<adaptive_stepper<T>> control_pair(counted_rhs<T>, const tolerance&,     \
                                                              std::unique_ptr<embedded_stepper<T>>, \
                                                              fixed_maker<T>, bool);                \
   template std::unique_ptr<adaptive_stepper<T>> one_by_one(counted_rhs<T>, const fixed_maker<T>&,  \
                                                            double)
+// NOLINTEND(bugprone-macro-parentheses)
 
 RHODES_INSTANTIATE(float);
 RHODES_INSTANTIATE(double);

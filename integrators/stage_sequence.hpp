@@ -18,7 +18,9 @@ template <real T>
 index_t affordable_steps(counted_rhs<T> f, int stages) {
   const auto* fused = dynamic_cast<const fuses_stages<T>*>(f.model);
   const index_t work = 1 + f.size() + (fused != nullptr ? fused->stage_work() : 0);
-  return min(max(tuning::most_values_per_run / work / stages, 1), tuning::most_steps_per_run);
+  const index_t most =
+      f.context().on_gpu() ? tuning::most_values_per_run : tuning::most_values_per_cpu_run;
+  return min(max(most / work / stages, 1), tuning::most_steps_per_run);
 }
 
 /// One step of any explicit tableau as fused stages, with as few buffers as the tableau allows.

@@ -132,7 +132,7 @@ struct watched_step {
     const double c3 = last - first - c1 - c2;
     const double root = sqrt(c2 * c2 - 3 * c3 * c1);
     const double theta = c2 > 0 ? -c1 / (c2 + root) : (root - c2) / (3 * c3);
-    if (!(theta > 0 && theta < 1)) return 0;
+    if (is_nan(theta) || theta <= 0 || theta >= 1) return 0;
     const double lowest = first + theta * (c1 + theta * (c2 + theta * c3));
     return lowest < 0.05 * max(first, last) ? theta : 0;
   }

@@ -40,10 +40,10 @@ members::members(index_t count) : count_(count) {
 members members::grid(std::vector<sweep_axis> axes) {
   require(!axes.empty(), "a grid of members needs an axis");
   index_t count = 1;
-  for (auto each = axes.rbegin(); each != axes.rend(); ++each) {
-    require(each->size() <= most / count, "the grid has more than 2^40 members");
-    each->values_.repeat = count;
-    count *= each->size();
+  for (sweep_axis& each : std::views::reverse(axes)) {
+    require(each.size() <= most / count, "the grid has more than 2^40 members");
+    each.values_.repeat = count;
+    count *= each.size();
   }
   members all(count);
   for (sweep_axis& each : axes) all.add(std::move(each));

@@ -56,7 +56,7 @@ class sweep_runner {
         options_(options),
         kept_(kept),
         route_(choose_route<T>(model, options, nullptr)),
-        method_(*route_.method),
+        method_(*route_.method),  // NOLINT(bugprone-unchecked-optional-access)
         variation_(model, all, starts),
         keeps_saves_(kept.keep_saves.value_or(kept.summaries.empty()) &&
                      (options.save_every || !options.save_at.empty())) {

@@ -35,6 +35,7 @@ struct link_batch {
 /// `read(place)` gives what a neighbour shows. Without `MayHaveMore`, `head` must hold all the
 /// node's links. If reads are `Quick`, it is not worth the instructions to issue them together.
 template <bool MayHaveMore, bool Quick = false, class Coupling, class T, class Read>
+// NOLINTNEXTLINE(readability-function-cognitive-complexity): split up, its arrays leave registers
 RHODES_INLINE auto gather_terms(const Coupling& coupling, const link_batch<T>& head, int node,
                                 const typename Coupling::value& own, const Read& read) {
   constexpr int size = link_batch<T>::size;
