@@ -87,6 +87,9 @@ class gpu_backend : public backend {
   /// Runs `work`, which calls a CUDA library, with this card current.
   virtual void with_card_current(const std::function<void()>& work) = 0;
 
+  /// Host memory that copies reach at full speed. It may outlive this.
+  [[nodiscard]] virtual std::shared_ptr<void> allocate_pinned(std::size_t bytes) = 0;
+
   /// Host memory that kernels can write, for the result of a reduction.
   [[nodiscard]] virtual void* mailbox() = 0;
   static constexpr std::size_t mailbox_bytes = 256;

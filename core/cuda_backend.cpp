@@ -95,6 +95,13 @@ class cuda_backend final : public gpu_backend {
   [[nodiscard]] CUstream_st* stream() const override { return stream_; }
   [[nodiscard]] void* mailbox() override { return mailbox_.get(); }
 
+  std::shared_ptr<void> allocate_pinned(std::size_t bytes) override {
+    const on_card guard(card_);
+    void* memory = nullptr;
+    check_cuda(cudaMallocHost(&memory, bytes), "pinning host memory");
+    return {memory, cudaFreeHost};
+  }
+
   void* allocate(std::size_t bytes) override {
     if (bytes > total_memory_) return nullptr;
     const on_card guard(card_);

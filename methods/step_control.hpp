@@ -96,6 +96,13 @@ class pi_controller {
     return ::fminf(most, ::fmaxf(least, safety * roughly::exp2(exponent * power)));
   }
 
+  /// Names what a checkpoint keeps.
+  template <class Visit>
+  void fields(Visit& visit) {
+    visit("previous_error", previous_);
+    visit("just_rejected", just_rejected_);
+  }
+
  private:
   static constexpr float smallest_remembered = -26.575424F;  // The logarithm of (1e-4)^2.
   float previous_ = smallest_remembered;

@@ -104,6 +104,23 @@ std::vector<parameter_info> parameter_store<T>::list() const {
 }
 
 template <real T>
+std::vector<double> parameter_store<T>::get(std::string_view name) const {
+  const std::size_t which = find(name);
+  const parameter_info about = info(which);
+  if (about.value) return {*about.value};
+  const std::vector<T> stored = context_.to_host(arrays_[which].values->values());
+  std::vector<double> values(about.size);
+  if (about.kind == parameter_kind::per_edge) {
+    for (std::size_t slot = 0; slot < stored.size(); ++slot)
+      values[sites_.edge_at_slot[slot]] = stored[slot];
+    return values;
+  }
+  for (index_t i = 0; i < about.size; ++i)
+    values[i] = stored[about.kind == parameter_kind::per_cell ? sites_.place_of_cell(i) : i];
+  return values;
+}
+
+template <real T>
 void parameter_store<T>::set(std::string_view name, double value) {
   change(name, [&](std::size_t which) { store_number(which, value); });
 }

@@ -116,6 +116,7 @@ struct site_counts {
   /// From a `per_cell` array as the user gives it to the array as it is stored. Empty for a
   /// network.
   std::function<std::vector<double>(const std::vector<double>&)> lay_out_cells{};
+  std::function<index_t(index_t)> place_of_cell{};  ///< In that stored array.
 };
 
 template <real T>
@@ -127,6 +128,7 @@ class parameter_store {
 
   [[nodiscard]] const context& home() const { return context_; }
   [[nodiscard]] std::vector<parameter_info> list() const;
+  [[nodiscard]] std::vector<double> get(std::string_view name) const;
   void set(std::string_view name, double value);
   void set(std::string_view name, std::span<const double> values);
   void set(std::string_view name, std::span<const float> values);
@@ -202,6 +204,10 @@ class with_parameters {
   virtual ~with_parameters() = default;
 
   [[nodiscard]] std::vector<parameter_info> parameters() const { return store().list(); }
+
+  /// A parameter's one number, or its array in the user's order. Throws `input_error` for an
+  /// unknown name.
+  [[nodiscard]] std::vector<double> get(std::string_view name) const { return store().get(name); }
 
   /// Changes a parameter for all later evaluations. Throws `input_error`, and changes nothing, for
   /// an unknown name, an array of the wrong size, a value that is not finite, or one with which a

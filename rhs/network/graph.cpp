@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <cmath>
-
 #include <span>
 #include <utility>
 
@@ -140,6 +139,7 @@ std::string graph::node_name(index_t node) const {
 void graph::name_nodes(std::vector<std::string> names) {
   require(std::ssize(names) == nodes_, names.size(), " names were given for ", nodes_, " nodes");
   names_ = std::move(names);
+  ids_.clear();
 }
 
 void graph::name_nodes(std::vector<index_t> ids) {

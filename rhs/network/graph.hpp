@@ -66,6 +66,9 @@ class graph {
 
   /// What the graph's file calls a node; else its number.
   [[nodiscard]] std::string node_name(index_t node) const;
+  /// As `name_nodes` gave them. At least one of the two is empty.
+  [[nodiscard]] const std::vector<std::string>& node_names() const { return names_; }
+  [[nodiscard]] const std::vector<index_t>& node_ids() const { return ids_; }
   void name_nodes(std::vector<std::string> names);
   void name_nodes(std::vector<index_t> ids);
 

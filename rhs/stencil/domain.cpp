@@ -91,14 +91,19 @@ domain<T>::domain(const rhodes::grid& cells, const stencil_program<T>& program,
 }
 
 template <real T>
+index_t domain<T>::padded_place(index_t cell) const {
+  const index_t row = cell / grid.cells[0];
+  return grid.padded_index({static_cast<int>(cell % grid.cells[0]),
+                            static_cast<int>(row % grid.cells[1]),
+                            static_cast<int>(row / grid.cells[1])});
+}
+
+template <real T>
 std::vector<double> domain<T>::padded(const std::vector<double>& values) const {
   const index_t size = padded_size();
   std::vector<double> all(size);
-  for (index_t row = 0; row < grid.size / grid.cells[0]; ++row) {
-    const triple at{0, static_cast<int>(row % grid.cells[1]),
-                    static_cast<int>(row / grid.cells[1])};
-    std::copy_n(&values[grid.index(at)], grid.cells[0], &all[grid.padded_index(at)]);
-  }
+  for (index_t cell = 0; cell < grid.size; cell += grid.cells[0])
+    std::copy_n(&values[cell], grid.cells[0], &all[padded_place(cell)]);
   // A conductivity that jumps beside a wall must not turn negative on it.
   const bool never_negative = std::ranges::min(values) >= 0;
   for (int axis = 0; axis < dimensions; ++axis) {

@@ -19,6 +19,7 @@ struct domain {
   }
   /// A `per_cell` array with its border: wrapped along a periodic axis, and else extrapolated.
   [[nodiscard]] std::vector<double> padded(const std::vector<double>& values) const;
+  [[nodiscard]] index_t padded_place(index_t cell) const;
   /// What kernels are told of a mask of the right size.
   [[nodiscard]] std::vector<cell_kind> classify(const std::vector<std::uint8_t>& mask) const;
   /// The cells that do not clear the sides, or are near a solid one. `kinds` may be empty.

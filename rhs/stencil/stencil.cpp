@@ -18,11 +18,11 @@ class stencil<T>::machinery {
             const stencil_options& options)
       : program(compiled),
         domain(model.grid(), program, options),
-        parameters(
-            model.context(), program.equations,
-            {.cells = domain.grid.size,
-             .lay_out_cells =
-                 [this](const std::vector<double>& values) { return domain.padded(values); }}),
+        parameters(model.context(), program.equations,
+                   {.cells = domain.grid.size,
+                    .lay_out_cells =
+                        [this](const std::vector<double>& values) { return domain.padded(values); },
+                    .place_of_cell = [this](index_t cell) { return domain.padded_place(cell); }}),
         marching(model.context(), program, domain),
         model_(model),
         rules_(model.context(), domain.rules) {
