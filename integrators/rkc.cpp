@@ -101,8 +101,8 @@ class rkc_stepper final : public embedded_stepper<T> {
     for (std::size_t j = 1; j < stages.size(); ++j) {
       const chebyshev_stage& now = stages[j];
       // As they are rounded, the states' weights must add up to 1, or a constant would drift.
-      const double of_last = static_cast<T>(now.last);
-      const double of_earlier = static_cast<T>(now.earlier);
+      const double of_last{static_cast<T>(now.last)};
+      const double of_earlier{static_cast<T>(now.earlier)};
       stage<T> work = slope_alone<T>(last, nullptr, step.at(0, now.time));
       work.next = {.out = target, .slope_weight = static_cast<T>(step.dt * now.slope)};
       work.next.add(step.dt * now.first_slope, first_slope_.data());

@@ -21,7 +21,7 @@ void run_job(const context& ctx, const detail::system_job<Arguments>& job, index
                          [&](index_t first, index_t last) { job.cpu(arguments, first, last); });
 }
 
-const detail::equations_image& with_numbers_only(const detail::equations_image& image) {
+detail::equations_image with_numbers_only(detail::equations_image image) {
   for (const detail::named_member& member : image.members) {
     detail::require(member.type <= member_type::i32, "the parameter ",
                     detail::in_quotes(member.name), " belongs to a system, so make it a number");
