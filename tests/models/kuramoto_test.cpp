@@ -67,7 +67,7 @@ TEST_F(KuramotoOnGpu, TakesTheFastestPathThatFitsAndAgreesWithTheCpu) {
       auto model = given.model(where);
       state<double> x(where, given.start);
       EXPECT_EQ(solve(model, x, {0, 0.1}, {.method = method::rk4, .dt = 0.01}).path, way);
-      EXPECT_EQ(solve(model, x, {0.1, 0.5}, {.rtol = 1e-9}).path, path::fused);
+      EXPECT_EQ(solve(model, x, {0.1, 0.5}, {.rtol = 1e-9}).path, way);
       return x.to_host();
     };
     EXPECT_LT(largest_difference(solved_in(ctx(), expected),
