@@ -24,6 +24,8 @@ if(POLICY CMP0167)
 endif()
 find_package(Boost 1.74 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
+include(cmake/file_libraries.cmake)
+include(cmake/io_sources.cmake)
 
 add_library(rhodes STATIC
   core/context.cpp
@@ -99,6 +101,10 @@ add_library(rhodes STATIC
   integrators/trajectory.cpp
   integrators/vector_norms.cu
   integrators/vector_ops.cu
+  integrators/checkpoint/keeper.cpp
+  integrators/checkpoint/ledger.cpp
+  integrators/checkpoint/problem.cpp
+  integrators/sweep/host_saves.cpp
   integrators/sweep/members.cpp
   integrators/sweep/result.cpp
   integrators/sweep/runner.cu
@@ -107,15 +113,7 @@ add_library(rhodes STATIC
   models/covariances.cpp
   models/observables.cu
   models/summaries.cu
-  io/csv_writer.cpp
-  io/edge_columns.cpp
-  io/edge_list.cpp
-  io/make_graph.cpp
-  io/matrix_market.cpp
-  io/read_graph.cpp
-  io/read_table.cpp
-  io/read_values.cpp
-  io/text_file.cpp)
+  ${rhodes_io_sources})
 foreach(model adaptive_kuramoto consensus diffusion fitzhugh_nagumo kuramoto sis stuart_landau swing
               wilson_cowan)
   configure_file(models/instantiate.cu.in models/${model}.cu @ONLY)
@@ -136,12 +134,15 @@ foreach(scalar float double)
   configure_file(models/instantiate_gp.cu.in models/gp_${scalar}.cu @ONLY)
   target_sources(rhodes PRIVATE ${PROJECT_BINARY_DIR}/models/gp_${scalar}.cu)
 endforeach()
+set_source_files_properties(integrators/odeint_methods.cpp PROPERTIES COMPILE_OPTIONS -fno-access-control)
 add_library(rhodes::rhodes ALIAS rhodes)
 set_target_properties(rhodes PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(rhodes PUBLIC
   $<BUILD_INTERFACE:${rhodes_include_dir}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(rhodes PUBLIC cxx_std_20)
-target_link_libraries(rhodes PUBLIC Boost::headers PRIVATE OpenMP::OpenMP_CXX)
+target_link_libraries(rhodes PUBLIC Boost::headers PRIVATE OpenMP::OpenMP_CXX rhodes::file_libraries)
+# A shared library is linked only to programs that call it, so the others start without it.
+target_link_options(rhodes INTERFACE $<HOST_LINK:LINKER:--as-needed>)
 # Only the library's own sources see Eigen, so a program that links it does not need Eigen.
 target_include_directories(rhodes SYSTEM PRIVATE
   $<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>)
@@ -160,8 +161,6 @@ if(rhodes_with_cuda)
     COMPILE_DEFINITIONS RHODES_TOOLKIT_FOLDER="${CUDAToolkit_LIBRARY_DIR}")
   target_compile_definitions(rhodes PUBLIC RHODES_WITH_CUDA)
   target_link_libraries(rhodes PUBLIC CUDA::cudart_static CUDA::cublas PRIVATE ${CMAKE_DL_LIBS})
-  # cuBLAS is linked only to programs that call it themselves, so the others start on any machine.
-  target_link_options(rhodes INTERFACE $<HOST_LINK:LINKER:--as-needed>)
   # Diagnostic 2908 is a lambda that captures the host's `this`, which faults on the GPU.
   target_compile_options(rhodes PUBLIC "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;--diag-error=2908>")
 else()

@@ -2,7 +2,7 @@ find_package(benchmark REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
 
 add_executable(rhodes_bench
-  gaussian.cu main.cpp odeint_vector.cpp stencils.cpp sweeps.cpp with_rhodes.cpp workloads.cpp)
+  files.cpp gaussian.cu main.cpp odeint_vector.cpp stencils.cpp sweeps.cpp with_rhodes.cpp workloads.cpp)
 if(rhodes_with_cuda)
   target_sources(rhodes_bench PRIVATE odeint_thrust.cu)
 endif()
@@ -16,6 +16,7 @@ rhodes_own_target(rhodes_sweep)
 # Odeint's implicit steppers need uBLAS, which in older releases of Boost does not compile as C++20.
 add_library(odeint_rosenbrock OBJECT odeint_rosenbrock.cpp)
 set_target_properties(odeint_rosenbrock PROPERTIES CXX_STANDARD 17)
+target_compile_options(odeint_rosenbrock PRIVATE -Wno-deprecated-declarations)
 target_link_libraries(odeint_rosenbrock PRIVATE Boost::headers)
 add_executable(rhodes_precision precision.cpp)
 target_link_libraries(rhodes_precision PRIVATE rhodes::rhodes odeint_rosenbrock)

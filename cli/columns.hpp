@@ -1,34 +1,40 @@
-// What a row of the result holds, and what its columns are called.
+// What a row of the result holds.
 #pragma once
 
 #include "run.hpp"
 
-#include <rhodes/rhs/stencil/stencil.hpp>
+#include <rhodes/io/result_writer.hpp>
 
 namespace rhodes::cli {
 
-/// It refers to the model and the graph that it was made from.
+/// It refers to the model that it was made from.
 template <real T>
 struct columns {
-  index_t count;
-  std::function<std::string(index_t)> name;
+  result_layout layout;
   /// With neither of these two, a row holds the state.
   std::function<std::vector<T>(const snapshot<T>&)> fields{};
   std::function<std::vector<double>(const snapshot<T>&)> observed{};
 
+  [[nodiscard]] bool hold_state() const { return !fields && !observed; }
   /// Calls `write` with the values of the row.
   void row(const snapshot<T>& saved, const auto& write) const {
     if (observed) return write(observed(saved));
     write(fields ? fields(saved) : saved.to_host());
   }
+  [[nodiscard]] std::vector<double> numbers(const snapshot<T>& saved) const {
+    std::vector<double> all;
+    row(saved, [&all](const auto& values) { all.assign(values.begin(), values.end()); });
+    return all;
+  }
 };
 
+/// `topology` is null but for a network.
 template <real T>
-columns<T> network_columns(const rhs<T>& model, const graph& topology);
-/// `chosen` names fields to write in place of the state.
-template <real T>
-columns<T> field_columns(stencil<T>& model, const std::vector<std::string>& chosen);
-template <real T>
-columns<T> observed_columns(const rhs<T>& model, const run_description& job);
+columns<T> columns_of(rhs<T>& model, const graph* topology, const run_description& job);
+
+/// Adds the model's name, the seed and the command.
+void describe_run(result_layout& layout, const run_description& job);
+/// For the closing summary; empty if the rows went to standard output.
+std::string output_summary(const run_description& job, index_t rows);
 
 }  // namespace rhodes::cli

@@ -15,12 +15,12 @@ comparison compare_in(const run_description& job, const catalogue_entry& entry,
   const graph topology = graph_of(job);
   const auto make = [&](const network_options& forced) {
     std::unique_ptr<network<T>> model = entry.make<T>(ctx, topology, forced);
-    apply_settings(*model, job);
+    apply_settings(*model, job, &topology);
     return model;
   };
   compare_options options{.separate = job.summing.separate};
   options.on_progress = report;
-  if (!job.start.empty()) options.state = start_of(job, make(job.summing)->layout());
+  if (!job.start.empty()) options.state = start_of(job, make(job.summing)->layout(), &topology);
   return compare(make, options);
 }
 

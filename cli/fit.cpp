@@ -1,9 +1,11 @@
-#include "run.hpp"
+#include "columns.hpp"
+#include "progress_bar.hpp"
 
 #include <rhodes/integrators/fit.hpp>
-#include <rhodes/io/csv_writer.hpp>
+#include <rhodes/integrators/sweep/members.hpp>
+#include <rhodes/io/figure.hpp>
+#include <rhodes/io/input/fields.hpp>
 #include <rhodes/io/read_table.hpp>
-#include <rhodes/io/text_file.hpp>
 #include <rhodes/linalg/jobs.hpp>
 #include <rhodes/models/covariances.hpp>
 
@@ -68,8 +70,9 @@ struct observations {
 
 observations observations_of(const run_description& job) {
   require(!job.fitting.data.empty(), "gp needs --data FILE: a table of inputs, and then y");
-  const data_table table =
-      read_table(job.fitting.data, {job.graph_options.columns, false, job.graph_options.on_note});
+  const data_table table = read_table(
+      job.fitting.data,
+      {job.graph_options.columns, false, job.graph_options.decimal, job.graph_options.on_note});
   require(table.columns > 1, job.fitting.data,
           " gives one column, but gp needs one for each input, and then y");
   observations read{.data = {}, .names = table.names, .are_named = !table.names.empty()};
@@ -85,6 +88,13 @@ observations observations_of(const run_description& job) {
   return read;
 }
 
+std::vector<double> evenly(double first, double last, index_t count) {
+  const sweep_axis spaced = sweep_axis::evenly("x", first, last, count);
+  std::vector<double> points(count);
+  for (index_t i = 0; i < count; ++i) points[i] = spaced.value_of(i);
+  return points;
+}
+
 std::vector<double> points_to_predict(const run_description& job, const observations& read) {
   const std::string& given = job.fitting.predict;
   const index_t inputs = read.data.dimensions();
@@ -95,14 +105,12 @@ std::vector<double> points_to_predict(const run_description& job, const observat
     require(std::isfinite(range[1] - range[0]) && range[2] >= 1 && range[2] <= most &&
                 range[2] == std::trunc(range[2]),
             "--predict FIRST:LAST:COUNT needs finite ends and a whole count from 1 to ", most);
-    std::vector<double> points(static_cast<std::size_t>(range[2]));
-    for (std::size_t i = 0; i < points.size(); ++i)
-      points[i] =
-          std::lerp(range[0], range[1], static_cast<double>(i) / std::max(range[2] - 1, 1.0));
-    return points;
+    return evenly(range[0], range[1], static_cast<index_t>(range[2]));
   }
   // Where both files have a header, the names decide.
-  table_options options{.names_are_optional = true, .on_note = job.graph_options.on_note};
+  table_options options{.names_are_optional = true,
+                        .decimal = job.graph_options.decimal,
+                        .on_note = job.graph_options.on_note};
   if (read.are_named) options.columns.assign(read.names.begin(), read.names.end() - 1);
   const data_table table = read_table(given, options);
   require(table.columns == inputs, given, " has ", table.columns, " columns, but the data have ",
@@ -110,11 +118,50 @@ std::vector<double> points_to_predict(const run_description& job, const observat
   return table.values;
 }
 
-csv_writer writer_of(const std::string& path, const std::vector<std::string>& names) {
-  return {path, std::ssize(names) - 1, [&names](index_t i) { return names[i + 1]; }, {names[0]}};
+std::vector<std::string> fit_columns(const std::vector<hyperparameter>& all,
+                                     const fit_description& wanted) {
+  std::vector<std::string> names{"start", "log_likelihood", "converged"};
+  for (const hyperparameter& each : all) names.push_back(each.name);
+  if (!wanted.priors.empty()) names.emplace_back("log_posterior");
+  return names;
 }
 
-void write_prediction(csv_writer& out, const std::vector<double>& points, const prediction& found) {
+std::vector<std::string> prediction_columns(const observations& read) {
+  std::vector<std::string> names(read.names.begin(), read.names.end() - 1);
+  names.insert(names.end(), {"mean", "variance", "observed_variance"});
+  return names;
+}
+
+result_layout layout_of(const std::vector<std::string>& names, const run_description& job) {
+  result_layout layout{.leading = {names[0]}};
+  for (std::size_t k = 1; k < names.size(); ++k) layout.variables.push_back({names[k]});
+  layout.attributes = {{"covariance", job.fitting.covariance}, {"method", "fit"}};
+  describe_run(layout, job);
+  return layout;
+}
+
+// The data, and the mean with two deviations of an observation to each side.
+template <real T>
+figure picture_of(gaussian_process<T>& model, const std::vector<double>& best,
+                  const observations& read, const std::vector<double>& wanted) {
+  std::vector<double> covered = read.data.inputs;
+  covered.insert(covered.end(), wanted.begin(), wanted.end());
+  const auto [first, last] = std::ranges::minmax(covered);
+  curve mean{"mean, 2 s.d.", evenly(first, last, 1000), {}};
+  const prediction found = model.predict(best, mean.x);
+  mean.y = found.mean;
+  for (std::size_t k = 0; k < mean.x.size(); ++k) {
+    mean.low.push_back(mean.y[k] - 2 * std::sqrt(found.observed_variance[k]));
+    mean.high.push_back(2 * mean.y[k] - mean.low.back());
+  }
+  return {"gp",
+          {{read.names[0],
+            read.names[1],
+            {{.label = "data", .x = read.data.inputs, .y = read.data.y, .as_dots = true}, mean}}}};
+}
+
+void write_prediction(result_writer& out, const std::vector<double>& points,
+                      const prediction& found) {
   const index_t inputs = std::ssize(points) / std::ssize(found.mean);
   for (index_t i = 0; i < std::ssize(found.mean); ++i) {
     std::vector<double> rest(points.begin() + i * inputs + 1, points.begin() + (i + 1) * inputs);
@@ -134,7 +181,7 @@ std::string summary(const fit_result& result, double seconds) {
     ++counts[each.status];
     as_high += each.height > result.members[result.best].height - 0.01 ? 1 : 0;
   }
-  std::string line = text("in ", std::round(seconds * 1e5) / 100, " ms");
+  std::string line = "in " + duration_text(seconds);
   for (const auto& [status, count] : counts) line += text(", ", count, " ", name_of(status));
   return text(line, "; ", as_high, " came within 0.01 of the best");
 }
@@ -178,16 +225,10 @@ void fit_in(const run_description& job, const reporter& report) {
   models::gp<T> model(ctx, read.data, covariance, wanted.starts);
   apply_settings(model, job);
 
-  std::vector<std::string> names(read.names.begin(), read.names.end() - 1);
   std::string inputs;
-  for (const std::string& name : names) inputs += text(inputs.empty() ? "" : ", ", in_quotes(name));
-  names.insert(names.end(), {"mean", "variance", "observed_variance"});
-  if (points.empty()) {
-    names = {"start", "log_likelihood", "converged"};
-    for (const hyperparameter& each : model.hyperparameters()) names.push_back(each.name);
-    if (!wanted.priors.empty()) names.emplace_back("log_posterior");
-  }
-  csv_writer out = writer_of(job.out, names);
+  for (auto name = read.names.begin(); name + 1 != read.names.end(); ++name)
+    inputs += text(inputs.empty() ? "" : ", ", in_quotes(*name));
+  require(job.plot.empty() || read.data.dimensions() == 1, "--plot draws a gp of one input");
   report(text("gp of ", in_quotes(read.names.back()), " over ", inputs, ": ", read.data.y.size(),
               " observations about the mean ", read.data.mean, ", ", wanted.starts, " starts, in ",
               std::is_same_v<T, float> ? "f32" : "f64", " on the ", ctx.describe()));
@@ -210,10 +251,18 @@ void fit_in(const run_description& job, const reporter& report) {
         "note: this fits no better than noise alone. Try --set for a length, or another "
         "covariance");
 
+  const std::vector<index_t> listed = wanted.all_starts ? ranked(result) : std::vector{result.best};
+  result_layout layout = layout_of(
+      points.empty() ? fit_columns(model.hyperparameters(), wanted) : prediction_columns(read),
+      job);
+  layout.rows = points.empty() ? std::ssize(listed) : std::ssize(points) / read.data.dimensions();
+  for (std::size_t k = 0; k < best.size(); ++k)
+    layout.arrays.push_back({{"parameters/" + model.hyperparameters()[k].name}, {best[k]}});
+  result_writer out(job.out, layout);
   if (!points.empty()) {
     write_prediction(out, points, model.predict(best, points));
   } else {
-    for (const index_t m : wanted.all_starts ? ranked(result) : std::vector{result.best}) {
+    for (const index_t m : listed) {
       std::vector<double> row = model.values(theta, m);
       row.insert(row.begin(),
                  {likelihoods[m], result.members[m].status == fit_status::converged ? 1.0 : 0.0});
@@ -222,6 +271,7 @@ void fit_in(const run_description& job, const reporter& report) {
     }
   }
   out.finish();
+  if (!job.plot.empty()) write_figure(job.plot, picture_of(model, best, read, points));
   if (!has_settled(result.members[result.best])) {
     throw solve_error(failure::too_many_steps, 0,
                       "the best start was still climbing: raise --max-steps");

@@ -1,7 +1,8 @@
 #include "grid_set_up.hpp"
 
-#include <rhodes/io/read_values.hpp>
-#include <rhodes/io/text_file.hpp>
+#include <rhodes/core/errors.hpp>
+#include <rhodes/io/input/fields.hpp>
+#include <rhodes/io/input/file_part.hpp>
 
 #include <algorithm>
 
@@ -102,10 +103,28 @@ grid grid_of(const grid_description& given) {
 stencil_options walls_of(const grid_description& given) {
   stencil_options options;
   for (const std::string& each : given.boundaries) options.boundaries.push_back(boundary_of(each));
-  if (!given.mask) return options;
-  for (const double value : read_values(*given.mask, grid_of(given).x.cells))
-    options.mask.push_back(value != 0 ? 1 : 0);
   return options;
+}
+
+std::vector<index_t> shape_of(const grid_description& given) {
+  const grid cells = grid_of(given);
+  std::vector<index_t> shape(cells.dimensions());
+  for (int which = 0; which < cells.dimensions(); ++which)
+    shape.rbegin()[which] = cells.along(which).cells;
+  return shape;
+}
+
+std::vector<std::uint8_t> mask_of(const grid_description& given, value_options reading) {
+  if (!given.mask) return {};
+  const auto [file, part] =
+      detail::file_part_in(*given.mask).value_or(detail::file_part{*given.mask, ""});
+  reading.names = {"mask"};
+  reading.part = part;
+  reading.shape = shape_of(given);
+  const std::vector<double> values = read_values(file, reading);
+  std::vector<std::uint8_t> mask(values.size());
+  std::ranges::transform(values, mask.begin(), [](double value) { return value != 0 ? 1 : 0; });
+  return mask;
 }
 
 }  // namespace rhodes::cli

@@ -1,6 +1,7 @@
 // From the words of the command line to a grid and its boundaries.
 #pragma once
 
+#include <rhodes/io/read_values.hpp>
 #include <rhodes/rhs/stencil/boundaries.hpp>
 #include <rhodes/rhs/stencil/grid.hpp>
 
@@ -16,6 +17,11 @@ struct grid_description {
 };
 
 grid grid_of(const grid_description& given);
+/// As of an array.
+std::vector<index_t> shape_of(const grid_description& given);
+/// Without the mask.
 stencil_options walls_of(const grid_description& given);
+/// Empty if there is none.
+std::vector<std::uint8_t> mask_of(const grid_description& given, value_options reading);
 
 }  // namespace rhodes::cli

@@ -1,29 +1,24 @@
 #include "run.hpp"
 
 #include "set_up.hpp"
-#include "sweep.hpp"
+#include "solving.hpp"
+#include "stored_run.hpp"
 
-#include <rhodes/integrators/solve.hpp>
-#include <rhodes/io/csv_writer.hpp>
-#include <rhodes/io/text_file.hpp>
+#include <rhodes/integrators/checkpoint/problem.hpp>
+#include <rhodes/io/figure.hpp>
+#include <rhodes/io/input/file_part.hpp>
 
 #include <algorithm>
-#include <chrono>
-#include <cmath>
 
 namespace rhodes::cli {
 namespace {
 
-using detail::in_quotes;
+namespace fs = std::filesystem;
 using detail::require;
 using detail::text;
 
-void check_output(const run_description& job) {
-  const std::string extension =
-      detail::lower_case(std::filesystem::path(job.out).extension().string());
-  require(!job.out.empty(), "the name of the output is empty");
-  require(extension.empty() || extension == ".csv" || extension == ".txt", "cannot write ",
-          in_quotes(job.out), ": results are CSV, so end the name in .csv");
+void check_outputs(const run_description& job) {
+  static_cast<void>(kind_of_result(job.out));
   std::vector<std::string> inputs = job.start;
   inputs.insert(inputs.end(),
                 {job.graph, job.grid.mask.value_or(""), job.fitting.data, job.fitting.predict});
@@ -31,99 +26,129 @@ void check_output(const run_description& job) {
     for (const std::string& setting : *list)
       inputs.push_back(setting.substr(setting.find('=') + 1));
   }
-  for (const std::string& input : inputs) {
+  std::vector<fs::path> outputs;
+  for (const std::string& output : {job.out, job.plot, job.checkpoint}) {
+    if (output.empty() || output == "-") continue;
     std::error_code absent;
-    require(!std::filesystem::equivalent(input, job.out, absent),
-            "the output would replace the input ", input);
+    for (const std::string& input : inputs) {
+      const auto named = detail::file_part_in(input);
+      require(job.solving.resume || !named || !fs::equivalent(named->file, output, absent),
+              "the output would replace the input ", input);
+    }
+    outputs.push_back(fs::weakly_canonical(fs::absolute(output), absent));
+    require(std::ranges::count(outputs, outputs.back()) == 1, output,
+            " is named as two of the outputs");
   }
-}
-
-std::string account(const solve_statistics& counts, const run_description& job, double seconds) {
-  return text(name_of(job.solving.method), " on the ", name_of(counts.path), " path (",
-              counts.reason, "): ", counts.steps, " steps, ", counts.rejections, " rejected, ",
-              counts.evaluations, " evaluations in ", std::round(seconds * 1e5) / 100, " ms",
-              counts.ending == ending::steady ? text("; steady at t = ", counts.time) : "");
-}
-
-template <real T>
-void solve_and_write(rhs<T>& model, state<T>& x, const columns<T>& written,
-                     const run_description& job, const reporter& report) {
-  const context& ctx = model.context();
-  csv_writer out(job.out, written.count, written.name);
-  const auto write = [&](const snapshot<T>& saved) {
-    written.row(saved, [&](const auto& values) { out.write(saved.time(), values); });
-  };
-  std::optional<double> last_saved;
-  const auto began = std::chrono::steady_clock::now();
-  try {
-    const auto result = solve(model, x, job.span, job.solving, [&](const snapshot<T>& saved) {
-      write(saved);
-      last_saved = saved.time();
-    });
-    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - began;
-    out.finish();
-    report(account(result, job, elapsed.count()));
-  } catch (const solve_error& failed) {
-    const double forwards = job.span.end - job.span.start;
-    if (!last_saved || (failed.time() - *last_saved) * forwards > 0) write({ctx, failed.time(), x});
-    out.finish();
-    if (job.out != "-") report(job.out + " holds the run up to its failure");
-    throw;
-  }
+  require(!job.solving.resume || job.checkpoint == job.resumed_file ||
+              !job.solving.resume->has("program/spool"),
+          "a sweep's checkpoint goes with its file of saves, so --checkpoint cannot name another");
+  // Before a large graph is read.
+  result_writer::check(job.out, {});
+  if (!job.plot.empty()) check_figure_path(job.plot);
 }
 
 template <real T>
-void run_model(rhs<T>& model, const columns<T>& whole, const run_description& job,
-               const std::string& place, const reporter& report) {
-  state<T> x = starting_state(job, model);
-  const columns<T> written = job.observe.empty() ? whole : observed_columns(model, job);
-  report(text(job.model, place, ", in ", std::is_same_v<T, float> ? "f32" : "f64", " on the ",
-              model.context().describe()));
-  if (const auto* summing = dynamic_cast<const network<T>*>(&model)) {
-    const formulation_report& summed = summing->formulation();
-    report(text("the ", name_of(summed.formulation), " formulation",
-                summed.separated ? ", separated" : "", " (", summed.reason, ")"));
-  }
-  if (job.sweeps.empty() && !job.summarise_from)
-    solve_and_write(model, x, written, job, report);
-  else
-    sweep_and_write(model, x, written, job, report);
-}
+class runner {
+ public:
+  runner(const run_description& job, const reporter& report)
+      : job_(job),
+        report_(report),
+        entry_(model_named(job.model)),
+        context_(job.machine),
+        stored_(stored_description(job)) {}
 
-template <real T>
-void run_in(const run_description& job, const catalogue_entry& entry, const reporter& report) {
-  const context ctx(job.machine);
-  if (entry.is_system()) {
-    const auto model = entry.make<T>(ctx);
-    apply_settings(*model, job);
-    const auto name = [&model](index_t i) { return model->layout().fields[i]; };
-    return run_model<T>(*model, {model->size(), name}, job, "", report);
+  void run() {
+    if (entry_.is_system()) return run_model(*entry_.make<T>(context_), nullptr, "");
+    if (entry_.is_stencil()) return run_stencil();
+    run_network();
   }
-  if (entry.is_stencil()) {
-    const auto model = entry.make<T>(ctx, grid_of(job.grid), walls_of(job.grid));
-    apply_settings(*model, job);
-    return run_model(*model, field_columns(*model, job.fields), job,
-                     text(" on ", job.grid.shape, " cells"), report);
+
+ private:
+  [[nodiscard]] const checkpoint* resumed() const {
+    return job_.solving.resume ? &*job_.solving.resume : nullptr;
   }
-  const graph topology = graph_of(job);
-  const auto model = entry.make<T>(ctx, topology, job.summing);
-  apply_settings(*model, job);
-  run_model(*model, network_columns(*model, topology), job,
-            text(" on ", topology.nodes(), " nodes and ", topology.edges(),
-                 topology.way() == direction::directed ? " directed" : " undirected", " edges"),
-            report);
-}
+  [[nodiscard]] bool stores() const { return !job_.checkpoint.empty() && resumed() == nullptr; }
+  [[nodiscard]] bool sweeps() const { return !job_.sweeps.empty() || job_.summarise_from; }
+
+  void run_stencil() {
+    stencil_options walls = walls_of(job_.grid);
+    if (resumed() != nullptr) {
+      const auto& mask = resumed()->template get<std::string>("program/mask");
+      walls.mask.assign(mask.begin(), mask.end());
+    } else {
+      walls.mask = mask_of(job_.grid, {.decimal = job_.graph_options.decimal,
+                                       .on_note = job_.graph_options.on_note});
+    }
+    if (stores()) stored_.put("program/mask", std::string(walls.mask.begin(), walls.mask.end()));
+    run_model(*entry_.make<T>(context_, grid_of(job_.grid), walls), nullptr,
+              text(" on ", job_.grid.shape, " cells"));
+  }
+
+  void run_network() {
+    const graph topology = graph_of(job_);
+    auto model = entry_.make<T>(context_, topology, job_.summing);
+    if (const auto as_before =
+            resumed() != nullptr
+                ? other_formulation(*resumed(), model->formulation(), context_.on_gpu())
+                : std::nullopt) {
+      model.reset();
+      model = entry_.make<T>(context_, topology, *as_before);
+    }
+    if (stores()) store_graph(stored_, topology);
+    store_formulation(stored_, model->formulation(), context_.on_gpu());
+    run_model(*model, &topology,
+              text(" on ", topology.nodes(), " nodes and ", topology.edges(),
+                   topology.way() == direction::directed ? " directed" : " undirected", " edges"));
+  }
+
+  // A solve takes its state from the checkpoint, but a sweep's later members need the start.
+  state<T> start(rhs<T>& model, const graph* topology) {
+    if (resumed() == nullptr) {
+      apply_settings(dynamic_cast<with_parameters<T>&>(model), job_, topology);
+      state<T> x = starting_state(job_, model, topology);
+      if (stores() && sweeps()) stored_.put("program/start", x.to_host());
+      return x;
+    }
+    const detail::ledger book = detail::ledger::reading(context_, *resumed());
+    detail::keep_parameters(book.in(sweeps() ? "problem" : "model"), model);
+    state<T> x(context_, model.size());
+    if (sweeps()) book.values("program/start", view_of(x));
+    return x;
+  }
+
+  void run_model(rhs<T>& model, const graph* topology, const std::string& place) {
+    prepared_run<T> ready{model, start(model, topology), columns_of(model, topology, job_),
+                          stored_};
+    report_(text(job_.model, place, ", in ", std::is_same_v<T, float> ? "f32" : "f64", " on the ",
+                 context_.describe(),
+                 resumed() != nullptr && !sweeps() ? text(", from t = ", resumed()->time()) : ""));
+    if (const auto* summing = dynamic_cast<const network<T>*>(&model)) {
+      const formulation_report& summed = summing->formulation();
+      report_(text("the ", name_of(summed.formulation), " formulation",
+                   summed.separated ? ", separated" : "", " (", summed.reason, ")"));
+    }
+    if (sweeps())
+      sweep_and_write(ready, job_, report_);
+    else
+      solve_and_write(ready, job_, report_);
+  }
+
+  const run_description& job_;
+  const reporter& report_;
+  const catalogue_entry& entry_;
+  context context_;
+  checkpoint stored_;
+};
 
 }  // namespace
 
 void run(const run_description& job, const reporter& report) {
-  check_output(job);
+  check_outputs(job);
   if (job.model == fitted_model) return run_fit(job, report);
-  const catalogue_entry& entry = model_named(job.model);
   if (job.single_precision)
-    run_in<float>(job, entry, report);
+    runner<float>(job, report).run();
   else
-    run_in<double>(job, entry, report);
+    runner<double>(job, report).run();
 }
 
 }  // namespace rhodes::cli

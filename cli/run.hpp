@@ -35,12 +35,27 @@ struct run_description {
   bool single_precision = false;
   std::uint64_t seed = 0;
   std::string out = "-";
+  std::string plot;
+  std::string checkpoint;
+  /// The words that described it, which checkpoints and results keep.
+  std::vector<std::string> arguments;
+  /// Of a resumed run: where its rows so far are, and the file that it came from.
+  std::string earlier_out;
+  std::string resumed_file;
 };
 
 using reporter = std::function<void(const std::string&)>;
 
+/// A signal stopped the run. The message says what is left of it.
+class interruption : public error {
+ public:
+  interruption(int number, const std::string& message) : error(message), signal(number) {}
+  int signal;
+};
+
 /// Solves and writes the result. If the solve fails, the result ends with the last good state, and
 /// the `solve_error` is thrown on. A sweep throws one at the end if any member failed.
+/// SIGINT, SIGTERM and SIGHUP become an `interruption`.
 void run(const run_description& job, const reporter& report);
 
 /// The part of `run` that fits a Gaussian process. It writes the result, and then throws

@@ -1,9 +1,10 @@
 #include "set_up.hpp"
 
 #include "specifications.hpp"
+#include "stored_run.hpp"
 
+#include <rhodes/io/input/fields.hpp>
 #include <rhodes/io/make_graph.hpp>
-#include <rhodes/io/text_file.hpp>
 #include <rhodes/models/observables.hpp>
 #include <rhodes/models/summaries.hpp>
 
@@ -19,10 +20,13 @@ using detail::require;
 
 namespace {
 
-std::vector<double> values_for(const run_description& job, const std::string& specification,
-                               std::string_view name, index_t count) {
-  return values_from(specification, name, count, job.seed,
-                     job.grid.shape.empty() ? 0 : grid_of(job.grid).x.cells);
+value_options reading_of(const run_description& job, std::vector<std::string> names,
+                         const graph* topology) {
+  return {.names = std::move(names),
+          .nodes = topology,
+          .shape = job.grid.shape.empty() ? std::vector<index_t>() : shape_of(job.grid),
+          .decimal = job.graph_options.decimal,
+          .on_note = job.graph_options.on_note};
 }
 
 template <class Quantity, real T>
@@ -62,13 +66,14 @@ std::vector<Quantity> quantities(const run_description& job, const std::vector<s
 graph graph_of(const run_description& job) {
   require(!job.graph.empty(), "a graph is needed: give --graph FILE, or a generator:\n",
           describe_generators());
-  graph topology = make_graph(job.graph, job.graph_options, job.seed);
+  graph topology = job.solving.resume ? graph_in(*job.solving.resume)
+                                      : make_graph(job.graph, job.graph_options, job.seed);
   if (job.normalise) topology.normalise_by_degree();
   return topology;
 }
 
 template <real T>
-void apply_settings(with_parameters<T>& model, const run_description& job) {
+void apply_settings(with_parameters<T>& model, const run_description& job, const graph* topology) {
   const std::vector<parameter_info> known = model.parameters();
   std::set<std::string> seen;
   for (const std::string& setting : job.settings) {
@@ -85,12 +90,16 @@ void apply_settings(with_parameters<T>& model, const run_description& job) {
     } else {
       require(about->kind != parameter_kind::number, "the parameter ", in_quotes(name),
               " is one number, not ", in_quotes(value));
-      model.set(name, values_for(job, value, name, about->size));
+      model.set(name, values_from(value, name, about->size, job.seed,
+                                  reading_of(job, {name},
+                                             about->kind == parameter_kind::per_node ? topology
+                                                                                     : nullptr)));
     }
   }
 }
 
-std::vector<double> start_of(const run_description& job, const layout& shape) {
+std::vector<double> start_of(const run_description& job, const layout& shape,
+                             const graph* topology) {
   std::map<std::string, std::string> by_field;
   for (const std::string& given : job.start) {
     const std::size_t equals = given.find('=');
@@ -98,7 +107,8 @@ std::vector<double> start_of(const run_description& job, const layout& shape) {
     if (equals == std::string::npos || std::filesystem::exists(given, ignored)) {
       require(job.start.size() == 1,
               "give the start once as VALUE, or as FIELD=VALUE for each field");
-      return values_for(job, given, "x0", shape.size());
+      return values_from(given, "x0", shape.size(), job.seed,
+                         reading_of(job, shape.all_fields(), topology));
     }
     const std::string field(detail::trim(given.substr(0, equals)));
     static_cast<void>(shape.find(field));
@@ -110,33 +120,41 @@ std::vector<double> start_of(const run_description& job, const layout& shape) {
   for (const std::string& field : shape.all_fields()) {
     const std::string& given = by_field.emplace(field, *usual++).first->second;
     const std::string name = start.empty() ? "x0" : "x0 " + field;
-    const std::vector<double> values = values_for(job, given, name, shape.find(field).count);
+    const std::vector<double> values = values_from(
+        given, name, shape.find(field).count, job.seed,
+        reading_of(job, {field}, std::ranges::count(shape.fields, field) > 0 ? topology : nullptr));
     start.insert(start.end(), values.begin(), values.end());
   }
   return start;
 }
 
 template <real T>
-std::vector<observable<T>> observables_of(const run_description& job, const rhs<T>& model) {
+std::vector<observable<T>> observables_of(const run_description& job,
+                                          const std::vector<std::string>& names,
+                                          const rhs<T>& model) {
   using namespace models;
   return quantities<observable<T>, T>(
-      job, job.observe, model,
-      {order_parameter<T>, order_parameter<T>, mean<T>, minimum<T>, maximum<T>});
+      job, names, model, {order_parameter<T>, order_parameter<T>, mean<T>, minimum<T>, maximum<T>});
 }
 
 template <real T>
-std::vector<summary<T>> summaries_of(const run_description& job, const rhs<T>& model) {
+std::vector<summary<T>> summaries_of(const run_description& job,
+                                     const std::vector<std::string>& names, const rhs<T>& model) {
   using namespace models::summaries;
   return quantities<summary<T>, T>(
-      job, job.observe.empty() ? std::vector<std::string>{"mean"} : job.observe, model,
-      {order_parameter<T>, order_parameter<T>, mean<T>, minimum<T>, maximum<T>});
+      job, names, model, {order_parameter<T>, order_parameter<T>, mean<T>, minimum<T>, maximum<T>});
 }
 
-template void apply_settings(with_parameters<float>&, const run_description&);
-template void apply_settings(with_parameters<double>&, const run_description&);
-template std::vector<summary<float>> summaries_of(const run_description&, const rhs<float>&);
-template std::vector<summary<double>> summaries_of(const run_description&, const rhs<double>&);
-template std::vector<observable<float>> observables_of(const run_description&, const rhs<float>&);
-template std::vector<observable<double>> observables_of(const run_description&, const rhs<double>&);
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define RHODES_INSTANTIATE(T)                                                                    \
+  template void apply_settings(with_parameters<T>&, const run_description&, const graph*);       \
+  template std::vector<summary<T>> summaries_of(const run_description&,                          \
+                                                const std::vector<std::string>&, const rhs<T>&); \
+  template std::vector<observable<T>> observables_of(                                            \
+      const run_description&, const std::vector<std::string>&, const rhs<T>&)
+
+// NOLINTEND(bugprone-macro-parentheses)
+RHODES_INSTANTIATE(float);
+RHODES_INSTANTIATE(double);
 
 }  // namespace rhodes::cli

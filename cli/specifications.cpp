@@ -1,8 +1,9 @@
 #include "specifications.hpp"
 
+#include <rhodes/core/errors.hpp>
 #include <rhodes/core/random.hpp>
-#include <rhodes/io/read_values.hpp>
-#include <rhodes/io/text_file.hpp>
+#include <rhodes/io/input/fields.hpp>
+#include <rhodes/io/input/file_part.hpp>
 
 #include <cmath>
 
@@ -11,11 +12,6 @@ namespace {
 
 using detail::in_quotes;
 using detail::require;
-
-bool is_file(const std::string& name) {
-  std::error_code ignored;
-  return std::filesystem::exists(name, ignored);
-}
 
 std::vector<std::string> arguments_of(const std::string& specification) {
   std::vector<std::string> arguments;
@@ -62,7 +58,7 @@ std::optional<std::vector<double>> numbers_in(std::string_view list, char separa
 }
 
 std::vector<double> values_from(const std::string& specification, std::string_view name,
-                                index_t count, std::uint64_t seed, index_t row_length) {
+                                index_t count, std::uint64_t seed, value_options reading) {
   if (const auto number = detail::parse_number(specification)) {
     require(std::isfinite(*number), name, " is ", *number, ", which is not finite");
     std::vector<double> same(count, *number);
@@ -71,14 +67,20 @@ std::vector<double> values_from(const std::string& specification, std::string_vi
   if (specification.starts_with("normal:") || specification.starts_with("uniform:")) {
     return draw(specification, count, {.seed = seed, .stream = stream_of(name)});
   }
-  if (const auto listed = numbers_in(specification, ','); listed && !is_file(specification)) {
+  const auto named = detail::file_part_in(specification);
+  if (const auto listed = numbers_in(specification, ','); listed && !named) {
     require(std::ssize(*listed) == count, in_quotes(specification), " lists ", listed->size(),
             " values, but ", name, " needs ", count);
     return *listed;
   }
-  require(is_file(specification), "the value ", in_quotes(specification), " of ", name,
-          " is not a number, a file, V,V,..., normal:MEAN,DEVIATION or uniform:LOW,HIGH");
-  std::vector<double> values = read_values(specification, row_length);
+  if (!named) {
+    throw input_error(detail::text(
+        "the value ", in_quotes(specification), " of ", name,
+        " is not a number, a file, V,V,..., normal:MEAN,DEVIATION or uniform:LOW,HIGH"));
+  }
+  reading.part = named->part;
+  const index_t row_length = reading.shape.empty() ? 0 : reading.shape.back();
+  std::vector<double> values = read_values(named->file, reading);
   require(std::ssize(values) == count, specification, " holds ", values.size(), " values, but ",
           name, " needs ", count,
           values[0] == 0 &&

@@ -1,7 +1,7 @@
 // Values given as short texts, such as "normal:0,1".
 #pragma once
 
-#include <rhodes/core/compiler.hpp>
+#include <rhodes/io/read_values.hpp>
 
 #include <cstdint>
 #include <optional>
@@ -15,9 +15,8 @@ namespace rhodes::cli {
 std::optional<std::vector<double>> numbers_in(std::string_view list, char separator);
 
 /// `count` values from a number, a list, a distribution or a file. Each `name` draws from a random
-/// stream of its own, so adding one option does not change what another draws. A file may have rows
-/// of `row_length`.
+/// stream of its own, so adding one option does not change what another draws.
 std::vector<double> values_from(const std::string& specification, std::string_view name,
-                                index_t count, std::uint64_t seed, index_t row_length = 0);
+                                index_t count, std::uint64_t seed, value_options reading);
 
 }  // namespace rhodes::cli

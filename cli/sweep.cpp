@@ -1,140 +1,28 @@
-#include "sweep.hpp"
-
+#include "members.hpp"
+#include "save_spool.hpp"
 #include "set_up.hpp"
-#include "specifications.hpp"
+#include "solving.hpp"
+#include "supervisor.hpp"
+#include "sweep_picture.hpp"
 
 #include <rhodes/integrators/sweep.hpp>
-#include <rhodes/io/csv_writer.hpp>
-#include <rhodes/io/read_table.hpp>
-#include <rhodes/io/text_file.hpp>
 
 #include <algorithm>
-#include <chrono>
-#include <cmath>
+#include <limits>
 
 namespace rhodes::cli {
 namespace {
 
-using detail::in_quotes;
 using detail::require;
 using detail::text;
-
-std::string name_in(const std::string& assignment) {
-  return std::string(detail::trim(assignment.substr(0, assignment.find('='))));
-}
-
-sweep_axis axis_of(const std::string& given) {
-  const std::string values = given.substr(given.find('=') + 1);
-  const auto listed = numbers_in(values, ',');
-  if (listed) return {name_in(given), *listed};
-  const std::vector<double> range = numbers_in(values, ':').value_or(std::vector<double>());
-  require(range.size() == 3 && range[2] == std::floor(range[2]) && range[2] >= 1 &&
-              range[2] <= static_cast<double>(members::most),
-          "--sweep needs NAME=A:B:COUNT with a whole count from 1, NAME=V,V,... or a file, not ",
-          in_quotes(given));
-  return sweep_axis::evenly(name_in(given), range[0], range[1], static_cast<index_t>(range[2]));
-}
-
-members members_in(const std::string& file, const reporter& report) {
-  const data_table rows =
-      read_table(file, {.on_note = [&report](const std::string& note) {
-                   report("note: " + note + "; members count the rows that remain");
-                 }});
-  require(!rows.names.empty(), file,
-          " needs a header that names a parameter or field for each column");
-  std::vector<sweep_axis> columns;
-  columns.reserve(rows.columns);
-  for (index_t column = 0; column < rows.columns; ++column) {
-    std::vector<double> values(rows.rows());
-    for (index_t row = 0; row < rows.rows(); ++row)
-      values[row] = rows.values[row * rows.columns + column];
-    columns.emplace_back(rows.names[column], std::move(values));
-  }
-  return members::table(std::move(columns));
-}
-
-members members_of(const run_description& job, const reporter& report) {
-  std::vector<sweep_axis> axes;
-  for (const std::string& given : job.sweeps) {
-    std::error_code ignored;
-    if (given.find('=') == std::string::npos || std::filesystem::exists(given, ignored)) {
-      require(job.sweeps.size() == 1, "a table of members, as in ", in_quotes(given),
-              ", must be the only --sweep");
-      return members_in(given, report);
-    }
-    axes.push_back(axis_of(given));
-  }
-  return axes.empty() ? members(1) : members::grid(std::move(axes));
-}
-
-void refuse_settings_of(const members& all, const run_description& job) {
-  for (const sweep_axis& each : all.axes()) {
-    for (const auto* list : {&job.settings, &job.start}) {
-      for (const std::string& given : *list)
-        require(name_in(given) != each.name(), in_quotes(each.name()), " is both set and swept");
-    }
-  }
-}
-
-// As a solve does, a member that ends early ends its rows with its last good state.
-template <real T>
-void write_saves(csv_writer& out, const sweep_result<T>& result, const columns<T>& written,
-                 rhs<T>& model, const members& all, const run_description& job) {
-  state<T> placed(model.context(), written.fields || written.observed ? model.size() : 0);
-  const auto write = [&](index_t member, double t, std::span<const T> values) {
-    if (placed.size() == 0) return out.write(member, t, values);
-    placed.assign(std::vector(values.begin(), values.end()));
-    written.row({model.context(), t, placed}, [&](const auto& row) { out.write(member, t, row); });
-  };
-  auto& named = dynamic_cast<with_parameters<T>&>(model);
-  for (index_t member = 0; member < result.size(); ++member) {
-    // An auxiliary field may depend on the parameters.
-    for (const sweep_axis& each : all.axes()) {
-      if (written.fields && std::ranges::count(model.layout().fields, each.name()) == 0)
-        named.set(each.name(), each.value_of(member));
-    }
-    const member_report& report = result.reports()[member];
-    for (index_t save = 0; save < report.saves; ++save)
-      write(member, result.times[save], result.saved(member, save));
-    const bool is_ahead =
-        report.saves == 0 ||
-        (report.time - result.times[report.saves - 1]) * (job.span.end - job.span.start) > 0;
-    if (report.ending != ending::reached && is_ahead)
-      write(member, report.time, result.final_state(member));
-  }
-}
+using words = std::vector<std::string>;
 
 template <real T>
-std::vector<std::string> summary_columns(const members& all, const sweep_options<T>& kept,
-                                         bool is_system) {
-  std::vector<std::string> names;
-  for (const sweep_axis& each : all.axes()) names.push_back(each.name());  // NOLINT(performance-*)
-  names.emplace_back("failed");
-  for (const summary<T>& each : kept.summaries) {
-    // A system's field is one value, which is its own mean.
-    const std::size_t first = each.name.find('[') + 1;
-    const std::string name =
-        is_system ? each.name.substr(first, each.name.size() - first - 1) : each.name;
-    for (const char* word : {"mean", "min", "max"}) names.push_back(text(word, "(", name, ")"));
-  }
+words names_in(const rhs<T>& model) {
+  words names = model.layout().all_fields();
+  for (const parameter_info& each : dynamic_cast<const with_parameters<T>&>(model).parameters())
+    names.push_back(each.name);
   return names;
-}
-
-template <real T>
-void write_summaries(csv_writer& out, const sweep_result<T>& result, const members& all,
-                     const sweep_options<T>& kept) {
-  std::vector<double> row;
-  for (index_t member = 0; member < result.size(); ++member) {
-    const member_report& report = result.reports()[member];
-    row.clear();
-    for (const sweep_axis& each : all.axes()) row.push_back(each.value_of(member));
-    row.push_back(is_failure(report.ending) ? 1 : 0);
-    for (const summary<T>& each : kept.summaries) {
-      const member_summary& found = result.summary(each.name)[member];
-      row.insert(row.end(), {found.mean, found.minimum, found.maximum});
-    }
-    out.write(member, report.time, row);
-  }
 }
 
 template <real T>
@@ -153,49 +41,230 @@ void explain_failures(const sweep_result<T>& result, const reporter& report) {
                     text(result.failures(), " of ", result.size(), " members failed"));
 }
 
+template <real T>
+class sweeping {
+ public:
+  sweeping(prepared_run<T>& ready, const run_description& job, const reporter& report)
+      : model_(ready.model),
+        start_(ready.x),
+        written_(ready.written),
+        job_(job),
+        report_(report),
+        all_(members_of(job, names_in(model_), ready.stored, report)),
+        options_(job.solving),
+        saves_(job.span, options_, true),
+        is_rectangular_(kind_of_result(job.out) == result_kind::hdf5),
+        supervisor_(job, ready.stored, static_cast<double>(start_.size()) * sizeof(T), all_.size(),
+                    report) {
+    layout_.leading = {"member", "t"};
+    layout_.axes.push_back({"member", all_.size()});
+    for (const sweep_axis& each : all_.axes()) {
+      std::erase_if(layout_.arrays, [&](const result_array& array) {
+        return array.name == "parameters/" + each.name();
+      });
+    }
+    if (job.summarise_from)
+      plan_summaries();
+    else
+      plan_saves();
+    result_writer::check(job.out, layout_);
+  }
+
+  void run() {
+    supervisor_.watch(options_, [this](checkpoint& made) {
+      if (spool_) spool_->keep(made);
+      made.put("sweeping/draws", kept_.summaries.empty() ? 0.0 : 1.0);
+    });
+    result_ = sweep(model_, all_, start_, job_.span, options_, kept_);
+    const std::string elapsed = supervisor_.stop_clock();
+    if (supervisor::is_signalled()) supervisor_.interrupt("in the sweep");
+    if (is_rectangular_) describe_members();
+    result_writer out(job_.out, layout_);
+    for (index_t member = 0; member < result_.size(); ++member) {
+      if (job_.summarise_from)
+        write_summaries(out, member);
+      else
+        write_saves(out, member);
+    }
+    out.finish();
+    if (!job_.plot.empty()) draw();
+    report_(text(name_of(options_.method), " on the ", name_of(result_.path), " path (",
+                 result_.reason, "): ", result_.size(),
+                 result_.size() == 1 ? " member in " : " members in ", elapsed,
+                 options_.resume ? " since the checkpoint" : "", output_summary(job_, out.rows())));
+    explain_failures(result_, report_);
+  }
+
+ private:
+  // A system's field is one value, which is its own mean.
+  [[nodiscard]] std::string name_of_summary(const std::string& name) const {
+    const std::size_t first = name.find('[') + 1;
+    return model_named(job_.model).is_system() ? name.substr(first, name.size() - first - 1) : name;
+  }
+
+  void plan_summaries() {
+    require(options_.save_every || !options_.save_at.empty(),
+            "summaries are taken at the saves: give --save-every or --save-at");
+    kept_.summaries =
+        summaries_of(job_, job_.observe.empty() ? words{"mean"} : job_.observe, model_);
+    kept_.summarise_from = job_.summarise_from;
+    kept_.keep_final_states = false;
+    layout_.single_precision = false;
+    layout_.variables.clear();
+    for (const sweep_axis& each : all_.axes()) layout_.variables.push_back({each.name()});
+    layout_.variables.push_back({"failed"});
+    for (const summary<T>& each : kept_.summaries) {
+      for (const char* word : {"mean", "min", "max"})
+        layout_.variables.push_back({text(word, "(", name_of_summary(each.name), ")")});
+    }
+    layout_.row_axes = {"member"};
+    layout_.rows = all_.size();
+    layout_.may_end_early = false;
+  }
+
+  void plan_saves() {
+    require(saves_.count() <= (index_t{1} << 60) / all_.size() / model_.size(),
+            "the sweep has too many saves to write");
+    layout_.rows = all_.size() * saves_.count();
+    layout_.may_end_early = layout_.may_end_early && !is_rectangular_;
+    const bool draws =
+        options_.resume ? options_.resume->number("sweeping/draws") != 0 : !job_.plot.empty();
+    require(draws || job_.plot.empty(),
+            "this sweep has kept nothing to draw: give --plot when a sweep starts");
+    if (draws) {
+      const bool has_phases = model_named(job_.model).phases != phases::none;
+      kept_.summaries = summaries_of(
+          job_, job_.observe.empty() ? words{has_phases ? "order" : "mean"} : job_.observe, model_);
+    }
+    save_spool& spool =
+        spool_.emplace(job_, all_.size(), model_.size() * index_t{sizeof(T)}, saves_.count());
+    kept_.on_save = [&spool](const sweep_save<T>& saved) {
+      spool.put(saved.save, saved.first_member,
+                detail::bytes_of(saved.states.data(), saved.states.size()));
+    };
+  }
+
+  // Calls `use` with a member's row for this state.
+  void with_row(index_t member, double t, std::span<const T> values, const auto& use) {
+    if (supervisor::is_signalled()) supervisor_.interrupt("while writing " + job_.out);
+    if (written_.hold_state()) return use(values);
+    // An auxiliary field may depend on the parameters.
+    for (const sweep_axis& each : all_.axes()) {
+      if (written_.fields && !is_field(each.name()))
+        dynamic_cast<with_parameters<T>&>(model_).set(each.name(), each.value_of(member));
+    }
+    start_.assign(std::vector(values.begin(), values.end()));
+    written_.row({model_.context(), t, start_}, use);
+  }
+
+  [[nodiscard]] bool is_field(const std::string& name) const {
+    return std::ranges::count(model_.layout().all_fields(), name) > 0;
+  }
+
+  // What the rows of a table show, and an array over members and saves cannot.
+  void describe_members() {
+    const auto add = [this](const std::string& name, const auto& value_of) {
+      result_array& added = layout_.arrays.emplace_back(result_array{{name, {"member"}}});
+      for (index_t member = 0; member < all_.size(); ++member)
+        added.values.push_back(value_of(member));
+    };
+    add("ending",
+        [this](index_t member) { return static_cast<int>(result_.reports()[member].ending); });
+    if (job_.summarise_from) return;
+    layout_.row_axes = {"member", "t"};
+    layout_.axes.push_back({"t", saves_.count()});
+    for (const sweep_axis& each : all_.axes())
+      add((is_field(each.name()) ? "start_" : "") + each.name(),
+          [&each](index_t member) { return each.value_of(member); });
+    add("final_t", [this](index_t member) { return result_.reports()[member].time; });
+    const std::size_t first = layout_.arrays.size();
+    for (result_variable each : layout_.variables) {
+      each.axes.insert(each.axes.begin(), "member");
+      layout_.arrays.push_back({{"final_" + each.name, each.axes}});
+    }
+    for (index_t member = 0; member < all_.size(); ++member) {
+      with_row(member, result_.reports()[member].time, result_.final_state(member),
+               [&](const auto& row) {
+                 auto from = row.begin();
+                 for (std::size_t k = 0; k < layout_.variables.size(); ++k) {
+                   std::vector<double>& values = layout_.arrays[first + k].values;
+                   const auto to = from + layout_.size_of(layout_.variables[k]);
+                   values.insert(values.end(), std::exchange(from, to), to);
+                 }
+               });
+    }
+  }
+
+  // As a solve does, a member that ends early ends its rows with its last good state.
+  void write_saves(result_writer& out, index_t member) {
+    const auto write = [&](double t, std::span<const T> values) {
+      with_row(member, t, values, [&](const auto& row) { out.write(member, t, row); });
+    };
+    const member_report& report = result_.reports()[member];
+    for (index_t save = 0; spool_ && save < report.saves; ++save)
+      write(saves_.time_of(save), {reinterpret_cast<const T*>(spool_->get(member, save)),
+                                   static_cast<std::size_t>(model_.size())});
+    for (index_t save = report.saves; is_rectangular_ && save < saves_.count(); ++save)
+      out.write(member, saves_.time_of(save),
+                std::vector(layout_.width(), std::numeric_limits<T>::quiet_NaN()));
+    const bool is_ahead =
+        report.saves == 0 ||
+        (report.time - saves_.time_of(report.saves - 1)) * (job_.span.end - job_.span.start) > 0;
+    if (!is_rectangular_ && report.ending != ending::reached && is_ahead)
+      write(report.time, result_.final_state(member));
+  }
+
+  void write_summaries(result_writer& out, index_t member) const {
+    if (supervisor::is_signalled()) supervisor_.interrupt("while writing " + job_.out);
+    const member_report& report = result_.reports()[member];
+    std::vector<double> row;
+    row.reserve(layout_.variables.size());
+    for (const sweep_axis& each : all_.axes()) row.push_back(each.value_of(member));
+    row.push_back(is_failure(report.ending) ? 1 : 0);
+    for (const summary<T>& each : kept_.summaries) {
+      const member_summary& found = result_.summary(each.name)[member];
+      row.insert(row.end(), {found.mean, found.minimum, found.maximum});
+    }
+    out.write(member, report.time, row);
+  }
+
+  void draw() const {
+    figure drawn{text(job_.model, ", ", all_.size(), " members")};
+    for (const summary<T>& each : kept_.summaries) {
+      std::vector<member_summary> found = result_.summary(each.name);
+      for (index_t member = 0; member < all_.size(); ++member) {
+        if (is_failure(result_.reports()[member].ending)) found[member] = {};
+      }
+      drawn.panels.push_back(
+          sweep_panel(all_, name_of_summary(each.name), found, job_.summarise_from.has_value()));
+    }
+    write_figure(job_.plot, drawn);
+  }
+
+  rhs<T>& model_;
+  state<T>& start_;  ///< After the sweep, room for any state.
+  const columns<T>& written_;
+  const run_description& job_;
+  const reporter& report_;
+  members all_;
+  solve_options options_;
+  detail::save_schedule saves_;
+  bool is_rectangular_;
+  supervisor supervisor_;
+  result_layout layout_ = written_.layout;
+  sweep_options<T> kept_;
+  std::optional<save_spool> spool_;
+  sweep_result<T> result_;
+};
+
 }  // namespace
 
 template <real T>
-void sweep_and_write(rhs<T>& model, const state<T>& start, const columns<T>& written,
-                     const run_description& job, const reporter& report) {
-  const members all = members_of(job, report);
-  refuse_settings_of(all, job);
-  solve_options options = job.solving;
-  sweep_options<T> kept{.summarise_from = job.summarise_from};
-  const bool has_saves = options.save_every || !options.save_at.empty();
-  std::vector<std::string> names;
-  if (job.summarise_from) {
-    require(has_saves, "summaries are taken at the saves: give --save-every or --save-at");
-    kept.summaries = summaries_of(job, model);
-    kept.keep_final_states = false;
-    names = summary_columns(all, kept, model_named(job.model).is_system());
-  } else if (!has_saves) {
-    options.save_at = {job.span.start};
-    if (job.span.end != job.span.start) options.save_at.push_back(job.span.end);
-  }
-  const std::vector<std::string> leading{"member", "t"};
-  csv_writer out = names.empty() ? csv_writer(job.out, written.count, written.name, leading)
-                                 : csv_writer(
-                                       job.out, std::ssize(names),
-                                       [&names](index_t i) { return names[i]; }, leading);
-
-  const auto began = std::chrono::steady_clock::now();
-  const sweep_result<T> result = sweep(model, all, start, job.span, options, kept);
-  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - began;
-  if (job.summarise_from)
-    write_summaries(out, result, all, kept);
-  else
-    write_saves(out, result, written, model, all, job);
-  out.finish();
-  report(text(name_of(options.method), " on the ", name_of(result.path), " path (", result.reason,
-              "): ", result.size(), result.size() == 1 ? " member in " : " members in ",
-              std::round(elapsed.count() * 1e5) / 100, " ms"));
-  explain_failures(result, report);
+void sweep_and_write(prepared_run<T>& ready, const run_description& job, const reporter& report) {
+  sweeping<T>(ready, job, report).run();
 }
 
-template void sweep_and_write(rhs<float>&, const state<float>&, const columns<float>&,
-                              const run_description&, const reporter&);
-template void sweep_and_write(rhs<double>&, const state<double>&, const columns<double>&,
-                              const run_description&, const reporter&);
+template void sweep_and_write(prepared_run<float>&, const run_description&, const reporter&);
+template void sweep_and_write(prepared_run<double>&, const run_description&, const reporter&);
 
 }  // namespace rhodes::cli

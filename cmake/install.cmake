@@ -11,5 +11,5 @@ install(EXPORT rhodes-targets NAMESPACE rhodes:: DESTINATION ${package_dir})
 configure_package_config_file(cmake/rhodes-config.cmake.in rhodes-config.cmake
                               INSTALL_DESTINATION ${package_dir})
 write_basic_package_version_file(rhodes-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/cuda20.cmake ${PROJECT_BINARY_DIR}/rhodes-config.cmake
+install(FILES cmake/cuda20.cmake cmake/file_libraries.cmake ${PROJECT_BINARY_DIR}/rhodes-config.cmake
               ${PROJECT_BINARY_DIR}/rhodes-config-version.cmake DESTINATION ${package_dir})

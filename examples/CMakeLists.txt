@@ -1,6 +1,6 @@
 # Each example checks its own answer, and so is a test.
 set(examples basin_stability.cpp batched.cu bouncing_ball.cu forced_decay.cu lyapunov.cu
-             nudged_field.cpp own_coupling.cu own_covariance.cu reactor.cu separable.cu
+             nudged_field.cpp own_coupling.cu own_covariance.cu reactor.cu resumable.cpp separable.cu
              synchronisation.cpp tripping_lines.cu vorticity.cu with_odeint.cpp)
 if(rhodes_with_cuda)
   list(APPEND examples foreign_memory.cu)
@@ -13,7 +13,7 @@ foreach(source IN LISTS examples)
   add_test(NAME example.${name} COMMAND ${name})
   set_tests_properties(example.${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
-rhodes_stencil_sources(reactor.cu vorticity.cu)
+rhodes_stencil_sources(reactor.cu resumable.cpp vorticity.cu)
 
 find_library(FFTW_LIBRARY fftw3 REQUIRED)
 target_link_libraries(vorticity PRIVATE ${FFTW_LIBRARY} $<TARGET_NAME_IF_EXISTS:CUDA::cufft>)

@@ -18,13 +18,17 @@ adaptive_loop<T>::adaptive_loop(trajectory<T>& run, std::unique_ptr<adaptive_ste
 }
 
 template <real T>
-void adaptive_loop<T>::finish(step_limits leg) {
+void adaptive_loop<T>::finish(step_limits leg, bool resumes) {
   if (leg.start == leg.end) return;
-  driver_.t = leg.start;
-  driver_.how = ending::reached;
+  if (!resumes) {
+    driver_.t = leg.start;
+    driver_.how = ending::reached;
+    if (driver_.size == 0) driver_.size = choose_first_step(leg);
+    start_afresh(leg);
+  } else if (leg.fixed != 0 && driver_.origin == driver_.t) {
+    method_->forget_slope();
+  }
   review_.begin(driver_);
-  if (driver_.size == 0) driver_.size = choose_first_step(leg);
-  start_afresh(leg);
   const double max_step = leg.max_step;
   while (driver_.goes_on(leg) && run_.goes_on()) {
     if (leg.fixed == 0)
@@ -38,8 +42,14 @@ void adaptive_loop<T>::finish(step_limits leg) {
     if (is_failure(driver_.how)) explain_failure(run_, driver_, leg);
     run_.statistics.ending = driver_.how;
     review_.look(run_, driver_);
-    run_.report();
+    run_.pause();
   }
+}
+
+template <real T>
+void adaptive_loop<T>::keep(const ledger& book) {
+  method_->keep(book);
+  if (events_) events_->keep(book);
 }
 
 template <real T>

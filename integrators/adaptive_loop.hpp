@@ -13,8 +13,11 @@ class adaptive_loop {
   adaptive_loop(trajectory<T>& run, std::unique_ptr<adaptive_stepper<T>> method,
                 const tolerance& allowed, int order, index_t member);
 
-  /// From the current state, which may have been changed, as may the model.
-  void finish(step_limits leg);
+  /// From the current state, which may have been changed, as may the model, unless it `resumes`.
+  void finish(step_limits leg, bool resumes);
+  [[nodiscard]] step_driver& driver() { return driver_; }
+  /// All but the driver.
+  void keep(const ledger& book);
   [[nodiscard]] bool loops_on_card() const { return on_card_ != nullptr; }
 
  private:

@@ -41,6 +41,7 @@ class controlled_pair final : public adaptive_stepper<T> {
 
   void move_on() override { pair_->move_on(); }
   void forget_slope() override { pair_->forget_slope(); }
+  void keep(const ledger& book) override { pair_->keep(book); }
   [[nodiscard]] const T* end_slope() const override { return pair_->end_slope(); }
   stage_sequence<T>* stages() override { return blind_to_time_ ? nullptr : pair_->stages(); }
   double longest_step(view<const T> from, double t) override {
@@ -103,6 +104,7 @@ class without_estimate final : public embedded_stepper<T> {
   }
 
   void forget_slope() override { plain_->forget_slope(); }
+  void keep(const ledger& book) override { plain_->keep(book); }
 
  private:
   std::unique_ptr<fixed_stepper<T>> plain_;

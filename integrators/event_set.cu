@@ -1,5 +1,6 @@
 #include <rhodes/integrators/event_set.hpp>
 
+#include <rhodes/integrators/checkpoint/fields.hpp>
 #include <rhodes/integrators/events.hpp>
 #include <rhodes/integrators/vector_ops.hpp>
 
@@ -189,6 +190,21 @@ bool event_set<T>::act(step_driver& driver) {
         text("an event's action at t = ", driver.t, " left a value that is not finite"));
   }
   return true;
+}
+
+template <real T>
+void event_set<T>::keep(const ledger& book) {
+  for (std::size_t e = 0; e < events_.size(); ++e) {
+    if (!events_[e].what->is_criterion)
+      book.records(text("watches_", e), events_[e].before.values(), watch_fields);
+  }
+  std::vector<std::pair<std::pair<int, index_t>, event_pace<T>>> all(paces_.begin(), paces_.end());
+  book.records("paces", all, [](auto& each, const auto& visit) {
+    visit("event", each.first.first);
+    visit("index", each.first.second);
+    pace_fields(each.second, visit);
+  });
+  paces_ = {all.begin(), all.end()};
 }
 
 template class event_set<float>;

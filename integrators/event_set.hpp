@@ -28,6 +28,8 @@ class event_set {
   /// Runs the actions on the current state, and says whether there were any. It may end the solve.
   bool act(step_driver& driver);
 
+  void keep(const ledger& book);
+
   /// For a graph's loop: looks at the end of the step that `clock` holds.
   void queue_looks(const step_run* clock, const int* moved_on);
   [[nodiscard]] view<watch_flags> flags() const { return flags_.values(); }

@@ -137,6 +137,7 @@ class fused_pair final : public embedded_stepper<T> {
 
   void move_on() override { stages_.move_on(); }
   void forget_slope() override { stages_.forget_slope(); }
+  void keep(const ledger& book) override { stages_.keep(book); }
   [[nodiscard]] const T* end_slope() const override { return stages_.end_slope(); }
   stage_sequence<T>* stages() override { return &stages_; }
 

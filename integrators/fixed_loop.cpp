@@ -14,16 +14,22 @@ template <real T>
 class fixed_loop {
  public:
   fixed_loop(trajectory<T>& run, fixed_stepper<T>& method, const step_limits& leg,
-             const stability_watch& watch)
+             const stability_watch& watch, fixed_progress& so_far)
       : run_(run),
         checks_stability_(watch.wanted),
         method_(method),
         guarded_(method.guarded()),
-        grid_(grid_of(leg)),
+        grid_(grid_of(so_far.driver, leg)),
         end_(locate(grid_, grid_.end)),
-        longest_run_(run.has_listener() ? 1 : method.longest_run()) {
+        longest_run_(so_far.longest_run),
+        next_run_(so_far.next_run),
+        bound_(so_far.bound),
+        taken_(run.statistics.steps - so_far.driver.origin_step) {
+    const index_t allowed = run.has_listener() ? 1 : method.longest_run();
+    if (longest_run_ > 0 && longest_run_ <= allowed && next_run_ > 0) return;
+    longest_run_ = allowed;
+    next_run_ = guarded_ != nullptr && watch.largest == 0 ? shortest_run : allowed;
     set_bound(tuning::first_growth_to_check * watch.largest);
-    if (guarded_ != nullptr && watch.largest == 0) next_run_ = shortest_run;
   }
 
   void finish() {
@@ -36,6 +42,7 @@ class fixed_loop {
       run_.save(*t, on_grid ? run_.current() : run_.next());
     }
     if (!approach(grid_.end) && run_.goes_on()) take_short_step();
+    if (run_.is_paused()) return;
     const bool is_cheap = run_.statistics.path != path::resident ||
                           run_.statistics.evaluations >= tuning::fewest_evaluations_to_check ||
                           run_.f.size() <= tuning::most_values_to_check_always;
@@ -56,7 +63,7 @@ class fixed_loop {
         advance_guarded(count);
       else
         advance(count);
-      run_.report();
+      run_.pause();
     }
     return target.on_grid;
   }
@@ -140,23 +147,23 @@ class fixed_loop {
   guarded_stepper<T>* guarded_;
   time_grid grid_;
   grid_place end_;
-  index_t longest_run_;
-  index_t next_run_ = longest_run_;
-  double bound_ = 0;
-  index_t taken_ = 0;
+  index_t& longest_run_;
+  index_t& next_run_;
+  double& bound_;
+  index_t taken_;
 };
 
 }  // namespace
 
 template <real T>
 void run_fixed(trajectory<T>& run, fixed_stepper<T>& method, const step_limits& leg,
-               const stability_watch& watch) {
-  fixed_loop<T>(run, method, leg, watch).finish();
+               const stability_watch& watch, fixed_progress& so_far) {
+  fixed_loop<T>(run, method, leg, watch, so_far).finish();
 }
 
 template void run_fixed(trajectory<float>&, fixed_stepper<float>&, const step_limits&,
-                        const stability_watch&);
+                        const stability_watch&, fixed_progress&);
 template void run_fixed(trajectory<double>&, fixed_stepper<double>&, const step_limits&,
-                        const stability_watch&);
+                        const stability_watch&, fixed_progress&);
 
 }  // namespace rhodes::detail

@@ -9,9 +9,24 @@ struct stability_watch {
   double largest;  ///< The starting state's largest magnitude.
 };
 
-/// Takes a leg's fixed steps in long runs.
+/// How far a leg has come. A resumed leg cuts its runs where an unbroken one would.
+struct fixed_progress {
+  step_driver driver{};  ///< For the origin of the steps.
+  index_t longest_run = 0;  ///< 0 before the leg's first run.
+  index_t next_run = 0;
+  double bound = 0;
+
+  /// All but the driver.
+  void keep(const ledger& book) {
+    book("longest_run", longest_run);
+    book("next_run", next_run);
+    book("bound", bound);
+  }
+};
+
+/// Takes the rest of a leg's fixed steps, in long runs.
 template <real T>
 void run_fixed(trajectory<T>& run, fixed_stepper<T>& method, const step_limits& leg,
-               const stability_watch& watch);
+               const stability_watch& watch, fixed_progress& so_far);
 
 }  // namespace rhodes::detail

@@ -29,6 +29,8 @@ integrator<T>::integrator(rhs<T>& model, std::function<view<T>()> find_state, do
                           const solve_options& options, bool on_default_stream) {
   detail::require(!options.save_every && options.save_at.empty(),
                   "an integrator makes no saves: advance it to each time, and read the state");
+  detail::require(!options.on_checkpoint && !options.resume,
+                  "an integrator makes no checkpoints: use solve, which can resume to a later end");
   detail::require(detail::is_finite(start), "the starting time is ", start,
                   ", which is not finite");
   parts_ = std::make_unique<machinery>(model, std::move(find_state), options, on_default_stream);

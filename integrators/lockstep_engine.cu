@@ -63,6 +63,8 @@ class lockstep final : public steps_members<T> {
     member_run<T> run = given;
     step_driver& driver = common_.driver;
     if (run.fresh) common_ = {};
+    if (!run.fresh && !has_begun_ && !take_up(run)) return;
+    has_begun_ = true;
     if (run.restarts) driver.restart(run.leg.start);
     if (result_.size() < run.count * run.size) result_ = buffer<T>(ctx, run.count * run.size);
 
@@ -79,6 +81,15 @@ class lockstep final : public steps_members<T> {
   // It does not depend on the members, so neither does the state that a failed one keeps.
   static index_t steps_per_run(const member_plan& plan) {
     return std::clamp<index_t>(nanoseconds_per_launch / plan.attempt_work, 1, 256);
+  }
+
+  // From a checkpoint. False if no member still runs.
+  bool take_up(const member_run<T>& run) {
+    const std::vector<member_state> all = model_.context().to_host(view(run.states, run.count));
+    const auto running = std::ranges::find_if(
+        all, [](const member_state& each) { return each.driver.how == ending::reached; });
+    if (running != all.end()) common_ = *running;
+    return running != all.end();
   }
 
   [[nodiscard]] index_t taken() const { return common_.driver.steps - common_.driver.origin_step; }
@@ -98,7 +109,7 @@ class lockstep final : public steps_members<T> {
       const double t = times[slot];
       const bool is_past = run.leg.reaches(now, t);
       if (!is_past && run.leg.reaches(t, run.leg.end)) return run.leg.end;
-      const grid_place place = is_past ? grid_place{0, true} : locate(grid_of(run.leg), t);
+      const grid_place place = is_past ? grid_place{0, true} : locate(grid_of(common_.driver, run.leg), t);
       if (place.whole_steps > taken()) return t;
       if (slot == run.window) return {};
       const view<T> saved(run.saved + slot * run.count * run.size, run.count * run.size);
@@ -111,7 +122,7 @@ class lockstep final : public steps_members<T> {
 
   void advance(const tableau& method, const member_run<T>& run, double target, index_t most_steps) {
     step_driver& driver = common_.driver;
-    const time_grid grid = grid_of(run.leg);
+    const time_grid grid = grid_of(driver, run.leg);
     const grid_place end = locate(grid, grid.end);
     const index_t count = min(locate(grid, target).whole_steps - taken(), most_steps);
     take(method, run,
@@ -126,6 +137,7 @@ class lockstep final : public steps_members<T> {
 
   rhs<T>& model_;
   member_state common_;
+  bool has_begun_ = false;
   buffer<T> result_;
 };
 

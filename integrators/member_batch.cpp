@@ -1,6 +1,9 @@
 #include <rhodes/integrators/member_batch.hpp>
 
+#include <rhodes/integrators/checkpoint/fields.hpp>
+
 #include <algorithm>
+#include <cstring>
 
 namespace rhodes::detail {
 namespace {
@@ -8,6 +11,7 @@ namespace {
 constexpr index_t most_attempts_per_launch = 16384;
 constexpr index_t most_slots = 1024;
 constexpr index_t most_window_bytes = index_t{1} << 29;
+constexpr index_t small_window_bytes = index_t{1} << 25;
 constexpr index_t least_log_room = 4096;
 
 }  // namespace
@@ -40,105 +44,193 @@ index_t member_batch<T>::bytes_per_member(const rhs<T>& model, const steps_membe
 template <real T>
 void member_batch<T>::run(batch_task<T> task) {
   const index_t waves = divide_up(task.count, plan_.side_by_side);
-  member_run<T> run{
-      .count = task.count,
-      .size = size_,
-      .inverse_size = 1 / static_cast<double>(size_),
-      .equations = task.equations,
-      .x = task.x,
-      .slopes = slopes_.data(),
-      .states = states_.data(),
-      .counts = counts_.data(),
-      .fresh = !task.resumed_after,
-      .first_step = abs(options_.dt.value_or(0)),
-      .leg = {},
-      .allowed = allowed_,
-      .steady_slope = options_.steady_slope.value_or(-1),
-      .most_attempts = static_cast<int>(std::clamp<index_t>(
-          nanoseconds_per_launch / waves / plan_.attempt_work, 1, most_attempts_per_launch)),
-      .event_memory = event_memory_.data(),
-      .log = log_.data(),
-      .log_room = log_.size() - most_equation_events};
-  open_window(task, run);
-  const bool fixed = options_.fixed_step || method_.error_order == 0;
-  std::vector<step_limits> legs =
-      legs_of(task.span, options_, fixed, method_.error_order, task.resumed_after.value_or(0));
-  // A leg of no length makes the saves at the very end, and sets the members' times to it.
-  if (run.window > 0 || legs.back().end != task.span.end) {
-    legs.push_back(legs.back());
-    legs.back().start = legs.back().end = task.span.end;
-  }
-  for (const step_limits& leg : legs) {
-    run.leg = leg;
-    run.restarts = true;
+  run_ = {.count = task.count,
+          .size = size_,
+          .inverse_size = 1 / static_cast<double>(size_),
+          .equations = task.equations,
+          .x = task.x,
+          .slopes = slopes_.data(),
+          .states = states_.data(),
+          .counts = counts_.data(),
+          .fresh = !task.resumed_after && !task.from,
+          .first_step = abs(options_.dt.value_or(0)),
+          .leg = {},
+          .allowed = allowed_,
+          .steady_slope = options_.steady_slope.value_or(-1),
+          .most_attempts = static_cast<int>(std::clamp<index_t>(
+              nanoseconds_per_launch / waves / plan_.attempt_work, 1, most_attempts_per_launch)),
+          .event_memory = event_memory_.data(),
+          .log = log_.data(),
+          .log_room = log_.size() - most_equation_events};
+  task_ = std::move(task);
+  const batch_place from = task_.from.value_or(batch_place());
+  open_window(from.first_save, from.window);
+  std::optional<double> last_end;
+  for (const step_limits& leg : plan_legs()) {
+    run_.leg = leg;
+    run_.restarts = last_end ? leg.start != *last_end : !task_.from;
+    if (!last_end || leg.start != leg.end) leg_start_ = leg.start;
+    last_end = leg.end;
     passed_ = leg.start;
-    if (!finish_leg(task, run)) break;
+    if (!finish_leg()) break;
   }
-  flush_window(task, run);
+  flush_window();
 }
 
 template <real T>
-bool member_batch<T>::finish_leg(batch_task<T>& task, member_run<T>& run) {
+std::vector<step_limits> member_batch<T>::plan_legs() {
+  const bool fixed = options_.fixed_step || method_.error_order == 0;
+  std::vector<step_limits> legs =
+      legs_of(task_.span, options_, fixed, method_.error_order, task_.resumed_after.value_or(0));
+  if (task_.from) {
+    skip_to_leg(legs, task_.from->leg_start);
+    std::vector<member_state> members = context_.to_host(states().part(0, run_.count));
+    for (member_state& member : members) fit_to_leg(member.driver, legs.front());
+    copy_bytes(context_, members.data(), states_.data(), members.size() * sizeof(member_state));
+    context_.synchronize();
+  }
+  // A leg of no length makes the saves at the very end, and sets the members' times to it.
+  if (run_.window > 0 || legs.back().end != task_.span.end) {
+    legs.push_back(legs.back());
+    legs.back().start = legs.back().end = task_.span.end;
+  }
+  return legs;
+}
+
+template <real T>
+bool member_batch<T>::finish_leg() {
   static constexpr member_counts none;
   for (bool is_cancelled = false;;) {
     copy_bytes(context_, &none, counts_.data(), sizeof(none));
-    engine_.run_members(method_, run);
-    run.fresh = run.restarts = false;
+    engine_.run_members(method_, run_);
+    run_.fresh = run_.restarts = false;
     const member_counts left = context_.to_host(counts_.values()).front();
     if (left.logged > 0) {
       const auto found = context_.to_host(log_.values().part(0, left.logged));
-      task.log->insert(task.log->end(), found.begin(), found.end());
+      task_.log->insert(task_.log->end(), found.begin(), found.end());
     }
     const bool is_done = left.busy == 0 && left.waiting == 0;
-    if (is_done) passed_ = run.leg.end;
+    if (is_done) passed_ = run_.leg.end;
     if (left.busy == 0 && left.waiting > 0) {
-      passed_ = window_times_[run.window - 1];
-      flush_window(task, run);
-      run.first_save += run.window;
-      open_window(task, run);
+      passed_ = window_times_[run_.window - 1];
+      flush_window();
+      open_window(run_.first_save);
     }
-    is_cancelled = !task.between(passed_) || is_cancelled;
+    is_cancelled = !task_.between(passed_) || is_cancelled;
     // A lone member first takes the step whose saves it has begun to hand out.
-    if (is_cancelled && (run.count > 1 || left.waiting == 0)) return false;
-    if (is_cancelled) run.most_attempts = 1;
+    const bool ends = is_cancelled && (run_.count > 1 || left.waiting == 0);
+    if (task_.pause) task_.pause(ends);
+    if (ends) return false;
+    if (is_cancelled) run_.most_attempts = 1;
     if (is_done) return true;
   }
 }
 
 template <real T>
-void member_batch<T>::open_window(batch_task<T>& task, member_run<T>& run) {
-  const index_t values = task.count * size_;
-  const index_t slot_bytes = values * index_t{sizeof(T)};
-  const auto next = [&task] { return task.saves.due_by(task.span.end); };
-  index_t room = 0;
-  if (next()) {
-    const auto spare = static_cast<index_t>(spare_memory(context_) / 8);
-    room = std::clamp(max(min(spare, most_window_bytes) / slot_bytes, saved_.size() / values),
-                      index_t{1}, most_slots);
-  }
-  window_times_.clear();
-  for (auto t = next(); t && std::ssize(window_times_) < room; t = next()) {
-    window_times_.push_back(*t);
-    task.saves.pop();
-  }
-  run.window = static_cast<int>(window_times_.size());
-  window_times_.push_back(next().value_or(direction_of(task.span) * infinity));
-  if (saved_.size() < run.window * values) {
-    saved_ = {};
-    saved_ = {context_, run.window * values};
-  }
-  if (times_.size() <= run.window) times_ = {context_, run.window + 1};
-  copy_bytes(context_, window_times_.data(), times_.data(), window_times_.size() * sizeof(double));
-  run.save_times = times_.data();
-  run.saved = saved_.data();
+index_t member_batch<T>::room_for_window() const {
+  const index_t values = run_.count * size_;
+  const index_t bytes = min(static_cast<index_t>(spare_memory(context_) / 8),
+                            task_.wants_small_window ? small_window_bytes : most_window_bytes);
+  return std::clamp(max(bytes / (values * index_t{sizeof(T)}), saved_.size() / values), index_t{1},
+                    most_slots);
 }
 
 template <real T>
-void member_batch<T>::flush_window(const batch_task<T>& task, const member_run<T>& run) {
-  if (run.window == 0) return;
-  task.take_saves(
-      {run.count, size_, run.first_save, run.window, run.save_times, run.saved, run.states},
-      std::span(window_times_).first(run.window));
+void member_batch<T>::open_window(index_t first_save, index_t slots) {
+  const index_t left = max(task_.saves.count() - first_save, 0);
+  run_.first_save = first_save;
+  run_.window = static_cast<int>(min(left, slots > 0 || left == 0 ? slots : room_for_window()));
+  window_times_.assign(run_.window + 1, direction_of(task_.span) * infinity);
+  for (index_t slot = 0; slot <= run_.window && slot < left; ++slot)
+    window_times_[slot] = task_.saves.time_of(first_save + slot);
+  if (const index_t values = run_.window * run_.count * size_; saved_.size() < values) {
+    saved_ = {};
+    saved_ = {context_, values};
+  }
+  if (times_.size() <= run_.window) times_ = {context_, run_.window + 1};
+  copy_bytes(context_, window_times_.data(), times_.data(), window_times_.size() * sizeof(double));
+  run_.save_times = times_.data();
+  run_.saved = saved_.data();
+}
+
+template <real T>
+void member_batch<T>::flush_window() {
+  if (run_.window == 0) return;
+  task_.take_saves(
+      {run_.count, size_, run_.first_save, run_.window, run_.save_times, run_.saved, run_.states},
+      std::span(window_times_).first(run_.window));
+  run_.first_save += std::exchange(run_.window, 0);
+}
+
+template <real T>
+void member_batch<T>::empty_window(index_t made) {
+  flush_window();
+  open_window(made);
+}
+
+template <real T>
+double member_batch<T>::typical_time() const {
+  constexpr index_t most_asked = 256;
+  const index_t asked = min(run_.count, most_asked);
+  double sum = 0;
+  for (const member_state& member :
+       context_.to_host(states().part((run_.count - asked) / 2, asked)))
+    sum += member.driver.how == ending::reached ? member.driver.t : task_.span.end;
+  return sum / static_cast<double>(asked);
+}
+
+template <real T>
+bool member_batch<T>::holds_slope(const member_state& member) const {
+  return member.knows_slope && member.driver.goes_on(run_.leg) && run_.leg.start != run_.leg.end;
+}
+
+template <real T>
+void member_batch<T>::keep_events(const ledger& book, index_t count) {
+  // A member has all its watches, and then all its paces.
+  const index_t bytes = engine_.event_bytes();
+  const index_t events = bytes / index_t{sizeof(watch) + sizeof(event_pace<T>)};
+  if (events == 0) return;
+  const view<std::byte> memory = event_memory_.values().part(0, count * bytes);
+  std::vector<std::byte> all =
+      book.reads() ? std::vector<std::byte>(memory.size()) : context_.to_host(memory);
+  const auto keep_part = [&]<class Record>(const char* name, std::vector<Record> part,
+                                           index_t offset, const auto& fields) {
+    for (index_t m = 0; m < count; ++m)
+      std::memcpy(&part[m * events], &all[m * bytes + offset], events * sizeof(Record));
+    book.records(name, part, fields);
+    book.require_count(name, std::ssize(part), count * events);
+    for (index_t m = 0; m < count; ++m)
+      std::memcpy(&all[m * bytes + offset], &part[m * events], events * sizeof(Record));
+  };
+  keep_part("watches", std::vector<watch>(count * events), 0, watch_fields);
+  keep_part("paces", std::vector<event_pace<T>>(count * events), events * sizeof(watch),
+            pace_fields);
+  if (book.reads()) book.upload("events", all, memory);
+}
+
+template <real T>
+void member_batch<T>::keep(const ledger& book, index_t count, batch_place& at) {
+  book("leg_start", at.leg_start);
+  book("first_save", at.first_save);
+  book("window", at.window);
+  require(at.first_save >= 0 && at.window >= 0 && at.window <= most_slots,
+          "the checkpoint has a window of saves that is out of range");
+  const view<member_state> memory = states().part(0, count);
+  std::vector<member_state> members;
+  if (!book.reads()) members = context_.to_host(memory);
+  for (member_state& member : members) member.knows_slope = holds_slope(member);
+  book.records("members", members, member_fields);
+  bool has_arrivals = std::ranges::any_of(members, [this](const member_state& member) {
+    return member.driver.t == task_.span.end ||
+           (task_.saves.saves_end() && member.saves == task_.saves.count());
+  });
+  book("has_arrivals", has_arrivals);
+  if (book.reads()) book.upload("members", members, memory);
+  if (std::ranges::any_of(members, &member_state::knows_slope))
+    book.values("slopes", slopes().part(0, count * size_));
+  if (book.reads()) saved_ = {context_, at.window * count * size_};
+  book.values("saved", saved_.values().part(0, at.window * count * size_));
+  keep_events(book, count);
 }
 
 template class member_batch<float>;

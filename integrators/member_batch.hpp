@@ -2,6 +2,7 @@
 // empties the window of saves and the log of events in between.
 #pragma once
 
+#include <rhodes/integrators/checkpoint/ledger.hpp>
 #include <rhodes/integrators/schedule.hpp>
 #include <rhodes/rhs/members.hpp>
 #include <rhodes/rhs/parameters.hpp>
@@ -60,6 +61,13 @@ struct saved_window {
   }
 };
 
+/// Where a batch is between two launches.
+struct batch_place {
+  double leg_start = 0;
+  index_t first_save = 0;
+  int window = 0;  ///< The slots that are open; 0 if all saves so far have been taken.
+};
+
 template <class T>
 struct batch_task {
   index_t count = 0;
@@ -74,6 +82,12 @@ struct batch_task {
   std::vector<event_record>* log = nullptr;
   /// The members go on from where an earlier run left them, after so many attempts.
   std::optional<index_t> resumed_after{};
+  /// They go on from a checkpoint.
+  std::optional<batch_place> from{};
+  /// Called after `between`, with whether the run is about to end early. It may make a checkpoint.
+  std::function<void(bool)> pause{};
+  /// The saves are bound for the host, so that a large window would stall the run.
+  bool wants_small_window = false;
 };
 
 template <real T>
@@ -87,11 +101,26 @@ class member_batch {
 
   void run(batch_task<T> task);
   [[nodiscard]] view<member_state> states() const { return states_.values(); }
+  [[nodiscard]] batch_place place() const { return {leg_start_, run_.first_save, run_.window}; }
+  /// The mean time of some of the members.
+  [[nodiscard]] double typical_time() const;
+  /// Whether a member's slope is in memory.
+  [[nodiscard]] bool holds_slope(const member_state& member) const;
+  [[nodiscard]] view<T> slopes() const { return slopes_.values(); }
+
+  /// In a pause of a lone member, takes the `made` saves so far.
+  void empty_window(index_t made);
+  /// What the events of the first `count` members remember.
+  void keep_events(const ledger& book, index_t count);
+  /// That, and all else of them but their states and equations.
+  void keep(const ledger& book, index_t count, batch_place& at);
 
  private:
-  bool finish_leg(batch_task<T>& task, member_run<T>& run);
-  void open_window(batch_task<T>& task, member_run<T>& run);
-  void flush_window(const batch_task<T>& task, const member_run<T>& run);
+  std::vector<step_limits> plan_legs();
+  bool finish_leg();
+  [[nodiscard]] index_t room_for_window() const;
+  void open_window(index_t first_save, index_t slots = 0);
+  void flush_window();
 
   context context_;
   index_t size_;
@@ -108,6 +137,9 @@ class member_batch {
   buffer<T> saved_;
   buffer<double> times_;
   std::vector<double> window_times_;
+  batch_task<T> task_;
+  member_run<T> run_{};
+  double leg_start_ = 0;
   double passed_ = 0;
 };
 

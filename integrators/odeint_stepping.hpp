@@ -26,6 +26,16 @@ void clear_history([[maybe_unused]] Stepper& stepper) {
   if constexpr (requires { stepper.reset(); }) stepper.reset();
 }
 
+/// Puts what a stepper remembers into a checkpoint, or back. The state is there for its size.
+template <class Stepper>
+using history_keeper = void (*)(const ledger&, Stepper&, const typename Stepper::state_type&);
+
+template <real T, class Stepper>
+void keep_history(const ledger& book, history_keeper<Stepper> keep, Stepper& stepper,
+                  counted_rhs<T> f) {
+  if (keep != nullptr) keep(book, stepper, state<T>(f.context(), book.reads() ? f.size() : 0));
+}
+
 /// The model as an Odeint system during one step, with Odeint's times held inside that step.
 template <real T>
 struct odeint_system {
@@ -47,7 +57,8 @@ struct odeint_system {
 template <real T, class Stepper>
 class odeint_fixed final : public fixed_stepper<T> {
  public:
-  odeint_fixed(counted_rhs<T> f, const Stepper& fresh) : f_(f), fresh_(fresh), stepper_(fresh) {}
+  odeint_fixed(counted_rhs<T> f, const Stepper& fresh, history_keeper<Stepper> history)
+      : f_(f), fresh_(fresh), stepper_(fresh), history_(history) {}
 
   void advance(view<const T> from, view<T> to, const step_run& steps) override {
     take(stepper_, from, to, steps.grid, steps.grid.at(steps.first));
@@ -59,6 +70,7 @@ class odeint_fixed final : public fixed_stepper<T> {
   }
 
   void forget_slope() override { clear_history(stepper_); }
+  void keep(const ledger& book) override { keep_history(book, history_, stepper_, f_); }
 
  private:
   void take(Stepper& stepper, view<const T> from, view<T> to, const time_grid& grid, double t) {
@@ -71,6 +83,7 @@ class odeint_fixed final : public fixed_stepper<T> {
   counted_rhs<T> f_;
   Stepper fresh_;
   Stepper stepper_;
+  history_keeper<Stepper> history_;
 };
 
 template <real T, class Stepper>
@@ -109,6 +122,9 @@ class odeint_pair final : public embedded_stepper<T> {
 
   void move_on() override { first_slope_.swap(last_slope_); }
   void forget_slope() override { knows_slope_ = false; }
+  void keep([[maybe_unused]] const ledger& book) override {
+    if constexpr (keeps_last_slope<Stepper>) keep_slope(book, knows_slope_, view_of(first_slope_));
+  }
 
  private:
   counted_rhs<T> f_;
@@ -124,7 +140,8 @@ class odeint_pair final : public embedded_stepper<T> {
 template <real T, class Stepper>
 class odeint_adaptive final : public adaptive_stepper<T> {
  public:
-  odeint_adaptive(counted_rhs<T> f, const Stepper& fresh) : f_(f), fresh_(fresh), stepper_(fresh) {}
+  odeint_adaptive(counted_rhs<T> f, const Stepper& fresh, history_keeper<Stepper> history)
+      : f_(f), fresh_(fresh), stepper_(fresh), history_(history) {}
 
   verdict attempt(view<const T> from, view<T> to, step_driver& driver,
                   const step_limits& leg) override {
@@ -158,6 +175,11 @@ class odeint_adaptive final : public adaptive_stepper<T> {
   void forget_slope() override {
     proposed_ = 0;
     clear_history(stepper_);
+  }
+
+  void keep(const ledger& book) override {
+    book("proposed_step", proposed_);
+    keep_history(book, history_, stepper_, f_);
   }
 
  private:
@@ -208,26 +230,29 @@ class odeint_adaptive final : public adaptive_stepper<T> {
   counted_rhs<T> f_;
   Stepper fresh_;
   Stepper stepper_;
+  history_keeper<Stepper> history_;
   double proposed_ = 0;
 };
 
 template <real T, class Stepper>
-stepping<T> stepping_of(Stepper fresh) {
+stepping<T> stepping_of(Stepper fresh, history_keeper<Stepper> history = nullptr) {
   static_assert(std::is_same_v<typename Stepper::state_type, state<T>>,
                 "the stepper's state type must be rhodes::state, in the model's precision");
   static_assert(std::is_same_v<typename Stepper::time_type, double>,
                 "the stepper's time type must be double");
   clear_history(fresh);
   stepping<T> way{.name = "this stepper", .reason = "an Odeint stepper was given"};
+  way.hides_history = history == nullptr && (requires { fresh.reset(); } ||
+                                             !stepper_of_kind<Stepper, odeint::stepper_tag>);
   if constexpr (stepper_of_kind<Stepper, odeint::stepper_tag>) {
     way.order = fresh.order();
-    way.fixed = [fresh](counted_rhs<T> f) {
-      return std::make_unique<odeint_fixed<T, Stepper>>(f, fresh);
+    way.fixed = [fresh, history](counted_rhs<T> f) {
+      return std::make_unique<odeint_fixed<T, Stepper>>(f, fresh, history);
     };
   } else {
     way.controls_itself = true;
-    way.adaptive = [fresh](counted_rhs<T> f, const tolerance& /*its own is used*/) {
-      return std::make_unique<odeint_adaptive<T, Stepper>>(f, fresh);
+    way.adaptive = [fresh, history](counted_rhs<T> f, const tolerance& /*its own is used*/) {
+      return std::make_unique<odeint_adaptive<T, Stepper>>(f, fresh, history);
     };
   }
   if constexpr (stepper_of_kind<Stepper, odeint::error_stepper_tag>) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <rhodes/core/context.hpp>
+#include <rhodes/integrators/checkpoint.hpp>
 #include <rhodes/methods/ending.hpp>
 #include <rhodes/methods/method.hpp>
 
@@ -44,6 +45,7 @@ struct event {
 struct progress {
   double time = 0;      ///< In a sweep, a time that the members in hand have passed.
   double fraction = 0;  ///< Of the whole call.
+  index_t steps = 0;    ///< Accepted so far; 0 in a sweep.
 };
 
 struct solve_options {
@@ -85,6 +87,13 @@ struct solve_options {
   /// Called whenever the work returns to the host: at least about once a second. Returning false
   /// cancels the rest.
   std::function<bool(const progress&)> on_progress{};
+  /// Receives a checkpoint after the first steps, then every `checkpoint_every` seconds, and when
+  /// the run is cancelled or done. It may add entries of its own.
+  std::function<void(checkpoint&)> on_checkpoint{};
+  double checkpoint_every = 600;
+  /// Goes on from here, in place of the state given, and sets the model's parameters as they were.
+  /// The start of the interval and the options must be those of its run; the end may be another.
+  std::optional<checkpoint> resume{};
 };
 
 struct solve_statistics {

@@ -70,6 +70,12 @@ class rkc_stepper final : public embedded_stepper<T> {
     knows_slope_ = false;
     age_ = steps_per_estimate;
   }
+  void keep(const ledger& book) override {
+    keep_slope(book, knows_slope_, first_slope_.values());
+    book("spectral_radius", radius_);
+    book("age_of_radius", age_);
+    book("was_accepted", was_accepted_);
+  }
   [[nodiscard]] const T* end_slope() const override { return last_slope_.data(); }
 
  private:

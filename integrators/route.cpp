@@ -118,10 +118,8 @@ void choose_way(route<T>& chosen, rhs<T>& model, const recipe& used, const solve
   }
 }
 
-}  // namespace
-
 template <real T>
-route<T> choose_route(rhs<T>& model, const solve_options& options, const stepping<T>* given) {
+route<T> route_for(rhs<T>& model, const solve_options& options, const stepping<T>* given) {
   check_common(options);
   route<T> chosen;
   if (given != nullptr) {
@@ -149,7 +147,30 @@ route<T> choose_route(rhs<T>& model, const solve_options& options, const steppin
   } else {
     check_adaptive(model, way, options);
   }
+  require(!way.hides_history || !(options.on_checkpoint || options.resume),
+          "this Odeint stepper remembers earlier steps, which no checkpoint can reach: name a "
+          "method in the options");
   return chosen;
+}
+
+}  // namespace
+
+template <real T>
+route<T> choose_route(rhs<T>& model, const solve_options& options, const stepping<T>* given) {
+  route<T> fastest = route_for(model, options, given);
+  if (!options.resume || options.path != path::automatic) return fastest;
+  solve_options as_before = options;
+  for (const path each : {path::odeint, path::fused, path::resident}) {
+    if (name_of(each) == options.resume->get<std::string>("settings/path")) as_before.path = each;
+  }
+  if (as_before.path == fastest.way.path) return fastest;
+  try {
+    route<T> same = route_for(model, as_before, given);
+    same.way.reason = "the checkpoint's run took it";
+    return same;
+  } catch (const input_error&) {
+    return fastest;
+  }
 }
 
 void check_span(time_span span, const solve_options& options, bool fixed) {

@@ -1,5 +1,7 @@
 #include <rhodes/integrators/schedule.hpp>
 
+#include <rhodes/integrators/checkpoint/keeper.hpp>
+
 #include <algorithm>
 #include <cmath>
 #include <limits>
@@ -10,12 +12,12 @@ save_schedule::save_schedule(time_span span, const solve_options& options, bool 
     : span_(span), direction_(direction_of(span)), listed_(&options.save_at) {
   require(!options.save_every || listed_->empty(), "give save_every or save_at, not both");
   const double slack = time_slack(span.start, span.end);
-  if (options.save_every) {
-    every_ = *options.save_every;
-    require(every_ > 0 && is_finite(every_), "save_every must be positive, not ", every_);
-    require(every_ > 4 * slack, "save_every = ", every_, " is too small to tell times apart");
-  } else if (listed_->empty() && has_observer) {
-    every_ = std::numeric_limits<double>::max();
+  count_ = std::ssize(*listed_);
+  if (options.save_every || (listed_->empty() && has_observer)) {
+    const double every = options.save_every.value_or(std::numeric_limits<double>::max());
+    require(every > 0 && is_finite(every), "save_every must be positive, not ", every);
+    require(every > 4 * slack, "save_every = ", every, " is too small to tell times apart");
+    plan_grid(every, earlier_ends(span, options));
   }
   for (std::size_t i = 0; i < listed_->size(); ++i) {
     const double t = (*listed_)[i];
@@ -24,27 +26,57 @@ save_schedule::save_schedule(time_span span, const solve_options& options, bool 
     require(i == 0 || direction_ * (t - (*listed_)[i - 1]) > 0, "the save time ", t,
             " is out of order: list the times as they are reached, each once");
   }
-  next_ = find();
+  seek(0);
 }
 
-std::optional<double> save_schedule::find() const {
-  if (every_ == 0) {
-    if (taken_ == std::ssize(*listed_)) return {};
-    return one_step(span_.start, span_.end).clamp((*listed_)[taken_]);
+void save_schedule::plan_grid(double every, const std::vector<double>& earlier_ends) {
+  grid_ = {span_.start, direction_ * every, span_.end};
+  const grid_place end = locate(grid_, span_.end);
+  const bool is_shared = end.on_grid && (end.whole_steps > 0 || span_.end == span_.start);
+  for (const double t : earlier_ends) {
+    const grid_place place = locate(grid_, t);
+    if (!place.on_grid) extra_.emplace_back(place.whole_steps + 1 + std::ssize(extra_), t);
   }
-  if (taken_ == 0) return span_.start;
-  if (next_ == span_.end) return {};
-  const double t = time_grid{span_.start, direction_ * every_, span_.end}.at(taken_);
-  return abs(span_.end - t) <= time_slack(span_.start, span_.end) ? span_.end : t;
+  count_ = end.whole_steps + (is_shared ? 1 : 2) + std::ssize(extra_);
+}
+
+double save_schedule::time_of(index_t save) const {
+  if (!saves_end()) return one_step(span_.start, span_.end).clamp((*listed_)[save]);
+  if (save == count_ - 1) return span_.end;
+  index_t on_grid = save;
+  for (const auto& [number, t] : extra_) {
+    if (number == save) return t;
+    if (number < save) --on_grid;
+  }
+  return grid_.at(on_grid);
 }
 
 std::optional<double> save_schedule::due_by(double t) const {
   return next_ && direction_ * (t - *next_) >= 0 ? next_ : std::nullopt;
 }
 
-void save_schedule::pop() {
-  ++taken_;
-  next_ = find();
+void save_schedule::seek(index_t made) {
+  made_ = made;
+  next_ = made >= 0 && made < count_ ? std::optional(time_of(made)) : std::nullopt;
+}
+
+void save_schedule::skip_past(double now, std::optional<double> last) {
+  const auto is_past = [&](index_t save) {
+    const double t = time_of(save);
+    const double slack = time_slack(span_.start, t);
+    // Listed times may lie closer together than that.
+    return direction_ * (now - t) > slack ||
+           (last && direction_ * (t - *last) <= (saves_end() ? slack : 0));
+  };
+  index_t first = 0;
+  for (index_t end = count_; first < end;) {
+    const index_t middle = first + (end - first) / 2;
+    if (is_past(middle))
+      first = middle + 1;
+    else
+      end = middle;
+  }
+  seek(first);
 }
 
 std::vector<step_limits> legs_of(time_span span, const solve_options& options, bool fixed,
@@ -73,6 +105,20 @@ std::vector<step_limits> legs_of(time_span span, const solve_options& options, b
   }
   if (leg.start != span.end || legs.empty()) end_at(span.end);
   return legs;
+}
+
+void skip_to_leg(std::vector<step_limits>& legs, double start) {
+  const auto found = std::ranges::find(legs, start, &step_limits::start);
+  require(found != legs.end(), "the checkpoint belongs to a run with other times to stop at");
+  legs.erase(legs.begin(), found);
+}
+
+void fit_to_leg(step_driver& driver, const step_limits& leg) {
+  if (driver.how != ending::reached) return;
+  if (leg.reaches(driver.t, leg.end))
+    driver.t = leg.end;
+  else if (leg.fixed != 0 && !locate(grid_of(driver, leg), driver.t).on_grid)
+    driver.restart(driver.t);
 }
 
 grid_place locate(const time_grid& grid, double t) {

@@ -19,18 +19,28 @@ class save_schedule {
 
   /// The next save, unless it comes after `t`.
   [[nodiscard]] std::optional<double> due_by(double t) const;
-  void pop();
+  void pop() { seek(made_ + 1); }
+  /// Goes to where so many have been made.
+  void seek(index_t made);
+  /// Passes over those before `now`, and those up to the `last` that was made.
+  void skip_past(double now, std::optional<double> last);
+  [[nodiscard]] index_t made() const { return made_; }
+  [[nodiscard]] index_t count() const { return count_; }
+  [[nodiscard]] double time_of(index_t save) const;
   /// Whether the end is saved as such, wherever it comes.
-  [[nodiscard]] bool saves_end() const { return every_ != 0; }
+  [[nodiscard]] bool saves_end() const { return grid_.dt != 0; }
 
  private:
-  [[nodiscard]] std::optional<double> find() const;
+  void plan_grid(double every, const std::vector<double>& earlier_ends);
 
   time_span span_;
   double direction_ = 1;
   const std::vector<double>* listed_ = nullptr;
-  double every_ = 0;
-  index_t taken_ = 0;
+  time_grid grid_;
+  /// The saves off the grid at which a resumed run has ended before: their numbers and times.
+  std::vector<std::pair<index_t, double>> extra_;
+  index_t count_ = 0;
+  index_t made_ = 0;
   std::optional<double> next_;
 };
 
@@ -39,6 +49,11 @@ class save_schedule {
 std::vector<step_limits> legs_of(time_span span, const solve_options& options, bool fixed,
                                  int error_order, index_t attempts = 0);
 
+/// Drops the legs before the one that starts at `start`, where a checkpoint was made.
+void skip_to_leg(std::vector<step_limits>& legs, double start);
+/// Readies a driver from a checkpoint for its leg, whose end may have moved.
+void fit_to_leg(step_driver& driver, const step_limits& leg);
+
 /// Where a time lies among fixed steps.
 struct grid_place {
   index_t whole_steps;
@@ -46,8 +61,8 @@ struct grid_place {
 };
 
 grid_place locate(const time_grid& grid, double t);
-inline time_grid grid_of(const step_limits& leg) {
-  return {leg.start, leg.direction * leg.fixed, leg.end};
+inline time_grid grid_of(const step_driver& driver, const step_limits& leg) {
+  return {driver.origin, leg.direction * leg.fixed, leg.end};
 }
 
 }  // namespace rhodes::detail

@@ -4,6 +4,7 @@
 #include <rhodes/integrators/vector_ops.hpp>
 
 #include <array>
+#include <limits>
 
 namespace rhodes {
 
@@ -32,6 +33,11 @@ renumbering<T> find_renumbering(rhs<T>& model, time_span span, const solve_optio
       chosen.method->which == method::low_storage || chosen.method->symplectic != nullptr) {
     return {};
   }
+  if (options.resume && options.resume->has("model/renumbered")) {
+    return options.resume->number("model/renumbered") != 0
+               ? renumbers->renumbered(std::numeric_limits<index_t>::max())
+               : renumbering<T>();
+  }
   const auto& explicit_method = chosen.method->runge_kutta;
   if (!chosen.fixed || !explicit_method) return renumbers->renumbered(tuning::adaptive_evaluations);
   const double steps = abs((span.end - span.start) / options.dt.value_or(1));
@@ -43,11 +49,21 @@ renumbering<T> find_renumbering(rhs<T>& model, time_span span, const solve_optio
 template <real T>
 void solve_on(const route<T>& chosen, rhs<T>& model, view<T> x, time_span span,
               const solve_options& options, const observer<T>& observe,
-              solve_statistics& statistics, index_t member) {
+              solve_statistics& statistics, checkpoint_keeper* keeper, index_t member) {
   check_span(span, options, chosen.fixed);
+  bool is_renumbered = false;
+  const auto part = checkpoint_keeper::add(keeper, "model", [&](const ledger& book) {
+    keep_parameters(book, model);
+    book("renumbered", is_renumbered);
+  });
   const renumbering<T> copy = find_renumbering(model, span, options, chosen);
-  if (copy.model == nullptr)
-    return solver<T>(model, x, options, chosen, statistics, member).advance(span, observe);
+  is_renumbered = copy.model != nullptr;
+  const auto advance = [&](rhs<T>& worked, view<T> values, const observer<T>& sink) {
+    solver<T> steps(worked, values, options, chosen, statistics, member);
+    steps.keep_with(keeper, copy.order);
+    steps.advance(span, sink);
+  };
+  if (!is_renumbered) return advance(model, x, observe);
 
   const context& ctx = model.context();
   const buffer<T> ordered(ctx, x.size());
@@ -60,10 +76,7 @@ void solve_on(const route<T>& chosen, rhs<T>& model, view<T> x, time_span span,
   };
   vector_ops<T>::reorder(ctx, copy.order, x.data(), ordered.values(), false);
   then_always(
-      [&] {
-        solver<T>(*copy.model, ordered.values(), options, chosen, statistics)
-            .advance(span, observe ? in_users_order : observe);
-      },
+      [&] { advance(*copy.model, ordered.values(), observe ? in_users_order : observe); },
       [&] {
         restore(ordered.data());
         ctx.synchronize();
@@ -83,13 +96,15 @@ solve_result<T> solve_view(rhs<T>& model, view<T> x, time_span span, const solve
       result.states.push_back(saved.to_host());
     };
   }
-  solve_on(choose_route(model, options, way), model, x, span, options, sink, result);
+  const route<T> chosen = choose_route(model, options, way);
+  const auto keeper = make_keeper(model, span, options, chosen, false);
+  solve_on(chosen, model, x, span, options, sink, result, keeper.get());
   return result;
 }
 
 #define RHODES_INSTANTIATE(T)                                                                \
   template void solve_on(const route<T>&, rhs<T>&, view<T>, time_span, const solve_options&, \
-                         const observer<T>&, solve_statistics&, index_t);                    \
+                         const observer<T>&, solve_statistics&, checkpoint_keeper*, index_t);                    \
   template solve_result<T> solve_view(rhs<T>&, view<T>, time_span, const solve_options&,     \
                                       const observer<T>&, const stepping<T>*)
 

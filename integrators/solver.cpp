@@ -1,6 +1,6 @@
 #include <rhodes/integrators/solver.hpp>
 
-#include <rhodes/integrators/fixed_loop.hpp>
+#include <rhodes/integrators/checkpoint/fields.hpp>
 #include <rhodes/integrators/special_stepping.hpp>
 #include <rhodes/integrators/stability.hpp>
 #include <rhodes/integrators/vector_ops.hpp>
@@ -46,43 +46,115 @@ solver<T>::solver(rhs<T>& model, view<T> x, const solve_options& options, const 
 }
 
 template <real T>
+void solver<T>::keep_with(checkpoint_keeper* keeper, view<const int> order) {
+  run_.keeper = keeper;
+  order_ = order;
+  if (keeper != nullptr && in_kernel_ && route_.kernel->event_bytes() > 0) {
+    rhs<T>& model = *run_.f.model;
+    equations_.emplace(model.context(), own_equations(model), 1, store_of(model)->bytes());
+  }
+}
+
+template <real T>
+step_driver& solver<T>::driver() {
+  if (in_runs_) return so_far_.driver;
+  if (one_by_one_) return one_by_one_->driver();
+  if (!member_) member_.emplace();
+  return member_->driver;
+}
+
+// The trajectory and the driver mean the same on every path, so a run can resume on another.
+template <real T>
+void solver<T>::keep(const ledger& book) {
+  run_.keep(book);
+  step_driver& steps = driver();
+  steps.t = run_.time();
+  steps.steps = run_.statistics.steps;
+  book.record("driver", steps, driver_fields);
+  if (in_kernel_) leg_start_ = in_kernel_->place().leg_start;
+  book("leg_start", leg_start_);
+
+  const ledger own = book.lenient();
+  if (in_runs_) {
+    so_far_.keep(own);
+    in_runs_->keep(own);
+  }
+  if (one_by_one_) one_by_one_->keep(own);
+  if (member_) keep_member(own, *member_);
+}
+
+template <real T>
+void solver<T>::keep_member(const ledger& book, member_state& member) {
+  bool knows_slope = in_kernel_->holds_slope(member);
+  keep_slope(book, knows_slope, in_kernel_->slopes());
+  in_kernel_->keep_events(book, 1);
+  if (equations_) equations_->keep(book);
+  if (!book.reads()) return;
+  member.knows_slope = knows_slope;
+  member.saves = run_.saves.made();
+  parameter_store<T>& store = *store_of(*run_.f.model);
+  if (equations_) store.overwrite(store.equations());
+}
+
+template <real T>
 void solver<T>::advance(time_span span, const observer<T>& observe) {
   check_span(span, run_.options, route_.fixed);
+  run_.begin(span, observe);
+  const auto part = checkpoint_keeper::add(
+      run_.keeper, "solve", [this](const ledger& book) { keep(book.ordered(order_)); });
+  then_always([&] { run_on(span, part.was_restored); }, [this] { run_.settle(); });
+}
+
+template <real T>
+void solver<T>::run_on(time_span span, bool resumes) {
   const double largest = vector_norms<T>::max_norm(run_.f.context(), run_.current());
   require(is_finite(largest), "the starting state has a value that is not finite");
   if (run_.method != nullptr && run_.method->symplectic != nullptr)
     require_separable<T>(*run_.f.model, run_.current(), span.start, run_.method->name);
-  run_.begin(span, observe);
-  then_always(
-      [&] {
-        if (in_kernel_)
-          run_kernel(span);
-        else
-          take_legs(span, largest);
-        if (!run_.goes_on()) return run_.save_early_end();
-        run_.statistics.time = span.end;
-        run_.save_current();
-      },
-      [this] { run_.settle(); });
+  if (in_kernel_)
+    run_kernel(span, resumes);
+  else
+    take_legs(span, largest, resumes);
+  if (run_.is_paused()) return run_.make_checkpoint(false);
+  if (run_.goes_on()) {
+    run_.statistics.time = span.end;
+    run_.save_current();
+  } else {
+    run_.save_early_end();
+  }
+  if (run_.keeper != nullptr && !run_.keeper->is_sweep()) run_.make_checkpoint(true);
 }
 
 template <real T>
-void solver<T>::take_legs(time_span span, double largest) {
+void solver<T>::take_legs(time_span span, double largest, bool resumes) {
   solve_statistics& counts = run_.statistics;
   const bool is_checked =
       route_.fixed && run_.method != nullptr && route_.way.fixed && obeys_guard(run_.f.model);
-  for (const step_limits& leg : legs_of(span, run_.options, route_.fixed, route_.way.error_order,
-                                        counts.steps + counts.rejections)) {
+  const index_t attempts = counts.steps + counts.rejections;
+  std::vector<step_limits> legs =
+      legs_of(span, run_.options, route_.fixed, route_.way.error_order, resumes ? 0 : attempts);
+  if (resumes) {
+    skip_to_leg(legs, leg_start_);
+    fit_to_leg(driver(), legs.front());
+  }
+  for (const step_limits& leg : legs) {
     if (!run_.goes_on()) break;
-    counts.time = leg.start;
-    run_.save_current();
+    const bool is_begun = std::exchange(resumes, false) && attempts > 0;
+    if (is_begun && driver().t == leg.end) continue;
+    leg_start_ = leg.start;
+    if (!is_begun) {
+      counts.time = leg.start;
+      run_.save_current();
+    }
     if (in_runs_) {
-      in_runs_->forget_slope();
-      run_fixed(run_, *in_runs_, leg, {is_checked, largest});
+      if (!is_begun) so_far_ = {{.size = leg.fixed, .origin = leg.start, .origin_step = counts.steps}};
+      // A history is of no use after a step of another size.
+      if (so_far_.driver.origin == counts.time) in_runs_->forget_slope();
+      run_fixed(run_, *in_runs_, leg, {is_checked, largest}, so_far_);
       continue;
     }
-    one_by_one_->finish(leg);
-    if (is_checked && leg.start != leg.end)
+    one_by_one_->finish(leg, is_begun);
+    if (is_checked && leg.start != leg.end && !run_.is_paused())
       check_stability(run_, leg.direction * min(leg.fixed, abs(leg.end - leg.start)),
                       scrutiny::glance, {});
   }
@@ -121,7 +193,7 @@ void solver<T>::hand_over(const saved_window<T>& window, std::span<const double>
 }
 
 template <real T>
-void solver<T>::run_kernel(time_span span) {
+void solver<T>::run_kernel(time_span span, bool resumes) {
   const context& ctx = run_.f.context();
   rhs<T>& model = *run_.f.model;
   const step_limits limits = legs_of(span, run_.options, route_.fixed, 0).front();
@@ -131,9 +203,12 @@ void solver<T>::run_kernel(time_span span) {
   step_review<T> review;
   step_driver driver{.t = span.start};
   if (member_) {
-    member_->driver.how = ending::reached;
+    if (!resumes) member_->driver.how = ending::reached;
     copy_bytes(ctx, &*member_, in_kernel_->states().data(), sizeof(member_state));
-    task.resumed_after = member_->driver.attempts();
+    if (resumes)
+      task.from = {leg_start_, member_->saves};
+    else
+      task.resumed_after = member_->driver.attempts();
     driver = member_->driver;
   }
   review.begin(driver);
@@ -147,7 +222,15 @@ void solver<T>::run_kernel(time_span span) {
     run_.report();
     return run_.goes_on();
   };
-  if (span.start != span.end) ++run_.statistics.evaluations;
+  if (run_.keeper != nullptr) {
+    task.pause = [&](bool /*ends*/) {
+      if (!run_.goes_on() || is_failure(driver.how) || !run_.keeper->is_due()) return;
+      in_kernel_->empty_window(look_at_member().saves);
+      run_.make_checkpoint(false);
+    };
+  }
+  task.wants_small_window = run_.keeper != nullptr;
+  if (span.start != span.end && !resumes) ++run_.statistics.evaluations;
   in_kernel_->run(task);
   if (is_failure(driver.how)) explain_failure(run_, driver, limits);
 }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <rhodes/integrators/adaptive_loop.hpp>
+#include <rhodes/integrators/checkpoint/problem.hpp>
+#include <rhodes/integrators/fixed_loop.hpp>
 #include <rhodes/integrators/member_batch.hpp>
 #include <rhodes/integrators/route.hpp>
 #include <rhodes/integrators/tolerances.hpp>
@@ -29,10 +31,16 @@ class solver {
   /// Leaves the state in `x`, also if it throws. The state and the model may change between calls.
   void advance(time_span span, const observer<T>& observe);
   void work_on(view<T> x) { run_.work_on(x); }
+  /// `keeper` may be null. `order` is that of a renumbered model.
+  void keep_with(checkpoint_keeper* keeper, view<const int> order = {});
 
  private:
-  void take_legs(time_span span, double largest);
-  void run_kernel(time_span span);
+  void keep(const ledger& book);
+  void keep_member(const ledger& book, member_state& member);
+  step_driver& driver();
+  void run_on(time_span span, bool resumes);
+  void take_legs(time_span span, double largest, bool resumes);
+  void run_kernel(time_span span, bool resumes);
   member_state look_at_member();
   void hand_over(const saved_window<T>& window, std::span<const double> times);
 
@@ -43,13 +51,17 @@ class solver {
   std::unique_ptr<fixed_stepper<T>> in_runs_;
   std::unique_ptr<adaptive_loop<T>> one_by_one_;
   std::unique_ptr<member_batch<T>> in_kernel_;
+  fixed_progress so_far_;
   std::optional<member_state> member_;
+  std::optional<changed_equations> equations_;
+  view<const int> order_;
+  double leg_start_ = 0;
 };
 
-/// `solve`, with statistics that outlast an error.
+/// `solve`, with statistics that outlast an error. `keeper` may be null.
 template <real T>
 void solve_on(const route<T>& chosen, rhs<T>& model, view<T> x, time_span span,
               const solve_options& options, const observer<T>& observe,
-              solve_statistics& statistics, index_t member = 0);
+              solve_statistics& statistics, checkpoint_keeper* keeper, index_t member = 0);
 
 }  // namespace rhodes::detail

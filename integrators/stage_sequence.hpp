@@ -65,6 +65,7 @@ class stage_sequence {
   }
   void move_on();
   void forget_slope() { knows_first_slope_ = false; }
+  void keep(const ledger& book) { keep_slope(book, knows_first_slope_, view(slope(0), size_)); }
   /// Returns false if the method has no interpolant.
   bool interpolate(const T* from, const time_grid& step, double t, T* out);
 

@@ -3,6 +3,7 @@
 // step.
 #pragma once
 
+#include <rhodes/integrators/checkpoint/ledger.hpp>
 #include <rhodes/integrators/options.hpp>
 #include <rhodes/methods/driver.hpp>
 #include <rhodes/rhs/rhs.hpp>
@@ -38,6 +39,8 @@ class stepper {
 
   /// The model may have changed: drop any slope kept from the last step.
   virtual void forget_slope() {}
+  /// What it carries from one attempt to the next, for a checkpoint.
+  virtual void keep(const ledger& /*book*/) {}
 };
 
 struct guarded_progress {
@@ -140,6 +143,8 @@ struct stepping {
   int error_order = 5;
   /// An Odeint stepper that has a controller and tolerances of its own.
   bool controls_itself = false;
+  /// A user's stepper with a memory that no checkpoint can reach, in fixed or adaptive steps.
+  bool hides_history = false;
 };
 
 /// Puts a pair under the RMS norm and the driver's controller. `plain` makes the same method with

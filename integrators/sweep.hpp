@@ -3,22 +3,10 @@
 
 #include <rhodes/integrators/solve.hpp>
 #include <rhodes/integrators/sweep/members.hpp>
+#include <rhodes/integrators/sweep/options.hpp>
 #include <rhodes/integrators/sweep/result.hpp>
 
 namespace rhodes {
-
-template <real T>
-struct sweep_options {
-  /// Each is taken at the save times, or at the start and the end if there are none.
-  std::vector<summary<T>> summaries{};
-  /// Saves before this time are left out of the summaries.
-  std::optional<double> summarise_from{};
-  /// Whether the saves are copied to the host. By default they are if there are no summaries.
-  std::optional<bool> keep_saves{};
-  bool keep_final_states = true;
-  /// The most members to run at once; 0 for as many as fit.
-  index_t chunk = 0;
-};
 
 namespace detail {
 template <real T>

@@ -1,5 +1,6 @@
 #include <rhodes/integrators/trajectory.hpp>
 
+#include <rhodes/integrators/checkpoint/fields.hpp>
 #include <rhodes/integrators/vector_ops.hpp>
 
 #include <cstdio>
@@ -70,9 +71,39 @@ template <real T>
 void trajectory<T>::report() {
   if (!options.on_progress || span_.end == span_.start || statistics.ending == ending::cancelled)
     return;
-  const bool wanted =
-      options.on_progress({time(), (time() - span_.start) / (span_.end - span_.start)});
+  const bool wanted = options.on_progress(
+      {time(), (time() - span_.start) / (span_.end - span_.start), statistics.steps});
   if (!wanted && goes_on() && time() != span_.end) statistics.ending = ending::cancelled;
+}
+
+template <real T>
+void trajectory<T>::pause() {
+  report();
+  if (keeper != nullptr && goes_on() && keeper->is_due()) make_checkpoint(false);
+}
+
+template <real T>
+void trajectory<T>::make_checkpoint(bool finished) {
+  const double saved = last_save_.value_or(time());
+  keeper->make(time(), direction_of(span_) * (saved - time()) > 0 ? saved : time(), finished);
+}
+
+template <real T>
+void trajectory<T>::keep(const ledger& book) {
+  book.state("x", current_);
+  ending how = statistics.ending == ending::cancelled ? ending::reached : statistics.ending;
+  std::vector<double> last = last_save_ ? std::vector{*last_save_} : std::vector<double>();
+  book("time", statistics.time);
+  book("steps", statistics.steps);
+  book("rejections", statistics.rejections);
+  book("evaluations", statistics.evaluations);
+  book("ending", how);
+  book.list("last_save", last);
+  book.records("events", statistics.events, event_fields);
+  if (!book.reads()) return;
+  statistics.ending = how;
+  if (!last.empty()) last_save_ = last[0];
+  saves.skip_past(time(), last_save_);
 }
 
 template <real T>

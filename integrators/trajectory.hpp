@@ -1,6 +1,7 @@
 #pragma once
 
 #include <rhodes/core/buffer.hpp>
+#include <rhodes/integrators/checkpoint/keeper.hpp>
 #include <rhodes/integrators/schedule.hpp>
 #include <rhodes/integrators/steppers.hpp>
 #include <rhodes/methods/recipe.hpp>
@@ -57,6 +58,14 @@ class trajectory {
   void accept(double t, index_t steps, stepper<T>& by, bool in_next = true);
   /// Tells the caller of the progress, who may cancel the rest.
   void report();
+  /// `report`, and then a checkpoint if one is due.
+  void pause();
+  /// Whether it was cancelled, and is to go on from a checkpoint.
+  [[nodiscard]] bool is_paused() const {
+    return statistics.ending == ending::cancelled && keeper != nullptr && keeper->makes_any();
+  }
+  void make_checkpoint(bool finished);
+  void keep(const ledger& book);
   /// Hands `values` over as the save that is due at `t`.
   void save(double t, view<const T> values);
   /// Makes the saves that are due by now, of the current state.
@@ -74,6 +83,7 @@ class trajectory {
   const recipe* method;
   solve_statistics& statistics;
   save_schedule saves;
+  checkpoint_keeper* keeper = nullptr;
 
  private:
   time_span span_;

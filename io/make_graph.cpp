@@ -1,6 +1,8 @@
 #include <rhodes/io/make_graph.hpp>
 
-#include <rhodes/io/text_file.hpp>
+#include <rhodes/core/errors.hpp>
+#include <rhodes/io/input/fields.hpp>
+#include <rhodes/io/input/file_part.hpp>
 #include <rhodes/rhs/network/generators.hpp>
 
 #include <array>
@@ -124,10 +126,12 @@ constexpr std::array generators{
 graph make_graph(const std::string& specification, const graph_file_options& options,
                  std::uint64_t seed) {
   const std::size_t colon = specification.find(':');
-  std::error_code ignored;
-  if (colon == std::string::npos || std::filesystem::exists(specification, ignored)) {
-    return read_graph(specification, options);
+  if (const auto named = detail::file_part_in(specification)) {
+    graph_file_options reading = options;
+    if (!named->part.empty()) reading.array = named->part;
+    return read_graph(named->file, reading);
   }
+  if (colon == std::string::npos) return read_graph(specification, options);
   for (const auto& [form, make] : generators) {
     if (!form.starts_with(specification.substr(0, colon + 1))) continue;
     require(options.columns.empty() && options.way != direction::directed,

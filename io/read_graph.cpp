@@ -1,70 +1,101 @@
 #include <rhodes/io/read_graph.hpp>
 
-#include <rhodes/io/text_file.hpp>
+#include <rhodes/io/graphs/formats.hpp>
 
 #include <algorithm>
 #include <array>
-#include <cstdio>
+#include <unordered_set>
 
 namespace rhodes {
 namespace {
 
-// GraphML, JSON, GML, DOT and Pajek.
+using detail::require;
+
+enum class text_format { table, matrix_market, graphml, gml };
+
+// JSON, DOT and Pajek.
 bool starts_another_format(const std::string& lower) {
-  constexpr std::array openings{"<?xml",   "<graphml",   "<gexf",    "{",
-                                "graph [", "creator \"", "*vertices"};
   const bool dot = lower.ends_with('{') && lower.find("graph") != std::string::npos;
-  return dot || lower == "graph" ||
-         std::any_of(openings.begin(), openings.end(),
-                     [&](const char* opening) { return lower.starts_with(opening); });
+  return dot || lower.starts_with('{') || lower.starts_with("*vertices");
 }
 
-graph read_by_content(detail::text_file& file, const graph_file_options& options) {
+bool starts_gml(const std::string& lower) {
+  const std::string_view after_graph = lower.starts_with("graph") ? detail::trim(std::string_view(lower).substr(5)) : "x";
+  return after_graph.empty() || after_graph.starts_with('[') || lower.starts_with("creator \"") ||
+         lower.starts_with("creator\t\"");
+}
+
+bool starts_xml(const std::string& lower) {
+  constexpr std::array openings{"<?xml", "<graphml", "<gexf", "<!--", "<!doctype", "<html"};
+  return std::ranges::any_of(openings, [&](const char* each) { return lower.starts_with(each); });
+}
+
+// A Matrix Market file is left after its banner, and any other is rewound.
+text_format format_of(detail::text_file& file, std::string& banner) {
+  text_format found = text_format::table;
   // The banner belongs on the first line, but a comment above it must not hide it.
   while (const auto line = file.next_line()) {
-    const std::string lower = detail::lower_case(*line);
-    const std::string words = lower.substr(std::min(lower.find_first_not_of("% "), lower.size()));
-    if (lower.starts_with('%') && words.starts_with("matrixmarket")) {
-      return detail::read_matrix_market(file, words, options);
-    }
-    if (starts_another_format(lower)) {
-      file.refuse("this format cannot be read; save the graph as an edge list or Matrix Market");
-    }
+    const std::string lower = detail::lower_case(line->substr(0, 256));
+    banner = lower.substr(std::min(lower.find_first_not_of("% "), lower.size()));
+    if (lower.starts_with('%') && banner.starts_with("matrixmarket")) return text_format::matrix_market;
+    if (starts_another_format(lower))
+      file.refuse("this format cannot be read; save the graph as GraphML or as an edge list");
+    if (starts_xml(lower)) found = text_format::graphml;
+    if (starts_gml(lower)) found = text_format::gml;
     if (!detail::is_comment(lower)) break;
   }
-  detail::require(!detail::lower_case(file.name()).ends_with(".mtx"), file.name(),
-                  " does not start with a %%MatrixMarket line");
   file.rewind();
-  return detail::read_edge_list(file, options);
+  return found;
 }
 
-bool lists_an_edge_both_ways(const graph& topology) {
-  std::vector<index_t> keys(topology.edges());
+graph read_by_content(detail::byte_source& source, const graph_file_options& options) {
+  const auto refuse_unless = [&source](bool suits, bool is_absent, const char* what) {
+    require(suits || is_absent, source.name(), " has no ", what, " to choose");
+  };
+  if (const auto arrays = detail::open_arrays(source)) {
+    refuse_unless(false, options.columns.empty() && options.weight.empty(), "columns");
+    return detail::read_graph_arrays(*arrays, source, options);
+  }
+  detail::text_file file(source, options.decimal);
+  std::string banner;
+  const text_format format = format_of(file, banner);
+  refuse_unless(false, options.array.empty(), "arrays");
+  refuse_unless(format == text_format::table, options.columns.empty(), "columns");
+  refuse_unless(format != text_format::matrix_market, options.weight.empty(), "weight");
+  if (format == text_format::matrix_market) return detail::read_matrix_market(file, banner, options);
+  if (format == text_format::graphml) return detail::read_graphml(file, options);
+  if (format == text_format::gml) return detail::read_gml(file, options);
+  const std::string name = detail::lower_case(file.name());
+  require(!name.ends_with(".mtx") && !name.ends_with(".mtx.gz"), file.name(),
+          " does not start with a %%MatrixMarket line");
+  return detail::read_graph_table(file, options);
+}
+
+// It looks for the reverse of a few thousand edges, spread over the list.
+bool lists_edges_both_ways(const graph& topology) {
+  constexpr index_t most_sampled = 4096;
+  std::unordered_set<index_t> reversed;
+  std::vector<bool> is_source(topology.nodes());
+  for (index_t e = 0; e < topology.edges(); e += 1 + topology.edges() / most_sampled) {
+    const auto [source, target, weight] = topology.edge_at(e);
+    if (source != target) reversed.insert(target * topology.nodes() + source);
+    is_source[target] = true;
+  }
   for (index_t e = 0; e < topology.edges(); ++e) {
     const auto [source, target, weight] = topology.edge_at(e);
-    const index_t pair = std::min(source, target) * topology.nodes() + std::max(source, target);
-    keys[e] = 2 * pair + (source > target ? 1 : 0);
+    if (is_source[source] && reversed.contains(source * topology.nodes() + target)) return true;
   }
-  std::sort(keys.begin(), keys.end());
-  return std::adjacent_find(keys.begin(), keys.end(),
-                            [](index_t a, index_t b) { return (a ^ b) == 1; }) != keys.end();
+  return false;
 }
 
 }  // namespace
 
 graph read_graph(const std::filesystem::path& path, const graph_file_options& options) {
-  detail::text_file file(path);
-  graph_file_options noted = options;
-  if (!noted.on_note) {
-    noted.on_note = [](const std::string& note) {
-      std::fprintf(stderr, "rhodes: note: %s\n", note.c_str());
-    };
-  }
-  graph read = read_by_content(file, noted);
-  if (read.way() != direction::directed && lists_an_edge_both_ways(read)) {
-    noted.on_note(file.name() +
-                  " lists edges both ways and is read as undirected, so those act twice; "
-                  "--directed takes them as listed");
+  detail::byte_source source(path, options.on_note);
+  graph read = read_by_content(source, options);
+  if (read.way() != direction::directed && lists_edges_both_ways(read)) {
+    source.note("it lists edges both ways and is read as undirected, so those act twice; "
+                "--directed takes them as listed");
   }
   return read;
 }

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <rhodes/core/compiler.hpp>
+#include <rhodes/io/reading.hpp>
 
 #include <filesystem>
-#include <functional>
 #include <string>
 #include <vector>
 
@@ -23,12 +23,12 @@ struct table_options {
   std::vector<std::string> columns{};
   /// Whether a file with no header gives all its columns, whatever `columns` names.
   bool names_are_optional = false;
-  /// Is told of what was left out, such as rows with a missing value.
-  std::function<void(const std::string&)> on_note{};
+  decimal_mark decimal = decimal_mark::automatic;
+  note_taker on_note{};
 };
 
-/// Reads a table from a text file, below an optional title and header. Throws `input_error` with
-/// the file's name, the line and the cause.
+/// Reads a table from text, NumPy's files or HDF5, without the rows that lack a value. Throws
+/// `input_error` with the file's name, the line and the cause.
 [[nodiscard]] data_table read_table(const std::filesystem::path& path,
                                     const table_options& options = {});
 

@@ -31,6 +31,7 @@ add_executable(rhodes_tests
   ${stencil_tests}
   stencil/solving_test.cpp
   integrators/adaptive_test.cpp
+  integrators/checkpoint_test.cu
   integrators/compare_test.cpp
   integrators/event_edges_test.cu
   integrators/events_test.cu
@@ -46,23 +47,29 @@ add_executable(rhodes_tests
   models/kuramoto_test.cpp
   models/stencil_theory_test.cpp
   models/theory_test.cpp
+  fuzz/targets.cpp
+  io/damage_test.cpp
+  io/graph_formats_test.cpp
   io/read_graph_test.cpp
+  io/result_test.cpp
   io/table_test.cpp
   io/values_test.cpp
   cli/fit_test.cpp
   cli/grid_test.cpp
   cli/program_test.cpp
+  cli/resume_test.cpp
   cli/sweep_test.cpp)
 if(rhodes_with_cuda)
   target_sources(rhodes_tests PRIVATE core/foreign_test.cu integrators/thrust_test.cu)
 endif()
 target_include_directories(rhodes_tests PRIVATE .)
 target_compile_definitions(rhodes_tests PRIVATE
-  RHODES_DEFAULT_TEST_DATA="${PROJECT_SOURCE_DIR}/../shared/data")
+  RHODES_DEFAULT_TEST_DATA="${PROJECT_SOURCE_DIR}/../shared/data"
+  RHODES_DEFAULT_TEST_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/io/samples")
 # Host-only test code compiles in half the time this way, and only one file has hot loops.
 target_compile_options(rhodes_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 set_source_files_properties(linalg/matrices.cpp PROPERTIES COMPILE_OPTIONS "-O2;${OpenMP_CXX_FLAGS}")
-target_link_libraries(rhodes_tests PRIVATE rhodes::rhodes GTest::gtest_main ${LAPACKE_LIBRARY})
+target_link_libraries(rhodes_tests PRIVATE rhodes::rhodes rhodes::file_libraries GTest::gtest_main ${LAPACKE_LIBRARY})
 rhodes_own_target(rhodes_tests)
 add_dependencies(rhodes_tests rhodes_program)
 gtest_discover_tests(rhodes_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)

@@ -1,6 +1,9 @@
 #include <rhodes/integrators/sweep/result.hpp>
 
+#include <rhodes/integrators/checkpoint/fields.hpp>
 #include <rhodes/integrators/diagnosis.hpp>
+
+#include <algorithm>
 
 namespace rhodes {
 
@@ -48,6 +51,36 @@ const std::vector<member_summary>& sweep_result<T>::summary(std::string_view nam
   const auto found = summaries_.find(name);
   require(found != summaries_.end(), "the sweep has no summary ", detail::in_quotes(name));
   return found->second.all();
+}
+
+template <real T>
+void sweep_result<T>::keep(const detail::ledger& book) {
+  book("chunks", chunks);
+  book.records("events", events, detail::event_fields);
+  book.records("reports", reports_.all(), [](member_report& each, const auto& visit) {
+    visit("ending", each.ending);
+    visit("time", each.time);
+    visit("steps", each.steps);
+    visit("rejections", each.rejections);
+    visit("saves", each.saves);
+  });
+  book.list("final_states", states_.all());
+  for (const auto& [name, each] : summaries_)
+    book.in("summaries").records(name, each.all(), detail::summary_fields);
+
+  std::vector<std::int64_t> explained;
+  std::vector<std::string> messages;
+  for (const auto& [member, message] : messages_) {
+    explained.push_back(member);
+    messages.push_back(message);
+  }
+  book.list("explained", explained);
+  book.list("messages", messages);
+  if (!book.reads()) return;
+  book.require_count("messages", std::ssize(messages), std::ssize(explained));
+  for (std::size_t k = 0; k < messages.size(); ++k) messages_[explained[k]] = messages[k];
+  size_ = std::ssize(reports());
+  failures_ = std::ranges::count_if(reports(), is_failure, &member_report::ending);
 }
 
 template class sweep_result<float>;

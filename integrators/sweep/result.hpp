@@ -9,6 +9,8 @@ namespace rhodes {
 namespace detail {
 template <real T>
 class sweep_runner;
+template <real T>
+class host_saves;
 
 // The two lists have the failures in the same order.
 inline ending ending_of(failure cause) {
@@ -29,7 +31,7 @@ class gathered {
     waiting_ = std::move(values);
   }
 
-  [[nodiscard]] const std::vector<X>& all() const {
+  [[nodiscard]] std::vector<X>& all() const {
     if (!context_ || waiting_.size() == 0) return host_;
     const std::vector<X> more = context_->to_host(waiting_.values());
     host_.insert(host_.end(), more.begin(), more.end());
@@ -83,6 +85,9 @@ class sweep_result {
 
  private:
   friend detail::sweep_runner<T>;
+  friend detail::host_saves<T>;
+  /// All but the saves.
+  void keep(const detail::ledger& book);
   void check_member(index_t member) const;
 
   index_t size_ = 0;

@@ -3,45 +3,15 @@
 #include <rhodes/integrators/member_engines.hpp>
 #include <rhodes/integrators/solver.hpp>
 #include <rhodes/integrators/special_stepping.hpp>
+#include <rhodes/integrators/sweep/closing.hpp>
+#include <rhodes/integrators/sweep/host_saves.hpp>
 #include <rhodes/integrators/sweep/variation.hpp>
 #include <rhodes/integrators/vector_ops.hpp>
 
 #include <algorithm>
-#include <limits>
 #include <tuple>
 
 namespace rhodes::detail {
-namespace {
-
-// Writes a member's report, and counts it if it has failed.
-struct reporting {
-  const member_state* states;
-  double end;
-  member_report* reports;
-  index_t* failures;
-
-  RHODES_FN void operator()(index_t member) const {
-    const step_driver& driver = states[member].driver;
-    const bool is_cut_short = driver.how == ending::reached && driver.t != end;
-    reports[member] = {is_cut_short ? ending::cancelled : driver.how, driver.t, driver.steps,
-                       driver.rejections, states[member].saves};
-    if (is_failure(driver.how)) fetch_add(failures, 1);
-  }
-};
-
-struct tidying_summaries {
-  member_summary* summaries;
-  bool opens;
-
-  RHODES_FN void operator()(index_t member) const {
-    if (opens)
-      summaries[member] = {};
-    else
-      summaries[member].mean /= static_cast<double>(summaries[member].samples);
-  }
-};
-
-}  // namespace
 
 template <real T>
 class sweep_runner {
@@ -58,10 +28,10 @@ class sweep_runner {
         route_(choose_route<T>(model, options, nullptr)),
         method_(*route_.method),  // NOLINT(bugprone-unchecked-optional-access)
         variation_(model, all, starts),
-        keeps_saves_(kept.keep_saves.value_or(kept.summaries.empty()) &&
-                     (options.save_every || !options.save_at.empty())) {
-    check_span(span, options, route_.fixed);
-    saves_ = save_schedule(span, options, !kept.summaries.empty());
+        saves_(checked(span), options, !kept.summaries.empty() || kept.on_save),
+        host_saves_(result_, count_, model.size(), saves_,
+                    options.save_every || !options.save_at.empty(), kept),
+        keeper_(make_keeper(model, span, options, route_, true)) {
     result_.values_ = model.size();
     result_.is_explicit_ = method_.which != method::rosenbrock;
     result_.path = route_.way.path;
@@ -70,7 +40,7 @@ class sweep_runner {
       require(result_.summaries_.try_emplace(each.name).second, "two summaries are named ",
               in_quotes(each.name));
     }
-    make_room_on_host();
+    if (keeper_) keeper_->add_constant("problem", [&](const ledger& book) { keep(book, all); });
   }
 
   sweep_result<T> finish() {
@@ -79,7 +49,15 @@ class sweep_runner {
     then_always([this] { variation_.try_extremes([this] { check_model(); }); }, restore_);
     const std::unique_ptr<steps_members<T>> own = special_engine();
     steps_members<T>* engine = own ? own.get() : route_.kernel;
-    if (engine != nullptr && variation_.suits_batch())
+    const bool is_batched = engine != nullptr && variation_.suits_batch();
+    const auto part = checkpoint_keeper::add(keeper_.get(), "sweep", [&](const ledger& book) {
+      book.same("batching", is_batched ? "side by side" : "in turn");
+      result_.keep(book);
+      host_saves_.keep(book);
+    });
+    require(result_.size_ == 0 || !keeper_->has_new_end(),
+            "a sweep can go on to a later end only if all its members run side by side");
+    if (is_batched)
       run_batches(*engine);
     else
       then_always([this] { run_in_turn(); }, [this] { put_model_back(); });
@@ -89,25 +67,28 @@ class sweep_runner {
   }
 
  private:
-  void make_room_on_host() {
-    const double state_bytes = static_cast<double>(model_.size()) * sizeof(T);
-    const double saves = !keeps_saves_ ? 0
-                         : options_.save_every
-                             ? abs(span_.end - span_.start) / *options_.save_every + 2
-                             : static_cast<double>(options_.save_at.size());
-    const double bytes =
-        static_cast<double>(count_) *
-        ((saves + (kept_.keep_final_states ? 1 : 0)) * state_bytes + sizeof(member_report) +
-         static_cast<double>(kept_.summaries.size() * sizeof(member_summary)));
-    if (bytes > host_room()) {
-      throw memory_error(text("the results of ", count_, " members would take ", bytes_text(bytes),
-                              " on the host: keep summaries in place of saves, or sweep fewer"));
+  [[nodiscard]] time_span checked(time_span span) const {
+    check_span(span, options_, route_.fixed);
+    return span;
+  }
+
+  void keep(const ledger& book, const members& all) {
+    keep_parameters(book, model_);
+    book.same("members", std::vector<std::int64_t>{count_, kept_.keep_final_states ? 1 : 0});
+    book.same("save_every", std::vector{options_.save_every.value_or(0)});
+    book.same("save_at", options_.save_at);
+    book.same("summarise_from", std::vector{kept_.summarise_from.value_or(span_.start)});
+    for (const sweep_axis& each : all.axes()) {
+      const axis_values& values = each.values();
+      std::vector<double> listed(values.length);
+      for (index_t k = 0; k < values.length; ++k) listed[k] = values.of(k * values.repeat);
+      book.in("axes").same(each.name(), std::move(listed));
     }
-    if (!keeps_saves_) return;
-    for (save_schedule all = saves_; const auto t = all.due_by(span_.end); all.pop())
-      result_.times.push_back(*t);
-    result_.saves_.assign(count_ * result_.times.size() * model_.size(),
-                          std::numeric_limits<T>::quiet_NaN());
+  }
+
+  void keep_summaries(const ledger& book) const {
+    for (std::size_t k = 0; k < summaries_.size(); ++k)
+      book.in("summaries").records(kept_.summaries[k].name, summaries_[k].values(), summary_fields);
   }
 
   void check_model() {
@@ -144,26 +125,56 @@ class sweep_runner {
     const tolerances scales =
         route_.fixed ? tolerances() : tolerances(context_, model_.layout(), options_);
     const index_t most = chunk_size(engine, plan);
-    member_batch<T> batch(model_, engine, method_, options_, scales.allowed(), most);
-    const buffer<index_t> failures(context_, std::vector<index_t>(1));
-    while (result_.size_ < count_ && !is_cancelled_) {
-      open_chunk(min(most, count_ - result_.size_));
-      batch_task<T> task{chunk_, variation_.write_equations(result_.size_, chunk_), x_.data(),
-                         span_, saves_};
-      task.take_saves = [this](const saved_window<T>& window, auto times) {
-        take_saves(window, times);
-      };
-      task.between = [this](double passed) { return report(passed); };
-      task.log = &result_.events;
-      batch.run(task);
-      summarise_ends(batch.states().data());
-      if (result_.chunks == 0) check_resolution(task.equations);
+    const bool is_begun = options_.resume && options_.resume->has("chunk/size");
+    const auto begun = static_cast<index_t>(is_begun ? options_.resume->number("chunk/size") : 0);
+    member_batch<T> batch(model_, engine, method_, options_, scales.allowed(), max(most, begun));
+    const buffer<index_t> failures(context_, std::vector{result_.failures_});
+    for (index_t size = is_begun ? begun : most; result_.size_ < count_ && !is_cancelled_;
+         size = most) {
+      open_chunk(min(size, count_ - result_.size_));
+      run_chunk(batch, engine.event_bytes() > 0);
       buffer<member_report> reports(context_, chunk_);
       context_.for_each(
           chunk_, reporting{batch.states().data(), span_.end, reports.data(), failures.data()});
       close_chunk(std::move(reports));
     }
     result_.failures_ = context_.to_host(failures.values()).front();
+  }
+
+  void run_chunk(member_batch<T>& batch, bool has_events) {
+    batch_task<T> task{chunk_, variation_.write_equations(result_.size_, chunk_), x_.data(), span_,
+                       saves_};
+    std::optional<changed_equations> equations;
+    if (keeper_ && has_events)
+      equations.emplace(context_, task.equations, chunk_, store_of(model_)->bytes());
+    const auto part = checkpoint_keeper::add(keeper_.get(), "chunk", [&](const ledger& book) {
+      batch_place place = batch.place();
+      book("size", chunk_);
+      book.values("x", x_.values());
+      batch.keep(book, chunk_, place);
+      keep_summaries(book);
+      if (equations) equations->keep(book);
+      if (book.reads()) task.from = place;
+    });
+    double passed = span_.start;
+    task.take_saves = [this](const saved_window<T>& window, auto times) {
+      take_saves(window, times);
+    };
+    task.between = [&](double time) {
+      passed = time;
+      return !options_.on_progress || report(time, batch.typical_time());
+    };
+    task.pause = [&](bool ends) {
+      is_paused_ = ends && keeper_ && keeper_->makes_any();
+      if (keeper_ && (ends || keeper_->is_due())) keeper_->make(passed, passed, false);
+    };
+    task.log = &result_.events;
+    task.wants_small_window = keeper_ || kept_.on_save;
+    batch.run(task);
+    if (keeper_ && !is_cancelled_ && result_.size_ + chunk_ == count_)
+      keeper_->make(span_.end, span_.end, true);
+    summarise_ends(batch.states().data());
+    if (result_.chunks == 0) check_resolution(task.equations);
   }
 
   // The first members' final states stand for all.
@@ -184,7 +195,7 @@ class sweep_runner {
   void run_in_turn() {
     result_.reason = "the members run one after another: " + route_.way.reason;
     solve_options options = options_;
-    options.on_progress = [this](const progress& now) { return report(now.time); };
+    options.on_progress = [this](const progress& now) { return report(now.time, now.time); };
     while (result_.size_ < count_ && !is_cancelled_) {
       restore_();
       variation_.set_model(result_.size_);
@@ -192,24 +203,36 @@ class sweep_runner {
         numbered->number_member(result_.size_);
       open_chunk(1);
       close_chunk({context_, std::vector{solve_one(options)}});
+      // A member that was cancelled has made the last checkpoint.
+      const bool is_last = result_.size_ == count_;
+      if (keeper_ && (is_cancelled_ || is_last || keeper_->is_due()) &&
+          result_.reports().back().ending != ending::cancelled) {
+        keeper_->make(is_last ? span_.end : span_.start, span_.end, is_last);
+      }
     }
   }
 
   member_report solve_one(const solve_options& options) {
-    index_t made = 0;
     save_schedule due = saves_;
+    const auto part = checkpoint_keeper::add(keeper_.get(), "member", [&](const ledger& book) {
+      index_t made = due.made();
+      book("saves", made);
+      due.seek(made);
+      keep_summaries(book);
+    });
     const observer<T> observe = [&](const snapshot<T>& saved) {
       const std::vector times{saved.time()};
       // A solve that ends early saves its end, which is not one of the sweep's times.
       if (due.due_by(saved.time()) != saved.time()) return;
-      due.pop();
       const buffer<double> placed(context_, times);
-      take_saves({1, model_.size(), made++, 1, placed.data(), saved.values().data()}, times);
+      take_saves({1, model_.size(), due.made(), 1, placed.data(), saved.values().data()}, times);
+      due.pop();
     };
     solve_statistics counts;
     try {
       solve_on(route_, model_, x_.values(), span_, options,
-               saves_.due_by(span_.end) ? observe : observer<T>(), counts, result_.size_);
+               saves_.due_by(span_.end) ? observe : observer<T>(), counts, keeper_.get(),
+               result_.size_);
     } catch (const solve_error& failed) {
       counts.ending = ending_of(failed.cause());
       result_.messages_[result_.size_] = failed.what();
@@ -218,7 +241,7 @@ class sweep_runner {
     result_.events.insert(result_.events.end(), counts.events.begin(), counts.events.end());
     const std::vector ended{member_state{{.t = counts.time, .how = counts.ending}}};
     summarise_ends(buffer<member_state>(context_, ended).data());
-    return {counts.ending, counts.time, counts.steps, counts.rejections, made};
+    return {counts.ending, counts.time, counts.steps, counts.rejections, due.made()};
   }
 
   void put_model_back() {
@@ -226,13 +249,12 @@ class sweep_runner {
     if (auto* numbered = dynamic_cast<evaluates_members<T>*>(&model_)) numbered->number_member(0);
   }
 
-  bool report(double time) {
+  bool report(double passed, double typical) {
     if (!options_.on_progress || span_.end == span_.start) return true;
-    const double done = static_cast<double>(result_.size_) + static_cast<double>(chunk_) *
-                                                                 (time - span_.start) /
-                                                                 (span_.end - span_.start);
+    const double share = (typical - span_.start) / (span_.end - span_.start);
+    const double done = static_cast<double>(result_.size_) + static_cast<double>(chunk_) * share;
     is_cancelled_ =
-        is_cancelled_ || !options_.on_progress({time, done / static_cast<double>(count_)});
+        is_cancelled_ || !options_.on_progress({passed, done / static_cast<double>(count_)});
     return !is_cancelled_;
   }
 
@@ -270,7 +292,9 @@ class sweep_runner {
     }));
     for (std::size_t k = 0; k < summaries_.size() && first_slot < window.slots; ++k)
       kept_.summaries[k].update(context_, window, first_slot, summaries_[k].data());
-    if (keeps_saves_) copy_saves(window);
+    // The checkpoint holds an open window, whose gaps would be handed on as NaN.
+
+    host_saves_.take(context_, window, times, result_.size_, !is_paused_);
   }
 
   void summarise_ends(const member_state* states) {
@@ -286,25 +310,6 @@ class sweep_runner {
                                kept_.summarise_from.value_or(span_.start)};
     for (std::size_t k = 0; k < summaries_.size(); ++k)
       kept_.summaries[k].update(context_, ends, 0, summaries_[k].data());
-  }
-
-  void copy_saves(saved_window<T> window) {
-    const std::vector<T> values =
-        context_.to_host(view(window.saved, window.slots * window.count * window.size));
-    std::vector<member_state> states;
-    if (window.states != nullptr) {
-      states = context_.to_host(view(window.states, window.count));
-      window.states = states.data();
-    }
-    window.saved = values.data();
-    for (index_t member = 0; member < window.count; ++member) {
-      const index_t first =
-          (result_.size_ + member) * std::ssize(result_.times) + window.first_save;
-      for (index_t slot = 0; slot < window.made_by(member); ++slot) {
-        std::copy_n(window.state(slot, member).data(), window.size,
-                    &result_.saves_[(first + slot) * window.size]);
-      }
-    }
   }
 
   void order_events() {
@@ -323,11 +328,13 @@ class sweep_runner {
   route<T> route_;
   const recipe& method_;
   variation<T> variation_;
-  bool keeps_saves_;
   save_schedule saves_;
-  std::function<void()> restore_;
   sweep_result<T> result_;
+  host_saves<T> host_saves_;
+  std::unique_ptr<checkpoint_keeper> keeper_;
+  std::function<void()> restore_;
   bool is_cancelled_ = false;
+  bool is_paused_ = false;
 
   index_t chunk_ = 0;
   buffer<T> x_;

@@ -26,6 +26,14 @@ struct summary {
 
 namespace detail {
 
+inline constexpr auto summary_fields = [](member_summary& each, const auto& visit) {
+  visit("mean", each.mean);
+  visit("minimum", each.minimum);
+  visit("maximum", each.maximum);
+  visit("last", each.last);
+  visit("samples", each.samples);
+};
+
 /// A NaN stays. While a sweep runs, `mean` holds the sum.
 RHODES_INLINE void add_sample(member_summary& so_far, double value) {
   const bool restarts = so_far.samples++ == 0 || is_nan(value);

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <span>
+#include <thread>
 #include <utility>
 
 namespace rhodes {
@@ -14,35 +14,57 @@ namespace {
 
 using detail::require;
 
+// The entries of A in sorted rows, with parallel links added up and zeros dropped.
 struct matrix {
-  using entry = std::pair<int, double>;
-
-  // Adds up parallel links and drops zeros.
-  explicit matrix(const detail::incoming_links& links) {
-    std::vector<entry> row;
-    for (int node = 0; node < links.nodes(); ++node) {
+  explicit matrix(const graph& topology)
+      : rows(topology, false,
+             std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, 4)) {
+    std::vector<std::pair<int, double>> row;
+    int kept = 0;
+    for (int node = 0; node < rows.nodes(); ++node) {
       row.clear();
-      for (int e = links.offsets[node]; e < links.offsets[node + 1]; ++e) {
-        row.emplace_back(links.sources[e], links.weight(e, node));
-      }
+      for (int e = rows.offsets[node]; e < rows.offsets[node + 1]; ++e)
+        row.emplace_back(rows.sources[e], rows.weight(e, node));
       std::sort(row.begin(), row.end());
+      rows.offsets[node] = kept;
       for (std::size_t k = 0; k < row.size(); ++k) {
-        if (k + 1 < row.size() && row[k + 1].first == row[k].first) {
+        if (k + 1 < row.size() && row[k + 1].first == row[k].first)
           row[k + 1].second += row[k].second;
-        } else if (row[k].second != 0) {
-          entries.push_back(row[k]);
-        }
+        else if (row[k].second != 0)
+          put(kept++, node, row[k].first, row[k].second);
       }
-      offsets.push_back(static_cast<int>(entries.size()));
     }
+    rows.offsets.back() = kept;
   }
 
-  [[nodiscard]] std::span<const entry> row(int node) const {
-    return {entries.data() + offsets[node], entries.data() + offsets[node + 1]};
+  void put(int slot, int node, int source, double value) {
+    rows.sources[slot] = source;
+    if (rows.kind == detail::weighting::by_link) rows.weights[slot] = value;
+    if (value != rows.weight(slot, node)) sums.emplace_back(slot, value);
   }
 
-  std::vector<int> offsets{0};
-  std::vector<entry> entries;
+  [[nodiscard]] double value(int slot, int node) const {
+    const auto sum = std::ranges::lower_bound(sums, slot, {}, &std::pair<int, double>::first);
+    return sum != sums.end() && sum->first == slot ? sum->second : rows.weight(slot, node);
+  }
+
+  // Row after row, the mirror image of each entry is the next one of its own row.
+  [[nodiscard]] bool is_symmetric() const {
+    std::vector<int> next(rows.offsets);
+    for (int node = 0; node < rows.nodes(); ++node) {
+      for (int slot = rows.offsets[node]; slot < rows.offsets[node + 1]; ++slot) {
+        const int other = rows.sources[slot];
+        const int mirror = next[other]++;
+        if (mirror == rows.offsets[other + 1] || rows.sources[mirror] != node ||
+            value(mirror, other) != value(slot, node))
+          return false;
+      }
+    }
+    return true;
+  }
+
+  detail::incoming_links rows;
+  std::vector<std::pair<int, double>> sums;  ///< Of parallel links, where no slot has a weight.
 };
 
 }  // namespace
@@ -154,17 +176,14 @@ graph_summary graph::summary() const {
     const index_t entries = weight == 0 ? 0 : links_;
     return {nodes_, entries, weight * static_cast<double>(entries), entries == 0 ? 0 : nodes_ - 1};
   }
-  const matrix a(detail::incoming_links(*this, false));
-  graph_summary counts{.nodes = nodes_, .entries = std::ssize(a.entries)};
+  const matrix a(*this);
+  graph_summary counts{.nodes = nodes_, .entries = a.rows.offsets.back()};
   for (int node = 0; node < nodes_; ++node) {
-    counts.max_degree = std::max<index_t>(counts.max_degree, std::ssize(a.row(node)));
-    for (const auto& [source, weight] : a.row(node)) {
-      counts.weight_sum += weight;
-      const auto back = a.row(source);
-      counts.symmetric = counts.symmetric &&
-                         std::binary_search(back.begin(), back.end(), matrix::entry{node, weight});
-    }
+    counts.max_degree = std::max<index_t>(counts.max_degree, a.rows.degree(node));
+    for (int slot = a.rows.offsets[node]; slot < a.rows.offsets[node + 1]; ++slot)
+      counts.weight_sum += a.value(slot, node);
   }
+  counts.symmetric = (way_ == direction::undirected && !normalised_) || a.is_symmetric();
   return counts;
 }
 

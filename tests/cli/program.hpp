@@ -17,11 +17,15 @@ struct outcome {
   std::string messages;
 };
 
-inline outcome call(const scratch_folder& folder, const std::string& arguments) {
+inline std::string command_line(const scratch_folder& folder, const std::string& arguments) {
   const std::string program =
       std::filesystem::read_symlink("/proc/self/exe").replace_filename("rhodes");
-  const int status = std::system(
-      ("cd '" + folder / "" + "' && '" + program + "' " + arguments + " >stdout 2>stderr").c_str());
+  return "cd '" + folder / "" + "' && exec >stdout 2>stderr '" + program + "' " + arguments;
+}
+
+inline outcome call(const scratch_folder& folder, const std::string& arguments) {
+  // NOLINTNEXTLINE(bugprone-command-processor)
+  const int status = std::system(command_line(folder, arguments).c_str());
   return {WEXITSTATUS(status), folder.read("stdout"), folder.read("stderr")};
 }
 

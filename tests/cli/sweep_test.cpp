@@ -80,5 +80,18 @@ TEST(ProgramSweep, RefusesBadSweeps) {
   }
 }
 
+TEST(SweepOutput, AMemberGetsItsOwnSavesAmongFewOrMany) {
+  const scratch_folder folder;
+  const std::string run = "run lorenz --device cpu --save-every 0.002 --t1 3 ";
+  const table alone = rows_of(call(folder, run + "--set rho=28").out);
+  for (const char* values : {"1:28:3", "1:28:50"}) {
+    const table all = rows_of(call(folder, run + "--sweep rho=" + values).out);
+    for (std::size_t k = 0; k < alone.size(); ++k) {
+      const std::vector<double>& row = all.at(all.size() - alone.size() + k);
+      ASSERT_EQ(std::vector(row.begin() + 1, row.end()), alone[k]);
+    }
+  }
+}
+
 }  // namespace
 }  // namespace rhodes::test

@@ -1,26 +1,9 @@
-#include "support/checks.hpp"
-#include "support/files.hpp"
-
-#include <rhodes/io/read_graph.hpp>
+#include "graph_reading.hpp"
 
 namespace rhodes::test {
 namespace {
 
 using detail::text;
-
-graph read(const std::string& content, graph_file_options options = {}) {
-  if (!options.on_note) options.on_note = [](const std::string& /*note*/) {};
-  return read_graph(scratch_folder().write("graph", content), options);
-}
-
-/// Every link as "source>target:weight", by node name.
-std::string links(const graph& topology) {
-  std::string listed;
-  topology.for_each_link([&](int /*number*/, int source, int target, double weight) {
-    listed += text(topology.node_name(source), ">", topology.node_name(target), ":", weight, " ");
-  });
-  return listed;
-}
 
 std::string market(const std::string& rest) { return "%%MatrixMarket matrix " + rest; }
 
@@ -75,7 +58,7 @@ TEST(ReadGraph, SaysWhatItGuessed) {
                                        {"gene1,gene2\na,b\nb,c\n", "line 1 was read as an edge"},
                                        {"# Nodes: 5\n1 2\n", "declares 5 nodes"},
                                        {"1 2\n01 3\n2 3\n", "read as one node"},
-                                       {"0 1 0\n1 0 1\n0 1 0\n", "not as a square matrix"},
+                                       {"0 1 0.5\n1 2 1\n2 0 1\n", "read as a list of edges"},
                                        {"source,target,km\n1,2,7\n", "every weight is 1"}}) {
     std::string notes;
     read(content, {.on_note = [&](const std::string& note) { notes += note; }});
@@ -99,11 +82,11 @@ TEST(ReadGraph, NamesTheLineAndTheCause) {
   EXPECT_REFUSED("line 2: the weight is missing", read("1 2 1\n2 3\n"));
   EXPECT_REFUSED("line 2: expected 2 fields", read("1 2\n2 3 4\n"));
   EXPECT_REFUSED("--columns", read("0 1 0 1\n1 0 1 0\n"));
-  EXPECT_REFUSED("neither a whole number nor a name", read("0 0.5\n0.5 0\n"));
-  EXPECT_REFUSED("bipartite", read("% bip unweighted\n1 1\n"));
+  EXPECT_REFUSED("neither a whole number nor a name", read("0 1\n1 2\n0.5 0\n"));
+  EXPECT_REFUSED("ends after 1 of the 2 edges", read("# Nodes: 3 Edges: 2\n1 2\n"));
   EXPECT_REFUSED("holds no edges", read(""));
-  EXPECT_REFUSED("compressed", read("\x1f\x8b\x08"));
-  EXPECT_REFUSED("cannot be read", read("<?xml version=\"1.0\"?>\n"));
+  EXPECT_REFUSED("truncated", read("\x1f\x8b\x08"));
+  EXPECT_REFUSED("cannot be read", read("digraph g {\n"));
   EXPECT_REFUSED("cannot open", read_graph("no/such/file"));
 }
 
@@ -145,14 +128,18 @@ TEST(ReadGraph, PublicFilesHaveTheirKnownCounts) {
                                                   {"wiki-Vote.txt", 7115, 103689, 103689},
                                                   {"out.opsahl-powergrid", 4941, 13188, 13188},
                                                   {"marvel-unimodal-edges.csv", 327, 9891, 216765},
-                                                  {"github_edges.csv", 37700, 289003, 289003}}) {
+                                                  {"github_edges.csv", 37700, 289003, 289003},
+                                                  {"tvb76_weights.txt", 76, 1560, 2988.845662},
+                                                  {"tvb76_tract_lengths.txt", 76, 5402, 403394.745},
+                                                  {"quakers-network.graphml", 96, 324, 324},
+                                                  {"cora_adj.npz", 2708, 13264, 2708}}) {
     const graph_summary counts = read_graph(public_graph(name)).summary();
     EXPECT_EQ(counts.nodes, nodes) << name;
     EXPECT_EQ(counts.entries, entries) << name;
-    EXPECT_NEAR(counts.weight_sum, sum, 1e-6) << name;
-  }
-  for (const char* name : {"tvb76_weights.txt", "quakers-network.graphml", "cora_adj.npz"}) {
-    EXPECT_REFUSED(name, read_graph(public_graph(name)));
+    // The sums are known to nine digits, but Cora's weights are floats.
+    EXPECT_NEAR(counts.weight_sum, sum,
+                sum * (std::string_view(name).ends_with(".npz") ? 0x1p-24 : 1e-9))
+        << name;
   }
 }
 

@@ -1,8 +1,8 @@
 #include "support/checks.hpp"
 #include "support/files.hpp"
 
-#include <rhodes/io/csv_writer.hpp>
 #include <rhodes/io/read_table.hpp>
+#include <rhodes/io/result_writer.hpp>
 
 namespace rhodes::test {
 namespace {
@@ -11,8 +11,9 @@ using words = std::vector<std::string>;
 
 struct reading {
   explicit reading(const std::string& content, const words& columns = {})
-      : table(read_table(scratch_folder().write("data.csv", content),
-                         {columns, false, [this](const std::string& note) { notes += note; }})) {}
+      : table(read_table(
+            scratch_folder().write("data.csv", content),
+            {.columns = columns, .on_note = [this](const std::string& note) { notes += note; }})) {}
   std::string notes;
   data_table table;
 };
@@ -55,7 +56,25 @@ TEST(Table, TakesColumnsByNameOrNumber) {
   EXPECT_REFUSED("line 2: the value 'north'", reading(content));
 }
 
+TEST(Table, ComesFromArraysToo) {
+  for (const char* file : {"table.npy", "table.npz", "table.h5"}) {
+    const reading read(content_of(sample(file)));
+    EXPECT_EQ(read.table.values, (std::vector{1.0, 2.5, 3.0, -4.0})) << file;
+    EXPECT_NE(read.notes.find("left out 1 of 3 rows"), std::string::npos);
+  }
+}
+
+TEST(Table, ReadsDatesAsYears) {
+  const reading read("date,y\n2000-01-01,1\n2001-07-02T14:00:00+02:00,2\n");
+  EXPECT_EQ(read.table.values[0], 2000);
+  EXPECT_NEAR(read.table.values[2], 2000 + 548.5 / 365.2425, 1e-12);
+  EXPECT_NE(reading("date,y\n19580329,1\n").notes.find("may hold dates"), std::string::npos);
+  EXPECT_REFUSED("write it as YYYY-MM-DD", reading("date,y\n01/02/2024,1\n01/03/2024,1\n"));
+}
+
 TEST(Table, NamesTheLineAtFault) {
+  EXPECT_REFUSED("line 2: the value '8/3'", reading("beta\n8/3\n3\n"));
+  EXPECT_NE(reading("x,y\nNA,NA\n1,2\n").notes.find("left out 1 of 2 rows"), std::string::npos);
   EXPECT_REFUSED("line 2: the value '1O'", reading("x,y\n1O,2\n3,4\n"));
   EXPECT_REFUSED("line 3: expected 2 values, but found 3", reading("x,y\n1,2\n3,4,5\n"));
   EXPECT_REFUSED("line 2: the value 'inf' is not finite", reading("1,2\n3,inf\n"));
@@ -70,8 +89,10 @@ TEST(Table, ReadsBackWhatWasWritten) {
   for (index_t columns = 2; columns < 12; ++columns) {
     std::vector<double> values = random_values(columns * 20, columns, 600);
     for (double& each : values) each = std::pow(-10, std::floor(each) - 300) * each;
-    csv_writer out(folder / "out.csv", columns - 1,
-                   [](index_t i) { return detail::text("a, \"", i); });
+    result_layout layout;
+    for (index_t i = 1; i < columns; ++i)
+      layout.variables.push_back({detail::text("a, \"", i - 1)});
+    result_writer out(folder / "out.csv", layout);
     for (index_t row = 0; row < 20; ++row)
       out.write(values[row * columns],
                 std::span<const double>(values).subspan(row * columns + 1, columns - 1));

@@ -1,14 +1,15 @@
 #include "support/checks.hpp"
 #include "support/files.hpp"
 
-#include <rhodes/io/csv_writer.hpp>
+#include <rhodes/io/read_graph.hpp>
 #include <rhodes/io/read_values.hpp>
 
 namespace rhodes::test {
 namespace {
 
-std::vector<double> read(const std::string& content) {
-  return read_values(scratch_folder().write("values", content));
+std::vector<double> read(const std::string& content, value_options options = {}) {
+  if (!options.on_note) options.on_note = [](const std::string& /*note*/) {};
+  return read_values(scratch_folder().write("values", content), options);
 }
 
 TEST(ReadValues, TakesAColumnOrARow) {
@@ -16,36 +17,63 @@ TEST(ReadValues, TakesAColumnOrARow) {
        {"0.5\n-2\n", "\xef\xbb\xbfomega\r\n.5\r\n\r\n-2e0", "# hz\n0.5, -2\n", "0,5;-2\n"}) {
     EXPECT_EQ(read(content), (std::vector<double>{0.5, -2})) << content;
   }
-  EXPECT_REFUSED("line 2: expected one column", read("0,5\n1,5\n"));
+  EXPECT_REFUSED("--decimal comma", read("0,5\n1,5\n"));
   EXPECT_REFUSED("line 2: the value 'x' is not a number", read("1\nx\n"));
   EXPECT_REFUSED("line 1: the value 'nan' is not finite", read("nan\n1\n"));
   EXPECT_REFUSED("holds no line", read("omega\n"));
   EXPECT_REFUSED("line 2: the value 'n/a'", read("omega\nn/a\n1\n"));
   EXPECT_REFUSED("line 2: the value is missing", read("1\n\"\"\n2\n"));
   EXPECT_REFUSED("'#DIV/0!'", read("1\n#DIV/0!\n"));
-  EXPECT_REFUSED("in the order of the nodes", read("t,x[2],x[1]\n1,2,3\n"));
+  EXPECT_EQ(read("0,5\n-2\n", {.decimal = decimal_mark::comma}), (std::vector<double>{0.5, -2}));
+  EXPECT_EQ(read("Omega\n0,5\n-2\n", {.names = {"omega"}}), (std::vector<double>{0.5, -2}));
 }
 
-TEST(CsvWriter, WritesExactDigitsAndKeepsNamesAsText) {
-  const scratch_folder folder;
-  const std::vector<std::string> names{"a,\"b\"", "=1+1"};
-  csv_writer out(folder / "x.csv", 2, [&](index_t i) { return names[i]; });
-  out.write(0.1, std::vector{1.0 / 3, -1e-300});
-  out.write(2, std::vector{0.1F, 3.0F});
-  EXPECT_REFUSED("does not fit", out.write(3, std::vector{1.0}));
-  out.finish();
-  EXPECT_EQ(folder.read("x.csv"),
-            "t,\"a,\"\"b\"\"\",\"'=1+1\"\n0.1,0.3333333333333333,-1e-300\n2,0.1,3\n");
+TEST(ReadValues, GoToTheirNodesByName) {
+  const graph named = read_graph(sample("named.gml"));
+  for (const char* file : {"values.csv", "values.npy", "values.npz", "values.h5", "values.nc"}) {
+    EXPECT_EQ(read(content_of(sample(file)), {.names = {"omega"}, .nodes = &named}),
+              (std::vector{0.5, 1.5, 2.5, 3.5}))
+        << file;
+  }
+  EXPECT_EQ(read_values(sample("values.h5"), {.part = "other", .nodes = &named})[1], -1.5);
+
+  graph pair(2, {{0, 1}});
+  pair.name_nodes(std::vector<index_t>{7, 30});
+  const value_options omega{.names = {"omega"}, .nodes = &pair};
+  for (const char* content :
+       {"30 -2\n7 0.5\n", "id,hz\n30,-2\n7,0.5\n",
+        "Run 7 of 2024\n\nNODE;mass;OMEGA\n;;\n30;1;-2\n7;1;0,5\n", ",0\n30,-2\n7,0.5\n",
+        ",omega\n0,0.5\n1,-2\n", "Id,Label,omega\n0,30,-2\n1,7,0.5\n", "omega,mass\n0.5,1\n-2,1\n",
+        "# node omega\n30 -2\n8 1\n7 0.5\n", ",bus,omega\n0,30,-2\n1,7,0.5\n",
+        "omega,region\n-2,30\n0.5,7\n", "id,node,omega\n7,30,-2\n30,7,0.5\n",
+        "t,omega[30],omega[7]\n0,1,1\n1,-2,0.5\n"}) {
+    EXPECT_EQ(read(content, omega), (std::vector{0.5, -2.0})) << content;
+  }
+  EXPECT_EQ(read("node,y,x\n30,4,2\n7,3,1\n", {.names = {"x", "y"}, .nodes = &pair}),
+            (std::vector{1.0, 2.0, 3.0, 4.0}));
+  EXPECT_REFUSED(
+      "no value for 1 of the 2 nodes, such as '30'; and the graph has no node '31' on line 2",
+      read("7 1\n31 2\n", omega));
+  EXPECT_REFUSED("names a node twice: '7' on line 3", read("7 1\n30 2\n7 3\n", omega));
+  EXPECT_REFUSED("line 3: the value in column 2 is missing", read("id,omega\n7,1\n30,\n", omega));
+  EXPECT_REFUSED("call the right one 'node'", read("id,name,omega\n7,30,1\n30,7,2\n", omega));
+  EXPECT_REFUSED("line 2: the value 'x'", read("id,omega\nn7,x\n30,2\n", omega));
+  EXPECT_REFUSED("values:COLUMN", read("id,a,b\n7,1,2\n30,1,2\n", omega));
+  EXPECT_REFUSED("give it a header", read("7 1\n30 2\n", {.names = {"x", "y"}, .nodes = &pair}));
 }
 
-TEST(CsvWriter, LeavesAnEarlierFileUntilItFinishes) {
-  const scratch_folder folder;
-  const auto name = [](index_t) { return std::string("x"); };
-  csv_writer(folder.write("x.csv", "earlier"), 1, name).write(0, std::vector{1.0});
-  EXPECT_EQ(folder.read("x.csv"), "earlier");
-  EXPECT_EQ(folder.count(), 1);
-  EXPECT_REFUSED("cannot write", csv_writer(folder / "absent/x.csv", 1, name));
-  EXPECT_REFUSED("No space left", csv_writer("/dev/full", 1, name).finish());
+TEST(ReadValues, AnArrayMustHaveTheGridsShape) {
+  EXPECT_EQ(read_values(sample("graph_fortran.npy"), {.shape = {4, 4}})[1], 2);
+  EXPECT_REFUSED("shape 4 x 3, but one axis or 3 x 4",
+                 read_values(sample("graph_edges.npy"), {.shape = {3, 4}}));
+  EXPECT_EQ(read("False,TRUE\ntrue,false\n", {.shape = {2, 2}}), (std::vector{0.0, 1.0, 1.0, 0.0}));
+  const auto netcdf = [](const char* array) {
+    return read_values(sample("values.nc"), {.part = array, .shape = {2, 2}});
+  };
+  EXPECT_EQ(netcdf("packed"), (std::vector{1.0, 2.0, 3.0, 4.5}));
+  EXPECT_REFUSED("has nan at place 1", netcdf("gappy"));
+  EXPECT_REFUSED("transpose it", netcdf("turned"));
+  EXPECT_REFUSED("has nan at place 3", read_values(sample("table.npy")));
 }
 
 }  // namespace

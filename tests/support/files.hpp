@@ -10,6 +10,10 @@
 
 namespace rhodes::test {
 
+inline std::string content_of(const std::filesystem::path& file) {
+  return (std::ostringstream() << std::ifstream(file).rdbuf()).str();
+}
+
 /// A folder that is removed with all that is in it.
 class scratch_folder {
  public:
@@ -32,9 +36,7 @@ class scratch_folder {
     return path_ / name;
   }
 
-  [[nodiscard]] std::string read(const std::string& name) const {
-    return (std::ostringstream() << std::ifstream(path_ / name).rdbuf()).str();
-  }
+  [[nodiscard]] std::string read(const std::string& name) const { return content_of(path_ / name); }
 
   [[nodiscard]] auto count() const {
     return std::distance(std::filesystem::directory_iterator(path_), {});
@@ -43,6 +45,12 @@ class scratch_folder {
  private:
   std::filesystem::path path_;
 };
+
+/// One of the small files that tests/io/write_samples.py makes.
+inline std::filesystem::path sample(const std::string& name) {
+  const char* folder = std::getenv("RHODES_TEST_SAMPLES");
+  return std::filesystem::path(folder != nullptr ? folder : RHODES_DEFAULT_TEST_SAMPLES) / name;
+}
 
 /// Other people's data, which is not part of the project. RHODES_TEST_DATA names its folder.
 inline std::filesystem::path public_data(const std::string& name) {

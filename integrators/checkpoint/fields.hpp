@@ -1,0 +1,50 @@
+// The fields of each struct that a checkpoint holds. Their names are part of the file format, as
+// are the numbers of the endings.
+#pragma once
+
+#include <rhodes/methods/crossing.hpp>
+#include <rhodes/methods/member_run.hpp>
+
+namespace rhodes::detail {
+
+inline constexpr auto driver_fields = [](step_driver& driver, const auto& visit) {
+  visit("t", driver.t);
+  visit("size", driver.size);
+  visit("steps", driver.steps);
+  visit("rejections", driver.rejections);
+  visit("origin", driver.origin);
+  visit("origin_step", driver.origin_step);
+  driver.controller.fields(visit);
+  visit("ending", driver.how);
+  visit("strain", driver.strain);
+};
+
+inline constexpr auto member_fields = [](member_state& member, const auto& visit) {
+  driver_fields(member.driver, visit);
+  visit("saves", member.saves);
+  visit("knows_slope", member.knows_slope);
+};
+
+inline constexpr auto event_fields = [](event_record& event, const auto& visit) {
+  visit("member", event.member);
+  visit("event", event.event);
+  visit("index", event.index);
+  visit("time", event.time);
+};
+
+inline constexpr auto watch_fields = [](watch& seen, const auto& visit) {
+  visit("time", seen.time);
+  visit("value", seen.value);
+  visit("rate", seen.rate);
+  visit("residual", seen.residual);
+  visit("side", seen.side);
+};
+
+inline constexpr auto pace_fields = [](auto& pace, const auto& visit) {
+  visit("last", pace.last);
+  visit("longest", pace.longest);
+  visit("largest", pace.largest);
+  visit("hurried", pace.hurried);
+};
+
+}  // namespace rhodes::detail

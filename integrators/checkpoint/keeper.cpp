@@ -1,0 +1,81 @@
+#include <rhodes/integrators/checkpoint/keeper.hpp>
+
+#include <rhodes/integrators/schedule.hpp>
+
+namespace rhodes::detail {
+
+checkpoint_keeper::checkpoint_keeper(const context& ctx, time_span span,
+                                     const solve_options& options, bool is_sweep)
+    : context_(ctx), span_(span), options_(options), is_sweep_(is_sweep) {
+  require(options.checkpoint_every >= 0, "checkpoint_every must not be negative, but is ",
+          options.checkpoint_every);
+  add_constant("run", [&](const ledger& book) {
+    book.same("kind", is_sweep ? "sweep" : "solve");
+    book.same("start", std::vector{span.start});
+  });
+  if (options.resume && has_new_end()) {
+    const double furthest = options.resume->number(is_sweep ? "end" : "furthest");
+    const double direction = direction_of({span.start, options.resume->number("end")});
+    require(direction * (span.end - furthest) > 0, "the checkpoint ",
+            is_sweep ? "is of a sweep up to" : "has reached", " t = ", furthest,
+            ", so it cannot go on to ", span.end);
+  }
+  constants_.put("end", span.end);
+  constants_.put("earlier_ends", earlier_ends(span, options));
+}
+
+bool checkpoint_keeper::restore(const std::string& name, const keeping& keep) {
+  if (!options_.resume || !restored_.insert(name).second) return false;
+  if (options_.resume->under(name + '/').entries().empty()) return false;
+  keep(ledger::reading(context_, *options_.resume).in(name));
+  return true;
+}
+
+checkpoint_keeper::part checkpoint_keeper::add(checkpoint_keeper* keeper, const std::string& name,
+                                               keeping keep) {
+  if (keeper == nullptr) return {nullptr, false};
+  const bool restored = keeper->restore(name, keep);
+  keeper->parts_.emplace_back(name, std::move(keep));
+  return {keeper, restored};
+}
+
+void checkpoint_keeper::add_constant(const std::string& name, const keeping& keep) {
+  require(restore(name, keep) || !options_.resume, "the checkpoint describes no ", name);
+  if (makes_any()) keep(ledger::writing(context_, constants_).in(name));
+}
+
+bool checkpoint_keeper::has_new_end() const {
+  return options_.resume && options_.resume->number("end") != span_.end;
+}
+
+bool checkpoint_keeper::is_due() const {
+  if (!makes_any()) return false;
+  const std::chrono::duration<double> waited = std::chrono::steady_clock::now() - made_at_;
+  return !has_made_ || waited.count() >= options_.checkpoint_every;
+}
+
+void checkpoint_keeper::make(double time, double furthest, bool finished) {
+  if (!makes_any()) return;
+  checkpoint made = constants_;
+  made.put("time", time);
+  made.put("furthest", furthest);
+  made.put("finished", finished ? 1.0 : 0.0);
+  for (const auto& [name, keep] : parts_) keep(ledger::writing(context_, made).in(name));
+  options_.on_checkpoint(made);
+  has_made_ = true;
+  made_at_ = std::chrono::steady_clock::now();
+}
+
+std::vector<double> earlier_ends(time_span span, const solve_options& options) {
+  if (!options.resume) return {};
+  std::vector<double> ends = options.resume->get<std::vector<double>>("earlier_ends");
+  const double end = options.resume->number("end");
+  const bool has_chunk = options.resume->has("chunk/has_arrivals");
+  const bool was_reached =
+      has_chunk ? options.resume->number("chunk/has_arrivals") != 0
+                : options.resume->has("solve/time") && end == options.resume->number("furthest");
+  if (end != span.end && was_reached) ends.push_back(end);
+  return ends;
+}
+
+}  // namespace rhodes::detail

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <rhodes/integrators/checkpoint/ledger.hpp>
+#include <rhodes/integrators/options.hpp>
+
+#include <chrono>
+#include <set>
+
+namespace rhodes::detail {
+
+/// Gathers a run's checkpoints from those who hold its parts, and gives them their parts back.
+class checkpoint_keeper {
+ public:
+  using keeping = std::function<void(const ledger&)>;
+
+  /// Takes a part out of later checkpoints when it goes out of scope.
+  class part {
+   public:
+    part(checkpoint_keeper* owner, bool restored) : was_restored(restored), owner_(owner) {}
+    part(const part&) = delete;
+    part& operator=(const part&) = delete;
+    ~part() {
+      if (owner_ != nullptr) owner_->parts_.pop_back();
+    }
+
+    bool was_restored;
+
+   private:
+    checkpoint_keeper* owner_;
+  };
+
+  /// Throws `input_error` if the options' checkpoint cannot go on to the end of `span`.
+  checkpoint_keeper(const context& ctx, time_span span, const solve_options& options,
+                    bool is_sweep);
+
+  /// `keep` writes the section `name` of each checkpoint from now on. If the run resumes, and this
+  /// is the first of that name, `keep` reads it now. `keeper` may be null.
+  [[nodiscard]] static part add(checkpoint_keeper* keeper, const std::string& name, keeping keep);
+  /// The same for what never changes, and is written once.
+  void add_constant(const std::string& name, const keeping& keep);
+
+  [[nodiscard]] bool is_sweep() const { return is_sweep_; }
+  /// Whether the run resumes with another end.
+  [[nodiscard]] bool has_new_end() const;
+  [[nodiscard]] bool makes_any() const { return static_cast<bool>(options_.on_checkpoint); }
+  [[nodiscard]] bool is_due() const;
+  /// `furthest` is the time of the state or of the last save, whichever is later.
+  void make(double time, double furthest, bool finished);
+
+ private:
+  bool restore(const std::string& name, const keeping& keep);
+
+  context context_;
+  time_span span_;
+  const solve_options& options_;
+  bool is_sweep_;
+  checkpoint constants_;
+  std::vector<std::pair<std::string, keeping>> parts_;
+  std::set<std::string> restored_;
+  bool has_made_ = false;
+  std::chrono::steady_clock::time_point made_at_;
+};
+
+/// The ends at which a resumed run has stopped before, and made a save.
+std::vector<double> earlier_ends(time_span span, const solve_options& options);
+
+}  // namespace rhodes::detail

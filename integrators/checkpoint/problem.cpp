@@ -1,0 +1,121 @@
+#include <rhodes/integrators/checkpoint/problem.hpp>
+
+#include <rhodes/integrators/trajectory.hpp>
+#include <rhodes/rhs/parameters.hpp>
+
+#include <algorithm>
+
+namespace rhodes::detail {
+namespace {
+
+using numbers = std::vector<double>;
+
+numbers listed(const std::optional<double>& value) { return value ? numbers{*value} : numbers(); }
+
+numbers coefficients_of(const std::optional<butcher_tableau>& given) {
+  numbers all;
+  if (!given) return all;
+  for (const numbers& row : given->a) all.insert(all.end(), row.begin(), row.end());
+  all.insert(all.end(), given->b.begin(), given->b.end());
+  return all;
+}
+
+template <real T>
+void keep_settings(const ledger& book, const rhs<T>& model, const solve_options& options,
+                   const route<T>& chosen) {
+  book.same("precision", std::is_same_v<T, float> ? "f32" : "f64");
+  book.same("size", std::vector<std::int64_t>{model.size()});
+  book.same("fields", model.layout().all_fields());
+  book.same("method", chosen.way.name);
+  book.same("tableau", coefficients_of(options.tableau));
+  book.same("fixed_step", std::vector<std::int32_t>{chosen.fixed ? 1 : 0});
+  book.same("dt", listed(options.dt));
+  book.same("rtol", options.rtols.empty() ? numbers{options.rtol} : options.rtols);
+  book.same("atol", options.atols.empty() ? numbers{options.atol} : options.atols);
+  book.same("stop_at", options.stop_at);
+  book.same("events", std::vector<std::int64_t>{std::ssize(options.events)});
+
+  const context& ctx = model.context();
+  const std::string device_now = ctx.on_gpu() ? ctx.describe() : "CPU";
+  const std::string path_now(name_of(chosen.way.path));
+  std::string device = device_now;
+  std::string path = path_now;
+  book.list("device", device);
+  book.list("path", path);
+  if (device == device_now && path == path_now) return;
+  warn(options, text("the checkpoint was made on the ", path, " path of the ", device, ". On the ",
+                     path_now, " path of the ", device_now,
+                     " the run goes on as accurately, but not to the same bits"));
+}
+
+}  // namespace
+
+template <real T>
+std::unique_ptr<checkpoint_keeper> make_keeper(const rhs<T>& model, time_span span,
+                                               const solve_options& options, const route<T>& chosen,
+                                               bool is_sweep) {
+  if (!options.on_checkpoint && !options.resume) return {};
+  auto keeper = std::make_unique<checkpoint_keeper>(model.context(), span, options, is_sweep);
+  keeper->add_constant("settings",
+                       [&](const ledger& book) { keep_settings(book, model, options, chosen); });
+  return keeper;
+}
+
+template <real T>
+void keep_parameters(const ledger& book, rhs<T>& model) {
+  auto* named = dynamic_cast<with_parameters<T>*>(&model);
+  if (named == nullptr) return;
+  for (const parameter_info& each : named->parameters()) {
+    const numbers now = named->get(each.name);
+    numbers kept = now;
+    bool is_array = !each.value;
+    book.in("parameters").list(each.name, kept);
+    book.in("is_array")(each.name, is_array);
+    if (kept == now) continue;
+    if (!is_array) book.require_count(each.name, std::ssize(kept), 1);
+    if (is_array)
+      named->set(each.name, std::span<const double>(kept));
+    else
+      named->set(each.name, kept[0]);
+  }
+}
+
+changed_equations::changed_equations(const context& ctx, const member_equations& where,
+                                     index_t count, index_t bytes)
+    : memory_(static_cast<char*>(where.first), where.stride != 0 ? where.stride * count : bytes),
+      stride_(where.stride != 0 ? where.stride : bytes),
+      original_(ctx.to_host(memory_)) {}
+
+void changed_equations::keep(const ledger& book) {
+  std::vector<char> now = book.context().to_host(memory_);
+  const index_t count = memory_.size() / stride_;
+  for (std::int32_t place = 0; place < stride_; ++place) {
+    bool differs = false;
+    for (index_t at = place; at < memory_.size(); at += stride_)
+      differs = differs || now[at] != original_[at];
+    if (differs && std::ranges::count(changed_, place) == 0) changed_.push_back(place);
+  }
+  book.same("equation_bytes", std::vector<std::int64_t>{stride_});
+  book.list("changed_places", changed_);
+  std::string bytes;
+  for (const std::int32_t place : changed_) {
+    require(place >= 0 && place < stride_, "the checkpoint is of other equations");
+    for (index_t member = 0; member < count; ++member) bytes += now[member * stride_ + place];
+  }
+  book.list("changed_bytes", bytes);
+  if (!book.reads()) return;
+  book.require_count("changed_bytes", std::ssize(bytes), count * std::ssize(changed_));
+  for (index_t k = 0; k < std::ssize(bytes); ++k)
+    now[k % count * stride_ + changed_[k / count]] = bytes[k];
+  book.upload("equations", now, memory_);
+}
+
+#define RHODES_INSTANTIATE(T)                                                 \
+  template std::unique_ptr<checkpoint_keeper> make_keeper(                    \
+      const rhs<T>&, time_span, const solve_options&, const route<T>&, bool); \
+  template void keep_parameters(const ledger&, rhs<T>&)
+
+RHODES_INSTANTIATE(float);
+RHODES_INSTANTIATE(double);
+
+}  // namespace rhodes::detail

@@ -1,0 +1,35 @@
+// What a checkpoint says of the problem itself.
+#pragma once
+
+#include <rhodes/integrators/checkpoint/keeper.hpp>
+#include <rhodes/integrators/route.hpp>
+
+namespace rhodes::detail {
+
+/// Null unless the options make checkpoints or resume one. Throws `input_error` if that one's run
+/// had other steps, and warns if it had another device or path.
+template <real T>
+std::unique_ptr<checkpoint_keeper> make_keeper(const rhs<T>& model, time_span span,
+                                               const solve_options& options, const route<T>& chosen,
+                                               bool is_sweep);
+
+template <real T>
+void keep_parameters(const ledger& book, rhs<T>& model);
+
+/// The bytes of members' equations that their events have changed, whether they are named
+/// parameters or not. The others may be addresses, which no checkpoint can hold.
+class changed_equations {
+ public:
+  /// From `count` equations of `bytes` each, before any event.
+  changed_equations(const context& ctx, const member_equations& where, index_t count,
+                    index_t bytes);
+  void keep(const ledger& book);
+
+ private:
+  view<char> memory_;
+  index_t stride_;
+  std::vector<char> original_;
+  std::vector<std::int32_t> changed_;  ///< Places within one member's equations.
+};
+
+}  // namespace rhodes::detail

@@ -1,0 +1,36 @@
+// What is done to each member of a chunk when it has ended.
+#pragma once
+
+#include <rhodes/integrators/sweep/result.hpp>
+
+namespace rhodes::detail {
+
+/// Writes a member's report, and counts it if it has failed.
+struct reporting {
+  const member_state* states;
+  double end;
+  member_report* reports;
+  index_t* failures;
+
+  RHODES_FN void operator()(index_t member) const {
+    const step_driver& driver = states[member].driver;
+    const bool is_cut_short = driver.how == ending::reached && driver.t != end;
+    reports[member] = {is_cut_short ? ending::cancelled : driver.how, driver.t, driver.steps,
+                       driver.rejections, states[member].saves};
+    if (is_failure(driver.how)) fetch_add(failures, 1);
+  }
+};
+
+struct tidying_summaries {
+  member_summary* summaries;
+  bool opens;
+
+  RHODES_FN void operator()(index_t member) const {
+    if (opens)
+      summaries[member] = {};
+    else
+      summaries[member].mean /= static_cast<double>(summaries[member].samples);
+  }
+};
+
+}  // namespace rhodes::detail

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <rhodes/integrators/sweep/summary.hpp>
+
+namespace rhodes {
+
+/// One save of consecutive members, on the host. It is valid during the call.
+template <real T>
+struct sweep_save {
+  index_t save = 0;  ///< Its number.
+  double time = 0;
+  index_t first_member = 0;
+  std::span<const T> states;  ///< Member after member; NaN for one that had ended.
+};
+
+template <real T>
+struct sweep_options {
+  /// Each is taken at the save times, or at the start and the end if there are none.
+  std::vector<summary<T>> summaries{};
+  /// Saves before this time are left out of the summaries.
+  std::optional<double> summarise_from{};
+  /// Whether the result holds the saves. By default it does, unless there are summaries or
+  /// `on_save`.
+  std::optional<bool> keep_saves{};
+  bool keep_final_states = true;
+  /// The most members to run at once; 0 for as many as fit.
+  index_t chunk = 0;
+  /// Receives the saves as they are made, chunk after chunk. A resumed sweep may repeat one.
+  std::function<void(const sweep_save<T>&)> on_save{};
+};
+
+}  // namespace rhodes

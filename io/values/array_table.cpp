@@ -1,0 +1,75 @@
+#include <rhodes/io/values/readers.hpp>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace rhodes::detail {
+namespace {
+
+// A column for each array of one axis, and several for one of two.
+struct array_columns {
+  std::vector<std::string> names;
+  std::vector<std::vector<double>> values;
+
+  void add(const std::string& name, const array_data& array) {
+    const index_t width = array.shape.size() == 2 ? array.shape[1] : 1;
+    for (index_t column = 0; column < width; ++column) {
+      names.push_back(width == 1 ? name : text(name, column + 1));
+      std::vector<double>& added = values.emplace_back(array.shape[0]);
+      for (index_t row = 0; row < array.shape[0]; ++row)
+        added[row] = array.numbers[row * width + column];
+    }
+  }
+};
+
+array_columns columns_in(array_file& arrays, const byte_source& source) {
+  std::vector<std::string> names = arrays.names();
+  // HDF5 lists by the alphabet, and the last column is the one that depends on the others.
+  const auto y = std::ranges::find(names, "y", lower_case);
+  if (y != names.end()) std::rotate(y, y + 1, names.end());
+  array_columns found;
+  for (const std::string& name : names) {
+    const array_data array = arrays.read(name);
+    if (!array.numbers.empty() && (array.shape.size() == 1 || array.shape.size() == 2))
+      found.add(name, array);
+  }
+  require(!found.values.empty(), source.name(), " holds no array of numbers with one or two axes");
+  if (names.size() == 1 && (names[0].empty() || found.values.size() > 1)) found.names.clear();
+  return found;
+}
+
+}  // namespace
+
+data_table read_array_table(array_file& arrays, const byte_source& source,
+                            const table_options& options) {
+  const array_columns found = columns_in(arrays, source);
+  std::vector<std::size_t> chosen =
+      chosen_columns(source.name(), found.names, found.values.size(), options);
+  if (chosen.empty()) {
+    chosen.resize(found.values.size());
+    std::iota(chosen.begin(), chosen.end(), 0);
+  }
+  data_table table{.names = {}, .columns = std::ssize(chosen), .values = {}};
+  const index_t rows = std::ssize(found.values[chosen[0]]);
+  for (const std::size_t column : chosen) {
+    require(std::ssize(found.values[column]) == rows, source.name(),
+            " has arrays of different lengths: choose among them with --columns");
+    if (!found.names.empty()) table.names.push_back(found.names[column]);
+  }
+  for (index_t row = 0; row < rows; ++row) {
+    const auto lacks = [&](std::size_t column) { return std::isnan(found.values[column][row]); };
+    if (std::ranges::any_of(chosen, lacks)) continue;
+    for (const std::size_t column : chosen) {
+      table.values.push_back(found.values[column][row]);
+      require(std::isfinite(table.values.back()), source.name(), " has an infinite value in row ",
+              row, ", counted from 0");
+    }
+  }
+  require(table.rows() > 0, "every row of ", source.name(), " has a missing value");
+  if (table.rows() < rows)
+    source.note("left out ", rows - table.rows(), " of ", rows, " rows for a missing value");
+  return table;
+}
+
+}  // namespace rhodes::detail

@@ -1,0 +1,77 @@
+#include "targets.hpp"
+
+#include <rhodes/io/checkpoint_file.hpp>
+#include <rhodes/io/read_graph.hpp>
+#include <rhodes/io/read_table.hpp>
+#include <rhodes/io/read_values.hpp>
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace rhodes::test {
+namespace {
+
+void ignore(const std::string& /*note*/) {}
+
+void expect_finite(const std::vector<double>& values) {
+  if (!std::ranges::all_of(values, [](double x) { return std::isfinite(x); }))
+    throw std::logic_error("a value that is not finite was read");
+}
+
+void as_graph(const std::string& path) {
+  const graph read = read_graph(path, {.on_note = ignore});
+  if (read.nodes() > 0) static_cast<void>(read.node_name(read.nodes() - 1));
+}
+
+void as_values(const std::string& path) {
+  graph nodes(4, {});
+  nodes.name_nodes(std::vector<std::string>{"Zoë", "a, b", "<c&d>", "=e"});
+  expect_finite(read_values(path, {.names = {"omega"}, .nodes = &nodes, .on_note = ignore}));
+}
+
+void as_fields(const std::string& path) {
+  expect_finite(read_values(path, {.names = {"u", "v"}, .shape = {2, 4}, .on_note = ignore}));
+}
+
+void as_table(const std::string& path) {
+  expect_finite(read_table(path, {.on_note = ignore}).values);
+}
+void as_checkpoint(const std::string& path) { static_cast<void>(read_checkpoint(path)); }
+
+}  // namespace
+
+const std::vector<fuzz_target>& fuzz_targets() {
+  static const std::vector<fuzz_target> all{
+      {"edge-list", as_graph, {"named_edges.csv", "graph_attributes.txt"}},
+      {"dense-matrix",
+       as_graph,
+       {"graph_dense.txt", "graph_indexed.csv", "graph_numbered.csv", "named_dense.csv"}},
+      {"matrix-market", as_graph, {"graph.mtx", "graph.mtx.gz"}},
+      {"graphml", as_graph, {"named.graphml"}},
+      {"gml", as_graph, {"named.gml"}},
+      {"npy", as_graph, {"graph_fortran.npy", "graph_edges.npy"}},
+      {"npz", as_graph, {"graph_bsr.npz", "graph_coo.npz", "graph_dia.npz"}},
+      {"values", as_values, {"values.csv", "values.npy", "values.npz"}},
+      {"fields", as_fields, {"graph_dense.txt", "values.npy"}},
+      {"table", as_table, {"graph_indexed.csv", "table.npy", "table.npz"}},
+      {"checkpoint", as_checkpoint, {"format_1.checkpoint"}}};
+  return all;
+}
+
+std::string try_content(const fuzz_target& target, std::string_view content) {
+  static const int file = memfd_create("content", MFD_CLOEXEC);
+  if (ftruncate(file, 0) != 0 ||
+      pwrite(file, content.data(), content.size(), 0) != std::ssize(content))
+    throw std::runtime_error("the content cannot be stored");
+  try {
+    target.read("/proc/self/fd/" + std::to_string(file));
+  } catch (const input_error& refused) {
+    return refused.what();
+  }
+  return {};
+}
+
+}  // namespace rhodes::test
