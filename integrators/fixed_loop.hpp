@@ -11,7 +11,7 @@ struct stability_watch {
 
 /// How far a leg has come. A resumed leg cuts its runs where an unbroken one would.
 struct fixed_progress {
-  step_driver driver{};  ///< For the origin of the steps.
+  step_driver driver{};     ///< For the origin of the steps.
   index_t longest_run = 0;  ///< 0 before the leg's first run.
   index_t next_run = 0;
   double bound = 0;

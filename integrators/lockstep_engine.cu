@@ -109,7 +109,8 @@ class lockstep final : public steps_members<T> {
       const double t = times[slot];
       const bool is_past = run.leg.reaches(now, t);
       if (!is_past && run.leg.reaches(t, run.leg.end)) return run.leg.end;
-      const grid_place place = is_past ? grid_place{0, true} : locate(grid_of(common_.driver, run.leg), t);
+      const grid_place place =
+          is_past ? grid_place{0, true} : locate(grid_of(common_.driver, run.leg), t);
       if (place.whole_steps > taken()) return t;
       if (slot == run.window) return {};
       const view<T> saved(run.saved + slot * run.count * run.size, run.count * run.size);

@@ -74,7 +74,8 @@ stepping<T> odeint_stepping(method which, tolerance allowed) {
     case method::bulirsch_stoer:
       // Odeint's default scale adds dt |f| to |x|; without it, rtol means what it does elsewhere.
       return stepping_of<T>(
-          odeint::bulirsch_stoer<vector>(allowed.absolute, allowed.relative, 1, 0), keep_extrapolation<T>);
+          odeint::bulirsch_stoer<vector>(allowed.absolute, allowed.relative, 1, 0),
+          keep_extrapolation<T>);
     default:
       return {};
   }

@@ -75,12 +75,11 @@ void solve_on(const route<T>& chosen, rhs<T>& model, view<T> x, time_span span,
     observe({ctx, saved.time(), view<const T>(x.data(), x.size(), space_of(ctx))});
   };
   vector_ops<T>::reorder(ctx, copy.order, x.data(), ordered.values(), false);
-  then_always(
-      [&] { advance(*copy.model, ordered.values(), observe ? in_users_order : observe); },
-      [&] {
-        restore(ordered.data());
-        ctx.synchronize();
-      });
+  then_always([&] { advance(*copy.model, ordered.values(), observe ? in_users_order : observe); },
+              [&] {
+                restore(ordered.data());
+                ctx.synchronize();
+              });
   statistics.reason += ", and the nodes are renumbered";
 }
 
@@ -102,10 +101,10 @@ solve_result<T> solve_view(rhs<T>& model, view<T> x, time_span span, const solve
   return result;
 }
 
-#define RHODES_INSTANTIATE(T)                                                                \
-  template void solve_on(const route<T>&, rhs<T>&, view<T>, time_span, const solve_options&, \
-                         const observer<T>&, solve_statistics&, checkpoint_keeper*, index_t);                    \
-  template solve_result<T> solve_view(rhs<T>&, view<T>, time_span, const solve_options&,     \
+#define RHODES_INSTANTIATE(T)                                                                 \
+  template void solve_on(const route<T>&, rhs<T>&, view<T>, time_span, const solve_options&,  \
+                         const observer<T>&, solve_statistics&, checkpoint_keeper*, index_t); \
+  template solve_result<T> solve_view(rhs<T>&, view<T>, time_span, const solve_options&,      \
                                       const observer<T>&, const stepping<T>*)
 
 RHODES_INSTANTIATE(float);

@@ -147,7 +147,8 @@ void solver<T>::take_legs(time_span span, double largest, bool resumes) {
       run_.save_current();
     }
     if (in_runs_) {
-      if (!is_begun) so_far_ = {{.size = leg.fixed, .origin = leg.start, .origin_step = counts.steps}};
+      if (!is_begun)
+        so_far_ = {{.size = leg.fixed, .origin = leg.start, .origin_step = counts.steps}};
       // A history is of no use after a step of another size.
       if (so_far_.driver.origin == counts.time) in_runs_->forget_slope();
       run_fixed(run_, *in_runs_, leg, {is_checked, largest}, so_far_);

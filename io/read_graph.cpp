@@ -20,7 +20,8 @@ bool starts_another_format(const std::string& lower) {
 }
 
 bool starts_gml(const std::string& lower) {
-  const std::string_view after_graph = lower.starts_with("graph") ? detail::trim(std::string_view(lower).substr(5)) : "x";
+  const std::string_view after_graph =
+      lower.starts_with("graph") ? detail::trim(std::string_view(lower).substr(5)) : "x";
   return after_graph.empty() || after_graph.starts_with('[') || lower.starts_with("creator \"") ||
          lower.starts_with("creator\t\"");
 }
@@ -37,7 +38,8 @@ text_format format_of(detail::text_file& file, std::string& banner) {
   while (const auto line = file.next_line()) {
     const std::string lower = detail::lower_case(line->substr(0, 256));
     banner = lower.substr(std::min(lower.find_first_not_of("% "), lower.size()));
-    if (lower.starts_with('%') && banner.starts_with("matrixmarket")) return text_format::matrix_market;
+    if (lower.starts_with('%') && banner.starts_with("matrixmarket"))
+      return text_format::matrix_market;
     if (starts_another_format(lower))
       file.refuse("this format cannot be read; save the graph as GraphML or as an edge list");
     if (starts_xml(lower)) found = text_format::graphml;
@@ -62,7 +64,8 @@ graph read_by_content(detail::byte_source& source, const graph_file_options& opt
   refuse_unless(false, options.array.empty(), "arrays");
   refuse_unless(format == text_format::table, options.columns.empty(), "columns");
   refuse_unless(format != text_format::matrix_market, options.weight.empty(), "weight");
-  if (format == text_format::matrix_market) return detail::read_matrix_market(file, banner, options);
+  if (format == text_format::matrix_market)
+    return detail::read_matrix_market(file, banner, options);
   if (format == text_format::graphml) return detail::read_graphml(file, options);
   if (format == text_format::gml) return detail::read_gml(file, options);
   const std::string name = detail::lower_case(file.name());
@@ -94,8 +97,9 @@ graph read_graph(const std::filesystem::path& path, const graph_file_options& op
   detail::byte_source source(path, options.on_note);
   graph read = read_by_content(source, options);
   if (read.way() != direction::directed && lists_edges_both_ways(read)) {
-    source.note("it lists edges both ways and is read as undirected, so those act twice; "
-                "--directed takes them as listed");
+    source.note(
+        "it lists edges both ways and is read as undirected, so those act twice; "
+        "--directed takes them as listed");
   }
   return read;
 }

@@ -53,7 +53,8 @@ class ledger {
     table("count", count);
     std::vector<std::string> names;
     Record blank{};
-    fields(blank, [&names](const char* field, const auto& /*value*/) { names.emplace_back(field); });
+    fields(blank,
+           [&names](const char* field, const auto& /*value*/) { names.emplace_back(field); });
     if (!table.wants(names[0])) return;
     std::vector<std::vector<double>> columns(names.size(), std::vector<double>(all.size()));
     for (std::size_t k = 0; reads() && k < names.size(); ++k)

@@ -84,10 +84,12 @@ class sparse_reader {
   void read_compressed(const std::string& format) {
     const std::vector<double> starts = arrays_.read("indptr").numbers;
     const std::vector<double> indices = arrays_.read("indices").numbers;
-    check(data_.shape.size() == (format == "bsr" ? 3 : 1) && data_.shape[0] == std::ssize(indices), "data");
+    check(data_.shape.size() == (format == "bsr" ? 3 : 1) && data_.shape[0] == std::ssize(indices),
+          "data");
     const index_t height = format == "bsr" ? data_.shape[1] : 1;
     const index_t width = format == "bsr" ? data_.shape[2] : 1;
-    check(height > 0 && width > 0 && std::ssize(starts) == nodes_ / height + 1 && starts[0] == 0, "indptr");
+    check(height > 0 && width > 0 && std::ssize(starts) == nodes_ / height + 1 && starts[0] == 0,
+          "indptr");
     index_t block = 0;
     for (index_t line = 0; line + 1 < std::ssize(starts); ++line) {
       const index_t end = index(starts[line + 1], block, std::ssize(indices) + 1, "a start");
@@ -126,7 +128,8 @@ graph matrix_in(const array_data& array, const std::string& name, direction way)
 // A row for each edge or, as PyTorch Geometric has it, a column.
 graph edges_in(const array_data& array, const byte_source& source, direction way) {
   const bool by_rows = array.shape[1] == 2 || array.shape[1] == 3;
-  require(by_rows || array.shape[0] == 2, source.name(), " holds an array of ", shape_text(array.shape),
+  require(by_rows || array.shape[0] == 2, source.name(), " holds an array of ",
+          shape_text(array.shape),
           ", which is neither a square matrix, nor edges in 2 or 3 columns or in 2 rows");
   const index_t count = array.shape[by_rows ? 0 : 1];
   const auto place = [&](index_t e, index_t part) {
@@ -174,7 +177,8 @@ graph read_graph_arrays(array_file& arrays, const byte_source& source,
     return sparse_reader(arrays, source.name()).read(way);
   require(!options.array.empty() || names.size() == 1, source.name(), " holds ", names.size(),
           " arrays: choose one, as in ", source.name(), ":", names[0]);
-  require(options.array.empty() || !names[0].empty(), source.name(), " holds one array, with no name");
+  require(options.array.empty() || !names[0].empty(), source.name(),
+          " holds one array, with no name");
   const array_data array = arrays.read(options.array.empty() ? names[0] : options.array);
   require(array.shape.size() == 2 && array.size() > 0, source.name(), " holds an array of ",
           shape_text(array.shape), ", but a graph needs a matrix or a table of edges");

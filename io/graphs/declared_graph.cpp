@@ -23,8 +23,9 @@ void note_weights(const declared_graph& given, const text_file& file,
   require(weighted > 0 || options.weight.empty(), file.name(), " has no edge with an attribute ",
           in_quotes(options.weight));
   if (weighted == 0 && !given.attributes.empty()) {
-    file.note("no attribute is called 'weight', so every weight is 1; --weight chooses one, such as ",
-              in_quotes(*given.attributes.begin()));
+    file.note(
+        "no attribute is called 'weight', so every weight is 1; --weight chooses one, such as ",
+        in_quotes(*given.attributes.begin()));
   }
   if (weighted > 0 && weighted < std::ssize(given.links))
     file.note(std::ssize(given.links) - weighted, " of its edges have no weight, and were given 1");
@@ -56,7 +57,8 @@ graph declared_graph::finish(const text_file& file, const graph_file_options& op
     const auto name_of = [&](const std::string& id) {
       const auto found = names.find(id);
       if (found == names.end())
-        file.refuse_at(line_of(each.place), "an edge names ", in_quotes(id), ", which is no node's id");
+        file.refuse_at(line_of(each.place), "an edge names ", in_quotes(id),
+                       ", which is no node's id");
       return found->second;
     };
     edges.add_edge(name_of(each.source), name_of(each.target));
@@ -65,10 +67,10 @@ graph declared_graph::finish(const text_file& file, const graph_file_options& op
     weights.resize(edges.edges(), each.weight.value_or(1));
   }
   note_weights(*this, file, options);
-  graph read = edges.finish(
-      std::move(weights),
-      options.way.value_or(any_directed ? direction::directed : direction::undirected),
-      [](const std::string& /*note*/) {});
+  graph read =
+      edges.finish(std::move(weights),
+                   options.way.value_or(any_directed ? direction::directed : direction::undirected),
+                   [](const std::string& /*note*/) {});
   require(read.nodes() == std::ssize(nodes), file.name(),
           " declares nodes whose ids have the same value, such as 1 and 01");
   return read;

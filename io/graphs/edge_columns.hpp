@@ -17,6 +17,6 @@ struct edge_columns {
 };
 
 edge_columns find_edge_columns(const text_file& file, const table_sample& lines,
- const graph_file_options& options);
+                               const graph_file_options& options);
 
 }  // namespace rhodes::detail

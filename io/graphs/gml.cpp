@@ -76,7 +76,8 @@ class gml_reader {
       read_text();
       return true;
     }
-    const std::size_t end = std::clamp<std::size_t>(rest_.find_first_of(" \t[]\""), 1, rest_.size());
+    const std::size_t end =
+        std::clamp<std::size_t>(rest_.find_first_of(" \t[]\""), 1, rest_.size());
     token_ = rest_.substr(0, end);
     rest_.remove_prefix(end);
     return true;
@@ -96,7 +97,8 @@ class gml_reader {
   }
 
   void open(const std::string& key) {
-    if (open_.size() == most_nesting) file_.refuse("lists are nested more than ", most_nesting, " deep");
+    if (open_.size() == most_nesting)
+      file_.refuse("lists are nested more than ", most_nesting, " deep");
     if (open_.empty() && key == "graph" && std::exchange(has_graph_, true))
       file_.refuse("this is a second graph: keep one in a file");
     open_.push_back(key);

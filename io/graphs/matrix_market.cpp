@@ -17,7 +17,8 @@ class matrix_market_reader {
       file_.refuse("expected '%%MatrixMarket matrix FORMAT FIELD SYMMETRY'");
     }
     dense_ = one_of(fields_[2], {"coordinate", "array"}) == 1;
-    pattern_ = one_of(fields_[3], {"pattern", "real", "integer", "double", "unsigned-integer"}) == 0;
+    pattern_ =
+        one_of(fields_[3], {"pattern", "real", "integer", "double", "unsigned-integer"}) == 0;
     constexpr direction ways[] = {direction::directed, direction::undirected, direction::skew,
                                   direction::undirected};
     way_ = ways[one_of(fields_[4], {"general", "symmetric", "skew-symmetric", "hermitian"})];

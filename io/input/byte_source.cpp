@@ -17,7 +17,10 @@ constexpr std::size_t block_bytes = std::size_t{1} << 16;
 
 void refuse_archives(const std::string& name, std::string_view start) {
   using namespace std::string_view_literals;
-  constexpr std::array packers{std::pair{"BZh91AY"sv, "bzip2"}, std::pair{"\xfd" "7zXZ"sv, "xz"},
+  constexpr std::array packers{std::pair{"BZh91AY"sv, "bzip2"},
+                               std::pair{"\xfd"
+                                         "7zXZ"sv,
+                                         "xz"},
                                std::pair{"\x28\xb5\x2f\xfd"sv, "zstd"},
                                std::pair{"\x1f\x8b"sv, "gzip twice"}};
   for (const auto& [magic, packer] : packers)
@@ -95,7 +98,8 @@ class byte_source::stream {
       const int status = inflate(&zip_, Z_NO_FLUSH);
       require(status != Z_BUF_ERROR, name_, " is truncated: its gzip data stop short");
       is_between_members_ = status == Z_STREAM_END;
-      require(status == Z_OK || is_between_members_, name_, " is corrupt: its gzip data have an error (",
+      require(status == Z_OK || is_between_members_, name_,
+              " is corrupt: its gzip data have an error (",
               zip_.msg != nullptr ? zip_.msg : "unknown", ")");
       if (is_between_members_) inflateReset(&zip_);
     }

@@ -16,7 +16,8 @@ inline std::optional<file_part> file_part_in(const std::string& given) {
   std::error_code ignored;
   if (std::filesystem::exists(given, ignored)) return file_part{given, ""};
   const std::size_t colon = given.rfind(':');
-  if (colon == std::string::npos || !std::filesystem::is_regular_file(given.substr(0, colon), ignored))
+  if (colon == std::string::npos ||
+      !std::filesystem::is_regular_file(given.substr(0, colon), ignored))
     return {};
   return file_part{given.substr(0, colon), given.substr(colon + 1)};
 }

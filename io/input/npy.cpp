@@ -43,13 +43,18 @@ double load_half(const char* bytes) {
 using number_loader = double (*)(const char*);
 
 number_loader loader_for(std::string_view type) {
-  const std::pair<std::string_view, number_loader> all[] = {
-      {"f2", load_half},                  {"f4", load_number<float>},
-      {"f8", load_number<double>},        {"b1", load_number<std::uint8_t>},
-      {"i1", load_number<std::int8_t>},   {"u1", load_number<std::uint8_t>},
-      {"i2", load_number<std::int16_t>},  {"u2", load_number<std::uint16_t>},
-      {"i4", load_number<std::int32_t>},  {"u4", load_number<std::uint32_t>},
-      {"i8", load_number<std::int64_t>},  {"u8", load_number<std::uint64_t>}};
+  const std::pair<std::string_view, number_loader> all[] = {{"f2", load_half},
+                                                            {"f4", load_number<float>},
+                                                            {"f8", load_number<double>},
+                                                            {"b1", load_number<std::uint8_t>},
+                                                            {"i1", load_number<std::int8_t>},
+                                                            {"u1", load_number<std::uint8_t>},
+                                                            {"i2", load_number<std::int16_t>},
+                                                            {"u2", load_number<std::uint16_t>},
+                                                            {"i4", load_number<std::int32_t>},
+                                                            {"u4", load_number<std::uint32_t>},
+                                                            {"i8", load_number<std::int64_t>},
+                                                            {"u8", load_number<std::uint64_t>}};
   for (const auto& [name, loader] : all) {
     if (name == type) return loader;
   }
@@ -79,7 +84,8 @@ class npy_reader {
     const std::string start = take(8, "header");
     require(start.starts_with("\x93NUMPY") && start[6] >= 1 && start[6] <= 3, name_,
             " is not a NumPy array of format 1, 2 or 3");
-    const auto length = load<std::uint32_t>((take(start[6] == 1 ? 2 : 4, "header") + std::string(2, '\0')).data());
+    const auto length =
+        load<std::uint32_t>((take(start[6] == 1 ? 2 : 4, "header") + std::string(2, '\0')).data());
     require(length <= most_header_bytes, name_, " has a header of more than ", most_header_bytes,
             " bytes");
     header_ = take(length, "header");
@@ -127,12 +133,15 @@ class npy_reader {
     type = type.substr(0, type.find_first_of("'\"", 1));
     require(type.size() > 2, name_, " is corrupt: its header has no type");
     kind_ = type[2];
-    require(kind_ != 'O', name_, " holds pickled Python objects: save numbers, or a sparse matrix "
+    require(kind_ != 'O', name_,
+            " holds pickled Python objects: save numbers, or a sparse matrix "
             "with scipy.sparse.save_npz");
     loader_ = loader_for(type.substr(2));
     const index_t width = parse_whole(type.substr(3)).value_or(0);
-    require(loader_ != nullptr || ((kind_ == 'S' || kind_ == 'U') && width > 0 && width <= most_text_bytes / 4),
-            name_, " holds values of the type ", in_quotes(type.substr(1)), ", which are not real numbers of up to 8 bytes");
+    require(loader_ != nullptr ||
+                ((kind_ == 'S' || kind_ == 'U') && width > 0 && width <= most_text_bytes / 4),
+            name_, " holds values of the type ", in_quotes(type.substr(1)),
+            ", which are not real numbers of up to 8 bytes");
     word_bytes_ = kind_ == 'U' ? 4 : kind_ == 'S' ? 1 : width;
     item_bytes_ = kind_ == 'U' ? 4 * width : width;
     is_swapped_ = type[1] == '>';
@@ -143,13 +152,15 @@ class npy_reader {
     const std::size_t close = shape.find(')');
     std::vector<std::string> lengths;
     require(shape.starts_with('(') && close != std::string_view::npos &&
-                split_fields(shape.substr(1, close - 1), ',', lengths) && lengths.size() <= most_axes,
+                split_fields(shape.substr(1, close - 1), ',', lengths) &&
+                lengths.size() <= most_axes,
             name_, " is corrupt: its header has no shape of up to ", most_axes, " axes");
     double count = 1;
     for (std::string& length : lengths) {
       if (length.ends_with('L')) length.pop_back();
       array_.shape.push_back(parse_whole(length).value_or(-1));
-      require(array_.shape.back() >= 0, name_, " is corrupt: it has an axis of ", in_quotes(length));
+      require(array_.shape.back() >= 0, name_, " is corrupt: it has an axis of ",
+              in_quotes(length));
       count *= static_cast<double>(array_.shape.back());
     }
     require(count * sizeof(double) <= host_room(), name_, " claims ", shape_text(array_.shape),
