@@ -86,13 +86,13 @@ void expect_same_bits(solve_options options,
 
   record broken;
   solve_options paused = options;
-  std::optional<checkpoint> latest;
+  checkpoint latest;
   index_t reports = 0;
   index_t breaks = 0;
   paused.on_checkpoint = [&latest](checkpoint& made) { latest = made; };
   paused.on_progress = [&](const progress& /*now*/) { return ++reports <= breaks * breaks / 2; };
   for (; run(broken, paused) == ending::cancelled; ++breaks, reports = 0)
-    paused.resume = through_a_file(latest.value());
+    paused.resume = through_a_file(latest);
   EXPECT_GT(breaks, 0);
   EXPECT_TRUE(broken.saves == unbroken.saves);
   EXPECT_TRUE(broken.ending == unbroken.ending);
