@@ -161,6 +161,7 @@ class cuda_backend final : public gpu_backend {
     const std::size_t shared_limit =
         properties_.shared_bytes_per_block - attributes.sharedSizeBytes;
     if (shape.shared_bytes > shared_limit) return 0;
+    // NOLINTNEXTLINE(modernize-use-integer-sign-comparison)
     if (shape.shared_bytes > static_cast<std::size_t>(attributes.maxDynamicSharedSizeBytes)) {
       check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                       static_cast<int>(shared_limit)),
