@@ -41,6 +41,7 @@ add_library(rhodes STATIC
   methods/chebyshev.cpp
   methods/coefficients.cpp
   methods/method.cpp
+  methods/noise.cpp
   methods/recipe.cpp
   methods/stability_region.cpp
   methods/time.cpp
@@ -52,6 +53,8 @@ add_library(rhodes STATIC
   rhs/gaussian/score_flow.cu
   rhs/network/banks.cpp
   rhs/network/choice.cpp
+  rhs/network/delayed_residence.cpp
+  rhs/network/delays.cpp
   rhs/network/formulations/balanced.cpp
   rhs/network/formulations/blocked.cu
   rhs/network/formulations/engine.cpp
@@ -81,10 +84,13 @@ add_library(rhodes STATIC
   integrators/fast_stepping.cpp
   integrators/fit.cu
   integrators/fixed_loop.cpp
+  integrators/forcing_source.cpp
+  integrators/history.cu
   integrators/integrator.cpp
   integrators/lockstep_engine.cu
   integrators/low_storage.cpp
   integrators/member_batch.cpp
+  integrators/noise_source.cpp
   integrators/odeint_methods.cpp
   integrators/rkc.cpp
   integrators/rosenbrock.cpp

@@ -2,7 +2,8 @@ find_package(benchmark REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
 
 add_executable(rhodes_bench
-  files.cpp gaussian.cu main.cpp odeint_vector.cpp stencils.cpp sweeps.cpp with_rhodes.cpp workloads.cpp)
+  files.cpp gaussian.cu main.cpp noise.cpp odeint_vector.cpp stencils.cpp sweeps.cpp with_rhodes.cpp
+  workloads.cpp)
 if(rhodes_with_cuda)
   target_sources(rhodes_bench PRIVATE odeint_thrust.cu)
 endif()

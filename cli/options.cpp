@@ -50,8 +50,9 @@ void add_number(CLI::App& command, const std::string& name, Target& target,
   command.add_option_function<std::string>(name, store, help)->type_name("NUMBER");
 }
 
-void add_tolerance(CLI::App& command, const std::string& name, double& one,
-                   std::vector<double>& each, const std::string& help) {
+template <class One>
+void add_by_field(CLI::App& command, const std::string& name, One& one, std::vector<double>& each,
+                  const std::string& help) {
   const auto store = [&one, &each, name](const std::string& given) {
     const auto listed = numbers_in(given, ',');
     if (listed && listed->size() > 1)
@@ -71,10 +72,10 @@ void add_solve_options(CLI::App& command, run_description& job) {
   for (const method which : all_methods()) methods.emplace_back(name_of(which), which);
   add_choice(command, "--method", solving.method, methods, "Default dopri5");
   add_number(command, "--dt", solving.dt, "The step, or an adaptive method's first step");
-  add_tolerance(command, "--rtol", solving.rtol, solving.rtols,
-                "Relative tolerance (default 1e-6)");
-  add_tolerance(command, "--atol", solving.atol, solving.atols,
-                "Absolute tolerance (default 1e-9)");
+  add_by_field(command, "--rtol", solving.rtol, solving.rtols, "Relative tolerance (default 1e-6)");
+  add_by_field(command, "--atol", solving.atol, solving.atols, "Absolute tolerance (default 1e-9)");
+  add_by_field(command, "--noise", solving.noise, solving.noise_by_field,
+               "Adds SIGMA dW to every value (methods euler, heun, sra1)");
   command.add_flag("--fixed-step", solving.fixed_step, "Take fixed steps with an adaptive method");
   add_number(command, "--min-step", solving.min_step, "The shortest adaptive step");
   add_number(command, "--max-step", solving.max_step, "The longest adaptive step");
@@ -95,6 +96,21 @@ void add_solve_options(CLI::App& command, run_description& job) {
     paths.emplace_back(name_of(which), which);
   }
   add_choice(command, "--path", solving.path, paths, "How steps are carried out (default auto)");
+}
+
+void add_delay_options(CLI::App& command, run_description& job) {
+  auto* delays = command.add_option(
+      "--delays", job.delays,
+      "One for all edges, a file with a matrix, or FILE:COLUMN with a row for each edge (methods "
+      "euler, heun, sra1, rk4)");
+  delays->check([](const std::string& given) { return given.empty() ? "it is empty" : ""; });
+  add_number(command, "--signal-speed", job.summing.signal_speed,
+             "Divides the delays, which may then be lengths; --sweep takes signal_speed");
+  command.get_option("--signal-speed")->needs(delays);
+  command
+      .add_option("--past", job.past,
+                  "The state before t0, as one VALUE of --x0 (default: the start)")
+      ->needs(delays);
 }
 
 void add_grid_options(CLI::App& command, run_description& job) {
@@ -151,13 +167,20 @@ void group_options(CLI::App& command) {
   const auto group = [&command](const char* heading, std::initializer_list<const char*> names) {
     for (const char* name : names) command.get_option(name)->group(heading);
   };
-  group(of_graphs, {"--graph", "--directed", "--undirected", "--normalise", "--separate",
-                    "--formulation", "--graph-form", "--weight"});
+  group(of_graphs,
+        {"--graph", "--directed", "--undirected", "--normalise", "--separate", "--formulation",
+         "--graph-form", "--weight", "--delays", "--signal-speed", "--past"});
   group(of_grids, {"--grid", "--spacing", "--boundary", "--mask", "--centring", "--fields"});
-  group(of_solves,
-        {"--x0", "--t0", "--t1", "--method", "--dt", "--rtol", "--atol", "--fixed-step",
-         "--min-step", "--max-step", "--save-every", "--save-at", "--path", "--observe", "--steady",
-         "--sweep", "--summarise-from", "--checkpoint", "--checkpoint-every"});
+  group(of_solves, {"--x0",         "--t0",
+                    "--t1",         "--method",
+                    "--dt",         "--rtol",
+                    "--atol",       "--noise",
+                    "--fixed-step", "--min-step",
+                    "--max-step",   "--save-every",
+                    "--save-at",    "--path",
+                    "--observe",    "--steady",
+                    "--sweep",      "--summarise-from",
+                    "--checkpoint", "--checkpoint-every"});
   group(of_data, {"--data", "--covariance", "--starts", "--mean", "--fix", "--bounds", "--prior",
                   "--predict", "--all-starts"});
 }
@@ -207,7 +230,8 @@ void add_shared_options(CLI::App& command, run_description& job) {
              "The decimal mark in text files (default auto)");
   command.add_flag("--normalise,--normalize", job.normalise,
                    "Divide each weight by the number of edges into its target");
-  add_number(command, "--seed", job.seed, "Of generated graphs and values (default 0)");
+  add_number(command, "--seed", job.seed,
+             "Of noise, and of generated graphs and values (default 0)");
   add_machine_options(command, job);
 }
 
@@ -258,11 +282,12 @@ void add_run_options(CLI::App& command, run_description& job) {
   for (const formulation which : all_formulations) choices.emplace_back(name_of(which), which);
   add_choice(command, "--formulation", job.summing.formulation, choices,
              "How the coupling is summed (default auto)");
+  add_delay_options(command, job);
   add_grid_options(command, job);
   command
       .add_option(
           "--sweep", job.sweeps,
-          "NAME=A:B:COUNT or NAME=V,V,... of a parameter or a field's start, repeated for a "
+          "NAME=A:B:COUNT or NAME=V,V,... of a parameter, a field's start or noise, repeated for a "
           "grid; or a table with a row for each member")
       ->allow_extra_args(false);
   add_number(command, "--summarise-from", job.summarise_from,

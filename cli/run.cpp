@@ -20,8 +20,8 @@ using detail::text;
 void check_outputs(const run_description& job) {
   static_cast<void>(kind_of_result(job.out));
   std::vector<std::string> inputs = job.start;
-  inputs.insert(inputs.end(),
-                {job.graph, job.grid.mask.value_or(""), job.fitting.data, job.fitting.predict});
+  inputs.insert(inputs.end(), {job.graph, job.grid.mask.value_or(""), job.fitting.data,
+                               job.fitting.predict, job.delays, job.past});
   for (const auto* list : {&job.settings, &job.start, &job.sweeps}) {
     for (const std::string& setting : *list)
       inputs.push_back(setting.substr(setting.find('=') + 1));
@@ -55,7 +55,9 @@ class runner {
         report_(report),
         entry_(model_named(job.model)),
         context_(job.machine),
-        stored_(stored_description(job)) {}
+        stored_(stored_description(job)) {
+    job_.solving.seed = job.seed;
+  }
 
   void run() {
     if (entry_.is_system()) return run_model(*entry_.make<T>(context_), nullptr, "");
@@ -86,14 +88,18 @@ class runner {
 
   void run_network() {
     const graph topology = graph_of(job_);
-    auto model = entry_.make<T>(context_, topology, job_.summing);
-    if (const auto as_before =
-            resumed() != nullptr
-                ? other_formulation(*resumed(), model->formulation(), context_.on_gpu())
-                : std::nullopt) {
+    network_options summing = job_.summing;
+    summing.delays = delays_of(job_, topology);
+    auto model = entry_.make<T>(context_, topology, summing);
+    if (resumed() != nullptr &&
+        take_formulation(*resumed(), model->formulation(), context_.on_gpu(), summing)) {
       model.reset();
-      model = entry_.make<T>(context_, topology, *as_before);
+      model = entry_.make<T>(context_, topology, summing);
     }
+    const std::vector<double> before = past_of(job_, model->layout(), &topology);
+    job_.solving.past = before;
+    if (stores()) stored_.put("program/delays", std::move(summing.delays));
+    if (stores()) stored_.put("program/past", before);
     if (stores()) store_graph(stored_, topology);
     store_formulation(stored_, model->formulation(), context_.on_gpu());
     run_model(*model, &topology,
@@ -133,7 +139,7 @@ class runner {
       solve_and_write(ready, job_, report_);
   }
 
-  const run_description& job_;
+  run_description job_;
   const reporter& report_;
   const catalogue_entry& entry_;
   context context_;

@@ -28,6 +28,8 @@ struct run_description {
   std::vector<std::string> observe;   ///< Saved in place of the state.
   std::vector<std::string> sweeps;    ///< Each NAME=A:B:COUNT or NAME=V,V,..., or one file.
   std::optional<double> summarise_from;
+  std::string delays;  ///< A number or a file.
+  std::string past;    ///< One VALUE.
   network_options summing;
   time_span span{0, 10};
   solve_options solving;

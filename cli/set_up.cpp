@@ -4,7 +4,9 @@
 #include "stored_run.hpp"
 
 #include <rhodes/io/input/fields.hpp>
+#include <rhodes/io/input/file_part.hpp>
 #include <rhodes/io/make_graph.hpp>
+#include <rhodes/io/read_delays.hpp>
 #include <rhodes/models/observables.hpp>
 #include <rhodes/models/summaries.hpp>
 
@@ -70,6 +72,25 @@ graph graph_of(const run_description& job) {
                                       : make_graph(job.graph, job.graph_options, job.seed);
   if (job.normalise) topology.normalise_by_degree();
   return topology;
+}
+
+std::vector<double> delays_of(const run_description& job, const graph& topology) {
+  if (job.delays.empty()) return {};
+  if (job.solving.resume) return job.solving.resume->get<std::vector<double>>("program/delays");
+  if (const auto number = detail::parse_number(job.delays)) return {*number};
+  const auto named = detail::file_part_in(job.delays).value_or(detail::file_part{job.delays, ""});
+  const std::vector<double> read = read_delays(
+      named.file, topology, {named.part, job.graph_options.decimal, job.graph_options.on_note});
+  // A graph with no edges has delays too.
+  return read.empty() ? std::vector{0.0} : read;
+}
+
+std::vector<double> past_of(const run_description& job, const layout& shape,
+                            const graph* topology) {
+  if (job.past.empty()) return {};
+  if (job.solving.resume) return job.solving.resume->get<std::vector<double>>("program/past");
+  return values_from(job.past, "past", shape.size(), job.seed,
+                     reading_of(job, shape.all_fields(), topology));
 }
 
 template <real T>

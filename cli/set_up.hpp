@@ -11,12 +11,18 @@ namespace rhodes::cli {
 
 graph graph_of(const run_description& job);
 
+/// Empty if there are none.
+std::vector<double> delays_of(const run_description& job, const graph& topology);
+
 /// `topology` is null but for a network, here and below.
 template <real T>
 void apply_settings(with_parameters<T>& model, const run_description& job, const graph* topology);
 
 std::vector<double> start_of(const run_description& job, const layout& shape,
                              const graph* topology);
+
+/// Empty unless one is given.
+std::vector<double> past_of(const run_description& job, const layout& shape, const graph* topology);
 
 template <real T>
 state<T> starting_state(const run_description& job, const rhs<T>& model, const graph* topology) {

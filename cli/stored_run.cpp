@@ -105,15 +105,17 @@ void store_formulation(checkpoint& to, const formulation_report& summed, bool on
   to.put("program/on_gpu", on_gpu ? 1.0 : 0.0);
 }
 
-std::optional<network_options> other_formulation(const checkpoint& from,
-                                                 const formulation_report& now, bool on_gpu) {
-  network_options then{.separate = from.number("program/separated") != 0};
+bool take_formulation(const checkpoint& from, const formulation_report& now, bool on_gpu,
+                      network_options& options) {
+  formulation_report then{.separated = from.number("program/separated") != 0};
   for (const formulation each : all_formulations) {
     if (name_of(each) == from.get<std::string>("program/formulation")) then.formulation = each;
   }
-  const bool is_same = then.formulation == now.formulation && then.separate == now.separated;
-  if (is_same || on_gpu != (from.number("program/on_gpu") != 0)) return {};
-  return then;
+  const bool is_same = then.formulation == now.formulation && then.separated == now.separated;
+  if (is_same || on_gpu != (from.number("program/on_gpu") != 0)) return false;
+  options.formulation = then.formulation;
+  options.separate = then.separated;
+  return true;
 }
 
 void store_table(checkpoint& to, const members& all) {

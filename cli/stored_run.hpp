@@ -19,9 +19,9 @@ void store_graph(checkpoint& to, const graph& topology);
 graph graph_in(const checkpoint& from);
 
 void store_formulation(checkpoint& to, const formulation_report& summed, bool on_gpu);
-/// Empty if `now` is as it was, or is for another device.
-std::optional<network_options> other_formulation(const checkpoint& from,
-                                                 const formulation_report& now, bool on_gpu);
+/// Makes `options` force the checkpoint's. False if `now` is as it was, or is for another device.
+bool take_formulation(const checkpoint& from, const formulation_report& now, bool on_gpu,
+                      network_options& options);
 
 void store_table(checkpoint& to, const members& all);
 members table_in(const checkpoint& from);

@@ -3,6 +3,7 @@ set(rhodes_io_sources
   io/checkpoint_file.cpp
   io/figure.cpp
   io/make_graph.cpp
+  io/read_delays.cpp
   io/read_graph.cpp
   io/read_table.cpp
   io/read_values.cpp

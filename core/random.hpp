@@ -11,10 +11,15 @@ namespace detail {
 using philox_block = vec<stl::uint32_t, 4>;
 
 /// Philox4x32-10 (Salmon, Moraes, Dror and Shaw, SC11).
-RHODES_FN inline philox_block philox(philox_block counter, stl::uint64_t key) {
+RHODES_INLINE philox_block philox(philox_block counter, stl::uint64_t key) {
   using word = stl::uint32_t;
   auto low_key = static_cast<word>(key);
   auto high_key = static_cast<word>(key >> 32);
+#ifdef __CUDA_ARCH__
+#pragma unroll
+#elif !defined(__CUDACC__)
+#pragma GCC unroll 10
+#endif
   for (int round = 0; round < 10; ++round) {
     const stl::uint64_t a = stl::uint64_t{0xD2511F53} * counter[0];
     const stl::uint64_t b = stl::uint64_t{0xCD9E8D57} * counter[2];

@@ -23,6 +23,12 @@ inline constexpr int edges_in_flight = 4;
 /// Above this many edges, one multiprocessor is slower than the whole card with its barrier.
 inline constexpr index_t most_edges_in_one_block = 8192;
 
+/// The links of one node that a thread of a small network with delays takes.
+inline constexpr int links_per_piece = 4;
+/// Such a network leaves at least half of a block to its links.
+inline constexpr int most_delayed_nodes = 320;
+inline constexpr int most_delayed_links = 16384;
+
 /// A one-block network is spread over the banks of shared memory within these bounds.
 inline constexpr index_t fewest_nodes_to_spread = 256;
 inline constexpr int most_degree_to_spread = 8;

@@ -13,6 +13,12 @@ foreach(source IN LISTS examples)
   add_test(NAME example.${name} COMMAND ${name})
   set_tests_properties(example.${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
+
+# This one takes files, and tests/cli gives it some.
+add_executable(connectome connectome.cpp)
+target_link_libraries(connectome PRIVATE rhodes::rhodes)
+rhodes_own_target(connectome)
+
 rhodes_stencil_sources(reactor.cu resumable.cpp vorticity.cu)
 
 find_library(FFTW_LIBRARY fftw3 REQUIRED)

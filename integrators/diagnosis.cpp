@@ -64,7 +64,8 @@ void explain_failure(trajectory<T>& run, const step_driver& driver, const step_l
   if (driver.is_at_edge()) explain_edge(run);
   if (leg.fixed != 0) {
     run.fail(failure::not_finite, "the state stopped being finite in the step that starts",
-             "Try a smaller dt or an adaptive method, and check the equations there");
+             text("Try a smaller dt", run.f.forced == nullptr ? " or an adaptive method" : "",
+                  ", and check the equations there"));
   }
   run.fail(failure::not_finite,
            text("even a step of ", driver.size, " gives values that are not finite"),

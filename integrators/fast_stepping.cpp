@@ -1,9 +1,11 @@
 #include <rhodes/integrators/fast_stepping.hpp>
 
+#include <rhodes/integrators/forcing_source.hpp>
 #include <rhodes/integrators/guard_keeper.hpp>
 #include <rhodes/integrators/stage_sequence.hpp>
 #include <rhodes/integrators/vector_ops.hpp>
 #include <rhodes/methods/coefficients.hpp>
+#include <rhodes/rhs/climbs.hpp>
 
 #include <algorithm>
 #include <limits>
@@ -15,6 +17,13 @@ namespace rhodes::detail {
 namespace {
 
 template <real T>
+forcing<T> forcing_of(counted_rhs<T> f, const step_run& steps, const T* from) {
+  if (f.forced == nullptr) return {};
+  f.forced->check_reach(*f.model);
+  return f.forced->on(steps, from);
+}
+
+template <real T>
 class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
  public:
   fused_fixed(counted_rhs<T> f, const tableau& method)
@@ -24,6 +33,7 @@ class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
     } else if (!stages_.works_in_place()) {
       spare_ = buffer<T>(f.context(), f.size());
     }
+    take_walls();
   }
 
   void advance(view<const T> from, view<T> to, const step_run& steps) override {
@@ -42,6 +52,7 @@ class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
 
   void forget_slope() override {
     if (may_keep_stream(f_.model)) graphs_.clear();
+    take_walls();
   }
 
   guarded_stepper<T>* guarded() override {
@@ -59,12 +70,28 @@ class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
   }
   [[nodiscard]] std::array<view<T>, 2> idle_buffers() const override { return stages_.inputs(); }
 
+  // A flow stops at its bounds, but noise would carry it past them.
+  void take_walls() {
+    const auto* bounded = dynamic_cast<const climbs<T>*>(f_.model);
+    if (bounded == nullptr || f_.forced == nullptr) return;
+    graphs_.clear();
+    walls_ = {f_.context(), bounded->limits()};
+  }
+
+  template <class Time>
+  void queue_step(const T* source, T* target, double dt, const Time& time_at, step_guard guard) {
+    stages_.step(source, target, dt, time_at, guard, forced_);
+    if (walls_.size() > 0)
+      vector_ops<T>::reflect(f_.context(), {target, f_.size()}, walls_.values());
+  }
+
   // The first step ends in `target`, the second in `other`, and so on.
   void take(const T* source, T* target, T* other, const step_run& steps, guard_state* guard) {
+    forced_ = forcing_of(f_, steps, source);
     for (index_t done = 0; done < steps.count; ++done) {
       const index_t step = steps.first + done;
       const auto time_at = [&](double fraction) { return steps.grid.at(step, fraction); };
-      stages_.step(source, target, steps.grid.dt, time_at, {guard, nullptr, step});
+      queue_step(source, target, steps.grid.dt, time_at, {guard, nullptr, step});
       source = target;
       std::swap(target, other);
       if (done == 0) done += replay(other, target, {steps.grid, step + 1, steps.count - 1}, guard);
@@ -79,9 +106,14 @@ class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
   }
 
   // Takes as many of `steps` as fill whole graphs, from `home` and back into it, and says how many.
-  // A graph holds dt in its weights.
+  // A graph holds dt in its weights, and the grid's origin in its forcing.
   index_t replay(T* home, T* away, const step_run& steps, guard_state* guard) {
     static_assert(tuning::steps_per_graph % 2 == 0);
+    if (f_.forced != nullptr && steps.count > 0 &&
+        std::exchange(origin_, steps.grid.origin) != steps.grid.origin) {
+      graphs_.clear();
+      steps_seen_ = 0;
+    }
     const index_t replays = graphs_pay(steps.count) ? steps.count / tuning::steps_per_graph : 0;
     steps_seen_ += steps.count;
     if (replays == 0) return 0;
@@ -98,9 +130,9 @@ class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
     const index_t evaluations = *f_.evaluations;
     const auto queue_steps = [&] {
       for (index_t ahead = 0; ahead < tuning::steps_per_graph; ++ahead) {
-        stages_.step(source, target, dt,
-                     [&](double fraction) { return stage_time(clock_.data(), ahead, fraction); },
-                     {guard, clock_.data(), ahead});
+        queue_step(source, target, dt,
+                   [&](double fraction) { return stage_time(clock_.data(), ahead, fraction); },
+                   {guard, clock_.data(), ahead});
         std::swap(source, target);
       }
       advance_clock(f_.context(), clock_.data(), tuning::steps_per_graph);
@@ -114,6 +146,9 @@ class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
   stage_sequence<T> stages_;
   std::optional<guard_keeper> keeper_;
   buffer<T> spare_;
+  forcing<T> forced_;
+  buffer<vec<T, 2>> walls_;
+  double origin_ = 0;
   index_t steps_seen_ = 0;
   buffer<step_run> clock_;
   std::map<std::tuple<T*, T*, double>, std::function<void()>> graphs_;
@@ -153,7 +188,8 @@ class resident_fixed final : public fixed_stepper<T> {
       : f_(f), method_(&method), longest_run_(plan.longest_run) {}
 
   void advance(view<const T> from, view<T> to, const step_run& steps) override {
-    dynamic_cast<stays_resident<T>&>(*f_.model).run_steps(*method_, steps, from, to);
+    dynamic_cast<stays_resident<T>&>(*f_.model).run_steps(
+        *method_, steps, forcing_of(f_, steps, from.data()), from, to);
     *f_.evaluations += steps.count * method_->solution_stages();
   }
 
@@ -182,8 +218,9 @@ class marching_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
  private:
   guarded_progress advance_within(view<T> current, view<T> next, const step_run& steps,
                                   double bound) override {
-    dynamic_cast<marches<T>&>(*f_.model).run_trips(*method_, steps, current.data(), next.data(),
-                                                   keeper_.arm(bound));
+    dynamic_cast<marches<T>&>(*f_.model).run_trips(*method_, steps,
+                                                   forcing_of<T>(f_, steps, current.data()).noise,
+                                                   current.data(), next.data(), keeper_.arm(bound));
     const guarded_progress done = keeper_.finish(steps, plan_.steps_per_trip);
     *f_.evaluations += done.steps * method_->solution_stages();
     return done;

@@ -1,6 +1,7 @@
 #include <rhodes/integrators/fixed_loop.hpp>
 
 #include <rhodes/integrators/diagnosis.hpp>
+#include <rhodes/integrators/forcing_source.hpp>
 #include <rhodes/integrators/stability.hpp>
 #include <rhodes/integrators/vector_ops.hpp>
 
@@ -91,6 +92,11 @@ class fixed_loop {
     if (next_is_finite()) return accept(count, true);
     if (overwrites_start()) fail_without_state();
     if (count == 1) fail();
+    if (run_.f.forced != nullptr && !run_.f.forced->can_repeat()) {
+      run_.fail(failure::not_finite,
+                text("the state stopped being finite in the ", count, " steps that start"),
+                "Try a smaller dt, and check the equations");
+    }
     longest_run_ = (count + 1) / 2;
   }
 

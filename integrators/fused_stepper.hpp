@@ -1,6 +1,7 @@
 #pragma once
 
 #include <rhodes/integrators/stage_sequence.hpp>
+#include <rhodes/rhs/forced.hpp>
 
 #include <boost/numeric/odeint/stepper/stepper_categories.hpp>
 
@@ -51,6 +52,7 @@ class fused_stepper {
  private:
   detail::stage_sequence<T>& take(rhs<T>& model, state<T>& x, double t, double dt,
                                   bool with_error) {
+    detail::require_unforced(model, "a lone stepper");
     model.check(x, "x");
     detail::require_context(model.context(), x, "x");
     if (!stages_ || !stages_->serves(model, with_error)) {

@@ -48,13 +48,14 @@ struct noting_progress {
 template <real T>
 class lockstep final : public steps_members<T> {
  public:
-  explicit lockstep(rhs<T>& model) : model_(model) {}
+  lockstep(rhs<T>& model, forcing_source<T>* forced) : model_(model), forced_(forced) {}
 
   [[nodiscard]] member_plan plan_members(const recipe& method) const override {
     member_plan plan = dynamic_cast<const steps_members<T>&>(model_).plan_members(method);
     const index_t waves = nanoseconds_per_launch / (steps_per_run(plan) * plan.attempt_work);
     plan.most_members = min(plan.most_members, max(waves, 1) * plan.side_by_side);
-    plan.workspace = model_.size() * index_t{sizeof(T)};
+    plan.workspace =
+        model_.size() * index_t{sizeof(T)} + (forced_ != nullptr ? forced_->bytes_per_member() : 0);
     return plan;
   }
 
@@ -95,8 +96,9 @@ class lockstep final : public steps_members<T> {
   [[nodiscard]] index_t taken() const { return common_.driver.steps - common_.driver.origin_step; }
 
   void take(const tableau& method, const member_run<T>& run, const step_run& steps, T* to) {
-    dynamic_cast<steps_in_lockstep<T>&>(model_).run_lockstep(method, steps, run.equations,
-                                                             run.count, run.x, to);
+    dynamic_cast<steps_in_lockstep<T>&>(model_).run_lockstep(
+        method, steps, forced_ != nullptr ? forced_->on(steps, run.x) : forcing<T>(), run.equations,
+        run.count, run.x, to);
   }
 
   // Gives the time to head for, unless the window is full.
@@ -137,6 +139,7 @@ class lockstep final : public steps_members<T> {
   }
 
   rhs<T>& model_;
+  forcing_source<T>* forced_;
   member_state common_;
   bool has_begun_ = false;
   buffer<T> result_;
@@ -145,11 +148,12 @@ class lockstep final : public steps_members<T> {
 }  // namespace
 
 template <real T>
-std::unique_ptr<steps_members<T>> lockstep_engine(rhs<T>& model) {
-  return std::make_unique<lockstep<T>>(model);
+std::unique_ptr<steps_members<T>> lockstep_engine(rhs<T>& model, forcing_source<T>* forced) {
+  return std::make_unique<lockstep<T>>(model, forced);
 }
 
-template std::unique_ptr<steps_members<float>> lockstep_engine(rhs<float>&);
-template std::unique_ptr<steps_members<double>> lockstep_engine(rhs<double>&);
+template std::unique_ptr<steps_members<float>> lockstep_engine(rhs<float>&, forcing_source<float>*);
+template std::unique_ptr<steps_members<double>> lockstep_engine(rhs<double>&,
+                                                                forcing_source<double>*);
 
 }  // namespace rhodes::detail

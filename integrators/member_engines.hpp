@@ -1,6 +1,7 @@
 // Ways to step a batch that are made of several launches. Each does as `member_loop` would.
 #pragma once
 
+#include <rhodes/integrators/forcing_source.hpp>
 #include <rhodes/rhs/members.hpp>
 #include <rhodes/rhs/rhs.hpp>
 
@@ -9,9 +10,9 @@
 namespace rhodes::detail {
 
 /// The same fixed steps for all members. One that fails keeps the state from the start of that run
-/// of steps. The model must be able to `run_lockstep`.
+/// of steps. The model must be able to `run_lockstep`. `forced` may be null, and must outlive this.
 template <real T>
-std::unique_ptr<steps_members<T>> lockstep_engine(rhs<T>& model);
+std::unique_ptr<steps_members<T>> lockstep_engine(rhs<T>& model, forcing_source<T>* forced);
 
 /// Rosenbrock steps by the batched LU, for a model that `evaluates_members`.
 template <real T>

@@ -3,9 +3,11 @@
 
 #include <rhodes/core/context.hpp>
 #include <rhodes/integrators/checkpoint.hpp>
+#include <rhodes/integrators/past.hpp>
 #include <rhodes/methods/ending.hpp>
 #include <rhodes/methods/method.hpp>
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -54,6 +56,13 @@ struct solve_options {
   std::optional<butcher_tableau> tableau{};
   /// The size of a fixed step, or of an adaptive method's first step (else chosen automatically).
   std::optional<double> dt{};
+  /// Adds `noise` dW to every value. If the model has noise of its own, this multiplies that, and 0
+  /// turns it off.
+  std::optional<double> noise{};
+  /// The same for each field. If both are given, they multiply.
+  std::vector<double> noise_by_field{};
+  std::uint64_t seed = 0;  ///< Of the noise.
+  rhodes::past past{};     ///< For a model with delays.
   /// Each step's error estimate is held below atol + rtol |x| in the RMS norm.
   double rtol = 1e-6;
   double atol = 1e-9;

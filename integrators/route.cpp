@@ -40,12 +40,13 @@ void check_adaptive(const rhs<T>& model, const stepping<T>& way, const solve_opt
 }
 
 template <real T>
-resident_plan plan_fixed_runs(rhs<T>& model, const recipe& used, const solve_options& options) {
+resident_plan plan_fixed_runs(rhs<T>& model, const recipe& used, const solve_options& options,
+                              bool is_noisy) {
   const auto* resident = dynamic_cast<const stays_resident<T>*>(&model);
   const auto* marching = dynamic_cast<const marches<T>*>(&model);
   resident_plan plan{.reason = "the model has no resident kernel"};
-  if (resident != nullptr) plan = resident->plan_resident(*used.runge_kutta);
-  if (marching != nullptr) plan = marching->plan_march(*used.runge_kutta);
+  if (resident != nullptr) plan = resident->plan_resident(*used.runge_kutta, is_noisy);
+  if (marching != nullptr) plan = marching->plan_march(*used.runge_kutta, is_noisy);
   if (plan.possible && !options.fixed_step && used.error_order > 0)
     return {.reason = "only fixed steps run resident"};
   if (plan.possible && watches_steps(options)) return {.reason = "each step is watched"};
@@ -102,9 +103,11 @@ void choose_way(route<T>& chosen, rhs<T>& model, const recipe& used, const solve
     return;
   }
   const bool may_stay = options.path != path::fused;
-  const resident_plan runs =
-      used.runge_kutta ? plan_fixed_runs(model, used, options) : resident_plan();
-  const member_plan members = plan_kernel(model, used, options);
+  const resident_plan runs = used.runge_kutta
+                                 ? plan_fixed_runs(model, used, options, chosen.acting.noise)
+                                 : resident_plan();
+  const member_plan members =
+      chosen.acting.any() ? member_plan() : plan_kernel(model, used, options);
   if (runs.possible && may_stay) {
     chosen.way = resident_stepping<T>(*used.runge_kutta, runs);
   } else if (members.possible && may_stay) {
@@ -123,10 +126,12 @@ route<T> route_for(rhs<T>& model, const solve_options& options, const stepping<T
   check_common(options);
   route<T> chosen;
   if (given != nullptr) {
+    chosen.acting = check_forcing(model, nullptr, options);
     chosen.way = *given;
     chosen.fixed = options.fixed_step || !given->adaptive;
   } else {
     const recipe& used = chosen.method.emplace(options.method, options.tableau);
+    chosen.acting = check_forcing(model, &used, options);
     choose_way(chosen, model, used, options);
     chosen.way.name = used.name;
     chosen.way.error_order = used.error_order;
@@ -173,16 +178,22 @@ route<T> choose_route(rhs<T>& model, const solve_options& options, const steppin
   }
 }
 
-void check_span(time_span span, const solve_options& options, bool fixed) {
+template <real T>
+void check_span(time_span span, const solve_options& options, const route<T>& chosen) {
   require(is_finite(span.end - span.start), "the interval from ", span.start, " to ", span.end,
           " is not finite");
   const double dt = options.dt.value_or(1);
   require(dt > 0 || span.end <= span.start, "the step dt is negative, but the interval from ",
           span.start, " to ", span.end, " runs forwards");
-  require(!fixed || abs(dt) > 4 * time_slack(span.start, span.end), "the step dt = ", abs(dt),
-          " is too small to advance the time between ", span.start, " and ", span.end);
+  require(!chosen.acting.any() || span.end >= span.start, "with ", chosen.acting.name(),
+          " time runs forwards, and not from ", span.start, " to ", span.end);
+  require(!chosen.fixed || abs(dt) > 4 * time_slack(span.start, span.end),
+          "the step dt = ", abs(dt), " is too small to advance the time between ", span.start,
+          " and ", span.end);
 }
 
+template void check_span(time_span, const solve_options&, const route<float>&);
+template void check_span(time_span, const solve_options&, const route<double>&);
 template route<float> choose_route(rhs<float>&, const solve_options&, const stepping<float>*);
 template route<double> choose_route(rhs<double>&, const solve_options&, const stepping<double>*);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <rhodes/integrators/forcing_source.hpp>
 #include <rhodes/integrators/steppers.hpp>
 #include <rhodes/rhs/members.hpp>
 
@@ -11,6 +12,7 @@ struct route {
   std::optional<recipe> method;  ///< Empty for a stepper of the user's.
   stepping<T> way{};
   bool fixed = false;
+  forces acting{};
   /// The model's own kernel takes the steps, and `way` has no makers.
   steps_members<T>* kernel = nullptr;
 };
@@ -21,6 +23,7 @@ template <real T>
 route<T> choose_route(rhs<T>& model, const solve_options& options, const stepping<T>* given);
 
 /// Throws `input_error` for a span that these options cannot cover.
-void check_span(time_span span, const solve_options& options, bool fixed);
+template <real T>
+void check_span(time_span span, const solve_options& options, const route<T>& chosen);
 
 }  // namespace rhodes::detail

@@ -28,7 +28,7 @@ renumbering<T> find_renumbering(rhs<T>& model, time_span span, const solve_optio
                                 const route<T>& chosen) {
   auto* renumbers = dynamic_cast<renumbers_sites<T>*>(&model);
   const bool order_shows = listener_of(&model) != nullptr || !options.events.empty() ||
-                           has_tolerance_per_value(model.layout(), options);
+                           chosen.acting.any() || has_tolerance_per_value(model.layout(), options);
   if (renumbers == nullptr || chosen.way.path != path::fused || order_shows || !chosen.method ||
       chosen.method->which == method::low_storage || chosen.method->symplectic != nullptr) {
     return {};
@@ -50,7 +50,7 @@ template <real T>
 void solve_on(const route<T>& chosen, rhs<T>& model, view<T> x, time_span span,
               const solve_options& options, const observer<T>& observe,
               solve_statistics& statistics, checkpoint_keeper* keeper, index_t member) {
-  check_span(span, options, chosen.fixed);
+  check_span(span, options, chosen);
   bool is_renumbered = false;
   const auto part = checkpoint_keeper::add(keeper, "model", [&](const ledger& book) {
     keep_parameters(book, model);

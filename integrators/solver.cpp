@@ -6,6 +6,7 @@
 #include <rhodes/integrators/vector_ops.hpp>
 #include <rhodes/methods/coefficients.hpp>
 #include <rhodes/methods/rosenbrock.hpp>
+#include <rhodes/rhs/forced.hpp>
 
 namespace rhodes::detail {
 namespace {
@@ -29,6 +30,11 @@ solver<T>::solver(rhs<T>& model, view<T> x, const solve_options& options, const 
   statistics.reason = way.reason;
   if (!chosen.fixed) tolerances_ = {model.context(), model.layout(), options};
   const tolerance& allowed = tolerances_.allowed();
+  if (chosen.acting.any()) {
+    run_.f.forced = &forced_.emplace(model, *run_.method->runge_kutta, options, chosen.acting,
+                                     longest_delay_of(model).value_or(0));
+    run_.f.forced->open(member, 1);
+  }
   if (chosen.kernel != nullptr) {
     in_kernel_ =
         std::make_unique<member_batch<T>>(model, *chosen.kernel, *run_.method, options, allowed, 1);
@@ -73,6 +79,7 @@ void solver<T>::keep(const ledger& book) {
   book.record("driver", steps, driver_fields);
   if (in_kernel_) leg_start_ = in_kernel_->place().leg_start;
   book("leg_start", leg_start_);
+  if (forced_) forced_->keep(book);
 
   const ledger own = book.lenient();
   if (in_runs_) {
@@ -98,7 +105,8 @@ void solver<T>::keep_member(const ledger& book, member_state& member) {
 
 template <real T>
 void solver<T>::advance(time_span span, const observer<T>& observe) {
-  check_span(span, run_.options, route_.fixed);
+  check_span(span, run_.options, route_);
+  if (forced_) forced_->check_stops(span);
   run_.begin(span, observe);
   const auto part = checkpoint_keeper::add(
       run_.keeper, "solve", [this](const ledger& book) { keep(book.ordered(order_)); });

@@ -24,7 +24,7 @@ void then_always(const auto& work, const auto& last) {
 template <real T>
 class solver {
  public:
-  /// All references must outlive this. `member` is for the log of events.
+  /// All references must outlive this. `member` is for the noise and the log of events.
   solver(rhs<T>& model, view<T> x, const solve_options& options, const route<T>& chosen,
          solve_statistics& statistics, index_t member = 0);
 
@@ -47,6 +47,7 @@ class solver {
   const route<T>& route_;
   trajectory<T> run_;
   tolerances tolerances_;
+  std::optional<forcing_source<T>> forced_;
   // One of the three takes the steps.
   std::unique_ptr<fixed_stepper<T>> in_runs_;
   std::unique_ptr<adaptive_loop<T>> one_by_one_;

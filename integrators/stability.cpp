@@ -77,7 +77,7 @@ class stability_check {
              reach < 0.1 ? text("With ", used_.name,
                                 ", these waves grow even at a much smaller dt: try rk4")
                          : text("Try a smaller dt, such as ", two_digits_down(safe)),
-             ", or an adaptive method"));
+             run_.f.forced == nullptr ? ", or an adaptive method" : ""));
   }
 
   trajectory<T>& run_;

@@ -1,6 +1,7 @@
 #include <rhodes/integrators/stage_sequence.hpp>
 
 #include <rhodes/integrators/vector_ops.hpp>
+#include <rhodes/rhs/forced.hpp>
 
 #include <algorithm>
 #include <utility>
@@ -18,7 +19,7 @@ bool serves_interpolant(const tableau& method, int slope) {
 }  // namespace
 
 template <real T>
-void run_stage(counted_rhs<T> f, stage<T> work, T* room) {
+void run_stage(counted_rhs<T> f, stage<T> work, T* room, T* amplitude) {
   if (auto* fused = dynamic_cast<fuses_stages<T>*>(f.model)) {
     ++*f.evaluations;
     return fused->run_stage(work);
@@ -27,7 +28,11 @@ void run_stage(counted_rhs<T> f, stage<T> work, T* room) {
   const view<T> slope(work.slope != nullptr ? std::exchange(work.slope, nullptr) : room, f.size(),
                       space);
   f.evaluate({work.input, f.size(), space}, slope, work.time);
-  vector_ops<T>::finish_stage(f.context(), slope, work);
+  if (amplitude != nullptr) {
+    dynamic_cast<with_noise<T>&>(*f.model).noise({work.input, f.size(), space},
+                                                 {amplitude, f.size(), space}, work.time);
+  }
+  vector_ops<T>::finish_stage(f.context(), slope, work, amplitude);
 }
 
 template <real T>
@@ -46,6 +51,8 @@ stage_sequence<T>::stage_sequence(counted_rhs<T> f, const tableau& method, bool 
   for (int s = 0; s < (with_error ? 2 : std::min(2, stages_ - 1)); ++s) inputs_[s] = vector();
   if (chain_ && stages_ > 1 && !apart) running_sum_ = vector();
   if (fused_ == nullptr) unfused_slope_ = vector();
+  if (fused_ == nullptr && f.forced != nullptr && noise_of(*f.model) != noise_kind::none)
+    amplitude_ = vector();
   slope_slots_.fill(not_kept);
   if (!chain_) assign_slopes();
 }
@@ -141,7 +148,7 @@ template <real T>
 void stage_sequence<T>::run(int s, stage<T> work) {
   if (s > 0 || !knows_first_slope_) {
     knows_first_slope_ = with_error_;
-    return run_stage(f_, work, unfused_slope_.data());
+    return run_stage(f_, work, unfused_slope_.data(), amplitude_.data());
   }
   const view<const T> known(std::exchange(work.slope, nullptr), size_);
   vector_ops<T>::finish_stage(context_, known, work);
@@ -203,8 +210,8 @@ void stage_sequence<T>::prepare_loop(const T* from, double t) {
   f_.evaluate({from, size_, space_of(context_)}, slopes_[slope_slots_[0]].values(), t);
 }
 
-template void run_stage(counted_rhs<float>, stage<float>, float*);
-template void run_stage(counted_rhs<double>, stage<double>, double*);
+template void run_stage(counted_rhs<float>, stage<float>, float*, float*);
+template void run_stage(counted_rhs<double>, stage<double>, double*, double*);
 template class stage_sequence<float>;
 template class stage_sequence<double>;
 

@@ -10,8 +10,9 @@
 namespace rhodes::detail {
 
 /// Runs one stage, fused if the model can. Otherwise f goes to `work.slope`, or else to `room`.
+/// A model `with_noise` needs room for its `amplitude` too.
 template <real T>
-void run_stage(counted_rhs<T> f, stage<T> work, T* room);
+void run_stage(counted_rhs<T> f, stage<T> work, T* room, T* amplitude = nullptr);
 
 /// How many steps of so many stages may pass between two looks at the state.
 template <real T>
@@ -33,13 +34,16 @@ class stage_sequence {
 
   /// Queues a step, with stage s at `time_at(c[s])`. `to` may be `from` if `works_in_place()`.
   template <class Time>
-  void step(const T* from, T* to, double dt, const Time& time_at, step_guard guard = {}) {
+  void step(const T* from, T* to, double dt, const Time& time_at, step_guard guard = {},
+            const forcing<T>& forced = {}) {
     knows_extra_slopes_ = false;
     for (int s = 0; s < stages_; ++s) {
       stage<T> work = describe(s, from, to, dt);
       work.time = time_at(method_->c[s]);
       work.guard = guard;
       work.guard.judges = guard.state != nullptr && s == stages_ - 1;
+      work.number = s;
+      work.forced = forced;
       run(s, work);
     }
   }
@@ -102,6 +106,7 @@ class stage_sequence {
   std::array<buffer<T>, 2> inputs_;
   buffer<T> running_sum_;
   buffer<T> unfused_slope_;
+  buffer<T> amplitude_;
   std::vector<buffer<T>> slopes_;
   std::array<int, most_stages> slope_slots_{};
 };

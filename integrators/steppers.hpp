@@ -14,11 +14,15 @@
 
 namespace rhodes::detail {
 
+template <real T>
+class forcing_source;
+
 /// A model, with the count of its evaluations.
 template <real T>
 struct counted_rhs {
   rhs<T>* model;
   index_t* evaluations;
+  forcing_source<T>* forced = nullptr;  ///< Null without noise or delays.
 
   [[nodiscard]] const rhodes::context& context() const { return model->context(); }
   [[nodiscard]] index_t size() const { return model->size(); }

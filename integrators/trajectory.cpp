@@ -137,7 +137,8 @@ const T* trajectory<T>::slope() {
 
 template <real T>
 void trajectory<T>::check_resolution(double dt, index_t steps) {
-  if (warned_ || !may_lose_steps<T>(steps)) return;
+  // Noise carries small changes across the rounding, and delays leave no f of the state alone.
+  if (warned_ || f.forced != nullptr || !may_lose_steps<T>(steps)) return;
   warned_ = warn_if_unresolved<T>(f.context(), options, current_, slope(), {time(), dt, steps});
 }
 

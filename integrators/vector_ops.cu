@@ -36,6 +36,35 @@ struct finishing {
 };
 
 template <class T>
+struct finishing_with_noise {
+  stage<T> work;
+  const T* slope;
+  const T* amplitude;
+
+  template <int Width>
+  RHODES_INLINE void run(index_t first, int count) const {
+    T f[Width];
+    for (int i = 0; i < count; ++i) f[i] = slope[first + i];
+    work.template add_noise_to_tile<Width>(first, count,
+                                           amplitude != nullptr ? amplitude + first : nullptr, f);
+    work.template finish<Width>(first, count, f);
+  }
+};
+
+template <class T>
+struct reflecting {
+  T* x;
+  const vec<T, 2>* limits;
+  index_t sites;
+
+  RHODES_FN void operator()(index_t i) const {
+    const auto [low, high] = limits[i / sites].items;
+    const T nearest = min(max(x[i], low), high);
+    x[i] = min(max(2 * nearest - x[i], low), high);
+  }
+};
+
+template <class T>
 struct scaling_error {
   T* error;
   const T* x;
@@ -112,8 +141,17 @@ void vector_ops<T>::combine(const context& ctx, index_t size, const combination<
 }
 
 template <real T>
-void vector_ops<T>::finish_stage(const context& ctx, view<const T> slope, const stage<T>& work) {
-  for_each_tile(ctx, slope.size(), finishing<T>{work, slope.data()});
+void vector_ops<T>::finish_stage(const context& ctx, view<const T> slope, const stage<T>& work,
+                                 const T* amplitude) {
+  if (work.forced.is_noisy())
+    for_each_tile(ctx, slope.size(), finishing_with_noise<T>{work, slope.data(), amplitude});
+  else
+    for_each_tile(ctx, slope.size(), finishing<T>{work, slope.data()});
+}
+
+template <real T>
+void vector_ops<T>::reflect(const context& ctx, view<T> x, view<const vec<T, 2>> limits) {
+  ctx.for_each(x.size(), reflecting<T>{x.data(), limits.data(), x.size() / limits.size()});
 }
 
 template <real T>

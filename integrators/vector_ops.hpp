@@ -39,8 +39,11 @@ template <real T>
 struct vector_ops {
   /// Applies a combination that has no slope.
   static void combine(const context& ctx, index_t size, const combination<T>& sum);
-  /// Applies a stage's sums to a slope in memory.
-  static void finish_stage(const context& ctx, view<const T> slope, const stage<T>& work);
+  /// Applies a stage's noise and sums to a slope in memory. `amplitude` is null for ones.
+  static void finish_stage(const context& ctx, view<const T> slope, const stage<T>& work,
+                           const T* amplitude = nullptr);
+  /// Mirrors each field's values that have left its `limits` back into them.
+  static void reflect(const context& ctx, view<T> x, view<const vec<T, 2>> limits);
   /// Applies `sum`, and moves the values that it overwrites to `displaced`.
   static void combine_and_keep(const context& ctx, const combination<T>& sum, view<T> displaced);
   static void add_scaled(const context& ctx, view<T> out, const T* base, double weight,

@@ -133,6 +133,12 @@ tableau dop853() {
   return made;
 }
 
+tableau two_stages(double fraction) {
+  tableau made = from_rows(2, {{fraction}});
+  fill(made.b, {1 - 0.5 / fraction, 0.5 / fraction});
+  return made;
+}
+
 // Shu and Osher (1988).
 tableau shu_osher() {
   tableau made = from_rows(3, {{1}, {0.25, 0.25}});

@@ -11,6 +11,8 @@ tableau tsitouras();
 tableau dop853();
 tableau shu_osher();
 tableau carpenter_kennedy();
+/// The method of order 2 whose second stage is at `fraction` of the step.
+tableau two_stages(double fraction);
 
 /// Throws `input_error`, naming the fault, for a tableau that is not what it claims to be.
 tableau checked_tableau(const butcher_tableau& given);

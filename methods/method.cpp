@@ -24,7 +24,7 @@ using row = std::vector<double>;
 constexpr auto names = std::to_array<std::string_view>(
     {"euler", "rk4", "cash-karp", "dopri5", "fehlberg78", "adams-bashforth-moulton",
      "bulirsch-stoer", "bs3", "tsit5", "dop853", "ssprk3", "low-storage", "verlet", "symplectic4",
-     "rosenbrock", "rkc"});
+     "rosenbrock", "rkc", "heun", "sra1"});
 constexpr auto methods = [] {
   std::array<method, names.size()> all{};
   for (std::size_t i = 0; i < all.size(); ++i) all[i] = static_cast<method>(i);
@@ -106,6 +106,8 @@ const tableau* detail::tableau_of(method which) {
       {method::tsit5, tsitouras()},
       {method::dop853, dop853()},
       {method::ssprk3, shu_osher()},
+      {method::heun, two_stages(1)},
+      {method::sra1, two_stages(0.75)},
       {method::low_storage, carpenter_kennedy()}};
   const auto found = tableaux.find(which);
   return found != tableaux.end() ? &found->second : nullptr;

@@ -25,7 +25,9 @@ enum class method {
   verlet,
   symplectic4,
   rosenbrock,
-  rkc
+  rkc,
+  heun,
+  sra1
 };
 
 /// An explicit Runge-Kutta method of your own, with at most 15 stages. A stage's time is the sum of

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <rhodes/core/streaming.hpp>
+#include <rhodes/methods/forcing.hpp>
 #include <rhodes/methods/guard.hpp>
 #include <rhodes/methods/tableau.hpp>
 #include <rhodes/methods/time.hpp>
@@ -86,7 +87,32 @@ struct stage {
   combination<T> next;   ///< The next stage's input, or the step's result.
   combination<T> extra;  ///< A chain method's running sum, or the error estimate. It has no base.
   T* slope = nullptr;    ///< Where f itself is kept, if it is. Written last.
-  step_guard guard;      ///< Only for a model that `obeys_guard`.
+  step_guard guard;      ///< It has a state only for a model that `obeys_guard`.
+  int number = 0;        ///< Within the step, which is the guard's.
+  forcing<T> forced;
+
+  /// Adds the stage's noise to the slope of a site, whose values lie `stride` apart.
+  template <class Value>
+  RHODES_INLINE void add_noise(index_t first, index_t stride, Value amplitude, Value& f) const {
+    RHODES_UNROLL
+    for (int k = 0; k < width<Value>; ++k)
+      part(f, k) +=
+          part(amplitude, k) * lone_kick(forced.noise, guard.step(), number, first + k * stride);
+  }
+
+  /// The same for consecutive values. `amplitude` is null for ones.
+  template <int Width>
+  RHODES_INLINE void add_noise_to_tile(index_t first, int count, const T* amplitude, T* f) const {
+    T kicks[Width];
+#ifdef __CUDA_ARCH__
+    for (int i = 0; i < count; ++i)
+      kicks[i] = lone_kick(forced.noise, guard.step(), number, first + i);
+#else
+    tile_of_kicks(forced.noise, guard.step(), number, first, count, kicks);
+#endif
+    for (int i = 0; i < count; ++i)
+      f[i] += amplitude != nullptr ? amplitude[i] * kicks[i] : kicks[i];
+  }
 
   template <int Width>
   struct operands {

@@ -13,7 +13,7 @@ class rhs;
 
 namespace rhodes::detail {
 
-/// Computes f and a stage's sums in one pass.
+/// Computes f, its noise and a stage's sums in one pass.
 template <real T>
 class fuses_stages {
  public:
@@ -53,10 +53,10 @@ template <real T>
 class stays_resident {
  public:
   virtual ~stays_resident() = default;
-  [[nodiscard]] virtual resident_plan plan_resident(const tableau& method) const = 0;
+  [[nodiscard]] virtual resident_plan plan_resident(const tableau& method, bool is_noisy) const = 0;
   /// Leaves `from` as it is.
-  virtual void run_steps(const tableau& method, const step_run& steps, view<const T> from,
-                         view<T> to) = 0;
+  virtual void run_steps(const tableau& method, const step_run& steps, const forcing<T>& forced,
+                         view<const T> from, view<T> to) = 0;
 };
 
 /// Takes several stages or steps in each trip through memory.
@@ -64,11 +64,11 @@ template <real T>
 class marches {
  public:
   virtual ~marches() = default;
-  [[nodiscard]] virtual resident_plan plan_march(const tableau& method) const = 0;
+  [[nodiscard]] virtual resident_plan plan_march(const tableau& method, bool is_noisy) const = 0;
   /// The first trip goes from `from` to `to`, the next back, and so on; only the last may be
   /// short. A trip that leaves the guard's bound halts it at the trip's first step.
-  virtual void run_trips(const tableau& method, const step_run& steps, T* from, T* to,
-                         guard_state* guard) = 0;
+  virtual void run_trips(const tableau& method, const step_run& steps, const step_noise<T>& noise,
+                         T* from, T* to, guard_state* guard) = 0;
 };
 
 template <real T>

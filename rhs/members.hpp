@@ -38,7 +38,7 @@ template <real T>
 class steps_in_lockstep {
  public:
   virtual ~steps_in_lockstep() = default;
-  virtual void run_lockstep(const tableau& method, const step_run& steps,
+  virtual void run_lockstep(const tableau& method, const step_run& steps, const forcing<T>& forced,
                             member_equations equations, index_t count, const T* from, T* to) = 0;
 };
 

@@ -17,8 +17,9 @@ class network_rhs : public network<T> {
   using equations_type = Equations;
 
   /// Throws `input_error` for a parameter of the wrong size or one that is not finite, for `send`
-  /// and `receive` that disagree with `edge`, and for a forced formulation that cannot apply.
-  /// Throws `memory_error` if the graph does not fit.
+  /// and `receive` that disagree with `edge`, for a forced formulation that cannot apply, and for
+  /// delays that are negative or of the wrong number. Throws `memory_error` if the graph does not
+  /// fit.
   network_rhs(const context& ctx, const graph& topology, const Equations& equations = {},
               const network_options& options = {})
       : network<T>(ctx, topology, detail::compile_network<Equations, T>(equations), options) {}

@@ -28,6 +28,17 @@ bool fits(double value) {
 
 }  // namespace
 
+void equations_image::append(std::string name, double value) {
+  require(std::ranges::count(members, name, &named_member::name) == 0, "the name ", in_quotes(name),
+          " is taken by Rhodes here: give the equations' parameter another");
+  // Copies of the whole lie side by side in a sweep.
+  constexpr std::size_t alignment = 16;
+  const std::size_t offset = (bytes.size() + alignment - 1) / alignment * alignment;
+  bytes.resize(offset + alignment);
+  std::memcpy(&bytes[offset], &value, sizeof value);
+  members.push_back({std::move(name), member_type::f64, offset});
+}
+
 int count_arrays(const equations_image& image, member_type type) {
   return static_cast<int>(std::ranges::count_if(image.members, [&](const named_member& member) {
     return member.type == type && is_unbound(image.bytes, member.offset);

@@ -42,6 +42,9 @@ struct equations_image {
   std::vector<named_member> members;
   std::vector<std::string> angles;
 
+  /// A further parameter, behind the struct.
+  void append(std::string name, double value);
+
   template <class Member>
   void name_member(std::string_view name, const void* equations, const Member& member) {
     const auto offset =

@@ -1,5 +1,7 @@
 #include <rhodes/rhs/rhs.hpp>
 
+#include <rhodes/rhs/forced.hpp>
+
 #include <utility>
 
 namespace rhodes {
@@ -31,6 +33,8 @@ rhs<T>::rhs(const rhodes::context& ctx, rhodes::layout shape)
     : context_(ctx), layout_(std::move(shape)) {
   detail::require(layout_.sites >= 0, "a model cannot have the negative size ", layout_.sites);
   detail::require(!layout_.fields.empty(), "a model needs at least one field");
+  detail::require(layout_.site_volume > 0, "a site's volume must be positive, not ",
+                  layout_.site_volume);
   for (const std::string& name : layout_.angles) static_cast<void>(layout_.find(name));
 }
 
@@ -43,6 +47,7 @@ void rhs<T>::check(view<const T> values, const char* what) const {
 
 template <real T>
 void rhs<T>::check(view<const T> x, view<T> dxdt) const {
+  detail::require_unforced(*this, "Odeint");
   check(x, "x");
   check(dxdt, "dxdt");
   detail::require(!detail::overlap<T>(x, dxdt),

@@ -25,6 +25,8 @@ struct layout {
   std::vector<std::string> link_fields{};
   /// The fields that are angles in radians, whose tolerance does not grow with their turns.
   std::vector<std::string> angles{};
+  /// The volume of a grid's cell. Noise is divided by its root, so that it is white in space.
+  double site_volume = 1;
 
   [[nodiscard]] index_t size() const {
     return sites * std::ssize(fields) + links * std::ssize(link_fields);
@@ -92,7 +94,8 @@ class rhs {
   [[nodiscard]] virtual bool capturable() const { return false; }
 
   /// `evaluate` with its arguments checked, in the form that Odeint calls. It takes states, views
-  /// and Thrust vectors. Throws `input_error` for a wrong size, wrong memory or an overlap.
+  /// and Thrust vectors. Throws `input_error` for a wrong size, wrong memory or an overlap, and for
+  /// a model with noise or delays.
   template <class In, class Out>
   void operator()(const In& x, Out&& dxdt, double t) {
     static_assert(detail::holds<const In, const T> && detail::holds<Out, T>,

@@ -1,6 +1,7 @@
 #include <rhodes/rhs/sum.hpp>
 
 #include <rhodes/core/tiles.hpp>
+#include <rhodes/rhs/forced.hpp>
 
 #include <algorithm>
 
@@ -40,6 +41,8 @@ struct finishing_sum {
     T slope[Width];
     for (int i = 0; i < count; ++i)
       slope[i] = last == nullptr ? total[first + i] : total[first + i] + last[first + i];
+    if (work.forced.is_noisy())
+      work.template add_noise_to_tile<Width>(first, count, nullptr, slope);
     detail::finish_guarded<Width>(work, first, count, slope, loaded);
   }
 };
@@ -74,6 +77,7 @@ rhs_sum<T>::rhs_sum(std::vector<term<T>> terms)
     const std::size_t which = places_.size();
     require(model->context() == ctx, "term ", which,
             " belongs to another context than the first: make both from the same one");
+    detail::require_unforced(*model, "a sum");
     const index_t size = at ? std::ssize(*at) : this->size();
     require(model->size() == size, "term ", which, " has ", model->size(), " values, but acts on ",
             size, at ? "" : ". To act on a part of the state, use acting_on");

@@ -39,8 +39,8 @@ term<T> acting_on(rhs<T>& model, std::same_as<field_range> auto field) {
 template <real T>
 class rhs_sum final : public rhs<T>, public step_listener<T>, public detail::fuses_stages<T> {
  public:
-  /// Throws `input_error` for models of different contexts, for sizes that disagree, and for a
-  /// place that is outside the state or listed twice.
+  /// Throws `input_error` for models of different contexts, for sizes that disagree, for a place
+  /// that is outside the state or listed twice, and for a term with delays or noise of its own.
   explicit rhs_sum(std::vector<term<T>> terms);
 
   [[nodiscard]] const std::vector<term<T>>& terms() const { return terms_; }

@@ -4,10 +4,11 @@ include(GoogleTest)
 
 set(stencil_tests
   stencil/boundaries_test.cu stencil/operators_test.cu stencil/passes_test.cu stencil/paths_test.cu)
-rhodes_stencil_sources(${stencil_tests})
+rhodes_stencil_sources(${stencil_tests} support/forced_models.cu)
 
 add_executable(rhodes_tests
   support/devices.cpp
+  support/forced_models.cu
   support/problems.cu
   core/context_test.cpp
   core/math_test.cu
@@ -44,17 +45,23 @@ add_executable(rhodes_tests
   integrators/stiff_test.cu
   integrators/sweep_test.cu
   integrators/symplectic_test.cu
+  forcing/delay_paths_test.cpp
+  forcing/delay_theory_test.cpp
+  forcing/noise_paths_test.cpp
+  forcing/noise_theory_test.cpp
   models/kuramoto_test.cpp
   models/stencil_theory_test.cpp
   models/theory_test.cpp
   fuzz/targets.cpp
   io/damage_test.cpp
+  io/delays_test.cpp
   io/graph_formats_test.cpp
   io/read_graph_test.cpp
   io/result_test.cpp
   io/table_test.cpp
   io/values_test.cpp
   cli/fit_test.cpp
+  cli/forcing_test.cpp
   cli/grid_test.cpp
   cli/program_test.cpp
   cli/resume_test.cpp
@@ -71,15 +78,15 @@ target_compile_options(rhodes_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 set_source_files_properties(linalg/matrices.cpp PROPERTIES COMPILE_OPTIONS "-O2;${OpenMP_CXX_FLAGS}")
 target_link_libraries(rhodes_tests PRIVATE rhodes::rhodes rhodes::file_libraries GTest::gtest_main ${LAPACKE_LIBRARY})
 rhodes_own_target(rhodes_tests)
-add_dependencies(rhodes_tests rhodes_program)
+add_dependencies(rhodes_tests rhodes_program connectome)
 gtest_discover_tests(rhodes_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
 
-foreach(case SOLVE_PRECISION EVALUATE_PRECISION)
+foreach(case SOLVE_PRECISION EVALUATE_PRECISION NOISE_FORM)
   add_test(NAME compile_error.${case}
            COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -D${case} -I${rhodes_include_dir}
                    ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/misuse.cpp)
   set_tests_properties(compile_error.${case} PROPERTIES
-                       PASS_REGULAR_EXPRESSION "have the model's precision")
+                       PASS_REGULAR_EXPRESSION "have the model's precision|`noise` is a const template")
 endforeach()
 
 set(prefix ${CMAKE_CURRENT_BINARY_DIR}/installed)

@@ -30,6 +30,12 @@ void keep_settings(const ledger& book, const rhs<T>& model, const solve_options&
   book.same("tableau", coefficients_of(options.tableau));
   book.same("fixed_step", std::vector<std::int32_t>{chosen.fixed ? 1 : 0});
   book.same("dt", listed(options.dt));
+  book.same("noise", chosen.acting.noise ? numbers{options.noise.value_or(1)} : numbers());
+  book.same("delays", std::vector<std::int32_t>{chosen.acting.delays ? 1 : 0});
+  if (chosen.acting.noise) {
+    book.same("noise_by_field", options.noise_by_field);
+    book.same("seed", std::to_string(options.seed));
+  }
   book.same("rtol", options.rtols.empty() ? numbers{options.rtol} : options.rtols);
   book.same("atol", options.atols.empty() ? numbers{options.atol} : options.atols);
   book.same("stop_at", options.stop_at);

@@ -1,5 +1,5 @@
 // What makes the members of a sweep differ. A name is that of one of the model's parameters, or
-// else of a field of its state, whose start it then gives.
+// else of a field of its state, whose start it then gives, or else "noise".
 #pragma once
 
 #include <rhodes/core/math.hpp>

@@ -7,6 +7,7 @@
 #include <rhodes/integrators/sweep/host_saves.hpp>
 #include <rhodes/integrators/sweep/variation.hpp>
 #include <rhodes/integrators/vector_ops.hpp>
+#include <rhodes/rhs/forced.hpp>
 
 #include <algorithm>
 #include <tuple>
@@ -47,6 +48,10 @@ class sweep_runner {
     parameter_store<T>* store = store_of(model_);
     restore_ = store != nullptr ? store->keep() : [] {};
     then_always([this] { variation_.try_extremes([this] { check_model(); }); }, restore_);
+    if (route_.acting.any()) {
+      forced_.emplace(model_, *method_.runge_kutta, options_, route_.acting, longest_delay_);
+      forced_->check_stops(span_);
+    }
     const std::unique_ptr<steps_members<T>> own = special_engine();
     steps_members<T>* engine = own ? own.get() : route_.kernel;
     const bool is_batched = engine != nullptr && variation_.suits_batch();
@@ -68,7 +73,7 @@ class sweep_runner {
 
  private:
   [[nodiscard]] time_span checked(time_span span) const {
-    check_span(span, options_, route_.fixed);
+    check_span(span, options_, route_);
     return span;
   }
 
@@ -92,6 +97,7 @@ class sweep_runner {
   }
 
   void check_model() {
+    longest_delay_ = max(longest_delay_, longest_delay_of(model_).value_or(0));
     if (method_.symplectic != nullptr)
       require_separable(model_, starts_.part(0, model_.size()), span_.start, method_.name);
   }
@@ -105,8 +111,10 @@ class sweep_runner {
       return rosenbrock_engine(model_);
     }
     const bool is_resident = route_.way.path == path::resident && route_.kernel == nullptr;
-    return is_resident && kernel->plan_members(method_).prefers_lockstep ? lockstep_engine(model_)
-                                                                         : nullptr;
+    if (!is_resident) return {};
+    const member_plan plan = kernel->plan_members(method_);
+    if (forced_) return plan.possible ? lockstep_engine(model_, &*forced_) : nullptr;
+    return plan.prefers_lockstep ? lockstep_engine<T>(model_, nullptr) : nullptr;
   }
 
   [[nodiscard]] index_t chunk_size(const steps_members<T>& engine, const member_plan& plan) const {
@@ -144,6 +152,7 @@ class sweep_runner {
   void run_chunk(member_batch<T>& batch, bool has_events) {
     batch_task<T> task{chunk_, variation_.write_equations(result_.size_, chunk_), x_.data(), span_,
                        saves_};
+    if (forced_) forced_->open(result_.size_, chunk_, variation_.noises(result_.size_, chunk_));
     std::optional<changed_equations> equations;
     if (keeper_ && has_events)
       equations.emplace(context_, task.equations, chunk_, store_of(model_)->bytes());
@@ -154,6 +163,7 @@ class sweep_runner {
       batch.keep(book, chunk_, place);
       keep_summaries(book);
       if (equations) equations->keep(book);
+      if (forced_) forced_->keep(book);
       if (book.reads()) task.from = place;
     });
     double passed = span_.start;
@@ -181,7 +191,7 @@ class sweep_runner {
   void check_resolution(const member_equations& equations) {
     auto& functions = dynamic_cast<evaluates_members<T>&>(model_);
     const double dt = options_.dt.value_or(0);
-    if (!route_.fixed || !functions.can_evaluate_members()) return;
+    if (!route_.fixed || forced_ || !functions.can_evaluate_members()) return;
     const auto steps = static_cast<index_t>(abs((span_.end - span_.start) / dt));
     if (!may_lose_steps<T>(steps)) return;
     const index_t count = min(chunk_, 1024);
@@ -201,6 +211,7 @@ class sweep_runner {
       variation_.set_model(result_.size_);
       if (auto* numbered = dynamic_cast<evaluates_members<T>*>(&model_))
         numbered->number_member(result_.size_);
+      for (const double strength : variation_.noises(result_.size_, 1)) options.noise = strength;
       open_chunk(1);
       close_chunk({context_, std::vector{solve_one(options)}});
       // A member that was cancelled has made the last checkpoint.
@@ -333,6 +344,8 @@ class sweep_runner {
   host_saves<T> host_saves_;
   std::unique_ptr<checkpoint_keeper> keeper_;
   std::function<void()> restore_;
+  double longest_delay_ = 0;
+  std::optional<forcing_source<T>> forced_;
   bool is_cancelled_ = false;
   bool is_paused_ = false;
 
@@ -358,7 +371,12 @@ sweep_result<T> sweep_view(rhs<T>& model, const members& all, view<const T> star
   const double last = options.save_at.empty() ? span.end : options.save_at.back();
   require(!kept.summarise_from || (is_finite(from) && direction_of(span) * (last - from) >= 0),
           "the summaries start at ", from, ", which is after the last save at ", last);
-  return sweep_runner<T>(model, all, starts, span, options, kept).finish();
+  solve_options settings = options;
+  if (noise_axis(model, all) != nullptr) {
+    require(!options.noise, "the noise is both swept and given");
+    settings.noise = 1;
+  }
+  return sweep_runner<T>(model, all, starts, span, settings, kept).finish();
 }
 
 template sweep_result<float> sweep_view(rhs<float>&, const members&, view<const float>, time_span,

@@ -1,5 +1,7 @@
 #include <rhodes/integrators/sweep/variation.hpp>
 
+#include <rhodes/integrators/forcing_source.hpp>
+
 #include <algorithm>
 #include <cmath>
 
@@ -70,9 +72,24 @@ void replicate(const context& ctx, const void* from, index_t bytes, index_t coun
 }  // namespace
 
 template <real T>
+const sweep_axis* noise_axis(rhs<T>& model, const members& all) {
+  constexpr std::string_view name = "noise";
+  const parameter_store<T>* store = store_of(model);
+  const auto found = std::ranges::find(all.axes(), name, &sweep_axis::name);
+  const bool is_taken =
+      std::ranges::count(model.layout().all_fields(), name) > 0 ||
+      (store != nullptr && std::ranges::count(store->list(), name, &parameter_info::name) > 0);
+  return found == all.axes().end() || is_taken ? nullptr : &*found;
+}
+
+template <real T>
 variation<T>::variation(rhs<T>& model, const members& all, view<const T> starts)
-    : model_(model), store_(store_of(model)), starts_(starts) {
-  for (const sweep_axis& given : all.axes()) columns_.push_back(make_column(given));
+    : model_(model), store_(store_of(model)), starts_(starts), noise_(noise_axis(model, all)) {
+  for (const sweep_axis& given : all.axes()) {
+    if (&given != noise_) columns_.push_back(make_column(given));
+  }
+  for (index_t place = 0; noise_ != nullptr && place < noise_->size(); ++place)
+    check_noise(noise_->value_of(place * noise_->values().repeat));
   for (const site_function& given : all.site_functions()) {
     const target to = find(given.name);
     require(!to.parameter || to.parameter->kind != parameter_kind::number, "the parameter ",
@@ -178,6 +195,13 @@ void variation<T>::write_starts(index_t first, view<T> x) const {
 }
 
 template <real T>
+std::vector<double> variation<T>::noises(index_t first, index_t count) const {
+  std::vector<double> strengths(noise_ != nullptr ? count : 0);
+  for (index_t m = 0; m < std::ssize(strengths); ++m) strengths[m] = noise_->value_of(first + m);
+  return strengths;
+}
+
+template <real T>
 member_equations variation<T>::write_equations(index_t first, index_t count) {
   const context& ctx = model_.context();
   const index_t bytes = store_->bytes();
@@ -219,6 +243,8 @@ void variation<T>::set_model(index_t member) const {
   }
 }
 
+template const sweep_axis* noise_axis(rhs<float>&, const members&);
+template const sweep_axis* noise_axis(rhs<double>&, const members&);
 template class variation<float>;
 template class variation<double>;
 

@@ -6,6 +6,10 @@
 
 namespace rhodes::detail {
 
+/// The axis named "noise", unless the model has a parameter or a field of that name; else null.
+template <real T>
+const sweep_axis* noise_axis(rhs<T>& model, const members& all);
+
 template <real T>
 class variation {
  public:
@@ -20,6 +24,8 @@ class variation {
   /// Calls `check` with the model set to the least and then the greatest of each swept number.
   void try_extremes(const std::function<void()>& check) const;
   void write_starts(index_t first, view<T> x) const;
+  /// Each member's noise; empty unless that is swept.
+  [[nodiscard]] std::vector<double> noises(index_t first, index_t count) const;
   /// For a batch. They are valid until the next call.
   member_equations write_equations(index_t first, index_t count);
   /// Makes the model itself one member.
@@ -51,6 +57,7 @@ class variation {
   rhs<T>& model_;
   parameter_store<T>* store_;
   view<const T> starts_;
+  const sweep_axis* noise_;
   std::vector<column> columns_;
   std::vector<function> functions_;
   buffer<std::byte> equations_;

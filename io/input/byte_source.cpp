@@ -117,13 +117,13 @@ class byte_source::stream {
   double unpacked_bytes_ = 0;
 };
 
+note_taker or_standard_error(note_taker on_note) {
+  if (on_note) return on_note;
+  return [](const std::string& note) { std::fprintf(stderr, "rhodes: note: %s\n", note.c_str()); };
+}
+
 byte_source::byte_source(const std::filesystem::path& path, note_taker on_note)
-    : name_(path.string()), on_note_(std::move(on_note)) {
-  if (!on_note_) {
-    on_note_ = [](const std::string& note) {
-      std::fprintf(stderr, "rhodes: note: %s\n", note.c_str());
-    };
-  }
+    : name_(path.string()), on_note_(or_standard_error(std::move(on_note))) {
   std::error_code ignored;
   require(!std::filesystem::is_directory(path, ignored), name_, " is a folder, not a file");
   stream_ = std::make_unique<stream>(name_);

@@ -14,6 +14,9 @@ namespace rhodes::detail {
 /// Throws `input_error` if so many bytes of a file may not stand for so many: a bomb.
 void require_modest_expansion(const std::string& name, double packed, double unpacked);
 
+/// `on_note`, or what takes its place if it is empty.
+note_taker or_standard_error(note_taker on_note);
+
 /// The bytes of a file or a pipe, unpacked if they are gzipped. All members throw `input_error`.
 class byte_source {
  public:

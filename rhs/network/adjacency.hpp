@@ -40,4 +40,15 @@ struct adjacency {
   [[nodiscard]] RHODES_INLINE bool has_diagonal() const { return max_degree == nodes; }
 };
 
+/// A link's delay is its length over the signal speed, which lies behind the equations in their
+/// block of memory.
+struct link_delays {
+  const double* lengths = nullptr;  ///< Of each slot; null if there are no delays.
+  int speed_offset = 0;
+
+  [[nodiscard]] RHODES_INLINE double speed(const void* equations) const {
+    return *reinterpret_cast<const double*>(static_cast<const char*>(equations) + speed_offset);
+  }
+};
+
 }  // namespace rhodes::detail

@@ -26,6 +26,8 @@ std::string obstacle(const network_problem& problem, formulation which) {
   if (!ctx.on_gpu() && which != gather && which != dense && which != all_to_all) {
     return "needs a GPU";
   }
+  if (model.is_delayed && which != gather && which != balanced)
+    return "cannot read the past: with delays, use gather or balanced";
   if (is_product(which) && !problem.may_separate()) {
     return model.message_width > 0 ? "needs the separated coupling, which is switched off"
                                    : "needs a separable coupling: equations with send and receive";
@@ -62,7 +64,7 @@ double bytes_needed(const network_problem& problem, formulation which) {
   if (which == all_to_all) return least;
 
   const double per_link = index + (graph.weights == weighting::by_link ? scalar : 0) +
-                          model.edge_parameters * scalar +
+                          model.edge_parameters * scalar + (model.is_delayed ? sizeof(double) : 0) +
                           (model.edge_variables > 0 ? 4 * index : 0);
   const double lists = least + nodes * (index + scalar) + links * per_link;
   const double for_library = 2 * messages + (ctx.on_gpu() ? tuning::cublas_workspace_bytes : 0);
@@ -201,6 +203,8 @@ formulation_report choose_formulation(const network_problem& problem) {
   const auto& [ctx, graph, model, options] = problem;
   require(options.separate != true || model.message_width > 0,
           "the coupling cannot be separated: its equations have no send and receive");
+  require(options.separate != true || !model.is_delayed,
+          "the coupling cannot be separated, because it has delays");
   require(model.message_width == 0 || model.edge_parameters == 0,
           "equations with send and receive cannot have a per_edge parameter: put it in the graph's "
           "weights");

@@ -17,9 +17,12 @@ struct model_statistics {
   int message_width = 0;  ///< 0 unless they are separable.
   int node_arrays = 0;
   int edge_parameters = 0;
+  bool is_delayed = false;
   resident_scope resident = resident_scope::none;  ///< Where `gather` can keep this many nodes.
 
-  [[nodiscard]] bool has_edge_data() const { return edge_parameters > 0 || edge_variables > 0; }
+  [[nodiscard]] bool has_edge_data() const {
+    return edge_parameters > 0 || edge_variables > 0 || is_delayed;
+  }
 };
 
 struct network_problem {
@@ -29,7 +32,7 @@ struct network_problem {
   network_options options;
 
   [[nodiscard]] bool may_separate() const {
-    return model.message_width > 0 && options.separate.value_or(true);
+    return model.message_width > 0 && !model.is_delayed && options.separate.value_or(true);
   }
 };
 

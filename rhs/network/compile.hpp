@@ -7,6 +7,7 @@
 #ifdef __CUDACC__
 #include <rhodes/rhs/network/kernels/all_to_all.cuh>
 #include <rhodes/rhs/network/kernels/balanced.cuh>
+#include <rhodes/rhs/network/kernels/delayed.cuh>
 #include <rhodes/rhs/network/kernels/pairwise.cuh>
 #include <rhodes/rhs/network/kernels/resident.cuh>
 #endif
@@ -40,6 +41,24 @@ void compile_resident(coupling_kernels<T>& kernels) {
       RHODES_KERNEL(resident_kernel<Coupling, within_block, resident_member_arguments<T>>);
   kernels.grid_members =
       RHODES_KERNEL(resident_kernel<Coupling, across_grid, resident_member_arguments<T>>);
+  kernels.block_noisy = RHODES_KERNEL(resident_kernel<Coupling, within_block, forced_arguments<T>>);
+  kernels.grid_noisy = RHODES_KERNEL(resident_kernel<Coupling, across_grid, forced_arguments<T>>);
+}
+
+template <class Equations, class T>
+void compile_delayed(network_program<T>& program) {
+  using coupling = delayed<Equations, T>;
+  using gather = gather_job<coupling>;
+  program.delayed = {.shown_width = program.by_edge.shown_width,
+                     .term_width = program.by_edge.term_width,
+                     .gather = compile_job<gather>(&cpu_job<gather, stage_arguments<T>>),
+                     .balanced = RHODES_KERNEL(balanced_kernel<coupling, T>)};
+  if constexpr (has_edge_state<Equations>) {
+    using job = edge_state_job<coupling>;
+    program.delayed_edge_state = compile_job<job>(&cpu_job<job, stage_arguments<T>>);
+  } else {
+    program.delayed.block_resident = RHODES_KERNEL(delayed_kernel<by_edge<Equations, T>, T>);
+  }
 }
 
 template <class Equations, class T>
@@ -75,6 +94,8 @@ network_program<T> compile_network(const Equations& equations) {
     program.member_slopes = compile_job<job>(&cpu_job<job, network_points<T>>);
     compile_resident<coupling>(program.by_edge);
   }
+  program.noise = coupling::noise;
+  compile_delayed<Equations>(program);
   if constexpr (separable<Equations, T>) compile_separated<Equations>(program);
   return program;
 }

@@ -4,6 +4,8 @@
 #pragma once
 
 #include <rhodes/core/fields.hpp>
+#include <rhodes/methods/history.hpp>
+#include <rhodes/rhs/amplitude.hpp>
 #include <rhodes/rhs/network/adjacency.hpp>
 #include <rhodes/rhs/network/sites.hpp>
 
@@ -45,7 +47,13 @@ struct link {
 template <class Equations, class T, class S>
 struct coupling_base {
   using value = node_value<Equations, S>;
+  static constexpr bool is_delayed = false;
+  static constexpr noise_kind noise = noise_kind_of<Equations, T, value, node_site<T>>();
 
+  template <class Site>
+  [[nodiscard]] RHODES_INLINE value amplitude(const value& own, const Site& node) const {
+    return amplitude_at<T>(equations, own, node);
+  }
   [[nodiscard]] RHODES_INLINE value load(int node) const {
     return load_fields<value>(x, index_t{links.nodes}, node);
   }
@@ -101,6 +109,37 @@ struct by_edge : coupling_base<Equations, T, S> {
     return load_fields<edge_value<Equations, S>>(this->x + this->first_edge_value(),
                                                  index_t{this->links.links}, position);
   }
+};
+
+/// What a node showed some time before a stage, whose input has it as `now`.
+template <class Value, class T>
+RHODES_INLINE Value shown_earlier(const history_cursor<T>& past, int nodes, int node, lag<T> late,
+                                  int stage, Value now) {
+  RHODES_UNROLL
+  for (int k = 0; k < width<Value>; ++k)
+    part(now, k) = past.read(k * nodes + node, late, stage, part(now, k));
+  return now;
+}
+
+/// The same as `by_edge`, but that a link sees its source in the past.
+template <class Equations, class T>
+struct delayed : by_edge<Equations, T> {
+  using value = node_value<Equations, T>;
+  static constexpr bool is_delayed = true;
+
+  [[nodiscard]] RHODES_INLINE value seen(const value& now, const link<T>& along) const {
+    return shown_earlier(past, this->links.nodes, along.source,
+                         lag_of<T>(lengths[along.slot] * steps_per_length), stage, now);
+  }
+  [[nodiscard]] RHODES_INLINE auto term(const value& own, const value& other,
+                                        const link<T>& along) const {
+    return by_edge<Equations, T>::term(own, seen(other, along), along);
+  }
+
+  history_cursor<T> past;
+  int stage;
+  const double* lengths;
+  double steps_per_length;
 };
 
 /// A node shows what `send` gives, and a term is that times the weight.

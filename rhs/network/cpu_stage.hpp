@@ -145,8 +145,22 @@ class cpu_stage {
           slopes, tile, i,
           whole.derivative(whole.load(first + i), sent, sum_of(i), total_weights[i], site));
     }
+    if (work_.forced.is_noisy()) add_noise(first, count, degrees, slopes);
     for (int v = 0; v < width<value>; ++v) {
       work_.template finish<tile>(index_t{v} * links_.nodes + first, count, slopes + v * tile);
+    }
+  }
+
+  void add_noise(int first, int count, const int* degrees, T* slopes) const {
+    const Coupling whole = coupling();
+    T amplitudes[width<value> * tile];
+    for (int i = 0; i < count; ++i) {
+      const node_site<T> site(first + i, degrees[i], time_, {}, links_.ids);
+      store_fields(amplitudes, tile, i, whole.amplitude(whole.load(first + i), site));
+    }
+    for (int v = 0; v < width<value>; ++v) {
+      work_.template add_noise_to_tile<tile>(index_t{v} * links_.nodes + first, count,
+                                             amplitudes + v * tile, slopes + v * tile);
     }
   }
 

@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace rhodes {
 
@@ -35,6 +36,11 @@ struct network_options {
   /// Whether `solve` works on a copy whose neighbours have nearby numbers. By default it does for a
   /// large mesh in scattered order, if the solve is long enough to repay the copy.
   std::optional<bool> renumber{};
+  /// One for each listed edge, or one for all. An edge then sees its source as it was that long
+  /// ago, over `signal_speed`; so these may be lengths.
+  std::vector<double> delays{};
+  /// It becomes a parameter of that name, if there are delays.
+  double signal_speed = 1;
 };
 
 /// What a network was built with.

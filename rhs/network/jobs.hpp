@@ -9,8 +9,17 @@ namespace rhodes::detail {
 template <class Coupling, class T>
 RHODES_INLINE Coupling coupling_for(const stage_arguments<T>& arguments) {
   using equations = decltype(&stl::declval<Coupling&>().equations);
-  return {{*static_cast<equations>(arguments.equations), arguments.links, arguments.work.input,
-           arguments.work.time()}};
+  const stage<T>& work = arguments.work;
+  const auto& own = *static_cast<equations>(arguments.equations);
+  if constexpr (Coupling::is_delayed) {
+    return {{{own, arguments.links, work.input, work.time()}},
+            {work.forced.past, 0, work.guard.step()},
+            work.number,
+            arguments.delays.lengths,
+            work.forced.past.steps_per_length(arguments.delays.speed(arguments.equations))};
+  } else {
+    return {{own, arguments.links, work.input, work.time()}};
+  }
 }
 
 /// Applies a stage's sums to one site's slope, while that is still in registers.
@@ -23,10 +32,38 @@ RHODES_INLINE void finish_site(const stage<T>& work, index_t first, index_t stri
 }
 
 template <class Coupling, class T>
+RHODES_INLINE void add_node_noise(const stage<T>& work, const Coupling& coupling, int node,
+                                  typename Coupling::value& slope) {
+  if (!work.forced.is_noisy()) return;
+  work.add_noise(node, coupling.links.nodes,
+                 coupling.amplitude(coupling.load(node), coupling.site(node)), slope);
+}
+
+/// After the stage's sums.
+template <class Coupling, class T>
+RHODES_INLINE void record_node(const stage<T>& work, const Coupling& coupling, int node,
+                               typename Coupling::value slope) {
+  if constexpr (Coupling::is_delayed) {
+    RHODES_UNROLL
+    for (int k = 0; k < width<decltype(slope)>; ++k) {
+      const int value = k * coupling.links.nodes + node;
+      coupling.past.record(value, work.number, part(slope, k), work.next.out[value]);
+    }
+  }
+}
+
+template <class Coupling, class T>
+RHODES_INLINE void finish_slope(const stage<T>& work, const Coupling& coupling, int node,
+                                typename Coupling::value slope) {
+  add_node_noise(work, coupling, node, slope);
+  finish_site(work, node, coupling.links.nodes, slope);
+  record_node(work, coupling, node, slope);
+}
+
+template <class Coupling, class T>
 RHODES_INLINE void finish_node(const stage<T>& work, const Coupling& coupling, int node,
                                const term_of<Coupling>& sum) {
-  finish_site(work, node, coupling.links.nodes,
-              derivative_from(coupling, node, coupling.load(node), sum));
+  finish_slope(work, coupling, node, derivative_from(coupling, node, coupling.load(node), sum));
 }
 
 /// A node's whole stage.
@@ -48,11 +85,13 @@ struct gather_job {
     }
     auto slope =
         gather_derivative(coupling, head, node, own, arguments.shown, arguments.shown_stride);
+    add_node_noise(arguments.work, coupling, node, slope);
     RHODES_UNROLL
     for (int v = 0; v < variables; ++v) {
       if (!early) arguments.work.load(node + v * stride, 1, loaded[v]);
       arguments.work.finish(node + v * stride, 1, &part(slope, v), loaded[v]);
     }
+    record_node(arguments.work, coupling, node, slope);
   }
 };
 
@@ -85,10 +124,16 @@ struct edge_state_job {
     const auto [source, target, slot] = arguments.listed[position];
     const link<T> along{source, target, slot, arguments.links.weight(slot, target)};
     const auto state = coupling.edge_state(position);
-    const decltype(state) slope = coupling.equations.edge_derivative(
-        coupling.load(target), coupling.load(source), state, coupling.site(along));
-    finish_site(arguments.work, coupling.first_edge_value() + position, arguments.links.links,
-                slope);
+    auto other = coupling.load(source);
+    if constexpr (Coupling::is_delayed) other = coupling.seen(other, along);
+    edge_value<stl::remove_cvref_t<decltype(coupling.equations)>, T> slope =
+        coupling.equations.edge_derivative(coupling.load(target), other, state,
+                                           coupling.site(along));
+    const index_t first = coupling.first_edge_value() + position;
+    // The equations' own noise is that of the nodes.
+    if (Coupling::noise == noise_kind::none && arguments.work.forced.is_noisy())
+      arguments.work.add_noise(first, arguments.links.links, ones_like(slope), slope);
+    finish_site(arguments.work, first, arguments.links.links, slope);
   }
 };
 

@@ -3,6 +3,7 @@
 
 #include <rhodes/core/kernels.hpp>
 #include <rhodes/core/tuning.hpp>
+#include <rhodes/methods/chain.hpp>
 #include <rhodes/methods/member_run.hpp>
 #include <rhodes/methods/stage.hpp>
 #include <rhodes/rhs/network/adjacency.hpp>
@@ -58,6 +59,7 @@ struct stage_arguments {
   /// Where each node's message is written, or the sum of those that it receives is read.
   T* messages = nullptr;
 
+  link_delays delays{};
   tiled_links<T> tiled{};
   dense_links<T> dense{};
   const listed_link* listed = nullptr;
@@ -67,6 +69,8 @@ struct stage_arguments {
 };
 
 inline constexpr int most_resident_threads = 1024;
+/// Fewer, so that each has the registers for its links' windows.
+inline constexpr int most_delayed_threads = 640;
 
 /// What a resident kernel needs of a network. A block is a member, unless the blocks share one.
 template <class T>
@@ -83,12 +87,32 @@ struct resident_network {
 template <class T>
 struct resident_arguments {
   resident_network<T> network;
-  step_run steps;
-  int stages;
-  chain_link<T> chain[most_stages];
-  double fractions[most_stages];
+  chain_run<T> chain;
   const T* from;
   T* to;
+};
+
+template <class T>
+struct forced_arguments : resident_arguments<T> {
+  forcing<T> forced;
+};
+
+/// A few consecutive links of one node.
+struct link_piece {
+  int node;
+  int first_slot;
+  int links;
+};
+
+template <class T>
+struct delayed_arguments : forced_arguments<T> {
+  link_delays delays;
+  const link_piece* pieces;
+  const int* first_pieces;  ///< Of each node, and one past the last.
+  int piece_count;
+  int node_threads;
+  /// Whether each link keeps a window of its source's past in registers.
+  bool slides;
 };
 
 template <class T>

@@ -1,5 +1,6 @@
 #include <rhodes/rhs/network/network.hpp>
 
+#include <rhodes/rhs/network/delayed_residence.hpp>
 #include <rhodes/rhs/network/formulations/engine.hpp>
 #include <rhodes/rhs/network/renumbering.hpp>
 #include <rhodes/rhs/network/residence.hpp>
@@ -13,7 +14,7 @@ namespace detail {
 namespace {
 
 template <real T>
-model_statistics describe(const network_program<T>& program) {
+model_statistics describe(const network_program<T>& program, const network_options& options) {
   const auto& members = program.equations.members;
   const auto by_edge = [](const named_member& m) { return m.type == member_type::per_edge; };
   return {.scalar_bytes = sizeof(T),
@@ -22,7 +23,24 @@ model_statistics describe(const network_program<T>& program) {
           .term_width = program.by_edge.term_width,
           .message_width = program.separated.shown_width,
           .node_arrays = count_arrays(program.equations, member_type::per_node),
-          .edge_parameters = static_cast<int>(std::ranges::count_if(members, by_edge))};
+          .edge_parameters = static_cast<int>(std::ranges::count_if(members, by_edge)),
+          .is_delayed = !options.delays.empty()};
+}
+
+/// The equations, and behind them the signal speed if there are delays.
+equations_image with_signal_speed(equations_image image, const graph& topology,
+                                  const network_options& options) {
+  if (options.delays.empty()) {
+    require(options.signal_speed == 1, "there is a signal speed, but there are no delays");
+    return image;
+  }
+  check_delays(topology, options.delays);
+  image.append(signal_speed_name, options.signal_speed);
+  return image;
+}
+
+network_options without_delays(const network_options& options) {
+  return {options.formulation, options.separate, options.renumber};
 }
 
 /// All that is known of a network before any of its context's memory is taken.
@@ -30,13 +48,15 @@ template <real T>
 struct survey {
   survey(const context& ctx, const graph& topology, const network_program<T>& program,
          const network_options& options)
-      : listed(!topology.is_implicit()),
-        links(listed ? list(ctx, topology, describe(program)) : incoming_links()),
+      : equations(with_signal_speed(program.equations, topology, options)),
+        listed(!topology.is_implicit()),
+        links(listed ? list(ctx, topology, describe(program, options)) : incoming_links()),
         problem{ctx,
                 listed ? graph_statistics(links, nodes_in_cache(ctx, sizeof(T)), ctx.threads())
                        : graph_statistics(topology),
-                describe(program), options} {
-    problem.model.resident = residence<T>(problem, program.by_edge).scope();
+                describe(program, options), without_delays(options)} {
+    if (!problem.model.is_delayed)
+      problem.model.resident = residence<T>(problem, program.by_edge).scope();
     chosen = choose_formulation(problem);
     if (!listed && chosen.formulation != formulation::all_to_all) {
       links = list(ctx, topology, problem.model);
@@ -49,10 +69,31 @@ struct survey {
     return {topology, model.has_edge_data(), ctx.threads()};
   }
 
+  equations_image equations;
   bool listed;
   incoming_links links;
   network_problem problem;
   formulation_report chosen;
+};
+
+/// Owns what `link_delays` points to.
+struct stored_delays {
+  stored_delays(const context& ctx, const incoming_links& links, std::span<const double> of_edges,
+                const equations_image& equations) {
+    if (of_edges.empty()) return;
+    std::vector<double> of_slots(links.edges.size(), of_edges[0]);
+    for (std::size_t slot = 0; slot < of_slots.size() && of_edges.size() > 1; ++slot)
+      of_slots[slot] = of_edges[links.edges[slot]];
+    lengths = {ctx, of_slots};
+    longest = std::ranges::max(of_edges);
+    speed_offset = static_cast<int>(equations.members.back().offset);
+  }
+
+  [[nodiscard]] link_delays on_device() const { return {lengths.data(), speed_offset}; }
+
+  buffer<double> lengths;
+  double longest = 0;
+  int speed_offset = 0;
 };
 
 std::vector<listed_link> in_listed_order(const incoming_links& links) {
@@ -76,7 +117,7 @@ bool may_renumber(const survey<T>& found) {
   const bool possible = reads_lists(found.chosen.formulation) && !model.has_edge_data();
   require(possible || !options.renumber.value_or(false),
           "renumbering needs the gather, balanced or blocked formulation, and edges with no "
-          "parameters or variables");
+          "parameters, variables or delays");
   if (options.renumber) return *options.renumber && graph.nodes > 0;
   // The copy must leave room for the solve.
   const double bytes = 2.0 * static_cast<double>(graph.links) * (sizeof(int) + model.scalar_bytes) +
@@ -94,10 +135,11 @@ template <real T>
 class network<T>::machinery {
  public:
   machinery(const context& ctx, const graph& topology, const detail::network_program<T>& compiled,
-            detail::survey<T> found)
+            detail::survey<T> found, std::span<const double> lengths)
       : program(compiled),
         report(found.chosen),
-        parameters(ctx, program.equations,
+        delays(ctx, found.links, lengths, found.equations),
+        parameters(ctx, found.equations,
                    {.nodes = topology.nodes(),
                     .edges = topology.edges(),
                     .edge_at_slot = std::move(found.links.edges)}),
@@ -110,7 +152,11 @@ class network<T>::machinery {
                 problem.options.separate.has_value()};
     }
     detail::choose_separation(problem, check(), report);
-    parameters.check_changes_with([this] { static_cast<void>(check()); });
+    static_cast<void>(longest_delay());
+    parameters.check_changes_with([this] {
+      static_cast<void>(check());
+      static_cast<void>(longest_delay());
+    });
     const bool linear = report.separated && report.formulation == formulation::all_to_all;
     stage_work = linear ? 0 : topology.links() / detail::tuning::links_per_value;
 
@@ -119,6 +165,11 @@ class network<T>::machinery {
         problem, program.kernels(report.separated_when_resident));
     if (report.formulation != formulation::gather)
       resident->rule_out("only the gather formulation runs resident");
+    if (problem.model.is_delayed) {
+      resident->rule_out("it has delays");
+      delayed =
+          std::make_unique<detail::delayed_residence<T>>(problem, program.delayed, found.links);
+    }
     resident->take_workspace(found.links);
     store_links(topology, found);
     if (topology.nodes() > 0) {
@@ -130,10 +181,26 @@ class network<T>::machinery {
 
   void run_stage(const detail::stage<T>& work) {
     if (!engine_) return;
+    detail::require(!delayed || work.forced.past.values != nullptr,
+                    "a network with delays has no derivative without its past: pass it to solve");
     auto arguments = detail::arguments_for(parameters.equations(), links.rows, work);
     arguments.listed = listed_.data();
+    arguments.delays = delays.on_device();
     engine_->run(arguments);
-    program.edge_state.run(context_, static_cast<int>(listed_.size()), arguments);
+    (delayed ? program.delayed_edge_state : program.edge_state)
+        .run(context_, static_cast<int>(listed_.size()), arguments);
+  }
+
+  void run_resident(const detail::forced_arguments<T>& arguments, index_t members) const {
+    if (delayed) return delayed->run(arguments, delays.on_device(), members);
+    resident->run(arguments, members);
+  }
+
+  [[nodiscard]] std::optional<double> longest_delay() const {
+    if (!problem_.model.is_delayed) return {};
+    const double speed = delays.on_device().speed(parameters.equations_on_host());
+    detail::require(speed > 0, "the signal speed must be positive, not ", speed);
+    return delays.longest / speed;
   }
 
   [[nodiscard]] detail::resident_network<T> with(detail::member_equations equations) const {
@@ -154,8 +221,10 @@ class network<T>::machinery {
 
   detail::network_program<T> program;
   formulation_report report;
+  detail::stored_delays delays;
   detail::parameter_store<T> parameters;
   std::unique_ptr<detail::residence<T>> resident;
+  std::unique_ptr<detail::delayed_residence<T>> delayed;  ///< In its place, if there are delays.
   detail::stored_links<T> links;
   index_t stage_work = 0;
 
@@ -195,8 +264,8 @@ network<T>::network(const context& ctx, const graph& topology,
                    .link_fields = program.edge_variables,
                    .angles = program.equations.angles}) {
   if (ctx.on_gpu() && program.by_edge.gather.gpu == nullptr) detail::throw_compiled_for_cpu();
-  parts_ = std::make_unique<machinery>(ctx, topology, program,
-                                       detail::survey<T>(ctx, topology, program, options));
+  parts_ = std::make_unique<machinery>(
+      ctx, topology, program, detail::survey<T>(ctx, topology, program, options), options.delays);
 }
 
 template <real T>
@@ -228,25 +297,28 @@ index_t network<T>::stage_work() const {
 }
 
 template <real T>
-detail::resident_plan network<T>::plan_resident(const detail::tableau& method) const {
-  return parts_->resident->plan(method);
+detail::resident_plan network<T>::plan_resident(const detail::tableau& method,
+                                                bool is_noisy) const {
+  return parts_->delayed ? parts_->delayed->plan() : parts_->resident->plan(method, is_noisy);
 }
 
 template <real T>
 void network<T>::run_steps(const detail::tableau& method, const detail::step_run& steps,
-                           view<const T> from, view<T> to) {
-  run_lockstep(method, steps, {const_cast<void*>(store().equations())}, 1, from.data(), to.data());
+                           const detail::forcing<T>& forced, view<const T> from, view<T> to) {
+  run_lockstep(method, steps, forced, {const_cast<void*>(store().equations())}, 1, from.data(),
+               to.data());
 }
 
 template <real T>
 void network<T>::run_lockstep(const detail::tableau& method, const detail::step_run& steps,
-                              detail::member_equations equations, index_t count, const T* from,
-                              T* to) {
-  parts_->resident->run(parts_->with(equations), method, steps, count, from, to);
+                              const detail::forcing<T>& forced, detail::member_equations equations,
+                              index_t count, const T* from, T* to) {
+  parts_->run_resident({{parts_->with(equations), {method, steps}, from, to}, forced}, count);
 }
 
 template <real T>
 detail::member_plan network<T>::plan_members(const detail::recipe& method) const {
+  if (parts_->delayed) return parts_->delayed->plan_members(*method.runge_kutta);
   return parts_->resident->plan_members(method);
 }
 
@@ -272,6 +344,16 @@ void network<T>::evaluate_members(const detail::member_points<T>& at) {
 template <real T>
 detail::renumbering<T> network<T>::renumbered(index_t evaluations) {
   return parts_->renumbered(evaluations);
+}
+
+template <real T>
+noise_kind network<T>::fused_noise() const {
+  return parts_->program.noise;
+}
+
+template <real T>
+std::optional<double> network<T>::longest_delay() const {
+  return parts_->longest_delay();
 }
 
 template class network<float>;

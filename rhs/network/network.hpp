@@ -1,6 +1,8 @@
 #pragma once
 
+#include <rhodes/rhs/forced.hpp>
 #include <rhodes/rhs/members.hpp>
+#include <rhodes/rhs/network/delays.hpp>
 #include <rhodes/rhs/network/formulation.hpp>
 #include <rhodes/rhs/network/graph.hpp>
 #include <rhodes/rhs/parameters.hpp>
@@ -26,7 +28,9 @@ class network : public rhs<T>,
                 public detail::steps_members<T>,
                 public detail::steps_in_lockstep<T>,
                 public detail::evaluates_members<T>,
-                public detail::renumbers_sites<T> {
+                public detail::renumbers_sites<T>,
+                public detail::fuses_noise,
+                public detail::reads_past {
  public:
   ~network() override;
 
@@ -34,7 +38,8 @@ class network : public rhs<T>,
   /// How the coupling is summed, and why.
   [[nodiscard]] const formulation_report& formulation() const;
 
-  /// Final, because the fused kernels would not see an override.
+  /// Final, because the fused kernels would not see an override. Throws `input_error` if there are
+  /// delays, since only a solve has a past.
   void evaluate(view<const T> x, view<T> dxdt, stage_time t) final;
   [[nodiscard]] bool capturable() const final { return true; }
 
@@ -48,16 +53,20 @@ class network : public rhs<T>,
   [[nodiscard]] detail::parameter_store<T>& store() const final;
   void run_stage(const detail::stage<T>& work) final;
   [[nodiscard]] index_t stage_work() const final;
-  [[nodiscard]] detail::resident_plan plan_resident(const detail::tableau& method) const final;
-  void run_steps(const detail::tableau& method, const detail::step_run& steps, view<const T> from,
-                 view<T> to) final;
+  [[nodiscard]] detail::resident_plan plan_resident(const detail::tableau& method,
+                                                    bool is_noisy) const final;
+  void run_steps(const detail::tableau& method, const detail::step_run& steps,
+                 const detail::forcing<T>& forced, view<const T> from, view<T> to) final;
   [[nodiscard]] detail::member_plan plan_members(const detail::recipe& method) const final;
   void run_members(const detail::recipe& method, const detail::member_run<T>& run) final;
   void run_lockstep(const detail::tableau& method, const detail::step_run& steps,
-                    detail::member_equations equations, index_t count, const T* from, T* to) final;
+                    const detail::forcing<T>& forced, detail::member_equations equations,
+                    index_t count, const T* from, T* to) final;
   [[nodiscard]] bool can_evaluate_members() const final;
   void evaluate_members(const detail::member_points<T>& at) final;
   detail::renumbering<T> renumbered(index_t evaluations) final;
+  [[nodiscard]] noise_kind fused_noise() const final;
+  [[nodiscard]] std::optional<double> longest_delay() const final;
 
   std::unique_ptr<machinery> parts_;
 };

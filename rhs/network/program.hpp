@@ -2,6 +2,7 @@
 #pragma once
 
 #include <rhodes/core/context.hpp>
+#include <rhodes/rhs/amplitude.hpp>
 #include <rhodes/rhs/network/kernel_arguments.hpp>
 #include <rhodes/rhs/parameters.hpp>
 
@@ -39,6 +40,8 @@ struct coupling_kernels {
   kernel_handle grid_resident = nullptr;
   kernel_handle block_members = nullptr;
   kernel_handle grid_members = nullptr;
+  kernel_handle block_noisy = nullptr;
+  kernel_handle grid_noisy = nullptr;
 };
 
 /// The GPU kernels are null if the model was compiled without nvcc.
@@ -47,11 +50,16 @@ struct network_program {
   std::vector<std::string> variables{"x"};
   std::vector<std::string> edge_variables;
   equations_image equations;
+  noise_kind noise = noise_kind::none;
 
   coupling_kernels<T> by_edge;
   kernel_handle gather_runs = nullptr;
   compiled_job<stage_arguments<T>> edge_state;
   compiled_job<network_points<T>> member_slopes;  ///< Empty if edges have state.
+
+  /// With delays. It gathers, balances, or stays resident in a block.
+  coupling_kernels<T> delayed;
+  compiled_job<stage_arguments<T>> delayed_edge_state;
 
   // The rest is for separable equations.
   coupling_kernels<T> separated;

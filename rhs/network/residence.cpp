@@ -10,10 +10,6 @@
 namespace rhodes::detail {
 namespace {
 
-int whole_warps(index_t threads) {
-  return static_cast<int>(divide_up(std::max<index_t>(threads, 1), warp_lanes)) * warp_lanes;
-}
-
 const char* where(const launch_shape& shape) {
   return shape.cooperative ? "the network fits the card's registers"
                            : "the network fits one thread block";
@@ -21,16 +17,19 @@ const char* where(const launch_shape& shape) {
 
 }  // namespace
 
+std::string bar_to_residence(const network_problem& problem, kernel_handle kernel) {
+  if (!problem.ctx.on_gpu()) return "the CPU has no resident path";
+  if (problem.graph.nodes == 0) return "the network is empty";
+  return kernel == nullptr ? "edges with state do not run resident" : "";
+}
+
 template <real T>
 residence<T>::residence(const network_problem& problem, const coupling_kernels<T>& kernels)
     : context_(problem.ctx),
       max_degree_(problem.graph.max_degree),
       shown_width_(kernels.shown_width),
-      nodes_(problem.graph.nodes) {
-  why_not_ = !context_.on_gpu()                  ? "the CPU has no resident path"
-             : nodes_ == 0                       ? "the network is empty"
-             : kernels.block_resident == nullptr ? "edges with state do not run resident"
-                                                 : "";
+      nodes_(problem.graph.nodes),
+      why_not_(bar_to_residence(problem, kernels.block_resident)) {
   if (!why_not_.empty()) return;
 
   gpu_backend& gpu = gpu_of(context_);
@@ -39,6 +38,7 @@ residence<T>::residence(const network_problem& problem, const coupling_kernels<T
               .shared_bytes = 2 * nodes_ * shown_width_ * sizeof(T)};
     kernel_ = kernels.block_resident;
     member_kernel_ = kernels.block_members;
+    noisy_kernel_ = kernels.block_noisy;
     if (gpu.resident_blocks(kernel_, shape_) > 0) return;
   }
   // One block on each multiprocessor, since a barrier's cost grows with the blocks.
@@ -46,6 +46,7 @@ residence<T>::residence(const network_problem& problem, const coupling_kernels<T
   shape_ = {.blocks = divide_up(nodes_, threads), .threads = threads, .cooperative = true};
   kernel_ = kernels.grid_resident;
   member_kernel_ = kernels.grid_members;
+  noisy_kernel_ = kernels.grid_noisy;
   if (threads > most_resident_threads || !gpu.properties().cooperative_launch ||
       gpu.resident_blocks(kernel_, shape_) < shape_.blocks) {
     rule_out("the card cannot hold a thread for every node at once");
@@ -92,9 +93,12 @@ void residence<T>::spread() {
 }
 
 template <real T>
-resident_plan residence<T>::plan(const tableau& method) const {
+resident_plan residence<T>::plan(const tableau& method, bool is_noisy) const {
   if (kernel_ == nullptr) return {.reason = why_not_};
-  if (!method.is_chain()) return {.reason = "of the fixed steps only euler and rk4 run resident"};
+  if (!method.is_chain())
+    return {.reason = "of the fixed steps only euler, heun, sra1 and rk4 run resident"};
+  if (is_noisy && gpu_of(context_).resident_blocks(noisy_kernel_, shape_) < shape_.blocks)
+    return {.reason = "the kernel with noise does not fit the card"};
   const index_t affordable = tuning::most_serial_edges_per_run / std::max(max_degree_, 1);
   return {.possible = true,
           .reason = where(shape_),
@@ -140,17 +144,14 @@ resident_network<T> residence<T>::placed(resident_network<T> network, index_t me
 }
 
 template <real T>
-void residence<T>::run(const resident_network<T>& network, const tableau& method,
-                       const step_run& steps, index_t members, const T* from, T* to) {
-  resident_arguments<T> arguments{
-      placed(network, members), steps, method.solution_stages(), {}, {}, from, to};
-  for (int s = 0; s < arguments.stages; ++s) {
-    arguments.chain[s] = link_of<T>(method, s, steps.grid.dt);
-    arguments.fractions[s] = method.c[s];
-  }
-  gpu_of(context_).launch(kernel_, shape_for(members), arguments);
+void residence<T>::run(forced_arguments<T> arguments, index_t members) {
+  arguments.network = placed(arguments.network, members);
+  if (arguments.forced.is_noisy())
+    gpu_of(context_).launch(noisy_kernel_, shape_for(members), arguments);
+  else
+    gpu_of(context_).launch<resident_arguments<T>>(kernel_, shape_for(members), arguments);
   // It costs nothing while the card is busy for longer.
-  const index_t evaluations = steps.count * arguments.stages;
+  const index_t evaluations = arguments.chain.steps.count * arguments.chain.stages;
   if (unspread_.nodes() > 0 && evaluations >= tuning::fewest_evaluations_to_spread) spread();
 }
 

@@ -6,6 +6,13 @@
 
 namespace rhodes::detail {
 
+inline int whole_warps(index_t threads) {
+  return static_cast<int>(divide_up(max<index_t>(threads, 1), warp_lanes)) * warp_lanes;
+}
+
+/// Why a network cannot use this kernel, whatever its size; empty if it may.
+std::string bar_to_residence(const network_problem& problem, kernel_handle kernel);
+
 /// Launches `resident_kernel`, in one block or across the card, or knows why it cannot.
 template <real T>
 class residence {
@@ -20,11 +27,10 @@ class residence {
   void rule_out(std::string reason);
   void take_workspace(const incoming_links& links);
 
-  [[nodiscard]] resident_plan plan(const tableau& method) const;
+  [[nodiscard]] resident_plan plan(const tableau& method, bool is_noisy) const;
   [[nodiscard]] member_plan plan_members(const recipe& method) const;
-  /// `network` comes with the equations and the links.
-  void run(const resident_network<T>& network, const tableau& method, const step_run& steps,
-           index_t members, const T* from, T* to);
+  /// The network comes with the equations and the links.
+  void run(forced_arguments<T> arguments, index_t members);
   void run(const resident_network<T>& network, const tableau& method, const member_run<T>& members);
 
  private:
@@ -39,6 +45,7 @@ class residence {
   std::string why_not_;
   kernel_handle kernel_ = nullptr;
   kernel_handle member_kernel_ = nullptr;
+  kernel_handle noisy_kernel_ = nullptr;
   launch_shape shape_;
   index_t members_at_once_ = 0;
   buffer<double> block_sums_;

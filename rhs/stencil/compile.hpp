@@ -47,6 +47,11 @@ struct tuned_shape {
       Marches ? tuning::march_shape_for(Stages, size) : tuning::tile_shape_for(Stages, size);
 };
 
+template <class Scheme>
+struct noisy_shape {
+  static constexpr trip_shape value = tuning::noisy_shape_for(tuned_shape<Scheme, 1, true>::size);
+};
+
 inline namespace RHODES_COMPILER {
 
 template <class Scheme, int Sweep, class Equations, class T>
@@ -92,6 +97,7 @@ stencil_program<T> compile_stencil(const Equations& equations) {
                              .corners = compiled::corners,
                              .has_boundary_value = has_boundary_value<compiled>,
                              .has_ghost = walled_source<compiled>::has_ghost,
+                             .noise = noise_of_scheme<compiled>,
                              .equations = image_of(equations)};
   if constexpr (requires { Equations::zero_at_obstacles; }) {
     constexpr int count = sizeof(Equations::zero_at_obstacles) / sizeof(const char*);
@@ -108,6 +114,7 @@ stencil_program<T> compile_stencil(const Equations& equations) {
   compile_trip<compiled, tuned_shape<compiled, 4, false>>(program);
   compile_trip<compiled, tuned_shape<compiled, 1, true>>(program);
   compile_trip<compiled, tuned_shape<compiled, 4, true>>(program);
+  compile_trip<compiled, noisy_shape<compiled>>(program);
   return program;
 }
 

@@ -89,6 +89,18 @@ class cpu_sweep {
     }
   }
 
+  static void add_noise(const sweep_inputs<Scheme>& inputs, const triple& start, int count,
+                        T* slopes) {
+    const frame<T>& grid = inputs.arguments.grid;
+    T amplitudes[fields * tile];
+    for (int i = 0; i < count; ++i)
+      store_fields(amplitudes, tile, i, amplitude_in_cell(inputs, moved(start, 0, i)));
+    for (int k = 0; k < fields; ++k) {
+      inputs.arguments.work.template add_noise_to_tile<tile>(
+          grid.index(start) + k * grid.size, count, amplitudes + k * tile, slopes + k * tile);
+    }
+  }
+
   static void run_tile(const sweep_inputs<Scheme>& inputs, const triple& start, int count) {
     const sweep_arguments<T>& arguments = inputs.arguments;
     const index_t cell = arguments.grid.index(start);
@@ -112,6 +124,9 @@ class cpu_sweep {
       if (kinds[i] != cell_kind::open) at_wall(i);
     }
     for (int i = end; i < count; ++i) at_wall(i);
+    if constexpr (Sweep == sweeps<equations_type>::last) {
+      if (arguments.work.forced.is_noisy()) add_noise(inputs, start, count, results);
+    }
     for (int k = 0; k < fields; ++k) {
       finish_tile(arguments.work, cell + k * arguments.grid.size, count, results + k * tile);
     }

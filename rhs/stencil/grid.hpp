@@ -33,6 +33,10 @@ struct grid {
   [[nodiscard]] const axis& along(int which) const { return which == 0 ? x : which == 1 ? y : z; }
   /// Throws `input_error` for a grid that is not valid.
   [[nodiscard]] index_t cells() const;
+  /// The product of the spacings of the axes that it has.
+  [[nodiscard]] double cell_volume() const {
+    return x.spacing * (y.cells != 0 ? y.spacing : 1) * (z.cells != 0 ? z.spacing : 1);
+  }
   /// From a side to the nearest value, in spacings.
   [[nodiscard]] double margin() const { return centring == centring::cells ? 0.5 : 1; }
   /// The coordinate of cell i on an axis; 0 on one that the grid lacks.

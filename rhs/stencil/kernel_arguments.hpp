@@ -80,6 +80,11 @@ struct trip_arguments {
   /// The cell beside each side, or one far outside the grid if the axis wraps.
   int wall_cell[6];
   mirror_rule<T> mirrors[most_trip_fields][6][most_trip_radius];
+
+  step_noise<T> noise;
+  bool shares_draws;  ///< Whether one block of normal numbers serves a thread's columns.
+  /// For each level of a march: its step, counted from the trip's first.
+  int steps_ahead[most_levels];
 };
 
 }  // namespace rhodes::detail

@@ -147,23 +147,25 @@ void marching<T>::add_launcher(compiled_trip compiled, trip_arguments<T> argumen
 }
 
 template <real T>
-auto marching<T>::find(const tableau& method) const -> const launcher* {
+auto marching<T>::find(const tableau& method, bool is_noisy) const -> const launcher* {
   for (const launcher& each : launchers_) {
-    if (each.compiled.shape.stages == method.solution_stages()) return &each;
+    const trip_shape& shape = each.compiled.shape;
+    if (shape.stages == method.solution_stages() && shape.is_noisy == is_noisy) return &each;
   }
   return nullptr;
 }
 
 template <real T>
-resident_plan marching<T>::plan(const tableau& method) const {
+resident_plan marching<T>::plan(const tableau& method, bool is_noisy) const {
   if (!why_not_.empty()) return {.reason = why_not_};
-  if (!method.is_chain()) return {.reason = "only euler and rk4 run resident"};
-  const launcher* found = find(method);
+  if (!method.is_chain() || (method.solution_stages() != 1 && method.solution_stages() != 4))
+    return {.reason = "only euler and rk4 run resident"};
+  const launcher* found = find(method, is_noisy);
   if (found == nullptr) return {.reason = "the stencil's fields do not fit the registers"};
   const trip_shape& tile = found->compiled.shape;
   const int per_trip = tile.levels / tile.stages;
-  const index_t affordable =
-      tuning::most_marched_values / (found->arguments.grid.size * fields_ * tile.levels);
+  const index_t affordable = tuning::most_marched_values / (found->arguments.grid.size * fields_ *
+                                                            tile.levels * (is_noisy ? 4 : 1));
   const index_t trips =
       std::clamp<index_t>(affordable, 2, tuning::most_marched_steps / tile.levels);
   return {.possible = true,
@@ -175,14 +177,17 @@ resident_plan marching<T>::plan(const tableau& method) const {
 
 template <real T>
 void marching<T>::run(const parameter_store<T>& parameters, const tableau& method,
-                      const step_run& steps, T* from, T* to, guard_state* guard) const {
-  auto [compiled, shape, arguments] = *find(method);
+                      const step_run& steps, const step_noise<T>& noise, T* from, T* to,
+                      guard_state* guard) const {
+  auto [compiled, shape, arguments] = *find(method, noise.draws > 0);
+  arguments.noise = noise;
   const trip_shape& tile = compiled.shape;
   const auto is_aligned = [](const T* start) {
     return reinterpret_cast<std::uintptr_t>(start) % 16 == 0;
   };
   arguments.aligned =
       arguments.grid.cells[0] % tile.columns == 0 && is_aligned(from) && is_aligned(to);
+  arguments.shares_draws = noise.draws == 1 && arguments.grid.cells[0] % tile.columns == 0;
   arguments.has_arrays = parameters.has_arrays();
   arguments.guard = guard;
   arguments.clock = steps.grid;
@@ -199,6 +204,7 @@ void marching<T>::run(const parameter_store<T>& parameters, const tableau& metho
       const auto [step, stage] = std::div(std::max(0, level - idle), tile.stages);
       arguments.chain[level] = link_of<T>(method, stage, level < idle ? 0 : steps.grid.dt);
       arguments.fractions[level] = step + method.c[stage];
+      arguments.steps_ahead[level] = step;
     }
     arguments.first_step = steps.first + done;
     arguments.from = from;

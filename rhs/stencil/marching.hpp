@@ -11,9 +11,9 @@ class marching {
  public:
   marching(const context& ctx, const stencil_program<T>& program, const domain<T>& where);
 
-  [[nodiscard]] resident_plan plan(const tableau& method) const;
+  [[nodiscard]] resident_plan plan(const tableau& method, bool is_noisy) const;
   void run(const parameter_store<T>& parameters, const tableau& method, const step_run& steps,
-           T* from, T* to, guard_state* guard) const;
+           const step_noise<T>& noise, T* from, T* to, guard_state* guard) const;
 
  private:
   struct launcher {
@@ -23,7 +23,7 @@ class marching {
   };
 
   void add_launcher(compiled_trip compiled, trip_arguments<T> arguments, const domain<T>& where);
-  [[nodiscard]] const launcher* find(const tableau& method) const;
+  [[nodiscard]] const launcher* find(const tableau& method, bool is_noisy) const;
 
   context context_;
   int fields_;

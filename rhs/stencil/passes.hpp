@@ -3,6 +3,7 @@
 #pragma once
 
 #include <rhodes/core/fields.hpp>
+#include <rhodes/rhs/amplitude.hpp>
 #include <rhodes/rhs/stencil/field.hpp>
 
 namespace rhodes {
@@ -87,6 +88,15 @@ template <class Scheme, int Sweep>
 using sweep_value = scalar_or_vec<
     typename Scheme::value_type,
     count_fields<typename sweeps<typename Scheme::equations_type>::template tag<Sweep>>>;
+
+/// A cell's fields.
+template <class Scheme>
+using cell_value = sweep_value<Scheme, sweeps<typename Scheme::equations_type>::last>;
+
+template <class Scheme>
+inline constexpr noise_kind noise_of_scheme =
+    noise_kind_of<typename Scheme::equations_type, typename Scheme::value_type, cell_value<Scheme>,
+                  cell_site<Scheme>>();
 
 template <class Source>
 struct field_of_source {

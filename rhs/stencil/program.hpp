@@ -40,6 +40,7 @@ struct stencil_program {
   bool corners = false;
   bool has_boundary_value = false;
   bool has_ghost = false;
+  noise_kind noise = noise_kind::none;
   stencil_reach reach{};
   equations_image equations{};
   std::vector<std::string> zero_at_obstacles{};

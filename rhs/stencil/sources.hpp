@@ -180,6 +180,19 @@ RHODES_INLINE auto sweep_cell(const sweep_inputs<Scheme>& inputs, const Source& 
                                    cell_site<Scheme>(inputs.arguments.grid, at, inputs.time));
 }
 
+/// Of the noise in a cell. A solid one has none.
+template <class Scheme>
+RHODES_INLINE cell_value<Scheme> amplitude_in_cell(const sweep_inputs<Scheme>& inputs,
+                                                   const triple& at) {
+  const auto& arguments = inputs.arguments;
+  const index_t cell = arguments.grid.index(at);
+  if (arguments.mask != nullptr && arguments.mask[cell] == cell_kind::solid) return {};
+  return amplitude_at<typename Scheme::value_type>(
+      inputs.equations,
+      load_fields<cell_value<Scheme>>(arguments.work.input + cell, arguments.grid.size, 0),
+      cell_site<Scheme>(arguments.grid, at, inputs.time));
+}
+
 template <class Result, class T>
 RHODES_INLINE Result result_in_solid(const sweep_arguments<T>& arguments) {
   Result none;

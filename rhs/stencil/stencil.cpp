@@ -154,7 +154,8 @@ stencil<T>::stencil(const context& ctx, const rhodes::grid& cells,
                     const detail::stencil_program<T>& program, const stencil_options& options)
     : rhs<T>(ctx, {.sites = cells.cells(),
                    .fields = program.derivative.results,
-                   .angles = program.equations.angles}),
+                   .angles = program.equations.angles,
+                   .site_volume = cells.cell_volume()}),
       grid_(cells),
       mask_(options.mask) {
   if (ctx.on_gpu() && program.derivative.gpu == nullptr) detail::throw_compiled_for_cpu();
@@ -216,14 +217,20 @@ index_t stencil<T>::stage_work() const {
 }
 
 template <real T>
-detail::resident_plan stencil<T>::plan_march(const detail::tableau& method) const {
-  return parts_->marching.plan(method);
+detail::resident_plan stencil<T>::plan_march(const detail::tableau& method, bool is_noisy) const {
+  return parts_->marching.plan(method, is_noisy);
 }
 
 template <real T>
-void stencil<T>::run_trips(const detail::tableau& method, const detail::step_run& steps, T* from,
-                           T* to, detail::guard_state* guard) {
-  parts_->marching.run(parts_->parameters, method, steps, from, to, guard);
+void stencil<T>::run_trips(const detail::tableau& method, const detail::step_run& steps,
+                           const detail::step_noise<T>& noise, T* from, T* to,
+                           detail::guard_state* guard) {
+  parts_->marching.run(parts_->parameters, method, steps, noise, from, to, guard);
+}
+
+template <real T>
+noise_kind stencil<T>::fused_noise() const {
+  return parts_->program.noise;
 }
 
 template class stencil<float>;

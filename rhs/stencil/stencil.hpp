@@ -1,6 +1,7 @@
 #pragma once
 
 #include <rhodes/rhs/fast_paths.hpp>
+#include <rhodes/rhs/forced.hpp>
 #include <rhodes/rhs/parameters.hpp>
 #include <rhodes/rhs/rhs.hpp>
 #include <rhodes/rhs/stencil/boundaries.hpp>
@@ -34,7 +35,8 @@ template <real T>
 class stencil : public rhs<T>,
                 public with_parameters<T>,
                 public detail::fuses_stages<T>,
-                public detail::marches<T> {
+                public detail::marches<T>,
+                public detail::fuses_noise {
  public:
   ~stencil() override;
 
@@ -69,9 +71,12 @@ class stencil : public rhs<T>,
   void run_stage(const detail::stage<T>& work) final;
   [[nodiscard]] index_t stage_work() const final;
   [[nodiscard]] bool obeys_guard() const final { return true; }
-  [[nodiscard]] detail::resident_plan plan_march(const detail::tableau& method) const final;
-  void run_trips(const detail::tableau& method, const detail::step_run& steps, T* from, T* to,
+  [[nodiscard]] detail::resident_plan plan_march(const detail::tableau& method,
+                                                 bool is_noisy) const final;
+  void run_trips(const detail::tableau& method, const detail::step_run& steps,
+                 const detail::step_noise<T>& noise, T* from, T* to,
                  detail::guard_state* guard) final;
+  [[nodiscard]] noise_kind fused_noise() const final;
 
   rhodes::grid grid_;
   std::vector<std::uint8_t> mask_;

@@ -16,6 +16,7 @@ struct trip_shape {
   int blocks = 3;    ///< On a multiprocessor, which bounds the registers.
   int prefetch = 0;  ///< Planes that a march fetches ahead; none for a tile.
   int unroll = 1;
+  bool is_noisy = false;
 };
 
 /// What a shape is chosen for.
@@ -110,6 +111,15 @@ RHODES_FN constexpr trip_shape march_shape_for(int stages, const stencil_size& s
     shape.unroll = 3;
   }
   if (registers() > most_for_three_blocks) shape.blocks = 2;
+  return shape;
+}
+
+/// Euler steps with noise, as many in a trip as without. Drawing takes most of their time, so a
+/// small grid gains little from a tile.
+RHODES_FN constexpr trip_shape noisy_shape_for(const stencil_size& size) {
+  trip_shape shape = size.dimensions == 1 ? tile_shape_for(1, size) : march_shape_for(1, size);
+  shape.unroll = 1;
+  shape.is_noisy = true;
   return shape;
 }
 

@@ -29,13 +29,17 @@ system_program<T> compile_system(const Equations& equations) {
 
   system_program<T> program{.shape = {.sites = n},
                             .equations = image_of(equations),
-                            .has_criterion = problem::has_criterion};
+                            .has_criterion = problem::has_criterion,
+                            .noise = problem::noise};
   if constexpr (requires { Equations::variables; })
     program.shape = {.sites = 1, .fields = {Equations::variables, Equations::variables + n}};
   program.shape.angles = program.equations.angles;
   if constexpr (problem::events > 0) program.event_bytes = sizeof(event_memory<T, problem::events>);
 
-  program.slopes = compile_system_job<evaluating_job<Equations, T, false>>();
+  program.slopes = compile_system_job<evaluating_job<Equations, T, wanted::slope>>();
+  if constexpr (problem::noise != noise_kind::none)
+    program.amplitudes = compile_system_job<evaluating_job<Equations, T, wanted::amplitude>>();
+  program.noisy = compile_system_job<noisy_job<Equations, T>>();
   program.any = compile_stepping<Equations, T, runge_kutta_stepper<problem, 0, true>>();
   if constexpr (n <= tuning::most_variables_unrolled) {
     program.five = compile_stepping<Equations, T, runge_kutta_stepper<problem, 5, false>>();
@@ -44,7 +48,7 @@ system_program<T> compile_system(const Equations& equations) {
   if constexpr (n % 2 == 0)
     program.symplectic = compile_stepping<Equations, T, splitting_stepper<problem>>();
   if constexpr (takes_duals<Equations, T>()) {
-    program.columns = compile_system_job<evaluating_job<Equations, T, true>>();
+    program.columns = compile_system_job<evaluating_job<Equations, T, wanted::column>>();
     if constexpr (n <= tuning::most_variables_factored)
       program.rosenbrock = compile_stepping<Equations, T, rosenbrock_stepper<problem>>();
   }

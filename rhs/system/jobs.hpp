@@ -34,8 +34,31 @@ struct stepping_job {
   }
 };
 
-/// A member's f, or with `Columns` one column of its Jacobian.
-template <class Equations, class T, bool Columns>
+/// A member's fixed steps with noise.
+template <class Equations, class T>
+struct noisy_job {
+  using arguments = noisy_arguments<T>;
+  static constexpr int blocks = 1;
+
+  RHODES_INLINE static void run(const arguments& given, index_t member) {
+    using value = system_value<Equations, T>;
+    const auto problem = problem_of<Equations, T>(given.equations, member);
+    held_noise<value, T, 1> noise(given.noise, member, 0, 1);
+    auto x = load_fields<value>(given.from + member * width<value>, 1, 0);
+    for (int number = 0; number < given.chain.count(); ++number) {
+      noise.draw(given.chain.steps.first + number);
+      x = given.chain.step(number, x, [&](const value& input, double t, int stage) {
+        return noise.added_to(problem.f(input, t), problem.amplitude(input, t), stage);
+      });
+    }
+    store_fields(given.to + member * width<value>, 1, 0, x);
+  }
+};
+
+enum class wanted { slope, amplitude, column };
+
+/// A member's f, the amplitude of its noise, or one column of its Jacobian.
+template <class Equations, class T, wanted What>
 struct evaluating_job {
   using arguments = evaluating_arguments<T>;
   static constexpr int blocks = 1;
@@ -43,12 +66,14 @@ struct evaluating_job {
   RHODES_INLINE static void run(const arguments& given, index_t i) {
     using value = system_value<Equations, T>;
     constexpr int n = width<value>;
-    const index_t member = Columns ? i / n : i;
+    const index_t member = What == wanted::column ? i / n : i;
     const auto problem = problem_of<Equations, T>(given.at.equations, member);
     const auto x = load_fields<value>(given.at.x + member * n, 1, 0);
     const double t = given.at.times != nullptr ? given.at.times[member] : given.time();
-    if constexpr (Columns)
+    if constexpr (What == wanted::column)
       store_fields(given.at.out + i * n, 1, 0, problem.column(x, t, static_cast<int>(i % n)));
+    else if constexpr (What == wanted::amplitude)
+      store_fields(given.at.out + i * n, 1, 0, problem.amplitude(x, t));
     else
       store_fields(given.at.out + i * n, 1, 0, problem.f(x, t));
   }

@@ -4,6 +4,7 @@
 #include <rhodes/core/dual.hpp>
 #include <rhodes/core/fields.hpp>
 #include <rhodes/methods/step_control.hpp>
+#include <rhodes/rhs/amplitude.hpp>
 #include <rhodes/rhs/system/site.hpp>
 
 namespace rhodes::detail {
@@ -52,12 +53,17 @@ struct system_problem {
   using value = system_value<Equations, T>;
   static constexpr int n = width<value>;
   static constexpr int events = count_events<Equations, T>();
+  static constexpr noise_kind noise = noise_kind_of<Equations, T, value, system_site>();
   static constexpr bool has_criterion =
       requires(Equations all, value x, system_site site) { all.steady(x, x, site); };
 
   template <class Value>
   [[nodiscard]] RHODES_INLINE Value f(const Value& x, double t) const {
     return equations.derivative(x, system_site(t, member));
+  }
+
+  [[nodiscard]] RHODES_INLINE value amplitude(const value& x, double t) const {
+    return amplitude_at<T>(equations, x, system_site(t, member));
   }
 
   /// df/dx_j.

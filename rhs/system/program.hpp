@@ -1,7 +1,9 @@
 // All that depends on the type of a system's equations, as a table for launchers that do not.
 #pragma once
 
+#include <rhodes/methods/chain.hpp>
 #include <rhodes/methods/rosenbrock.hpp>
+#include <rhodes/rhs/amplitude.hpp>
 #include <rhodes/rhs/members.hpp>
 #include <rhodes/rhs/parameters.hpp>
 #include <rhodes/rhs/rhs.hpp>
@@ -21,6 +23,15 @@ template <class T, class Method>
 struct stepping_arguments {
   member_run<T> run;
   Method method;
+};
+
+template <class T>
+struct noisy_arguments {
+  member_equations equations;
+  chain_run<T> chain;
+  step_noise<T> noise;
+  const T* from;
+  T* to;
 };
 
 template <class T>
@@ -44,9 +55,12 @@ struct system_program {
   equations_image equations;
   index_t event_bytes = 0;
   bool has_criterion = false;
+  noise_kind noise = noise_kind::none;
 
   system_job<evaluating_arguments<T>> slopes{};
   system_job<evaluating_arguments<T>> columns{};
+  system_job<evaluating_arguments<T>> amplitudes{};
+  system_job<noisy_arguments<T>> noisy{};
   /// For any tableau, and for those of five and seven stages with the slope at the end.
   system_job<stepping_arguments<T, tableau>> any{};
   system_job<stepping_arguments<T, tableau>> five{};

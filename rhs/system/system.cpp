@@ -10,6 +10,10 @@ namespace {
 
 using detail::member_type;
 
+constexpr const char* fits_a_thread = "a system fits one thread";
+
+index_t grain_for(index_t members) { return std::clamp<index_t>(members / 256, 1, 64); }
+
 template <class Arguments>
 void run_job(const context& ctx, const detail::system_job<Arguments>& job, index_t count,
              const Arguments& arguments, index_t grain) {
@@ -33,6 +37,10 @@ detail::equations_image with_numbers_only(detail::equations_image image) {
 
 template <real T>
 struct ode_system<T>::machinery {
+  [[nodiscard]] detail::member_equations own() const {
+    return {const_cast<void*>(parameters.equations()), 0, member};
+  }
+
   detail::system_program<T> program;
   detail::parameter_store<T> parameters;
   index_t member = 0;
@@ -56,9 +64,44 @@ detail::parameter_store<T>& ode_system<T>::store() const {
 
 template <real T>
 void ode_system<T>::evaluate(view<const T> x, view<T> dxdt, stage_time t) {
-  const detail::member_equations own{const_cast<void*>(store().equations()), 0, parts_->member};
-  run_job(this->context(), parts_->program.slopes, 1, {{1, own, x.data(), nullptr, dxdt.data()}, t},
-          1);
+  run_job(this->context(), parts_->program.slopes, 1,
+          {{1, parts_->own(), x.data(), nullptr, dxdt.data()}, t}, 1);
+}
+
+template <real T>
+void ode_system<T>::noise(view<const T> x, view<T> amplitude, stage_time t) {
+  detail::require(kind_of_noise() != noise_kind::none, "the equations have no noise");
+  run_job(this->context(), parts_->program.amplitudes, 1,
+          {{1, parts_->own(), x.data(), nullptr, amplitude.data()}, t}, 1);
+}
+
+template <real T>
+noise_kind ode_system<T>::kind_of_noise() const {
+  return parts_->program.noise;
+}
+
+// Without noise, `run_members` takes fixed steps too.
+template <real T>
+detail::resident_plan ode_system<T>::plan_resident(const detail::tableau& /*method*/,
+                                                   bool is_noisy) const {
+  if (!is_noisy) return {};
+  return {
+      .possible = true, .reason = fits_a_thread, .longest_run = detail::tuning::most_steps_per_run};
+}
+
+template <real T>
+void ode_system<T>::run_steps(const detail::tableau& method, const detail::step_run& steps,
+                              const detail::forcing<T>& forced, view<const T> from, view<T> to) {
+  run_lockstep(method, steps, forced, parts_->own(), 1, from.data(), to.data());
+}
+
+template <real T>
+void ode_system<T>::run_lockstep(const detail::tableau& method, const detail::step_run& steps,
+                                 const detail::forcing<T>& forced,
+                                 detail::member_equations equations, index_t count, const T* from,
+                                 T* to) {
+  run_job(this->context(), parts_->program.noisy, count,
+          {equations, {method, steps}, forced.noise, from, to}, grain_for(count));
 }
 
 template <real T>
@@ -90,7 +133,7 @@ detail::member_plan ode_system<T>::plan_members(const detail::recipe& method) co
   const index_t stages = explicit_method ? explicit_method->stages : 2 * this->size() + 10;
   constexpr index_t threads_per_multiprocessor = 256;
   return {.possible = true,
-          .reason = "a system fits one thread",
+          .reason = fits_a_thread,
           .most_members = index_t{1} << 22,
           .side_by_side = ctx.on_gpu() ? threads_per_multiprocessor *
                                              detail::gpu_of(ctx).properties().multiprocessors
@@ -102,7 +145,7 @@ template <real T>
 void ode_system<T>::run_members(const detail::recipe& method, const detail::member_run<T>& run) {
   const detail::system_program<T>& program = parts_->program;
   const rhodes::context& ctx = this->context();
-  const index_t grain = std::clamp<index_t>(run.count / 256, 1, 64);
+  const index_t grain = grain_for(run.count);
   if (method.which == method::rosenbrock)
     return run_job(ctx, program.rosenbrock, run.count, {run, {}}, grain);
   if (method.symplectic != nullptr)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <rhodes/rhs/forced.hpp>
 #include <rhodes/rhs/members.hpp>
 #include <rhodes/rhs/parameters.hpp>
 #include <rhodes/rhs/rhs.hpp>
@@ -17,6 +18,9 @@ struct system_program;
 template <real T>
 class ode_system : public rhs<T>,
                    public with_parameters<T>,
+                   public with_noise<T>,
+                   public detail::stays_resident<T>,
+                   public detail::steps_in_lockstep<T>,
                    public detail::steps_members<T>,
                    public detail::evaluates_members<T> {
  public:
@@ -25,6 +29,9 @@ class ode_system : public rhs<T>,
   /// Final, because the kernels that take steps would not see an override.
   void evaluate(view<const T> x, view<T> dxdt, stage_time t) final;
   [[nodiscard]] bool capturable() const final { return true; }
+  /// Throws `input_error` if the equations have no `noise`.
+  void noise(view<const T> x, view<T> amplitude, stage_time t) final;
+  [[nodiscard]] noise_kind kind_of_noise() const final;
 
  protected:
   ode_system(const context& ctx, const detail::system_program<T>& program);
@@ -33,6 +40,13 @@ class ode_system : public rhs<T>,
   struct machinery;
 
   [[nodiscard]] detail::parameter_store<T>& store() const final;
+  [[nodiscard]] detail::resident_plan plan_resident(const detail::tableau& method,
+                                                    bool is_noisy) const final;
+  void run_steps(const detail::tableau& method, const detail::step_run& steps,
+                 const detail::forcing<T>& forced, view<const T> from, view<T> to) final;
+  void run_lockstep(const detail::tableau& method, const detail::step_run& steps,
+                    const detail::forcing<T>& forced, detail::member_equations equations,
+                    index_t count, const T* from, T* to) final;
   [[nodiscard]] detail::member_plan plan_members(const detail::recipe& method) const final;
   void run_members(const detail::recipe& method, const detail::member_run<T>& run) final;
   [[nodiscard]] index_t event_bytes() const final;

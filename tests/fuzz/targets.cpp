@@ -1,6 +1,7 @@
 #include "targets.hpp"
 
 #include <rhodes/io/checkpoint_file.hpp>
+#include <rhodes/io/read_delays.hpp>
 #include <rhodes/io/read_graph.hpp>
 #include <rhodes/io/read_table.hpp>
 #include <rhodes/io/read_values.hpp>
@@ -36,6 +37,10 @@ void as_fields(const std::string& path) {
   expect_finite(read_values(path, {.names = {"u", "v"}, .shape = {2, 4}, .on_note = ignore}));
 }
 
+void as_delays(const std::string& path) {
+  expect_finite(read_delays(path, graph(4, {{0, 1}, {2, 1}, {3, 0}, {3, 3}}), {.on_note = ignore}));
+}
+
 void as_table(const std::string& path) {
   expect_finite(read_table(path, {.on_note = ignore}).values);
 }
@@ -56,6 +61,7 @@ const std::vector<fuzz_target>& fuzz_targets() {
       {"npz", as_graph, {"graph_bsr.npz", "graph_coo.npz", "graph_dia.npz"}},
       {"values", as_values, {"values.csv", "values.npy", "values.npz"}},
       {"fields", as_fields, {"graph_dense.txt", "values.npy"}},
+      {"delays", as_delays, {"graph_dense.txt", "values.npy"}},
       {"table", as_table, {"graph_indexed.csv", "table.npy", "table.npz"}},
       {"checkpoint", as_checkpoint, {"format_1.checkpoint"}}};
   return all;

@@ -171,6 +171,34 @@ struct half_turn {
   RHODES_FN double operator()(const moment<double>& x) const { return sin(x[0]); }
 };
 
+TEST_P(Checkpoint, NoiseAndDelaysResumeToTheSameBits) {
+  const model_maker delayed = oscillators(ctx(), 12, {.delays = random_values(18, 3, 0.5)});
+  const model_maker grid = [this] {
+    return std::make_unique<models::heat<double>>(ctx(), rhodes::grid{{20}, {9}});
+  };
+  for (const path way : {path::automatic, path::fused}) {
+    solve_options options{.method = method::heun,
+                          .dt = 0.01,
+                          .noise = 0.2,
+                          .seed = 3,
+                          .save_every = 0.315,
+                          .stop_at = {0.9},
+                          .path = way};
+    expect_same_solve(butterfly(ctx()), {0, 3}, options);
+    expect_same_solve(delayed, {0, 3}, options);
+    expect_same_sweep(butterfly(ctx()), members::table({sweep_axis("rho", {1, 2, 3})}), {0, 3},
+                      options);
+    options.past = 0.5;
+    expect_same_sweep(delayed, members::table({sweep_axis("signal_speed", {2, 0.5, 1})}), {0, 3},
+                      options);
+    expect_same_solve(
+        grid, {0, 3},
+        {.method = method::euler, .dt = 0.01, .noise = 0.2, .save_every = 0.315, .path = way});
+    expect_same_solve(delayed, {0, 3},
+                      {.method = method::rk4, .dt = 0.01, .save_every = 0.315, .path = way});
+  }
+}
+
 TEST_P(Checkpoint, EveryMethodResumesToTheSameBits) {
   for (const method which : all_methods()) {
     if (which == method::verlet || which == method::symplectic4) continue;

@@ -45,6 +45,8 @@ TEST_P(Order, OfEachMethod) {
   const auto model = scalar(problem::riccati);
   for (const auto& [which, order, dt] : {expectation{method::euler, 1, 1.0 / 64},
                                          {method::rkc, 2, 1.0 / 64},
+                                         {method::heun, 2, 1.0 / 256},
+                                         {method::sra1, 2, 1.0 / 256},
                                          {method::bs3, 3, 1.0 / 64},
                                          {method::ssprk3, 3, 1.0 / 64},
                                          {method::rk4, 4, 1.0 / 32},

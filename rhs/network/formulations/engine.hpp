@@ -38,7 +38,9 @@ struct engine_inputs {
   const adjacency<T>& rows;
   bool separated;
 
-  [[nodiscard]] const coupling_kernels<T>& kernels() const { return program.kernels(separated); }
+  [[nodiscard]] const coupling_kernels<T>& kernels() const {
+    return problem.model.is_delayed ? program.delayed : program.kernels(separated);
+  }
   [[nodiscard]] buffer<T> message_buffer() const {
     return {problem.ctx, problem.graph.nodes * program.separated.shown_width};
   }

@@ -155,6 +155,11 @@ class resident_node {
     return coupling.derivative(x, own, terms, total_weight_, site);
   }
 
+  __device__ __forceinline__ value amplitude(const value& x, double time) const {
+    return amplitude_at<T>(equations_, x,
+                           node_site<T, const reader_type&>(node_, head_.count, time, reader_));
+  }
+
   __device__ __forceinline__ double total(double sum) {
     turn_ = 1 - turn_;
     return Scope::total(owner_ ? sum : 0, turn_, network_.block_sums);
@@ -181,28 +186,27 @@ class resident_node {
   int turn_ = 0;
 };
 
+/// Loads a node, takes the run's steps by `step(number, x)`, and stores it.
+template <class Scope, class Value, class T, class Step>
+__device__ __forceinline__ void through_run(const resident_arguments<T>& arguments, int node,
+                                            bool stores, const Step& step) {
+  const int nodes = arguments.network.links.nodes;
+  const index_t first = Scope::member() * nodes * width<Value>;
+  Value x = load_fields<Value>(arguments.from + first, nodes, node);
+  const int steps = arguments.chain.count();
+  for (int number = 0; number < steps; ++number) x = step(number, x);
+  if (stores) store_fields(arguments.to + first, nodes, node, x);
+}
+
 template <class Scope, class Node, class T>
 __device__ __forceinline__ void take_resident_steps(Node node,
                                                     const resident_arguments<T>& arguments) {
   using value = typename Node::value;
-  const int nodes = arguments.network.links.nodes;
-  const index_t first = Scope::member() * nodes * width<value>;
-
-  value x = load_fields<value>(arguments.from + first, nodes, node.place(0));
-  const int steps = static_cast<int>(arguments.steps.count);
-  for (int step = 0; step < steps; ++step) {
-    value input = x;
-    value sum{};
-#pragma unroll 1
-    for (int s = 0; s < arguments.stages; ++s) {
-      const value slope = node.f(
-          input, arguments.steps.grid.at(arguments.steps.first + step, arguments.fractions[s]));
-      sum += arguments.chain[s].to_sum * slope;
-      input = x + arguments.chain[s].to_next * slope;
-    }
-    x += sum;
-  }
-  if (node.stores()) store_fields(arguments.to + first, nodes, node.place(0), x);
+  through_run<Scope, value>(
+      arguments, node.place(0), node.stores(), [&](int number, const value& x) {
+        return arguments.chain.step(
+            number, x, [&](const value& input, double time, int) { return node.f(input, time); });
+      });
 }
 
 /// Fixed steps of a chain method, which keeps only a running sum.
@@ -220,6 +224,24 @@ __device__ __forceinline__ void take_steps(const auto& equations, const auto& re
         resident_node<Coupling, Scope, true, T>(network, equations, reader, head), arguments);
 }
 
+/// The same with noise.
+template <class Coupling, class Scope, class T>
+__device__ __forceinline__ void take_steps(const auto& equations, const auto& reader,
+                                           const link_batch<T>& head,
+                                           const forced_arguments<T>& arguments) {
+  using value = typename Coupling::value;
+  resident_node<Coupling, Scope, true, T> node(arguments.network, equations, reader, head);
+  held_noise<value, T> noise(arguments.forced.noise, Scope::member(), node.place(0),
+                             arguments.network.links.nodes);
+  through_run<Scope, value>(
+      arguments, node.place(0), node.stores(), [&](int number, const value& x) {
+        noise.draw(arguments.chain.steps.first + number);
+        return arguments.chain.step(number, x, [&](const value& input, double time, int stage) {
+          return noise.added_to(node.f(input, time), node.amplitude(input, time), stage);
+        });
+      });
+}
+
 /// Any method that interpolates, with each member's own steps. The slopes are in local memory,
 /// which leaves one copy of f to compile.
 template <class Coupling, class Scope, class T>
@@ -232,15 +254,18 @@ __device__ __forceinline__ void take_steps(const auto& equations, const auto& re
                                                                     arguments.run, Scope::member());
 }
 
+/// A large copy would be made in local memory, by every thread.
+template <class Equations>
+using held_equations =
+    stl::conditional_t<sizeof(Equations) < 128, const Equations, const Equations&>;
+
 template <class Coupling, class Scope, class Arguments>
 __global__ void __launch_bounds__(most_resident_threads)
     resident_kernel(const __grid_constant__ Arguments arguments) {
   using equations_type = stl::remove_cvref_t<decltype(Coupling::equations)>;
   const auto& network = arguments.network;
-  // A large copy would be made in local memory, by every thread.
-  using held =
-      stl::conditional_t<sizeof(equations_type) < 128, const equations_type, const equations_type&>;
-  held equations = network.equations.template of<equations_type>(Scope::member());
+  held_equations<equations_type> equations =
+      network.equations.template of<equations_type>(Scope::member());
   const read_from_registers<equations_type, stl::remove_cvref_t<decltype(*network.exchange)>>
       reader(equations, network.per_node_words, node_of_thread<Scope>(network));
   const link_batch head(network.links, node_of_thread<Scope>(network));

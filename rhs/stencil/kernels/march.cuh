@@ -5,7 +5,7 @@
 // through a ring in shared memory, some planes ahead of its use.
 #pragma once
 
-#include <rhodes/rhs/stencil/kernels/section.cuh>
+#include <rhodes/rhs/stencil/kernels/patch_noise.cuh>
 
 #include <cuda_pipeline_primitives.h>
 
@@ -61,7 +61,7 @@ class marcher {
       if (needs_all_checks()) {
         advance<checks::all>();
       } else if (at_wall_) {
-        advance_while_clear<checks::section, 1>(end);
+        if constexpr (!Plan::is_noisy) advance_while_clear<checks::section, 1>(end);
       } else {
         advance_while_clear<checks::none, Plan::unroll>(end);
       }
@@ -87,9 +87,10 @@ class marcher {
     return plane + 1 == planes() ? 0 : plane + 1;
   }
 
-  // For any of the next `unroll` planes, at any level.
+  // For any of the next `unroll` planes, at any level. With noise, a third copy of the levels would
+  // cost more to compile than it saves.
   __device__ __forceinline__ bool needs_all_checks() const {
-    return arguments_.has_arrays ||
+    return arguments_.has_arrays || (Plan::is_noisy && at_wall_) ||
            own_.meets_wall(march_axis, plane_ - Plan::halo, Plan::halo - lag + Plan::unroll);
   }
 
@@ -168,7 +169,12 @@ class marcher {
       if constexpr (Checks != checks::none && Plan::has_rows) walls.mirror_rows();
       if constexpr (Checks == checks::all) walls.mirror_ends();
       wrapped += wrapped < lag ? planes() - lag : -lag;
-      const patch slope = own_.template slopes < Checks == checks::all > (seen, wrapped, time);
+      constexpr bool may_have_arrays = Checks == checks::all;
+      patch slope = own_.template slopes<may_have_arrays>(seen, wrapped, time);
+      if constexpr (Plan::is_noisy) {
+        add_patch_noise<may_have_arrays>(own_, trip_.guard.ahead + arguments_.steps_ahead[level],
+                                         wrapped, time, seen.plane(0), slope);
+      }
       const int stage = level % stages;
       if (stage > 0) sum = sums_[stage - 1].exchange(sum);
       newest = follow_chain(arguments_.chain[level], stage,

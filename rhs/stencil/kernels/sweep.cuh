@@ -80,7 +80,7 @@ class gpu_sweep {
                                               const triple& first) {
     const sweep_arguments<T>& arguments = inputs.arguments;
     const index_t cell = arguments.grid.index(first);
-    finish<Count>(arguments, cell, [&](int i) {
+    finish<Count>(inputs, first, [&](int i) {
       const open_source<Scheme> source{inputs, first, i * warp_lanes, i == 0, i == Count - 1};
       const result_type open =
           sweep_cell<Scheme, Sweep>(inputs, source, moved(first, 0, i * warp_lanes));
@@ -98,12 +98,14 @@ class gpu_sweep {
     const index_t cell = arguments.grid.index(at);
     const result_type result = sweep_at_wall<Scheme, Sweep>(
         inputs, at, arguments.mask != nullptr ? arguments.mask[cell] : cell_kind::open);
-    finish<1>(arguments, cell, [&](int /*i*/) { return result; });
+    finish<1>(inputs, at, [&](int /*i*/) { return result; });
   }
 
   template <int Count, class Result>
-  __device__ __forceinline__ static void finish(const sweep_arguments<T>& arguments, index_t cell,
-                                                const Result& result_at) {
+  __device__ __forceinline__ static void finish(const sweep_inputs<Scheme>& inputs,
+                                                const triple& first, const Result& result_at) {
+    const sweep_arguments<T>& arguments = inputs.arguments;
+    const index_t cell = arguments.grid.index(first);
     // More fields would have too many operands to keep in registers.
     constexpr bool early = is_stage && fields <= 2;
     const index_t size = arguments.grid.size;
@@ -118,6 +120,12 @@ class gpu_sweep {
     RHODES_UNROLL
     for (int i = 0; i < Count; ++i) {
       result_type result = result_at(i);
+      if constexpr (is_stage) {
+        if (work.forced.is_noisy()) {
+          work.add_noise(cell + i * warp_lanes, size,
+                         amplitude_in_cell(inputs, moved(first, 0, i * warp_lanes)), result);
+        }
+      }
       RHODES_UNROLL
       for (int k = 0; k < fields; ++k) results[k][i] = part(result, k);
     }

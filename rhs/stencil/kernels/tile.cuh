@@ -3,7 +3,7 @@
 // time starting. A thread keeps what it has stored, and loads only the rim anew for the next trip.
 #pragma once
 
-#include <rhodes/rhs/stencil/kernels/section.cuh>
+#include <rhodes/rhs/stencil/kernels/patch_noise.cuh>
 
 namespace rhodes::detail {
 
@@ -53,8 +53,10 @@ __device__ __forceinline__ void step_tile(const section<Plan>& own, index_t firs
       if (MayHaveWalls && own.at_wall(1)) own.walls(seen, 0, time).mirror_rows();
     }
     if (stage == 0) start = seen.plane(0);
-    values = follow_chain(arguments.chain[stage], stage, start,
-                          own.template slopes<MayHaveArrays>(seen, 0, time), sum);
+    thread_patch<Plan> slope = own.template slopes<MayHaveArrays>(seen, 0, time);
+    if constexpr (Plan::is_noisy)
+      add_patch_noise<MayHaveArrays>(own, first_step + level, 0, time, start, slope);
+    values = follow_chain(arguments.chain[stage], stage, start, slope, sum);
   }
 }
 
@@ -72,7 +74,7 @@ __global__ void __launch_bounds__(Plan::warps* warp_lanes, Plan::blocks)
     load_tile(own, way.from, number == 0, values);
     if (way.halted()) return;
     // All warps of a block must meet at the same barrier.
-    if (arguments.has_arrays)
+    if (Plan::is_noisy || arguments.has_arrays)
       step_tile<true, true>(own, way.guard.ahead, values);
     else if (Plan::has_rows && __syncthreads_or(own.at_wall(0) || own.at_wall(1)) == 0)
       step_tile<false, false>(own, way.guard.ahead, values);

@@ -23,6 +23,7 @@ struct trip_plan {
   static constexpr int blocks = Shape::value.blocks;
   static constexpr int prefetch = Shape::value.prefetch;
   static constexpr int unroll = Shape::value.unroll;
+  static constexpr bool is_noisy = Shape::value.is_noisy;
 
   static constexpr trip_layout layout{Shape::value, Scheme::dimensions, fields, radius};
   static constexpr int march_axis = layout.march_axis;

@@ -1,0 +1,112 @@
+#include <rhodes/integrators/forcing_source.hpp>
+
+#include <rhodes/integrators/event_set.hpp>
+#include <rhodes/rhs/forced.hpp>
+#include <rhodes/rhs/members.hpp>
+
+#include <algorithm>
+
+namespace rhodes::detail {
+namespace {
+
+template <real T>
+bool has_noise(const rhs<T>& model, const solve_options& options) {
+  const std::vector<double>& by_field = options.noise_by_field;
+  const std::size_t fields = model.layout().all_fields().size();
+  check_noise(options.noise.value_or(0));
+  std::ranges::for_each(by_field, check_noise);
+  require(by_field.empty() || by_field.size() == fields, "the noise is given for ", by_field.size(),
+          " fields, but the model has ", fields);
+  require(dynamic_cast<const with_noise<T>*>(&model) == nullptr ||
+              dynamic_cast<const fuses_stages<T>*>(&model) == nullptr,
+          "the kernels of a network or a stencil would not see with_noise: give the equations a "
+          "`noise` function");
+  if (options.noise == 0.0) return false;
+  if (!by_field.empty()) return std::ranges::max(by_field) > 0;
+  return options.noise || noise_of(model) != noise_kind::none;
+}
+
+template <real T>
+void check_method(const rhs<T>& model, const recipe* used, forces acting) {
+  const std::optional<method> which = used != nullptr ? used->which : std::nullopt;
+  const std::string name = used != nullptr ? used->name : "an Odeint stepper";
+  const bool takes_noise = which == method::euler || which == method::heun || which == method::sra1;
+  require(takes_noise || !acting.noise, name,
+          " cannot integrate noise: use euler (Ito), heun (Stratonovich) or sra1 (additive noise), "
+          "with a step dt");
+  require(takes_noise || which == method::rk4, name,
+          " cannot integrate delays: use euler, heun, sra1 or rk4, with a step dt");
+  require(!acting.noise || which != method::sra1 || noise_of(model) != noise_kind::multiplicative,
+          "sra1 is for additive noise, and this model's depends on the state: use euler (Ito) or "
+          "heun (Stratonovich)");
+}
+
+}  // namespace
+
+void check_noise(double strength) {
+  require(strength >= 0 && is_finite(strength), "the noise must be finite and not negative, not ",
+          strength);
+}
+
+template <real T>
+forces check_forcing(const rhs<T>& model, const recipe* used, const solve_options& options) {
+  const forces acting{has_noise(model, options), longest_delay_of(model).has_value()};
+  require(acting.delays || !options.past.is_given(),
+          "a past is given, but the model has no delays");
+  const auto given = std::ssize(options.past.constant);
+  require(given <= 1 || given == model.size(), "the past has ", given,
+          " values, but the model has ", model.size());
+  if (!acting.any()) return acting;
+  check_method(model, used, acting);
+  require(options.path != path::odeint, "the odeint path cannot be taken with ", acting.name());
+  const auto* kernel = dynamic_cast<const steps_members<T>*>(&model);
+  require(!watches_steps(options) && (kernel == nullptr || !kernel->needs_member_path()),
+          "events and steady states cannot be watched for with ", acting.name(),
+          ": look at the saves, or advance an integrator");
+  return acting;
+}
+
+template <real T>
+forcing_source<T>::forcing_source(const rhs<T>& model, const tableau& method,
+                                  const solve_options& options, forces acting, double longest_delay)
+    : options_(options) {
+  if (acting.noise) noise_.emplace(model, options);
+  if (acting.delays) past_.emplace(model, method, options, longest_delay);
+}
+
+template <real T>
+void forcing_source<T>::open(index_t first_member, index_t members,
+                             const std::vector<double>& factors) {
+  if (noise_) noise_->number_members(first_member, factors);
+  if (past_) past_->open(members);
+}
+
+template <real T>
+void forcing_source<T>::check_stops(time_span span) const {
+  for (const double stop : options_.stop_at) {
+    if (past_ && stop > span.start && stop < span.end) past_->require_on_grid(stop, span.start);
+  }
+}
+
+template <real T>
+void forcing_source<T>::check_reach(const rhs<T>& model) const {
+  if (past_) past_->require_reach(longest_delay_of(model).value_or(0));
+}
+
+template <real T>
+forcing<T> forcing_source<T>::on(const step_run& steps, const T* from) {
+  return {noise_ ? noise_->on(steps.grid) : step_noise<T>(),
+          past_ ? past_->on(steps, from) : history_rings<T>()};
+}
+
+template <real T>
+void forcing_source<T>::keep(const ledger& book) {
+  if (past_) past_->keep(book.in("history"));
+}
+
+template forces check_forcing(const rhs<float>&, const recipe*, const solve_options&);
+template forces check_forcing(const rhs<double>&, const recipe*, const solve_options&);
+template class forcing_source<float>;
+template class forcing_source<double>;
+
+}  // namespace rhodes::detail

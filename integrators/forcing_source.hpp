@@ -1,0 +1,57 @@
+// Noise and delays, as the loops of `solve` and of sweeps see them.
+#pragma once
+
+#include <rhodes/integrators/history.hpp>
+#include <rhodes/integrators/noise_source.hpp>
+#include <rhodes/methods/forcing.hpp>
+#include <rhodes/methods/recipe.hpp>
+
+namespace rhodes::detail {
+
+/// What drives a solve beside f.
+struct forces {
+  bool noise = false;
+  bool delays = false;
+
+  [[nodiscard]] bool any() const { return noise || delays; }
+  /// "noise" or "delays".
+  [[nodiscard]] const char* name() const { return noise ? "noise" : "delays"; }
+};
+
+/// Throws `input_error` for a strength of noise that is negative or not finite.
+void check_noise(double strength);
+
+/// Throws `input_error` for options that cannot go with them. `used` is null for a stepper of the
+/// user's.
+template <real T>
+forces check_forcing(const rhs<T>& model, const recipe* used, const solve_options& options);
+
+template <real T>
+class forcing_source {
+ public:
+  /// The model and the options must outlive this.
+  forcing_source(const rhs<T>& model, const tableau& method, const solve_options& options,
+                 forces acting, double longest_delay);
+
+  [[nodiscard]] index_t bytes_per_member() const { return past_ ? past_->bytes_per_member() : 0; }
+  /// The next steps are the first of these members. Each may have a factor for its noise.
+  void open(index_t first_member, index_t members, const std::vector<double>& factors = {});
+  /// Throws `input_error` for a span with a stop from which the steps could not go on.
+  void check_stops(time_span span) const;
+
+  /// Throws `input_error` if the model's delays have outgrown the history.
+  void check_reach(const rhs<T>& model) const;
+
+  /// For steps from the states `from`, which must be taken next.
+  forcing<T> on(const step_run& steps, const T* from);
+  /// Whether steps can be taken a second time.
+  [[nodiscard]] bool can_repeat() const { return !past_; }
+  void keep(const ledger& book);
+
+ private:
+  const solve_options& options_;
+  std::optional<noise_source<T>> noise_;
+  std::optional<history<T>> past_;
+};
+
+}  // namespace rhodes::detail

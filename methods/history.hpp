@@ -1,0 +1,142 @@
+// The past of a state, on the grid of the fixed steps. Each value has a ring of its own, so that a
+// delayed link reads one address after another. Methods up to order 2 read it by straight lines,
+// and rk4 by the cubic through a step's ends and its first and last slopes, which is that method's
+// own continuous extension.
+#pragma once
+
+#include <rhodes/core/math.hpp>
+
+namespace rhodes::detail {
+
+inline constexpr int most_chain_stages = 4;
+
+/// A delay of `whole - 1 + part` steps, with `part` in (0, 1]; both are 0 for no delay.
+template <class T>
+struct lag {
+  int whole;
+  T part;
+};
+
+/// A delay that misses a whole number of steps by rounding alone is that number, so that a jump in
+/// the past comes back at the end of a step.
+template <class T>
+RHODES_INLINE lag<T> lag_of(double steps) {
+  constexpr double slack = 1e-9;
+  const double whole = ::ceil(steps - slack);
+  const double part = steps - whole + 1;
+  return {static_cast<int>(whole), whole < 1 ? 0 : part > 1 - slack ? 1 : static_cast<T>(part)};
+}
+
+/// The point `back` of the way from `newer` to `older`.
+template <class Value, class T>
+RHODES_INLINE Value line_between(const Value& older, const Value& newer, T back) {
+  return newer + back * (older - newer);
+}
+
+/// The rings of a batch, member after member, for a run of steps.
+template <class T>
+struct history_rings {
+  /// A ring has `slots` states, and then the past's limit at the start, where it may jump.
+  T* values = nullptr;
+  T* slopes = nullptr;  ///< Two for each of those places; null for straight lines.
+  int slots = 0;
+  index_t size = 0;        ///< The values of a member that have rings.
+  index_t first_step = 0;  ///< The grid's step 0, counted from the start.
+  double dt = 0;           ///< Of a whole step.
+  /// Each stage's time, in whole steps.
+  T fractions[most_chain_stages] = {};
+  int last_stage = 0;
+  /// The first step that cannot read across a jump at the start.
+  index_t smooth_from = 0;
+
+  /// Beside the longest lag, a step needs its own two ends, and one more to be taken again.
+  static constexpr int spare_slots = 3;
+
+  [[nodiscard]] RHODES_INLINE double steps_per_length(double speed) const {
+    return 1 / (speed * dt);
+  }
+  [[nodiscard]] RHODES_INLINE index_t pitch() const { return slots + 1; }
+  [[nodiscard]] RHODES_INLINE index_t ring(index_t member, index_t value) const {
+    return (member * size + value) * pitch();
+  }
+};
+
+/// One member's rings during one step.
+template <class T>
+class history_cursor {
+ public:
+  RHODES_INLINE history_cursor(const history_rings<T>& rings, index_t member, index_t step)
+      : rings_(rings),
+        first_(rings.ring(member, 0)),
+        step_(rings.first_step + step),
+        head_(static_cast<int>(step_ % rings.slots)) {}
+
+  RHODES_INLINE void move_on() {
+    ++step_;
+    head_ = after(head_);
+  }
+
+  /// A value so many steps before this one's start.
+  [[nodiscard]] RHODES_INLINE T& point(int value, int back) const {
+    return rings_.values[ring(value) + slot(back)];
+  }
+
+  /// A value `late` before the time of a stage, whose input has it as `input`.
+  [[nodiscard]] RHODES_INLINE T read(int value, lag<T> late, int stage, T input) const {
+    if (late.whole == 0) return input;
+    const T fraction = rings_.fractions[stage];
+    // A stage that ends a stretch of time meets a jump at the start from the left.
+    const bool is_ahead =
+        fraction > late.part || (fraction == late.part && step_ != late.whole - 1);
+    const int back = late.whole - (is_ahead ? 1 : 0);
+    const T rest = is_ahead ? late.part + (1 - fraction) : late.part - fraction;
+    const index_t first = ring(value);
+    const int from = slot(back);
+    const T older = rings_.values[first + from];
+    if (back == 0) return within_step(first + from, older, input, fraction, late.part);
+    const T newer = rings_.values[first + (back - 1 == step_ ? rings_.slots : after(from))];
+    const T line = line_between(older, newer, rest);
+    if (rings_.slopes == nullptr) return line;
+    const T* slopes = rings_.slopes + 2 * (first + from);
+    const auto dt = static_cast<T>(rings_.dt);
+    const T rise = newer - older;
+    return line + rest * (1 - rest) *
+                      (rest * (dt * slopes[0] - rise) - (1 - rest) * (dt * slopes[1] - rise));
+  }
+
+  /// Keeps what later stages need of this one. No stage reads what it writes, and a step that is
+  /// taken again writes the same places.
+  RHODES_INLINE void record(int value, int stage, T slope, T result) const {
+    const bool is_last = stage == rings_.last_stage;
+    if (is_last) rings_.values[ring(value) + after(head_)] = result;
+    if (rings_.slopes != nullptr && (stage == 0 || is_last))
+      rings_.slopes[2 * (ring(value) + head_) + (is_last ? 1 : 0)] = slope;
+  }
+
+ private:
+  [[nodiscard]] RHODES_INLINE index_t ring(int value) const {
+    return first_ + index_t{value} * (rings_.slots + 1);
+  }
+  [[nodiscard]] RHODES_INLINE int slot(int back) const {
+    return head_ >= back ? head_ - back : head_ - back + rings_.slots;
+  }
+  [[nodiscard]] RHODES_INLINE int after(int slot) const {
+    return slot + 1 == rings_.slots ? 0 : slot + 1;
+  }
+
+  // A curve from the step's start to the stage's input, so that a vanishing delay is none.
+  [[nodiscard]] RHODES_INLINE T within_step(index_t place, T start, T input, T fraction,
+                                            T delay) const {
+    if (rings_.slopes == nullptr) return line_between(start, input, delay / fraction);
+    const T share = 1 - delay / fraction;
+    const T rise = fraction * static_cast<T>(rings_.dt) * rings_.slopes[2 * place];
+    return start + share * (rise + share * (input - start - rise));
+  }
+
+  const history_rings<T>& rings_;
+  index_t first_;
+  index_t step_;
+  int head_;
+};
+
+}  // namespace rhodes::detail

@@ -1,0 +1,136 @@
+// Noise as a part of the slope. Each stage of a step adds g (a xi + b eta) to f, where g is the
+// equations' amplitude, xi and eta are the step's two normal numbers for that value, and a and b
+// are the stage's weights. With the Wiener increment over dt as every stage's share, Euler's method
+// becomes Euler-Maruyama and Heun's the Stratonovich one.
+#pragma once
+
+#include <rhodes/core/fields.hpp>
+#include <rhodes/core/normals.hpp>
+
+namespace rhodes::detail {
+
+inline constexpr int most_noisy_stages = 2;
+
+/// The normal numbers of one step of one member. Values that are numbered 4k to 4k + 3 share a
+/// block of Philox.
+struct noise_address {
+  stl::uint64_t key = 0;
+  index_t step = 0;
+  index_t member = 0;
+
+  /// The counter has room for 2^40 values, 2^40 members and 2^49 steps. `draw` is 0 for xi and 1
+  /// for eta.
+  template <int Count>
+  [[nodiscard]] RHODES_INLINE vec<float, Count> normals(index_t first, int draw) const {
+    using word = stl::uint32_t;
+    const index_t group = first >> 2;
+    const word high = static_cast<word>(group >> 32) | static_cast<word>(member >> 32) << 6 |
+                      static_cast<word>(draw) << 14 | static_cast<word>(step >> 32) << 15;
+    return normals_of<Count>(
+        philox({static_cast<word>(group), static_cast<word>(step), static_cast<word>(member), high},
+               key),
+        static_cast<int>(first & 3));
+  }
+};
+
+/// The noise of a run of steps, for a batch of members.
+template <class T>
+struct step_noise {
+  /// How many of xi and eta have a weight: 0 if there is no noise.
+  int draws = 0;
+  noise_address first{};  ///< Of the grid's step 0 and the batch's member 0.
+  T weights[most_noisy_stages][2] = {};
+  /// Further factors, in the context's memory. Either may be null.
+  const T* of_field = nullptr;
+  const T* of_member = nullptr;
+  /// As in the model's layout.
+  index_t sites = 0;
+  index_t site_values = 0;
+  index_t links = 0;
+
+  [[nodiscard]] RHODES_INLINE noise_address at(index_t step, index_t member = 0) const {
+    return {first.key, first.step + step, first.member + member};
+  }
+
+  [[nodiscard]] RHODES_INLINE T factor(index_t value, index_t member = 0) const {
+    const T own = of_member != nullptr ? of_member[member] : 1;
+    if (of_field == nullptr) return own;
+    const index_t past_sites = value - site_values;
+    return own *
+           of_field[past_sites < 0 ? value / sites : site_values / sites + past_sites / links];
+  }
+
+  /// What a stage adds to a value's slope, but for the factor and the amplitude.
+  [[nodiscard]] RHODES_INLINE T kick(int stage, const vec<float, 2>& drawn) const {
+    return weights[stage][0] * drawn[0] + weights[stage][1] * drawn[1];
+  }
+
+  [[nodiscard]] RHODES_INLINE vec<float, 2> draw(const noise_address& where, index_t value) const {
+    return {where.normals<1>(value, 0)[0], draws > 1 ? where.normals<1>(value, 1)[0] : 0};
+  }
+};
+
+/// One value's kick with its factor. As a call it costs kernels without noise next to nothing.
+template <class T>
+RHODES_OUT_OF_LINE T lone_kick(const step_noise<T>& noise, index_t step, int stage, index_t value) {
+  return noise.factor(value) * noise.kick(stage, noise.draw(noise.at(step), value));
+}
+
+/// The same for `count` consecutive values, at most `tuning::cpu_tile`, in the CPU's vectors.
+template <class T>
+void tile_of_kicks(const step_noise<T>& noise, index_t step, int stage, index_t first, int count,
+                   T* kicks);
+
+/// The noise of the `Value` that one thread holds through many steps. Its parts lie `stride` apart
+/// in a state; a `Stride` of 1 says that they are the whole of it.
+template <class Value, class T, int Stride = 0>
+class held_noise {
+ public:
+  RHODES_INLINE held_noise(const step_noise<T>& noise, index_t member, int first, int stride)
+      : noise_(noise), member_(member), first_(first), stride_(stride) {
+    RHODES_UNROLL
+    for (int k = 0; k < count; ++k) part(factors_, k) = noise.factor(first + k * stride, member);
+  }
+
+  RHODES_INLINE void draw(index_t step) {
+    const noise_address where = noise_.at(step, member_);
+    if constexpr (Stride == 1) {
+      draw_whole<0>(where);
+      if (noise_.draws > 1) draw_whole<1>(where);
+    } else {
+      RHODES_UNROLL
+      for (int k = 0; k < count; ++k) drawn_[k] = noise_.draw(where, first_ + k * stride_);
+    }
+  }
+
+  [[nodiscard]] RHODES_INLINE Value added_to(Value slope, Value amplitude, int stage) {
+    RHODES_UNROLL
+    for (int k = 0; k < count; ++k)
+      part(slope, k) += part(amplitude, k) * (part(factors_, k) * noise_.kick(stage, drawn_[k]));
+    return slope;
+  }
+
+ private:
+  static constexpr int count = width<Value>;
+
+  template <int Draw>
+  RHODES_INLINE void draw_whole(const noise_address& where) {
+    RHODES_UNROLL
+    for (int first = 0; first < count; first += normals_per_block) {
+      const auto block = where.normals<normals_per_block>(first, Draw);
+      RHODES_UNROLL
+      for (int k = 0; k < normals_per_block; ++k) {
+        if (first + k < count) drawn_[first + k][Draw] = block[k];
+      }
+    }
+  }
+
+  const step_noise<T>& noise_;
+  index_t member_;
+  int first_;
+  int stride_;
+  Value factors_;
+  vec<float, 2> drawn_[count] = {};
+};
+
+}  // namespace rhodes::detail

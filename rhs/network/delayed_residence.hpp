@@ -1,0 +1,32 @@
+#pragma once
+
+#include <rhodes/rhs/network/residence.hpp>
+
+namespace rhodes::detail {
+
+/// Launches `delayed_kernel`, a block for each member, or knows why it cannot.
+template <real T>
+class delayed_residence {
+ public:
+  delayed_residence(const network_problem& problem, const coupling_kernels<T>& kernels,
+                    const incoming_links& links);
+
+  [[nodiscard]] resident_plan plan() const;
+  [[nodiscard]] member_plan plan_members(const tableau& method) const;
+  void run(const forced_arguments<T>& given, const link_delays& delays, index_t members) const;
+
+ private:
+  /// About what a stage takes.
+  [[nodiscard]] index_t nanoseconds() const;
+
+  context context_;
+  kernel_handle kernel_;
+  std::string why_not_;
+  int node_threads_;
+  launch_shape shape_;
+  index_t members_at_once_ = 0;
+  buffer<link_piece> pieces_;
+  buffer<int> first_pieces_;
+};
+
+}  // namespace rhodes::detail

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <rhodes/rhs/network/graph.hpp>
+
+#include <functional>
+#include <span>
+
+namespace rhodes {
+
+/// A number for each of the graph's listed edges, from an n by n matrix, row after row, whose entry
+/// (i, j) belongs to the edge by which j drives i. Throws `input_error` for a matrix of another
+/// size, for an entry that is negative or not finite, and for an undirected edge whose two entries
+/// differ.
+[[nodiscard]] std::vector<double> delays_from_matrix(const graph& topology,
+                                                     std::span<const double> matrix);
+
+namespace detail {
+
+/// The name of the parameter that a network with delays gains.
+inline constexpr const char* signal_speed_name = "signal_speed";
+
+/// The same from `entry(target, source)`.
+std::vector<double> delays_at_edges(const graph& topology,
+                                    const std::function<double(index_t, index_t)>& entry);
+
+/// Throws `input_error`, naming the two nodes, for one that is negative or not finite.
+void check_delay(const graph& topology, index_t source, index_t target, double delay);
+/// Throws `input_error` unless there is one for each edge or one for all, and each can be a delay.
+void check_delays(const graph& topology, std::span<const double> delays);
+
+}  // namespace detail
+}  // namespace rhodes

@@ -1,0 +1,243 @@
+// Many steps of a small network with delays, a block for each member. The first warps own the
+// nodes, and the others the links, a few of one node to each thread. In a stage the nodes publish
+// their input, the links add up their terms while the nodes draw their noise, and the nodes gather
+// those sums. Each kind of warp has a loop of its own, so a thread needs only its own registers.
+//
+// Reading the past is the cost: every link reads another line of the cache. For Euler's and Heun's
+// steps a link therefore slides a window along its source's ring, which takes one load in a step.
+#pragma once
+
+#include <rhodes/rhs/network/kernels/resident.cuh>
+
+namespace rhodes::detail {
+
+/// Both kinds of warp meet here, from different places in the code.
+__device__ __forceinline__ void meet_in_block() { asm volatile("barrier.sync 0;" ::: "memory"); }
+
+/// A link's view of its source, for stages at the two ends of a step.
+template <class Value, class T>
+class link_window {
+ public:
+  __device__ __forceinline__ void open(const history_cursor<T>& past, int nodes, int source,
+                                       lag<T> late) {
+    source_ = source;
+    late_ = late;
+    last_ = point(past, nodes, late.whole);
+    seen_ = last_;
+    if (is_short()) return;
+    next_ = point(past, nodes, late.whole - 1);
+    slide();
+  }
+
+  /// It is for the end of the step, and has a whole stage to arrive.
+  __device__ __forceinline__ void fetch(const history_cursor<T>& past, int nodes) {
+    if (!is_short()) next_ = point(past, nodes, late_.whole - 2);
+  }
+
+  /// From the start of the step to its end.
+  __device__ __forceinline__ void slide() {
+    if (is_short()) return;
+    seen_ = line_between(last_, next_, late_.part);
+    last_ = next_;
+  }
+
+  /// A delay of at most a step ends at the stage's own input.
+  __device__ __forceinline__ const Value& look(const T* inputs, bool at_start) {
+    if (is_short()) {
+      const auto input = load_packed<Value>(inputs, source_);
+      seen_ = line_between(last_, input, late_.part);
+      if (at_start) last_ = input;
+    }
+    return seen_;
+  }
+
+  __device__ __forceinline__ int source() const { return source_; }
+
+ private:
+  __device__ __forceinline__ bool is_short() const { return late_.whole < 2; }
+
+  __device__ __forceinline__ Value point(const history_cursor<T>& past, int nodes, int back) const {
+    Value found;
+    RHODES_UNROLL
+    for (int k = 0; k < width<Value>; ++k) part(found, k) = past.point(k * nodes + source_, back);
+    return found;
+  }
+
+  int source_;
+  lag<T> late_;
+  Value seen_;
+  Value last_;
+  Value next_{};
+};
+
+template <class Coupling, class T>
+class delayed_block {
+ public:
+  using equations_type = stl::remove_cvref_t<decltype(Coupling::equations)>;
+
+  __device__ __forceinline__ delayed_block(const delayed_arguments<T>& arguments,
+                                           const equations_type& equations)
+      : arguments_(arguments),
+        links_(arguments.network.links),
+        equations_(equations),
+        past_(arguments.forced.past, blockIdx.x, arguments.chain.steps.first),
+        inputs_(dynamic_shared<T>()),
+        sums_(inputs_ + arguments.node_threads * width<value>) {}
+
+  __device__ __forceinline__ void run_nodes() {
+    const int node = node_of_thread<within_block>(arguments_.network);
+    const bool owns = threadIdx.x < links_.nodes;
+    const read_from_registers<equations_type, T> reader(equations_,
+                                                        arguments_.network.per_node_words, node);
+    const int degree = links_.degree(node);
+    const int first = arguments_.first_pieces[node];
+    const int end = arguments_.first_pieces[node + 1];
+    const bool is_noisy = arguments_.forced.is_noisy();
+    const int last_stage = arguments_.chain.stages - 1;
+    held_noise<value, T> noise(arguments_.forced.noise, blockIdx.x, node, links_.nodes);
+    through_run<within_block, value>(arguments_, node, owns, [&](int number, const value& x) {
+      value slope;
+      const value result =
+          arguments_.chain.step(number, x, [&](const value& input, double time, int stage) {
+            store_packed(inputs_, threadIdx.x, input);
+            meet_in_block();
+            if (is_noisy && stage == 0) noise.draw(arguments_.chain.steps.first + number);
+            meet_in_block();
+            term sum{};
+#pragma unroll 4
+            for (int piece = first; piece < end; ++piece)
+              sum += load_fields<term>(sums_, pieces(), piece);
+            const node_site<T, const decltype(reader)&> site(node, degree, time, reader);
+            slope = coupling(time).derivative(input, input, sum, T(0), site);
+            if (is_noisy)
+              slope = noise.added_to(slope, coupling(time).amplitude(input, site), stage);
+            if (owns && stage != last_stage) record(node, stage, slope, slope);
+            return slope;
+          });
+      if (owns) record(node, last_stage, slope, result);
+      past_.move_on();
+      return result;
+    });
+  }
+
+  /// For any method, and any number of pieces.
+  __device__ __forceinline__ void run_links() {
+    const double steps_per_length = find_steps_per_length();
+    for (int number = 0; number < arguments_.chain.count(); ++number, past_.move_on()) {
+      for (int stage = 0; stage < arguments_.chain.stages; ++stage) {
+        const Coupling now = coupling(arguments_.chain.time(number, stage));
+        meet_in_block();
+        for (int p = link_thread(); p < pieces(); p += blockDim.x - arguments_.node_threads) {
+          const link_piece piece = arguments_.pieces[p];
+          const auto own = load_packed<value>(inputs_, piece.node);
+          term sum{};
+#pragma unroll 1
+          for (int slot = piece.first_slot; slot < piece.first_slot + piece.links; ++slot) {
+            const int source = links_.sources[slot];
+            const value other =
+                shown_earlier(past_, links_.nodes, source, lag_at(slot, steps_per_length), stage,
+                              load_packed<value>(inputs_, source));
+            sum +=
+                now.term(own, other, {source, piece.node, slot, links_.weight(slot, piece.node)});
+          }
+          store_fields(sums_, pieces(), p, sum);
+        }
+        meet_in_block();
+      }
+    }
+  }
+
+  /// A thread has one piece. Spare threads and links repeat the last, and count for nothing.
+  __device__ __forceinline__ void slide_links() {
+    const double steps_per_length = find_steps_per_length();
+    const int p = min(link_thread(), pieces() - 1);
+    const link_piece piece = arguments_.pieces[p];
+    const auto slot_of = [&](int m) { return piece.first_slot + min(m, piece.links - 1); };
+    link_window<value, T> windows[per_piece];
+    T weights[per_piece];
+    RHODES_UNROLL
+    for (int m = 0; m < per_piece; ++m) {
+      windows[m].open(past_, links_.nodes, links_.sources[slot_of(m)],
+                      lag_at(slot_of(m), steps_per_length));
+      weights[m] = links_.weight(slot_of(m), piece.node);
+    }
+    for (int number = 0; number < arguments_.chain.count(); ++number, past_.move_on()) {
+#pragma unroll 1
+      for (int stage = 0; stage < arguments_.chain.stages; ++stage) {
+        const Coupling now = coupling(arguments_.chain.time(number, stage));
+        meet_in_block();
+        const auto own = load_packed<value>(inputs_, piece.node);
+        if (stage == 0) {
+          RHODES_UNROLL
+          for (auto& window : windows) window.fetch(past_, links_.nodes);
+        }
+        term sum{};
+        RHODES_UNROLL
+        for (int m = 0; m < per_piece; ++m) {
+          const term found = now.term(own, windows[m].look(inputs_, stage == 0),
+                                      {windows[m].source(), piece.node, slot_of(m), weights[m]});
+          if (m < piece.links) sum += found;
+        }
+        if (p == link_thread()) store_fields(sums_, pieces(), p, sum);
+        meet_in_block();
+        if (stage == 0) {
+          RHODES_UNROLL
+          for (auto& window : windows) window.slide();
+        }
+      }
+    }
+  }
+
+ private:
+  using value = typename Coupling::value;
+  using term = term_of<Coupling>;
+  static constexpr int per_piece = tuning::links_per_piece;
+
+  __device__ __forceinline__ Coupling coupling(double time) const {
+    return {{equations_, links_, nullptr, time}};
+  }
+  __device__ __forceinline__ int link_thread() const {
+    return threadIdx.x - arguments_.node_threads;
+  }
+  __device__ __forceinline__ int pieces() const { return arguments_.piece_count; }
+
+  __device__ __forceinline__ double find_steps_per_length() const {
+    return arguments_.forced.past.steps_per_length(
+        arguments_.delays.speed(&arguments_.network.equations.template of<char>(blockIdx.x)));
+  }
+  __device__ __forceinline__ lag<T> lag_at(int slot, double steps_per_length) const {
+    return lag_of<T>(arguments_.delays.lengths[slot] * steps_per_length);
+  }
+
+  __device__ __forceinline__ void record(int node, int stage, value slope, value result) const {
+    RHODES_UNROLL
+    for (int k = 0; k < width<value>; ++k)
+      past_.record(k * links_.nodes + node, stage, part(slope, k), part(result, k));
+  }
+
+  const delayed_arguments<T>& arguments_;
+  const adjacency<T>& links_;
+  const equations_type& equations_;
+  history_cursor<T> past_;
+  T* const inputs_;
+  T* const sums_;
+};
+
+template <class Coupling, class T>
+__global__ void __launch_bounds__(most_delayed_threads)
+    delayed_kernel(const __grid_constant__ delayed_arguments<T> arguments) {
+  using block = delayed_block<Coupling, T>;
+  using equations_type = typename block::equations_type;
+  held_equations<equations_type> equations =
+      arguments.network.equations.template of<equations_type>(blockIdx.x);
+  block own(arguments, equations);
+  // The shuffle tells the compiler that a warp's lanes agree.
+  if (__shfl_sync(~0U, threadIdx.x, 0) < arguments.node_threads)
+    own.run_nodes();
+  else if (arguments.slides)
+    own.slide_links();
+  else
+    own.run_links();
+}
+
+}  // namespace rhodes::detail
