@@ -68,6 +68,7 @@ add_library(rhodes STATIC
   rhs/network/renumbering.cpp
   rhs/network/residence.cpp
   rhs/network/separation_check.cpp
+  rhs/network/stored_delays.cpp
   rhs/stencil/domain.cpp
   rhs/stencil/ghost_rules.cpp
   rhs/stencil/grid.cpp

@@ -42,6 +42,8 @@ def make_sweep(
     weight = weights[targets, sources][..., None]
     length = np.where(weights != 0, lengths, 0)[targets, sources]
     slots = int(length.max() / SPEEDS.min() / DT) + 3
+    # A product adds up listed terms many times as fast as segment_sum does.
+    incidence = (np.arange(nodes)[:, None] == targets.ravel()).astype(float)
     omega = 0.25 + 0.0002 * np.arange(nodes)[:, None]
 
     def solve(speed: Array, coupling: Array, key: Array) -> Array:
@@ -55,8 +57,7 @@ def make_sweep(
             terms = weight * jnp.sin(newer + part * (older - newer) - (x if padded else x[targets]))
             if padded:
                 return jnp.asarray(omega + coupling * terms.sum(0))
-            heard = jax.ops.segment_sum(terms, targets, nodes, indices_are_sorted=True)
-            return jnp.asarray(omega + coupling * heard)
+            return jnp.asarray(omega + coupling * (incidence @ terms))
 
         def step(now: Array, carry: Carry) -> Carry:
             x, past = carry

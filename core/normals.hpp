@@ -14,10 +14,10 @@ RHODES_INLINE float horner(float x, float sum, Lower... lower) {
   return sum;
 }
 
-/// sqrt(-2 log u), where u is uniform on (0, 1]. It is at most 6.77.
+/// sqrt(-2 log u), where u is uniform on (0, 1). It is at most 6.77.
 RHODES_INLINE float normal_radius(stl::uint32_t word) {
   constexpr int root_of_half = 0x3f35'04f3;
-  const float u = ::fmaf(static_cast<float>(word), 0x1p-32F, 0x1p-33F);
+  const float u = ::fmaf(static_cast<float>(word), 0x1.fffffep-33F, 0x1p-33F);
   // u = 2^exponent (1 + f), with 1 + f between the roots of a half and of two.
   const int shifted = __builtin_bit_cast(int, u) - root_of_half;
   const auto exponent = static_cast<float>(shifted >> 23);
@@ -27,7 +27,11 @@ RHODES_INLINE float normal_radius(stl::uint32_t word) {
                              -0.399118662F, 0.500027061F, -0.666683853F, 0.99999994F, -2.0F);
   const float square = ::fmaf(f, ratio, exponent * -1.38629436F);
 #ifdef __CUDA_ARCH__
-  return __fsqrt_rn(square);
+  // The correctly rounded root, without the branch for arguments that cannot come here.
+  float inverse = 0;
+  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(square));
+  const float root = square * inverse;
+  return ::fmaf(::fmaf(-root, root, square), 0.5F * inverse, root);
 #else
   return ::sqrtf(square);
 #endif

@@ -39,7 +39,7 @@ struct entering {
   RHODES_FN void operator()(index_t i) const {
     const index_t member = i / rings.size;
     const auto value = static_cast<int>(i - member * rings.size);
-    history_cursor<T>(rings, member, step).point(value, 0) = from[member * state_size + value];
+    history_cursor<T>(rings, member, step).start(value) = from[member * state_size + value];
   }
 };
 
@@ -172,7 +172,7 @@ history_rings<T> history<T>::on(const step_run& steps, const T* from) {
   written_ = first + steps.count;
   for (int s = 0; s <= rings_.last_stage; ++s)
     rings_.fractions[s] = static_cast<T>(fractions_[s] * min(steps.grid.dt / rings_.dt, 1));
-  context_.for_each(members_ * rings_.size, entering<T>{rings_, first, from, model_.size()});
+  context_.for_each(members_ * rings_.size, entering<T>{rings_, steps.first, from, model_.size()});
   return rings_;
 }
 

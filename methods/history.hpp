@@ -76,9 +76,12 @@ class history_cursor {
     head_ = after(head_);
   }
 
-  /// A value so many steps before this one's start.
-  [[nodiscard]] RHODES_INLINE T& point(int value, int back) const {
-    return rings_.values[ring(value) + slot(back)];
+  /// Where in a ring the state is so many steps before this one's start.
+  [[nodiscard]] RHODES_INLINE int slot(int back) const {
+    return head_ >= back ? head_ - back : head_ - back + rings_.slots;
+  }
+  [[nodiscard]] RHODES_INLINE T& start(int value) const {
+    return rings_.values[ring(value) + head_];
   }
 
   /// A value `late` before the time of a stage, whose input has it as `input`.
@@ -116,9 +119,6 @@ class history_cursor {
  private:
   [[nodiscard]] RHODES_INLINE index_t ring(int value) const {
     return first_ + index_t{value} * (rings_.slots + 1);
-  }
-  [[nodiscard]] RHODES_INLINE int slot(int back) const {
-    return head_ >= back ? head_ - back : head_ - back + rings_.slots;
   }
   [[nodiscard]] RHODES_INLINE int after(int slot) const {
     return slot + 1 == rings_.slots ? 0 : slot + 1;

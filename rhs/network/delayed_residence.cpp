@@ -1,6 +1,7 @@
 #include <rhodes/rhs/network/delayed_residence.hpp>
 
 #include <algorithm>
+#include <limits>
 
 namespace rhodes::detail {
 namespace {
@@ -10,8 +11,8 @@ constexpr const char* fits = "the network and its delays fit one thread block";
 // A window gives a link's source at the two ends of a whole step, by straight lines.
 template <class T>
 bool suits_windows(const history_rings<T>& past, const step_run& steps) {
-  return past.slopes == nullptr && steps.grid.dt == past.dt &&
-         (past.last_stage == 0 || past.fractions[1] == 1) &&
+  return past.slopes == nullptr && past.ring(1, 0) <= std::numeric_limits<int>::max() &&
+         steps.grid.dt == past.dt && (past.last_stage == 0 || past.fractions[1] == 1) &&
          past.first_step + steps.first >= past.smooth_from;
 }
 
@@ -20,7 +21,8 @@ bool suits_windows(const history_rings<T>& past, const step_run& steps) {
 template <real T>
 delayed_residence<T>::delayed_residence(const network_problem& problem,
                                         const coupling_kernels<T>& kernels,
-                                        const incoming_links& links)
+                                        const incoming_links& links,
+                                        std::span<const double> lengths)
     : context_(problem.ctx),
       kernel_(kernels.block_resident),
       why_not_(bar_to_residence(problem, kernel_)),
@@ -37,9 +39,14 @@ delayed_residence<T>::delayed_residence(const network_problem& problem,
   for (int node = 0; node < links.nodes(); ++node) {
     const int end = links.offsets[node + 1];
     for (int slot = links.offsets[node]; slot < end; slot += tuning::links_per_piece)
-      pieces.push_back({node, slot, std::min(tuning::links_per_piece, end - slot)});
+      pieces.push_back({node, slot, std::min(tuning::links_per_piece, end - slot),
+                        static_cast<int>(pieces.size())});
     first_pieces.push_back(static_cast<int>(pieces.size()));
   }
+  // Short delays take more instructions, which should fall to few warps.
+  std::ranges::stable_sort(pieces, {}, [lengths](const link_piece& piece) {
+    return std::ranges::min(lengths.subspan(piece.first_slot, piece.links));
+  });
   shape_ = {
       .threads = std::min(most_delayed_threads, node_threads_ + whole_warps(std::ssize(pieces))),
       .shared_bytes = sizeof(T) * (std::size_t{1} * node_threads_ * kernels.shown_width +

@@ -8,8 +8,9 @@ namespace rhodes::detail {
 template <real T>
 class delayed_residence {
  public:
+  /// `lengths` are those of the slots.
   delayed_residence(const network_problem& problem, const coupling_kernels<T>& kernels,
-                    const incoming_links& links);
+                    const incoming_links& links, std::span<const double> lengths);
 
   [[nodiscard]] resident_plan plan() const;
   [[nodiscard]] member_plan plan_members(const tableau& method) const;

@@ -51,7 +51,6 @@ template <class T>
 struct stage_arguments {
   const void* equations;
   adjacency<T> links;
-  stage<T> work;
 
   /// What the nodes show, indexed by `links.places`, and the distance between its fields.
   const T* shown = nullptr;
@@ -66,6 +65,8 @@ struct stage_arguments {
   /// For all-to-all coupling: a `sum_but_one` for each part of a message, from each block.
   void* block_totals = nullptr;
   int totalling_blocks = 0;
+
+  stage<T> work;
 };
 
 inline constexpr int most_resident_threads = 1024;
@@ -98,17 +99,18 @@ struct forced_arguments : resident_arguments<T> {
 };
 
 /// A few consecutive links of one node.
-struct link_piece {
+struct alignas(16) link_piece {
   int node;
   int first_slot;
   int links;
+  int place;  ///< Of its sum. Those of a node are consecutive.
 };
 
 template <class T>
 struct delayed_arguments : forced_arguments<T> {
   link_delays delays;
   const link_piece* pieces;
-  const int* first_pieces;  ///< Of each node, and one past the last.
+  const int* first_pieces;  ///< Each node's first place, and one past the last.
   int piece_count;
   int node_threads;
   /// Whether each link keeps a window of its source's past in registers.

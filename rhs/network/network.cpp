@@ -5,6 +5,7 @@
 #include <rhodes/rhs/network/renumbering.hpp>
 #include <rhodes/rhs/network/residence.hpp>
 #include <rhodes/rhs/network/separation_check.hpp>
+#include <rhodes/rhs/network/stored_delays.hpp>
 
 #include <algorithm>
 #include <utility>
@@ -25,18 +26,6 @@ model_statistics describe(const network_program<T>& program, const network_optio
           .node_arrays = count_arrays(program.equations, member_type::per_node),
           .edge_parameters = static_cast<int>(std::ranges::count_if(members, by_edge)),
           .is_delayed = !options.delays.empty()};
-}
-
-/// The equations, and behind them the signal speed if there are delays.
-equations_image with_signal_speed(equations_image image, const graph& topology,
-                                  const network_options& options) {
-  if (options.delays.empty()) {
-    require(options.signal_speed == 1, "there is a signal speed, but there are no delays");
-    return image;
-  }
-  check_delays(topology, options.delays);
-  image.append(signal_speed_name, options.signal_speed);
-  return image;
 }
 
 network_options without_delays(const network_options& options) {
@@ -62,6 +51,7 @@ struct survey {
       links = list(ctx, topology, problem.model);
       listed = true;
     }
+    if (problem.model.is_delayed) lengths = lengths_at_slots(links, options.delays);
   }
 
   static incoming_links list(const context& ctx, const graph& topology,
@@ -74,26 +64,7 @@ struct survey {
   incoming_links links;
   network_problem problem;
   formulation_report chosen;
-};
-
-/// Owns what `link_delays` points to.
-struct stored_delays {
-  stored_delays(const context& ctx, const incoming_links& links, std::span<const double> of_edges,
-                const equations_image& equations) {
-    if (of_edges.empty()) return;
-    std::vector<double> of_slots(links.edges.size(), of_edges[0]);
-    for (std::size_t slot = 0; slot < of_slots.size() && of_edges.size() > 1; ++slot)
-      of_slots[slot] = of_edges[links.edges[slot]];
-    lengths = {ctx, of_slots};
-    longest = std::ranges::max(of_edges);
-    speed_offset = static_cast<int>(equations.members.back().offset);
-  }
-
-  [[nodiscard]] link_delays on_device() const { return {lengths.data(), speed_offset}; }
-
-  buffer<double> lengths;
-  double longest = 0;
-  int speed_offset = 0;
+  std::vector<double> lengths;  ///< Of each slot, if there are delays.
 };
 
 std::vector<listed_link> in_listed_order(const incoming_links& links) {
@@ -135,10 +106,9 @@ template <real T>
 class network<T>::machinery {
  public:
   machinery(const context& ctx, const graph& topology, const detail::network_program<T>& compiled,
-            detail::survey<T> found, std::span<const double> lengths)
+            detail::survey<T> found)
       : program(compiled),
         report(found.chosen),
-        delays(ctx, found.links, lengths, found.equations),
         parameters(ctx, found.equations,
                    {.nodes = topology.nodes(),
                     .edges = topology.edges(),
@@ -152,7 +122,6 @@ class network<T>::machinery {
                 problem.options.separate.has_value()};
     }
     detail::choose_separation(problem, check(), report);
-    static_cast<void>(longest_delay());
     parameters.check_changes_with([this] {
       static_cast<void>(check());
       static_cast<void>(longest_delay());
@@ -166,9 +135,11 @@ class network<T>::machinery {
     if (report.formulation != formulation::gather)
       resident->rule_out("only the gather formulation runs resident");
     if (problem.model.is_delayed) {
+      delays = {ctx, found.lengths, found.equations};
+      static_cast<void>(longest_delay());
       resident->rule_out("it has delays");
-      delayed =
-          std::make_unique<detail::delayed_residence<T>>(problem, program.delayed, found.links);
+      delayed = std::make_unique<detail::delayed_residence<T>>(problem, program.delayed,
+                                                               found.links, found.lengths);
     }
     resident->take_workspace(found.links);
     store_links(topology, found);
@@ -198,9 +169,7 @@ class network<T>::machinery {
 
   [[nodiscard]] std::optional<double> longest_delay() const {
     if (!problem_.model.is_delayed) return {};
-    const double speed = delays.on_device().speed(parameters.equations_on_host());
-    detail::require(speed > 0, "the signal speed must be positive, not ", speed);
-    return delays.longest / speed;
+    return delays.longest(parameters.equations_on_host());
   }
 
   [[nodiscard]] detail::resident_network<T> with(detail::member_equations equations) const {
@@ -264,8 +233,8 @@ network<T>::network(const context& ctx, const graph& topology,
                    .link_fields = program.edge_variables,
                    .angles = program.equations.angles}) {
   if (ctx.on_gpu() && program.by_edge.gather.gpu == nullptr) detail::throw_compiled_for_cpu();
-  parts_ = std::make_unique<machinery>(
-      ctx, topology, program, detail::survey<T>(ctx, topology, program, options), options.delays);
+  parts_ = std::make_unique<machinery>(ctx, topology, program,
+                                       detail::survey<T>(ctx, topology, program, options));
 }
 
 template <real T>

@@ -66,6 +66,7 @@ void compile_sweeps(const Equations& equations, stencil_program<T>& program,
     sweep.cpu = &cpu_sweep<Scheme, Sweep>::run;
     sweep.cells_per_thread = tuning::cells_per_sweeping_thread(count_fields<tag>);
     sweep.gpu = RHODES_KERNEL(sweep_kernel<Scheme, Sweep, T>);
+    if constexpr (last) sweep.noisy_gpu = RHODES_KERNEL(sweep_kernel<Scheme, Sweep, T, true>);
     call_sweep<probing<Scheme>, Sweep>(equations, probing<Scheme>{},
                                        cell_site<probing<Scheme>, reading::numbers>(trial, {}, 0));
   }

@@ -82,7 +82,7 @@ struct trip_arguments {
   mirror_rule<T> mirrors[most_trip_fields][6][most_trip_radius];
 
   step_noise<T> noise;
-  bool shares_draws;  ///< Whether one block of normal numbers serves a thread's columns.
+  bool shares_draws;  ///< Whether neighbours in a row can take their numbers from one block.
   /// For each level of a march: its step, counted from the trip's first.
   int steps_ahead[most_levels];
 };

@@ -187,7 +187,9 @@ void marching<T>::run(const parameter_store<T>& parameters, const tableau& metho
   };
   arguments.aligned =
       arguments.grid.cells[0] % tile.columns == 0 && is_aligned(from) && is_aligned(to);
-  arguments.shares_draws = noise.draws == 1 && arguments.grid.cells[0] % tile.columns == 0;
+  arguments.shares_draws =
+      noise.draws == 1 &&
+      arguments.grid.cells[0] % (tile.columns == 2 ? 2 : normals_per_block) == 0;
   arguments.has_arrays = parameters.has_arrays();
   arguments.guard = guard;
   arguments.clock = steps.grid;

@@ -17,6 +17,7 @@ struct compiled_sweep {
   void (*cpu)(const sweep_arguments<T>&, const brick&) = nullptr;
   kernel_handle gpu = nullptr;
   int cells_per_thread = 1;
+  kernel_handle noisy_gpu = nullptr;  ///< With a thread for each cell. A pass has none.
 };
 
 struct compiled_trip {

@@ -41,14 +41,16 @@ void sweep_on_gpu(const context& ctx, const compiled_sweep<T>& sweep,
                                ? tuning::block_threads
                                : std::min<unsigned>(warp_lanes, std::bit_ceil<unsigned>(cells[0]));
   arguments.columns_log2 = std::countr_zero(columns);
-  const index_t along_x = divide_up(cells[0], sweep.cells_per_thread << arguments.columns_log2);
+  const bool is_noisy = arguments.work.forced.is_noisy();
+  const index_t along_x =
+      divide_up(cells[0], (is_noisy ? 1 : sweep.cells_per_thread) << arguments.columns_log2);
   const index_t along_y = divide_up(cells[1], tuning::block_threads >> arguments.columns_log2);
   arguments.blocks_along[0] = static_cast<unsigned>(along_x);
   arguments.blocks_along[1] = static_cast<unsigned>(along_y);
   list_streams(arguments, gpu_of(ctx).properties().cache_bytes);
   arguments.wall_blocks =
       static_cast<unsigned>(divide_up(arguments.wall_count, tuning::block_threads));
-  gpu_of(ctx).launch(sweep.gpu,
+  gpu_of(ctx).launch(is_noisy ? sweep.noisy_gpu : sweep.gpu,
                      {arguments.wall_blocks + along_x * along_y * cells[2], tuning::block_threads},
                      arguments);
 }

@@ -124,8 +124,9 @@ TEST_F(NoiseOnGpu, NetworksAgreeWithTheCpu) {
 
 TEST_F(NoiseOnGpu, GridsAgreeWithTheCpu) {
   const solve_options euler{.method = method::euler, .dt = 0.02, .noise = 0.05};
-  for (const grid& cells : {grid{{1000}}, grid{{1001}}, grid{{8}, {5}}, grid{{228}, {97}},
-                            grid{{130}, {41}}, grid{{597}, {43}}, grid{{25}, {41}, {10}}}) {
+  for (const grid& cells :
+       {grid{{1000}}, grid{{1001}}, grid{{8}, {5}}, grid{{228}, {97}}, grid{{130}, {41}},
+        grid{{597}, {43}}, grid{{25}, {41}, {10}}, grid{{52}, {43}, {11}}}) {
     for (const condition& sides : {periodic(), dirichlet(0.5), neumann(0)}) {
       const stencil_options walls{.boundaries = {{sides}}};
       const auto make = [&]<class Model>(const context& on) {

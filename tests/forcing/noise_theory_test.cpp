@@ -23,7 +23,7 @@ TEST(Normals, AreBoxAndMullersToTheRoundingOfAFloat) {
   for (std::uint32_t i = 0; i < 200'000; ++i) {
     auto words = detail::philox({i, 0, 0, 0}, 1);
     words[0] >>= i % 33 == 32 ? 0 : i % 33;
-    const float u = std::fma(static_cast<float>(words[0]), 0x1p-32F, 0x1p-33F);
+    const float u = std::fma(static_cast<float>(words[0]), 0x1.fffffep-33F, 0x1p-33F);
     const double radius = std::sqrt(-2 * std::log(double{u}));
     const double quarters =
         static_cast<int>(words[1] << 1 | 1) * 0x1p-31 + (words[1] >> 31 != 0 ? 2 : 0);
@@ -34,7 +34,7 @@ TEST(Normals, AreBoxAndMullersToTheRoundingOfAFloat) {
                        radius);
   }
   EXPECT_LT(worst, 4e-7);
-  EXPECT_EQ(detail::normal_radius(~0U), 0);
+  EXPECT_NEAR(detail::normal_radius(~0U), std::sqrt(0x1p-23), 1e-9);
   EXPECT_NEAR(detail::normal_radius(0), std::sqrt(66 * std::log(2)), 1e-6);
 }
 
@@ -156,9 +156,9 @@ TEST_P(NoiseTheory, AllToAllKuramotoLocksAtItsThreshold) {
                  std::cyl_bessel_i(0, 2 * coupling * expected);
     model.set("coupling", coupling);
     state<double> x(ctx(), nodes);
-    const auto result =
-        solve(model, x, {0, 120}, {.method = method::heun, .dt = 0.05, .noise = 1, .save_every = 1},
-              {models::order_parameter(model)});
+    const auto result = observe(model, x, {0, 120},
+                                {.method = method::heun, .dt = 0.05, .noise = 1, .save_every = 1},
+                                {models::order_parameter(model)});
     EXPECT_NEAR(mean_of(60, [&](index_t k) { return result.observed[60 + k][0]; }), expected,
                 coupling < 1 ? 0.06 : 0.02)
         << coupling;

@@ -52,7 +52,7 @@ TEST_F(ReadDelays, RefusesWhatIsNoDelayOrHasTheWrongShape) {
   EXPECT_REFUSED("from node 2 to node 0 is -3", read("4\n-3\n0\n8.5\n"));
   EXPECT_REFUSED("the matrix is 2 by 2, but the graph has 3 nodes", read("1 2\n3 4\n"));
   EXPECT_REFUSED("must be a 3 by 3 matrix", read("1 2 3\n4 5 6\n"));
-  EXPECT_REFUSED("must be a 3 by 3 matrix", read("1 2 3\n4 5 6\n7 8 9\n1 2 3\n"));
+  EXPECT_REFUSED("must be a 3 by 3 matrix", read("5 2 3\n4 5 6\n7 8 9\n1 2 3\n"));
   EXPECT_REFUSED("must be a 3 by 3 matrix", read("1 2\n4 5\n7 8\n1 2\n"));
   EXPECT_REFUSED("holds 3 values", read("1\n2\n3\n"));
   EXPECT_REFUSED("line 2", read("1 2 3\n4 nan 6\n7 8 9\n"));

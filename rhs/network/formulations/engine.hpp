@@ -21,9 +21,9 @@ stage_arguments<T> arguments_for(const void* equations, const adjacency<T>& rows
                                  const stage<T>& work) {
   return {.equations = equations,
           .links = rows,
-          .work = work,
           .shown = work.input,
-          .shown_stride = rows.nodes};
+          .shown_stride = rows.nodes,
+          .work = work};
 }
 
 template <real T>

@@ -14,60 +14,63 @@ namespace rhodes::detail {
 /// Both kinds of warp meet here, from different places in the code.
 __device__ __forceinline__ void meet_in_block() { asm volatile("barrier.sync 0;" ::: "memory"); }
 
-/// A link's view of its source, for stages at the two ends of a step.
+/// A link's view of its source, for stages at the two ends of a step. A member's rings must have
+/// fewer than 2^31 values.
 template <class Value, class T>
 class link_window {
  public:
-  __device__ __forceinline__ void open(const history_cursor<T>& past, int nodes, int source,
+  /// A member's rings.
+  struct rings {
+    const T* values;
+    int slots;
+    int field_stride;
+  };
+
+  __device__ __forceinline__ void open(const rings& all, const history_cursor<T>& past, int source,
                                        lag<T> late) {
     source_ = source;
     late_ = late;
-    last_ = point(past, nodes, late.whole);
-    seen_ = last_;
-    if (is_short()) return;
-    next_ = point(past, nodes, late.whole - 1);
-    slide();
+    end_ = source * (all.slots + 1) + all.slots;
+    place_ = end_ - all.slots + past.slot(late.whole);
+    seen_ = last_ = next_ = load_fields<Value>(all.values, all.field_stride, place_);
+    if (late.whole < 2) return;
+    fetch(all);
+    slide(all);
   }
 
-  /// It is for the end of the step, and has a whole stage to arrive.
-  __device__ __forceinline__ void fetch(const history_cursor<T>& past, int nodes) {
-    if (!is_short()) next_ = point(past, nodes, late_.whole - 2);
+  /// Whether it needs values that are not in the rings in time.
+  __device__ __forceinline__ bool is_short() const { return late_.whole < 3; }
+
+  /// Takes them from a stage's input.
+  __device__ __forceinline__ void look_at(const T* inputs, bool at_start) {
+    const auto input = load_packed<Value>(inputs, source_);
+    if (late_.whole < 2) seen_ = line_between(last_, input, late_.part);
+    if (is_short() && at_start) next_ = input;
   }
 
-  /// From the start of the step to its end.
-  __device__ __forceinline__ void slide() {
-    if (is_short()) return;
+  /// From the start of a step to its end. What it fetches has until the next call to arrive.
+  __device__ __forceinline__ void slide(const rings& all) {
     seen_ = line_between(last_, next_, late_.part);
     last_ = next_;
+    if (!is_short()) fetch(all);
   }
 
-  /// A delay of at most a step ends at the stage's own input.
-  __device__ __forceinline__ const Value& look(const T* inputs, bool at_start) {
-    if (is_short()) {
-      const auto input = load_packed<Value>(inputs, source_);
-      seen_ = line_between(last_, input, late_.part);
-      if (at_start) last_ = input;
-    }
-    return seen_;
-  }
-
+  __device__ __forceinline__ const Value& seen() const { return seen_; }
   __device__ __forceinline__ int source() const { return source_; }
 
  private:
-  __device__ __forceinline__ bool is_short() const { return late_.whole < 2; }
-
-  __device__ __forceinline__ Value point(const history_cursor<T>& past, int nodes, int back) const {
-    Value found;
-    RHODES_UNROLL
-    for (int k = 0; k < width<Value>; ++k) part(found, k) = past.point(k * nodes + source_, back);
-    return found;
+  __device__ __forceinline__ void fetch(const rings& all) {
+    if (++place_ == end_) place_ -= all.slots;
+    next_ = load_fields<Value>(all.values, all.field_stride, place_);
   }
 
   int source_;
   lag<T> late_;
+  int place_;
+  int end_;
   Value seen_;
   Value last_;
-  Value next_{};
+  Value next_;
 };
 
 template <class Coupling, class T>
@@ -97,23 +100,19 @@ class delayed_block {
     held_noise<value, T> noise(arguments_.forced.noise, blockIdx.x, node, links_.nodes);
     through_run<within_block, value>(arguments_, node, owns, [&](int number, const value& x) {
       value slope;
-      const value result =
-          arguments_.chain.step(number, x, [&](const value& input, double time, int stage) {
-            store_packed(inputs_, threadIdx.x, input);
-            meet_in_block();
-            if (is_noisy && stage == 0) noise.draw(arguments_.chain.steps.first + number);
-            meet_in_block();
-            term sum{};
-#pragma unroll 4
-            for (int piece = first; piece < end; ++piece)
-              sum += load_fields<term>(sums_, pieces(), piece);
-            const node_site<T, const decltype(reader)&> site(node, degree, time, reader);
-            slope = coupling(time).derivative(input, input, sum, T(0), site);
-            if (is_noisy)
-              slope = noise.added_to(slope, coupling(time).amplitude(input, site), stage);
-            if (owns && stage != last_stage) record(node, stage, slope, slope);
-            return slope;
-          });
+      const auto take_stage = [&](const value& input, double time, int stage) {
+        store_packed(inputs_, threadIdx.x, input);
+        meet_in_block();
+        const node_site<T, const decltype(reader)&> site(node, degree, time, reader);
+        value kick{};
+        if (is_noisy && stage == 0) noise.draw(arguments_.chain.steps.first + number);
+        if (is_noisy) kick = noise.added_to(kick, coupling(time).amplitude(input, site), stage);
+        meet_in_block();
+        slope = coupling(time).derivative(input, input, total_of(first, end), T(0), site) + kick;
+        if (owns && stage == 0 && stage != last_stage) record(node, stage, slope, slope);
+        return slope;
+      };
+      const value result = arguments_.chain.step(number, x, take_stage);
       if (owns) record(node, last_stage, slope, result);
       past_.move_on();
       return result;
@@ -140,7 +139,7 @@ class delayed_block {
             sum +=
                 now.term(own, other, {source, piece.node, slot, links_.weight(slot, piece.node)});
           }
-          store_fields(sums_, pieces(), p, sum);
+          store_fields(sums_, pieces(), piece.place, sum);
         }
         meet_in_block();
       }
@@ -150,39 +149,46 @@ class delayed_block {
   /// A thread has one piece. Spare threads and links repeat the last, and count for nothing.
   __device__ __forceinline__ void slide_links() {
     const double steps_per_length = find_steps_per_length();
-    const int p = min(link_thread(), pieces() - 1);
-    const link_piece piece = arguments_.pieces[p];
+    const bool counts = link_thread() < pieces();
+    const link_piece piece = arguments_.pieces[counts ? link_thread() : pieces() - 1];
     const auto slot_of = [&](int m) { return piece.first_slot + min(m, piece.links - 1); };
+    const history_rings<T>& kept = arguments_.forced.past;
+    const typename link_window<value, T>::rings rings{kept.values + kept.ring(blockIdx.x, 0),
+                                                      kept.slots, links_.nodes * (kept.slots + 1)};
     link_window<value, T> windows[per_piece];
     T weights[per_piece];
+    bool any_short = false;
     RHODES_UNROLL
     for (int m = 0; m < per_piece; ++m) {
-      windows[m].open(past_, links_.nodes, links_.sources[slot_of(m)],
+      windows[m].open(rings, past_, links_.sources[slot_of(m)],
                       lag_at(slot_of(m), steps_per_length));
       weights[m] = links_.weight(slot_of(m), piece.node);
+      any_short = any_short || windows[m].is_short();
     }
-    for (int number = 0; number < arguments_.chain.count(); ++number, past_.move_on()) {
+    any_short = __any_sync(~0U, any_short);
+    for (int number = 0; number < arguments_.chain.count(); ++number) {
 #pragma unroll 1
       for (int stage = 0; stage < arguments_.chain.stages; ++stage) {
         const Coupling now = coupling(arguments_.chain.time(number, stage));
         meet_in_block();
         const auto own = load_packed<value>(inputs_, piece.node);
-        if (stage == 0) {
+        if (any_short) {
           RHODES_UNROLL
-          for (auto& window : windows) window.fetch(past_, links_.nodes);
+          for (auto& window : windows) window.look_at(inputs_, stage == 0);
         }
         term sum{};
         RHODES_UNROLL
         for (int m = 0; m < per_piece; ++m) {
-          const term found = now.term(own, windows[m].look(inputs_, stage == 0),
+          const term found = now.term(own, windows[m].seen(),
                                       {windows[m].source(), piece.node, slot_of(m), weights[m]});
           if (m < piece.links) sum += found;
         }
-        if (p == link_thread()) store_fields(sums_, pieces(), p, sum);
+        if (counts) store_fields(sums_, pieces(), piece.place, sum);
         meet_in_block();
+        // The loads go out while the nodes work.
         if (stage == 0) {
           RHODES_UNROLL
-          for (auto& window : windows) window.slide();
+          for (auto& window : windows) window.slide(rings);
         }
       }
     }
@@ -209,6 +215,22 @@ class delayed_block {
     return lag_of<T>(arguments_.delays.lengths[slot] * steps_per_length);
   }
 
+  // The links wait for this, so its loads go out together, and it adds them up as a tree.
+  __device__ __forceinline__ term total_of(int first, int end) const {
+    constexpr int batch = 8;
+    term total{};
+#pragma unroll 1
+    for (; first < end; first += batch) {
+      term parts[batch];
+      RHODES_UNROLL
+      for (int k = 0; k < batch; ++k)
+        parts[k] = first + k < end ? load_fields<term>(sums_, pieces(), first + k) : term{};
+      total += ((parts[0] + parts[1]) + (parts[2] + parts[3])) +
+               ((parts[4] + parts[5]) + (parts[6] + parts[7]));
+    }
+    return total;
+  }
+
   __device__ __forceinline__ void record(int node, int stage, value slope, value result) const {
     RHODES_UNROLL
     for (int k = 0; k < width<value>; ++k)
@@ -224,7 +246,7 @@ class delayed_block {
 };
 
 template <class Coupling, class T>
-__global__ void __launch_bounds__(most_delayed_threads)
+__global__ void __launch_bounds__(most_delayed_threads, 1)
     delayed_kernel(const __grid_constant__ delayed_arguments<T> arguments) {
   using block = delayed_block<Coupling, T>;
   using equations_type = typename block::equations_type;

@@ -90,7 +90,7 @@ class marcher {
   // For any of the next `unroll` planes, at any level. With noise, a third copy of the levels would
   // cost more to compile than it saves.
   __device__ __forceinline__ bool needs_all_checks() const {
-    return arguments_.has_arrays || (Plan::is_noisy && at_wall_) ||
+    return arguments_.has_arrays || (Plan::is_noisy && (at_wall_ || !arguments_.shares_draws)) ||
            own_.meets_wall(march_axis, plane_ - Plan::halo, Plan::halo - lag + Plan::unroll);
   }
 
@@ -172,8 +172,8 @@ class marcher {
       constexpr bool may_have_arrays = Checks == checks::all;
       patch slope = own_.template slopes<may_have_arrays>(seen, wrapped, time);
       if constexpr (Plan::is_noisy) {
-        add_patch_noise<may_have_arrays>(own_, trip_.guard.ahead + arguments_.steps_ahead[level],
-                                         wrapped, time, seen.plane(0), slope);
+        patch_noise<Plan>(own_, trip_.guard.ahead + arguments_.steps_ahead[level], wrapped)
+            .template add<may_have_arrays>(time, seen.plane(0), slope);
       }
       const int stage = level % stages;
       if (stage > 0) sum = sums_[stage - 1].exchange(sum);

@@ -6,53 +6,108 @@
 
 namespace rhodes::detail {
 
-/// The kicks of a thread's columns in the row that starts at the state's value `start`.
-template <class Plan, class T>
-__device__ __forceinline__ vec<T, Plan::columns> row_of_kicks(const section<Plan>& own,
-                                                              index_t step, int field,
-                                                              index_t start) {
-  const step_noise<T>& noise = own.arguments.noise;
-  vec<T, Plan::columns> kicks;
-  if (own.arguments.shares_draws) {
-    const auto drawn = noise.at(step).template normals<Plan::columns>(start + own.column[0], 0);
-    const T weight = noise.weights[0][0] * (noise.of_field != nullptr ? noise.of_field[field] : 1);
+/// Lane j of each four gives row j of a matrix, and gets column j.
+__device__ __forceinline__ vec<float, 4> transposed_in_quad(vec<float, 4> row) {
+  RHODES_UNROLL
+  for (int bit = 1; bit <= 2; bit *= 2) {
+    const bool is_high = (lane_in_warp() & bit) != 0;
     RHODES_UNROLL
-    for (int c = 0; c < Plan::columns; ++c) kicks[c] = weight * drawn[c];
-  } else {
-    RHODES_UNROLL
-    for (int c = 0; c < Plan::columns; ++c)
-      kicks[c] = lone_kick(noise, step, 0, start + own.column[c]);
+    for (int k = 0; k < 4; ++k) {
+      if ((k & bit) != 0) continue;
+      const float swapped = __shfl_xor_sync(~0U, is_high ? row[k] : row[k + bit], bit);
+      row[k] = is_high ? swapped : row[k];
+      row[k + bit] = is_high ? row[k + bit] : swapped;
+    }
   }
-  return kicks;
+  return row;
 }
 
-/// Adds it to the `slope` at `values`, which lie in `plane` of the grid.
-template <bool MayHaveArrays, class Plan>
-__device__ __forceinline__ void add_patch_noise(const section<Plan>& own, index_t step, int plane,
-                                                double time, const thread_patch<Plan>& values,
-                                                thread_patch<Plan>& slope) {
+template <class Plan>
+class patch_noise {
+ public:
   using T = typename Plan::value_type;
-  using site = cell_site<typename Plan::scheme, MayHaveArrays ? reading::either : reading::numbers>;
-  const frame<T>& grid = own.arguments.grid;
-  RHODES_UNROLL
-  for (int r = 0; r < Plan::rows; ++r) {
-    const triple row = moved({0, own.row[r], 0}, Plan::march_axis, plane);
-    cell_value<typename Plan::scheme> amplitudes[Plan::columns];
-    RHODES_UNROLL
-    for (int c = 0; c < Plan::columns; ++c) {
-      RHODES_UNROLL
-      for (int f = 0; f < Plan::fields; ++f) part(amplitudes[c], f) = values.rows[f][r][c];
-      amplitudes[c] = amplitude_at<T>(own.equations, amplitudes[c],
-                                      site(grid, moved(row, 0, own.column[c]), time));
-    }
+
+  __device__ __forceinline__ patch_noise(const section<Plan>& own, index_t step, int plane)
+      : own_(own), noise_(own.arguments.noise), step_(step), plane_(plane) {}
+
+  /// Adds it to the `slope` at `values`. Without `AnyCase`, the launch must share its draws and
+  /// have no arrays, and this has no branch.
+  template <bool AnyCase>
+  __device__ __forceinline__ void add(double time, const thread_patch<Plan>& values,
+                                      thread_patch<Plan>& slope) const {
+    using site = cell_site<typename Plan::scheme, AnyCase ? reading::either : reading::numbers>;
+    thread_patch<Plan> kicks;
     RHODES_UNROLL
     for (int f = 0; f < Plan::fields; ++f) {
-      const auto kicks = row_of_kicks<Plan, T>(own, step, f, f * grid.size + grid.index(row));
+      if (!AnyCase || own_.arguments.shares_draws)
+        draw_together(f, kicks.rows[f]);
+      else
+        draw_singly(f, kicks.rows[f]);
+    }
+    RHODES_UNROLL
+    for (int r = 0; r < rows; ++r) {
       RHODES_UNROLL
-      for (int c = 0; c < Plan::columns; ++c)
-        slope.rows[f][r][c] += part(amplitudes[c], f) * kicks[c];
+      for (int c = 0; c < columns; ++c) {
+        cell_value<typename Plan::scheme> held;
+        RHODES_UNROLL
+        for (int f = 0; f < Plan::fields; ++f) part(held, f) = values.rows[f][r][c];
+        auto amplitude =
+            amplitude_at<T>(own_.equations, held,
+                            site(own_.arguments.grid, cell(own_.column[c], own_.row[r]), time));
+        RHODES_UNROLL
+        for (int f = 0; f < Plan::fields; ++f)
+          slope.rows[f][r][c] += part(amplitude, f) * kicks.rows[f][r][c];
+      }
     }
   }
-}
+
+ private:
+  static constexpr int rows = Plan::rows;
+  static constexpr int columns = Plan::columns;
+
+  __device__ __forceinline__ triple cell(int column, int row) const {
+    return moved({column, row, 0}, Plan::march_axis, plane_);
+  }
+  __device__ __forceinline__ index_t value(int field, int column, int row) const {
+    const frame<T>& grid = own_.arguments.grid;
+    return field * grid.size + grid.index(cell(column, row));
+  }
+
+  __device__ __forceinline__ void draw_together(int field, vec<T, columns> (&kicks)[rows]) const {
+    const noise_address where = noise_.at(step_);
+    const T weight =
+        noise_.weights[0][0] * (noise_.of_field != nullptr ? noise_.of_field[field] : 1);
+    if constexpr (columns == 1 && rows == normals_per_block &&
+                  Plan::halo % normals_per_block == 0) {
+      // Four lanes have a square of cells, and each draws one of its rows.
+      const int row = modulo(own_.y + lane_in_warp() % rows, own_.arguments.grid.cells[1]);
+      const auto drawn =
+          transposed_in_quad(where.normals<rows>(value(field, own_.column[0] & -rows, row), 0));
+      RHODES_UNROLL
+      for (int r = 0; r < rows; ++r) kicks[r][0] = weight * drawn[r];
+    } else {
+      RHODES_UNROLL
+      for (int r = 0; r < rows; ++r) {
+        const auto drawn = where.normals<columns>(value(field, own_.column[0], own_.row[r]), 0);
+        RHODES_UNROLL
+        for (int c = 0; c < columns; ++c) kicks[r][c] = weight * drawn[c];
+      }
+    }
+  }
+
+  __device__ __forceinline__ void draw_singly(int field, vec<T, columns> (&kicks)[rows]) const {
+    RHODES_UNROLL
+    for (int r = 0; r < rows; ++r) {
+      RHODES_UNROLL
+      for (int c = 0; c < columns; ++c)
+        kicks[r][c] = lone_kick(noise_, step_, 0, value(field, own_.column[c], own_.row[r]));
+    }
+  }
+
+  const section<Plan>& own_;
+  const step_noise<T>& noise_;
+  index_t step_;
+  int plane_;
+};
 
 }  // namespace rhodes::detail

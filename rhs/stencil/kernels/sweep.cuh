@@ -10,7 +10,7 @@
 
 namespace rhodes::detail {
 
-template <class Scheme, int Sweep>
+template <class Scheme, int Sweep, bool IsNoisy>
 class gpu_sweep {
  public:
   using T = typename Scheme::value_type;
@@ -37,7 +37,7 @@ class gpu_sweep {
       }
     }
     if (taken == 1 || taken == 2) take<1>(inputs, moved(first, 0, taken == 1 ? 0 : warp_lanes));
-    if (taken == 3) take<count>(inputs, first);
+    if (count > 1 && taken == 3) take<count>(inputs, first);
   }
 
  private:
@@ -45,7 +45,7 @@ class gpu_sweep {
   using result_type = sweep_value<Scheme, Sweep>;
   static constexpr int fields = width<result_type>;
   static constexpr bool is_stage = Sweep == sweeps<equations_type>::last;
-  static constexpr int count = tuning::cells_per_sweeping_thread(fields);
+  static constexpr int count = IsNoisy ? 1 : tuning::cells_per_sweeping_thread(fields);
   static_assert(count <= 2 && Scheme::radius <= warp_lanes);
 
   __device__ __forceinline__ static triple first_cell(const sweep_arguments<T>& arguments) {
@@ -120,11 +120,9 @@ class gpu_sweep {
     RHODES_UNROLL
     for (int i = 0; i < Count; ++i) {
       result_type result = result_at(i);
-      if constexpr (is_stage) {
-        if (work.forced.is_noisy()) {
-          work.add_noise(cell + i * warp_lanes, size,
-                         amplitude_in_cell(inputs, moved(first, 0, i * warp_lanes)), result);
-        }
+      if constexpr (IsNoisy) {
+        work.add_noise(cell + i * warp_lanes, size,
+                       amplitude_in_cell(inputs, moved(first, 0, i * warp_lanes)), result);
       }
       RHODES_UNROLL
       for (int k = 0; k < fields; ++k) results[k][i] = part(result, k);
@@ -144,13 +142,14 @@ class gpu_sweep {
   }
 };
 
-template <class Scheme, int Sweep, class T>
+/// Noise has a kernel of its own: as a branch it would take the registers that the others need.
+template <class Scheme, int Sweep, class T, bool IsNoisy = false>
 __global__ void __launch_bounds__(
     tuning::block_threads,
     tuning::sweep_blocks(sweeps<typename Scheme::equations_type>::inputs(Sweep), Scheme::radius,
                          Scheme::corners))
     sweep_kernel(const __grid_constant__ sweep_arguments<T> arguments) {
-  gpu_sweep<Scheme, Sweep>::run(arguments);
+  gpu_sweep<Scheme, Sweep, IsNoisy>::run(arguments);
 }
 
 }  // namespace rhodes::detail
