@@ -1,7 +1,6 @@
 #include <rhodes/rhs/network/delayed_residence.hpp>
 
 #include <algorithm>
-#include <limits>
 
 namespace rhodes::detail {
 namespace {
@@ -11,8 +10,8 @@ constexpr const char* fits = "the network and its delays fit one thread block";
 // A window gives a link's source at the two ends of a whole step, by straight lines.
 template <class T>
 bool suits_windows(const history_rings<T>& past, const step_run& steps) {
-  return past.slopes == nullptr && past.ring(1, 0) <= std::numeric_limits<int>::max() &&
-         steps.grid.dt == past.dt && (past.last_stage == 0 || past.fractions[1] == 1) &&
+  return past.slopes == nullptr && steps.grid.dt == past.dt &&
+         (past.last_stage == 0 || past.fractions[1] == 1) &&
          past.first_step + steps.first >= past.smooth_from;
 }
 

@@ -16,9 +16,6 @@ namespace rhodes {
 
 namespace detail {
 
-/// The name of the parameter that a network with delays gains.
-inline constexpr const char* signal_speed_name = "signal_speed";
-
 /// The same from `entry(target, source)`.
 std::vector<double> delays_at_edges(const graph& topology,
                                     const std::function<double(index_t, index_t)>& entry);

@@ -2,11 +2,9 @@
 // nodes, and the others the links, a few of one node to each thread. In a stage the nodes publish
 // their input, the links add up their terms while the nodes draw their noise, and the nodes gather
 // those sums. Each kind of warp has a loop of its own, so a thread needs only its own registers.
-//
-// Reading the past is the cost: every link reads another line of the cache. For Euler's and Heun's
-// steps a link therefore slides a window along its source's ring, which takes one load in a step.
 #pragma once
 
+#include <rhodes/rhs/network/kernels/link_window.cuh>
 #include <rhodes/rhs/network/kernels/resident.cuh>
 
 namespace rhodes::detail {
@@ -14,64 +12,11 @@ namespace rhodes::detail {
 /// Both kinds of warp meet here, from different places in the code.
 __device__ __forceinline__ void meet_in_block() { asm volatile("barrier.sync 0;" ::: "memory"); }
 
-/// A link's view of its source, for stages at the two ends of a step. A member's rings must have
-/// fewer than 2^31 values.
-template <class Value, class T>
-class link_window {
- public:
-  /// A member's rings.
-  struct rings {
-    const T* values;
-    int slots;
-    int field_stride;
-  };
-
-  __device__ __forceinline__ void open(const rings& all, const history_cursor<T>& past, int source,
-                                       lag<T> late) {
-    source_ = source;
-    late_ = late;
-    end_ = source * (all.slots + 1) + all.slots;
-    place_ = end_ - all.slots + past.slot(late.whole);
-    seen_ = last_ = next_ = load_fields<Value>(all.values, all.field_stride, place_);
-    if (late.whole < 2) return;
-    fetch(all);
-    slide(all);
-  }
-
-  /// Whether it needs values that are not in the rings in time.
-  __device__ __forceinline__ bool is_short() const { return late_.whole < 3; }
-
-  /// Takes them from a stage's input.
-  __device__ __forceinline__ void look_at(const T* inputs, bool at_start) {
-    const auto input = load_packed<Value>(inputs, source_);
-    if (late_.whole < 2) seen_ = line_between(last_, input, late_.part);
-    if (is_short() && at_start) next_ = input;
-  }
-
-  /// From the start of a step to its end. What it fetches has until the next call to arrive.
-  __device__ __forceinline__ void slide(const rings& all) {
-    seen_ = line_between(last_, next_, late_.part);
-    last_ = next_;
-    if (!is_short()) fetch(all);
-  }
-
-  __device__ __forceinline__ const Value& seen() const { return seen_; }
-  __device__ __forceinline__ int source() const { return source_; }
-
- private:
-  __device__ __forceinline__ void fetch(const rings& all) {
-    if (++place_ == end_) place_ -= all.slots;
-    next_ = load_fields<Value>(all.values, all.field_stride, place_);
-  }
-
-  int source_;
-  lag<T> late_;
-  int place_;
-  int end_;
-  Value seen_;
-  Value last_;
-  Value next_;
-};
+/// Keeps the compiler from moving the work on `value` to before a barrier.
+__device__ __forceinline__ index_t pinned(index_t value) {
+  asm volatile("" : "+l"(value));
+  return value;
+}
 
 template <class Coupling, class T>
 class delayed_block {
@@ -105,7 +50,7 @@ class delayed_block {
         meet_in_block();
         const node_site<T, const decltype(reader)&> site(node, degree, time, reader);
         value kick{};
-        if (is_noisy && stage == 0) noise.draw(arguments_.chain.steps.first + number);
+        if (is_noisy && stage == 0) noise.draw(pinned(arguments_.chain.steps.first + number));
         if (is_noisy) kick = noise.added_to(kick, coupling(time).amplitude(input, site), stage);
         meet_in_block();
         slope = coupling(time).derivative(input, input, total_of(first, end), T(0), site) + kick;
@@ -153,43 +98,50 @@ class delayed_block {
     const link_piece piece = arguments_.pieces[counts ? link_thread() : pieces() - 1];
     const auto slot_of = [&](int m) { return piece.first_slot + min(m, piece.links - 1); };
     const history_rings<T>& kept = arguments_.forced.past;
-    const typename link_window<value, T>::rings rings{kept.values + kept.ring(blockIdx.x, 0),
-                                                      kept.slots, links_.nodes * (kept.slots + 1)};
+    const typename link_window<value, T>::ring_shape rings{kept.slots, links_.nodes * kept.pitch()};
     link_window<value, T> windows[per_piece];
     T weights[per_piece];
     bool any_short = false;
+    const int last_stage = arguments_.chain.stages - 1;
     RHODES_UNROLL
     for (int m = 0; m < per_piece; ++m) {
-      windows[m].open(rings, past_, links_.sources[slot_of(m)],
-                      lag_at(slot_of(m), steps_per_length));
+      const int source = links_.sources[slot_of(m)];
+      const lag<T> late = lag_at(slot_of(m), steps_per_length);
+      windows[m].open(rings, kept.values + kept.ring(blockIdx.x, source), past_.slot(late.whole),
+                      source, late);
+      if (last_stage > 0) windows[m].fetch(rings);
       weights[m] = links_.weight(slot_of(m), piece.node);
       any_short = any_short || windows[m].is_short();
     }
     any_short = __any_sync(~0U, any_short);
-    for (int number = 0; number < arguments_.chain.count(); ++number) {
+    const int turns = arguments_.chain.count() << last_stage;
 #pragma unroll 1
-      for (int stage = 0; stage < arguments_.chain.stages; ++stage) {
-        const Coupling now = coupling(arguments_.chain.time(number, stage));
-        meet_in_block();
-        const auto own = load_packed<value>(inputs_, piece.node);
-        if (any_short) {
-          RHODES_UNROLL
-          for (auto& window : windows) window.look_at(inputs_, stage == 0);
-        }
-        term sum{};
+    for (int turn = 0; turn < turns; ++turn) {
+      const int stage = turn & last_stage;
+      const Coupling now = coupling(arguments_.chain.time(turn >> last_stage, stage));
+      meet_in_block();
+      const auto own = load_packed<value>(inputs_, piece.node);
+      if (any_short) {
         RHODES_UNROLL
-        for (int m = 0; m < per_piece; ++m) {
-          const term found = now.term(own, windows[m].seen(),
-                                      {windows[m].source(), piece.node, slot_of(m), weights[m]});
-          if (m < piece.links) sum += found;
-        }
-        if (counts) store_fields(sums_, pieces(), piece.place, sum);
-        meet_in_block();
-        // The loads go out while the nodes work.
-        if (stage == 0) {
-          RHODES_UNROLL
-          for (auto& window : windows) window.slide(rings);
-        }
+        for (auto& window : windows) window.look_at(inputs_, stage == 0);
+      }
+      // The loads keep the cache busy for most of a stage, so they go out while the links work.
+      if (stage == last_stage) {
+        RHODES_UNROLL
+        for (auto& window : windows) window.fetch(rings);
+      }
+      term sum{};
+      RHODES_UNROLL
+      for (int m = 0; m < per_piece; ++m) {
+        const term found = now.term(own, windows[m].seen(),
+                                    {windows[m].source(), piece.node, slot_of(m), weights[m]});
+        if (m == 0 || m < piece.links) sum += found;
+      }
+      if (counts) store_fields(sums_, pieces(), piece.place, sum);
+      meet_in_block();
+      if (stage == 0) {
+        RHODES_UNROLL
+        for (auto& window : windows) window.slide();
       }
     }
   }
@@ -215,19 +167,20 @@ class delayed_block {
     return lag_of<T>(arguments_.delays.lengths[slot] * steps_per_length);
   }
 
-  // The links wait for this, so its loads go out together, and it adds them up as a tree.
+  template <int Count>
+  __device__ __forceinline__ term tree_of(int first, int end) const {
+    if constexpr (Count == 1)
+      return first < end ? load_fields<term>(sums_, pieces(), first) : term{};
+    else
+      return tree_of<Count / 2>(first, end) + tree_of<Count - Count / 2>(first + Count / 2, end);
+  }
+
+  // The links wait for this, so its loads go out together.
   __device__ __forceinline__ term total_of(int first, int end) const {
     constexpr int batch = 8;
-    term total{};
+    term total = tree_of<batch>(first, end);
 #pragma unroll 1
-    for (; first < end; first += batch) {
-      term parts[batch];
-      RHODES_UNROLL
-      for (int k = 0; k < batch; ++k)
-        parts[k] = first + k < end ? load_fields<term>(sums_, pieces(), first + k) : term{};
-      total += ((parts[0] + parts[1]) + (parts[2] + parts[3])) +
-               ((parts[4] + parts[5]) + (parts[6] + parts[7]));
-    }
+    for (first += batch; first < end; first += batch) total += tree_of<batch>(first, end);
     return total;
   }
 
