@@ -14,6 +14,7 @@ from collections.abc import Callable
 import jax
 import jax.numpy as jnp
 import numpy as np
+from jax import Array
 
 jax.config.update("jax_enable_x64", True)
 
@@ -22,7 +23,6 @@ STEPS = 2000
 SPEEDS = np.linspace(1, 20, 64)
 COUPLINGS = np.linspace(0, 0.005, 64)
 
-Array = jax.Array
 Carry = tuple[Array, Array]
 
 

@@ -52,6 +52,8 @@ members members_in(const std::string& file, decimal_mark decimal,
 
 members checked(members all, const run_description& job) {
   for (const sweep_axis& each : all.axes()) {
+    require(each.name() != "signal_speed" || job.summing.signal_speed == 1,
+            "'signal_speed' is both set and swept");
     for (const auto* list : {&job.settings, &job.start}) {
       for (const std::string& given : *list)
         require(name_in(given) != each.name(), in_quotes(each.name()), " is both set and swept");

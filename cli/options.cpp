@@ -55,7 +55,9 @@ void add_by_field(CLI::App& command, const std::string& name, One& one, std::vec
                   const std::string& help) {
   const auto store = [&one, &each, name](const std::string& given) {
     const auto listed = numbers_in(given, ',');
-    if (listed && listed->size() > 1)
+    detail::require(listed.has_value(), name, " needs a number, or V,V,... for each field, not ",
+                    detail::in_quotes(given));
+    if (listed->size() > 1)
       each = *listed;
     else
       one = number_of(name, given);

@@ -79,8 +79,14 @@ std::vector<double> delays_of(const run_description& job, const graph& topology)
   if (job.solving.resume) return job.solving.resume->get<std::vector<double>>("program/delays");
   if (const auto number = detail::parse_number(job.delays)) return {*number};
   const auto named = detail::file_part_in(job.delays).value_or(detail::file_part{job.delays, ""});
-  const std::vector<double> read = read_delays(
-      named.file, topology, {named.part, job.graph_options.decimal, job.graph_options.on_note});
+  std::error_code absent;
+  require(std::filesystem::exists(named.file, absent),
+          "--delays takes one number or a file, and there is no file ", in_quotes(job.delays));
+  std::vector<std::string> ends = job.graph_options.columns;
+  ends.resize(!ends.empty() && std::filesystem::equivalent(named.file, job.graph, absent) ? 2 : 0);
+  const std::vector<double> read =
+      read_delays(named.file, topology,
+                  {named.part, ends, job.graph_options.decimal, job.graph_options.on_note});
   // A graph with no edges has delays too.
   return read.empty() ? std::vector{0.0} : read;
 }
@@ -89,6 +95,9 @@ std::vector<double> past_of(const run_description& job, const layout& shape,
                             const graph* topology) {
   if (job.past.empty()) return {};
   if (job.solving.resume) return job.solving.resume->get<std::vector<double>>("program/past");
+  std::error_code absent;
+  require(job.past.find('=') == std::string::npos || std::filesystem::exists(job.past, absent),
+          "--past takes one value for the whole state, and not FIELD=VALUE");
   return values_from(job.past, "past", shape.size(), job.seed,
                      reading_of(job, shape.all_fields(), topology));
 }

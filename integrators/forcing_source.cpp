@@ -1,6 +1,7 @@
 #include <rhodes/integrators/forcing_source.hpp>
 
 #include <rhodes/integrators/event_set.hpp>
+#include <rhodes/integrators/trajectory.hpp>
 #include <rhodes/rhs/forced.hpp>
 #include <rhodes/rhs/members.hpp>
 
@@ -85,6 +86,12 @@ template <real T>
 void forcing_source<T>::check_stops(time_span span) const {
   for (const double stop : options_.stop_at) {
     if (past_ && stop > span.start && stop < span.end) past_->require_on_grid(stop, span.start);
+  }
+  if (past_ && options_.on_checkpoint && !options_.resume &&
+      !past_->is_on_grid(span.end, span.start)) {
+    warn(options_, text("t = ", span.end,
+                        " lies between two steps, so with delays the last "
+                        "checkpoint cannot go on to a later end"));
   }
 }
 

@@ -96,11 +96,16 @@ void history<T>::open(index_t members) {
 }
 
 template <real T>
+bool history<T>::is_on_grid(double t, double start) const {
+  const double origin = is_begun_ ? start_ : start;
+  return abs(std::remainder(t - origin, rings_.dt)) <= 1e-9 * rings_.dt + 4 * time_slack(origin, t);
+}
+
+template <real T>
 void history<T>::require_on_grid(double t, double start) const {
   const double origin = is_begun_ ? start_ : start;
-  const double miss = std::remainder(t - origin, rings_.dt);
   require(
-      abs(miss) <= 1e-9 * rings_.dt + 4 * time_slack(origin, t),
+      is_on_grid(t, start),
       "with delays, steps can go on only from a whole number of steps after the start, and t = ", t,
       " is ", (t - origin) / rings_.dt, " steps of ", rings_.dt, " after ", origin);
 }

@@ -21,7 +21,9 @@ class history {
   /// The next steps are the first of so many new members.
   void open(index_t members);
 
-  /// Throws `input_error` unless steps can go on from `t`.
+  /// Whether steps can go on from `t`.
+  [[nodiscard]] bool is_on_grid(double t, double start) const;
+  /// Throws `input_error` if not.
   void require_on_grid(double t, double start) const;
   /// Throws `input_error` unless the rings reach back so far.
   void require_reach(double delay) const;

@@ -1,7 +1,9 @@
 #include <rhodes/integrators/trajectory.hpp>
 
 #include <rhodes/integrators/checkpoint/fields.hpp>
+#include <rhodes/integrators/member_batch.hpp>
 #include <rhodes/integrators/vector_ops.hpp>
+#include <rhodes/rhs/forced.hpp>
 
 #include <cstdio>
 #include <utility>
@@ -136,10 +138,21 @@ const T* trajectory<T>::slope() {
 }
 
 template <real T>
+const T* trajectory<T>::slope_without_delays() {
+  auto* functions = dynamic_cast<evaluates_members<T>*>(f.model);
+  if (functions == nullptr || !functions->can_evaluate_members()) return nullptr;
+  const buffer<double> now(f.context(), std::vector{time()});
+  functions->evaluate_members(
+      {1, own_equations(*f.model), current_.data(), now.data(), next_.data()});
+  return next_.data();
+}
+
+template <real T>
 void trajectory<T>::check_resolution(double dt, index_t steps) {
-  // Noise carries small changes across the rounding, and delays leave no f of the state alone.
-  if (warned_ || f.forced != nullptr || !may_lose_steps<T>(steps)) return;
-  warned_ = warn_if_unresolved<T>(f.context(), options, current_, slope(), {time(), dt, steps});
+  if (warned_ || !may_lose_steps<T>(steps)) return;
+  const T* typical = longest_delay_of(*f.model) ? slope_without_delays() : slope();
+  warned_ = typical != nullptr &&
+            warn_if_unresolved<T>(f.context(), options, current_, typical, {time(), dt, steps});
 }
 
 template bool warn_if_unresolved(const context&, const solve_options&, view<const float>,

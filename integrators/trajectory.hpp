@@ -86,6 +86,9 @@ class trajectory {
   checkpoint_keeper* keeper = nullptr;
 
  private:
+  /// As `slope`, with the present in place of the past; null if the model cannot give that.
+  const T* slope_without_delays();
+
   time_span span_;
   const observer<T>* observe_ = nullptr;
   step_listener<T>* listener_;

@@ -47,6 +47,16 @@ std::string printable(std::string_view name, std::size_t most) {
   return shown;
 }
 
+// Of NAME=VALUE, the name gives way first.
+std::string key_label(std::string_view label) {
+  constexpr std::size_t room = 13;
+  const std::size_t equals = label.rfind('=');
+  if (equals == std::string_view::npos || label.size() - equals > room - 2)
+    return printable(label, room);
+  return printable(label.substr(0, equals), room - (label.size() - equals)) +
+         printable(label.substr(equals), room);
+}
+
 // Each is the mean of a block of cells.
 detail::pixels pixels_of(const heat_map& map, const scale& shades) {
   const index_t rows = std::ssize(map.values) / map.columns;
@@ -184,7 +194,7 @@ class panel_painter {
       page_.line(
           {{key.x + (each.as_dots ? 7 : 0), key.y}, {key.x + (each.as_dots ? 7 : 14), key.y}}, ink,
           each.as_dots ? 4 : 2);
-      page_.text({key.x + 19, key.y + 4}, printable(each.label, 13), {11, 0});
+      page_.text({key.x + 19, key.y + 4}, key_label(each.label), {11, 0});
       key.y += 16;
     }
   }

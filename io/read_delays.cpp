@@ -5,7 +5,8 @@
 #include <rhodes/io/values/node_finder.hpp>
 #include <rhodes/rhs/network/delays.hpp>
 
-#include <numeric>
+#include <algorithm>
+#include <map>
 
 namespace rhodes {
 namespace {
@@ -13,27 +14,62 @@ namespace {
 using detail::require;
 using detail::text;
 
-// The graph's node for each row of the matrix.
-std::vector<index_t> nodes_of_rows(const graph& matrix, const graph& topology) {
-  require(matrix.nodes() == topology.nodes(), "the matrix is ", matrix.nodes(), " by ",
-          matrix.nodes(), ", but the graph has ", topology.nodes(), " nodes");
-  std::vector<index_t> nodes(matrix.nodes());
-  std::iota(nodes.begin(), nodes.end(), 0);
-  const auto has_names = [](const graph& it) {
-    return !it.node_names().empty() || !it.node_ids().empty();
-  };
-  if (!has_names(matrix) || !has_names(topology)) return nodes;
+bool has_names(const graph& it) { return !it.node_names().empty() || !it.node_ids().empty(); }
+
+// The graph's node for each node of the file's, or -1.
+std::vector<index_t> nodes_by_name(const graph& listed, const graph& topology) {
   const detail::node_finder finder(topology);
-  for (index_t& node : nodes) {
-    const std::string name = matrix.node_name(node);
-    node = finder.find(name);
-    require(node >= 0, "the graph has no node ", detail::in_quotes(name));
-  }
+  std::vector<index_t> nodes(listed.nodes());
+  for (index_t node = 0; node < listed.nodes(); ++node)
+    nodes[node] = finder.find(listed.node_name(node));
   return nodes;
 }
 
+// Empty if the rows are to be taken in order.
+std::vector<index_t> nodes_of_named_rows(const graph& matrix, const graph& topology) {
+  if (!has_names(matrix) || !has_names(topology)) return {};
+  std::vector<index_t> nodes = nodes_by_name(matrix, topology);
+  const auto stranger = std::ranges::find(nodes, -1);
+  if (stranger == nodes.end()) return nodes;
+  // Matrix Market numbers its rows from 1, which names nothing.
+  const std::vector<index_t>& ids = matrix.node_ids();
+  require(!ids.empty() && ids.front() == 1 && ids.back() == matrix.nodes(),
+          "the graph has no node ", detail::in_quotes(matrix.node_name(stranger - nodes.begin())));
+  return {};
+}
+
+// Parallel edges are matched in their order.
+std::vector<double> at_listed_edges(const graph& listed, const graph& topology) {
+  const std::vector<index_t> nodes = nodes_by_name(listed, topology);
+  const auto ends = [&](index_t source, index_t target) {
+    const bool turns = topology.way() != direction::directed && target < source;
+    return turns ? std::pair(target, source) : std::pair(source, target);
+  };
+  std::multimap<std::pair<index_t, index_t>, double> rows;
+  for (index_t e = 0; e < listed.edges(); ++e) {
+    const auto [source, target, delay] = listed.edge_at(e);
+    rows.emplace(ends(nodes[source], nodes[target]), delay);
+  }
+  std::vector<double> delays(topology.edges());
+  for (index_t e = 0; e < topology.edges(); ++e) {
+    const auto [source, target, weight] = topology.edge_at(e);
+    const auto row = rows.lower_bound(ends(source, target));
+    require(row != rows.end() && row->first == ends(source, target),
+            "it has no row for the edge from node ", topology.node_name(source), " to node ",
+            topology.node_name(target));
+    delays[e] = row->second;
+    rows.erase(row);
+  }
+  require(rows.empty(), "it lists ", listed.edges(), " edges, but the graph has ",
+          topology.edges());
+  return delays;
+}
+
 std::vector<double> at_edges(const graph& matrix, const graph& topology) {
-  const std::vector<index_t> nodes = nodes_of_rows(matrix, topology);
+  require(matrix.nodes() == topology.nodes(), "the matrix is ", matrix.nodes(), " by ",
+          matrix.nodes(), ", but the graph has ", topology.nodes(), " nodes");
+  std::vector<index_t> nodes = nodes_of_named_rows(matrix, topology);
+  for (index_t node = std::ssize(nodes); node < matrix.nodes(); ++node) nodes.push_back(node);
   std::unordered_map<index_t, double> entries;
   matrix.for_each_link([&](index_t /*edge*/, int column, int row, double delay) {
     detail::check_delay(topology, nodes[column], nodes[row], delay);
@@ -56,9 +92,11 @@ class delay_reader {
       : path_(path), topology_(topology), options_(options) {}
 
   std::vector<double> read() {
-    const std::optional<graph> matrix = as_matrix();
-    std::vector<double> delays = matrix ? std::vector<double>() : as_column();
+    const std::optional<graph> listed = as_edges();
+    const std::optional<graph> matrix = listed ? std::nullopt : as_matrix();
+    std::vector<double> delays = listed || matrix ? std::vector<double>() : as_column();
     try {
+      if (listed) delays = at_listed_edges(*listed, topology_);
       if (matrix) delays = at_edges(*matrix, topology_);
       detail::check_delays(topology_, delays);
     } catch (const input_error& wrong) {
@@ -74,6 +112,24 @@ class delay_reader {
   note_taker hold_notes() {
     notes_.clear();
     return [this](const std::string& note) { notes_.push_back(note); };
+  }
+
+  std::optional<graph> as_edges() {
+    if (std::error_code absent;
+        options_.part.empty() || !std::filesystem::is_regular_file(path_, absent))
+      return {};
+    try {
+      graph listed = read_graph(path_, {.way = direction::directed,
+                                        .columns = options_.ends,
+                                        .form = graph_form::edges,
+                                        .weight = options_.part,
+                                        .decimal = options_.decimal,
+                                        .on_note = hold_notes()});
+      notes_.clear();
+      return listed;
+    } catch (const input_error&) {
+      return {};
+    }
   }
 
   std::optional<graph> as_matrix() {
@@ -96,6 +152,8 @@ class delay_reader {
     try {
       std::vector<double> values = read_values(
           path_, {.part = options_.part, .decimal = options_.decimal, .on_note = hold_notes()});
+      if (!options_.part.empty())
+        note("its values go to the edges in the order that the graph lists them");
       if (std::ssize(values) == topology_.edges()) return values;
       cause = text(path_.string(), " holds ", values.size(), " values");
     } catch (const input_error&) {
@@ -107,19 +165,22 @@ class delay_reader {
   }
 
   void note_choices(const graph& matrix, const std::vector<double>& delays) {
-    if (!topology_.node_names().empty() && matrix.node_names().empty()) {
-      notes_.push_back(text(
-          path_.string(), ": it names no nodes, so its rows are taken in the graph's order, from ",
-          detail::in_quotes(topology_.node_name(0))));
+    const bool is_named = !matrix.node_names().empty();
+    if ((is_named || has_names(topology_)) && nodes_of_named_rows(matrix, topology_).empty()) {
+      note(text(is_named ? "the graph" : "it",
+                " names no nodes, so the rows are taken in the graph's order, from ",
+                detail::in_quotes(topology_.node_name(0))));
     }
+    if (matrix.nodes() == 3 && topology_.edges() == 3)
+      note("it was read as a matrix; if it lists the edges, give FILE:3");
     index_t instant = 0;
     for (index_t e = 0; e < topology_.edges(); ++e)
       instant +=
           delays[e] == 0 && topology_.edge_at(e).source != topology_.edge_at(e).target ? 1 : 0;
-    if (instant > 0)
-      notes_.push_back(
-          text(path_.string(), ": ", instant, " edges between two nodes have no delay"));
+    if (instant > 0) note(text(instant, " edges between two nodes have no delay"));
   }
+
+  void note(const std::string& what) { notes_.push_back(text(path_.string(), ": ", what)); }
 
   const std::filesystem::path& path_;
   const graph& topology_;

@@ -191,7 +191,7 @@ class sweep_runner {
   void check_resolution(const member_equations& equations) {
     auto& functions = dynamic_cast<evaluates_members<T>&>(model_);
     const double dt = options_.dt.value_or(0);
-    if (!route_.fixed || forced_ || !functions.can_evaluate_members()) return;
+    if (!route_.fixed || !functions.can_evaluate_members()) return;
     const auto steps = static_cast<index_t>(abs((span_.end - span_.start) / dt));
     if (!may_lose_steps<T>(steps)) return;
     const index_t count = min(chunk_, 1024);

@@ -111,7 +111,7 @@ auto variation<T>::find(const std::string& name) const -> target {
     known += field + ", ";
   }
   throw input_error(text("the model has no parameter or field ", in_quotes(name), "; it has ",
-                         known.substr(0, known.size() - 2)));
+                         known, "and a sweep can also vary noise"));
 }
 
 template <real T>

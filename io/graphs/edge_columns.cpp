@@ -138,6 +138,8 @@ edge_columns find_edge_columns(const text_file& file, const table_sample& lines,
   choose_columns(file, options, lines.konect, found);
   if (!options.weight.empty() && !lines.has_attributes)
     found.weight = chosen_column(file, found, options.weight);
+  require(found.weight != found.source && found.weight != found.target, file.name(),
+          ": one column cannot be both the weight and an end of the edges");
   note_guesses(file, sample, heading, found, options);
   return found;
 }

@@ -41,11 +41,12 @@ std::vector<double> detail::delays_at_edges(const graph& topology,
     delays[e] = entry(target, source);
     // NOLINTNEXTLINE(readability-suspicious-call-argument): the way back
     const double back = topology.way() == direction::directed ? delays[e] : entry(source, target);
-    if (back == delays[e]) continue;
+    constexpr double rounding = 1e-6;
+    if (std::abs(back - delays[e]) <= rounding * back) continue;
     throw input_error(text("the delay", between(topology, source, target), " is ", delays[e],
                            ", and ", back,
                            " the other way, but an undirected edge has one: make "
-                           "the matrix symmetric, or the graph directed"));
+                           "the matrix symmetric, or give a directed graph that lists both ways"));
   }
   return delays;
 }

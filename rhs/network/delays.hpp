@@ -10,7 +10,7 @@ namespace rhodes {
 /// A number for each of the graph's listed edges, from an n by n matrix, row after row, whose entry
 /// (i, j) belongs to the edge by which j drives i. Throws `input_error` for a matrix of another
 /// size, for an entry that is negative or not finite, and for an undirected edge whose two entries
-/// differ.
+/// differ by more than a millionth.
 [[nodiscard]] std::vector<double> delays_from_matrix(const graph& topology,
                                                      std::span<const double> matrix);
 

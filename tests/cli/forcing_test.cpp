@@ -71,10 +71,26 @@ TEST(ForcedInput, IsRefusedWithItsCause) {
            {heun + "--delays 1e12", "the history of 4 values"},
            {heun + "--delays small.txt --out small.txt", "small.txt"},
            {heun + "--signal-speed 2", "--delays"},
+           {heun + "--delays 1 --signal-speed 2 --sweep signal_speed=1,2", "both set and swept"},
            {"run heat --grid 8 --delays 1", "does not apply to heat"}}) {
     const outcome refused = call(folder, arguments);
     EXPECT_EQ(refused.status, 2) << arguments;
     EXPECT_NE(refused.messages.find(words), std::string::npos) << refused.messages;
+  }
+}
+
+TEST(ForcedRun, WarnsOfWhatWouldGoUnseen) {
+  const scratch_folder folder;
+  const std::string run = "run kuramoto --graph ring:n=4,degree=2 --method euler --dt 0.001 ";
+  const std::string frozen = run + "--precision f32 --x0 1000 --set omega=0.01 ";
+  for (const auto& [arguments, words] : std::vector<std::pair<std::string, std::string>>{
+           {frozen + "--noise 1e-9", "float cannot resolve"},
+           {frozen + "--delays 0.1", "float cannot resolve"},
+           {frozen + "--delays 0.1 --sweep coupling=1,2", "float cannot resolve"},
+           {run + "--delays 0.1 --t1 0.0105 --checkpoint a.ck", "cannot go on to a later end"}}) {
+    const outcome done = call(folder, arguments);
+    EXPECT_EQ(done.status, 0) << arguments;
+    EXPECT_NE(done.messages.find(words), std::string::npos) << arguments << done.messages;
   }
 }
 

@@ -38,11 +38,27 @@ TEST_F(ReadDelays, TakesEntryIJForTheEdgeFromJToI) {
   EXPECT_NE(notes.find("3 edges between two nodes have no delay"), std::string::npos);
 }
 
+TEST_F(ReadDelays, MatchesAListOfEdgesByTheirEnds) {
+  const std::string rows = "1,2,8.5\n1,1,0\n0,1,4\n";
+  EXPECT_EQ(read("source,target,length\n2,0,3\n" + rows, "length"), (numbers{4, 3, 0, 8.5}));
+  EXPECT_EQ(read("2,0,3\n" + rows, "3"), (numbers{4, 3, 0, 8.5}));
+  EXPECT_REFUSED("no row for the edge from node 2 to node 0",
+                 read("source,target,length\n0,2,3\n" + rows, "length"));
+  EXPECT_REFUSED("it lists 5 edges", read("source,target,length\n2,0,3\n2,1,1\n" + rows, "length"));
+  EXPECT_EQ(read("id,length\n0,4\n1,3\n2,0\n3,8\n", "length"), (numbers{4, 3, 0, 8}));
+  EXPECT_NE(notes.find("in the order that the graph lists them"), std::string::npos);
+  topology = {3, {{0, 1}, {2, 0}, {0, 1}}, direction::undirected};
+  EXPECT_EQ(read("source,target,length\n0,2,3\n1,0,5\n0,1,6\n", "length"), (numbers{5, 3, 6}));
+}
+
 TEST_F(ReadDelays, MatchesNodesByName) {
   topology.name_nodes(std::vector<std::string>{"a", "b", "c"});
   EXPECT_EQ(read(",c,a,b\nc,9,7,8.5\na,3,1,2\nb,6,4,0\n"), (numbers{4, 3, 0, 8.5}));
   EXPECT_REFUSED("the graph has no node 'd'", read(",d,a,b\nd,9,7,8\na,3,1,2\nb,6,4,0\n"));
   read("1 2 3\n4 0 6\n7 8.5 9\n");
+  EXPECT_NE(notes.find("it names no nodes"), std::string::npos);
+  EXPECT_EQ(read("%%MatrixMarket matrix coordinate real general\n3 3 3\n2 1 4\n1 3 3\n3 2 8.5\n"),
+            (numbers{4, 3, 0, 8.5}));
   EXPECT_NE(notes.find("it names no nodes"), std::string::npos);
 }
 
