@@ -28,6 +28,6 @@ endif()
 
 enable_language(CUDA)
 include(${CMAKE_CURRENT_LIST_DIR}/cuda20.cmake)
-find_package(CUDAToolkit 12.3 REQUIRED)
+find_package(CUDAToolkit 12.8 REQUIRED)
 set(CMAKE_CUDA_EXTENSIONS OFF)
 set(rhodes_with_cuda ON)

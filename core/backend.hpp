@@ -2,6 +2,7 @@
 // that the rest of the library is the same code with and without a toolkit.
 #pragma once
 
+#include <rhodes/core/code_handle.hpp>
 #include <rhodes/core/view.hpp>
 
 #include <cstddef>
@@ -38,10 +39,9 @@ struct gpu_properties {
   bool cooperative_launch = false;
   std::size_t shared_bytes_per_block = 0;
   std::size_t cache_bytes = 0;  ///< Of the second level.
+  int architecture = 0;         ///< Such as 90.
+  int card = 0;                 ///< Its number for CUDA.
 };
-
-/// A `__global__` function, from nvcc or loaded at run time.
-using kernel_handle = const void*;
 
 struct launch_shape {
   index_t blocks = 1;
@@ -90,6 +90,9 @@ class gpu_backend : public backend {
   /// Host memory that copies reach at full speed. It may outlive this.
   [[nodiscard]] virtual std::shared_ptr<void> allocate_pinned(std::size_t bytes) = 0;
 
+  /// The card's memory, which may outlive this. Any thread may free it, which waits for the card.
+  [[nodiscard]] virtual std::shared_ptr<void> allocate_lasting(std::size_t bytes) = 0;
+
   /// Host memory that kernels can write, for the result of a reduction.
   [[nodiscard]] virtual void* mailbox() = 0;
   static constexpr std::size_t mailbox_bytes = 256;
@@ -101,5 +104,8 @@ std::unique_ptr<backend> open_cpu(int threads);
 
 /// The calling thread's current GPU, on `stream` or else on a new stream. Throws `device_error`.
 std::unique_ptr<gpu_backend> open_gpu(std::optional<CUstream_st*> stream);
+
+/// The one kernel in a cubin, which stays loaded while the pointer lives. Throws `device_error`.
+std::shared_ptr<void> load_kernel(const std::string& cubin, const std::string& symbol);
 
 }  // namespace rhodes::detail

@@ -3,9 +3,7 @@
 #pragma once
 
 #ifdef __CUDACC_RTC__
-#include <cuda/std/cstdint>
-#include <cuda/std/type_traits>
-#include <cuda/std/utility>
+#include <rhodes/core/nvrtc_traits.hpp>
 #else
 #include <cstdint>
 #include <type_traits>
@@ -37,11 +35,13 @@
 
 namespace rhodes {
 namespace detail {
-#ifdef __CUDACC_RTC__
-namespace stl = ::cuda::std;
-#else
+#ifndef __CUDACC_RTC__
 namespace stl = ::std;
 #endif
+
+// NVRTC has no built-in names for these.
+inline constexpr double infinity = __builtin_bit_cast(double, 0x7ff0'0000'0000'0000);
+inline constexpr double no_number = __builtin_bit_cast(double, 0x7ff8'0000'0000'0000);
 
 // Templates whose body depends on the compiler take this type as an argument, so that the linker
 // cannot swap an instance that has GPU code for one that has none.

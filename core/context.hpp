@@ -2,6 +2,7 @@
 
 #include <rhodes/core/backend.hpp>
 #include <rhodes/core/errors.hpp>
+#include <rhodes/core/kernels.hpp>
 #include <rhodes/core/tuning.hpp>
 #include <rhodes/core/vectorise.hpp>
 #include <rhodes/core/view.hpp>
@@ -155,14 +156,6 @@ inline launch_shape thread_per_item(index_t count) {
   return {.blocks = divide_up(count, tuning::block_threads), .threads = tuning::block_threads};
 }
 
-#ifdef __CUDACC__
-template <class Body>
-__global__ void for_each_kernel(index_t count, const __grid_constant__ Body body) {
-  const index_t i = index_t{blockIdx.x} * blockDim.x + threadIdx.x;
-  if (i < count) body(i);
-}
-#endif
-
 }  // namespace detail
 
 template <class Body, class Compiler>
@@ -170,7 +163,7 @@ void context::for_each(index_t count, const Body& body) const {
   if (count <= 0) return;
   if (on_gpu()) {
 #ifdef __CUDACC__
-    const auto kernel = reinterpret_cast<detail::kernel_handle>(&detail::for_each_kernel<Body>);
+    const auto kernel = RHODES_KERNEL(detail::for_each_kernel<Body>);
     return detail::gpu_of(*this).launch(kernel, detail::thread_per_item(count), count, body);
 #else
     detail::throw_compiled_for_cpu();

@@ -102,6 +102,14 @@ class cuda_backend final : public gpu_backend {
     return {memory, cudaFreeHost};
   }
 
+  std::shared_ptr<void> allocate_lasting(std::size_t bytes) override {
+    const on_card guard(card_);
+    void* memory = nullptr;
+    if (cudaMalloc(&memory, bytes) == cudaSuccess) return {memory, cudaFree};
+    cudaGetLastError();
+    throw memory_error(text("the GPU has no room for ", bytes_text(static_cast<double>(bytes))));
+  }
+
   void* allocate(std::size_t bytes) override {
     if (bytes > total_memory_) return nullptr;
     const on_card guard(card_);
@@ -148,27 +156,27 @@ class cuda_backend final : public gpu_backend {
   void launch_packed(kernel_handle kernel, launch_shape shape, const void** arguments) override {
     const on_card guard(card_);
     const auto start = shape.cooperative ? cudaLaunchCooperativeKernel : cudaLaunchKernel;
-    check_cuda(start(kernel, dim3(shape.blocks), dim3(shape.threads), const_cast<void**>(arguments),
-                     shape.shared_bytes, stream_),
+    check_cuda(start(kernel.get(), dim3(shape.blocks), dim3(shape.threads),
+                     const_cast<void**>(arguments), shape.shared_bytes, stream_),
                "launching a kernel");
   }
 
   [[nodiscard]] index_t resident_blocks(kernel_handle kernel, launch_shape shape) override {
     const on_card guard(card_);
     cudaFuncAttributes attributes{};
-    check_cuda(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
+    check_cuda(cudaFuncGetAttributes(&attributes, kernel.get()), "loading a kernel");
     if (shape.threads > attributes.maxThreadsPerBlock) return 0;
     const std::size_t shared_limit =
         properties_.shared_bytes_per_block - attributes.sharedSizeBytes;
     if (shape.shared_bytes > shared_limit) return 0;
     // NOLINTNEXTLINE(modernize-use-integer-sign-comparison)
     if (shape.shared_bytes > static_cast<std::size_t>(attributes.maxDynamicSharedSizeBytes)) {
-      check_cuda(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+      check_cuda(cudaFuncSetAttribute(kernel.get(), cudaFuncAttributeMaxDynamicSharedMemorySize,
                                       static_cast<int>(shared_limit)),
                  "raising a kernel's shared memory");
     }
     int blocks = 0;
-    check_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, shape.threads,
+    check_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel.get(), shape.threads,
                                                              shape.shared_bytes),
                "sizing a launch");
     return index_t{blocks} * properties_.multiprocessors;
@@ -177,7 +185,7 @@ class cuda_backend final : public gpu_backend {
   [[nodiscard]] std::size_t spilled_bytes(kernel_handle kernel) override {
     const on_card guard(card_);
     cudaFuncAttributes attributes{};
-    check_cuda(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
+    check_cuda(cudaFuncGetAttributes(&attributes, kernel.get()), "loading a kernel");
     return attributes.localSizeBytes;
   }
 
@@ -232,7 +240,7 @@ class cuda_backend final : public gpu_backend {
     check_cuda(cudaGetDeviceProperties(&card, card_), "reading the card's properties");
     const std::string name = text(card.name, ", sm_", card.major, card.minor);
     cudaFuncAttributes attributes{};
-    if (const cudaError_t status = cudaFuncGetAttributes(&attributes, probe_kernel())) {
+    if (const cudaError_t status = cudaFuncGetAttributes(&attributes, probe_kernel().get())) {
       cudaGetLastError();
       throw device_error(
           text("this build cannot run on the ", name, " (", cudaGetErrorString(status), ")"));
@@ -241,7 +249,9 @@ class cuda_backend final : public gpu_backend {
     properties_ = {.multiprocessors = card.multiProcessorCount,
                    .cooperative_launch = card.cooperativeLaunch != 0,
                    .shared_bytes_per_block = card.sharedMemPerBlockOptin,
-                   .cache_bytes = static_cast<std::size_t>(card.l2CacheSize)};
+                   .cache_bytes = static_cast<std::size_t>(card.l2CacheSize),
+                   .architecture = 10 * card.major + card.minor,
+                   .card = card_};
     description_ = text("GPU (", name, ", ", bytes_text(static_cast<double>(total_memory_)), ")");
   }
 
@@ -324,6 +334,16 @@ class cuda_backend final : public gpu_backend {
 
 std::unique_ptr<gpu_backend> open_gpu(std::optional<CUstream_st*> stream) {
   return std::make_unique<cuda_backend>(stream);
+}
+
+std::shared_ptr<void> load_kernel(const std::string& cubin, const std::string& symbol) {
+  cudaLibrary_t loaded = nullptr;
+  check_cuda(cudaLibraryLoadData(&loaded, cubin.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
+             "loading a compiled kernel");
+  const std::shared_ptr<void> library(loaded, cudaLibraryUnload);
+  cudaKernel_t kernel = nullptr;
+  check_cuda(cudaLibraryGetKernel(&kernel, loaded, symbol.c_str()), "loading a compiled kernel");
+  return {library, kernel};
 }
 
 }  // namespace rhodes::detail

@@ -6,6 +6,6 @@ __global__ void nothing() {}
 }  // namespace
 
 // If the driver can load this kernel, the build has code for the card.
-kernel_handle probe_kernel() { return reinterpret_cast<kernel_handle>(&nothing); }
+kernel_handle probe_kernel() { return reinterpret_cast<const void*>(&nothing); }
 
 }  // namespace rhodes::detail

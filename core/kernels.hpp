@@ -20,6 +20,19 @@ __device__ __forceinline__ X* dynamic_shared() {
   extern __shared__ __align__(16) unsigned char shared_bytes[];
   return reinterpret_cast<X*>(shared_bytes);
 }
+
+template <class Body>
+__global__ void for_each_kernel(index_t count, const __grid_constant__ Body body) {
+  const index_t i = index_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  if (i < count) body(i);
+}
 #endif
+
+/// The same for the CPU, for the items in [first, last).
+template <class Body>
+void for_each_in(const void* body, index_t first, index_t last) {
+  const Body copy = *static_cast<const Body*>(body);
+  for (index_t i = first; i < last; ++i) copy(i);
+}
 
 }  // namespace rhodes::detail

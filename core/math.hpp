@@ -68,11 +68,16 @@ RHODES_UNARY(atan)
 RHODES_UNARY(sinh)
 RHODES_UNARY(cosh)
 RHODES_UNARY(tanh)
+RHODES_UNARY(asinh)
+RHODES_UNARY(acosh)
+RHODES_UNARY(atanh)
 RHODES_UNARY(exp)
 RHODES_UNARY(expm1)
 RHODES_UNARY(log)
 RHODES_UNARY(log1p)
 RHODES_UNARY(erf)
+RHODES_UNARY(erfc)
+RHODES_UNARY(cbrt)
 RHODES_BINARY(pow)
 RHODES_BINARY(atan2)
 
@@ -99,6 +104,14 @@ RHODES_INLINE T sqrt(T x) {
     return ::sqrtf(x);
   else
     return ::sqrt(x);
+}
+
+template <real T>
+RHODES_INLINE T floor(T x) {
+  if constexpr (sizeof(T) == sizeof(float))
+    return ::floorf(x);
+  else
+    return ::floor(x);
 }
 
 template <real T>

@@ -13,6 +13,10 @@ namespace {
 
 std::unique_ptr<gpu_backend> open_gpu(std::optional<CUstream_st*> /*stream*/) { refuse(); }
 
+std::shared_ptr<void> load_kernel(const std::string& /*cubin*/, const std::string& /*symbol*/) {
+  refuse();
+}
+
 template <real T>
 matrix_product<T> cusparse_product(const context& /*ctx*/, const sparse_matrix<T>& /*a*/) {
   refuse();

@@ -107,7 +107,7 @@ void choose_way(route<T>& chosen, rhs<T>& model, const recipe& used, const solve
                                  ? plan_fixed_runs(model, used, options, chosen.acting.noise)
                                  : resident_plan();
   const member_plan members =
-      chosen.acting.any() ? member_plan() : plan_kernel(model, used, options);
+      chosen.acting.any() || runs.possible ? member_plan() : plan_kernel(model, used, options);
   if (runs.possible && may_stay) {
     chosen.way = resident_stepping<T>(*used.runge_kutta, runs);
   } else if (members.possible && may_stay) {

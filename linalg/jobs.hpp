@@ -17,8 +17,8 @@ struct number_format {
   /// A pivot that should be zero is nearly always left with less than this share of its terms.
   static constexpr T residue = single ? 0x1p-16 : 0x1p-41;
   static constexpr T least_normal = single ? 0x1p-126 : 0x1p-1022;
-  static constexpr T infinity = __builtin_huge_val();
-  static constexpr T nan = __builtin_nan("");
+  static constexpr T infinity = detail::infinity;
+  static constexpr T nan = no_number;
 };
 
 template <real T>

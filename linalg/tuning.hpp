@@ -12,6 +12,9 @@ struct square {};
 template <class... Squares>
 struct team_shapes {};
 
+/// Of a block that holds such teams.
+RHODES_FN constexpr int team_threads(int side) { return side < 8 ? 64 : side * side; }
+
 namespace tuning {
 
 /// A matrix takes the first shape that holds it. A triangle needs one more row, for y.
@@ -40,7 +43,7 @@ inline constexpr int sides_together = 32 / sizeof(T);
 /// A multiprocessor's share of blocks whose threads each hold this many bytes of a matrix, or 0 for
 /// the compiler's choice. Near a step in the count of registers, a few spills cost less than a
 /// block.
-RHODES_FN constexpr int least_blocks(int threads, std::size_t bytes) {
+RHODES_FN constexpr int least_blocks(int threads, index_t bytes) {
   return bytes < 320 || bytes > 512 ? 0 : 65536 / threads / (bytes <= 400 ? 128 : 168);
 }
 

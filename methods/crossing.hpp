@@ -32,8 +32,8 @@ RHODES_INLINE int sign_of(double value, int if_zero) {
 
 /// What is known of g at one time.
 struct watch {
-  double time = __builtin_nan("");
-  double value = __builtin_nan("");
+  double time = no_number;
+  double value = no_number;
   double rate = 0;  ///< In the direction of the solve.
   /// Just after its event, a value this small counts as zero. It is negative at other times.
   double residual = -1;

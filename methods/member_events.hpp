@@ -45,7 +45,7 @@ class member_events {
     double cut = step.end;
     fires_ = false;
     for (int e = 0; e < Count; ++e) {
-      double times[2] = {__builtin_nan("")};
+      double times[2] = {no_number};
       const auto g = [&](double t) {
         return double{problem_.event_values(stepper.at(x, step, t), t)[e]};
       };
@@ -53,7 +53,7 @@ class member_events {
       found_[e] = times[0];
       if (run_.leg.reaches(cut, found_[e])) cut = found_[e];
     }
-    return finite ? cut : __builtin_nan("");
+    return finite ? cut : no_number;
   }
 
   [[nodiscard]] RHODES_INLINE bool fires() const { return fires_; }

@@ -6,8 +6,6 @@
 
 namespace rhodes::detail {
 
-inline constexpr double infinity = __builtin_huge_val();
-
 RHODES_INLINE bool is_finite(double x) { return abs(x) < infinity; }
 
 // Step control needs only a few digits, and in full these would cost a small system more than f.

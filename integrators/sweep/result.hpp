@@ -39,6 +39,15 @@ class gathered {
     return host_;
   }
 
+  /// Into either memory. It waits.
+  void copy_to(X* to) const {
+    if (!context_) return;
+    if (!host_.empty()) copy_bytes(*context_, host_.data(), to, host_.size() * sizeof(X));
+    if (waiting_.size() > 0)
+      copy_bytes(*context_, waiting_.data(), to + host_.size(), waiting_.size() * sizeof(X));
+    context_->synchronize();
+  }
+
  private:
   std::optional<context> context_;
   mutable buffer<X> waiting_;
@@ -78,6 +87,13 @@ class sweep_result {
   /// The last good state of each, member after member. Empty unless they are kept.
   [[nodiscard]] const std::vector<T>& final_states() const { return states_.all(); }
   [[nodiscard]] std::span<const T> final_state(index_t member) const;
+  /// Copies them all to the context's memory, with no trip to the host, or to the host's. Throws
+  /// `input_error` for a view of another size.
+  void copy_final_states(view<T> to) const {
+    detail::require(to.size() == size_ * values_, "the final states have ", size_ * values_,
+                    " values, not ", to.size());
+    states_.copy_to(to.data());
+  }
   /// At `times[save]`. It is NaN if the member had ended by then.
   [[nodiscard]] std::span<const T> saved(index_t member, index_t save) const;
   /// For each member. Throws `input_error` for a name that the sweep did not have.

@@ -12,7 +12,7 @@ namespace rhodes::detail {
 template <int Side>
 struct team {
   static constexpr int size = Side * Side;
-  static constexpr int block_threads = size < 64 ? 64 : size;
+  static constexpr int block_threads = team_threads(Side);
   static constexpr int per_block = block_threads / size;
   static constexpr int warps = block_threads / warp_lanes;
 

@@ -16,10 +16,7 @@ inline namespace RHODES_COMPILER {
 template <class Loop, class Job>
 compiled_loop<Job> compile_loop() {
   static_assert(sizeof(Loop) == sizeof(Job));
-  return {RHODES_KERNEL(for_each_kernel<Loop>), [](const void* job, index_t first, index_t last) {
-            const Loop loop{*static_cast<const Job*>(job)};
-            for (index_t item = first; item < last; ++item) loop(item);
-          }};
+  return {RHODES_KERNEL(for_each_kernel<Loop>), &for_each_in<Loop>};
 }
 
 /// `hyperparameters` are for a function that does not name its own.
@@ -44,11 +41,9 @@ covariance_program<T> compile_covariance(const Covariance& function,
 #ifdef __CUDACC__
   program.on_chip = first_that_holds(
       observations + 1, tuning::likelihood_teams{}, [&]<int Side, int Tiles>(square<Side, Tiles>) {
-        using crew = team<Side>;
-        const std::size_t values = likelihood_team<Covariance, T, Side, Tiles>::parked_values +
-                                   crew::per_block * program.hyperparameters.size();
-        return team_kernel{RHODES_KERNEL(likelihood_kernel<Covariance, T, Side, Tiles>),
-                           crew::block_threads, crew::per_block, values * sizeof(T)};
+        return likelihood_launch<T, Side, Tiles>(
+            RHODES_KERNEL(likelihood_kernel<Covariance, T, Side, Tiles>),
+            program.hyperparameters.size());
       });
 #endif
   return program;

@@ -6,6 +6,11 @@
 
 namespace rhodes::detail {
 
+/// The entries of K that a block of `likelihood_kernel` passes through shared memory.
+RHODES_FN constexpr int parked_entries(int side, int tiles) {
+  return tiles * (tiles + 1) / 2 * team_threads(side);
+}
+
 /// What is known of one hyperparameter's logarithm.
 template <real T>
 struct log_limits {

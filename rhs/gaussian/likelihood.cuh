@@ -15,7 +15,7 @@ struct likelihood_team {
   using matrix = triangle<T, Side, Tiles>;
   using crew = team<Side>;
   using calls = covariance_calls<Covariance, T>;
-  static constexpr int parked_values = Tiles * (Tiles + 1) / 2 * crew::block_threads;
+  static constexpr int parked_values = parked_entries(Side, Tiles);
   // A function that is put together at run time is too long to repeat.
   static constexpr int interleaved = calls::count > 0 ? 2 : 1;
 

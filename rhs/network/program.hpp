@@ -14,15 +14,15 @@ namespace rhodes::detail {
 /// A job from jobs.hpp, for either device.
 template <class Arguments>
 struct compiled_job {
-  void (*cpu)(const Arguments& arguments, int first, int last) = nullptr;
+  cpu_handle<const Arguments&, int, int> cpu = nullptr;  ///< For the items in [first, last).
   kernel_handle gpu = nullptr;
 
   /// Does the items [0, count), of which each takes about `work` on the CPU.
   void run(const context& ctx, int count, const Arguments& arguments, index_t work = 1) const {
     if (count == 0) return;
     if (ctx.on_gpu()) return gpu_of(ctx).launch(gpu, thread_per_item(count), count, arguments);
-    const auto do_range = [&](index_t first, index_t last) {
-      cpu(arguments, static_cast<int>(first), static_cast<int>(last));
+    const auto do_range = [&, job = cpu.get()](index_t first, index_t last) {
+      job(arguments, static_cast<int>(first), static_cast<int>(last));
     };
     for_each_range(ctx, count, divide_up(tuning::cpu_network_grain, work), do_range);
   }

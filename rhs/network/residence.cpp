@@ -36,34 +36,39 @@ residence<T>::residence(const network_problem& problem, const coupling_kernels<T
   if (nodes_ <= most_resident_threads && problem.graph.links <= tuning::most_edges_in_one_block) {
     shape_ = {.threads = whole_warps(nodes_),
               .shared_bytes = 2 * nodes_ * shown_width_ * sizeof(T)};
-    kernel_ = kernels.block_resident;
-    member_kernel_ = kernels.block_members;
-    noisy_kernel_ = kernels.block_noisy;
-    if (gpu.resident_blocks(kernel_, shape_) > 0) return;
+    plain_.kernel = kernels.block_resident;
+    adaptive_.kernel = kernels.block_members;
+    noisy_.kernel = kernels.block_noisy;
+    constexpr std::size_t declared = 1024;  // More than the kernel's own shared memory.
+    if (shape_.shared_bytes + declared <= gpu.properties().shared_bytes_per_block) return;
   }
   // One block on each multiprocessor, since a barrier's cost grows with the blocks.
   const int threads = whole_warps(divide_up(nodes_, gpu.properties().multiprocessors));
   shape_ = {.blocks = divide_up(nodes_, threads), .threads = threads, .cooperative = true};
-  kernel_ = kernels.grid_resident;
-  member_kernel_ = kernels.grid_members;
-  noisy_kernel_ = kernels.grid_noisy;
-  if (threads > most_resident_threads || !gpu.properties().cooperative_launch ||
-      gpu.resident_blocks(kernel_, shape_) < shape_.blocks) {
+  plain_.kernel = kernels.grid_resident;
+  adaptive_.kernel = kernels.grid_members;
+  noisy_.kernel = kernels.grid_noisy;
+  if (threads > most_resident_threads || !gpu.properties().cooperative_launch)
     rule_out("the card cannot hold a thread for every node at once");
-  }
+}
+
+template <real T>
+index_t residence<T>::at_once(const variant& which) const {
+  if (!which.at_once)
+    which.at_once = gpu_of(context_).resident_blocks(which.kernel, shape_) / shape_.blocks;
+  return *which.at_once;
 }
 
 template <real T>
 void residence<T>::rule_out(std::string reason) {
-  if (kernel_ != nullptr) why_not_ = std::move(reason);
-  kernel_ = nullptr;
+  if (plain_.kernel != nullptr) why_not_ = std::move(reason);
+  plain_.kernel = nullptr;
 }
 
 template <real T>
 void residence<T>::take_workspace(const incoming_links& links) {
   const std::size_t bytes = shown_width_ * sizeof(T);
   if (scope() == resident_scope::none) return;
-  members_at_once_ = gpu_of(context_).resident_blocks(member_kernel_, shape_) / shape_.blocks;
   if (scope() == resident_scope::grid) {
     exchange_ = buffer<T>(context_, 2 * nodes_ * shown_width_);
     block_sums_ = buffer<double>(context_, 2 * shape_.blocks);
@@ -94,11 +99,11 @@ void residence<T>::spread() {
 
 template <real T>
 resident_plan residence<T>::plan(const tableau& method, bool is_noisy) const {
-  if (kernel_ == nullptr) return {.reason = why_not_};
+  if (plain_.kernel == nullptr) return {.reason = why_not_};
   if (!method.is_chain())
     return {.reason = "of the fixed steps only euler, heun, sra1 and rk4 run resident"};
-  if (is_noisy && gpu_of(context_).resident_blocks(noisy_kernel_, shape_) < shape_.blocks)
-    return {.reason = "the kernel with noise does not fit the card"};
+  if (at_once(is_noisy ? noisy_ : plain_) == 0)
+    return {.reason = "the resident kernel does not fit the card"};
   const index_t affordable = tuning::most_serial_edges_per_run / std::max(max_degree_, 1);
   return {.possible = true,
           .reason = where(shape_),
@@ -107,18 +112,18 @@ resident_plan residence<T>::plan(const tableau& method, bool is_noisy) const {
 
 template <real T>
 member_plan residence<T>::plan_members(const recipe& method) const {
-  if (kernel_ == nullptr) return {.reason = why_not_};
-  if (members_at_once_ == 0)
-    return {.reason = "the kernel with adaptive steps does not fit the card"};
+  if (plain_.kernel == nullptr) return {.reason = why_not_};
   const tableau whole = method.runge_kutta ? with_end_slope(*method.runge_kutta) : tableau();
   if (!whole.interpolates || whole.extra_stages > 0 ||
       (whole.error_order > 0 && whole.is_blind_to_time()))
     return {.reason = method.name + " does not run resident"};
+  if (at_once(adaptive_) == 0)
+    return {.reason = "the kernel with adaptive steps does not fit the card"};
   constexpr index_t nanoseconds_per_edge = 500;
   return {.possible = true,
           .reason = where(shape_),
-          .most_members = shape_.cooperative ? 1 : 64 * members_at_once_,
-          .side_by_side = members_at_once_,
+          .most_members = shape_.cooperative ? 1 : 64 * at_once(adaptive_),
+          .side_by_side = at_once(adaptive_),
           .attempt_work = nanoseconds_per_edge * (max_degree_ + 4) * whole.stages,
           .prefers_lockstep = method.error_order == 0 && method.runge_kutta->is_chain()};
 }
@@ -133,7 +138,7 @@ launch_shape residence<T>::shape_for(index_t members) const {
 template <real T>
 resident_network<T> residence<T>::placed(resident_network<T> network, index_t members) {
   // The search changes no result, and many members repay it at once.
-  if (unspread_.nodes() > 0 && members > members_at_once_) spread();
+  if (unspread_.nodes() > 0 && members > 1 && members > at_once(adaptive_)) spread();
   network.exchange = exchange_.data();
   network.block_sums = block_sums_.data();
   if (is_spread_) {
@@ -147,9 +152,9 @@ template <real T>
 void residence<T>::run(forced_arguments<T> arguments, index_t members) {
   arguments.network = placed(arguments.network, members);
   if (arguments.forced.is_noisy())
-    gpu_of(context_).launch(noisy_kernel_, shape_for(members), arguments);
+    gpu_of(context_).launch(noisy_.kernel, shape_for(members), arguments);
   else
-    gpu_of(context_).launch<resident_arguments<T>>(kernel_, shape_for(members), arguments);
+    gpu_of(context_).launch<resident_arguments<T>>(plain_.kernel, shape_for(members), arguments);
   // It costs nothing while the card is busy for longer.
   const index_t evaluations = arguments.chain.steps.count * arguments.chain.stages;
   if (unspread_.nodes() > 0 && evaluations >= tuning::fewest_evaluations_to_spread) spread();
@@ -158,7 +163,7 @@ void residence<T>::run(forced_arguments<T> arguments, index_t members) {
 template <real T>
 void residence<T>::run(const resident_network<T>& network, const tableau& method,
                        const member_run<T>& members) {
-  gpu_of(context_).launch(member_kernel_, shape_for(members.count),
+  gpu_of(context_).launch(adaptive_.kernel, shape_for(members.count),
                           resident_member_arguments<T>{placed(network, members.count), members,
                                                        with_end_slope(method)});
   if (unspread_.nodes() > 0 && !members.restarts) spread();

@@ -21,7 +21,7 @@ class residence {
   residence(const network_problem& problem, const coupling_kernels<T>& kernels);
 
   [[nodiscard]] resident_scope scope() const {
-    if (kernel_ == nullptr) return resident_scope::none;
+    if (plain_.kernel == nullptr) return resident_scope::none;
     return shape_.cooperative ? resident_scope::grid : resident_scope::block;
   }
   void rule_out(std::string reason);
@@ -34,6 +34,13 @@ class residence {
   void run(const resident_network<T>& network, const tableau& method, const member_run<T>& members);
 
  private:
+  struct variant {
+    kernel_handle kernel = nullptr;
+    mutable std::optional<index_t> at_once{};
+  };
+
+  /// The members that the card holds. Asking compiles a text model's kernel, so it is put off.
+  [[nodiscard]] index_t at_once(const variant& which) const;
   resident_network<T> placed(resident_network<T> network, index_t members);
   [[nodiscard]] launch_shape shape_for(index_t members) const;
   void spread();
@@ -43,11 +50,10 @@ class residence {
   int shown_width_;
   index_t nodes_;
   std::string why_not_;
-  kernel_handle kernel_ = nullptr;
-  kernel_handle member_kernel_ = nullptr;
-  kernel_handle noisy_kernel_ = nullptr;
+  variant plain_;
+  variant adaptive_;
+  variant noisy_;
   launch_shape shape_;
-  index_t members_at_once_ = 0;
   buffer<double> block_sums_;
   buffer<T> exchange_;
   incoming_links unspread_;  // Empty once spread over the banks, or if that would not pay.

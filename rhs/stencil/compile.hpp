@@ -2,6 +2,7 @@
 #pragma once
 
 #include <rhodes/rhs/stencil/program.hpp>
+#include <rhodes/rhs/stencil/trip_shapes.hpp>
 
 #ifdef __CUDACC__
 #include <rhodes/rhs/stencil/kernels/march.cuh>
@@ -35,23 +36,6 @@ struct probing : Scheme {
   [[nodiscard]] RHODES_FN T number(int /*slot*/) const { return 1; }
 };
 
-template <class Scheme, int Stages, bool Marches>
-struct tuned_shape {
-  static constexpr stencil_size size{Scheme::dimensions,
-                                     count_fields<typename Scheme::equations_type>,
-                                     Scheme::radius,
-                                     Scheme::corners,
-                                     sizeof(typename Scheme::value_type),
-                                     has_boundary_value<Scheme>};
-  static constexpr trip_shape value =
-      Marches ? tuning::march_shape_for(Stages, size) : tuning::tile_shape_for(Stages, size);
-};
-
-template <class Scheme>
-struct noisy_shape {
-  static constexpr trip_shape value = tuning::noisy_shape_for(tuned_shape<Scheme, 1, true>::size);
-};
-
 inline namespace RHODES_COMPILER {
 
 template <class Scheme, int Sweep, class Equations, class T>
@@ -77,9 +61,8 @@ template <class Scheme, class Shape, class T>
 void compile_trip([[maybe_unused]] stencil_program<T>& program) {
 #ifdef __CUDACC__
   using equations = typename Scheme::equations_type;
-  // A kernel's arguments may take 4 KiB in all.
   if constexpr (Shape::value.levels > 0 && sweeps<equations>::last == 0 &&
-                sizeof(trip_arguments<T>) + sizeof(equations) <= 4096) {
+                sizeof(equations) <= most_trip_equation_bytes<T>) {
     using plan = trip_plan<Scheme, Shape>;
     if constexpr (plan::lag > 0)
       program.trips.push_back({Shape::value, RHODES_KERNEL(march_kernel<plan, T, equations>)});

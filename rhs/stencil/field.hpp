@@ -11,7 +11,7 @@ namespace detail {
 
 template <class T>
 RHODES_INLINE T not_a_number() {
-  return static_cast<T>(__builtin_nan(""));
+  return static_cast<T>(no_number);
 }
 
 template <class Equations>

@@ -111,16 +111,15 @@ trip_shape fit_tile(const trip_shape& most, const domain<T>& where, int fields,
 template <real T>
 marching<T>::marching(const context& ctx, const stencil_program<T>& program, const domain<T>& where)
     : context_(ctx),
+      where_(where),
       fields_(static_cast<int>(program.derivative.results.size())),
-      why_not_(obstacle(ctx, program, where)) {
-  if (!why_not_.empty()) return;
-  for (const compiled_trip& compiled : program.trips)
-    add_launcher(compiled, with_walls(where, fields_), where);
-}
+      why_not_(obstacle(ctx, program, where)),
+      untried_(program.trips) {}
 
 template <real T>
-void marching<T>::add_launcher(compiled_trip compiled, trip_arguments<T> arguments,
-                               const domain<T>& where) {
+void marching<T>::add_launcher(compiled_trip compiled) const {
+  const domain<T>& where = where_;
+  trip_arguments<T> arguments = with_walls(where, fields_);
   gpu_backend& gpu = gpu_of(context_);
   const int multiprocessors = gpu.properties().multiprocessors;
   trip_shape& tile = compiled.shape;
@@ -148,11 +147,17 @@ void marching<T>::add_launcher(compiled_trip compiled, trip_arguments<T> argumen
 
 template <real T>
 auto marching<T>::find(const tableau& method, bool is_noisy) const -> const launcher* {
-  for (const launcher& each : launchers_) {
-    const trip_shape& shape = each.compiled.shape;
-    if (shape.stages == method.solution_stages() && shape.is_noisy == is_noisy) return &each;
+  const auto suits = [&](const compiled_trip& each) {
+    return each.shape.stages == method.solution_stages() && each.shape.is_noisy == is_noisy;
+  };
+  while (true) {
+    const auto found = std::ranges::find_if(launchers_, suits, &launcher::compiled);
+    if (found != launchers_.end()) return &*found;
+    const auto next = std::ranges::find_if(untried_, suits);
+    if (next == untried_.end()) return nullptr;
+    add_launcher(*next);
+    untried_.erase(next);
   }
-  return nullptr;
 }
 
 template <real T>

@@ -9,6 +9,7 @@ namespace rhodes::detail {
 template <real T>
 class marching {
  public:
+  /// `where` must outlive this.
   marching(const context& ctx, const stencil_program<T>& program, const domain<T>& where);
 
   [[nodiscard]] resident_plan plan(const tableau& method, bool is_noisy) const;
@@ -22,13 +23,16 @@ class marching {
     trip_arguments<T> arguments;
   };
 
-  void add_launcher(compiled_trip compiled, trip_arguments<T> arguments, const domain<T>& where);
+  void add_launcher(compiled_trip compiled) const;
   [[nodiscard]] const launcher* find(const tableau& method, bool is_noisy) const;
 
   context context_;
+  const domain<T>& where_;
   int fields_;
   std::string why_not_;
-  std::vector<launcher> launchers_;
+  // Trying a text model's kernel compiles it, so each waits until a method needs it.
+  mutable std::vector<compiled_trip> untried_;
+  mutable std::vector<launcher> launchers_;
 };
 
 }  // namespace rhodes::detail

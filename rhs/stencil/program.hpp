@@ -14,7 +14,7 @@ template <class T>
 struct compiled_sweep {
   pass_kind kind = pass_kind::cell;
   std::vector<std::string> results{};
-  void (*cpu)(const sweep_arguments<T>&, const brick&) = nullptr;
+  cpu_handle<const sweep_arguments<T>&, const brick&> cpu = nullptr;
   kernel_handle gpu = nullptr;
   int cells_per_thread = 1;
   kernel_handle noisy_gpu = nullptr;  ///< With a thread for each cell. A pass has none.

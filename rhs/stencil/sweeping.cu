@@ -65,6 +65,7 @@ void sweep_on_cpu(const context& ctx, const compiled_sweep<T>& sweep,
   const index_t bricks[] = {divide_up(cells[0], size[0]), divide_up(cells[1], size[1]),
                             divide_up(cells[2], size[2])};
   const index_t grain = divide_up(tuning::cpu_grain, index_t{size[0]} * size[1] * size[2]);
+  const auto sweep_brick = sweep.cpu.get();
   for_each_range(ctx, bricks[0] * bricks[1] * bricks[2], grain, [&](index_t first, index_t last) {
     for (index_t number = first; number < last; ++number) {
       brick part{};
@@ -73,7 +74,7 @@ void sweep_on_cpu(const context& ctx, const compiled_sweep<T>& sweep,
         part.first[axis] = static_cast<int>(rest % bricks[axis]) * size[axis];
         part.end[axis] = std::min(cells[axis], part.first[axis] + size[axis]);
       }
-      sweep.cpu(arguments, part);
+      sweep_brick(arguments, part);
     }
   });
 }

@@ -2,16 +2,14 @@
 #pragma once
 
 #include <rhodes/rhs/system/jobs.hpp>
+#include <rhodes/rhs/system/program.hpp>
 
 namespace rhodes::detail {
 inline namespace RHODES_COMPILER {
 
 template <class Job>
 system_job<typename Job::arguments> compile_system_job() {
-  const auto on_cpu = [](const typename Job::arguments& arguments, index_t first, index_t last) {
-    for (index_t i = first; i < last; ++i) Job::run(arguments, i);
-  };
-  return {on_cpu, RHODES_KERNEL(system_kernel<Job>)};
+  return {&system_loop<Job>, RHODES_KERNEL(system_kernel<Job>)};
 }
 
 template <class Equations, class T, class Stepper>
@@ -23,7 +21,7 @@ template <class Equations, real T>
 system_program<T> compile_system(const Equations& equations) {
   using problem = system_problem<Equations, T>;
   constexpr int n = problem::n;
-  static_assert(n >= 1 && n <= 256,
+  static_assert(n >= 1 && n <= most_system_variables,
                 "a system has 1 to 256 variables: make a larger one a network or a stencil");
   static_assert(problem::events <= most_equation_events, "a system has at most 16 events");
 

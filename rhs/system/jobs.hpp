@@ -3,8 +3,8 @@
 
 #include <rhodes/core/kernels.hpp>
 #include <rhodes/methods/member_loop.hpp>
+#include <rhodes/rhs/system/kernel_arguments.hpp>
 #include <rhodes/rhs/system/problem.hpp>
-#include <rhodes/rhs/system/program.hpp>
 
 namespace rhodes::detail {
 
@@ -78,6 +78,11 @@ struct evaluating_job {
       store_fields(given.at.out + i * n, 1, 0, problem.f(x, t));
   }
 };
+
+template <class Job>
+void system_loop(const typename Job::arguments& arguments, index_t first, index_t last) {
+  for (index_t i = first; i < last; ++i) Job::run(arguments, i);
+}
 
 #ifdef __CUDACC__
 template <class Job>

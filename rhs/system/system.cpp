@@ -21,8 +21,9 @@ void run_job(const context& ctx, const detail::system_job<Arguments>& job, index
   if (ctx.on_gpu())
     return detail::gpu_of(ctx).launch(job.gpu, {detail::divide_up(count, threads), threads}, count,
                                       arguments);
-  detail::for_each_range(ctx, count, grain,
-                         [&](index_t first, index_t last) { job.cpu(arguments, first, last); });
+  detail::for_each_range(ctx, count, grain, [&, loop = job.cpu.get()](index_t first, index_t last) {
+    loop(arguments, first, last);
+  });
 }
 
 detail::equations_image with_numbers_only(detail::equations_image image) {

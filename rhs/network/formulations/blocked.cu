@@ -144,7 +144,7 @@ class posting final : public engine<T> {
   }
 
  private:
-  static kernel_handle kernel() { return reinterpret_cast<kernel_handle>(&post_kernel<T>); }
+  static kernel_handle kernel() { return reinterpret_cast<const void*>(&post_kernel<T>); }
 
   std::vector<post_run> plan_runs(int nodes) const {
     std::vector<post_run> runs;

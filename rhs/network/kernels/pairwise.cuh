@@ -16,7 +16,7 @@ __device__ __forceinline__ T pair_weight(const stage_arguments<T>& arguments, in
   if (arguments.dense.matrix != nullptr) {
     return arguments.dense.matrix[index_t{target} * links.nodes + source];
   }
-  return source != target || links.has_diagonal() ? of_row : T(__builtin_nanf(""));
+  return source != target || links.has_diagonal() ? of_row : T(no_number);
 }
 
 template <class Coupling, class T>

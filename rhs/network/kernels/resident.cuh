@@ -7,6 +7,7 @@
 #include <rhodes/core/warp.cuh>
 #include <rhodes/methods/member_loop.hpp>
 #include <rhodes/rhs/network/gather.hpp>
+#include <rhodes/rhs/network/kernel_arguments.hpp>
 
 #include <cooperative_groups.h>
 

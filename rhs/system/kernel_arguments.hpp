@@ -1,0 +1,43 @@
+// What a system's kernels are given.
+#pragma once
+
+#include <rhodes/methods/chain.hpp>
+#include <rhodes/methods/member_run.hpp>
+#include <rhodes/methods/noise.hpp>
+#include <rhodes/methods/rosenbrock.hpp>
+
+namespace rhodes::detail {
+
+inline constexpr int most_system_variables = 256;
+
+namespace tuning {
+// Measured on an H100.
+inline constexpr int system_threads = 128;
+/// The most variables for which a step's slopes, or a Jacobian, stay in registers.
+inline constexpr int most_variables_unrolled = 16;
+inline constexpr int most_variables_factored = 8;
+inline constexpr int most_slope_bytes_for_four_blocks = 168;
+}  // namespace tuning
+
+template <class T, class Method>
+struct stepping_arguments {
+  member_run<T> run;
+  Method method;
+};
+
+template <class T>
+struct noisy_arguments {
+  member_equations equations;
+  chain_run<T> chain;
+  step_noise<T> noise;
+  const T* from;
+  T* to;
+};
+
+template <class T>
+struct evaluating_arguments {
+  member_points<T> at;
+  stage_time time;  ///< Of all members, if they have none of their own.
+};
+
+}  // namespace rhodes::detail
