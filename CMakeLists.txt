@@ -4,6 +4,7 @@ project(rhodes VERSION 0.1.0 DESCRIPTION "Ordinary differential equations on a G
 set(RHODES_CUDA AUTO CACHE STRING "Build the GPU code: ON, OFF, or AUTO (if nvcc is found)")
 option(RHODES_TESTS "Build the tests and examples" OFF)
 option(RHODES_BENCH "Build the benchmarks" OFF)
+option(RHODES_PYTHON "Build the Python package" OFF)
 option(RHODES_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -147,7 +148,8 @@ set_target_properties(rhodes PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(rhodes PUBLIC
   $<BUILD_INTERFACE:${rhodes_include_dir}> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(rhodes PUBLIC cxx_std_20)
-target_link_libraries(rhodes PUBLIC Boost::headers PRIVATE OpenMP::OpenMP_CXX rhodes::file_libraries)
+target_link_libraries(rhodes PUBLIC Boost::headers PRIVATE OpenMP::OpenMP_CXX rhodes::file_libraries
+  ${CMAKE_DL_LIBS})
 # A shared library is linked only to programs that call it, so the others start without it.
 target_link_options(rhodes INTERFACE $<HOST_LINK:LINKER:--as-needed>)
 # Only the library's own sources see Eigen, so a program that links it does not need Eigen.
@@ -167,22 +169,34 @@ if(rhodes_with_cuda)
   set_source_files_properties(core/cublas.cpp core/cusolver.cpp core/cusparse.cpp PROPERTIES
     COMPILE_DEFINITIONS RHODES_TOOLKIT_FOLDER="${CUDAToolkit_LIBRARY_DIR}")
   target_compile_definitions(rhodes PUBLIC RHODES_WITH_CUDA)
-  target_link_libraries(rhodes PUBLIC CUDA::cudart_static CUDA::cublas PRIVATE ${CMAKE_DL_LIBS})
+  target_link_libraries(rhodes PUBLIC CUDA::cudart_static CUDA::cublas)
   # Diagnostic 2908 is a lambda that captures the host's `this`, which faults on the GPU.
   target_compile_options(rhodes PUBLIC "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;--diag-error=2908>")
 else()
   target_sources(rhodes PRIVATE core/no_gpu_backend.cpp)
 endif()
+include(cmake/equations.cmake)
 rhodes_own_target(rhodes)
+
+if(RHODES_PYTHON)
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+  add_subdirectory(python)
+endif()
+# A wheel holds only the Python package.
+if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
 
 find_package(CLI11 2.1 QUIET)
 if(CLI11_FOUND OR PROJECT_IS_TOP_LEVEL)
   add_subdirectory(cli)
 endif()
+add_subdirectory(c)
 include(cmake/install.cmake)
 
 if(RHODES_TESTS)
   enable_testing()
+  set(rhodes_test_cache RHODES_CACHE_DIR=${PROJECT_BINARY_DIR}/cache)
   add_subdirectory(examples)
   add_subdirectory(tests)
 endif()

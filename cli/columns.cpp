@@ -45,7 +45,8 @@ columns<T> columns_of(rhs<T>& model, const graph* topology, const run_descriptio
   columns<T> written{layout_of_result(model, job.span, job.solving, topology)};
   describe_run(written.layout, job);
   if (!job.fields.empty()) choose_fields(written, dynamic_cast<stencil<T>&>(model), job.fields);
-  if (!job.observe.empty()) choose_observables(written, observables_of(job, job.observe, model));
+  if (!job.observe.empty())
+    choose_observables(written, detail::observables_of(job.definition(), job.observe, model));
   return written;
 }
 
@@ -57,6 +58,8 @@ void describe_run(result_layout& layout, const run_description& job) {
                             {"seed", static_cast<index_t>(job.seed)},
                             {"version", RHODES_VERSION},
                             {"command", command}});
+  if (job.found && !job.found->is_built_in())
+    layout.attributes.insert({"equations", job.found->text()});
 }
 
 std::string output_summary(const run_description& job, index_t rows) {

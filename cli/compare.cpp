@@ -9,18 +9,17 @@ namespace {
 using detail::text;
 
 template <real T>
-comparison compare_in(const run_description& job, const catalogue_entry& entry,
-                      const reporter& report) {
+comparison compare_in(const run_description& job, const reporter& report) {
   const context ctx(job.machine);
   const graph topology = graph_of(job);
   const auto make = [&](const network_options& forced) {
-    std::unique_ptr<network<T>> model = entry.make<T>(ctx, topology, forced);
+    std::unique_ptr<network<T>> model = job.definition().make<T>(ctx, topology, forced, job.seed);
     apply_settings(*model, job, &topology);
     return model;
   };
   compare_options options{.separate = job.summing.separate};
   options.on_progress = report;
-  if (!job.start.empty()) options.state = start_of(job, make(job.summing)->layout(), &topology);
+  if (!job.start.empty()) options.state = start_of(job, *make(job.summing), &topology);
   return compare(make, options);
 }
 
@@ -43,12 +42,13 @@ std::string json_row(const comparison_row& row) {
 }  // namespace
 
 std::string compare_formulations(const run_description& job, bool as_json, const reporter& report) {
-  const catalogue_entry& entry = model_named(job.model);
-  detail::require(!entry.is_stencil() && !entry.is_system(),
-                  "only networks have formulations to compare, and ", entry.name,
-                  entry.is_system() ? " is a small system" : " is on a grid");
-  const comparison found = job.single_precision ? compare_in<float>(job, entry, report)
-                                                : compare_in<double>(job, entry, report);
+  detail::require(job.kind() == family::network, "only networks have formulations to compare, and ",
+                  job.model,
+                  job.kind() == family::system    ? " is a small system"
+                  : job.kind() == family::stencil ? " is on a grid"
+                                                  : " is for 'rhodes run'");
+  const comparison found =
+      job.single_precision ? compare_in<float>(job, report) : compare_in<double>(job, report);
   if (!as_json) return found.table();
   std::string rows;
   for (const comparison_row& row : found.rows)

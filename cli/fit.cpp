@@ -135,7 +135,8 @@ std::vector<std::string> prediction_columns(const observations& read) {
 result_layout layout_of(const std::vector<std::string>& names, const run_description& job) {
   result_layout layout{.leading = {names[0]}};
   for (std::size_t k = 1; k < names.size(); ++k) layout.variables.push_back({names[k]});
-  layout.attributes = {{"covariance", job.fitting.covariance}, {"method", "fit"}};
+  layout.attributes = {{"covariance", job.found ? job.model : job.fitting.covariance},
+                       {"method", "fit"}};
   describe_run(layout, job);
   return layout;
 }
@@ -222,7 +223,10 @@ void fit_in(const run_description& job, const reporter& report) {
   const observations read = observations_of(job);
   const std::vector<double> points = points_to_predict(job, read);
   const context ctx(job.machine);
-  models::gp<T> model(ctx, read.data, covariance, wanted.starts);
+  const std::unique_ptr<gaussian_process<T>> made =
+      job.found ? job.found->make<T>(ctx, read.data, wanted.starts)
+                : std::make_unique<models::gp<T>>(ctx, read.data, covariance, wanted.starts);
+  gaussian_process<T>& model = *made;
   apply_settings(model, job);
 
   std::string inputs;

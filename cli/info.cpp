@@ -1,9 +1,9 @@
 #include "info.hpp"
 
-#include "catalogue.hpp"
 #include "fit.hpp"
 #include "json.hpp"
 
+#include <rhodes/equations/definition_parts.hpp>
 #include <rhodes/models/covariances.hpp>
 #include <rhodes/version.hpp>
 
@@ -20,7 +20,7 @@ std::string list(const std::vector<fact>& facts, bool as_json) {
 }
 
 template <class Model>
-std::string describe_model(const catalogue_entry& entry, const std::unique_ptr<Model>& model) {
+std::string describe_model(const model_definition& entry, const std::unique_ptr<Model>& model) {
   std::string parameters;
   for (const parameter_info& each : model->parameters()) {
     parameters += text(parameters.empty() ? "" : ", ", each.name, " = ", each.value.value_or(0),
@@ -28,14 +28,14 @@ std::string describe_model(const catalogue_entry& entry, const std::unique_ptr<M
                        each.kind == parameter_kind::per_cell ? " (per cell)" : "");
   }
   std::string start;
-  auto usual = entry.default_start.begin();
+  auto usual = entry.parts().starts.begin();
   for (const std::string& field : model->layout().all_fields())
-    start += text(" ", field, "=", *usual++);
-  return text(entry.name,
-              entry.is_stencil()  ? " (on a grid)"
-              : entry.is_system() ? " (a small system)"
-                                  : "",
-              "\n  ", entry.equation, "\n  parameters: ", parameters, "\n  start:", start, "\n");
+    start += text(" ", field, "=", usual++->words);
+  return text(entry.name(),
+              entry.family() == family::stencil  ? " (on a grid)"
+              : entry.family() == family::system ? " (a small system)"
+                                                 : "",
+              "\n  ", entry.text(), "\n  parameters: ", parameters, "\n  start:", start, "\n");
 }
 
 }  // namespace
@@ -67,10 +67,10 @@ std::string describe_graph(const graph& topology, bool as_json) {
 std::string describe_models() {
   std::string listed;
   const context ctx(device::cpu);
-  for (const catalogue_entry& entry : catalogue()) {
-    if (entry.is_stencil())
+  for (const model_definition& entry : model_definition::all_built_in()) {
+    if (entry.family() == family::stencil)
       listed += describe_model(entry, entry.make<double>(ctx, grid{.x = {8}}));
-    else if (entry.is_system())
+    else if (entry.family() == family::system)
       listed += describe_model(entry, entry.make<double>(ctx));
     else
       listed += describe_model(entry, entry.make<double>(ctx, graph(0, {})));

@@ -43,11 +43,13 @@ run_description resumed(const std::string& file, const std::vector<std::string>&
   second.add_option("CHECKPOINT");
   add_resume_options(second, job);
   parse_words(second, changes);
+  find_model(job);
   return job;
 }
 
 void run_as_given(const CLI::App& command, run_description& job) {
-  refuse_other_family(command, job.model);
+  find_model(job);
+  refuse_other_family(command, job);
   if (command.count("--max-steps") > 0) job.fitting.max_steps = job.solving.max_steps;
   const bool fixed = job.solving.fixed_step || !is_adaptive(job.solving.method);
   if (fixed && command.count("--rtol") + command.count("--atol") > 0)
@@ -95,6 +97,7 @@ int dispatch(int argc, char** argv) {
   } else if (resume.parsed()) {
     run(resumed(job.resumed_file, job.arguments), report);
   } else if (compare.parsed()) {
+    find_model(job);
     std::cout << compare_formulations(job, as_json, report);
   } else if (!info.parsed()) {
     std::cout << describe_models();

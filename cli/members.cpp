@@ -1,8 +1,8 @@
 #include "members.hpp"
 
-#include "specifications.hpp"
 #include "stored_run.hpp"
 
+#include <rhodes/equations/value_words.hpp>
 #include <rhodes/io/input/fields.hpp>
 #include <rhodes/io/read_table.hpp>
 
@@ -20,9 +20,9 @@ std::string name_in(const std::string& assignment) {
 
 sweep_axis axis_of(const std::string& given) {
   const std::string values = given.substr(given.find('=') + 1);
-  const auto listed = numbers_in(values, ',');
+  const auto listed = detail::numbers_in(values, ',');
   if (listed) return {name_in(given), *listed};
-  const std::vector<double> range = numbers_in(values, ':').value_or(std::vector<double>());
+  const std::vector<double> range = detail::numbers_in(values, ':').value_or(std::vector<double>());
   require(range.size() == 3 && range[2] == std::floor(range[2]) && range[2] >= 1 &&
               range[2] <= static_cast<double>(members::most),
           "--sweep needs NAME=A:B:COUNT with a whole count from 1, NAME=V,V,... or a file, not ",

@@ -1,8 +1,6 @@
 #include "options.hpp"
 
-#include "catalogue.hpp"
-#include "specifications.hpp"
-
+#include <rhodes/equations/value_words.hpp>
 #include <rhodes/io/input/fields.hpp>
 #include <rhodes/io/make_graph.hpp>
 
@@ -54,7 +52,7 @@ template <class One>
 void add_by_field(CLI::App& command, const std::string& name, One& one, std::vector<double>& each,
                   const std::string& help) {
   const auto store = [&one, &each, name](const std::string& given) {
-    const auto listed = numbers_in(given, ',');
+    const auto listed = detail::numbers_in(given, ',');
     detail::require(listed.has_value(), name, " needs a number, or V,V,... for each field, not ",
                     detail::in_quotes(given));
     if (listed->size() > 1)
@@ -163,7 +161,7 @@ void add_fit_options(CLI::App& command, fit_description& job) {
 constexpr const char* of_graphs = "For networks";
 constexpr const char* of_grids = "For stencils";
 constexpr const char* of_solves = "For networks, stencils and small systems";
-constexpr const char* of_data = "For gp";
+constexpr const char* of_data = "For gp and covariance functions";
 
 void group_options(CLI::App& command) {
   const auto group = [&command](const char* heading, std::initializer_list<const char*> names) {
@@ -238,7 +236,9 @@ void add_shared_options(CLI::App& command, run_description& job) {
 }
 
 void add_model_options(CLI::App& command, run_description& job) {
-  command.add_option("MODEL", job.model, "See 'rhodes models'")->required();
+  command
+      .add_option("MODEL", job.model, "A name from 'rhodes models', or a .toml file of equations")
+      ->required();
   command.add_option("--graph", job.graph, "A file, or a generator:\n" + describe_generators());
   command.add_option("--set", job.settings, "NAME=VALUE, with a value as for --x0")
       ->allow_extra_args(false);
@@ -255,10 +255,12 @@ void add_model_options(CLI::App& command, run_description& job) {
   add_shared_options(command, job);
 }
 
-void refuse_other_family(const CLI::App& command, const std::string& model) {
-  const bool fitted = model == fitted_model;
-  const bool on_grid = !fitted && model_named(model).is_stencil();
-  const bool small = !fitted && model_named(model).is_system();
+void refuse_other_family(const CLI::App& command, const run_description& job) {
+  const bool fitted = job.kind() == family::covariance;
+  const bool on_grid = job.kind() == family::stencil;
+  const bool small = job.kind() == family::system;
+  detail::require(!job.found || !fitted || command.count("--covariance") == 0,
+                  "--covariance is for gp: ", job.model, " has its own");
   const std::string own = fitted ? of_data : on_grid ? of_grids : small ? of_solves : of_graphs;
   const char* needs = fitted ? "needs --data" : on_grid ? "needs --grid" : "needs --graph";
   for (const CLI::Option* option : command.get_options()) {
@@ -267,7 +269,7 @@ void refuse_other_family(const CLI::App& command, const std::string& model) {
     if (option->get_name() == "--columns") foreign = on_grid || small;
     if (option->get_name() == "--observe" && small) foreign = true;
     detail::require(option->count() == 0 || !foreign, option->get_name(), " does not apply to ",
-                    model, ", which ", small ? "is a small system" : needs);
+                    job.model, ", which ", small ? "is a small system" : needs);
   }
 }
 

@@ -16,6 +16,6 @@ void add_run_options(CLI::App& command, run_description& job);
 void add_resume_options(CLI::App& command, run_description& job);
 
 /// Throws `input_error` for an option that was given but does not suit the model.
-void refuse_other_family(const CLI::App& command, const std::string& model);
+void refuse_other_family(const CLI::App& command, const run_description& job);
 
 }  // namespace rhodes::cli

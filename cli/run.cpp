@@ -20,8 +20,9 @@ using detail::text;
 void check_outputs(const run_description& job) {
   static_cast<void>(kind_of_result(job.out));
   std::vector<std::string> inputs = job.start;
-  inputs.insert(inputs.end(), {job.graph, job.grid.mask.value_or(""), job.fitting.data,
-                               job.fitting.predict, job.delays, job.past});
+  inputs.insert(inputs.end(), {job.found && !job.found->is_built_in() ? job.model : "", job.graph,
+                               job.grid.mask.value_or(""), job.fitting.data, job.fitting.predict,
+                               job.delays, job.past});
   for (const auto* list : {&job.settings, &job.start, &job.sweeps}) {
     for (const std::string& setting : *list)
       inputs.push_back(setting.substr(setting.find('=') + 1));
@@ -53,15 +54,15 @@ class runner {
   runner(const run_description& job, const reporter& report)
       : job_(job),
         report_(report),
-        entry_(model_named(job.model)),
+        entry_(job.definition()),
         context_(job.machine),
         stored_(stored_description(job)) {
     job_.solving.seed = job.seed;
   }
 
   void run() {
-    if (entry_.is_system()) return run_model(*entry_.make<T>(context_), nullptr, "");
-    if (entry_.is_stencil()) return run_stencil();
+    if (entry_.family() == family::system) return run_model(*entry_.make<T>(context_), nullptr, "");
+    if (entry_.family() == family::stencil) return run_stencil();
     run_network();
   }
 
@@ -82,7 +83,7 @@ class runner {
                                        .on_note = job_.graph_options.on_note});
     }
     if (stores()) stored_.put("program/mask", std::string(walls.mask.begin(), walls.mask.end()));
-    run_model(*entry_.make<T>(context_, grid_of(job_.grid), walls), nullptr,
+    run_model(*entry_.make<T>(context_, grid_of(job_.grid), walls, job_.seed), nullptr,
               text(" on ", job_.grid.shape, " cells"));
   }
 
@@ -90,11 +91,11 @@ class runner {
     const graph topology = graph_of(job_);
     network_options summing = job_.summing;
     summing.delays = delays_of(job_, topology);
-    auto model = entry_.make<T>(context_, topology, summing);
+    auto model = entry_.make<T>(context_, topology, summing, job_.seed);
     if (resumed() != nullptr &&
         take_formulation(*resumed(), model->formulation(), context_.on_gpu(), summing)) {
       model.reset();
-      model = entry_.make<T>(context_, topology, summing);
+      model = entry_.make<T>(context_, topology, summing, job_.seed);
     }
     const std::vector<double> before = past_of(job_, model->layout(), &topology);
     job_.solving.past = before;
@@ -141,7 +142,7 @@ class runner {
 
   run_description job_;
   const reporter& report_;
-  const catalogue_entry& entry_;
+  const model_definition& entry_;
   context context_;
   checkpoint stored_;
 };
@@ -150,7 +151,7 @@ class runner {
 
 void run(const run_description& job, const reporter& report) {
   check_outputs(job);
-  if (job.model == fitted_model) return run_fit(job, report);
+  if (job.kind() == family::covariance) return run_fit(job, report);
   if (job.single_precision)
     runner<float>(job, report).run();
   else

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "fit.hpp"
-#include "grid_set_up.hpp"
 
+#include <rhodes/equations/definition.hpp>
+#include <rhodes/equations/grid_words.hpp>
 #include <rhodes/integrators/options.hpp>
 #include <rhodes/io/read_graph.hpp>
 #include <rhodes/rhs/network/formulation.hpp>
@@ -16,11 +17,13 @@
 namespace rhodes::cli {
 
 struct run_description {
-  std::string model;
+  std::string model;  ///< A name or a file.
+  /// Empty for gp, and until `find_model`.
+  std::optional<model_definition> found;
   std::string graph;
   graph_file_options graph_options;
   bool normalise = false;
-  grid_description grid;
+  detail::grid_description grid;
   fit_description fitting;
   std::vector<std::string> fields;    ///< Of a stencil, to save in place of the state.
   std::vector<std::string> settings;  ///< Each NAME=VALUE.
@@ -44,6 +47,12 @@ struct run_description {
   /// Of a resumed run: where its rows so far are, and the file that it came from.
   std::string earlier_out;
   std::string resumed_file;
+
+  [[nodiscard]] family kind() const { return found ? found->family() : family::covariance; }
+  /// Not for gp.
+  [[nodiscard]] const model_definition& definition() const {
+    return found.value();  // NOLINT(bugprone-unchecked-optional-access)
+  }
 };
 
 using reporter = std::function<void(const std::string&)>;

@@ -1,14 +1,12 @@
 #include "set_up.hpp"
 
-#include "specifications.hpp"
 #include "stored_run.hpp"
 
+#include <rhodes/equations/value_words.hpp>
 #include <rhodes/io/input/fields.hpp>
 #include <rhodes/io/input/file_part.hpp>
 #include <rhodes/io/make_graph.hpp>
 #include <rhodes/io/read_delays.hpp>
-#include <rhodes/models/observables.hpp>
-#include <rhodes/models/summaries.hpp>
 
 #include <algorithm>
 #include <filesystem>
@@ -19,6 +17,7 @@ namespace rhodes::cli {
 
 using detail::in_quotes;
 using detail::require;
+using detail::values_from;
 
 namespace {
 
@@ -31,39 +30,19 @@ value_options reading_of(const run_description& job, std::vector<std::string> na
           .on_note = job.graph_options.on_note};
 }
 
-template <class Quantity, real T>
-struct quantity_makers {
-  using of_field = Quantity (*)(const rhs<T>&, std::string_view);
-
-  Quantity (*order)(const rhs<T>&);
-  Quantity (*planar_order)(const rhs<T>&, std::string_view, std::string_view);
-  of_field mean;
-  of_field minimum;
-  of_field maximum;
-};
-
-template <class Quantity, real T>
-std::vector<Quantity> quantities(const run_description& job, const std::vector<std::string>& names,
-                                 const rhs<T>& model, const quantity_makers<Quantity, T>& make) {
-  std::vector<Quantity> wanted;
-  for (const std::string& name : names) {
-    if (name == "order") {
-      const phases where = model_named(job.model).phases;
-      require(where != phases::none, job.model, " has no phases, and so no order parameter");
-      wanted.push_back(where == phases::x_and_y ? make.planar_order(model, "x", "y")
-                                                : make.order(model));
-      continue;
-    }
-    require(name == "mean" || name == "min" || name == "max", "there is no observable ",
-            in_quotes(name), "; use order, mean, min or max");
-    const auto of_field = name == "mean" ? make.mean : name == "min" ? make.minimum : make.maximum;
-    for (const std::string& field : model.layout().all_fields())
-      wanted.push_back(of_field(model, field));
-  }
-  return wanted;
-}
-
 }  // namespace
+
+void find_model(run_description& job) {
+  const note_taker& note = job.graph_options.on_note;
+  if (job.solving.resume && job.solving.resume->has("program/model")) {
+    job.found = model_definition::parse(job.solving.resume->get<std::string>("program/model"),
+                                        job.model, note);
+  } else if (job.model.find_first_of("./") != std::string::npos) {
+    job.found = model_definition::read(job.model, note);
+  } else if (job.model != fitted_model) {
+    job.found = model_definition::built_in(job.model);
+  }
+}
 
 graph graph_of(const run_description& job) {
   require(!job.graph.empty(), "a graph is needed: give --graph FILE, or a generator:\n",
@@ -128,8 +107,10 @@ void apply_settings(with_parameters<T>& model, const run_description& job, const
   }
 }
 
-std::vector<double> start_of(const run_description& job, const layout& shape,
+template <real T>
+std::vector<double> start_of(const run_description& job, const rhs<T>& model,
                              const graph* topology) {
+  const layout& shape = model.layout();
   std::map<std::string, std::string> by_field;
   for (const std::string& given : job.start) {
     const std::size_t equals = given.find('=');
@@ -146,45 +127,36 @@ std::vector<double> start_of(const run_description& job, const layout& shape,
             in_quotes(field), " is given twice");
   }
   std::vector<double> start;
-  auto usual = model_named(job.model).default_start.begin();
   for (const std::string& field : shape.all_fields()) {
-    const std::string& given = by_field.emplace(field, *usual++).first->second;
-    const std::string name = start.empty() ? "x0" : "x0 " + field;
-    const std::vector<double> values = values_from(
-        given, name, shape.find(field).count, job.seed,
-        reading_of(job, {field}, std::ranges::count(shape.fields, field) > 0 ? topology : nullptr));
+    const auto given = by_field.find(field);
+    const graph* nodes = std::ranges::count(shape.fields, field) > 0 ? topology : nullptr;
+    const std::vector<double> values =
+        given == by_field.end()
+            ? job.definition().start(model, field, job.seed)
+            : values_from(given->second, detail::start_stream(field, start.empty()),
+                          shape.find(field).count, job.seed, reading_of(job, {field}, nodes));
     start.insert(start.end(), values.begin(), values.end());
   }
   return start;
 }
 
 template <real T>
-std::vector<observable<T>> observables_of(const run_description& job,
-                                          const std::vector<std::string>& names,
-                                          const rhs<T>& model) {
-  using namespace models;
-  return quantities<observable<T>, T>(
-      job, names, model, {order_parameter<T>, order_parameter<T>, mean<T>, minimum<T>, maximum<T>});
+members with_usual_starts(members all, const run_description& job, const rhs<T>& model) {
+  std::vector<std::string> given;
+  for (const std::string& each : job.start) {
+    given.emplace_back(detail::trim(std::string_view(each).substr(0, each.find('='))));
+    if (std::ranges::count(model.layout().all_fields(), given.back()) == 0 || each == given.back())
+      return all;
+  }
+  job.definition().vary_starts(all, model, given);
+  return all;
 }
 
-template <real T>
-std::vector<summary<T>> summaries_of(const run_description& job,
-                                     const std::vector<std::string>& names, const rhs<T>& model) {
-  using namespace models::summaries;
-  return quantities<summary<T>, T>(
-      job, names, model, {order_parameter<T>, order_parameter<T>, mean<T>, minimum<T>, maximum<T>});
-}
-
-// NOLINTBEGIN(bugprone-macro-parentheses)
-#define RHODES_INSTANTIATE(T)                                                                    \
-  template void apply_settings(with_parameters<T>&, const run_description&, const graph*);       \
-  template std::vector<summary<T>> summaries_of(const run_description&,                          \
-                                                const std::vector<std::string>&, const rhs<T>&); \
-  template std::vector<observable<T>> observables_of(                                            \
-      const run_description&, const std::vector<std::string>&, const rhs<T>&)
-
-// NOLINTEND(bugprone-macro-parentheses)
-RHODES_INSTANTIATE(float);
-RHODES_INSTANTIATE(double);
+template members with_usual_starts(members, const run_description&, const rhs<float>&);
+template members with_usual_starts(members, const run_description&, const rhs<double>&);
+template void apply_settings(with_parameters<float>&, const run_description&, const graph*);
+template void apply_settings(with_parameters<double>&, const run_description&, const graph*);
+template std::vector<double> start_of(const run_description&, const rhs<float>&, const graph*);
+template std::vector<double> start_of(const run_description&, const rhs<double>&, const graph*);
 
 }  // namespace rhodes::cli

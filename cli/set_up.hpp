@@ -1,13 +1,14 @@
-// From the description of a run to its graph, parameters, start and observables.
+// From the description of a run to its model, graph, parameters and start.
 #pragma once
 
-#include "catalogue.hpp"
 #include "run.hpp"
 
-#include <rhodes/integrators/observables.hpp>
-#include <rhodes/integrators/sweep/summary.hpp>
+#include <rhodes/equations/quantities.hpp>
 
 namespace rhodes::cli {
+
+/// A resumed run has the text that it began with.
+void find_model(run_description& job);
 
 graph graph_of(const run_description& job);
 
@@ -18,8 +19,13 @@ std::vector<double> delays_of(const run_description& job, const graph& topology)
 template <real T>
 void apply_settings(with_parameters<T>& model, const run_description& job, const graph* topology);
 
-std::vector<double> start_of(const run_description& job, const layout& shape,
+template <real T>
+std::vector<double> start_of(const run_description& job, const rhs<T>& model,
                              const graph* topology);
+
+/// In a sweep, the usual start may follow a parameter.
+template <real T>
+members with_usual_starts(members all, const run_description& job, const rhs<T>& model);
 
 /// Empty unless one is given.
 std::vector<double> past_of(const run_description& job, const layout& shape, const graph* topology);
@@ -28,19 +34,9 @@ template <real T>
 state<T> starting_state(const run_description& job, const rhs<T>& model, const graph* topology) {
   // On the device first, where a state that is too large is refused at once.
   state<T> x(model.context(), model.size());
-  const std::vector<double> start = start_of(job, model.layout(), topology);
+  const std::vector<double> start = start_of(job, model, topology);
   x.assign(std::vector<T>(start.begin(), start.end()));
   return x;
 }
-
-template <real T>
-std::vector<observable<T>> observables_of(const run_description& job,
-                                          const std::vector<std::string>& names,
-                                          const rhs<T>& model);
-
-/// Of the same quantities.
-template <real T>
-std::vector<summary<T>> summaries_of(const run_description& job,
-                                     const std::vector<std::string>& names, const rhs<T>& model);
 
 }  // namespace rhodes::cli

@@ -67,8 +67,8 @@ void solve_picture<T>::plan_series() {
       added.curves.push_back({each.axes.empty() ? "" : layout.axis(each.axes[0]).label(k), {}, {}});
   }
   std::vector<observable<T>> order;
-  if (model_named(job_.model).phases != phases::none) {
-    order = observables_of(job_, {"order"}, model_);
+  if (detail::has_phases(job_.definition())) {
+    order = detail::observables_of(job_.definition(), {"order"}, model_);
     planned_.push_back({"t", "order parameter r", {curve()}});
   }
   sample_ = [shown, order](const snapshot<T>& saved) {

@@ -32,6 +32,7 @@ checkpoint stored_description(const run_description& job) {
   if (job.checkpoint.empty()) return stored;
   if (job.solving.resume) stored = job.solving.resume->under("program/");
   stored.put("program/arguments", job.arguments);
+  if (!job.definition().is_built_in()) stored.put("program/model", job.definition().text());
   stored.put("program/out", stored_path(job.out, job.checkpoint));
   stored.put("program/plot", stored_path(job.plot, job.checkpoint));
   stored.put("program/max_steps", std::vector{job.solving.max_steps});

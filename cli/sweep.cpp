@@ -50,7 +50,8 @@ class sweeping {
         written_(ready.written),
         job_(job),
         report_(report),
-        all_(members_of(job, names_in(model_), ready.stored, report)),
+        all_(with_usual_starts(members_of(job, names_in(model_), ready.stored, report), job,
+                               model_)),
         options_(job.solving),
         saves_(job.span, options_, true),
         is_rectangular_(kind_of_result(job.out) == result_kind::hdf5),
@@ -99,14 +100,14 @@ class sweeping {
   // A system's field is one value, which is its own mean.
   [[nodiscard]] std::string name_of_summary(const std::string& name) const {
     const std::size_t first = name.find('[') + 1;
-    return model_named(job_.model).is_system() ? name.substr(first, name.size() - first - 1) : name;
+    return job_.kind() == family::system ? name.substr(first, name.size() - first - 1) : name;
   }
 
   void plan_summaries() {
     require(options_.save_every || !options_.save_at.empty(),
             "summaries are taken at the saves: give --save-every or --save-at");
-    kept_.summaries =
-        summaries_of(job_, job_.observe.empty() ? words{"mean"} : job_.observe, model_);
+    kept_.summaries = detail::summaries_of(
+        job_.definition(), job_.observe.empty() ? words{"mean"} : job_.observe, model_);
     kept_.summarise_from = job_.summarise_from;
     kept_.keep_final_states = false;
     layout_.single_precision = false;
@@ -132,9 +133,10 @@ class sweeping {
     require(draws || job_.plot.empty(),
             "this sweep has kept nothing to draw: give --plot when a sweep starts");
     if (draws) {
-      const bool has_phases = model_named(job_.model).phases != phases::none;
-      kept_.summaries = summaries_of(
-          job_, job_.observe.empty() ? words{has_phases ? "order" : "mean"} : job_.observe, model_);
+      const bool has_phases = detail::has_phases(job_.definition());
+      kept_.summaries = detail::summaries_of(
+          job_.definition(),
+          job_.observe.empty() ? words{has_phases ? "order" : "mean"} : job_.observe, model_);
     }
     save_spool& spool =
         spool_.emplace(job_, all_.size(), model_.size() * index_t{sizeof(T)}, saves_.count());

@@ -14,6 +14,18 @@ foreach(source IN LISTS examples)
   set_tests_properties(example.${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 
+enable_language(C)
+add_executable(from_c from_c.c)
+target_link_libraries(from_c PRIVATE rhodes::rhodes_c m)
+add_test(NAME example.from_c COMMAND from_c)
+set_tests_properties(example.from_c PROPERTIES ENVIRONMENT ${rhodes_test_cache})
+find_program(JULIA julia)
+if(JULIA)
+  add_test(NAME example.from_julia
+           COMMAND ${JULIA} ${CMAKE_CURRENT_SOURCE_DIR}/from_julia.jl $<TARGET_FILE:rhodes_c>)
+  set_tests_properties(example.from_julia PROPERTIES ENVIRONMENT ${rhodes_test_cache})
+endif()
+
 # This one takes files, and tests/cli gives it some.
 add_executable(connectome connectome.cpp)
 target_link_libraries(connectome PRIVATE rhodes::rhodes)

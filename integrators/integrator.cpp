@@ -1,5 +1,6 @@
 #include <rhodes/integrators/integrator.hpp>
 
+#include <rhodes/integrators/own_events.hpp>
 #include <rhodes/integrators/solver.hpp>
 
 namespace rhodes {
@@ -11,7 +12,7 @@ struct integrator<T>::machinery {
       : ctx(model.context()),
         find_state(std::move(finder)),
         is_ordered(on_default_stream && ctx.on_gpu()),
-        options(std::move(settings)),
+        options(detail::with_own_events(model, std::move(settings))),
         route(detail::choose_route<T>(model, options, nullptr)),
         solver(model, find_state(), options, route, statistics) {}
 

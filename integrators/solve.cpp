@@ -1,5 +1,6 @@
 #include <rhodes/integrators/solve.hpp>
 
+#include <rhodes/integrators/own_events.hpp>
 #include <rhodes/integrators/solver.hpp>
 #include <rhodes/integrators/vector_ops.hpp>
 
@@ -84,9 +85,14 @@ void solve_on(const route<T>& chosen, rhs<T>& model, view<T> x, time_span span,
 }
 
 template <real T>
-solve_result<T> solve_view(rhs<T>& model, view<T> x, time_span span, const solve_options& options,
+solve_result<T> solve_view(rhs<T>& model, view<T> x, time_span span, const solve_options& given,
                            const observer<T>& observe, const stepping<T>* way) {
   model.check(x, "the state");
+  // Options may hold a whole checkpoint, so they are copied only if need be.
+  std::optional<solve_options> extended;
+  if (dynamic_cast<const brings_events*>(&model) != nullptr)
+    extended = with_own_events(model, given);
+  const solve_options& options = extended ? *extended : given;
   solve_result<T> result;
   observer<T> sink = observe ? std::cref(observe) : observer<T>();
   if (!observe && (options.save_every || !options.save_at.empty())) {

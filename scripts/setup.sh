@@ -40,7 +40,7 @@ cmake_is_recent() {
   [ "$(printf '3.25\n%s\n' "$version" | sort -V | head -n1)" = 3.25 ]
 }
 
-need g++ cmake ninja-build libboost-dev libcli11-dev libeigen3-dev \
+need g++ cmake ninja-build libboost-dev libcli11-dev libeigen3-dev libtomlplusplus-dev \
   pkg-config zlib1g-dev libzip-dev libpugixml-dev libhdf5-dev libcairo2-dev fonts-dejavu-core
 
 # Ubuntu 22.04's CMake is too old, so Kitware's own build goes into the build folder.

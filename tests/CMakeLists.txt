@@ -60,12 +60,15 @@ add_executable(rhodes_tests
   io/result_test.cpp
   io/table_test.cpp
   io/values_test.cpp
+  equations/language_test.cpp
+  c/interface_test.cpp
   cli/fit_test.cpp
   cli/forcing_test.cpp
   cli/grid_test.cpp
   cli/program_test.cpp
   cli/resume_test.cpp
-  cli/sweep_test.cpp)
+  cli/sweep_test.cpp
+  cli/text_test.cpp)
 if(rhodes_with_cuda)
   target_sources(rhodes_tests PRIVATE core/foreign_test.cu integrators/thrust_test.cu)
 endif()
@@ -76,10 +79,22 @@ target_compile_definitions(rhodes_tests PRIVATE
 # Host-only test code compiles in half the time this way, and only one file has hot loops.
 target_compile_options(rhodes_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 set_source_files_properties(linalg/matrices.cpp PROPERTIES COMPILE_OPTIONS "-O2;${OpenMP_CXX_FLAGS}")
-target_link_libraries(rhodes_tests PRIVATE rhodes::rhodes rhodes::file_libraries GTest::gtest_main ${LAPACKE_LIBRARY})
+target_link_libraries(rhodes_tests PRIVATE rhodes::rhodes rhodes::rhodes_c rhodes::file_libraries
+  GTest::gtest_main ${LAPACKE_LIBRARY})
 rhodes_own_target(rhodes_tests)
 add_dependencies(rhodes_tests rhodes_program connectome)
-gtest_discover_tests(rhodes_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+gtest_discover_tests(rhodes_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+  PROPERTIES TIMEOUT 300 ENVIRONMENT ${rhodes_test_cache})
+
+if(RHODES_PYTHON)
+  file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
+  foreach(file IN LISTS python_tests)
+    get_filename_component(name ${file} NAME_WE)
+    add_test(NAME python.${name} COMMAND ${Python_EXECUTABLE} -m pytest -q ${file})
+    set_tests_properties(python.${name} PROPERTIES
+      ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;${rhodes_test_cache}")
+  endforeach()
+endif()
 
 foreach(case SOLVE_PRECISION EVALUATE_PRECISION NOISE_FORM)
   add_test(NAME compile_error.${case}

@@ -1,6 +1,7 @@
 #include <rhodes/integrators/sweep.hpp>
 
 #include <rhodes/integrators/member_engines.hpp>
+#include <rhodes/integrators/own_events.hpp>
 #include <rhodes/integrators/solver.hpp>
 #include <rhodes/integrators/special_stepping.hpp>
 #include <rhodes/integrators/sweep/closing.hpp>
@@ -371,7 +372,7 @@ sweep_result<T> sweep_view(rhs<T>& model, const members& all, view<const T> star
   const double last = options.save_at.empty() ? span.end : options.save_at.back();
   require(!kept.summarise_from || (is_finite(from) && direction_of(span) * (last - from) >= 0),
           "the summaries start at ", from, ", which is after the last save at ", last);
-  solve_options settings = options;
+  solve_options settings = with_own_events(model, options);
   if (noise_axis(model, all) != nullptr) {
     require(!options.noise, "the noise is both swept and given");
     settings.noise = 1;

@@ -1,6 +1,8 @@
 #include "targets.hpp"
 
+#include <rhodes/equations/language/model.hpp>
 #include <rhodes/io/checkpoint_file.hpp>
+#include <rhodes/io/input/byte_source.hpp>
 #include <rhodes/io/read_delays.hpp>
 #include <rhodes/io/read_graph.hpp>
 #include <rhodes/io/read_table.hpp>
@@ -44,6 +46,13 @@ void as_delays(const std::string& path) {
 void as_table(const std::string& path) {
   expect_finite(read_table(path, {.on_note = ignore}).values);
 }
+
+void as_model(const std::string& path) {
+  using namespace detail::symbolic;
+  understand(
+      std::make_shared<source_text>(source_text{path, detail::byte_source(path).read_all()}));
+}
+
 void as_checkpoint(const std::string& path) { static_cast<void>(read_checkpoint(path)); }
 
 }  // namespace
@@ -63,6 +72,7 @@ const std::vector<fuzz_target>& fuzz_targets() {
       {"fields", as_fields, {"graph_dense.txt", "values.npy"}},
       {"delays", as_delays, {"graph_dense.txt", "values.npy"}},
       {"table", as_table, {"graph_indexed.csv", "table.npy", "table.npz"}},
+      {"model", as_model, {"network.toml", "stencil.toml"}},
       {"checkpoint", as_checkpoint, {"format_1.checkpoint"}}};
   return all;
 }

@@ -1,4 +1,4 @@
-#include "specifications.hpp"
+#include <rhodes/equations/value_words.hpp>
 
 #include <rhodes/core/errors.hpp>
 #include <rhodes/core/random.hpp>
@@ -7,15 +7,12 @@
 
 #include <cmath>
 
-namespace rhodes::cli {
+namespace rhodes::detail {
 namespace {
-
-using detail::in_quotes;
-using detail::require;
 
 std::vector<std::string> arguments_of(const std::string& specification) {
   std::vector<std::string> arguments;
-  detail::split_fields(specification.substr(specification.find(':') + 1), ',', arguments);
+  split_fields(specification.substr(specification.find(':') + 1), ',', arguments);
   return arguments;
 }
 
@@ -30,7 +27,7 @@ std::vector<double> draw(const std::string& specification, index_t count, random
   const bool normal = specification.starts_with("normal:");
   const std::vector<std::string> arguments = arguments_of(specification);
   const auto argument = [&](std::size_t i) {
-    return arguments.size() == 2 ? detail::parse_number(arguments[i]).value_or(NAN) : NAN;
+    return arguments.size() == 2 ? parse_number(arguments[i]).value_or(NAN) : NAN;
   };
   const double offset = argument(0);
   const double scale = normal ? argument(1) : argument(1) - offset;
@@ -48,10 +45,10 @@ std::vector<double> draw(const std::string& specification, index_t count, random
 
 std::optional<std::vector<double>> numbers_in(std::string_view list, char separator) {
   std::vector<std::string> fields;
-  if (!detail::split_fields(list, separator, fields) || fields.empty()) return {};
+  if (!split_fields(list, separator, fields) || fields.empty()) return {};
   std::vector<double> numbers(fields.size());
   for (std::size_t i = 0; i < fields.size(); ++i) {
-    numbers[i] = detail::parse_number(fields[i]).value_or(NAN);
+    numbers[i] = parse_number(fields[i]).value_or(NAN);
     if (!std::isfinite(numbers[i])) return {};
   }
   return numbers;
@@ -59,24 +56,24 @@ std::optional<std::vector<double>> numbers_in(std::string_view list, char separa
 
 std::vector<double> values_from(const std::string& specification, std::string_view name,
                                 index_t count, std::uint64_t seed, value_options reading) {
-  if (const auto number = detail::parse_number(specification)) {
+  if (const auto number = parse_number(specification)) {
     require(std::isfinite(*number), name, " is ", *number, ", which is not finite");
     std::vector<double> same(count, *number);
     return same;
   }
-  if (specification.starts_with("normal:") || specification.starts_with("uniform:")) {
+  if (is_distribution(specification)) {
     return draw(specification, count, {.seed = seed, .stream = stream_of(name)});
   }
-  const auto named = detail::file_part_in(specification);
+  const auto named = file_part_in(specification);
   if (const auto listed = numbers_in(specification, ','); listed && !named) {
     require(std::ssize(*listed) == count, in_quotes(specification), " lists ", listed->size(),
             " values, but ", name, " needs ", count);
     return *listed;
   }
   if (!named) {
-    throw input_error(detail::text(
-        "the value ", in_quotes(specification), " of ", name,
-        " is not a number, a file, V,V,..., normal:MEAN,DEVIATION or uniform:LOW,HIGH"));
+    throw input_error(
+        text("the value ", in_quotes(specification), " of ", name,
+             " is not a number, a file, V,V,..., normal:MEAN,DEVIATION or uniform:LOW,HIGH"));
   }
   reading.part = named->part;
   const index_t row_length = reading.shape.empty() ? 0 : reading.shape.back();
@@ -92,4 +89,4 @@ std::vector<double> values_from(const std::string& specification, std::string_vi
   return values;
 }
 
-}  // namespace rhodes::cli
+}  // namespace rhodes::detail

@@ -9,14 +9,23 @@
 #include <string_view>
 #include <vector>
 
-namespace rhodes::cli {
+namespace rhodes::detail {
 
 /// Empty unless every item of the list is a finite number.
 std::optional<std::vector<double>> numbers_in(std::string_view list, char separator);
+
+[[nodiscard]] inline bool is_distribution(std::string_view specification) {
+  return specification.starts_with("normal:") || specification.starts_with("uniform:");
+}
+
+/// The name of the random stream that a field's start is drawn from.
+inline std::string start_stream(std::string_view field, bool is_first) {
+  return is_first ? "x0" : "x0 " + std::string(field);
+}
 
 /// `count` values from a number, a list, a distribution or a file. Each `name` draws from a random
 /// stream of its own, so adding one option does not change what another draws.
 std::vector<double> values_from(const std::string& specification, std::string_view name,
                                 index_t count, std::uint64_t seed, value_options reading);
 
-}  // namespace rhodes::cli
+}  // namespace rhodes::detail

@@ -1,4 +1,4 @@
-#include "grid_set_up.hpp"
+#include <rhodes/equations/grid_words.hpp>
 
 #include <rhodes/core/errors.hpp>
 #include <rhodes/io/input/fields.hpp>
@@ -6,17 +6,14 @@
 
 #include <algorithm>
 
-namespace rhodes::cli {
+namespace rhodes::detail {
 namespace {
-
-using detail::in_quotes;
-using detail::require;
 
 std::vector<std::string> split(std::string_view list, std::string_view separators) {
   std::vector<std::string> parts;
   for (std::size_t first = 0; first <= list.size();) {
     const std::size_t end = std::min(list.size(), list.find_first_of(separators, first));
-    parts.emplace_back(detail::trim(list.substr(first, end - first)));
+    parts.emplace_back(trim(list.substr(first, end - first)));
     first = end + 1;
   }
   return parts;
@@ -28,13 +25,26 @@ std::vector<std::string> from_x_on(std::string_view list) {
   return parts;
 }
 
+// "x" names both x-low and x-high.
+std::vector<side> sides_named(std::string word) {
+  std::ranges::replace(word, '_', '-');
+  std::vector<side> sides;
+  for (int number = 0; number <= static_cast<int>(side::obstacle); ++number) {
+    const std::string_view name = name_of(static_cast<side>(number));
+    if (name == word || name.starts_with(word + "-")) sides.push_back(static_cast<side>(number));
+  }
+  return sides;
+}
+
+}  // namespace
+
 condition condition_of(const std::string& given) {
   const std::vector<std::string> halves = split(given, "=");
-  const std::string name = detail::lower_case(halves[0]);
+  const std::string name = lower_case(halves[0]);
   std::vector<double> numbers;
   for (const std::string& word :
        halves.size() == 2 ? split(halves[1], ",") : std::vector<std::string>()) {
-    const std::optional<double> number = detail::parse_number(word);
+    const std::optional<double> number = parse_number(word);
     require(number.has_value(), "the boundary ", in_quotes(given), " needs a number, not ",
             in_quotes(word));
     numbers.push_back(number.value_or(0));
@@ -46,17 +56,6 @@ condition condition_of(const std::string& given) {
   if (numbers.size() == 3 && name == "robin") return robin(numbers[0], numbers[1], numbers[2]);
   throw input_error("the condition " + in_quotes(given) +
                     " is not periodic, dirichlet=V, neumann=G or robin=A,B,V");
-}
-
-// "x" names both x-low and x-high.
-std::vector<side> sides_named(std::string word) {
-  std::ranges::replace(word, '_', '-');
-  std::vector<side> sides;
-  for (int number = 0; number <= static_cast<int>(side::obstacle); ++number) {
-    const std::string_view name = name_of(static_cast<side>(number));
-    if (name == word || name.starts_with(word + "-")) sides.push_back(static_cast<side>(number));
-  }
-  return sides;
 }
 
 boundary boundary_of(const std::string& given) {
@@ -77,8 +76,6 @@ boundary boundary_of(const std::string& given) {
   return wall;
 }
 
-}  // namespace
-
 grid grid_of(const grid_description& given) {
   require(!given.shape.empty(),
           "a grid is needed: give --grid COLUMNS, ROWSxCOLUMNS or PLANESxROWSxCOLUMNS");
@@ -90,10 +87,10 @@ grid grid_of(const grid_description& given) {
           "--spacing needs one number, or one for each axis of the grid, such as 0.1x0.2");
   axis axes[3];
   for (std::size_t i = 0; i < counts.size(); ++i) {
-    const std::optional<double> spacing = detail::parse_number(spacings[i % spacings.size()]);
+    const std::optional<double> spacing = parse_number(spacings[i % spacings.size()]);
     require(spacing.has_value(), "--spacing needs numbers, such as 0.1 or 0.1x0.2, not ",
             in_quotes(given.spacing));
-    axes[i] = {detail::parse_whole(counts[i]).value_or(0), spacing.value_or(0)};
+    axes[i] = {parse_whole(counts[i]).value_or(0), spacing.value_or(0)};
     require(axes[i].cells > 0, "--grid needs whole numbers from 1, such as 256x512, not ",
             in_quotes(given.shape));
   }
@@ -116,8 +113,7 @@ std::vector<index_t> shape_of(const grid_description& given) {
 
 std::vector<std::uint8_t> mask_of(const grid_description& given, value_options reading) {
   if (!given.mask) return {};
-  const auto [file, part] =
-      detail::file_part_in(*given.mask).value_or(detail::file_part{*given.mask, ""});
+  const auto [file, part] = file_part_in(*given.mask).value_or(file_part{*given.mask, ""});
   reading.names = {"mask"};
   reading.part = part;
   reading.shape = shape_of(given);
@@ -127,4 +123,4 @@ std::vector<std::uint8_t> mask_of(const grid_description& given, value_options r
   return mask;
 }
 
-}  // namespace rhodes::cli
+}  // namespace rhodes::detail

@@ -1,11 +1,12 @@
-// From the words of the command line to a grid and its boundaries.
+// From short texts, as on the command line, to a grid and its boundaries. All functions throw
+// `input_error`.
 #pragma once
 
 #include <rhodes/io/read_values.hpp>
 #include <rhodes/rhs/stencil/boundaries.hpp>
 #include <rhodes/rhs/stencil/grid.hpp>
 
-namespace rhodes::cli {
+namespace rhodes::detail {
 
 /// Lists go as an array's shape does, with x last.
 struct grid_description {
@@ -16,6 +17,12 @@ struct grid_description {
   rhodes::centring centring = centring::cells;
 };
 
+/// Such as "dirichlet=1".
+condition condition_of(const std::string& given);
+
+/// [FIELD:][SIDE:]CONDITION.
+boundary boundary_of(const std::string& given);
+
 grid grid_of(const grid_description& given);
 /// As of an array.
 std::vector<index_t> shape_of(const grid_description& given);
@@ -24,4 +31,4 @@ stencil_options walls_of(const grid_description& given);
 /// Empty if there is none.
 std::vector<std::uint8_t> mask_of(const grid_description& given, value_options reading);
 
-}  // namespace rhodes::cli
+}  // namespace rhodes::detail

@@ -1,0 +1,50 @@
+# Adds equations/ to the library, with the headers that a text model's kernels are compiled from.
+include(${CMAKE_CURRENT_LIST_DIR}/language_sources.cmake)
+set(sources
+  ${rhodes_language_sources}
+  equations/any_model.cpp
+  equations/catalogue.cpp
+  equations/definition.cpp
+  equations/quantities.cpp
+  equations/text_model.cpp
+  equations/compiling/cache.cpp
+  equations/compiling/host_compiler.cpp
+  equations/compiling/late_library.cpp
+  equations/writing/covariance.cpp
+  equations/writing/network.cpp
+  equations/writing/separation.cpp
+  equations/writing/site_events.cpp
+  equations/writing/source.cpp
+  equations/writing/stencil.cpp
+  equations/writing/system.cpp)
+if(rhodes_with_cuda)
+  list(APPEND sources equations/compiling/nvrtc.cpp)
+  list(GET CUDAToolkit_INCLUDE_DIRS 0 toolkit_headers)
+  set_source_files_properties(equations/compiling/nvrtc.cpp PROPERTIES COMPILE_DEFINITIONS
+    "RHODES_TOOLKIT_FOLDER=\"${CUDAToolkit_LIBRARY_DIR}\";RHODES_TOOLKIT_HEADERS=\"${toolkit_headers}\"")
+else()
+  list(APPEND sources equations/compiling/no_nvrtc.cpp)
+endif()
+# Nothing here is hot, and at this level it compiles in much less time.
+set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O1)
+
+set(roots
+  integrators/watching.hpp
+  rhs/gaussian/jobs.hpp rhs/gaussian/likelihood.cuh
+  rhs/network/cpu_stage.hpp rhs/network/kernels/all_to_all.cuh rhs/network/kernels/balanced.cuh
+  rhs/network/kernels/delayed.cuh rhs/network/kernels/pairwise.cuh rhs/network/kernels/resident.cuh
+  rhs/stencil/cpu_sweep.hpp rhs/stencil/kernels/march.cuh rhs/stencil/kernels/sweep.cuh
+  rhs/stencil/kernels/tile.cuh rhs/stencil/operators.hpp rhs/stencil/trip_shapes.hpp
+  rhs/system/jobs.hpp equations/writing/event_site.hpp)
+list(JOIN roots "," roots)
+set(embedded ${PROJECT_BINARY_DIR}/embedded_headers.cpp)
+add_custom_command(OUTPUT ${embedded} DEPFILE ${embedded}.d VERBATIM
+  DEPENDS ${CMAKE_CURRENT_LIST_DIR}/embed_headers.cmake
+  COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DROOTS=${roots} -DOUTPUT=${embedded}
+          -P ${CMAKE_CURRENT_LIST_DIR}/embed_headers.cmake)
+
+target_sources(rhodes PRIVATE ${sources} ${embedded})
+if(NOT RHODES_TOML_INCLUDE_DIR IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
+  set_source_files_properties(equations/language/document.cpp PROPERTIES
+    COMPILE_FLAGS "-isystem \"${RHODES_TOML_INCLUDE_DIR}\"")
+endif()

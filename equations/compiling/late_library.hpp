@@ -1,0 +1,53 @@
+#pragma once
+
+#include <rhodes/core/context.hpp>
+#include <rhodes/equations/compiling/compilers.hpp>
+
+#include <map>
+#include <mutex>
+
+namespace rhodes::detail {
+
+/// The functions of one source, of which each is compiled, or taken from the cache, when it is
+/// first used. Any thread may use it.
+class late_library {
+ public:
+  /// `architecture` is 0 if there is no GPU.
+  late_library(std::string source, int architecture);
+  ~late_library();
+
+  /// `header`, such as "rhs/system/jobs.hpp", declares it. The result lives as long as this.
+  const late_code& kernel(const std::string& header, const std::string& name) {
+    return find(true, header, name);
+  }
+  const late_code& function(const std::string& header, const std::string& name) {
+    return find(false, header, name);
+  }
+
+  /// All that have been named for one device, whether or not they have been used.
+  [[nodiscard]] std::vector<code_request> requests(bool on_gpu) const;
+
+ private:
+  class entry;
+
+  const late_code& find(bool on_gpu, const std::string& header, const std::string& name);
+
+  std::string source_;
+  int architecture_;
+  mutable std::mutex guard_;
+  std::map<std::pair<bool, std::string>, std::unique_ptr<entry>> entries_;
+};
+
+/// The libraries of one model's text, which all that are made from it share.
+class late_libraries {
+ public:
+  late_library& of(const context& ctx, const std::string& source);
+
+  [[nodiscard]] std::vector<code_request> requests(bool on_gpu) const;
+
+ private:
+  mutable std::mutex guard_;
+  std::map<std::pair<int, std::string>, late_library> libraries_;
+};
+
+}  // namespace rhodes::detail

@@ -1,0 +1,74 @@
+// What a model's text says, with every name resolved and every expression checked.
+#pragma once
+
+#include <rhodes/equations/family.hpp>
+#include <rhodes/equations/language/phrase.hpp>
+#include <rhodes/equations/language/terms.hpp>
+#include <rhodes/methods/ending.hpp>
+#include <rhodes/rhs/stencil/boundaries.hpp>
+#include <rhodes/rhs/stencil/passes.hpp>
+
+namespace rhodes::detail::symbolic {
+
+/// A start, or a parameter's default.
+struct given_value {
+  id expression = -1;
+  std::string distribution{};  ///< In its place, such as "normal:0,1".
+};
+
+struct parameter {
+  std::string name;
+  role kind;
+  given_value value{};
+};
+
+struct variable {
+  std::string name;
+  id slope = -1;
+  given_value start{};
+};
+
+struct auxiliary_field {
+  std::string name;
+  pass_kind kind = pass_kind::cell;
+  id value = -1;
+};
+
+struct written_event {
+  id function = -1;
+  crossing direction = crossing::any;
+  /// All are worked out before any is made.
+  std::vector<std::pair<symbol, id>> changes{};
+  bool stops = false;
+};
+
+struct written_boundary {
+  rhodes::boundary boundary;
+  id value = -1;  ///< If it varies.
+};
+
+/// A symbol's index is a place in one of these lists, an axis, or the number of an input.
+struct written_model {
+  rhodes::family family = family::system;
+  terms all;
+  std::vector<parameter> parameters;
+  std::vector<variable> variables;
+  std::vector<variable> edge_variables;
+  std::vector<id> edge_sums;
+  std::vector<auxiliary_field> auxiliaries;
+  std::vector<id> noise;  ///< For each variable, or empty.
+  std::vector<written_event> events;
+  std::vector<written_boundary> boundaries;
+  std::vector<std::string> angles;
+  int order = 2;
+  id covariance = -1;
+
+  uses used = 0;  ///< Anywhere.
+  int axes = 0;   ///< The fewest that a grid, or the fewest inputs that data, may have.
+  std::vector<std::string> notes;
+};
+
+/// Throws `input_error`, showing the place.
+written_model understand(const std::shared_ptr<const source_text>& source);
+
+}  // namespace rhodes::detail::symbolic

@@ -1,0 +1,147 @@
+// From a model's text to its definition.
+#include <rhodes/equations/definition_parts.hpp>
+
+#include <rhodes/equations/language/document.hpp>
+#include <rhodes/equations/writing/programs.hpp>
+#include <rhodes/integrators/own_events.hpp>
+#include <rhodes/io/input/text_file.hpp>
+
+namespace rhodes {
+namespace {
+
+using namespace detail;
+using namespace detail::symbolic;
+
+/// A first base, so that the code outlives the model.
+struct code_owner {
+  std::shared_ptr<compiled_text> written;
+};
+
+template <class Family>
+class text_model : code_owner, public Family {
+ public:
+  template <class... Arguments>
+  explicit text_model(const std::shared_ptr<compiled_text>& from, const Arguments&... arguments)
+      : code_owner{from}, Family(arguments...) {}
+};
+
+template <class Family>
+class watched_model final : public text_model<Family>, public brings_events {
+ public:
+  template <class... Arguments>
+  watched_model(const std::shared_ptr<compiled_text>& from, const grid& cells,
+                const Arguments&... arguments)
+      : text_model<Family>(from, arguments...), events_(site_events_of(*from, *this, cells)) {}
+
+  [[nodiscard]] std::vector<event> own_events() const override { return events_; }
+
+ private:
+  std::vector<event> events_;
+};
+
+template <class Family, class... Arguments>
+std::unique_ptr<Family> with_sites(const std::shared_ptr<compiled_text>& from, const grid& cells,
+                                   const Arguments&... arguments) {
+  if (from->model.events.empty()) return std::make_unique<text_model<Family>>(from, arguments...);
+  return std::make_unique<watched_model<Family>>(from, cells, arguments...);
+}
+
+template <real T>
+model_makers<T> makers_for(const std::shared_ptr<compiled_text>& from, const note_taker& note) {
+  const written_model& model = from->model;
+  return {[from](const context& ctx) {
+            return std::make_unique<text_model<ode_system<T>>>(from, ctx,
+                                                               system_program_of<T>(*from, ctx));
+          },
+          [from, &model, note](const context& ctx, const graph& topology,
+                               const network_options& options) {
+            if (model.edge_sums.empty()) {
+              note("there is nothing under [edges], so the nodes are not coupled");
+            } else if ((model.used & roles(role::weight)) == 0 && !has_unit_weights(topology)) {
+              note("the graph has weights, but nothing under [edges] is multiplied by 'weight'");
+            }
+            return with_sites<network<T>>(from, grid(), ctx, topology,
+                                          network_program_of<T>(*from, ctx, topology), options);
+          },
+          [from, &model](const context& ctx, const grid& cells, stencil_options options) {
+            auto place = options.boundaries.begin();
+            for (const written_boundary& each : model.boundaries)
+              place = options.boundaries.insert(place, each.boundary) + 1;
+            return with_sites<stencil<T>>(from, cells, ctx, cells,
+                                          stencil_program_of<T>(*from, ctx, cells), options);
+          },
+          [from](const context& ctx, const gaussian_data& data, index_t members) {
+            return std::make_unique<text_model<gaussian_process<T>>>(
+                from, ctx, data, covariance_program_of<T>(*from, ctx, data), members);
+          }};
+}
+
+usual_values usual_of(const written_model& model, const given_value& given) {
+  if (given.expression < 0) return {given.distribution};
+  const term& made = model.all[given.expression];
+  return made.kind == operation::number ? usual_values{text(made.value)}
+                                        : usual_values{"", given.expression};
+}
+
+void describe(definition_parts& parts, const written_model& model) {
+  for (const auto* list : {&model.variables, &model.edge_variables}) {
+    for (const variable& each : *list) parts.starts.push_back(usual_of(model, each.start));
+  }
+  for (const parameter& each : model.parameters) {
+    const id value = each.value.expression;
+    if (value < 0 || model.all[value].kind != operation::number)
+      parts.arrays.emplace_back(each.name, usual_of(model, each.value));
+  }
+  for (const std::string& angle : model.angles) {
+    if (angle == model.variables[0].name) parts.phases = phases::first_field;
+  }
+  for (const written_event& each : model.events) {
+    for (const auto& [changed, value] : each.changes) {
+      if (changed.is == role::parameter) parts.events_set_parameters = true;
+    }
+  }
+}
+
+void check_size(std::size_t bytes, const std::string& name) {
+  require(bytes <= most_text_bytes, name,
+          " is larger than a model's text may be: ", bytes_text(most_text_bytes));
+}
+
+}  // namespace
+
+model_definition model_definition::parse(std::string_view text, const std::string& name,
+                                         const note_taker& on_note) {
+  check_size(text.size(), name);
+  std::string content(text.starts_with("\ufeff") ? text.substr(3) : text);
+  std::erase(content, '\r');
+  const auto source = std::make_shared<const source_text>(source_text{name, content});
+  // NOLINTNEXTLINE(modernize-make-shared): it cannot be moved.
+  const std::shared_ptr<compiled_text> written(new compiled_text{understand(source)});
+  const note_taker note = [name, told = or_standard_error(on_note)](const std::string& about) {
+    told(name + ": " + about);
+  };
+  for (const std::string& each : written->model.notes) note(each);
+  definition_parts parts{
+      .name = name,
+      .text = std::move(content),
+      .family = written->model.family,
+      .makers = {makers_for<float>(written, note), makers_for<double>(written, note)},
+      .written = written};
+  describe(parts, written->model);
+  return model_definition(std::make_shared<const definition_parts>(std::move(parts)));
+}
+
+model_definition model_definition::read(const std::filesystem::path& file,
+                                        const note_taker& on_note) {
+  byte_source bytes(file, on_note);
+  text_file lines(bytes);
+  lines.forget_as_read();
+  std::string content;
+  while (const std::optional<std::string_view> line = lines.next_raw_line()) {
+    content.append(*line).push_back('\n');
+    check_size(content.size(), bytes.name());
+  }
+  return parse(content, bytes.name(), on_note);
+}
+
+}  // namespace rhodes

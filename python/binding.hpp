@@ -1,0 +1,112 @@
+// What the parts of the module `rhodes._core` share. The package around it checks shapes, picks
+// the arrays' library, and keeps threads apart.
+#pragma once
+
+#include <rhodes/equations/any_model.hpp>
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <chrono>
+
+namespace rhodes::python {
+
+namespace nb = nanobind;
+
+/// Of any library, on any device, with no gaps.
+using array = nb::ndarray<nb::ro>;
+using doubles = nb::ndarray<const double, nb::c_contig, nb::device::cpu>;
+
+/// Keeps a note or a warning until Python asks for it. Any thread may call it.
+void keep_note(const std::string& note);
+
+inline bool is_on_host(const array& given) {
+  return given.device_type() != nb::device::cuda::value &&
+         given.device_type() != nb::device::cuda_managed::value;
+}
+
+/// Throws `input_error` for an array of another precision or of another card, or with gaps.
+void check_array(const context& ctx, const array& given, bool in_float);
+
+/// The same, and for another size.
+template <real T>
+view<T> values_of(const context& ctx, const array& given, index_t size) {
+  check_array(ctx, given, std::is_same_v<T, float>);
+  detail::require(std::cmp_equal(given.size(), size), "an array has ", given.size(),
+                  " values, where ", size, " are needed");
+  return {static_cast<T*>(const_cast<void*>(given.data())), size};
+}
+
+/// An array where the context can reach it: a host array is copied to a GPU, and back on request.
+template <real T>
+class reachable {
+ public:
+  reachable(const context& ctx, const array& given, bool is_input)
+      : context_(ctx), given_(values_of<T>(ctx, given, static_cast<index_t>(given.size()))) {
+    if (ctx.on_gpu() && is_on_host(given)) own_ = {ctx, given_.size()};
+    if (is_input) detail::copy<T>(ctx, given_, values());
+  }
+
+  [[nodiscard]] view<T> values() const { return own_.size() > 0 ? own_.values() : given_; }
+  /// It waits.
+  void deliver() const {
+    detail::copy<T>(context_, values(), given_);
+    context_.synchronize();
+  }
+
+ private:
+  context context_;
+  view<T> given_;
+  detail::buffer<T> own_;
+};
+
+template <class X>
+nb::object to_numpy(std::vector<X> values) {
+  auto* kept = new std::vector<X>(std::move(values));
+  const nb::capsule owner(
+      kept, [](void* memory) noexcept { delete static_cast<std::vector<X>*>(memory); });
+  return nb::ndarray<nb::numpy, X>(kept->data(), {kept->size()}, owner).cast();
+}
+
+inline std::vector<double> to_vector(const doubles& given) {
+  return {given.data(), given.data() + given.size()};
+}
+
+/// Lets Python's signal handlers run during work that has released the GIL.
+class interruption {
+ public:
+  /// False once a handler has raised, or `keep` has been called.
+  bool goes_on();
+  /// The exception in hand.
+  void keep() { raised_ = raised_ ? raised_ : std::current_exception(); }
+  void rethrow() const {
+    if (raised_) std::rethrow_exception(raised_);
+  }
+  [[nodiscard]] solve_options watching(solve_options options);
+
+ private:
+  std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
+  std::exception_ptr raised_;
+};
+
+/// Calls `work` without the GIL.
+template <class Work>
+auto released(const Work& work) {
+  const nb::gil_scoped_release others_may_run;
+  return work();
+}
+
+/// The columns member, event, index and time.
+nb::tuple columns_of(const std::vector<event_record>& events);
+
+void bind_batches(nb::module_& module);
+void bind_fitting(nb::module_& module);
+void bind_graphs(nb::module_& module);
+void bind_models(nb::module_& module);
+void bind_sweeps(nb::module_& module);
+
+}  // namespace rhodes::python

@@ -1,0 +1,54 @@
+"""Ordinary differential equations on a GPU, from a few lines of equations."""
+
+from . import _core
+from ._compare import Comparison, Timing, compare
+from ._errors import (
+    DeviceError,
+    Error,
+    InputError,
+    MemberError,
+    Note,
+    OutOfMemoryError,
+    SolveError,
+)
+from ._fit import Fit, Prediction, fit
+from ._graph import Graph
+from ._grid import Grid
+from ._linalg import cholesky, inverse, log_density
+from ._model import Model, built_in_models
+from ._options import Options
+from ._solve import Events, Solution, solve
+from ._sweep import Evenly, Summary, Sweep, sweep
+
+__version__ = _core.version
+
+__all__ = [
+    "Comparison",
+    "DeviceError",
+    "Error",
+    "Evenly",
+    "Events",
+    "Fit",
+    "Graph",
+    "Grid",
+    "InputError",
+    "MemberError",
+    "Model",
+    "Note",
+    "Options",
+    "OutOfMemoryError",
+    "Prediction",
+    "Solution",
+    "SolveError",
+    "Summary",
+    "Sweep",
+    "Timing",
+    "built_in_models",
+    "cholesky",
+    "compare",
+    "fit",
+    "inverse",
+    "log_density",
+    "solve",
+    "sweep",
+]

@@ -1,0 +1,95 @@
+"""Fitting a Gaussian process's hyperparameters."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from . import _core
+from ._arrays import Array, Device, Doubles, on_host, open_context
+from ._errors import InputError, SolveError, with_notes
+from ._model import definition_of
+
+
+class Prediction(NamedTuple):
+    mean: Doubles
+    variance: Doubles
+    """Of the function."""
+    observed_variance: Doubles
+    """Of a new observation, with its noise."""
+
+
+class Fit:
+    """The best of the starts."""
+
+    def __init__(
+        self,
+        process: _core.Process,
+        inputs: int,
+        parameters: dict[str, float],
+        log_likelihood: float,
+    ) -> None:
+        self._process = process
+        self._inputs = inputs
+        self._lock = threading.Lock()
+        self.parameters = parameters
+        self.log_likelihood = log_likelihood
+
+    def predict(self, x: Array) -> Prediction:
+        points = _points_of(x)
+        if points.shape[1] != self._inputs:
+            raise InputError(f"x has {points.shape[1]} columns, but the data had {self._inputs}")
+        with self._lock:
+            return Prediction(*self._process.predict(list(self.parameters.values()), points))
+
+    def __repr__(self) -> str:
+        return f"<rhodes.Fit at log likelihood {self.log_likelihood}, with {self.parameters}>"
+
+
+@with_notes
+def fit(
+    covariance: str | os.PathLike[str],
+    x: Array,
+    y: Array,
+    *,
+    mean: float | None = None,
+    bounds: Mapping[str, tuple[float, float]] | None = None,
+    starts: int = 64,
+    max_steps: int = 1000,
+    device: Device = "auto",
+    seed: int = 0,
+) -> Fit:
+    """Maximises the likelihood from many starts at once, in float64.
+
+    `covariance` is a text of kind "covariance", a file of it, or built-in functions such as
+    "se + noise". `x` has a row for each observation. `mean` is by default that of y. Equal bounds
+    fix a parameter. Raises `SolveError` if the best start is still climbing.
+    """
+    points, values = _points_of(x), on_host(y, "y")
+    if values.shape != (len(points),) or values.size == 0:
+        raise InputError(f"y has the shape {values.shape}, but x has {len(points)} rows")
+    is_built_in = isinstance(covariance, str) and not set(covariance) & set("=./")
+    process = _core.Process.make(
+        open_context(device),
+        None if is_built_in else definition_of(covariance),
+        str(covariance),
+        points,
+        values,
+        float(values.mean()) if mean is None else mean,
+        starts,
+    )
+    for name, (low, high) in (bounds or {}).items():
+        process.bound(name, low, high)
+    parameters, height, status = process.fit(seed, max_steps)
+    if status not in ("converged", "stalled"):
+        raise SolveError("the best start was still climbing: raise max_steps")
+    return Fit(process, points.shape[1], parameters, height)
+
+
+def _points_of(x: Array) -> Doubles:
+    points = on_host(x, "x")
+    if points.ndim > 2:
+        raise InputError(f"x has a row for each observation, not the shape {points.shape}")
+    return points if points.ndim == 2 else points.reshape(-1, 1)

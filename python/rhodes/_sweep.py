@@ -1,0 +1,209 @@
+"""Many solves of one model at once."""
+
+from __future__ import annotations
+
+import functools
+import math
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _core
+from ._arrays import Array, Doubles, Exchange, entry_of, on_host
+from ._errors import InputError, Note, with_notes
+from ._graph import Indices
+from ._model import Model, Start, field_in
+from ._options import Options, options_of, span_of, times_of
+from ._solve import Events
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+class Evenly(NamedTuple):
+    """The values of `numpy.linspace`, which are never stored."""
+
+    first: float
+    last: float
+    num: int
+
+
+class Summary(NamedTuple):
+    """Of one quantity over each member's saves."""
+
+    mean: Doubles
+    min: Doubles
+    max: Doubles
+    last: Doubles
+
+
+class Sweep:
+    """Every array has members first. `shape` is that of their grid, to reshape by.
+
+    `final` has each member's last good state, in the library and on the device of `y0`. The other
+    arrays are NumPy's, and most are fetched when they are first asked for.
+    """
+
+    def __init__(
+        self,
+        model: Model,
+        swept: _core.Swept,
+        varied: Mapping[str, Doubles | Evenly],
+        shape: tuple[int, ...],
+        final: Array,
+        t: Doubles | None,
+        states: Array,
+    ) -> None:
+        self._model = model
+        self._swept = swept
+        self._varied = varied
+        self.shape = shape
+        self.final = final
+        self.t = t
+        self.states = states
+        """Members by times by values, if there is `t_eval`; NaN once a member has ended."""
+        self.failures = swept.failures
+        self.success = self.failures == 0
+        self.path = swept.path
+
+    def __len__(self) -> int:
+        return math.prod(self.shape)
+
+    def __getitem__(self, name: str) -> Array:
+        """One field of `final`."""
+        return field_in(self.final, self._model._fields, name)
+
+    def values(self, name: str) -> Doubles:
+        """What each member had for a name that was varied."""
+        given = entry_of(self._varied, name, "varied name")
+        line: Doubles = np.linspace(*given) if isinstance(given, Evenly) else given
+        axis = list(self._varied).index(name) if len(self.shape) > 1 else 0
+        inner = math.prod(self.shape[axis + 1 :])
+        return np.tile(np.repeat(line, inner), math.prod(self.shape[:axis]))
+
+    @functools.cached_property
+    def _reports(self) -> tuple[Indices, Doubles, Indices, Indices]:
+        with self._model._lock:
+            return self._swept.reports()
+
+    @property
+    def endings(self) -> NDArray[np.str_]:
+        """Such as "reached", "event" or "not finite"."""
+        return np.array(_core.endings)[self._reports[0]]
+
+    @property
+    def t_final(self) -> Doubles:
+        return self._reports[1]
+
+    @property
+    def steps(self) -> Indices:
+        return self._reports[2]
+
+    @property
+    def rejections(self) -> Indices:
+        return self._reports[3]
+
+    @functools.cached_property
+    def events(self) -> Events:
+        return Events(*self._swept.events())
+
+    @functools.cached_property
+    def summaries(self) -> dict[str, Summary]:
+        with self._model._lock:
+            return {name: Summary(*self._swept.summary(name)) for name in self._swept.summaries}
+
+    def describe(self, member: int) -> str:
+        """How a member ended, and what to try after a failure."""
+        with self._model._lock:
+            return self._swept.describe(member)
+
+    def __repr__(self) -> str:
+        return f"<rhodes.Sweep of shape {self.shape}, with {self.failures} failures>"
+
+
+@with_notes
+def sweep(
+    model: Model,
+    t_span: Sequence[float],
+    y0: Start = None,
+    method: str = "dopri5",
+    t_eval: Array | None = None,
+    *,
+    over: Mapping[str, Array | Evenly] | None = None,
+    paired: bool = False,
+    members: int | None = None,
+    summarise: str | Sequence[str] = (),
+    summarise_from: float | None = None,
+    **options: Unpack[Options],
+) -> Sweep:
+    """Solves every combination of the values in `over`, with the last name varying fastest.
+
+    A name is a parameter, a field whose start it gives, or "noise". With `paired`, member k takes
+    value k of each. Without `over`, give the number of `members`, which differ in their noise or
+    their start: `y0` is one state, or one for each member.
+
+    `summarise` names quantities to keep in place of the states at `t_eval`: "order", "mean", "min"
+    or "max". A member that fails ends alone, with a warning.
+    """
+    if not isinstance(model, Model):
+        raise InputError("a sweep needs a rhodes.Model: write the equations as text")
+    varied = {name: _line_of(name, given) for name, given in (over or {}).items()}
+    request, shape = _members_of(varied, paired, members)
+    count = math.prod(shape)
+    request.summaries = [summarise] if isinstance(summarise, str) else list(summarise)
+    request.summarise_from = summarise_from
+    request.given_fields = (
+        [] if y0 is None else list(y0) if isinstance(y0, Mapping) else model.fields
+    )
+    times = times_of(t_eval)
+    settings = options_of(method, times, options)
+    states = None
+    if times is not None and not request.summaries:
+        states = np.full((count, len(times), model.size), np.nan, model.dtype)
+
+    with model._lock:
+        start = model._state_of(y0, count)
+        exchange = Exchange(model._context, model.dtype, start)
+        lent = exchange.lend(start, "y0")
+        ends, finish = exchange.result((count, model.size))
+        swept = _core.sweep(model._core, request, lent, ends, states, span_of(t_span), settings)
+    result = Sweep(model, swept, varied, shape, finish(), times, states)
+    if result.failures:
+        warnings.warn(
+            f"{result.failures} of {count} members failed, and hold their last good state: "
+            "see endings and describe()",
+            Note,
+            stacklevel=3,
+        )
+    return result
+
+
+def _line_of(name: str, given: Array | Evenly) -> Doubles | Evenly:
+    if isinstance(given, Evenly):
+        return given
+    values = on_host(given, f"the values of {name!r}")
+    if values.ndim != 1:
+        raise InputError(f"the values of {name!r} must have one axis, not the shape {values.shape}")
+    return values.copy()
+
+
+def _members_of(
+    varied: Mapping[str, Doubles | Evenly], paired: bool, members: int | None
+) -> tuple[_core.SweepRequest, tuple[int, ...]]:
+    if (members is None) == (not varied):
+        raise InputError("a sweep needs either over={name: values} or members=count")
+    if members is not None:
+        return _core.SweepRequest.alike(members), (members,)
+    axes = [
+        _core.Axis.evenly(name, *line)
+        if isinstance(line, Evenly)
+        else _core.Axis.listed(name, line)
+        for name, line in varied.items()
+    ]
+    sizes = tuple(line.num if isinstance(line, Evenly) else len(line) for line in varied.values())
+    if paired:
+        return _core.SweepRequest.table(axes), sizes[:1]
+    return _core.SweepRequest.grid(axes), sizes

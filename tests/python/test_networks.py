@@ -1,0 +1,204 @@
+"""Networks as text against sums in NumPy, and graphs from every source."""
+
+import math
+
+import networkx as nx
+import numpy as np
+import pytest
+import rhodes
+import scipy.sparse
+from numpy.testing import assert_allclose
+
+N = 37
+DRAW = np.random.default_rng(3)
+A = DRAW.normal(size=(N, N)) * (DRAW.random((N, N)) < 0.2) * (np.arange(N) > 0)[:, None]
+X, Y, Q = DRAW.random((3, N)) + 0.5
+
+
+def network(edges, graph, **more):
+    sums = "".join(f's{k} = "{each}"\n' for k, each in enumerate(edges))
+    total = " + ".join(f"{k + 1} * s{k}" for k in range(len(edges)))
+    text = f'kind = "network"\n[definitions]\nrate = "tanh(q * x + p)"\n[edges]\n{sums}'
+    text += "[parameters]\np = 0.3\n[node_parameters]\nq = 0\n"
+    text += f'[equations]\nx = "{total}"\ny = "degree + node / nodes + p * q * t"'
+    return rhodes.Model(text, graph=graph, parameters={"q": Q}, **more)
+
+
+def expected_of(edges, matrix, t):
+    at_node = {"x": X, "y": Y, "q": Q, "rate": np.tanh(Q * X + 0.3), "node": np.arange(N)}
+    names = {f"{name}_i": values[:, None] for name, values in at_node.items()}
+    names |= {f"{name}_j": values[None, :] for name, values in at_node.items()}
+    names |= {"weight": matrix, "p": 0.3, "t": t, "sin": np.sin, "cos": np.cos, "tanh": np.tanh}
+    sums = [((matrix != 0) * eval(each, names)).sum(axis=1) for each in edges]
+    x = sum((k + 1) * each for k, each in enumerate(sums))
+    return np.concatenate([x, (matrix != 0).sum(axis=1) + np.arange(N) / N + 0.3 * Q * t])
+
+
+SEPARABLE = [
+    ["weight * sin(x_j - x_i)"],
+    ["weight * cos(2*x_i - 3*y_j + p*t) / y_i", "-sin(-x_j - x_i - q_i) * p * weight"],
+    ["weight * (x_j - x_i)", "(y_i - rate_j) * weight / q_j", "weight * node_j * rate_i", "weight"],
+]
+
+
+@pytest.mark.parametrize("edges", SEPARABLE)
+@pytest.mark.parametrize("separate", [False, True])
+def test_a_coupling_is_the_same_separated(device, edges, separate):
+    model = network(edges, A, device=device, separate=separate)
+    assert_allclose(model(1.5, np.stack([X, Y])).ravel(), expected_of(edges, A, 1.5), atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "edge",
+    [
+        "weight * tanh(x_j - x_i)",
+        "weight * (x_j - x_i)**3",
+        "weight**2 * x_j",
+        "weight * sin(x_i * x_j)",
+        "x_j + weight",
+    ],
+)
+def test_other_couplings_are_left_whole(device, edge):
+    found = network([edge], A, device=device)(0, np.concatenate([X, Y]))
+    assert_allclose(found, expected_of([edge], A, 0), atol=1e-12)
+    with pytest.raises(rhodes.InputError, match="separa"):
+        network([edge], A, device=device, separate=True)
+
+
+def test_weights_that_are_not_used_bring_a_note(device):
+    edges = ["x_j - x_i"]
+    with pytest.warns(rhodes.Note, match="weight"):
+        model = network(edges, A, device=device)
+    assert_allclose(model(0, [X, Y]).ravel(), expected_of(edges, A, 0), atol=1e-12)
+    model = network(edges, A != 0, device=device, separate=True)
+    assert_allclose(model(0, [X, Y]).ravel(), expected_of(edges, A, 0), atol=1e-12)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_every_formulation_agrees(device, models, dtype):
+    model = rhodes.Model(
+        models / "kuramoto.toml", graph="complete:n=60", device=device, dtype=dtype
+    )
+    found = rhodes.compare(model, seconds=0.001)
+    ran = {name: row for name, row in found.formulations.items() if not row.obstacle}
+    assert {"gather", "dense", "all-to-all", found.fastest, found.automatic} <= set(ran)
+    assert max(row.difference for row in ran.values()) < 200 * np.finfo(dtype).eps
+    assert "dense" in str(found)
+
+
+@pytest.mark.parametrize("nodes", [50, 3000])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"method": "rk4", "dt": 0.01},
+        {"method": "rk4", "dt": 0.01, "path": "fused"},
+        {"rtol": 1e-10, "atol": 1e-10},
+        {"method": "heun", "dt": 0.01, "noise": 0.1},
+        {"method": "heun", "dt": 0.01, "delays": 0.105},
+    ],
+    ids=str,
+)
+def test_a_text_runs_as_the_built_in_model_does(device, models, nodes, options):
+    options = dict(options)
+    setting = {
+        "graph": f"regular:n={nodes},degree=3",
+        "delays": options.pop("delays", None),
+        "device": device,
+    }
+    text = rhodes.Model(models / "kuramoto.toml", **setting)
+    built_in = rhodes.Model("kuramoto", parameters={"omega": text.parameters["omega"]}, **setting)
+    found, expected = (rhodes.solve(model, (0, 1), **options) for model in (text, built_in))
+    assert found.path == expected.path
+    assert_allclose(found.y, expected.y, atol=1e-9)
+    over = {"coupling": [0.5, 2]}
+    found, expected = (
+        rhodes.sweep(model, (0, 1), over=over, **options) for model in (text, built_in)
+    )
+    assert_allclose(found.final, expected.final, atol=1e-9)
+
+
+def test_edges_have_parameters_and_state(device):
+    text = """
+    kind = "network"
+    [edge_parameters]
+    rate = 1
+    [initial]
+    x = "node + 1"
+    k = 2
+    [edges]
+    heard = "weight * k * x_j"
+    [equations]
+    x = "heard"
+    [edge_equations]
+    k = "rate * (x_j - x_i)"
+    """
+    graph = rhodes.Graph.from_edges(3, [2, 0], [0, 1], [10, 100])
+    model = rhodes.Model(text, graph=graph, parameters={"rate": [3, 5]}, device=device)
+    assert list(model(0, model.start())) == [60, 200, 0, 6, -5]
+
+
+def test_each_node_fires_and_resets(device):
+    text = """
+    kind = "network"
+    [parameters]
+    gain = 1
+    [node_parameters]
+    current = "2 + node"
+    [edges]
+    heard = "weight * v_j"
+    [equations]
+    v = "gain * current - v + heard"
+    spikes = "0"
+    [[events]]
+    when = "v > 1"
+    set = { v = "0 * current", spikes = "spikes + 1" }
+    """
+    model = rhodes.Model(text, graph=np.zeros((3, 3)), device=device)
+    found = rhodes.solve(model, (0, 2), rtol=1e-10, atol=1e-10)
+    for node in range(3):
+        period = math.log((2 + node) / (1 + node))
+        times = found.events.t[found.events.site == node]
+        assert_allclose(times, np.arange(period, 2, period), 1e-7)
+        assert found["spikes"][-1, node] == len(times)
+    swept = rhodes.sweep(model, (0, 2), over={"gain": [0.1, 1]})
+    assert_allclose(swept["spikes"], [[0, 0, 0], found["spikes"][-1]])
+
+
+def test_every_source_of_a_graph_means_the_same_direction(tmp_path):
+    matrix = np.zeros((4, 4))
+    matrix[3, :3] = 1, 2, 3
+    named = nx.DiGraph()
+    named.add_nodes_from("wxyz")
+    named.add_weighted_edges_from([("y", "z", 3), ("w", "z", 1), ("x", "z", 2)])
+    (tmp_path / "edges.csv").write_text("source,target,weight\n1,4,1\n2,4,2\n3,4,3\n")
+    repeated = scipy.sparse.coo_array(([1, 2, 1, 2, 0], ([3, 3, 3, 3, 0], [0, 1, 2, 2, 1])), (4, 4))
+    listed = rhodes.Graph.from_edges(4, [0, 1, 2], [3, 3, 3], [1, 2, 3])
+    sparse = scipy.sparse.csc_matrix(matrix)
+    for source in (
+        matrix,
+        matrix.tolist(),
+        sparse,
+        repeated,
+        named,
+        tmp_path / "edges.csv",
+        listed,
+    ):
+        model = rhodes.Model("diffusion", graph=source, device="cpu")
+        assert list(model(0, [1, 10, 100, 0])) == [0, 0, 0, 321]
+    assert rhodes.Graph(named).names == list("wxyz")
+
+
+def test_an_undirected_graph_acts_both_ways():
+    graph = nx.karate_club_graph()
+    x = np.random.default_rng(0).random(34)
+    assert_allclose(
+        rhodes.Model("diffusion", graph=graph)(0, x), -nx.laplacian_matrix(graph) @ x, atol=1e-13
+    )
+    with pytest.raises(rhodes.InputError, match="no attribute 'length'"):
+        rhodes.Graph(graph, weight="length")
+
+
+def test_delays_come_as_a_matrix(device):
+    text = 'kind = "network"\n[edges]\ns = "weight * y_j"\n[equations]\ny = "-s"'
+    model = rhodes.Model(text, graph=np.eye(2), delays=[[1, 9], [9, 2]], device=device)
+    assert_allclose(rhodes.solve(model, (0, 2), 1, "rk4", dt=0.01).final, [-0.5, -1], atol=1e-9)
