@@ -3,6 +3,8 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
+out=${RHODES_BUILD_DIR:-build}
+
 as_root() {
   if [ "$(id -u)" -eq 0 ]; then "$@"; else sudo "$@"; fi
 }
@@ -54,6 +56,6 @@ fi
 
 # build PRESET FOLDER [TARGET...]
 build() {
-  cmake --preset "$1" --log-level=WARNING
+  cmake --preset "$1" -B "$2" --log-level=WARNING
   ninja -C "$2" -j "$(nproc)" "${@:3}"
 }

@@ -58,6 +58,8 @@ class reader {
     const std::size_t equals = line.find('=');
     if (equals == std::string::npos) return "";
     if (line.find("“") != std::string::npos) return ": use straight quotes";
+    if (byte < start + equals && (source_->content[byte] & 0x80) != 0)
+      return ": a key with this letter goes in quotes";
     if (line.find_first_of("'/") < equals) return ": the key is the variable's bare name";
     return line.find_first_of("\"'[{", equals) == std::string::npos && byte > start + equals
                ? ": an expression goes in quotes"

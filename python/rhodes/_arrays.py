@@ -43,9 +43,10 @@ def precision_of(dtype: DTypeLike) -> Precision:
 
 
 def library_of(array: Array) -> str:
-    for name, kind in _LIBRARIES:
-        if name in sys.modules and isinstance(array, getattr(sys.modules[name], kind, ())):
-            return name
+    if not isinstance(array, np.ndarray):
+        for name, kind in _LIBRARIES:
+            if name in sys.modules and isinstance(array, getattr(sys.modules[name], kind, ())):
+                return name
     return "numpy"
 
 
@@ -58,7 +59,7 @@ def on_host(array: Array, what: str, dtype: DTypeLike = np.float64) -> NDArray[A
     library = library_of(array)
     if library != "numpy":
         array = array.get() if library == "cupy" else array.cpu() if library == "torch" else array
-    if np.ma.is_masked(array):
+    if isinstance(array, np.ma.MaskedArray) and array.mask.any():
         raise InputError(f"{what} has masked values")
     try:
         values = np.asarray(array)
@@ -66,7 +67,8 @@ def on_host(array: Array, what: str, dtype: DTypeLike = np.float64) -> NDArray[A
         raise InputError(f"{what} is not an array: {ragged}") from None
     if values.dtype.kind not in "biuf":
         raise InputError(f"{what} must be real numbers, not {values.dtype}")
-    return np.require(values, dtype, ["C", "A", "E"])
+    values = np.asarray(values, dtype, order="C")
+    return values if values.flags.aligned else values.copy()
 
 
 class Exchange:
@@ -83,15 +85,16 @@ class Exchange:
         library = library_of(array)
         if library == "numpy":
             return on_host(array, what, self._dtype)
-        if str(array.dtype).removeprefix("torch.") != self._dtype.name:
+        if array.dtype != (self._torch_dtype() if library == "torch" else self._dtype):
             raise InputError(f"{what} is {array.dtype}, but the work is in {self._dtype}")
         if library == "torch":
             if array.requires_grad:
                 raise InputError(f"{what} requires a gradient, which Rhodes cannot give: detach it")
             array = array.resolve_neg().contiguous()
-        elif library == "cupy":
+        elif library == "cupy" and not array.flags.c_contiguous:
             array = sys.modules["cupy"].ascontiguousarray(array)
-        return self._capsule_of(array) if is_on_gpu(array) else array.__dlpack__()
+        on_gpu = self._on_gpu if array is self._like else is_on_gpu(array)
+        return self._capsule_of(array) if on_gpu else array.__dlpack__()
 
     def result(self, shape: tuple[int, ...]) -> tuple[object, Callable[[], Array]]:
         """Memory to fill, and what gives its array once it is filled."""
@@ -105,6 +108,10 @@ class Exchange:
         else:
             array = sys.modules["cupy"].empty(shape, self._dtype)
         return self._capsule_of(array) if self._on_gpu else array.__dlpack__(), lambda: array
+
+    def _torch_dtype(self) -> object:
+        torch = sys.modules["torch"]
+        return torch.float32 if self._dtype.itemsize == 4 else torch.float64
 
     def _capsule_of(self, array: Array) -> object:
         if not self._context.on_gpu:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import math
+import functools
 import os
 import threading
 from collections.abc import Mapping, Sequence
@@ -144,20 +144,29 @@ class Model:
         """One whole state, or with `members` perhaps one for each."""
         if given is None or isinstance(given, Mapping):
             return self._assembled(given or {})
-        state = given if library_of(given) != "numpy" else on_host(given, "y0", self.dtype)
-        if library_of(given) == "numpy" and state.ndim == 0:
-            return np.full(self.size, state)
-        shapes = {shape for _, shape in self._fields.values()}
+        state = given
+        if library_of(given) == "numpy":
+            state = on_host(given, "y0", self.dtype)
+            if state.ndim == 0:
+                return np.full(self.size, state)
+        found = tuple(state.shape)
+        if found in self._shapes or (found[:1] == (members,) and found[1:] in self._shapes):
+            return state
+        listed = " or ".join(map(str, self._shapes))
+        raise InputError(
+            f"the state has the shape {found}, but needs {listed}"
+            + ("" if members is None else f", or one of these for each of {members} members")
+        )
+
+    @functools.cached_property
+    def _shapes(self) -> list[tuple[int, ...]]:
+        """Those that a state may have."""
         allowed: list[tuple[int, ...]] = [(self.size,)]
-        if len(shapes) == 1 and len(self._fields) * math.prod(*shapes) == self.size:
-            allowed += [(len(self._fields), *shape) for shape in shapes]
-            allowed += shapes if len(self._fields) == 1 else []
-        if members is not None:
-            allowed += [(members, *shape) for shape in allowed]
-        if tuple(state.shape) not in allowed:
-            listed = " or ".join(str(shape) for shape in dict.fromkeys(allowed))
-            raise InputError(f"the state has the shape {tuple(state.shape)}, but needs {listed}")
-        return state
+        shape, *others = {shape for _, shape in self._fields.values()}
+        if shape and not others:
+            allowed.append((len(self._fields), *shape))
+            allowed += [shape] if len(self._fields) == 1 and len(shape) > 1 else []
+        return allowed
 
     def _assembled(self, fields: Mapping[str, Array]) -> Doubles:
         state = self.start()

@@ -71,7 +71,7 @@ def options_of(method: str, times: Doubles | None, given: Options) -> _core.Opti
             )
         if value is None or name == "path" or (name == "max_step" and value == math.inf):
             continue
-        if name in lists:
+        if name in ("stop_at", "past") or (name in lists and not isinstance(value, float)):
             values = on_host(value, name)
             if values.ndim > 0 or name in ("stop_at", "past"):
                 lists[name](values)

@@ -82,7 +82,7 @@ TEST(ForcedInput, IsRefusedWithItsCause) {
 TEST(ForcedRun, WarnsOfWhatWouldGoUnseen) {
   const scratch_folder folder;
   const std::string run = "run kuramoto --graph ring:n=4,degree=2 --method euler --dt 0.001 ";
-  const std::string frozen = run + "--precision f32 --x0 1000 --set omega=0.01 ";
+  const std::string frozen = run + "--precision f32 --x0 1000 --set omega=0.025 ";
   for (const auto& [arguments, words] : std::vector<std::pair<std::string, std::string>>{
            {frozen + "--noise 1e-9", "float cannot resolve"},
            {frozen + "--delays 0.1", "float cannot resolve"},

@@ -35,6 +35,7 @@ TEST(Language, ShowsAMistakeInItsLine) {
   EXPECT_REFUSED("line 7: a value should stand here, not '*'\n   + * 2'''\n     ^",
                  parsed(with_slope("\nθ\n + * 2")));
   EXPECT_REFUSED("line 2: this is not TOML", parsed("[equations]\ny = -y\n"));
+  EXPECT_REFUSED("a key with this letter goes in quotes", parsed("[equations]\n\u00b5 = 1\n"));
   EXPECT_REFUSED("an expression goes in quotes", parsed("[equations]\ny = -y\n"));
 }
 
@@ -126,8 +127,8 @@ TEST(Language, NotesAParameterThatIsNotUsed) {
 
 TEST(Language, ReadsAFileAsPeopleSaveIt) {
   const scratch_folder folder;
-  const std::string clean = "[equations]\n\n  µ = '-µ'  # é\n";
-  const std::string latin = "[equations]\r\n\r\n  \xb5 = '-\xb5'  # \xe9";
+  const std::string clean = "[equations]\n\n  ø = '-ø'  # é\n";
+  const std::string latin = "[equations]\r\n\r\n  \xf8 = '-\xf8'  # \xe9";
   std::string wide = "\xff\xfe";
   for (const char c : latin) wide += {c, '\0'};
   for (const std::string& saved : {clean, "\xef\xbb\xbf" + clean, latin, wide})

@@ -1,5 +1,6 @@
 """Arrays of CuPy, PyTorch and JAX on the GPU."""
 
+import ctypes
 import gc
 import importlib
 import os
@@ -30,6 +31,11 @@ class Library:
         if self.name == "torch":
             return self.module.tensor(np.asarray(values), device="cuda")
         return (self.module.numpy if self.name == "jax" else self.module).asarray(values)
+
+    def address(self, array):
+        if self.name == "cupy":
+            return array.data.ptr
+        return array.data_ptr() if self.name == "torch" else array.unsafe_buffer_pointer()
 
     def get(self, array):
         assert type(array) is type(self.put([1.0]))
@@ -81,16 +87,21 @@ def test_nothing_is_converted_silently(library):
         rhodes.solve(rhodes.Model(DECAY, device="cpu"), (0, 1), library.put(np.ones(2)))
 
 
-def test_the_card_holds_only_the_input_and_the_result(library):
-    cupy = imported("cupy")
-    rhodes.cholesky(library.put(np.eye(4)))
-    k = library.put(np.tile(np.eye(4), (1 << 22, 1, 1)))
-    size = 16 * 8 << 22
-    library.get(k[:1])
-    before = cupy.cuda.runtime.memGetInfo()[0]
+def test_the_kernels_read_and_write_the_callers_own_memory(library, monkeypatch):
+    tensor_in = ctypes.PYFUNCTYPE(
+        ctypes.POINTER(ctypes.c_void_p), ctypes.py_object, ctypes.c_char_p
+    )(("PyCapsule_GetPointer", ctypes.pythonapi))
+    seen, factor = [], rhodes._core.cholesky
+
+    def watched(context, k, out, jitter):
+        seen.extend(tensor_in(capsule, b"dltensor")[0] for capsule in (k, out))
+        return factor(context, k, out, jitter)
+
+    monkeypatch.setattr(rhodes._core, "cholesky", watched)
+    k = library.put(np.tile(4 * np.eye(4), (1000, 1, 1)))
     factors = rhodes.cholesky(k)
-    assert before - cupy.cuda.runtime.memGetInfo()[0] < 1.5 * size
-    assert_allclose(library.get(factors[-1]), np.eye(4))
+    assert seen == [library.address(k), library.address(factors)]
+    assert_allclose(library.get(factors[-1]), 2 * np.eye(4))
 
 
 def test_work_that_is_still_queued_is_waited_for(library):
