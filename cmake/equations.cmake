@@ -35,7 +35,7 @@ set(roots
   rhs/network/kernels/delayed.cuh rhs/network/kernels/pairwise.cuh rhs/network/kernels/resident.cuh
   rhs/stencil/cpu_sweep.hpp rhs/stencil/kernels/march.cuh rhs/stencil/kernels/sweep.cuh
   rhs/stencil/kernels/tile.cuh rhs/stencil/operators.hpp rhs/stencil/trip_shapes.hpp
-  rhs/system/jobs.hpp equations/writing/event_site.hpp)
+  rhs/system/jobs.hpp equations/language/logarithms.hpp equations/writing/event_site.hpp)
 list(JOIN roots "," roots)
 set(embedded ${PROJECT_BINARY_DIR}/embedded_headers.cpp)
 add_custom_command(OUTPUT ${embedded} DEPFILE ${embedded}.d VERBATIM

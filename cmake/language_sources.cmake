@@ -3,6 +3,7 @@ set(rhodes_language_sources
   equations/grid_words.cpp
   equations/value_words.cpp
   equations/language/document.cpp
+  equations/language/doubts.cpp
   equations/language/functions.cpp
   equations/language/model.cpp
   equations/language/parser.cpp

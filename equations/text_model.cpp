@@ -2,6 +2,7 @@
 #include <rhodes/equations/definition_parts.hpp>
 
 #include <rhodes/equations/language/document.hpp>
+#include <rhodes/equations/language/doubts.hpp>
 #include <rhodes/equations/writing/programs.hpp>
 #include <rhodes/integrators/own_events.hpp>
 #include <rhodes/io/input/text_file.hpp>
@@ -29,9 +30,8 @@ template <class Family>
 class watched_model final : public text_model<Family>, public brings_events {
  public:
   template <class... Arguments>
-  watched_model(const std::shared_ptr<compiled_text>& from, const grid& cells,
-                const Arguments&... arguments)
-      : text_model<Family>(from, arguments...), events_(site_events_of(*from, *this, cells)) {}
+  watched_model(const std::shared_ptr<compiled_text>& from, const Arguments&... arguments)
+      : text_model<Family>(from, arguments...), events_(site_events_of(*from, *this)) {}
 
   [[nodiscard]] std::vector<event> own_events() const override { return events_; }
 
@@ -40,10 +40,10 @@ class watched_model final : public text_model<Family>, public brings_events {
 };
 
 template <class Family, class... Arguments>
-std::unique_ptr<Family> with_sites(const std::shared_ptr<compiled_text>& from, const grid& cells,
+std::unique_ptr<Family> with_sites(const std::shared_ptr<compiled_text>& from,
                                    const Arguments&... arguments) {
   if (from->model.events.empty()) return std::make_unique<text_model<Family>>(from, arguments...);
-  return std::make_unique<watched_model<Family>>(from, cells, arguments...);
+  return std::make_unique<watched_model<Family>>(from, arguments...);
 }
 
 template <real T>
@@ -60,14 +60,16 @@ model_makers<T> makers_for(const std::shared_ptr<compiled_text>& from, const not
             } else if ((model.used & roles(role::weight)) == 0 && !has_unit_weights(topology)) {
               note("the graph has weights, but nothing under [edges] is multiplied by 'weight'");
             }
-            return with_sites<network<T>>(from, grid(), ctx, topology,
+            return with_sites<network<T>>(from, ctx, topology,
                                           network_program_of<T>(*from, ctx, topology), options);
           },
-          [from, &model](const context& ctx, const grid& cells, stencil_options options) {
+          [from, &model, note](const context& ctx, const grid& cells, stencil_options options) {
             auto place = options.boundaries.begin();
             for (const written_boundary& each : model.boundaries)
               place = options.boundaries.insert(place, each.boundary) + 1;
-            return with_sites<stencil<T>>(from, cells, ctx, cells,
+            for (const std::string& each : doubts_about_walls(model, options.boundaries))
+              note(each);
+            return with_sites<stencil<T>>(from, ctx, cells,
                                           stencil_program_of<T>(*from, ctx, cells), options);
           },
           [from](const context& ctx, const gaussian_data& data, index_t members) {

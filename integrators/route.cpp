@@ -141,10 +141,10 @@ route<T> route_for(rhs<T>& model, const solve_options& options, const stepping<T
   require(options.path == path::automatic || options.path == way.path, "the ",
           name_of(options.path), " path cannot be taken: ", way.reason);
   const auto* kernel = dynamic_cast<const steps_members<T>*>(&model);
-  require(
-      chosen.kernel != nullptr || kernel == nullptr || !kernel->needs_member_path(),
-      "only the resident path sees the equations' own events and criterion, and it is not taken: ",
-      way.reason);
+  require(chosen.kernel != nullptr || kernel == nullptr || !kernel->needs_member_path(),
+          "only the resident path sees the equations' own events and criterion. Use a method such "
+          "as dopri5, and no other events or path: ",
+          way.reason);
   if (chosen.fixed) {
     require(way.fixed || way.watched || chosen.kernel != nullptr, way.name,
             " cannot take fixed steps");

@@ -1,11 +1,10 @@
 #include <rhodes/equations/language/functions.hpp>
 
 #include <rhodes/core/errors.hpp>
-#include <rhodes/core/math.hpp>
+#include <rhodes/equations/language/logarithms.hpp>
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 
 namespace rhodes::detail::symbolic {
 namespace {
@@ -29,10 +28,6 @@ id sign_of(terms& all, id x) {
                     all.select(all.less(x, zero), all.number(-1), all.multiply(zero, x)));
 }
 
-id logarithm(terms& all, id x, double of_base) {
-  return all.divide(call(all, "log", {x}), all.number(of_base));
-}
-
 id clamped(terms& all, arguments x) {
   return call(all, "min", {call(all, "max", {x[0], x[1]}), x[2]});
 }
@@ -41,8 +36,6 @@ constexpr derived derived_functions[] = {
     {"pow", 2, [](terms& all, arguments x) { return power(all, x[0], x[1]); }},
     {"mod", 2, [](terms& all, arguments x) { return remainder(all, x[0], x[1]); }},
     {"ln", 1, [](terms& all, arguments x) { return call(all, "log", x); }},
-    {"log2", 1, [](terms& all, arguments x) { return logarithm(all, x[0], std::numbers::ln2); }},
-    {"log10", 1, [](terms& all, arguments x) { return logarithm(all, x[0], std::numbers::ln10); }},
     {"ceil", 1,
      [](terms& all, arguments x) { return all.negate(call(all, "floor", {all.negate(x[0])})); }},
     {"sign", 1, [](terms& all, arguments x) { return sign_of(all, x[0]); }},
@@ -90,9 +83,9 @@ std::span<const primitive> primitives() {
       RHODES_ONE(sin),   RHODES_ONE(cos),   RHODES_ONE(tan),   RHODES_ONE(asin),  RHODES_ONE(acos),
       RHODES_ONE(atan),  RHODES_ONE(sinh),  RHODES_ONE(cosh),  RHODES_ONE(tanh),  RHODES_ONE(asinh),
       RHODES_ONE(acosh), RHODES_ONE(atanh), RHODES_ONE(exp),   RHODES_ONE(expm1), RHODES_ONE(log),
-      RHODES_ONE(log1p), RHODES_ONE(erf),   RHODES_ONE(erfc),  RHODES_ONE(cbrt),  RHODES_ONE(sqrt),
-      RHODES_ONE(abs),   RHODES_ONE(floor), RHODES_TWO(atan2), RHODES_TWO(pow),   RHODES_TWO(min),
-      RHODES_TWO(max)};
+      RHODES_ONE(log1p), RHODES_ONE(log2),  RHODES_ONE(log10), RHODES_ONE(erf),   RHODES_ONE(erfc),
+      RHODES_ONE(cbrt),  RHODES_ONE(sqrt),  RHODES_ONE(abs),   RHODES_ONE(floor), RHODES_TWO(atan2),
+      RHODES_TWO(pow),   RHODES_TWO(min),   RHODES_TWO(max)};
 #undef RHODES_ONE
 #undef RHODES_TWO
   return all;

@@ -9,7 +9,7 @@
 
 namespace rhodes::detail::symbolic {
 
-/// One that core/math.hpp has under the same name.
+/// One that core/math.hpp or logarithms.hpp has under the same name.
 struct primitive {
   std::string_view name;
   int arguments;

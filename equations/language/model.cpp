@@ -3,7 +3,7 @@
 #include <rhodes/core/errors.hpp>
 #include <rhodes/equations/grid_words.hpp>
 #include <rhodes/equations/language/document.hpp>
-#include <rhodes/equations/language/functions.hpp>
+#include <rhodes/equations/language/doubts.hpp>
 #include <rhodes/equations/language/scope.hpp>
 #include <rhodes/equations/language/sections.hpp>
 #include <rhodes/equations/value_words.hpp>
@@ -45,7 +45,10 @@ class model_reader {
     names_.check_names();
     read_parameters();
     if (model_.family == family::covariance) {
-      model_.covariance = names_.read(value_in(parts_["equations"].front()), in_covariance);
+      const phrase& written = value_in(parts_["equations"].front());
+      model_.covariance = names_.read(written, in_covariance);
+      if (!is_symmetric(model_.all, model_.covariance))
+        written.refuse("a covariance must stay the same when _i and _j are swapped");
     } else {
       read_equations();
       read_starts();
@@ -194,7 +197,8 @@ class model_reader {
     })};
     if (!made.boundary.field.empty()) {
       static_cast<void>(names_.find({made.boundary.field, each.key.source, each.key.first},
-                                    roles(role::variable, role::auxiliary), "a field or a side"));
+                                    roles(role::variable, role::auxiliary),
+                                    "a field, all, or a side such as x or y-high"));
     }
     const std::size_t equals = written.words.find('=');
     std::string numbers = written.words.substr(0, equals);
@@ -243,6 +247,19 @@ class model_reader {
                                               "a variable or a plain parameter"),
                                   names_.read(value_in(each), in_event));
       }
+    }
+    constexpr uses local = of_a_node | roles(role::position);
+    made.is_local = (model_.all[made.function].uses & local) != 0;
+    for (const auto& [changed, value] : made.changes) {
+      if (model_.family != family::system && !made.is_local && changed.is == role::parameter &&
+          (model_.all[value].uses & local) != 0)
+        when->value.refuse(
+            "this takes place at no one site, so it cannot set a parameter from a site's values");
+    }
+    if (repeats_in_time(model_.all, made.function)) {
+      model_.notes.emplace_back(
+          "a step may pass over an event that repeats in t: write when = \"t > next\", and set the "
+          "parameter next");
     }
     model_.events.push_back(made);
   }

@@ -40,6 +40,7 @@ struct written_event {
   /// All are worked out before any is made.
   std::vector<std::pair<symbol, id>> changes{};
   bool stops = false;
+  bool is_local = false;  ///< Whether each node or cell has its own.
 };
 
 struct written_boundary {

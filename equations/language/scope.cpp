@@ -128,6 +128,7 @@ id scope::value_of(std::string_view name) {
   if (const std::optional<id> moved = at_an_end(name)) return *moved;
   if (std::ranges::count(function_names(), name) > 0)
     throw mistake(text(name, " is a function: write ", name, "(...)"));
+  if (name == "e") throw mistake("the name 'e' is unknown: for e^x, write exp(x)");
   std::vector<std::string> known;
   for (const auto& [each, about] : declared_) {
     known.push_back(each);
@@ -146,7 +147,9 @@ id scope::call(std::string_view name, std::vector<id> arguments) {
     throw mistake(text(name, " is for a grid: it needs kind = \"stencil\""));
   }
   if (declared_.contains(name))
-    throw mistake(in_quotes(name) + " is not a function: a product needs its *");
+    throw mistake(
+        in_quotes(name) +
+        " is not a function: a product needs its *, and a delay belongs to a network's edges");
   if (name == "sum" && family_ == family::network)
     throw mistake("a sum over edges is an entry under [edges], which the equations use by name");
   if (family_ == family::stencil &&

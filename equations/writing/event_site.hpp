@@ -24,6 +24,7 @@ struct watched_sites {
   const void* equations;
   site_places places;
   int which;
+  const stl::uint8_t* mask;  ///< Null, or 0 for each site that is not watched.
 };
 
 /// It has the layout of its base, which is all that the host knows.
@@ -31,6 +32,7 @@ template <class Equations>
 struct site_event : watched_sites {
   template <class T>
   RHODES_INLINE T operator()(const moment<T>& x, index_t site) const {
+    if (mask != nullptr && mask[site] == 0) return 1;
     return static_cast<const Equations*>(equations)->event(which, x, site, places);
   }
 };

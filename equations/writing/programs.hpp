@@ -41,6 +41,6 @@ covariance_program<T> covariance_program_of(compiled_text& from, const context& 
 /// The events of a network or a stencil, which watch each site and act on the host. `model` has
 /// parameters, and must outlive them.
 template <real T>
-std::vector<event> site_events_of(compiled_text& from, rhs<T>& model, const grid& cells);
+std::vector<event> site_events_of(compiled_text& from, rhs<T>& model);
 
 }  // namespace rhodes::detail::symbolic

@@ -3,6 +3,9 @@
 #include <rhodes/equations/writing/places.hpp>
 #include <rhodes/equations/writing/source.hpp>
 #include <rhodes/integrators/events.hpp>
+#include <rhodes/rhs/stencil/stencil.hpp>
+
+#include <algorithm>
 
 namespace rhodes::detail::symbolic {
 namespace {
@@ -24,39 +27,66 @@ std::string in_moment(symbol name) {
   }
 }
 
+/// What an event does at the site where it takes place, or else at all of them.
 template <real T>
-action<T> action_of(const written_model& model, const written_event& event,
-                    with_parameters<T>& named, const site_places& places) {
-  if (event.changes.empty()) return event.stops ? action<T>(stop) : action<T>();
-  std::vector<formula> values;
-  values.reserve(event.changes.size());
-  for (const auto& [changed, value] : event.changes) values.emplace_back(model.all, value);
-  return [&model, &event, &named, places, values](const occurrence<T>& now) {
-    const index_t site = now.index();
+class site_action {
+ public:
+  site_action(const written_model& model, const written_event& event, with_parameters<T>& named,
+              const site_places& places, std::span<const std::uint8_t> mask)
+      : model_(model), event_(event), named_(named), places_(places), mask_(mask) {
+    for (const auto& [changed, value] : event.changes) values_.emplace_back(model.all, value);
+  }
+
+  reaction operator()(const occurrence<T>& now) const {
+    const index_t first = event_.is_local ? now.index() : 0;
+    const index_t count = event_.is_local ? 1 : places_.count;
+    const auto part_of = [&](int variable) {
+      return now.values().part(variable * places_.count + first, count);
+    };
+    std::map<symbol, std::vector<double>> old;
+    index_t site = 0;
     const auto value_of = [&](symbol name) -> double {
       if (name.is == role::time) return now.time();
-      if (name.is == role::variable) return now.get(name.index * places.count + site);
-      if (!is_parameter(name)) return value_at(places, site, name);
-      const std::vector<double> all = named.get(model.parameters[name.index].name);
-      return all[all.size() == 1 ? 0 : site];
+      if (name.is != role::variable && !is_parameter(name)) return value_at(places_, site, name);
+      std::vector<double>& kept = old[name];
+      if (kept.empty() && is_parameter(name)) kept = named_.get(model_.parameters[name.index].name);
+      if (kept.empty())
+        std::ranges::copy(now.context().to_host(part_of(name.index)), std::back_inserter(kept));
+      return kept[kept.size() == 1 ? 0 : site];
     };
-    std::vector<double> found(values.size());
-    for (std::size_t k = 0; k < found.size(); ++k) found[k] = values[k](value_of);
+
+    std::vector<std::vector<double>> found(values_.size());
     for (std::size_t k = 0; k < found.size(); ++k) {
-      const symbol changed = event.changes[k].first;
-      if (changed.is == role::variable)
-        now.set(changed.index * places.count + site, static_cast<T>(found[k]));
-      else
-        named.set(model.parameters[changed.index].name, found[k]);
+      const symbol changed = event_.changes[k].first;
+      for (site = first; site < first + (changed.is == role::variable ? count : 1); ++site) {
+        const bool is_solid = changed.is == role::variable && !mask_.empty() && mask_[site] == 0;
+        found[k].push_back(is_solid ? value_of(changed) : values_[k](value_of));
+      }
     }
-    return event.stops ? reaction::stop : reaction::go_on;
-  };
-}
+    for (std::size_t k = 0; k < found.size(); ++k) {
+      const symbol changed = event_.changes[k].first;
+      if (changed.is == role::variable)
+        borrow(now.context(), part_of(changed.index))
+            .assign(std::vector<T>(found[k].begin(), found[k].end()));
+      else
+        named_.set(model_.parameters[changed.index].name, found[k][0]);
+    }
+    return event_.stops ? reaction::stop : reaction::go_on;
+  }
+
+ private:
+  const written_model& model_;
+  const written_event& event_;
+  with_parameters<T>& named_;
+  site_places places_;
+  std::span<const std::uint8_t> mask_;
+  std::vector<formula> values_;
+};
 
 }  // namespace
 
 template <real T>
-std::vector<event> site_events_of(compiled_text& from, rhs<T>& model, const grid& cells) {
+std::vector<event> site_events_of(compiled_text& from, rhs<T>& model) {
   const written_model& written = from.model;
   if (written.events.empty() || model.layout().sites == 0) return {};
   struct_source source(written, std::is_same_v<T, float>);
@@ -70,32 +100,40 @@ std::vector<event> site_events_of(compiled_text& from, rhs<T>& model, const grid
   source.add_function(
       "T", "event(int which, const moment<T>& x, index_t site, const site_places& places) const",
       cases + "    return T(0);\n");
-  late_library& code = from.code.of(model.context(), source.finish({"core/math.hpp"}));
+  late_library& code = from.code.of(model.context(), source.finish({}));
   constexpr const char* header = "equations/writing/event_site.hpp";
   const kernel_handle on_gpu = code.kernel(header, "for_each_kernel<watching<R, site_event<E>>>");
   const code_handle<range_function> on_cpu =
       code.function(header, "for_each_in<watching<R, site_event<E>>>");
 
   auto& named = dynamic_cast<with_parameters<T>&>(model);
-  watched_sites sites{parameter_access::store(named).equations(),
-                      places_of(model.layout().sites, cells), 0};
+  const auto* on_grid = dynamic_cast<const stencil<T>*>(&model);
+  const std::vector<std::uint8_t> none;
+  const std::vector<std::uint8_t>& mask = on_grid != nullptr ? on_grid->mask() : none;
+  const auto stored_mask = std::make_shared<buffer<std::uint8_t>>(model.context(), mask);
+  const site_places places =
+      places_of(model.layout().sites, on_grid != nullptr ? on_grid->grid() : grid());
   std::vector<event> events;
   for (const written_event& each : written.events) {
-    const auto made = watcher_of<T>(sites.places.count);
-    made->act = action_of(written, each, named, sites.places);
-    made->run = [=, wanted = each.direction](const context& ctx, const watch_job<T>& job) {
+    const watched_sites sites{parameter_access::store(named).equations(), places,
+                              static_cast<int>(events.size()),
+                              each.is_local && !mask.empty() ? stored_mask->data() : nullptr};
+    const index_t count = each.is_local ? places.count : 1;
+    const auto made = watcher_of<T>(count);
+    if (each.stops || !each.changes.empty())
+      made->act = site_action<T>(written, each, named, places, mask);
+    made->run = [=, owned = stored_mask, wanted = each.direction](const context& ctx,
+                                                                  const watch_job<T>& job) {
       const watching<T, watched_sites> body{sites, wanted, job};
-      const index_t count = sites.places.count;
       if (ctx.on_gpu()) return gpu_of(ctx).launch(on_gpu, thread_per_item(count), count, body);
       run_ranges(ctx, count, tuning::cpu_grain, on_cpu.get(), &body);
     };
     events.push_back({made});
-    ++sites.which;
   }
   return events;
 }
 
-template std::vector<event> site_events_of(compiled_text&, rhs<float>&, const grid&);
-template std::vector<event> site_events_of(compiled_text&, rhs<double>&, const grid&);
+template std::vector<event> site_events_of(compiled_text&, rhs<float>&);
+template std::vector<event> site_events_of(compiled_text&, rhs<double>&);
 
 }  // namespace rhodes::detail::symbolic

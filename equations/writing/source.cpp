@@ -205,7 +205,7 @@ noise_kind struct_source::add_noise(const spelling& names) {
 
 std::string struct_source::finish(std::initializer_list<const char*> headers,
                                   const std::string& after) const {
-  std::string source;
+  std::string source = "#include <rhodes/equations/language/logarithms.hpp>\n";
   for (const char* each : headers) source += text("#include <rhodes/", each, ">\n");
   source += text("using namespace rhodes;\nusing namespace rhodes::detail;\nusing R = ",
                  in_float_ ? "float" : "double", ";\n\nstruct E {\n", members_, "};\n");

@@ -35,6 +35,8 @@ class function_body {
   void know(id which, const std::string& code);
   /// As a T.
   std::string value(id which) { return as(which, type::scalar); }
+  /// As a double, unless it varies with the state.
+  std::string wide_value(id which) { return as(which, type::wide); }
   /// The statements so far, and one that returns a T or a `vec` of these.
   std::string returning(std::span<const id> results);
   void add(const std::string& statement) { statements_ += "    " + statement + "\n"; }

@@ -22,8 +22,7 @@ std::string near_cell(symbol name, const char* offset) {
     case role::site_parameter:
       return text("site.around(", member(name.index), ")", at);
     case role::position:
-      return text("site.position(", name.index, ") + triple(", offset, ")[", name.index,
-                  "] * site.spacing(", name.index, ")");
+      return text("position_near(site, ", name.index, ", triple(", offset, "))");
     case role::spacing:
       return text("site.spacing(", name.index, ")");
     default:
@@ -237,6 +236,11 @@ stencil_program<T> stencil_program_of(compiled_text& from, const context& ctx, c
   stencil_writer writer(model, std::is_same_v<T, float>);
   struct_source& source = writer.source;
   source.add_names("fields", model.variables.size());
+  source.add(
+      "RHODES_INLINE static double position_near(const auto& site, int axis, triple offset) {\n"
+      "    const auto& grid = site.frame();\n"
+      "    const int cell = site.index(axis) + offset[axis];\n"
+      "    return grid.position(axis, grid.wraps[axis] ? grid.wrapped(axis, cell) : cell);\n  }");
   source.add(
       text("static constexpr int order = ", model.order, ", radius = ", program.radius, ";"));
   source.add(text("static constexpr bool corners = ", program.corners, ";"));

@@ -14,9 +14,9 @@ std::string reaction_to(const struct_source& source, const written_event& event)
   function_body body = source.body(in_system, {});
   std::string assignments;
   for (const auto& [changed, value] : event.changes) {
-    assignments +=
-        text(changed.is == role::variable ? element("state", changed.index) : member(changed.index),
-             " = ", body.value(value), "; ");
+    assignments += text(
+        changed.is == role::variable ? element("state", changed.index) : member(changed.index),
+        " = ", changed.is == role::variable ? body.value(value) : body.wide_value(value), "; ");
   }
   body.add(text(assignments, "return reaction::", event.stops ? "stop" : "go_on", ";"));
   return body.statements();

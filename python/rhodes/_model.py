@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import os
 import threading
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -86,6 +87,7 @@ class Model:
             self.grid._describe_in(setting)
 
         self._lock = threading.RLock()
+        self._discarded: list[_core.Swept] = []
         self._context = open_context(device, threads)
         self._core = _core.Model(self._context, definition, setting)
         self._fields: Fields = {}
@@ -119,12 +121,14 @@ class Model:
 
     def set(self, parameters: Mapping[str, Array] | None = None, /, **named: Array) -> None:
         """Each is one number, or one for each node, edge or cell. Nothing is compiled again."""
-        with self._lock:
+        with self._lock, contextlib.ExitStack() as undo:
             for name, given in {**(parameters or {}), **named}.items():
                 values = on_host(given, f"the parameter {name!r}")
                 if values.ndim > 1 and (self.grid is None or values.shape != self.grid.shape):
                     raise InputError(f"the parameter {name!r} cannot have the shape {values.shape}")
+                undo.callback(self._core.set, name, self._core.get(name))
                 self._core.set(name, values)
+            undo.pop_all()
 
     def start(self) -> Doubles:
         """The usual start, with the parameters as they are now."""
@@ -177,6 +181,9 @@ class Model:
                 raise InputError(f"the start of {name!r} has the shape {values.shape}, not {shape}")
             state[place] = values.ravel()
         return state
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a rhodes.Model cannot be pickled or copied: make one in each process")
 
     def __repr__(self) -> str:
         where = self._context.describe()

@@ -53,7 +53,7 @@ def options_of(method: str, times: Doubles | None, given: Options) -> _core.Opti
         raise InputError(f"there is no {method}: for a stiff problem use 'rosenbrock' or 'rkc'")
     if given.get("dt") is not None and given.get("first_step") is not None:
         raise InputError("dt and first_step are the same: give one")
-    made = _core.Options(_SCIPY_NAMES.get(method, method), given.get("path", "auto"))
+    made = _core.Options(str(_SCIPY_NAMES.get(method, method)), str(given.get("path", "auto")))
     if times is not None:
         made.set_saves(times)
     lists = {

@@ -69,6 +69,14 @@ class Sweep:
         self.success = self.failures == 0
         self.path = swept.path
 
+    def __del__(self) -> None:
+        # Its memory goes back to the model's context, which another thread may be using.
+        model = self._model
+        model._discarded.append(vars(self).pop("_swept"))
+        if model._lock.acquire(blocking=False):
+            model._discarded.clear()
+            model._lock.release()
+
     def __len__(self) -> int:
         return math.prod(self.shape)
 
@@ -170,7 +178,8 @@ def sweep(
         lent = exchange.lend(start, "y0")
         ends, finish = exchange.result((count, model.size))
         swept = _core.sweep(model._core, request, lent, ends, states, span_of(t_span), settings)
-    result = Sweep(model, swept, varied, shape, finish(), times, states)
+        result = Sweep(model, swept, varied, shape, finish(), times, states)
+        del swept
     if result.failures:
         warnings.warn(
             f"{result.failures} of {count} members failed, and hold their last good state: "

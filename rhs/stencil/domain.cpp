@@ -110,10 +110,14 @@ std::vector<double> domain<T>::padded(const std::vector<double>& values) const {
     const index_t stride = grid.padded_stride[axis];
     const index_t count = grid.cells[axis];
     const auto extend = [&](double* edge, index_t inward) {
+      // Nor may a thin coating be taken for a slope, which would close the wall.
+      const double rise = edge[inward] - edge[0];
+      const bool jumps =
+          never_negative && rise > edge[0] && edge[2 * inward] - edge[inward] < rise / 2;
       for (int layer = 0; layer < radius; ++layer) {
         double& ghost = edge[-(layer + 1) * inward];
-        ghost = grid.wraps[axis] ? edge[(count - 1 - layer) * inward] : 0;
-        if (grid.wraps[axis]) continue;
+        ghost = grid.wraps[axis] ? edge[(count - 1 - layer) * inward] : jumps ? edge[0] : 0;
+        if (grid.wraps[axis] || jumps) continue;
         for (int cell = 0; cell < order; ++cell)
           ghost += lagrange(order, cell, -1.0 - layer).value * edge[cell * inward];
         if (never_negative && layer == 0) ghost = std::max(ghost, -edge[0]);

@@ -95,8 +95,10 @@ TEST(Language, NamesTheCauseOfABadModel) {
            {stencil + "[auxiliary]\na = 'b'\nb = 'θ'", "must stand above"},
            {stencil + "[auxiliary]\na = 'mean(θ) + 1'", "the whole entry"},
            {stencil + "[boundaries]\nall = 'dirichlet=θ'", "a boundary cannot use"},
-           {stencil + "[boundaries]\nleft = 'dirichlet=0'", "not a field or a side"},
+           {stencil + "[boundaries]\nleft = 'dirichlet=0'", "not a field, all, or a side"},
            {"kind = 'covariance'\nparameters.a = 0\nequations.k = 'a'", "positive"},
+           {"kind = 'covariance'\nparameters.a = 1\nequations.k = 'exp(a * (x_j - x_i))'",
+            "swapped"},
            {std::string(2 << 20, '#'), "larger than"}})
     EXPECT_REFUSED(words, parsed(model)) << model.substr(0, 200);
 }

@@ -33,6 +33,7 @@ def test_threads_may_share_a_model_or_have_their_own(device, models):
 
     def work(k):
         model = shared if k % 2 else rhodes.Model(models / "lorenz.toml", device=device)
+        assert rhodes.sweep(model, (0, 1), members=100).success
         return rhodes.solve(model, (0, 3), [k // 2, 1, 1]).final
 
     with ThreadPoolExecutor(4) as pool:
@@ -81,6 +82,13 @@ def test_bad_input_is_a_value_error(words, call):
     with pytest.raises(ValueError, match=words) as refused:
         call(rhodes.Model("lorenz"))
     assert isinstance(refused.value, rhodes.InputError)
+
+
+def test_a_refused_setting_changes_nothing():
+    model = rhodes.Model("lorenz")
+    with pytest.raises(rhodes.InputError):
+        model.set(rho=1, sigma=np.nan)
+    assert model.parameters["rho"] == 28
 
 
 def test_a_misspelt_option_is_refused():

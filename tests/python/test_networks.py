@@ -1,6 +1,7 @@
 """Networks as text against sums in NumPy, and graphs from every source."""
 
 import math
+import random
 
 import networkx as nx
 import numpy as np
@@ -202,3 +203,34 @@ def test_delays_come_as_a_matrix(device):
     text = 'kind = "network"\n[edges]\ns = "weight * y_j"\n[equations]\ny = "-s"'
     model = rhodes.Model(text, graph=np.eye(2), delays=[[1, 9], [9, 2]], device=device)
     assert_allclose(rhodes.solve(model, (0, 2), 1, "rk4", dt=0.01).final, [-0.5, -1], atol=1e-9)
+
+
+def test_an_event_of_the_time_alone_takes_place_once(device):
+    text = 'kind = "network"\nparameters.next = 1\nedges.s = "x_j"\nequations.x = "s"\n'
+    text += '[[events]]\nwhen = "t > next"\nset = {x = "x + node * next", next = "next + 1"}'
+    model = rhodes.Model(text, graph=rhodes.Graph.from_edges(3, [0], [1]), device=device)
+    found = rhodes.solve(model, (0, 3.5))
+    assert_allclose(found.t_events[0], [1, 2, 3])
+    assert_allclose(found.final, [0, 6, 12])
+
+
+def test_random_couplings_are_the_same_separated():
+    draw = random.Random(2)
+    own, other = ["x_i", "y_i", "p", "2", "t"], ["x_j", "y_j"]
+
+    def coupling():
+        a, b, c = draw.choice(own[:2]), draw.choice(other), draw.choice(own)
+        one, two, three = (draw.choice("+-") for _ in range(3))
+        inner = draw.choice([f"{one}{a} {two} {b} {three} {c}", f"{one}({b} {two} {a} * {c})"])
+        form = draw.choice(["sin({})", "cos({})", "({})"]).format(inner)
+        return draw.choice([f"{form} * weight * {c}", f"-weight / {a} * {form}"])
+
+    edges = [coupling() for _ in range(30)]
+    found = network(edges, A, device="cpu", separate=True)(1.5, [X, Y])
+    assert_allclose(found.ravel(), expected_of(edges, A, 1.5), atol=1e-10)
+
+
+def test_a_fast_rotating_frame_is_not_refused_in_float():
+    edges = ["weight * sin(x_j - x_i - 314 * t)"]
+    found = network(edges, A, device="cpu", dtype="float32", separate=True)(100, [X, Y])
+    assert_allclose(found.ravel(), expected_of(edges, A, 100), atol=1e-5)

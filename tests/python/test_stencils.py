@@ -41,7 +41,7 @@ def test_each_operator_is_its_difference(device):
         + x
         + 10 * y * hy
         + 100 * z
-        + 2 * y,
+        + first(y**2, 1),
     }
     text = 'kind = "stencil"\n[cell_parameters]\nk = 0\n[equations]\nu = "0"\n'
     text += "".join(f'e{n} = "{each}"\n' for n, each in enumerate(cases))
@@ -150,3 +150,36 @@ def test_noise_is_white_in_space(device):
 def test_an_absent_axis_is_refused(slope):
     with pytest.raises(rhodes.InputError, match="1D does not have"):
         rhodes.Model(f'kind = "stencil"\n[equations]\nu = "{slope}"', grid=10)
+
+
+def test_cells_outside_the_mask_have_no_events(device):
+    text = 'kind = "stencil"\nequations.u = "1"\n[[events]]\nwhen = "u < t / 4"\nstop = true\n'
+    text += '[[events]]\nwhen = "t > 5"\nset.u = "2 * u"'
+    model = rhodes.Model(text, grid=rhodes.Grid(4, mask=[1, 0, 1, 1]), device=device)
+    assert_allclose(rhodes.solve(model, (0, 6), 1).final, [13, 1, 13, 13])
+
+
+def test_a_coating_does_not_close_a_wall():
+    text = (
+        'kind = "stencil"\ncell_parameters.k = "x < 0.1 ? 1 : 5"\nequations.u = "diffusion(k, u)"'
+    )
+    grid = rhodes.Grid(10, spacing=0.1, boundaries="dirichlet=1")
+    assert rhodes.Model(text, grid=grid, device="cpu")(0, np.zeros(10))[0] == pytest.approx(200)
+
+
+@pytest.mark.parametrize(
+    ("words", "text", "wall"),
+    [
+        ("nothing will cross", 'equations.u = "lap(u^2)"', 0),
+        ("nothing will cross", 'equations.u = "diffusion(u - 1, u)"', 1),
+        ("boundary of its own", 'auxiliary.q = "dx(u)"\nequations.u = "dx(q)"', 1),
+    ],
+)
+def test_doubtful_walls_bring_a_note(words, text, wall):
+    def make(value):
+        grid = rhodes.Grid(9, boundaries=f"dirichlet={value}")
+        rhodes.Model('kind = "stencil"\n' + text, grid=grid)
+
+    make(1 - wall)
+    with pytest.warns(rhodes.Note, match=words):
+        make(wall)

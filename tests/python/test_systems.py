@@ -26,6 +26,7 @@ def test_every_function_and_sign(device, dtype):
     }
     cases |= {
         "acosh(-y) + arctan(x) + ln(x)": math.acosh(-y) + math.atan(x) + math.log(x),
+        "floor(log10(500 * t)) + floor(log2(4 * t))": 6,
         "cbrt(y)": -(1.7 ** (1 / 3)),
         "abs(y) + floor(y) + 10*ceil(y) + 100*sign(y)": 1.7 - 2 - 10 - 100,
         "heaviside(x) + 2*heaviside(y) + 4*heaviside(x - x)": 3,
@@ -185,3 +186,15 @@ def test_each_member_may_have_its_own_start(device):
     starts, k = np.array([[1.0], [2], [3]]), np.array([3, 2, 1])
     found = rhodes.sweep(model, (0, 1), starts, over={"k": k}, paired=True, rtol=1e-9)
     assert_allclose(found["y"], starts[:, 0] * np.exp(-k), 1e-7)
+
+
+def test_doses_keep_their_times_late_in_float(device):
+    text = 'parameters.next = 1000000.01\nequations.n = "0"\n[[events]]\n'
+    dosed = rhodes.Model(
+        text + 'when = "t > next"\nset = {n = "n + 1", next = "next + 0.02"}',
+        dtype="float32",
+        device=device,
+    )
+    assert rhodes.solve(dosed, (1e6, 1e6 + 1)).final[0] == 50
+    with pytest.warns(rhodes.Note, match="repeats in t"):
+        rhodes.Model(text + 'when = "sin(t / next)"')
