@@ -90,11 +90,11 @@ detail::model_setting setting_of(const char* const* options, std::optional<edge_
   bool normalise = false;
   std::string of_graph;
   std::string of_grid;
-  const auto for_graph = [&of_graph](const value& given) -> const value& {
+  const auto for_graph = [&of_graph](value given) {
     of_graph = given.name;
     return given;
   };
-  const auto for_grid = [&of_grid](const value& given) -> const value& {
+  const auto for_grid = [&of_grid](value given) {
     of_grid = given.name;
     return given;
   };

@@ -340,10 +340,10 @@ std::shared_ptr<void> load_kernel(const std::string& cubin, const std::string& s
   cudaLibrary_t loaded = nullptr;
   check_cuda(cudaLibraryLoadData(&loaded, cubin.data(), nullptr, nullptr, 0, nullptr, nullptr, 0),
              "loading a compiled kernel");
-  const std::shared_ptr<void> library(loaded, cudaLibraryUnload);
+  std::shared_ptr<void> library(loaded, cudaLibraryUnload);
   cudaKernel_t kernel = nullptr;
   check_cuda(cudaLibraryGetKernel(&kernel, loaded, symbol.c_str()), "loading a compiled kernel");
-  return {library, kernel};
+  return {std::move(library), kernel};
 }
 
 }  // namespace rhodes::detail

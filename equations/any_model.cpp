@@ -112,6 +112,7 @@ std::vector<double> any_model::get(std::string_view name) const {
   return visit([name](auto& model) { return named(model).get(name); });
 }
 
+// NOLINTNEXTLINE(readability-make-member-function-const): it changes the model.
 void any_model::set(std::string_view name, std::span<const double> values) {
   visit([&](auto& model) {
     if (values.size() == 1)

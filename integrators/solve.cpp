@@ -85,14 +85,14 @@ void solve_on(const route<T>& chosen, rhs<T>& model, view<T> x, time_span span,
 }
 
 template <real T>
-solve_result<T> solve_view(rhs<T>& model, view<T> x, time_span span, const solve_options& given,
+solve_result<T> solve_view(rhs<T>& model, view<T> x, time_span span, const solve_options& options,
                            const observer<T>& observe, const stepping<T>* way) {
   model.check(x, "the state");
   // Options may hold a whole checkpoint, so they are copied only if need be.
   std::optional<solve_options> extended;
   if (dynamic_cast<const brings_events*>(&model) != nullptr)
-    extended = with_own_events(model, given);
-  const solve_options& options = extended ? *extended : given;
+    extended = with_own_events(model, options);
+  const solve_options& settings = extended ? *extended : options;
   solve_result<T> result;
   observer<T> sink = observe ? std::cref(observe) : observer<T>();
   if (!observe && (options.save_every || !options.save_at.empty())) {
@@ -101,9 +101,9 @@ solve_result<T> solve_view(rhs<T>& model, view<T> x, time_span span, const solve
       result.states.push_back(saved.to_host());
     };
   }
-  const route<T> chosen = choose_route(model, options, way);
-  const auto keeper = make_keeper(model, span, options, chosen, false);
-  solve_on(chosen, model, x, span, options, sink, result, keeper.get());
+  const route<T> chosen = choose_route(model, settings, way);
+  const auto keeper = make_keeper(model, span, settings, chosen, false);
+  solve_on(chosen, model, x, span, settings, sink, result, keeper.get());
   return result;
 }
 

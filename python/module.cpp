@@ -19,7 +19,7 @@ note_box& kept_notes() {
 }
 
 // A message may quote a file that is not UTF-8.
-nb::object decoded(std::string_view words) {
+nb::object decoded(const std::string& words) {
   return nb::steal(PyUnicode_DecodeUTF8(words.data(), std::ssize(words), "replace"));
 }
 

@@ -179,10 +179,10 @@ std::shared_ptr<void> load_function(const std::string& library) {
   folder.write("model.so", library);
   void* handle = dlopen((folder / "model.so").c_str(), RTLD_NOW | RTLD_LOCAL);
   if (handle == nullptr) throw device_error(text("cannot load the compiled model: ", dlerror()));
-  const std::shared_ptr<void> loaded(handle, dlclose);
+  std::shared_ptr<void> loaded(handle, dlclose);
   const auto entry = reinterpret_cast<void* (*)(void* const*)>(dlsym(handle, "rhodes_function"));
   if (entry == nullptr) throw device_error("the compiled model lacks its function");
-  return {loaded, entry(lent_functions)};
+  return {std::move(loaded), entry(lent_functions)};
 }
 
 }  // namespace rhodes::detail

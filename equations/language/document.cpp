@@ -87,7 +87,7 @@ class reader {
       for (const auto& [name, value] : *table)
         made.entries.push_back(
             entry_of(phrase_at(std::string(name), name.source()), value, depth + 1));
-      std::ranges::stable_sort(made.entries, {}, [](const entry& each) { return each.key.first; });
+      std::ranges::sort(made.entries, {}, [](const entry& each) { return each.key.first; });
     } else if (const toml::array* list = node.as_array()) {
       made.kind = entry::form::list;
       for (const toml::node& each : *list) made.entries.push_back(entry_of(key, each, depth + 1));

@@ -19,7 +19,7 @@ struct primitive {
 std::span<const primitive> primitives();
 
 /// A call of a primitive.
-id call(terms& all, std::string_view name, std::vector<id> arguments);
+id call(terms& all, std::string_view name, std::vector<id> given);
 [[nodiscard]] bool is_call(const term& made, std::string_view name);
 
 id power(terms& all, id base, id exponent);
@@ -50,7 +50,7 @@ struct difference {
 std::span<const difference> differences();
 
 /// Empty for an unknown name. Throws `mistake` for arguments that do not suit it.
-std::optional<id> call_any(terms& all, std::string_view name, std::vector<id> arguments);
+std::optional<id> call_any(terms& all, std::string_view name, std::vector<id> given);
 std::vector<std::string> function_names();
 
 }  // namespace rhodes::detail::symbolic

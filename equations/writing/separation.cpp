@@ -114,8 +114,7 @@ class expander {
     if (made.kind == operation::negate) return {made.operands[0], true};
     if (made.kind != operation::multiply) return {angle, false};
     const term& factor = all_[made.operands[0]];
-    if (factor.kind != operation::negate && !(factor.kind == operation::number && factor.value < 0))
-      return {angle, false};
+    if (factor.kind != operation::negate && factor.value >= 0) return {angle, false};
     return {all_.multiply(all_.negate(made.operands[0]), made.operands[1]), true};
   }
 

@@ -38,35 +38,12 @@ class site_action {
   }
 
   reaction operator()(const occurrence<T>& now) const {
-    const index_t first = event_.is_local ? now.index() : 0;
-    const index_t count = event_.is_local ? 1 : places_.count;
-    const auto part_of = [&](int variable) {
-      return now.values().part(variable * places_.count + first, count);
-    };
-    std::map<symbol, std::vector<double>> old;
-    index_t site = 0;
-    const auto value_of = [&](symbol name) -> double {
-      if (name.is == role::time) return now.time();
-      if (name.is != role::variable && !is_parameter(name)) return value_at(places_, site, name);
-      std::vector<double>& kept = old[name];
-      if (kept.empty() && is_parameter(name)) kept = named_.get(model_.parameters[name.index].name);
-      if (kept.empty())
-        std::ranges::copy(now.context().to_host(part_of(name.index)), std::back_inserter(kept));
-      return kept[kept.size() == 1 ? 0 : site];
-    };
-
     std::vector<std::vector<double>> found(values_.size());
-    for (std::size_t k = 0; k < found.size(); ++k) {
-      const symbol changed = event_.changes[k].first;
-      for (site = first; site < first + (changed.is == role::variable ? count : 1); ++site) {
-        const bool is_solid = changed.is == role::variable && !mask_.empty() && mask_[site] == 0;
-        found[k].push_back(is_solid ? value_of(changed) : values_[k](value_of));
-      }
-    }
+    for (std::size_t k = 0; k < found.size(); ++k) found[k] = new_values(now, k);
     for (std::size_t k = 0; k < found.size(); ++k) {
       const symbol changed = event_.changes[k].first;
       if (changed.is == role::variable)
-        borrow(now.context(), part_of(changed.index))
+        borrow(now.context(), part_of(now, changed))
             .assign(std::vector<T>(found[k].begin(), found[k].end()));
       else
         named_.set(model_.parameters[changed.index].name, found[k][0]);
@@ -75,6 +52,36 @@ class site_action {
   }
 
  private:
+  [[nodiscard]] view<T> part_of(const occurrence<T>& now, symbol variable) const {
+    return now.values().part(variable.index * places_.count + now.index(),
+                             event_.is_local ? 1 : places_.count);
+  }
+
+  [[nodiscard]] std::vector<double> fetch(const occurrence<T>& now, symbol name) const {
+    if (is_parameter(name)) return named_.get(model_.parameters[name.index].name);
+    const std::vector<T> values = now.context().to_host(part_of(now, name));
+    return {values.begin(), values.end()};
+  }
+
+  [[nodiscard]] std::vector<double> new_values(const occurrence<T>& now, std::size_t change) const {
+    std::map<symbol, std::vector<double>> fetched;
+    index_t site = now.index();
+    const auto value_of = [&](symbol name) -> double {
+      if (name.is == role::time) return now.time();
+      if (name.is != role::variable && !is_parameter(name)) return value_at(places_, site, name);
+      std::vector<double>& kept = fetched[name];
+      if (kept.empty()) kept = fetch(now, name);
+      return kept[kept.size() == 1 ? 0 : site];
+    };
+    const symbol changed = event_.changes[change].first;
+    if (changed.is != role::variable || event_.is_local) return {values_[change](value_of)};
+    std::vector<double> found(places_.count);
+    for (site = 0; site < places_.count; ++site)
+      found[site] =
+          mask_.empty() || mask_[site] != 0 ? values_[change](value_of) : value_of(changed);
+    return found;
+  }
+
   const written_model& model_;
   const written_event& event_;
   with_parameters<T>& named_;

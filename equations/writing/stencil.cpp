@@ -136,7 +136,7 @@ void widen(stencil_reach& reach, const written_model& model, const term& made, i
   const int half = model.order / 2;
   triple far{};
   const auto along_first = [&far](std::size_t axes, int cells) {
-    for (int axis = 0; axis < static_cast<int>(axes); ++axis) far[axis] = cells;
+    std::fill_n(far.items, axes, cells);
   };
   switch (about.kind) {
     case difference_kind::laplacian:

@@ -46,6 +46,18 @@ void for_each_line(index_t size, index_t stride, index_t count, const auto& visi
   }
 }
 
+// A parameter in a ghost cell. A conductivity that jumps beside a wall must not turn negative on
+// it, nor may a thin coating be taken for a slope, which would close the wall.
+double past_side(const double* edge, index_t inward, int layer, int order, bool never_negative) {
+  const double rise = edge[inward] - edge[0];
+  if (never_negative && rise > edge[0] && edge[2 * inward] - edge[inward] < rise / 2)
+    return edge[0];
+  double ghost = 0;
+  for (int cell = 0; cell < order; ++cell)
+    ghost += lagrange(order, cell, -1.0 - layer).value * edge[cell * inward];
+  return never_negative && layer == 0 ? std::max(ghost, -edge[0]) : ghost;
+}
+
 }  // namespace
 
 template <real T>
@@ -104,23 +116,15 @@ std::vector<double> domain<T>::padded(const std::vector<double>& values) const {
   std::vector<double> all(size);
   for (index_t cell = 0; cell < grid.size; cell += grid.cells[0])
     std::copy_n(&values[cell], grid.cells[0], &all[padded_place(cell)]);
-  // A conductivity that jumps beside a wall must not turn negative on it.
   const bool never_negative = std::ranges::min(values) >= 0;
   for (int axis = 0; axis < dimensions; ++axis) {
     const index_t stride = grid.padded_stride[axis];
     const index_t count = grid.cells[axis];
     const auto extend = [&](double* edge, index_t inward) {
-      // Nor may a thin coating be taken for a slope, which would close the wall.
-      const double rise = edge[inward] - edge[0];
-      const bool jumps =
-          never_negative && rise > edge[0] && edge[2 * inward] - edge[inward] < rise / 2;
       for (int layer = 0; layer < radius; ++layer) {
-        double& ghost = edge[-(layer + 1) * inward];
-        ghost = grid.wraps[axis] ? edge[(count - 1 - layer) * inward] : jumps ? edge[0] : 0;
-        if (grid.wraps[axis] || jumps) continue;
-        for (int cell = 0; cell < order; ++cell)
-          ghost += lagrange(order, cell, -1.0 - layer).value * edge[cell * inward];
-        if (never_negative && layer == 0) ghost = std::max(ghost, -edge[0]);
+        edge[-(layer + 1) * inward] = grid.wraps[axis]
+                                          ? edge[(count - 1 - layer) * inward]
+                                          : past_side(edge, inward, layer, order, never_negative);
       }
     };
     for_each_line(size, stride, count + 2 * radius, [&](index_t first) {
