@@ -20,9 +20,9 @@ void draw_blocks(noise_address where, index_t first_block, int blocks, int draw,
 }  // namespace
 
 template <class T>
-void tile_of_kicks(const step_noise<T>& given, index_t step, int stage, index_t first, int count,
+void tile_of_kicks(const step_noise<T>& noise, index_t step, int stage, index_t first, int count,
                    T* kicks) {
-  vectorised([=, noise = given] {
+  vectorised([=] {
     const auto skipped = static_cast<int>(first % normals_per_block);
     const int blocks = (skipped + count + normals_per_block - 1) / normals_per_block;
     float normals[2][most_blocks * normals_per_block] = {};

@@ -79,6 +79,9 @@ target_compile_definitions(rhodes_tests PRIVATE
 # Host-only test code compiles in half the time this way, and only one file has hot loops.
 target_compile_options(rhodes_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 set_source_files_properties(linalg/matrices.cpp PROPERTIES COMPILE_OPTIONS "-O2;${OpenMP_CXX_FLAGS}")
+# These do little on the CPU, and most of their build would go into optimising that.
+set_property(SOURCE core/foreign_test.cu integrators/thrust_test.cu stencil/operators_test.cu
+  APPEND PROPERTY COMPILE_OPTIONS $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-fno-inline>)
 target_link_libraries(rhodes_tests PRIVATE rhodes::rhodes rhodes::rhodes_c rhodes::file_libraries
   GTest::gtest_main ${LAPACKE_LIBRARY})
 rhodes_own_target(rhodes_tests)

@@ -43,8 +43,9 @@ delayed_residence<T>::delayed_residence(const network_problem& problem,
     first_pieces.push_back(static_cast<int>(pieces.size()));
   }
   // Short delays take more instructions, which should fall to few warps.
-  std::ranges::stable_sort(pieces, {}, [lengths](const link_piece& piece) {
-    return std::ranges::min(lengths.subspan(piece.first_slot, piece.links));
+  std::ranges::sort(pieces, {}, [lengths](const link_piece& piece) {
+    return std::pair(std::ranges::min(lengths.subspan(piece.first_slot, piece.links)),
+                     piece.first_slot);
   });
   shape_ = {
       .threads = std::min(most_delayed_threads, node_threads_ + whole_warps(std::ssize(pieces))),

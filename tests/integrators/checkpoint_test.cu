@@ -131,7 +131,7 @@ void expect_same_sweep(const model_maker& make, const members& varied, time_span
   }
 }
 
-model_maker oscillators(const context& ctx, index_t nodes, network_options summing = {}) {
+model_maker oscillators(const context& ctx, index_t nodes, const network_options& summing = {}) {
   return [=, omega = random_values(nodes, 2, 3)] {
     return std::make_unique<models::kuramoto<double>>(ctx, random_regular_graph(nodes, 3, 1),
                                                       models::kuramoto_equations{.omega = omega},
