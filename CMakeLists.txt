@@ -5,6 +5,7 @@ set(RHODES_CUDA AUTO CACHE STRING "Build the GPU code: ON, OFF, or AUTO (if nvcc
 option(RHODES_TESTS "Build the tests and examples" OFF)
 option(RHODES_BENCH "Build the benchmarks" OFF)
 option(RHODES_PYTHON "Build the Python package" OFF)
+option(RHODES_MPI "Build rhodes::mpi, and let the program run under mpirun" OFF)
 option(RHODES_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -29,6 +30,7 @@ include(cmake/file_libraries.cmake)
 include(cmake/io_sources.cmake)
 
 add_library(rhodes STATIC
+  core/communicator.cpp
   core/context.cpp
   core/cpu_backend.cpp
   core/errors.cpp
@@ -46,7 +48,9 @@ add_library(rhodes STATIC
   methods/recipe.cpp
   methods/stability_region.cpp
   methods/time.cpp
+  rhs/halo.cu
   rhs/parameters.cpp
+  rhs/parts.cpp
   rhs/rhs.cpp
   rhs/sum.cu
   rhs/gaussian/in_memory.cu
@@ -65,15 +69,18 @@ add_library(rhodes STATIC
   rhs/network/graph.cpp
   rhs/network/links.cpp
   rhs/network/network.cpp
+  rhs/network/partition.cpp
   rhs/network/regular_graph.cpp
   rhs/network/renumbering.cpp
   rhs/network/residence.cpp
   rhs/network/separation_check.cpp
+  rhs/network/split.cpp
   rhs/network/stored_delays.cpp
   rhs/stencil/domain.cpp
   rhs/stencil/ghost_rules.cpp
   rhs/stencil/grid.cpp
   rhs/stencil/marching.cpp
+  rhs/stencil/slab.cu
   rhs/stencil/stencil.cpp
   rhs/stencil/sweeping.cu
   rhs/system/system.cpp
@@ -112,10 +119,13 @@ add_library(rhodes STATIC
   integrators/checkpoint/keeper.cpp
   integrators/checkpoint/ledger.cpp
   integrators/checkpoint/problem.cpp
+  integrators/sweep/across_ranks.cpp
   integrators/sweep/host_saves.cpp
   integrators/sweep/members.cpp
+  integrators/sweep/portions.cpp
   integrators/sweep/result.cpp
   integrators/sweep/runner.cu
+  integrators/sweep/sweep.cpp
   integrators/sweep/variation.cu
   models/covariance_plan.cpp
   models/covariances.cpp
@@ -187,6 +197,9 @@ if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
   return()
 endif()
 
+if(RHODES_MPI)
+  add_subdirectory(mpi)
+endif()
 find_package(CLI11 2.1 QUIET)
 if(CLI11_FOUND OR PROJECT_IS_TOP_LEVEL)
   add_subdirectory(cli)
@@ -197,6 +210,9 @@ include(cmake/install.cmake)
 if(RHODES_TESTS)
   enable_testing()
   set(rhodes_test_cache RHODES_CACHE_DIR=${PROJECT_BINARY_DIR}/cache)
+  # Open MPI's options for more ranks than cores, on this host alone, perhaps in a container.
+  set(rhodes_mpirun ${MPIEXEC_EXECUTABLE} --oversubscribe --allow-run-as-root --quiet --bind-to none
+      --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo)
   add_subdirectory(examples)
   add_subdirectory(tests)
 endif()

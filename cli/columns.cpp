@@ -15,14 +15,17 @@ void choose_fields(columns<T>& written, stencil<T>& model, const std::vector<std
   const std::vector<std::string> axes = written.layout.variables[0].axes;
   written.layout.variables.clear();
   for (const std::string& field : fields) written.layout.variables.push_back({field, axes});
-  written.fields = [&model, &fields](const snapshot<T>& saved) {
-    std::vector<T> all;
-    for (const std::string& field : fields) {
-      const std::vector<T> part =
-          saved.context().to_host(model.field(field, saved.values(), saved.time()));
-      all.insert(all.end(), part.begin(), part.end());
+  written.has_fields = true;
+  written.pieces = [&model, &fields](const snapshot<T>& saved, const auto& take) {
+    const detail::numbering cells = detail::items_of(model.layout(), model.layout().fields[0]);
+    for (index_t k = 0; k < std::ssize(fields); ++k) {
+      const view<const T> field = model.field(fields[k], saved.values(), saved.time());
+      detail::require(!saved.context().ranks().any(field.size() != cells.size()),
+                      detail::in_quotes(fields[k]), " is one number, and not a field");
+      cells.stream(saved.context(), field, [&](index_t first, std::span<const T> values) {
+        take(k * cells.whole() + first, values);
+      });
     }
-    return all;
   };
 }
 
@@ -43,6 +46,9 @@ void choose_observables(columns<T>& written, const std::vector<observable<T>>& o
 template <real T>
 columns<T> columns_of(rhs<T>& model, const graph* topology, const run_description& job) {
   columns<T> written{layout_of_result(model, job.span, job.solving, topology)};
+  written.pieces = [&model](const snapshot<T>& saved, const auto& take) {
+    model.gather(saved.values(), take);
+  };
   describe_run(written.layout, job);
   if (!job.fields.empty()) choose_fields(written, dynamic_cast<stencil<T>&>(model), job.fields);
   if (!job.observe.empty())
@@ -60,6 +66,10 @@ void describe_run(result_layout& layout, const run_description& job) {
                             {"command", command}});
   if (job.found && !job.found->is_built_in())
     layout.attributes.insert({"equations", job.found->text()});
+}
+
+std::string on_ranks(const run_description& job) {
+  return job.ranks().size() > 1 ? text(" on ", job.ranks().size(), " ranks, the first") : "";
 }
 
 std::string output_summary(const run_description& job, index_t rows) {

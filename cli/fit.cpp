@@ -235,7 +235,7 @@ void fit_in(const run_description& job, const reporter& report) {
   require(job.plot.empty() || read.data.dimensions() == 1, "--plot draws a gp of one input");
   report(text("gp of ", in_quotes(read.names.back()), " over ", inputs, ": ", read.data.y.size(),
               " observations about the mean ", read.data.mean, ", ", wanted.starts, " starts, in ",
-              std::is_same_v<T, float> ? "f32" : "f64", " on the ", ctx.describe()));
+              std::is_same_v<T, float> ? "f32" : "f64", on_ranks(job), " on the ", ctx.describe()));
 
   state<T> theta = model.starts(job.seed);
   const auto began = std::chrono::steady_clock::now();
@@ -244,7 +244,7 @@ void fit_in(const run_description& job, const reporter& report) {
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - began;
   state<T> heights(ctx, model.members());
   static_cast<void>(model.log_likelihood(theta, heights));
-  const std::vector<T> likelihoods = heights.to_host();
+  const std::vector<T> likelihoods = ctx.ranks().join(heights.to_host());
   const std::vector<double> best = model.values(theta, result.best);
   report(summary(result, elapsed.count()));
   report(text("the best ", name_of(result.members[result.best].status), " at log likelihood ",
@@ -256,6 +256,9 @@ void fit_in(const run_description& job, const reporter& report) {
         "covariance");
 
   const std::vector<index_t> listed = wanted.all_starts ? ranked(result) : std::vector{result.best};
+  std::map<index_t, std::vector<double>> found;
+  for (const index_t m : listed) found[m] = model.values(theta, m);
+  if (!job.writes()) return;
   result_layout layout = layout_of(
       points.empty() ? fit_columns(model.hyperparameters(), wanted) : prediction_columns(read),
       job);
@@ -267,7 +270,7 @@ void fit_in(const run_description& job, const reporter& report) {
     write_prediction(out, points, model.predict(best, points));
   } else {
     for (const index_t m : listed) {
-      std::vector<double> row = model.values(theta, m);
+      std::vector<double>& row = found[m];
       row.insert(row.begin(),
                  {likelihoods[m], result.members[m].status == fit_status::converged ? 1.0 : 0.0});
       if (!wanted.priors.empty()) row.push_back(result.members[m].height);

@@ -2,6 +2,7 @@
 
 #include "fit.hpp"
 #include "json.hpp"
+#include "launch.hpp"
 
 #include <rhodes/equations/definition_parts.hpp>
 #include <rhodes/models/covariances.hpp>
@@ -48,9 +49,11 @@ std::string describe_build(const context& ctx, bool as_json) {
 #endif
   return list({{"version", RHODES_VERSION, true},
                truth_fact("cuda", with_cuda),
+               truth_fact("mpi", has_mpi),
                {"device", ctx.on_gpu() ? "gpu" : "cpu", true},
                {"description", ctx.describe(), true},
-               {"threads", text(ctx.threads())}},
+               {"threads", text(ctx.threads())},
+               {"ranks", text(ctx.ranks().size())}},
               as_json);
 }
 

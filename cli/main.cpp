@@ -1,7 +1,9 @@
 #include "info.hpp"
+#include "launch.hpp"
 #include "options.hpp"
 #include "set_up.hpp"
 #include "stored_run.hpp"
+#include "supervisor.hpp"
 
 #include <rhodes/io/checkpoint_file.hpp>
 #include <rhodes/version.hpp>
@@ -14,10 +16,11 @@ namespace {
 
 enum exit_status { done = 0, solve_failed = 1, bad_input = 2, signalled = 128 };
 
-void report(const std::string& message) { std::cerr << "rhodes: " << message << '\n'; }
+void report(const std::string& message) { std::cerr << "rhodes: " + message + '\n'; }
 
-run_description new_description() {
+run_description new_description(const communicator& ranks) {
   run_description job;
+  job.machine.ranks = ranks;
   job.graph_options.on_note = [](const std::string& note) { report("note: " + note); };
   return job;
 }
@@ -29,11 +32,12 @@ void parse_words(CLI::App& command, const std::vector<std::string>& words) {
 }
 
 // The run's own words come first, and those of `resume` then change what they name.
-run_description resumed(const std::string& file, const std::vector<std::string>& changes) {
+run_description resumed(const std::string& file, const std::vector<std::string>& changes,
+                        const communicator& ranks) {
   const checkpoint from = read_checkpoint(file);
   detail::require(from.has("program/arguments"), file,
                   " was made by another program, which must resume it");
-  run_description job = new_description();
+  run_description job = new_description(ranks);
   job.arguments = from.get<std::vector<std::string>>("program/arguments");
   CLI::App first;
   add_run_options(first, job);
@@ -57,7 +61,7 @@ void run_as_given(const CLI::App& command, run_description& job) {
   run(job, report);
 }
 
-int dispatch(int argc, char** argv) {
+int dispatch(int argc, char** argv, const communicator& ranks) {
   CLI::App app("Integrates dx/dt = f(t, x) on a GPU, or else on the CPU.", "rhodes");
   app.set_version_flag("--version", RHODES_VERSION);
   app.require_subcommand(1);
@@ -68,8 +72,11 @@ int dispatch(int argc, char** argv) {
             command == "models",
         "the first word must be run, resume, compare, info or models; see rhodes --help");
   }
-  run_description job = new_description();
+  run_description job = new_description(ranks);
   job.arguments.assign(argv + 1, argv + argc);
+  detail::fingerprint given;
+  for (const std::string& word : job.arguments) given.add(word);
+  given.require_same(ranks, "arguments");
   bool as_json = false;
 
   CLI::App& run_command = *app.add_subcommand("run", "Solve a model and write the result");
@@ -95,8 +102,10 @@ int dispatch(int argc, char** argv) {
   if (run_command.parsed()) {
     run_as_given(run_command, job);
   } else if (resume.parsed()) {
-    run(resumed(job.resumed_file, job.arguments), report);
+    run(resumed(job.resumed_file, job.arguments, ranks), report);
   } else if (compare.parsed()) {
+    if (ranks.rank() > 0) return done;
+    job.machine.ranks = {};
     find_model(job);
     std::cout << compare_formulations(job, as_json, report);
   } else if (!info.parsed()) {
@@ -110,19 +119,18 @@ int dispatch(int argc, char** argv) {
 }
 
 int stop(exit_status status, const char* cause) {
-  std::cerr << "rhodes: error: " << cause << '\n';
+  report(std::string("error: ") + cause);
   return status;
 }
 
-}  // namespace
-}  // namespace rhodes::cli
-
-int main(int argc, char** argv) {
-  using namespace rhodes::cli;
-  // A limit on a file's size is then an error like a full disk.
-  std::signal(SIGXFSZ, SIG_IGN);
+// `ranks` outlives the message: a launcher ends all processes once one has failed and gone.
+int run_program(int argc, char** argv, communicator& ranks) {
   try {
-    return dispatch(argc, argv);
+    ranks = launched_ranks();
+    if (ranks.rank() > 0) supervisor::catch_signals();
+    int status = done;
+    ranks.together([&] { status = dispatch(argc, argv, ranks); });
+    return status;
   } catch (const interruption& stopped) {
     report(stopped.what());
     return signalled + stopped.signal;
@@ -133,4 +141,21 @@ int main(int argc, char** argv) {
   } catch (const std::exception& refused) {
     return stop(bad_input, refused.what());
   }
+}
+
+}  // namespace
+}  // namespace rhodes::cli
+
+int main(int argc, char** argv) {
+  using namespace rhodes::cli;
+  // A limit on a file's size is then an error like a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
+  const bool speaks = is_first_process();
+  if (!speaks) {
+    std::cout.rdbuf(nullptr);
+    std::cerr.rdbuf(nullptr);
+  }
+  rhodes::communicator ranks;
+  const int status = run_program(argc, argv, ranks);
+  return speaks ? status : done;
 }

@@ -5,6 +5,7 @@
 #include "stored_run.hpp"
 
 #include <rhodes/integrators/checkpoint/problem.hpp>
+#include <rhodes/integrators/route.hpp>
 #include <rhodes/io/figure.hpp>
 #include <rhodes/io/input/file_part.hpp>
 
@@ -55,7 +56,7 @@ class runner {
       : job_(job),
         report_(report),
         entry_(job.definition()),
-        context_(job.machine),
+        context_(sweeps() ? context(job.machine).alone() : context(job.machine)),
         stored_(stored_description(job)) {
     job_.solving.seed = job.seed;
   }
@@ -70,8 +71,10 @@ class runner {
   [[nodiscard]] const checkpoint* resumed() const {
     return job_.solving.resume ? &*job_.solving.resume : nullptr;
   }
-  [[nodiscard]] bool stores() const { return !job_.checkpoint.empty() && resumed() == nullptr; }
-  [[nodiscard]] bool sweeps() const { return !job_.sweeps.empty() || job_.summarise_from; }
+  [[nodiscard]] bool stores() const {
+    return job_.writes() && !job_.checkpoint.empty() && resumed() == nullptr;
+  }
+  [[nodiscard]] bool sweeps() const { return job_.sweeps_members(); }
 
   void run_stencil() {
     stencil_options walls = walls_of(job_.grid);
@@ -92,12 +95,12 @@ class runner {
     network_options summing = job_.summing;
     summing.delays = delays_of(job_, topology);
     auto model = entry_.make<T>(context_, topology, summing, job_.seed);
-    if (resumed() != nullptr &&
+    if (resumed() != nullptr && !model->layout().is_split() &&
         take_formulation(*resumed(), model->formulation(), context_.on_gpu(), summing)) {
       model.reset();
       model = entry_.make<T>(context_, topology, summing, job_.seed);
     }
-    const std::vector<double> before = past_of(job_, model->layout(), &topology);
+    const std::vector<double> before = past_of(job_, model->layout().whole(), &topology);
     job_.solving.past = before;
     if (stores()) stored_.put("program/delays", std::move(summing.delays));
     if (stores()) stored_.put("program/past", before);
@@ -124,10 +127,11 @@ class runner {
   }
 
   void run_model(rhs<T>& model, const graph* topology, const std::string& place) {
+    if (model.layout().is_split()) detail::choose_route<T>(model, job_.solving, nullptr);
     prepared_run<T> ready{model, start(model, topology), columns_of(model, topology, job_),
                           stored_};
-    report_(text(job_.model, place, ", in ", std::is_same_v<T, float> ? "f32" : "f64", " on the ",
-                 context_.describe(),
+    report_(text(job_.model, place, ", in ", std::is_same_v<T, float> ? "f32" : "f64",
+                 on_ranks(job_), " on the ", context_.describe(),
                  resumed() != nullptr && !sweeps() ? text(", from t = ", resumed()->time()) : ""));
     if (const auto* summing = dynamic_cast<const network<T>*>(&model)) {
       const formulation_report& summed = summing->formulation();
@@ -147,15 +151,33 @@ class runner {
   checkpoint stored_;
 };
 
-}  // namespace
-
-void run(const run_description& job, const reporter& report) {
-  check_outputs(job);
+void run_on_all(const run_description& job, const reporter& report) {
   if (job.kind() == family::covariance) return run_fit(job, report);
   if (job.single_precision)
     runner<float>(job, report).run();
   else
     runner<double>(job, report).run();
+}
+
+}  // namespace
+
+void run(const run_description& job, const reporter& report) {
+  job.ranks().together([&job] {
+    if (job.writes()) check_outputs(job);
+  });
+  if (job.ranks().size() == 1) return run_on_all(job, report);
+  try {
+    detail::require_to_split(job.kind() != family::system || job.sweeps_members(),
+                             "a small system");
+    job.ranks().together([&] { run_on_all(job, report); });
+  } catch (const split_error& cause) {
+    if (!job.writes()) return;
+    report(
+        text("warning: ", cause.what(), ", so one of the ", job.ranks().size(), " runs it alone"));
+    run_description alone = job;
+    alone.machine.ranks = {};
+    run_on_all(alone, report);
+  }
 }
 
 }  // namespace rhodes::cli

@@ -49,6 +49,10 @@ struct run_description {
   std::string resumed_file;
 
   [[nodiscard]] family kind() const { return found ? found->family() : family::covariance; }
+  [[nodiscard]] bool sweeps_members() const { return !sweeps.empty() || summarise_from; }
+  [[nodiscard]] const communicator& ranks() const { return machine.ranks; }
+  /// Only one rank writes files.
+  [[nodiscard]] bool writes() const { return ranks().rank() == 0; }
   /// Not for gp.
   [[nodiscard]] const model_definition& definition() const {
     return found.value();  // NOLINT(bugprone-unchecked-optional-access)
@@ -66,7 +70,7 @@ class interruption : public error {
 
 /// Solves and writes the result. If the solve fails, the result ends with the last good state, and
 /// the `solve_error` is thrown on. A sweep throws one at the end if any member failed.
-/// SIGINT, SIGTERM and SIGHUP become an `interruption`.
+/// SIGINT, SIGTERM and SIGHUP become an `interruption`. What cannot be split runs on rank 0.
 void run(const run_description& job, const reporter& report);
 
 /// The part of `run` that fits a Gaussian process. It writes the result, and then throws

@@ -118,7 +118,8 @@ std::vector<double> start_of(const run_description& job, const rhs<T>& model,
     if (equals == std::string::npos || std::filesystem::exists(given, ignored)) {
       require(job.start.size() == 1,
               "give the start once as VALUE, or as FIELD=VALUE for each field");
-      return values_from(given, "x0", shape.size(), job.seed,
+      const detail::numbering all(shape.size(), index_range{0, shape.size()});
+      return values_from(given, "x0", shape.part ? shape.part->values : all, job.seed,
                          reading_of(job, shape.all_fields(), topology));
     }
     const std::string field(detail::trim(given.substr(0, equals)));
@@ -133,8 +134,9 @@ std::vector<double> start_of(const run_description& job, const rhs<T>& model,
     const std::vector<double> values =
         given == by_field.end()
             ? job.definition().start(model, field, job.seed)
-            : values_from(given->second, detail::start_stream(field, start.empty()),
-                          shape.find(field).count, job.seed, reading_of(job, {field}, nodes));
+            : values_from(given->second, detail::start_stream(field, field == shape.fields[0]),
+                          detail::items_of(shape, field), job.seed,
+                          reading_of(job, {field}, nodes));
     start.insert(start.end(), values.begin(), values.end());
   }
   return start;

@@ -20,8 +20,12 @@ class solving {
         job_(job),
         report_(report),
         options_(job.solving),
-        supervisor_(job, ready.stored, static_cast<double>(ready.x.size()) * sizeof(T), 0, report),
-        out_(job.out, ready.written.layout, earlier_rows(), job.earlier_out) {
+        supervisor_(job, ready.stored,
+                    static_cast<double>(ready.model.layout().whole().size()) * sizeof(T), 0,
+                    report) {
+    if (job.writes())
+      out_ = std::make_unique<result_writer>(job.out, ready.written.layout, earlier_rows(),
+                                             job.earlier_out);
     if (!job.plot.empty()) picture_.emplace(ready.model, ready.written, job);
     plan_samples();
     if (options_.resume) last_row_ = options_.resume->number("solving/last_row");
@@ -30,7 +34,7 @@ class solving {
   void run() {
     supervisor_.watch(
         options_, [this](checkpoint& made) { keep(made); },
-        [this] { with_output([this] { out_.flush_if_due(); }); });
+        [this] { with_output([this] { out_->flush_if_due(); }); });
     solve_statistics counts;
     try {
       counts = solve(ready_.model, ready_.x, job_.span, options_,
@@ -45,15 +49,16 @@ class solving {
     if (counts.ending == ending::cancelled) {
       if (job_.checkpoint.empty()) end_rows(counts.time);
       supervisor_.interrupt(text("at t = ", counts.time),
-                            job_.checkpoint.empty() ? out_.leave().string() : "");
+                            job_.checkpoint.empty() && out_ ? out_->leave().string() : "");
     }
     finish(counts.time, has_samples_);
+    if (!out_) return;
     report_(text(name_of(options_.method), " on the ", name_of(counts.path), " path (",
                  counts.reason, "): ", counts.steps, " steps, ", counts.rejections, " rejected, ",
                  counts.evaluations, " evaluations in ", elapsed,
                  options_.resume ? " since the checkpoint" : "",
                  counts.ending == ending::steady ? text("; steady at t = ", counts.time) : "",
-                 output_summary(job_, out_.rows())));
+                 output_summary(job_, out_->rows())));
   }
 
  private:
@@ -87,7 +92,7 @@ class solving {
   // The signal may have ended a pipe's reader.
   void with_output(const auto& work) {
     try {
-      work();
+      if (out_) work();
     } catch (const input_error&) {
       if (!supervisor::is_signalled() || !detail::is_written_directly(job_.out)) throw;
     }
@@ -95,14 +100,19 @@ class solving {
 
   void write(const snapshot<T>& saved) {
     last_row_ = saved.time();
-    with_output([&] {
-      if (ready_.written.hold_state()) return out_.write(saved);
-      ready_.written.row(saved, [&](const auto& values) { out_.write(saved.time(), values); });
+    const auto write_row = [&](const auto& values) {
+      with_output([&] { out_->write(saved.time(), values); });
+    };
+    if (ready_.written.observed) return write_row(ready_.written.observed(saved));
+    if (ready_.written.hold_state() && !ready_.model.layout().is_split())
+      return with_output([&] { out_->write(saved); });
+    ready_.written.pieces(saved, [&](index_t first, std::span<const T> values) {
+      with_output([&] { out_->write_piece(saved.time(), first, values); });
     });
   }
 
   void keep(checkpoint& made) {
-    with_output([&] { out_.keep(made); });
+    with_output([&] { out_->keep(made); });
     made.put("solving/last_row", last_row_);
     if (picture_) picture_->keep(made);
   }
@@ -114,8 +124,10 @@ class solving {
 
   void finish(double time, bool adds_last_row) {
     if (adds_last_row) end_rows(time);
-    out_.finish();
-    if (picture_) write_figure(job_.plot, picture_->draw({ready_.model.context(), time, ready_.x}));
+    if (out_) out_->finish();
+    if (!picture_) return;
+    const figure drawn = picture_->draw({ready_.model.context(), time, ready_.x});
+    if (out_) write_figure(job_.plot, drawn);
   }
 
   prepared_run<T>& ready_;
@@ -123,7 +135,7 @@ class solving {
   const reporter& report_;
   solve_options options_;
   supervisor supervisor_;
-  result_writer out_;
+  std::unique_ptr<result_writer> out_;  ///< Null on all ranks but the first.
   std::optional<solve_picture<T>> picture_;
   bool has_samples_ = false;
   double last_row_ = NAN;

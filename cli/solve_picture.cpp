@@ -2,6 +2,8 @@
 
 #include "set_up.hpp"
 
+#include <rhodes/rhs/parts.hpp>
+
 #include <algorithm>
 #include <array>
 #include <cstdio>
@@ -38,10 +40,11 @@ solve_picture<T>::solve_picture(const rhs<T>& model, const columns<T>& written,
   } else if (shape_of(job.grid).size() == 1) {
     sample_ = [this](const snapshot<T>& saved) {
       const numbers all = written_.numbers(saved);
-      const index_t count =
-          std::ssize(written_.layout.variables) * std::min(model_.layout().sites, most_cells);
+      const index_t count = std::ssize(written_.layout.variables) *
+                            std::min(model_.layout().whole().sites, most_cells);
       numbers some(count);
-      for (index_t k = 0; k < count; ++k) some[k] = all[k * std::ssize(all) / count];
+      for (index_t k = 0; k < count && !all.empty(); ++k)
+        some[k] = all[k * std::ssize(all) / count];
       return some;
     };
   }
@@ -59,7 +62,7 @@ void solve_picture<T>::plan_series() {
   const result_layout& layout = written_.layout;
   std::vector<field_range> shown;
   for (const result_variable& each : layout.variables) {
-    const field_range field = model_.layout().find(each.name);
+    const field_range field = model_.layout().whole().find(each.name);
     shown.push_back({field.first, std::min(field.count, most_curves)});
     panel& added = planned_.emplace_back(panel{"t", each.name});
     if (field.count > most_curves) added.y_label += text(", ", most_curves, " of ", field.count);
@@ -71,11 +74,11 @@ void solve_picture<T>::plan_series() {
     order = detail::observables_of(job_.definition(), {"order"}, model_);
     planned_.push_back({"t", "order parameter r", {curve()}});
   }
-  sample_ = [shown, order](const snapshot<T>& saved) {
+  sample_ = [this, shown, order](const snapshot<T>& saved) {
     numbers values;
     for (const field_range& each : shown) {
       const std::vector<T> part =
-          saved.context().to_host(saved.values().part(each.first, each.count));
+          detail::fetch(saved.context(), model_.layout(), saved.values(), each);
       values.insert(values.end(), part.begin(), part.end());
     }
     if (!order.empty()) values.push_back(measure(order, saved)[0]);
@@ -151,7 +154,7 @@ std::vector<panel> solve_picture<T>::series() const {
 template <real T>
 std::vector<panel> solve_picture<T>::histories() const {
   constexpr index_t rows = 512;
-  const index_t cells = std::min(model_.layout().sites, most_cells);
+  const index_t cells = std::min(model_.layout().whole().sites, most_cells);
   const index_t width = std::ssize(samples_) / std::ssize(times_);
   const auto [left, right] = ends_of(grid_of(job_.grid), 0);
   const double first = times_.front();
@@ -181,6 +184,7 @@ std::vector<panel> solve_picture<T>::planes(const snapshot<T>& last) const {
   std::vector<panel> panels;
   written_.row(last, [&, left = left, right = right, bottom = bottom,
                       top = top](const auto& values) {
+    if (values.empty()) return;
     for (const result_variable& each : written_.layout.variables) {
       const auto from = values.begin() + std::ssize(panels) * cells.cells() + first;
       heat_map map{each.name, cells.x.cells, {from, from + count}, left, right, bottom, top, true};

@@ -29,7 +29,9 @@ extern "C" void note_signal(int number) {
     _exit(128 + number);
 }
 
-void catch_signals() {
+}  // namespace
+
+void supervisor::catch_signals() {
   struct sigaction action{};
   sigaction(SIGHUP, nullptr, &action);
   const bool ignores_hangups = action.sa_handler == SIG_IGN;
@@ -41,19 +43,17 @@ void catch_signals() {
   if (!ignores_hangups) sigaction(SIGHUP, &action, nullptr);
 }
 
-}  // namespace
-
 supervisor::supervisor(const run_description& job, checkpoint stored, double bytes, index_t members,
                        reporter report)
     : job_(job),
       stored_(std::move(stored)),
       report_(std::move(report)),
       // Rows on the same terminal would run into the bar.
-      bar_(members > 0 || job.out != "-" || isatty(STDOUT_FILENO) == 0 ||
-               (!job.solving.save_every && job.solving.save_at.empty()),
+      bar_(job.writes() && (members > 0 || job.out != "-" || isatty(STDOUT_FILENO) == 0 ||
+                            (!job.solving.save_every && job.solving.save_at.empty())),
            members) {
   catch_signals();
-  if (job.checkpoint.empty()) return;
+  if (job.checkpoint.empty() || !job.writes()) return;
   std::error_code ignored;
   const bool exists = fs::exists(job.checkpoint, ignored);
   require(!detail::is_written_directly(job.checkpoint), "the checkpoint ", job.checkpoint,
@@ -107,6 +107,7 @@ void supervisor::watch(solve_options& options, std::function<void(checkpoint&)> 
 
 std::string supervisor::stop_clock() {
   bar_.clear();
+  if (const int any = std::ranges::max(job_.ranks().from_each(caught.load()))) caught = any;
   return duration_text(
       std::chrono::duration<double>(std::chrono::steady_clock::now() - began_).count());
 }

@@ -17,8 +17,10 @@ class supervisor {
   /// `add` puts the output's part into a checkpoint, and `tick` is called at each report.
   void watch(solve_options& options, std::function<void(checkpoint&)> add,
              std::function<void()> tick = {});
-  /// Takes the bar away, and gives the time since `watch`.
+  /// Takes the bar away, and gives the time since `watch`. Every rank calls it, and then knows of a
+  /// signal that any has had.
   std::string stop_clock();
+  static void catch_signals();
   [[nodiscard]] static bool is_signalled();
   /// `left` says what remains if there is no checkpoint.
   [[noreturn]] void interrupt(const std::string& where, const std::string& left = "") const;

@@ -68,7 +68,8 @@ class sweeping {
       plan_summaries();
     else
       plan_saves();
-    result_writer::check(job.out, layout_);
+    kept_.ranks = job.ranks();
+    if (job.writes()) result_writer::check(job.out, layout_);
   }
 
   void run() {
@@ -79,6 +80,7 @@ class sweeping {
     result_ = sweep(model_, all_, start_, job_.span, options_, kept_);
     const std::string elapsed = supervisor_.stop_clock();
     if (supervisor::is_signalled()) supervisor_.interrupt("in the sweep");
+    if (!job_.writes()) return;
     if (is_rectangular_) describe_members();
     result_writer out(job_.out, layout_);
     for (index_t member = 0; member < result_.size(); ++member) {
@@ -138,6 +140,7 @@ class sweeping {
           job_.definition(),
           job_.observe.empty() ? words{has_phases ? "order" : "mean"} : job_.observe, model_);
     }
+    if (!job_.writes()) return;
     save_spool& spool =
         spool_.emplace(job_, all_.size(), model_.size() * index_t{sizeof(T)}, saves_.count());
     kept_.on_save = [&spool](const sweep_save<T>& saved) {
@@ -152,7 +155,7 @@ class sweeping {
     if (written_.hold_state()) return use(values);
     // An auxiliary field may depend on the parameters.
     for (const sweep_axis& each : all_.axes()) {
-      if (written_.fields && !is_field(each.name()))
+      if (written_.has_fields && !is_field(each.name()))
         dynamic_cast<with_parameters<T>&>(model_).set(each.name(), each.value_of(member));
     }
     start_.assign(std::vector(values.begin(), values.end()));

@@ -1,5 +1,5 @@
 # Makes the source folders reachable as <rhodes/...>. Each may include only those before it.
-set(rhodes_folders core linalg methods rhs integrators models io equations)
+set(rhodes_folders core mpi linalg methods rhs integrators models io equations)
 set(rhodes_include_dir ${PROJECT_BINARY_DIR}/include)
 
 file(MAKE_DIRECTORY ${rhodes_include_dir}/rhodes)
@@ -16,6 +16,7 @@ endfunction()
 
 rhodes_top_header(equations "#include <rhodes/equations/definition.hpp>")
 rhodes_top_header(linalg "#include <rhodes/linalg/linalg.hpp>")
+rhodes_top_header(mpi "#include <rhodes/mpi/mpi.hpp>")
 rhodes_top_header(odeint "#include <rhodes/integrators/odeint.hpp>")
 rhodes_top_header(thrust "#include <rhodes/core/thrust.hpp>")
 rhodes_top_header(version "#define RHODES_VERSION \"${PROJECT_VERSION}\"")

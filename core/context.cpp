@@ -3,35 +3,64 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <exception>
 
 namespace rhodes {
+namespace {
 
-context::context(const context_options& options)
-    : resources_(std::make_shared<detail::context_resources>()) {
+int usual_threads(const detail::rank_placement& place) {
+  const int sharers = std::getenv("OMP_NUM_THREADS") != nullptr ? 1 : place.core_sharers;
+  return std::max(1, omp_get_max_threads() / sharers);
+}
+
+void open_device(detail::context_resources& resources, const context_options& options) {
   constexpr int most_threads = 4096;
   detail::require(options.threads >= 0 && options.threads <= most_threads,
                   "threads must be between 0 (automatic) and ", most_threads, ", not ",
                   options.threads);
   detail::require(!options.stream || options.device != device::cpu,
                   "a CPU context cannot use a CUDA stream");
-  resources_->threads = options.threads > 0 ? options.threads : omp_get_max_threads();
-  resources_->memory_limit = options.memory_limit;
+  const detail::rank_placement& place = options.ranks.placement();
+  resources.threads = options.threads > 0 ? options.threads : usual_threads(place);
+  resources.memory_limit = options.memory_limit;
   if (options.device != device::cpu) {
     try {
+      if (place.size > 1 && !options.stream) detail::take_card(place.local_rank);
       auto gpu = detail::open_gpu(options.stream);
-      resources_->gpu = gpu.get();
-      resources_->machine = std::move(gpu);
+      resources.gpu = gpu.get();
+      resources.machine = std::move(gpu);
       return;
     } catch (const device_error& cause) {
       if (options.device == device::gpu || options.stream) {
         throw device_error(detail::text("a GPU was asked for, but none can be used: ", cause.what(),
                                         ". Choose the device 'cpu' or 'auto' to run without one"));
       }
-      resources_->why_no_gpu = cause.what();
+      resources.why_no_gpu = cause.what();
     }
   }
-  resources_->machine = detail::open_cpu(resources_->threads);
+  resources.machine = detail::open_cpu(resources.threads);
+  if (options.memory_limit == 0 && place.local_size > 1)
+    resources.memory_limit = resources.machine->total_memory() / place.local_size;
+}
+
+}  // namespace
+
+context::context(const context_options& options)
+    : resources_(std::make_shared<detail::context_resources>()), ranks_(options.ranks) {
+  ranks_.together([&] {
+    open_device(*resources_, options);
+    if (ranks_.any(on_gpu()) && !on_gpu()) {
+      throw device_error(detail::text("other ranks have a GPU, but this one has the ", describe(),
+                                      ". Choose the device 'cpu' for all, or give each a GPU"));
+    }
+  });
+}
+
+context context::alone() const {
+  context own = *this;
+  own.ranks_ = {};
+  return own;
 }
 
 bool context::on_gpu() const { return resources_->gpu != nullptr; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <rhodes/core/backend.hpp>
+#include <rhodes/core/communicator.hpp>
 #include <rhodes/core/errors.hpp>
 #include <rhodes/core/kernels.hpp>
 #include <rhodes/core/tuning.hpp>
@@ -21,12 +22,15 @@ enum class device { automatic, cpu, gpu };
 struct context_options {
   /// `automatic` is the GPU if there is one, else the CPU.
   rhodes::device device = device::automatic;
-  /// CPU threads; 0 is OpenMP's default.
+  /// CPU threads; 0 is OpenMP's default, shared among the ranks that have the same cores.
   int threads = 0;
   /// Allocations past this many bytes throw `memory_error`; 0 is no limit.
   std::size_t memory_limit = 0;
   /// A `cudaStream_t` to work on, which must outlive the context. It implies the GPU.
   std::optional<CUstream_st*> stream{};
+  /// Models of this context are split across these ranks, which all construct it. Each takes a GPU
+  /// by its rank on its host, and makes that the current one, unless it is given a stream.
+  communicator ranks{};
 };
 
 /// Bytes that a context has handed out.
@@ -57,6 +61,9 @@ class context {
   /// The device in words, and why an automatic choice fell to the CPU.
   [[nodiscard]] std::string describe() const;
   [[nodiscard]] int threads() const;
+  [[nodiscard]] const communicator& ranks() const { return ranks_; }
+  /// This rank's device and stream, as a context whose models are whole.
+  [[nodiscard]] context alone() const;
   /// The `cudaStream_t` that all work is queued on. Throws `device_error` on the CPU.
   [[nodiscard]] CUstream_st* stream() const;
   /// A `cublasHandle_t` on `stream()`, made at the first call. Throws `device_error` on the CPU.
@@ -87,6 +94,7 @@ class context {
   void copy_and_wait(const void* from, void* to, std::size_t bytes) const;
 
   std::shared_ptr<detail::context_resources> resources_;
+  communicator ranks_;
 };
 
 namespace detail {

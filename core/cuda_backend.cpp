@@ -54,8 +54,7 @@ class on_card {
   int previous_ = 0;
 };
 
-int current_card() {
-  int card = 0;
+int count_cards() {
   int count = 0;
   const cudaError_t status = cudaGetDeviceCount(&count);
   if (status != cudaSuccess || count == 0) {
@@ -64,6 +63,12 @@ int current_card() {
     cudaDriverGetVersion(&driver);
     throw device_error(driver == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(status));
   }
+  return count;
+}
+
+int current_card() {
+  count_cards();
+  int card = 0;
   check_cuda(cudaGetDevice(&card), "choosing a card");
   return card;
 }
@@ -331,6 +336,8 @@ class cuda_backend final : public gpu_backend {
 };
 
 }  // namespace
+
+void take_card(int turn) { check_cuda(cudaSetDevice(turn % count_cards()), "choosing a card"); }
 
 std::unique_ptr<gpu_backend> open_gpu(std::optional<CUstream_st*> stream) {
   return std::make_unique<cuda_backend>(stream);

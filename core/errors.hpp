@@ -19,6 +19,12 @@ class input_error : public error {
   using error::error;
 };
 
+/// The problem is sound, but cannot be split across ranks. One process can solve it.
+class split_error : public input_error {
+ public:
+  using input_error::input_error;
+};
+
 /// The GPU is absent, cannot run this code, or reported a fault.
 class device_error : public error {
  public:
@@ -80,6 +86,11 @@ std::string text(const Parts&... parts) {
 template <class... Parts>
 void require(bool holds, const Parts&... parts) {
   if (!holds) throw input_error(text(parts...));
+}
+
+/// Throws a `split_error` that says so of `what`, unless `holds`.
+inline void require_to_split(bool holds, std::string_view what) {
+  if (!holds) throw split_error(text(what, " cannot be split across ranks"));
 }
 
 }  // namespace detail

@@ -11,6 +11,8 @@ namespace {
 [[noreturn]] void refuse() { throw device_error("this build of Rhodes has no CUDA code"); }
 }  // namespace
 
+void take_card(int /*turn*/) { refuse(); }
+
 std::unique_ptr<gpu_backend> open_gpu(std::optional<CUstream_st*> /*stream*/) { refuse(); }
 
 std::shared_ptr<void> load_kernel(const std::string& /*cubin*/, const std::string& /*symbol*/) {

@@ -21,8 +21,8 @@ class site_formula {
                std::string_view name)
       : formula_(parts.written->model.all, expression), name_(name) {
     const auto* on_grid = dynamic_cast<const stencil<T>*>(&model);
-    places_ =
-        symbolic::places_of(model.layout().sites, on_grid != nullptr ? on_grid->grid() : grid());
+    places_ = symbolic::places_of(model.layout().whole().sites,
+                                  on_grid != nullptr ? on_grid->grid() : grid());
     const symbolic::written_model& written = parts.written->model;
     for (const symbol each : written.all.names_in(expression)) {
       if (!symbolic::is_parameter(each)) continue;
@@ -75,11 +75,11 @@ class site_formula {
 template <real T>
 std::vector<double> values_of(const definition_parts& parts, const usual_values& usual,
                               const rhs<T>& model, std::string_view name, const std::string& stream,
-                              index_t count, std::uint64_t seed) {
-  if (usual.expression < 0) return values_from(usual.words, stream, count, seed, {});
+                              const numbering& own, std::uint64_t seed) {
+  if (usual.expression < 0) return values_from(usual.words, stream, own, seed, {});
   const site_formula at(parts, usual.expression, model, name);
-  std::vector<double> values(count);
-  for (index_t site = 0; site < count; ++site) values[site] = at(0, site);
+  std::vector<double> values(own.size());
+  for (index_t i = 0; i < own.size(); ++i) values[i] = at(0, own[i]);
   return values;
 }
 
@@ -89,7 +89,8 @@ std::unique_ptr<Model> with_arrays(const definition_parts& parts, std::unique_pt
   const std::vector<parameter_info> all = model->parameters();
   for (const auto& [name, usual] : parts.arrays) {
     const index_t count = std::ranges::find(all, name, &parameter_info::name)->size;
-    model->set(name, values_of(parts, usual, *model, name, name, count, seed));
+    model->set(name,
+               values_of(parts, usual, *model, name, name, {count, index_range{0, count}}, seed));
   }
   return model;
 }
@@ -146,10 +147,10 @@ std::vector<double> model_definition::start(const rhs<T>& model, std::string_vie
                                             std::uint64_t seed) const {
   const std::vector<std::string> fields = model.layout().all_fields();
   require(fields.size() == parts_->starts.size(), name(), " has no start for this model");
-  const index_t count = model.layout().find(field).count;
+  const numbering own = items_of(model.layout(), field);
   const auto place = std::ranges::find(fields, field) - fields.begin();
   return values_of(*parts_, parts_->starts[place], model, field, start_stream(field, place == 0),
-                   count, seed);
+                   own, seed);
 }
 
 template <real T>

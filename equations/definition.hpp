@@ -64,6 +64,7 @@ class model_definition {
                                                           index_t members = 1) const;
 
   /// The usual start of a model that was made from this, with its parameters as they are now.
+  /// If the model is split, it is this rank's part.
   template <real T>
   [[nodiscard]] std::vector<double> start(const rhs<T>& model, std::uint64_t seed = 0) const;
   /// The same for one field.

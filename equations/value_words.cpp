@@ -23,7 +23,8 @@ std::uint64_t stream_of(std::string_view name) {
   return hash;
 }
 
-std::vector<double> draw(const std::string& specification, index_t count, random_sequence random) {
+std::vector<double> draw(const std::string& specification, const numbering& own,
+                         random_sequence random) {
   const bool normal = specification.starts_with("normal:");
   const std::vector<std::string> arguments = arguments_of(specification);
   const auto argument = [&](std::size_t i) {
@@ -34,9 +35,9 @@ std::vector<double> draw(const std::string& specification, index_t count, random
   require(std::isfinite(offset) && std::isfinite(scale) && scale >= 0, in_quotes(specification),
           normal ? " should be normal:MEAN,DEVIATION, both finite and the deviation not negative"
                  : " should be uniform:LOW,HIGH, both finite and in that order");
-  std::vector<double> values(count);
-  for (index_t i = 0; i < count; ++i) {
-    values[i] = offset + scale * (normal ? random.normal(i) : random.uniform(i));
+  std::vector<double> values(own.size());
+  for (index_t i = 0; i < own.size(); ++i) {
+    values[i] = offset + scale * (normal ? random.normal(own[i]) : random.uniform(own[i]));
   }
   return values;
 }
@@ -54,16 +55,10 @@ std::optional<std::vector<double>> numbers_in(std::string_view list, char separa
   return numbers;
 }
 
-std::vector<double> values_from(const std::string& specification, std::string_view name,
-                                index_t count, std::uint64_t seed, value_options reading) {
-  if (const auto number = parse_number(specification)) {
-    require(std::isfinite(*number), name, " is ", *number, ", which is not finite");
-    std::vector<double> same(count, *number);
-    return same;
-  }
-  if (is_distribution(specification)) {
-    return draw(specification, count, {.seed = seed, .stream = stream_of(name)});
-  }
+namespace {
+
+std::vector<double> listed_or_read(const std::string& specification, std::string_view name,
+                                   index_t count, value_options reading) {
   const auto named = file_part_in(specification);
   if (const auto listed = numbers_in(specification, ','); listed && !named) {
     require(std::ssize(*listed) == count, in_quotes(specification), " lists ", listed->size(),
@@ -87,6 +82,28 @@ std::vector<double> values_from(const std::string& specification, std::string_vi
           name == "x0" && count % std::ssize(values) == 0 ? ". For one field, give --x0 FIELD=FILE"
                                                           : "");
   return values;
+}
+
+}  // namespace
+
+std::vector<double> values_from(const std::string& specification, std::string_view name,
+                                const numbering& own, std::uint64_t seed, value_options reading) {
+  if (const auto number = parse_number(specification)) {
+    require(std::isfinite(*number), name, " is ", *number, ", which is not finite");
+    std::vector<double> same(own.size(), *number);
+    return same;
+  }
+  if (is_distribution(specification)) {
+    return draw(specification, own, {.seed = seed, .stream = stream_of(name)});
+  }
+  std::vector<double> all = listed_or_read(specification, name, own.whole(), std::move(reading));
+  if (own.is_listed() || own.size() < own.whole()) return own.pick<double>(all);
+  return all;
+}
+
+std::vector<double> values_from(const std::string& specification, std::string_view name,
+                                index_t count, std::uint64_t seed, value_options reading) {
+  return values_from(specification, name, {count, index_range{0, count}}, seed, std::move(reading));
 }
 
 }  // namespace rhodes::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <rhodes/io/read_values.hpp>
+#include <rhodes/rhs/parts.hpp>
 
 #include <cstdint>
 #include <optional>
@@ -27,5 +28,8 @@ inline std::string start_stream(std::string_view field, bool is_first) {
 /// stream of its own, so adding one option does not change what another draws.
 std::vector<double> values_from(const std::string& specification, std::string_view name,
                                 index_t count, std::uint64_t seed, value_options reading);
+/// The same, of which it gives only a rank's items. A file is read whole.
+std::vector<double> values_from(const std::string& specification, std::string_view name,
+                                const numbering& own, std::uint64_t seed, value_options reading);
 
 }  // namespace rhodes::detail

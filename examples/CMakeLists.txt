@@ -14,6 +14,13 @@ foreach(source IN LISTS examples)
   set_tests_properties(example.${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
 
+if(RHODES_MPI)
+  add_executable(across_ranks across_ranks.cpp)
+  target_link_libraries(across_ranks PRIVATE rhodes::mpi)
+  rhodes_own_target(across_ranks)
+  add_test(NAME example.across_ranks COMMAND ${rhodes_mpirun} -n 3 $<TARGET_FILE:across_ranks>)
+endif()
+
 enable_language(C)
 add_executable(from_c from_c.c)
 target_link_libraries(from_c PRIVATE rhodes::rhodes_c m)

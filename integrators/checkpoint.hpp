@@ -58,6 +58,13 @@ class checkpoint {
       part.entries_.insert(*each);
     return part;
   }
+  /// The same, with `replacement` in place of that start.
+  [[nodiscard]] checkpoint moved(std::string_view prefix, const std::string& replacement) const {
+    checkpoint part;
+    for (const auto& [name, values] : under(prefix).entries_)
+      part.entries_[replacement + name.substr(prefix.size())] = values;
+    return part;
+  }
   [[nodiscard]] const entry_map& entries() const { return entries_; }
 
  private:

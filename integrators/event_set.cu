@@ -30,6 +30,21 @@ struct sampling {
   RHODES_FN void operator()(index_t i) const { to[i] = samples.at(time)[i]; }
 };
 
+template <real T>
+const numbering* shared_items(const rhs<T>& model, const watcher<T>& what) {
+  const communicator& ranks = model.context().ranks();
+  require(ranks.any(what.count > 0), "an event cannot watch 0 things");
+  const model_part* part = model.layout().part.get();
+  if (part == nullptr || what.is_criterion || what.reads == event_reads::no_state) return nullptr;
+  require_to_split(what.reads == event_reads::each_item, "one function of the whole state");
+  for (const numbering* own : {&part->sites, &part->values, &part->links}) {
+    if (!ranks.any(own->size() != what.count)) return own;
+  }
+  throw input_error(
+      "across ranks, an event must watch each of a rank's own sites, links or values: take its "
+      "count from the model's layout");
+}
+
 }  // namespace
 
 template <real T>
@@ -43,6 +58,7 @@ event_set<T>::event_set(trajectory<T>& run, adaptive_stepper<T>& method, int ord
     watched added{std::dynamic_pointer_cast<const watcher<T>>(each.watcher)};
     require(added.what != nullptr, "event ", events_.size(),
             each.watcher ? " was made for another precision than the model's" : " is empty");
+    added.own = shared_items(*run.f.model, *added.what);
     lowered_.push_back({.is_criterion = added.what->is_criterion ? 1 : 0});
     if (const index_t count = added.what->count; !added.what->is_criterion) {
       added.before = {ctx, std::vector<watch>(count)};
@@ -100,10 +116,22 @@ void event_set<T>::queue_looks(const step_run* clock, const int* moved_on) {
 }
 
 template <real T>
+std::vector<watch_flags> event_set<T>::flags_of_all() const {
+  const context& ctx = run_.f.context();
+  std::vector<watch_flags> seen = ctx.ranks().join(ctx.to_host(flags()));
+  for (std::size_t k = events_.size(); k < seen.size(); ++k) {
+    seen[k % events_.size()].raised |= seen[k].raised;
+    seen[k % events_.size()].not_a_number |= seen[k].not_a_number;
+  }
+  seen.resize(events_.size());
+  return seen;
+}
+
+template <real T>
 double event_set<T>::first_in(const time_grid& step) {
   lower_flags();
   run_all({watch_task::look, run_.next().data(), end_slope(step.end), {step}});
-  const std::vector<watch_flags> seen = run_.f.context().to_host(flags());
+  const std::vector<watch_flags> seen = flags_of_all();
   bool is_suspect = false;
   is_steady_ = false;
   for (std::size_t e = 0; e < seen.size(); ++e) {
@@ -144,10 +172,14 @@ void event_set<T>::collect_hits() {
   run_all({.task = watch_task::locate, .samples = samples_});
   const std::vector<index_t> counts = ctx.to_host(hit_counts_.values());
   for (std::size_t e = 0; e < counts.size(); ++e) {
-    if (counts[e] == 0) continue;
-    for (const watch_hit& hit : ctx.to_host(events_[e].hits.values().part(0, counts[e])))
-      hits_.push_back({{member_, static_cast<int>(e), hit.index, hit.time}, hit.came});
+    const numbering* own = events_[e].own;
+    if (counts[e] == 0 || (own == nullptr && ctx.ranks().rank() > 0)) continue;
+    for (const watch_hit& hit : ctx.to_host(events_[e].hits.values().part(0, counts[e]))) {
+      const index_t index = own != nullptr ? (*own)[hit.index] : hit.index;
+      hits_.push_back({{member_, static_cast<int>(e), index, hit.time}, hit.came});
+    }
   }
+  hits_ = ctx.ranks().join(std::move(hits_));
   std::ranges::sort(hits_, {}, [this](const event_record& hit) {
     return std::tuple(samples_.step.dt > 0 ? hit.time : -hit.time, hit.event, hit.index);
   });
@@ -177,8 +209,8 @@ bool event_set<T>::act(step_driver& driver) {
     return false;
   }
   for (const watch_hit& hit : hits_) {
-    const occurrence<T> now(run_.f.context(), {member_, hit.event, hit.index, driver.t},
-                            run_.current());
+    const occurrence<T> now(run_.f.context(), run_.f.model->layout(),
+                            {member_, hit.event, hit.index, driver.t}, run_.current());
     if (events_[hit.event].what->act(now) == reaction::stop) driver.how = ending::event;
     const auto pace = paces_.try_emplace({hit.event, hit.index}, event_pace<T>{driver.origin});
     if (pace.first->second.accumulates(driver.t, hit.came) && driver.how != ending::event)
@@ -196,7 +228,8 @@ template <real T>
 void event_set<T>::keep(const ledger& book) {
   for (std::size_t e = 0; e < events_.size(); ++e) {
     if (!events_[e].what->is_criterion)
-      book.records(text("watches_", e), events_[e].before.values(), watch_fields);
+      book.split(events_[e].own)
+          .records(text("watches_", e), events_[e].before.values(), watch_fields);
   }
   std::vector<std::pair<std::pair<int, index_t>, event_pace<T>>> all(paces_.begin(), paces_.end());
   book.records("paces", all, [](auto& each, const auto& visit) {

@@ -38,6 +38,7 @@ class event_set {
  private:
   struct watched {
     std::shared_ptr<const watcher<T>> what;
+    const numbering* own = nullptr;  ///< Of the things watched, if the ranks share them.
     buffer<watch> before{};
     buffer<watch> after{};
     buffer<double> found{};
@@ -46,6 +47,7 @@ class event_set {
 
   void run_all(watch_job<T> job) const;
   const T* end_slope(stage_time t);
+  [[nodiscard]] std::vector<watch_flags> flags_of_all() const;
   void take_samples(const time_grid& step);
   void collect_hits();
   [[nodiscard]] bool acts(const event_record& hit) const {

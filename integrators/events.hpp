@@ -3,15 +3,17 @@
 #pragma once
 
 #include <rhodes/integrators/watcher.hpp>
+#include <rhodes/rhs/parts.hpp>
 
 namespace rhodes {
 
-/// An event that is taking place. It is valid until the action returns.
+/// An event that is taking place. It is valid until the action returns. Across ranks, all run the
+/// action, and its numbers are those of the whole model.
 template <real T>
 class occurrence {
  public:
-  occurrence(const rhodes::context& ctx, event_record what, view<T> values)
-      : context_(&ctx), what_(what), values_(values) {}
+  occurrence(const rhodes::context& ctx, const layout& shape, event_record what, view<T> values)
+      : context_(&ctx), layout_(&shape), what_(what), values_(values) {}
 
   [[nodiscard]] double time() const { return what_.time; }
   /// Which of the watched things it is.
@@ -20,19 +22,27 @@ class occurrence {
   [[nodiscard]] index_t member() const { return what_.member; }
 
   [[nodiscard]] const rhodes::context& context() const { return *context_; }
-  /// The state, in the context's memory, for work queued on its stream.
+  /// The state or this rank's part, in the context's memory, for work queued on its stream.
   [[nodiscard]] view<T> values() const { return values_; }
   /// One value of it. Both wait, and throw `input_error` if `i` is out of range.
-  [[nodiscard]] T get(index_t i) const { return context_->to_host(one(i)).front(); }
+  [[nodiscard]] T get(index_t i) const {
+    check(i);
+    return detail::fetch<T>(*context_, *layout_, values_, {i, 1}).front();
+  }
   void set(index_t i, T value) const {
-    detail::copy_bytes(*context_, &value, one(i).data(), sizeof(T));
+    check(i);
+    if (const auto place = layout_->part ? layout_->part->values.place_of(i) : i)
+      detail::copy_bytes(*context_, &value, values_.data() + *place, sizeof(T));
     context_->synchronize();
   }
 
  private:
-  [[nodiscard]] view<T> one(index_t i) const { return {&values_.at(i), 1}; }
+  void check(index_t i) const {
+    detail::check_index(i, layout_->part ? layout_->part->values.whole() : values_.size());
+  }
 
   const rhodes::context* context_;
+  const layout* layout_;
   event_record what_;
   view<T> values_;
 };
@@ -54,12 +64,27 @@ struct without_index {
 
 template <real T>
 std::shared_ptr<watcher<T>> watcher_of(index_t count) {
-  require(count > 0, "an event cannot watch ", count, " things");
+  require(count >= 0, "an event cannot watch ", count, " things");
   auto made = std::make_shared<watcher<T>>();
   made->count = count;
   return made;
 }
 
+inline namespace RHODES_COMPILER {
+
+template <real T, class Function>
+event crossings(index_t count, const Function& g, crossing wanted, action<T> act,
+                event_reads reads) {
+  const auto made = watcher_of<T>(count);
+  made->act = std::move(act);
+  made->reads = reads;
+  made->run = [=](const context& ctx, const watch_job<T>& job) {
+    ctx.for_each(count, watching<T, Function>{g, wanted, job});
+  };
+  return {made};
+}
+
+}  // namespace RHODES_COMPILER
 }  // namespace detail
 
 inline namespace RHODES_COMPILER {
@@ -69,19 +94,15 @@ inline namespace RHODES_COMPILER {
 template <real T = double, class Function>
 event on_each_crossing(index_t count, const Function& g, crossing wanted = crossing::any,
                        std::type_identity_t<action<T>> act = {}) {
-  const auto made = detail::watcher_of<T>(count);
-  made->act = std::move(act);
-  made->run = [=](const context& ctx, const detail::watch_job<T>& job) {
-    ctx.for_each(count, detail::watching<T, Function>{g, wanted, job});
-  };
-  return {made};
+  return detail::crossings<T>(count, g, wanted, std::move(act), detail::event_reads::each_item);
 }
 
 /// The same for one function `g(x)`.
 template <real T = double, class Function>
 event on_crossing(const Function& g, crossing wanted = crossing::any,
                   std::type_identity_t<action<T>> act = {}) {
-  return on_each_crossing<T>(1, detail::without_index<Function>{g}, wanted, std::move(act));
+  return detail::crossings<T>(1, detail::without_index<Function>{g}, wanted, std::move(act),
+                              detail::event_reads::whole_state);
 }
 
 /// Ends the solve after a step at whose end `is_steady(x, slope, i)` holds for every i in

@@ -22,7 +22,7 @@ template <real T>
 class fitting {
  public:
   fitting(rhs<T>& model, climbs<T>& flow, view<T> x, double tolerance)
-      : context_(model.context()),
+      : context_(model.context().alone()),
         flow_(flow),
         members_(model.layout().sites),
         n_(static_cast<int>(x.size() / members_)),
@@ -124,11 +124,17 @@ fit_result fit_view(rhs<T>& model, view<T> x, const fit_options& options) {
   require(options.max_steps >= 0, "max_steps must not be negative, and is ", options.max_steps);
 
   fit_result result{.members = {}, .best = -1};
-  for (const climber& each : fitting<T>(model, *flow, x, tolerance).run(options.max_steps)) {
-    const bool leads = result.best < 0 || each.result.height > result.members[result.best].height;
-    if (each.result.status != fit_status::bad_start && leads)
-      result.best = std::ssize(result.members);
-    result.members.push_back(each.result);
+  const communicator& ranks = model.context().ranks();
+  ranks.together([&] {
+    if (x.size() == 0) return;
+    for (const climber& each : fitting<T>(model, *flow, x, tolerance).run(options.max_steps))
+      result.members.push_back(each.result);
+  });
+  result.members = ranks.join(std::move(result.members));
+  for (index_t m = 0; m < std::ssize(result.members); ++m) {
+    const fitted_member& each = result.members[m];
+    const bool leads = result.best < 0 || each.height > result.members[result.best].height;
+    if (each.status != fit_status::bad_start && leads) result.best = m;
   }
   if (result.best >= 0) return result;
   throw solve_error(

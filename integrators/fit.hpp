@@ -31,8 +31,8 @@ struct fitted_member {
 };
 
 struct fit_result {
-  std::vector<fitted_member> members;
-  index_t best = 0;  ///< The highest.
+  std::vector<fitted_member> members;  ///< Of all ranks.
+  index_t best = 0;                    ///< The highest.
 };
 
 namespace detail {

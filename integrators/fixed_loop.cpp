@@ -20,6 +20,7 @@ class fixed_loop {
         checks_stability_(watch.wanted),
         method_(method),
         guarded_(method.guarded()),
+        overwrites_start_(run.f.context().ranks().any(method.only_register().size() > 0)),
         grid_(grid_of(so_far.driver, leg)),
         end_(locate(grid_, grid_.end)),
         longest_run_(so_far.longest_run),
@@ -76,7 +77,7 @@ class fixed_loop {
   }
 
   void take_short_step() {
-    if (overwrites_start()) {
+    if (overwrites_start_) {
       method_.advance(run_.current(), run_.next(), {one_step(run_.time(), grid_.end)});
       if (!next_is_finite()) fail_without_state();
     } else {
@@ -90,7 +91,7 @@ class fixed_loop {
   void advance(index_t count) {
     method_.advance(run_.current(), run_.next(), {grid_, taken_, count});
     if (next_is_finite()) return accept(count, true);
-    if (overwrites_start()) fail_without_state();
+    if (overwrites_start_) fail_without_state();
     if (count == 1) fail();
     if (run_.f.forced != nullptr && !run_.f.forced->can_repeat()) {
       run_.fail(failure::not_finite,
@@ -139,8 +140,6 @@ class fixed_loop {
     explain_failure(run_, {.how = ending::not_finite}, {.fixed = grid_.dt});
   }
 
-  [[nodiscard]] bool overwrites_start() const { return method_.only_register().size() > 0; }
-
   [[noreturn]] void fail_without_state() const {
     throw solve_error(failure::not_finite, run_.time(),
                       text("the state stopped being finite after t = ", run_.time(),
@@ -151,6 +150,7 @@ class fixed_loop {
   bool checks_stability_;
   fixed_stepper<T>& method_;
   guarded_stepper<T>* guarded_;
+  bool overwrites_start_;
   time_grid grid_;
   grid_place end_;
   index_t& longest_run_;

@@ -23,7 +23,9 @@ class guard_keeper {
   /// Waits for a run in which the buffers changed places after every `steps_per_turn`.
   guarded_progress finish(const step_run& steps, index_t steps_per_turn) {
     seen_ = context_.to_host(state_.values()).front();
-    const index_t taken = min(steps.count, seen_.halted_at - steps.first);
+    // Ranks take single steps, so none has overwritten the start of one that another has refused.
+    const index_t taken = context_.ranks().combine(min(steps.count, seen_.halted_at - steps.first),
+                                                   [](index_t a, index_t b) { return min(a, b); });
     return {taken, divide_up(taken, steps_per_turn) % 2 == 1};
   }
 

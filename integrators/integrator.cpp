@@ -12,7 +12,7 @@ struct integrator<T>::machinery {
       : ctx(model.context()),
         find_state(std::move(finder)),
         is_ordered(on_default_stream && ctx.on_gpu()),
-        options(detail::with_own_events(model, std::move(settings))),
+        options(detail::options_for(model, std::move(settings))),
         route(detail::choose_route<T>(model, options, nullptr)),
         solver(model, find_state(), options, route, statistics) {}
 
@@ -34,7 +34,9 @@ integrator<T>::integrator(rhs<T>& model, std::function<view<T>()> find_state, do
                   "an integrator makes no checkpoints: use solve, which can resume to a later end");
   detail::require(detail::is_finite(start), "the starting time is ", start,
                   ", which is not finite");
-  parts_ = std::make_unique<machinery>(model, std::move(find_state), options, on_default_stream);
+  model.context().ranks().together([&] {
+    parts_ = std::make_unique<machinery>(model, std::move(find_state), options, on_default_stream);
+  });
   parts_->statistics.time = start;
 }
 
@@ -48,7 +50,9 @@ integrator<T>::~integrator() = default;
 template <real T>
 ending integrator<T>::advance_to(double t) {
   parts_->solver.work_on(parts_->find_state());
-  const auto advance = [this, t] { parts_->solver.advance({time(), t}, {}); };
+  const auto advance = [this, t] {
+    parts_->ctx.ranks().together([this, t] { parts_->solver.advance({time(), t}, {}); });
+  };
   if (parts_->is_ordered)
     detail::gpu_of(parts_->ctx).ordered_with_default_stream(advance);
   else

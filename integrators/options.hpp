@@ -94,10 +94,10 @@ struct solve_options {
   /// Receives warnings. Without it they go to standard error.
   std::function<void(const std::string&)> on_warning{};
   /// Called whenever the work returns to the host: at least about once a second. Returning false
-  /// cancels the rest.
+  /// cancels the rest, on every rank.
   std::function<bool(const progress&)> on_progress{};
   /// Receives a checkpoint after the first steps, then every `checkpoint_every` seconds, and when
-  /// the run is cancelled or done. It may add entries of its own.
+  /// the run is cancelled or done. It may add entries of its own. Only rank 0's is called.
   std::function<void(checkpoint&)> on_checkpoint{};
   double checkpoint_every = 600;
   /// Goes on from here, in place of the state given, and sets the model's parameters as they were.

@@ -12,11 +12,13 @@ class brings_events {
   [[nodiscard]] virtual std::vector<event> own_events() const = 0;
 };
 
+/// The options as they hold for this model, and on this rank: only the first gives warnings.
 template <real T>
-solve_options with_own_events(const rhs<T>& model, solve_options options) {
+solve_options options_for(const rhs<T>& model, solve_options options) {
   if (const auto* source = dynamic_cast<const brings_events*>(&model)) {
     for (const event& each : source->own_events()) options.events.push_back(each);
   }
+  if (model.context().ranks().rank() > 0) options.on_warning = [](const std::string&) {};
   return options;
 }
 

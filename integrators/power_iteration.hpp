@@ -26,11 +26,12 @@ class power_iteration {
       : f_(f),
         x_(x),
         time_(t),
+        keeps_slope_(f.context().ranks().any(room[2].size() > 0)),
         slope_(room[2]),
         nudged_(room[1]),
         direction_(room[0]),
         state_size_(norm(x)) {
-    const view<T> slope = slope_.size() > 0 ? slope_ : nudged_;
+    const view<T> slope = keeps_slope_ ? slope_ : nudged_;
     f.evaluate(x, slope, t);
     slope_size_ = norm(slope);
     vector_ops<T>::jitter(f.context(), slope.data(), slope_size_ > 0 ? 1e-4 * slope_size_ : 1,
@@ -124,7 +125,7 @@ class power_iteration {
   }
 
   void subtract_slope() {
-    if (slope_.size() > 0)
+    if (keeps_slope_)
       return vector_ops<T>::add_scaled(f_.context(), direction_, direction_.data(), -1,
                                        slope_.data());
     stage<T> work = slope_alone<T>(x_.data(), nullptr, time_);
@@ -140,6 +141,7 @@ class power_iteration {
   counted_rhs<T> f_;
   view<const T> x_;
   double time_;
+  bool keeps_slope_;
   view<T> slope_;
   view<T> nudged_;
   view<T> direction_;

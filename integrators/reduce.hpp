@@ -50,9 +50,9 @@ Value reduce_on_gpu(const context& ctx, index_t count, const Term& term, Value n
 #endif
 
 /// Combines `term(i)` for each i in [0, count), as doubles or as a `vec` of them. Combining with
-/// `neutral` must change nothing. It waits for the result.
+/// `neutral` must change nothing. It waits for the result, which is of this rank alone.
 template <class Combine, class Value = double, class Term, class Compiler = this_compiler>
-Value reduce(const context& ctx, index_t count, const Term& term, Value neutral = {}) {
+Value reduce_here(const context& ctx, index_t count, const Term& term, Value neutral = {}) {
   if (count == 0) return neutral;
   if (ctx.on_gpu()) {
 #ifdef __CUDACC__
@@ -82,6 +82,12 @@ Value reduce(const context& ctx, index_t count, const Term& term, Value neutral 
   Value total = neutral;
   for (index_t part = 0; part * grain < count; ++part) total = combine(total, parts[part]);
   return total;
+}
+
+/// The same over all the context's ranks.
+template <class Combine, class Value = double, class Term, class Compiler = this_compiler>
+Value reduce(const context& ctx, index_t count, const Term& term, Value neutral = {}) {
+  return ctx.ranks().combine(reduce_here<Combine, Value>(ctx, count, term, neutral), Combine{});
 }
 
 }  // namespace rhodes::detail

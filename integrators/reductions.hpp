@@ -1,6 +1,7 @@
 // Observables of your own. Each combines `term(x, i)` for i in [0, count), where x is the state as
 // a `view<const T>`, in double and with the same bits every time. For the GPU, `term` must be
-// RHODES_FN and compiled by nvcc. A NaN in any term gives NaN.
+// RHODES_FN and compiled by nvcc. A NaN in any term gives NaN. Across ranks, x and `count` are a
+// rank's own, and the result is over all.
 #pragma once
 
 #include <rhodes/integrators/observables.hpp>
@@ -21,14 +22,14 @@ struct term_at {
 
 inline namespace RHODES_COMPILER {
 
-/// `outside` times the combination of each term times `inside`.
+/// `sign` times the combination of each term times `sign`.
 template <real T, class Combine, class Term>
 observable<T> reduction(const std::string& name, index_t count, const Term& term, double neutral,
-                        double inside = 1, double outside = 1) {
+                        double sign = 1) {
   require(count >= 0, "the observable ", in_quotes(name), " cannot have ", count, " terms");
   return {{name}, [=](const snapshot<T>& saved) {
-            const term_at<T, Term> terms{saved.values(), term, inside};
-            return std::vector{outside * reduce<Combine>(saved.context(), count, terms, neutral)};
+            const term_at<T, Term> terms{saved.values(), term, sign};
+            return std::vector{sign * reduce<Combine>(saved.context(), count, terms, neutral)};
           }};
 }
 
@@ -44,8 +45,12 @@ observable<T> sum_over(const std::string& name, index_t count, const Term& term)
 
 template <real T, class Term>
 observable<T> mean_over(const std::string& name, index_t count, const Term& term) {
-  return detail::reduction<T, detail::sum_of>(name, count, term, 0, 1,
-                                              1 / static_cast<double>(count));
+  observable<T> made = sum_over<T>(name, count, term);
+  made.measure = [count, total = made.measure](const snapshot<T>& saved) {
+    const double share = 1 / static_cast<double>(saved.context().ranks().sum(count));
+    return std::vector{share * total(saved).front()};
+  };
+  return made;
 }
 
 template <real T, class Term>
@@ -55,7 +60,7 @@ observable<T> max_over(const std::string& name, index_t count, const Term& term)
 
 template <real T, class Term>
 observable<T> min_over(const std::string& name, index_t count, const Term& term) {
-  return detail::reduction<T, detail::largest_of>(name, count, term, -detail::infinity, -1, -1);
+  return detail::reduction<T, detail::largest_of>(name, count, term, -detail::infinity, -1);
 }
 
 }  // namespace RHODES_COMPILER

@@ -25,7 +25,7 @@ void check_common(const solve_options& options) {
 
 template <real T>
 void check_adaptive(const rhs<T>& model, const stepping<T>& way, const solve_options& options) {
-  check_tolerances(model.layout(), options, std::numeric_limits<T>::epsilon());
+  check_tolerances(model.layout().whole(), options, std::numeric_limits<T>::epsilon());
   require(options.min_step >= 0 && is_finite(options.min_step),
           "min_step must be finite and not negative, not ", options.min_step);
   const double max_step = options.max_step.value_or(infinity);
@@ -64,6 +64,17 @@ member_plan plan_kernel(rhs<T>& model, const recipe& used, const solve_options& 
   return plan;
 }
 
+template <real T>
+void check_split(const rhs<T>& model, const route<T>& chosen) {
+  const layout& shape = model.layout();
+  if (!shape.is_split()) return;
+  require_to_split(!chosen.acting.any(), text("a solve with ", chosen.acting.name()));
+  if (!chosen.method) return;
+  require_to_split(chosen.method->symplectic == nullptr ||
+                       (shape.fields.size() % 2 == 0 && shape.link_fields.empty()),
+                   "a symplectic solve whose positions and momenta are not fields of the nodes");
+}
+
 // Whatever takes a launch or more for each stage.
 template <real T>
 stepping<T> staged_stepping(const rhs<T>& model, const recipe& used, const solve_options& options) {
@@ -77,6 +88,7 @@ stepping<T> staged_stepping(const rhs<T>& model, const recipe& used, const solve
   if (used.symplectic != nullptr) way.fixed = symplectic_maker<T>(*used.symplectic);
   if (used.which == method::rkc) way.watched = way.adaptive = rkc_maker<T>(options.fixed_step);
   if (used.which == method::rosenbrock) {
+    require_to_split(!model.layout().is_split(), "a solve by rosenbrock");
     require(model.size() <= most_values_for_rosenbrock,
             "rosenbrock factors a dense matrix, and takes at most ", most_values_for_rosenbrock,
             " values, not ", model.size(), ": try rkc");
@@ -137,6 +149,7 @@ route<T> route_for(rhs<T>& model, const solve_options& options, const stepping<T
     chosen.way.error_order = used.error_order;
     chosen.fixed = options.fixed_step || used.error_order == 0;
   }
+  check_split(model, chosen);
   const stepping<T>& way = chosen.way;
   require(options.path == path::automatic || options.path == way.path, "the ",
           name_of(options.path), " path cannot be taken: ", way.reason);

@@ -87,11 +87,10 @@ void solve_on(const route<T>& chosen, rhs<T>& model, view<T> x, time_span span,
 template <real T>
 solve_result<T> solve_view(rhs<T>& model, view<T> x, time_span span, const solve_options& options,
                            const observer<T>& observe, const stepping<T>* way) {
-  model.check(x, "the state");
   // Options may hold a whole checkpoint, so they are copied only if need be.
   std::optional<solve_options> extended;
-  if (dynamic_cast<const brings_events*>(&model) != nullptr)
-    extended = with_own_events(model, options);
+  if (dynamic_cast<const brings_events*>(&model) != nullptr || model.layout().is_split())
+    extended = options_for(model, options);
   const solve_options& settings = extended ? *extended : options;
   solve_result<T> result;
   observer<T> sink = observe ? std::cref(observe) : observer<T>();
@@ -101,9 +100,12 @@ solve_result<T> solve_view(rhs<T>& model, view<T> x, time_span span, const solve
       result.states.push_back(saved.to_host());
     };
   }
-  const route<T> chosen = choose_route(model, settings, way);
-  const auto keeper = make_keeper(model, span, settings, chosen, false);
-  solve_on(chosen, model, x, span, settings, sink, result, keeper.get());
+  model.context().ranks().together([&] {
+    model.check(x, "the state");
+    const route<T> chosen = choose_route(model, settings, way);
+    const auto keeper = make_keeper(model, span, settings, chosen, false);
+    solve_on(chosen, model, x, span, settings, sink, result, keeper.get());
+  });
   return result;
 }
 

@@ -108,8 +108,10 @@ void solver<T>::advance(time_span span, const observer<T>& observe) {
   check_span(span, run_.options, route_);
   if (forced_) forced_->check_stops(span);
   run_.begin(span, observe);
-  const auto part = checkpoint_keeper::add(
-      run_.keeper, "solve", [this](const ledger& book) { keep(book.ordered(order_)); });
+  const auto part = checkpoint_keeper::add(run_.keeper, "solve", [this](const ledger& book) {
+    const auto& own = run_.f.model->layout().part;
+    keep(book.ordered(order_).split(own ? &own->values : nullptr));
+  });
   then_always([&] { run_on(span, part.was_restored); }, [this] { run_.settle(); });
 }
 

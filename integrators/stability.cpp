@@ -91,15 +91,18 @@ class stability_check {
 
 template <real T>
 void check_stability(trajectory<T>& run, double dt, scrutiny depth, std::array<view<T>, 2> room) {
+  const context& ctx = run.f.context();
+  // A stepper that is sparing with memory has one buffer to lend, and that will do.
+  const bool is_lent = ctx.ranks().any(room[0].size() > 0);
   try {
-    std::array<buffer<T>, 2> more;
-    // A stepper that is sparing with memory has one buffer to lend, and that will do.
-    const bool is_lent = room[0].size() > 0;
-    for (int i = 0; i < 2 && !is_lent; ++i) {
-      more[i] = buffer<T>(run.f.context(), run.f.size());
-      room[i] = more[i].values();
-    }
-    stability_check<T>(run, dt, room).judge(depth);
+    ctx.ranks().together([&] {
+      std::array<buffer<T>, 2> more;
+      for (int i = 0; i < 2 && !is_lent; ++i) {
+        more[i] = buffer<T>(ctx, run.f.size());
+        room[i] = more[i].values();
+      }
+      stability_check<T>(run, dt, room).judge(depth);
+    });
   } catch (const memory_error&) {
     warn(run.options,
          text("there is no memory left to check that the steps are stable at t = ", run.time()));

@@ -18,7 +18,11 @@ void run_stage(counted_rhs<T> f, stage<T> work, T* room, T* amplitude = nullptr)
 template <real T>
 index_t affordable_steps(counted_rhs<T> f, int stages) {
   const auto* fused = dynamic_cast<const fuses_stages<T>*>(f.model);
-  const index_t work = 1 + f.size() + (fused != nullptr ? fused->stage_work() : 0);
+  // The same on all ranks.
+  const layout& shape = f.model->layout();
+  const index_t size =
+      shape.is_split() ? shape.whole().size() / f.context().ranks().size() : f.size();
+  const index_t work = 1 + size + (fused != nullptr ? fused->stage_work() : 0);
   const index_t most =
       f.context().on_gpu() ? tuning::most_values_per_run : tuning::most_values_per_cpu_run;
   return min(max(most / work / stages, 1), tuning::most_steps_per_run);

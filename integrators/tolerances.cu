@@ -1,5 +1,7 @@
 #include <rhodes/integrators/tolerances.hpp>
 
+#include <rhodes/rhs/parts.hpp>
+
 #include <algorithm>
 
 namespace rhodes::detail {
@@ -21,7 +23,8 @@ buffer<double> spread(const context& ctx, const layout& shape, std::vector<doubl
                       double least) {
   if (given.empty()) return {};
   for (double& value : given) value = max(value, least);
-  if (is_per_value(shape, given)) return {ctx, given};
+  if (is_per_value(shape, given))
+    return {ctx, shape.part ? shape.part->values.pick<double>(given) : given};
   buffer<double> all(ctx, shape.size());
   const std::vector<std::string> fields = shape.all_fields();
   for (std::size_t k = 0; k < fields.size(); ++k) {

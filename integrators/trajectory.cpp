@@ -21,11 +21,12 @@ bool warn_if_unresolved(const context& ctx, const solve_options& options, view<c
   const index_t stuck =
       vector_norms<T>::count_unresolved(ctx, x, slope, now.dt, now.steps, visible_drift);
   // A few values are always near a turning point.
-  if (stuck <= x.size() / 100) return false;
+  const index_t size = ctx.ranks().sum(x.size());
+  if (stuck <= size / 100) return false;
   const bool single = std::is_same_v<T, float>;
   warn(options, text(single ? "float" : "double", " cannot resolve steps of ", abs(now.dt),
                      ": at t = ", now.time, " rounding distorts the change of ", stuck, " of ",
-                     x.size(), " values. Use ", single ? "double or " : "", "larger steps"));
+                     size, " values. Use ", single ? "double or " : "", "larger steps"));
   return true;
 }
 
@@ -71,11 +72,13 @@ void trajectory<T>::accept(double t, index_t steps, stepper<T>& by, bool in_next
 
 template <real T>
 void trajectory<T>::report() {
-  if (!options.on_progress || span_.end == span_.start || statistics.ending == ending::cancelled)
-    return;
-  const bool wanted = options.on_progress(
-      {time(), (time() - span_.start) / (span_.end - span_.start), statistics.steps});
-  if (!wanted && goes_on() && time() != span_.end) statistics.ending = ending::cancelled;
+  if (span_.end == span_.start || statistics.ending == ending::cancelled) return;
+  const bool wanted =
+      !options.on_progress ||
+      options.on_progress(
+          {time(), (time() - span_.start) / (span_.end - span_.start), statistics.steps});
+  if (f.context().ranks().any(!wanted) && goes_on() && time() != span_.end)
+    statistics.ending = ending::cancelled;
 }
 
 template <real T>

@@ -39,8 +39,9 @@ double vector_norms<T>::max_norm(const context& ctx, view<const T> values) {
 template <real T>
 double vector_norms<T>::error_square(const context& ctx, index_t size,
                                      const weighed_error<T>& terms) {
-  const auto sums = reduce<sum_of, vec<double, 2>>(ctx, size, terms);
-  return mean_square(sums[0], sums[1], 1 / static_cast<double>(max(size, 1)));
+  const auto own = reduce_here<sum_of, vec<double, 2>>(ctx, size, terms);
+  const auto sums = ctx.ranks().sum(vec<double, 3>{own[0], own[1], static_cast<double>(size)});
+  return mean_square(sums[0], sums[1], 1 / max(sums[2], 1.0));
 }
 
 template <real T>

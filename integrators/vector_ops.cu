@@ -178,7 +178,7 @@ std::vector<double> vector_ops<T>::sketch(const context& ctx, view<const T> valu
   const buffer<double> sums(
       ctx, min(values.size(), std::clamp<index_t>(values.size() / 128, 1024, 32768)));
   ctx.for_each(sums.size(), sketching<T>{values, sums.values()});
-  return ctx.to_host(sums.values());
+  return ctx.ranks().join(ctx.to_host(sums.values()));
 }
 
 template <real T>

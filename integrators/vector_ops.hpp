@@ -1,5 +1,5 @@
 // Whole-vector arithmetic, compiled once. All of it is queued on the context's stream; only the
-// norms wait.
+// norms wait, and they are over all its ranks.
 #pragma once
 
 #include <rhodes/core/context.hpp>

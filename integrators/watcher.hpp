@@ -16,6 +16,9 @@ using action = std::function<reaction(const occurrence<T>&)>;
 
 namespace detail {
 
+/// What an event's function reads, which decides whether ranks can share it.
+enum class event_reads { each_item, whole_state, no_state };
+
 class any_watcher {
  public:
   virtual ~any_watcher() = default;
@@ -27,6 +30,7 @@ class watcher : public any_watcher {
   std::function<void(const context&, const watch_job<T>&)> run;
   index_t count = 0;
   bool is_criterion = false;
+  event_reads reads = event_reads::each_item;
   action<T> act;
 };
 

@@ -78,7 +78,7 @@ std::string result_layout::column_name(const result_variable& variable, index_t 
 template <real T>
 result_layout layout_of_result(const rhs<T>& model, time_span span, const solve_options& options,
                                const graph* topology) {
-  const layout& shape = model.layout();
+  const layout shape = model.layout().whole();
   detail::require(topology == nullptr || topology->nodes() == shape.sites,
                   "the graph is not the model's");
   detail::require(detail::is_finite(span.end - span.start), "the interval from ", span.start,

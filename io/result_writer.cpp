@@ -56,12 +56,24 @@ class result_writer::machinery {
   template <real T>
   void write(std::initializer_list<double> leading, std::span<const T> values) {
     void* row = add_row(leading, std::ssize(values), nullptr);
-    if (layout_.single_precision)
-      std::ranges::transform(values, static_cast<float*>(row),
-                             [](T x) { return static_cast<float>(x); });
-    else
-      std::ranges::copy(values, static_cast<double*>(row));
+    convert(values, row);
     close_row();
+  }
+
+  template <real T>
+  void write_piece(double t, index_t first, std::span<const T> values) {
+    const index_range columns{first, std::ssize(values)};
+    require(first == next_column_ && columns.end() <= width_ && layout_.leading.size() == 1,
+            columns.count, " values from ", first, " on are not the next of ", width_, " columns");
+    if (columns.count == width_) return write({t}, values);
+    if (columns.count == 0) return;
+    flush();
+    detail::row_block piece{
+        1, {t}, std::make_unique_for_overwrite<double[]>(values.size()), columns};
+    convert(values, piece.values.get());
+    rows_ += piece.finished_rows(width_);
+    next_column_ = columns.end() % width_;
+    queue_.push([this, piece = std::move(piece)] { file_.append(piece); });
   }
 
   void flush_if_due() {
@@ -69,6 +81,7 @@ class result_writer::machinery {
   }
 
   detail::result_file& drained() {
+    require_whole_row();
     flush();
     queue_.drain();
     return file_;
@@ -77,7 +90,22 @@ class result_writer::machinery {
   [[nodiscard]] index_t rows() const { return rows_; }
 
  private:
+  void require_whole_row() const {
+    require(next_column_ == 0, "the last row has only ", next_column_, " of its ", width_,
+            " values");
+  }
+
+  template <real T>
+  void convert(std::span<const T> values, void* to) const {
+    if (layout_.single_precision)
+      std::ranges::transform(values, static_cast<float*>(to),
+                             [](T x) { return static_cast<float>(x); });
+    else
+      std::ranges::copy(values, static_cast<double*>(to));
+  }
+
   void* add_row(std::initializer_list<double> leading, index_t count, const context* from) {
+    require_whole_row();
     require(count == width_ && leading.size() == layout_.leading.size(), "a row of ", count,
             " values does not fit ", width_, " columns");
     detail::row_block& block = blocks_[filling_];
@@ -87,6 +115,7 @@ class result_writer::machinery {
       block.values = detail::gpu_of(*from).allocate_pinned(bytes);
     if (!block.values)
       block.values = std::make_unique_for_overwrite<double[]>(bytes / sizeof(double) + 1);
+    block.columns = {0, width_};
     block.leading.insert(block.leading.end(), leading);
     return static_cast<char*>(block.values.get()) + block.rows * row_bytes_;
   }
@@ -116,6 +145,7 @@ class result_writer::machinery {
   index_t rows_;
   std::array<detail::row_block, detail::write_queue::depth + 1> blocks_;
   std::size_t filling_ = 0;
+  index_t next_column_ = 0;
   std::chrono::steady_clock::time_point flushed_at_ = std::chrono::steady_clock::now();
   detail::write_queue queue_;  // Last, so that its thread ends first.
 };
@@ -135,6 +165,12 @@ void result_writer::write(const snapshot<double>& saved) { parts_->write(saved);
 void result_writer::write(const snapshot<float>& saved) { parts_->write(saved); }
 void result_writer::write(double t, std::span<const double> values) { parts_->write({t}, values); }
 void result_writer::write(double t, std::span<const float> values) { parts_->write({t}, values); }
+void result_writer::write_piece(double t, index_t first, std::span<const double> values) {
+  parts_->write_piece(t, first, values);
+}
+void result_writer::write_piece(double t, index_t first, std::span<const float> values) {
+  parts_->write_piece(t, first, values);
+}
 void result_writer::write(index_t member, double t, std::span<const double> values) {
   parts_->write({static_cast<double>(member), t}, values);
 }

@@ -35,6 +35,9 @@ class result_writer {
   void write(const snapshot<float>& saved);
   void write(double t, std::span<const double> values);
   void write(double t, std::span<const float> values);
+  /// The values of a row from `first` on. Its pieces must come in order, and with nothing between.
+  void write_piece(double t, index_t first, std::span<const double> values);
+  void write_piece(double t, index_t first, std::span<const float> values);
   /// For a layout with two leading columns.
   void write(index_t member, double t, std::span<const double> values);
   void write(index_t member, double t, std::span<const float> values);

@@ -9,10 +9,20 @@ namespace {
 using detail::field_element;
 using detail::phasor;
 
-template <real T>
-void require_own_state(const snapshot<T>& saved, index_t size) {
-  detail::require(saved.values().size() == size, "an observable was made for another model");
-}
+/// What an observable remembers of its model.
+struct origin {
+  template <real T>
+  explicit origin(const rhs<T>& model) : size(model.size()), ranks(model.context().ranks()) {}
+
+  template <real T>
+  void require_own(const snapshot<T>& saved) const {
+    detail::require(saved.values().size() == size && saved.context().ranks() == ranks,
+                    "an observable was made for another model");
+  }
+
+  index_t size;
+  communicator ranks;
+};
 
 template <class T>
 struct phasor_in {
@@ -23,13 +33,14 @@ struct phasor_in {
 };
 
 template <real T>
-observable<T> order_of(const phasor<T>& term, index_t size) {
-  return {{"r", "psi"}, [term, size](const snapshot<T>& saved) {
-            require_own_state(saved, size);
+observable<T> order_of(const phasor<T>& term, const origin& from) {
+  return {{"r", "psi"}, [term, from](const snapshot<T>& saved) {
+            from.require_own(saved);
             const auto sum = detail::reduce<detail::sum_of, vec<double, 2>>(
                 saved.context(), term.x.count, phasor_in<T>{term, saved.values()});
-            return std::vector{std::hypot(sum[0], sum[1]) / static_cast<double>(term.x.count),
-                               std::atan2(sum[0], sum[1])};
+            return std::vector{
+                std::hypot(sum[0], sum[1]) / static_cast<double>(from.ranks.sum(term.x.count)),
+                std::atan2(sum[0], sum[1])};
           }};
 }
 
@@ -38,12 +49,12 @@ observable<T> over_field(const rhs<T>& model, std::string_view name, const char*
                          double neutral, Make make) {
   const detail::open_field field(model, name);
   const double scale =
-      neutral == 0 ? static_cast<double>(field.range.count) / static_cast<double>(field.open) : 1;
+      neutral == 0 ? static_cast<double>(field.all) / static_cast<double>(field.open) : 1;
   observable<T> made =
       make(detail::text(word, "[", name, "]"), field.range.count, field_element<T>(field, neutral));
-  made.measure = [size = model.size(), inner = made.measure, field,
+  made.measure = [from = origin(model), inner = made.measure, field,
                   scale](const snapshot<T>& saved) {
-    require_own_state(saved, size);
+    from.require_own(saved);
     return std::vector{scale * inner(saved).front()};
   };
   return made;
@@ -53,12 +64,12 @@ observable<T> over_field(const rhs<T>& model, std::string_view name, const char*
 
 template <real T>
 observable<T> order_parameter(const rhs<T>& model) {
-  return order_of(phasor<T>(model.layout()), model.size());
+  return order_of(phasor<T>(model.layout()), origin(model));
 }
 
 template <real T>
 observable<T> order_parameter(const rhs<T>& model, std::string_view x, std::string_view y) {
-  return order_of(phasor<T>(model.layout(), x, y), model.size());
+  return order_of(phasor<T>(model.layout(), x, y), origin(model));
 }
 
 template <real T>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <rhodes/core/buffer.hpp>
+#include <rhodes/rhs/parts.hpp>
 #include <rhodes/rhs/stencil/stencil.hpp>
 
 #include <algorithm>
@@ -12,14 +13,16 @@ namespace rhodes::detail {
 struct open_field {
   template <real T>
   open_field(const rhs<T>& model, std::string_view name)
-      : range(model.layout().find(name)), open(range.count) {
+      : range(model.layout().find(name)), all(model.layout().whole().find(name).count), open(all) {
     const auto* cells = dynamic_cast<const stencil<T>*>(&model);
     if (cells == nullptr || cells->mask().empty()) return;
-    *mask = {model.context(), cells->mask()};
+    *mask = {model.context(),
+             items_of(model.layout(), name).template pick<std::uint8_t>(cells->mask())};
     open -= std::ranges::count(cells->mask(), 0);
   }
 
   field_range range;
+  index_t all;  ///< Of every rank, as is `open`.
   index_t open;
   /// Empty if all do.
   std::shared_ptr<buffer<std::uint8_t>> mask = std::make_shared<buffer<std::uint8_t>>();

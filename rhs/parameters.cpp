@@ -119,6 +119,7 @@ std::vector<double> parameter_store<T>::get(std::string_view name) const {
   const std::size_t which = find(name);
   const parameter_info about = info(which);
   if (about.value) return {*about.value};
+  if (const auto& whole = arrays_[which].whole) return {whole->begin(), whole->end()};
   const std::vector<T> stored = context_.to_host(arrays_[which].values->values());
   std::vector<double> values(about.size);
   if (about.kind == parameter_kind::per_edge) {
@@ -184,7 +185,7 @@ parameter_info parameter_store<T>::info(std::size_t which) const {
   parameter_info about{name, parameter_kind::per_node, sites_.nodes};
   if (type == member_type::per_edge) about = {name, parameter_kind::per_edge, sites_.edges};
   if (type == member_type::per_cell) about = {name, parameter_kind::per_cell, sites_.cells};
-  if (!arrays_[which].values) {
+  if (!arrays_[which].values && !arrays_[which].whole) {
     about.value = site_values_access::number<double>(read<site_values>(which));
   }
   return about;
@@ -245,9 +246,13 @@ void parameter_store<T>::store_array(std::size_t which, std::span<const Source> 
     stored.assign(laid_out.begin(), laid_out.end());
   } else if (by_edge) {
     for (const int edge : sites_.edge_at_slot) stored.push_back(static_cast<T>(values[edge]));
+  } else if (sites_.is_part) {
+    for (const int node : sites_.node_at_place) stored.push_back(static_cast<T>(values[node]));
   } else {
     stored.assign(values.begin(), values.end());
   }
+  if (sites_.is_part && !values.empty())
+    arrays_[which].whole = std::make_shared<std::vector<T>>(values.begin(), values.end());
   const auto kept = std::make_shared<buffer<T>>(context_, stored);
   if (!stored.empty()) arrays_[which].values = kept;
   if (about.kind == parameter_kind::per_node && !stored.empty()) {

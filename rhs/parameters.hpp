@@ -114,12 +114,14 @@ int count_arrays(const equations_image& image, member_type type);
 struct site_counts {
   index_t nodes = 0;
   index_t edges = 0;
-  std::vector<int> edge_at_slot{};  ///< The user's number of each stored edge.
+  std::vector<int> edge_at_slot{};   ///< The user's number of each stored edge.
+  std::vector<int> node_at_place{};  ///< The same for the nodes of a part.
   index_t cells = 0;
   /// From a `per_cell` array as the user gives it to the array as it is stored. Empty for a
   /// network.
   std::function<std::vector<double>(const std::vector<double>&)> lay_out_cells{};
   std::function<index_t(index_t)> place_of_cell{};  ///< In that stored array.
+  bool is_part = false;  ///< Whether a rank stores only some of each array.
 };
 
 template <real T>
@@ -184,6 +186,7 @@ class parameter_store {
   struct array {
     std::shared_ptr<buffer<T>> values;  ///< Null while the parameter is one number.
     std::vector<int> extremes;
+    std::shared_ptr<const std::vector<T>> whole;  ///< Null unless `values` are a rank's part.
   };
   std::vector<array> arrays_;
   buffer<std::byte> block_;

@@ -4,39 +4,13 @@
 #include <rhodes/core/math.hpp>
 #include <rhodes/core/state.hpp>
 #include <rhodes/methods/time.hpp>
+#include <rhodes/rhs/layout.hpp>
 
+#include <span>
 #include <string>
 #include <vector>
 
 namespace rhodes {
-
-/// Where one field lies in a state.
-struct field_range {
-  index_t first = 0;
-  index_t count = 0;
-};
-
-/// How a state is laid out: field after field, each with a value per site; and then, for a network
-/// whose edges have state, the fields that have a value per link.
-struct layout {
-  index_t sites = 0;
-  std::vector<std::string> fields = std::vector<std::string>(1, "x");
-  index_t links = 0;
-  std::vector<std::string> link_fields{};
-  /// The fields that are angles in radians, whose tolerance does not grow with their turns.
-  std::vector<std::string> angles{};
-  /// The volume of a grid's cell. Noise is divided by its root, so that it is white in space.
-  double site_volume = 1;
-
-  [[nodiscard]] index_t size() const {
-    return sites * std::ssize(fields) + links * std::ssize(link_fields);
-  }
-  /// In the order of the state.
-  [[nodiscard]] std::vector<std::string> all_fields() const;
-  /// Throws `input_error`, listing the fields, if there is none of this name.
-  [[nodiscard]] field_range find(std::string_view field) const;
-};
-
 namespace detail {
 
 template <class Container>
@@ -75,6 +49,7 @@ class rhs {
  public:
   using value_type = T;
 
+  /// Both throw `split_error` for a context of several ranks.
   rhs(const rhodes::context& ctx, index_t size);
   rhs(const rhodes::context& ctx, rhodes::layout shape);
   rhs(const rhs&) = delete;
@@ -84,6 +59,13 @@ class rhs {
   [[nodiscard]] const rhodes::context& context() const { return context_; }
   [[nodiscard]] const rhodes::layout& layout() const { return layout_; }
   [[nodiscard]] index_t size() const { return layout_.size(); }
+
+  /// This rank's values of a state of the whole model. Throws `input_error` for a wrong size.
+  [[nodiscard]] std::vector<T> part_of(std::span<const T> whole) const;
+  /// The whole model's state on rank 0, and nothing on the others. Every rank calls it.
+  [[nodiscard]] std::vector<T> gather(view<const T> x) const;
+  /// The same to rank 0's `take(first, values)`, in pieces, so that a grid is never whole there.
+  void gather(view<const T> x, const std::function<void(index_t, std::span<const T>)>& take) const;
 
   /// Writes f(t, x) to every element of `dxdt`. The views have `size()` elements in the context's
   /// memory and do not overlap. On a GPU, queue the work on the context's stream and do not wait.

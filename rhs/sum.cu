@@ -78,6 +78,7 @@ rhs_sum<T>::rhs_sum(std::vector<term<T>> terms)
     require(model->context() == ctx, "term ", which,
             " belongs to another context than the first: make both from the same one");
     detail::require_unforced(*model, "a sum");
+    detail::require_to_split(!model->layout().is_split(), "a sum");
     const index_t size = at ? std::ssize(*at) : this->size();
     require(model->size() == size, "term ", which, " has ", model->size(), " values, but acts on ",
             size, at ? "" : ". To act on a part of the state, use acting_on");

@@ -21,6 +21,7 @@ add_executable(rhodes_tests
   rhs/edge_state_test.cu
   rhs/generators_test.cpp
   rhs/graph_test.cpp
+  rhs/partition_test.cpp
   rhs/separable_test.cu
   rhs/network_test.cu
   rhs/parameters_test.cpp
@@ -41,6 +42,7 @@ add_executable(rhodes_tests
   integrators/observables_test.cu
   integrators/odeint_test.cpp
   integrators/order_test.cpp
+  integrators/portions_test.cpp
   integrators/solve_test.cpp
   integrators/stiff_test.cu
   integrators/sweep_test.cu
@@ -71,6 +73,13 @@ add_executable(rhodes_tests
   cli/text_test.cpp)
 if(rhodes_with_cuda)
   target_sources(rhodes_tests PRIVATE core/foreign_test.cu integrators/thrust_test.cu)
+endif()
+if(RHODES_MPI)
+  add_subdirectory(mpi)
+  target_sources(rhodes_tests PRIVATE cli/ranks_test.cpp)
+  list(JOIN rhodes_mpirun " " launcher)
+  set_source_files_properties(cli/ranks_test.cpp PROPERTIES
+    COMPILE_DEFINITIONS RHODES_DEFAULT_TEST_MPIRUN="${launcher}")
 endif()
 target_include_directories(rhodes_tests PRIVATE .)
 target_compile_definitions(rhodes_tests PRIVATE

@@ -32,8 +32,8 @@ template <real T>
 class site_action {
  public:
   site_action(const written_model& model, const written_event& event, with_parameters<T>& named,
-              const site_places& places, std::span<const std::uint8_t> mask)
-      : model_(model), event_(event), named_(named), places_(places), mask_(mask) {
+              const layout& shape, const site_places& places, std::span<const std::uint8_t> mask)
+      : model_(model), event_(event), named_(named), shape_(shape), places_(places), mask_(mask) {
     for (const auto& [changed, value] : event.changes) values_.emplace_back(model.all, value);
   }
 
@@ -42,50 +42,59 @@ class site_action {
     for (std::size_t k = 0; k < found.size(); ++k) found[k] = new_values(now, k);
     for (std::size_t k = 0; k < found.size(); ++k) {
       const symbol changed = event_.changes[k].first;
-      if (changed.is == role::variable)
-        borrow(now.context(), part_of(now, changed))
-            .assign(std::vector<T>(found[k].begin(), found[k].end()));
-      else
+      if (changed.is != role::variable)
         named_.set(model_.parameters[changed.index].name, found[k][0]);
+      else if (event_.is_local)
+        now.set(at_event(now, changed), static_cast<T>(found[k][0]));
+      else
+        borrow(now.context(), own_field(now, changed))
+            .assign(std::vector<T>(found[k].begin(), found[k].end()));
     }
     return event_.stops ? reaction::stop : reaction::go_on;
   }
 
  private:
-  [[nodiscard]] view<T> part_of(const occurrence<T>& now, symbol variable) const {
-    return now.values().part(variable.index * places_.count + now.index(),
-                             event_.is_local ? 1 : places_.count);
+  [[nodiscard]] index_t at_event(const occurrence<T>& now, symbol variable) const {
+    return variable.index * places_.count + now.index();
+  }
+  [[nodiscard]] view<T> own_field(const occurrence<T>& now, symbol variable) const {
+    return now.values().part(variable.index * shape_.sites, shape_.sites);
   }
 
   [[nodiscard]] std::vector<double> fetch(const occurrence<T>& now, symbol name) const {
     if (is_parameter(name)) return named_.get(model_.parameters[name.index].name);
-    const std::vector<T> values = now.context().to_host(part_of(now, name));
+    if (event_.is_local) return {now.get(at_event(now, name))};
+    const std::vector<T> values = now.context().to_host(own_field(now, name));
     return {values.begin(), values.end()};
   }
 
   [[nodiscard]] std::vector<double> new_values(const occurrence<T>& now, std::size_t change) const {
     std::map<symbol, std::vector<double>> fetched;
     index_t site = now.index();
+    index_t own = 0;
     const auto value_of = [&](symbol name) -> double {
       if (name.is == role::time) return now.time();
       if (name.is != role::variable && !is_parameter(name)) return value_at(places_, site, name);
       std::vector<double>& kept = fetched[name];
       if (kept.empty()) kept = fetch(now, name);
-      return kept[kept.size() == 1 ? 0 : site];
+      return kept[kept.size() == 1 ? 0 : name.is == role::variable ? own : site];
     };
     const symbol changed = event_.changes[change].first;
     if (changed.is != role::variable || event_.is_local) return {values_[change](value_of)};
-    std::vector<double> found(places_.count);
-    for (site = 0; site < places_.count; ++site)
-      found[site] =
+    std::vector<double> found(shape_.sites);
+    for (; own < shape_.sites; ++own) {
+      site = shape_.site_number(own);
+      found[own] =
           mask_.empty() || mask_[site] != 0 ? values_[change](value_of) : value_of(changed);
+    }
     return found;
   }
 
   const written_model& model_;
   const written_event& event_;
   with_parameters<T>& named_;
-  site_places places_;
+  const layout& shape_;
+  site_places places_;  ///< Of the whole model.
   std::span<const std::uint8_t> mask_;
   std::vector<formula> values_;
 };
@@ -95,11 +104,15 @@ class site_action {
 template <real T>
 std::vector<event> site_events_of(compiled_text& from, rhs<T>& model) {
   const written_model& written = from.model;
-  if (written.events.empty() || model.layout().sites == 0) return {};
+  const layout& shape = model.layout();
+  if (written.events.empty() || shape.whole().sites == 0) return {};
   struct_source source(written, std::is_same_v<T, float>);
   std::string cases;
   int number = 0;
   for (const written_event& each : written.events) {
+    require_to_split(
+        !shape.is_split() || (written.all[each.function].uses & roles(role::node)) == 0,
+        "an event that reads the number of its node");
     cases += text("    if (which == ", number++, ") {\n",
                   source.body({in_moment}, {&each.function, 1}).returning({&each.function, 1}),
                   "    }\n");
@@ -117,9 +130,14 @@ std::vector<event> site_events_of(compiled_text& from, rhs<T>& model) {
   const auto* on_grid = dynamic_cast<const stencil<T>*>(&model);
   const std::vector<std::uint8_t> none;
   const std::vector<std::uint8_t>& mask = on_grid != nullptr ? on_grid->mask() : none;
-  const auto stored_mask = std::make_shared<buffer<std::uint8_t>>(model.context(), mask);
-  const site_places places =
-      places_of(model.layout().sites, on_grid != nullptr ? on_grid->grid() : grid());
+  const numbering own = items_of(shape, shape.fields[0]);
+  const auto stored_mask = std::make_shared<buffer<std::uint8_t>>(
+      model.context(), mask.empty() ? mask : own.pick<std::uint8_t>(mask));
+  const grid cells = on_grid != nullptr ? on_grid->grid() : grid();
+  site_places places = places_of(shape.sites, cells);
+  // A rank's cells are whole planes across the last axis.
+  if (const int axis = cells.dimensions() - 1; on_grid != nullptr)
+    places.first[axis] = cells.position(axis, own.run().first / (own.whole() / places.cells[axis]));
   std::vector<event> events;
   for (const written_event& each : written.events) {
     const watched_sites sites{parameter_access::store(named).equations(), places,
@@ -127,10 +145,13 @@ std::vector<event> site_events_of(compiled_text& from, rhs<T>& model) {
                               each.is_local && !mask.empty() ? stored_mask->data() : nullptr};
     const index_t count = each.is_local ? places.count : 1;
     const auto made = watcher_of<T>(count);
+    made->reads = each.is_local ? event_reads::each_item : event_reads::no_state;
     if (each.stops || !each.changes.empty())
-      made->act = site_action<T>(written, each, named, places, mask);
+      made->act =
+          site_action<T>(written, each, named, shape, places_of(shape.whole().sites, cells), mask);
     made->run = [=, owned = stored_mask, wanted = each.direction](const context& ctx,
                                                                   const watch_job<T>& job) {
+      if (count == 0) return;
       const watching<T, watched_sites> body{sites, wanted, job};
       if (ctx.on_gpu()) return gpu_of(ctx).launch(on_gpu, thread_per_item(count), count, body);
       run_ranges(ctx, count, tuning::cpu_grain, on_cpu.get(), &body);

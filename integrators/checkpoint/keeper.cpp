@@ -6,7 +6,11 @@ namespace rhodes::detail {
 
 checkpoint_keeper::checkpoint_keeper(const context& ctx, time_span span,
                                      const solve_options& options, bool is_sweep)
-    : context_(ctx), span_(span), options_(options), is_sweep_(is_sweep) {
+    : context_(ctx),
+      span_(span),
+      options_(options),
+      is_sweep_(is_sweep),
+      makes_any_(ctx.ranks().any(static_cast<bool>(options.on_checkpoint))) {
   require(options.checkpoint_every >= 0, "checkpoint_every must not be negative, but is ",
           options.checkpoint_every);
   add_constant("run", [&](const ledger& book) {
@@ -51,7 +55,7 @@ bool checkpoint_keeper::has_new_end() const {
 bool checkpoint_keeper::is_due() const {
   if (!makes_any()) return false;
   const std::chrono::duration<double> waited = std::chrono::steady_clock::now() - made_at_;
-  return !has_made_ || waited.count() >= options_.checkpoint_every;
+  return context_.ranks().any(!has_made_ || waited.count() >= options_.checkpoint_every);
 }
 
 void checkpoint_keeper::make(double time, double furthest, bool finished) {
@@ -61,7 +65,7 @@ void checkpoint_keeper::make(double time, double furthest, bool finished) {
   made.put("furthest", furthest);
   made.put("finished", finished ? 1.0 : 0.0);
   for (const auto& [name, keep] : parts_) keep(ledger::writing(context_, made).in(name));
-  options_.on_checkpoint(made);
+  if (context_.ranks().rank() == 0 && options_.on_checkpoint) options_.on_checkpoint(made);
   has_made_ = true;
   made_at_ = std::chrono::steady_clock::now();
 }

@@ -42,7 +42,7 @@ class checkpoint_keeper {
   [[nodiscard]] bool is_sweep() const { return is_sweep_; }
   /// Whether the run resumes with another end.
   [[nodiscard]] bool has_new_end() const;
-  [[nodiscard]] bool makes_any() const { return static_cast<bool>(options_.on_checkpoint); }
+  [[nodiscard]] bool makes_any() const { return makes_any_; }
   [[nodiscard]] bool is_due() const;
   /// `furthest` is the time of the state or of the last save, whichever is later.
   void make(double time, double furthest, bool finished);
@@ -54,6 +54,7 @@ class checkpoint_keeper {
   time_span span_;
   const solve_options& options_;
   bool is_sweep_;
+  bool makes_any_;
   checkpoint constants_;
   std::vector<std::pair<std::string, keeping>> parts_;
   std::set<std::string> restored_;

@@ -23,6 +23,12 @@ ledger ledger::ordered(view<const int> order) const {
   return part;
 }
 
+ledger ledger::split(const numbering* own) const {
+  ledger part = *this;
+  part.own_ = own;
+  return part;
+}
+
 void ledger::same(const std::string& name, const checkpoint::entry& setting) const {
   if (!reads()) return to_->put(prefix_ + name, setting);
   const auto found = from_->entries().find(prefix_ + name);
@@ -37,8 +43,8 @@ void ledger::require_count(const std::string& name, index_t found, index_t neede
 
 template <real T>
 void ledger::values(const std::string& name, view<T> memory) const {
-  if (!reads()) return to_->put(prefix_ + name, context_->to_host(memory));
-  upload(name, sized<T>(name, memory.size()), memory);
+  if (!reads()) return to_->put(prefix_ + name, whole_of(memory));
+  upload_part(name, from_->get<std::vector<T>>(prefix_ + name), memory);
 }
 
 template <real T>

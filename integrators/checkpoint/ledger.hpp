@@ -4,6 +4,7 @@
 
 #include <rhodes/core/context.hpp>
 #include <rhodes/integrators/checkpoint.hpp>
+#include <rhodes/rhs/parts.hpp>
 
 #include <limits>
 
@@ -22,6 +23,9 @@ class ledger {
   [[nodiscard]] ledger lenient() const;
   /// For states whose value i is the user's `order[i]`.
   [[nodiscard]] ledger ordered(view<const int> order) const;
+  /// For states and records in memory that are a rank's part, unless `own` is null. Every rank
+  /// reads the whole, and only the first writes it.
+  [[nodiscard]] ledger split(const numbering* own) const;
 
   template <class Number>
   void operator()(const std::string& name, Number& number) const {
@@ -77,9 +81,9 @@ class ledger {
   /// The same in the context's memory, where their number is fixed.
   template <class Record, class Fields>
   void records(const std::string& name, view<Record> memory, const Fields& fields) const {
-    std::vector<Record> all = reads() ? std::vector<Record>() : context_->to_host(memory);
+    std::vector<Record> all = reads() ? std::vector<Record>() : whole_of(memory);
     records(name, all, fields);
-    if (reads()) upload(name, all, memory);
+    if (reads()) upload_part(name, all, memory);
   }
 
   template <class Record, class Fields>
@@ -100,6 +104,19 @@ class ledger {
  private:
   ledger(const rhodes::context& ctx, const checkpoint& from, checkpoint* to)
       : context_(&ctx), from_(&from), to_(to) {}
+
+  template <class X>
+  [[nodiscard]] std::vector<X> whole_of(view<X> memory) const {
+    if (own_ == nullptr) return context_->to_host(memory);
+    return own_->collect<X>(*context_, memory);
+  }
+
+  template <class X>
+  void upload_part(const std::string& name, const std::vector<X>& whole, view<X> memory) const {
+    if (own_ == nullptr) return upload(name, whole, memory);
+    require_count(name, std::ssize(whole), own_->whole());
+    upload(name, own_->pick<X>(whole), memory);
+  }
 
   [[nodiscard]] bool wants(const std::string& name) const {
     return !reads() || !is_lenient_ || from_->has(prefix_ + name);
@@ -138,6 +155,7 @@ class ledger {
   std::string prefix_;
   bool is_lenient_ = false;
   view<const int> order_;
+  const numbering* own_ = nullptr;
 };
 
 /// A slope that a stepper carries from one step to the next, if it has one.

@@ -24,7 +24,7 @@ template <real T>
 void keep_settings(const ledger& book, const rhs<T>& model, const solve_options& options,
                    const route<T>& chosen) {
   book.same("precision", std::is_same_v<T, float> ? "f32" : "f64");
-  book.same("size", std::vector<std::int64_t>{model.size()});
+  book.same("size", std::vector<std::int64_t>{model.layout().whole().size()});
   book.same("fields", model.layout().all_fields());
   book.same("method", chosen.way.name);
   book.same("tableau", coefficients_of(options.tableau));
@@ -60,7 +60,7 @@ template <real T>
 std::unique_ptr<checkpoint_keeper> make_keeper(const rhs<T>& model, time_span span,
                                                const solve_options& options, const route<T>& chosen,
                                                bool is_sweep) {
-  if (!options.on_checkpoint && !options.resume) return {};
+  if (!model.context().ranks().any(options.on_checkpoint || options.resume)) return {};
   auto keeper = std::make_unique<checkpoint_keeper>(model.context(), span, options, is_sweep);
   keeper->add_constant("settings",
                        [&](const ledger& book) { keep_settings(book, model, options, chosen); });

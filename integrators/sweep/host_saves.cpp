@@ -6,7 +6,7 @@
 namespace rhodes::detail {
 
 template <real T>
-host_saves<T>::host_saves(sweep_result<T>& result, index_t count, index_t size,
+host_saves<T>::host_saves(sweep_result<T>& result, index_t count, index_t total, index_t size,
                           const save_schedule& saves, bool has_times, const sweep_options<T>& kept)
     : result_(result),
       count_(count),
@@ -16,11 +16,11 @@ host_saves<T>::host_saves(sweep_result<T>& result, index_t count, index_t size,
                     kept.keep_saves.value_or(kept.summaries.empty() && !kept.on_save)) {
   const auto states = (fills_result_ ? saves.count() : 0) + (kept.keep_final_states ? 1 : 0);
   const double bytes =
-      static_cast<double>(count) *
+      static_cast<double>(total) *
       (static_cast<double>(states) * static_cast<double>(size) * sizeof(T) + sizeof(member_report) +
        static_cast<double>(kept.summaries.size() * sizeof(member_summary)));
   if (bytes > host_room()) {
-    throw memory_error(text("the results of ", count, " members would take ", bytes_text(bytes),
+    throw memory_error(text("the results of ", total, " members would take ", bytes_text(bytes),
                             " on the host: keep summaries in place of saves, or sweep fewer"));
   }
   if (!fills_result_) return;

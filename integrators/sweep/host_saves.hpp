@@ -9,9 +9,10 @@ namespace rhodes::detail {
 template <real T>
 class host_saves {
  public:
-  /// Throws `memory_error` if the results would not fit. All references must outlive this.
-  host_saves(sweep_result<T>& result, index_t count, index_t size, const save_schedule& saves,
-             bool has_times, const sweep_options<T>& kept);
+  /// For `count` of a sweep's `total` members. Throws `memory_error` if the results of all would
+  /// not fit. All references must outlive this.
+  host_saves(sweep_result<T>& result, index_t count, index_t total, index_t size,
+             const save_schedule& saves, bool has_times, const sweep_options<T>& kept);
 
   void take(const context& ctx, saved_window<T> window, std::span<const double> times,
             index_t first_member, bool hands_on);

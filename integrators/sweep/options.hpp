@@ -27,6 +27,9 @@ struct sweep_options {
   index_t chunk = 0;
   /// Receives the saves as they are made, chunk after chunk. A resumed sweep may repeat one.
   std::function<void(const sweep_save<T>&)> on_save{};
+  /// They share the members, and each calls `sweep` with a whole model: see `context::alone`.
+  /// Rank 0 gets the result, the saves, the checkpoints and the warnings.
+  communicator ranks{};
 };
 
 }  // namespace rhodes

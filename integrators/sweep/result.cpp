@@ -83,6 +83,38 @@ void sweep_result<T>::keep(const detail::ledger& book) {
   failures_ = std::ranges::count_if(reports(), is_failure, &member_report::ending);
 }
 
+template <real T>
+void sweep_result<T>::pack(detail::packer& to) const {
+  to.put(path, reason, times, values_, is_explicit_, chunks, failures_, events, reports(),
+         final_states(), saves_, summaries_.size());
+  for (const auto& [name, each] : summaries_) to.put(name, each.all());
+  to.put(messages_.size());
+  for (const auto& [member, message] : messages_) to.put(member, message);
+}
+
+template <real T>
+void sweep_result<T>::append(const context& ctx, detail::unpacker from) {
+  path = from.get<rhodes::path>();
+  reason = from.get<std::string>();
+  times = from.get<std::vector<double>>();
+  values_ = from.get<index_t>();
+  is_explicit_ = from.get<bool>();
+  chunks += from.get<index_t>();
+  failures_ += from.get<index_t>();
+  from.append_to(events);
+  from.append_to(reports_.all());
+  states_.keep(ctx, {});
+  from.append_to(states_.all());
+  from.append_to(saves_);
+  for (auto left = from.get<std::size_t>(); left > 0; --left)
+    from.append_to(summaries_[from.get<std::string>()].all());
+  for (auto left = from.get<std::size_t>(); left > 0; --left) {
+    const index_t member = size_ + from.get<index_t>();
+    messages_[member] = from.get<std::string>();
+  }
+  size_ = std::ssize(reports());
+}
+
 template class sweep_result<float>;
 template class sweep_result<double>;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <rhodes/core/packing.hpp>
 #include <rhodes/integrators/sweep/summary.hpp>
 
 #include <map>
@@ -11,6 +12,8 @@ template <real T>
 class sweep_runner;
 template <real T>
 class host_saves;
+template <real T>
+class shared_sweep;
 
 // The two lists have the failures in the same order.
 inline ending ending_of(failure cause) {
@@ -102,8 +105,12 @@ class sweep_result {
  private:
   friend detail::sweep_runner<T>;
   friend detail::host_saves<T>;
+  friend detail::shared_sweep<T>;
   /// All but the saves.
   void keep(const detail::ledger& book);
+  void pack(detail::packer& to) const;
+  /// Adds the packed result of the next members.
+  void append(const context& ctx, detail::unpacker from);
   void check_member(index_t member) const;
 
   index_t size_ = 0;

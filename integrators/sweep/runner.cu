@@ -1,13 +1,11 @@
-#include <rhodes/integrators/sweep.hpp>
+#include <rhodes/integrators/sweep/runner.hpp>
 
 #include <rhodes/integrators/member_engines.hpp>
-#include <rhodes/integrators/own_events.hpp>
 #include <rhodes/integrators/solver.hpp>
 #include <rhodes/integrators/special_stepping.hpp>
 #include <rhodes/integrators/sweep/closing.hpp>
 #include <rhodes/integrators/sweep/host_saves.hpp>
 #include <rhodes/integrators/sweep/variation.hpp>
-#include <rhodes/integrators/vector_ops.hpp>
 #include <rhodes/rhs/forced.hpp>
 
 #include <algorithm>
@@ -18,11 +16,12 @@ namespace rhodes::detail {
 template <real T>
 class sweep_runner {
  public:
-  sweep_runner(rhs<T>& model, const members& all, view<const T> starts, time_span span,
-               const solve_options& options, const sweep_options<T>& kept)
+  sweep_runner(rhs<T>& model, const members& all, index_range some, view<const T> starts,
+               time_span span, const solve_options& options, const sweep_options<T>& kept)
       : model_(model),
         context_(model.context()),
-        count_(all.size()),
+        first_(some.first),
+        count_(some.count),
         starts_(starts),
         span_(span),
         options_(options),
@@ -31,10 +30,11 @@ class sweep_runner {
         method_(*route_.method),  // NOLINT(bugprone-unchecked-optional-access)
         variation_(model, all, starts),
         saves_(checked(span), options, !kept.summaries.empty() || kept.on_save),
-        host_saves_(result_, count_, model.size(), saves_,
+        host_saves_(result_, count_, all.size(), model.size(), saves_,
                     options.save_every || !options.save_at.empty(), kept),
         keeper_(make_keeper(model, span, options, route_, true)) {
     result_.values_ = model.size();
+    result_.states_.keep(context_, {});
     result_.is_explicit_ = method_.which != method::rosenbrock;
     result_.path = route_.way.path;
     for (const summary<T>& each : kept.summaries) {
@@ -78,9 +78,11 @@ class sweep_runner {
     return span;
   }
 
+  [[nodiscard]] index_t next_member() const { return first_ + result_.size_; }
+
   void keep(const ledger& book, const members& all) {
     keep_parameters(book, model_);
-    book.same("members", std::vector<std::int64_t>{count_, kept_.keep_final_states ? 1 : 0});
+    book.same("members", std::vector<std::int64_t>{all.size(), kept_.keep_final_states ? 1 : 0});
     book.same("save_every", std::vector{options_.save_every.value_or(0)});
     book.same("save_at", options_.save_at);
     book.same("summarise_from", std::vector{kept_.summarise_from.value_or(span_.start)});
@@ -151,9 +153,9 @@ class sweep_runner {
   }
 
   void run_chunk(member_batch<T>& batch, bool has_events) {
-    batch_task<T> task{chunk_, variation_.write_equations(result_.size_, chunk_), x_.data(), span_,
+    batch_task<T> task{chunk_, variation_.write_equations(next_member(), chunk_), x_.data(), span_,
                        saves_};
-    if (forced_) forced_->open(result_.size_, chunk_, variation_.noises(result_.size_, chunk_));
+    if (forced_) forced_->open(next_member(), chunk_, variation_.noises(next_member(), chunk_));
     std::optional<changed_equations> equations;
     if (keeper_ && has_events)
       equations.emplace(context_, task.equations, chunk_, store_of(model_)->bytes());
@@ -209,10 +211,10 @@ class sweep_runner {
     options.on_progress = [this](const progress& now) { return report(now.time, now.time); };
     while (result_.size_ < count_ && !is_cancelled_) {
       restore_();
-      variation_.set_model(result_.size_);
+      variation_.set_model(next_member());
       if (auto* numbered = dynamic_cast<evaluates_members<T>*>(&model_))
-        numbered->number_member(result_.size_);
-      for (const double strength : variation_.noises(result_.size_, 1)) options.noise = strength;
+        numbered->number_member(next_member());
+      for (const double strength : variation_.noises(next_member(), 1)) options.noise = strength;
       open_chunk(1);
       close_chunk({context_, std::vector{solve_one(options)}});
       // A member that was cancelled has made the last checkpoint.
@@ -244,7 +246,7 @@ class sweep_runner {
     try {
       solve_on(route_, model_, x_.values(), span_, options,
                saves_.due_by(span_.end) ? observe : observer<T>(), counts, keeper_.get(),
-               result_.size_);
+               next_member());
     } catch (const solve_error& failed) {
       counts.ending = ending_of(failed.cause());
       result_.messages_[result_.size_] = failed.what();
@@ -278,7 +280,7 @@ class sweep_runner {
     for (const auto& [name, gathered] : result_.summaries_) std::ignore = gathered.all();
     x_ = {};
     x_ = {context_, count * model_.size()};
-    variation_.write_starts(result_.size_, x_.values());
+    variation_.write_starts(next_member(), x_.values());
     summaries_.resize(kept_.summaries.size());
     for (buffer<member_summary>& each : summaries_) {
       each = {context_, count};
@@ -305,7 +307,6 @@ class sweep_runner {
     for (std::size_t k = 0; k < summaries_.size() && first_slot < window.slots; ++k)
       kept_.summaries[k].update(context_, window, first_slot, summaries_[k].data());
     // The checkpoint holds an open window, whose gaps would be handed on as NaN.
-
     host_saves_.take(context_, window, times, result_.size_, !is_paused_);
   }
 
@@ -332,6 +333,7 @@ class sweep_runner {
 
   rhs<T>& model_;
   context context_;
+  index_t first_;
   index_t count_;
   view<const T> starts_;
   time_span span_;
@@ -356,34 +358,12 @@ class sweep_runner {
 };
 
 template <real T>
-sweep_result<T> sweep_view(rhs<T>& model, const members& all, view<const T> starts, time_span span,
-                           const solve_options& options, const sweep_options<T>& kept) {
-  const index_t size = model.size();
-  require(size > 0, "the model's state is empty, so there is nothing to sweep");
-  require(
-      starts.size() == size || (starts.size() % size == 0 && starts.size() / size == all.size()),
-      "the starts have ", starts.size(), " values: give the ", size,
-      " of one state, or a state for each of the ", all.size(), " members");
-  require_memory(model.context(), starts, "the starting state");
-  require(vector_norms<T>::all_finite(model.context(), starts),
-          "the starting state has a value that is not finite");
-  require(kept.chunk >= 0, "a chunk cannot have ", kept.chunk, " members");
-  const double from = kept.summarise_from.value_or(span.start);
-  const double last = options.save_at.empty() ? span.end : options.save_at.back();
-  require(!kept.summarise_from || (is_finite(from) && direction_of(span) * (last - from) >= 0),
-          "the summaries start at ", from, ", which is after the last save at ", last);
-  solve_options settings = with_own_events(model, options);
-  if (noise_axis(model, all) != nullptr) {
-    require(!options.noise, "the noise is both swept and given");
-    settings.noise = 1;
-  }
-  return sweep_runner<T>(model, all, starts, span, settings, kept).finish();
+sweep_result<T> run_members(const sweep_problem<T>& problem, index_range some) {
+  const auto& [model, all, starts, span, options, kept] = problem;
+  return sweep_runner<T>(model, all, some, starts, span, options, kept).finish();
 }
 
-template sweep_result<float> sweep_view(rhs<float>&, const members&, view<const float>, time_span,
-                                        const solve_options&, const sweep_options<float>&);
-template sweep_result<double> sweep_view(rhs<double>&, const members&, view<const double>,
-                                         time_span, const solve_options&,
-                                         const sweep_options<double>&);
+template sweep_result<float> run_members(const sweep_problem<float>&, index_range);
+template sweep_result<double> run_members(const sweep_problem<double>&, index_range);
 
 }  // namespace rhodes::detail

@@ -247,22 +247,28 @@ class hdf5 final : public result_format {
     for (const stream& each : streams_) {
       const index_t rows = std::min(block.rows, each.most_rows.value_or(capacity_) - done.rows);
       if (rows <= 0) continue;
-      const auto write = [&](const auto* values, index_t stride) {
-        std::string_view bytes = bytes_of(values + each.first, rows * each.size);
-        if (rows > 1 && stride != each.size) {
+      const auto write = [&](const auto* values, index_range held) {
+        const index_t first = std::max(each.first, held.first);
+        const index_t count = std::min(each.first + each.size, held.end()) - first;
+        if (count <= 0) return;
+        values += first - held.first;
+        std::string_view bytes = bytes_of(values, rows * count);
+        if (rows > 1 && held.count != count) {
           gathered_.clear();
           for (index_t row = 0; row < rows; ++row)
-            gathered_ += bytes_of(values + row * stride + each.first, each.size);
+            gathered_ += bytes_of(values + row * held.count, count);
           bytes = gathered_;
         }
-        file.write_at(each.offset + done.rows * each.row_bytes, bytes);
+        file.write_at(each.offset + done.rows * each.row_bytes +
+                          (first - each.first) * index_t{sizeof *values},
+                      bytes);
       };
-      if (each.is_leading)
-        write(block.leading.data(), std::ssize(layout_.leading));
-      else
-        block.visit(layout_, [&](const auto* values) { write(values, width_); });
+      if (!each.is_leading)
+        block.visit(layout_, [&](const auto* values) { write(values, block.columns); });
+      else if (block.columns.first == 0)
+        write(block.leading.data(), {0, std::ssize(layout_.leading)});
     }
-    done.rows += block.rows;
+    done.rows += block.finished_rows(width_);
   }
 
   bool close(draft_file& /*file*/, written& done) override { return done.rows == capacity_; }

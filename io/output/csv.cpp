@@ -37,13 +37,14 @@ class csv final : public result_format {
 
   void append(draft_file& file, const row_block& block, written& done) override {
     if (done.bytes == 0) write_header(file, done);
+    const index_t first = block.columns.first > 0 ? leading_ + block.columns.first : 0;
+    const index_t end = (block.rows - 1) * columns_ + leading_ + block.columns.end();
     block.visit(layout_, [&](const auto* values) {
-      put_cells(file, block.rows * columns_, done,
-                [&](index_t from, index_t to, std::string& piece) {
-                  spell(block, values, from, to, piece);
-                });
+      put_cells(file, end - first, done, [&](index_t from, index_t to, std::string& piece) {
+        spell(block, values, first + from, first + to, piece);
+      });
     });
-    done.rows += block.rows;
+    done.rows += block.finished_rows(columns_ - leading_);
   }
 
   bool close(draft_file& file, written& done) override {
@@ -101,7 +102,10 @@ class csv final : public result_format {
     for (index_t cell = from; cell < to; ++cell) {
       char* const end = at + most_characters;
       if (column >= leading_)
-        at = std::to_chars(at, end, values[row * (columns_ - leading_) + column - leading_]).ptr;
+        at = std::to_chars(
+                 at, end,
+                 values[row * block.columns.count + column - leading_ - block.columns.first])
+                 .ptr;
       else if (const double lead = block.leading[row * leading_ + column]; column + 1 < leading_)
         at = std::to_chars(at, end, static_cast<index_t>(lead)).ptr;
       else

@@ -25,10 +25,18 @@ class npy final : public result_format {
 
   void append(draft_file& file, const row_block& block, written& done) override {
     const index_t offset = header_bytes + done.rows * row_bytes();
-    if (block.rows == 1 && !layout_.single_precision) {
-      file.write_at(offset, bytes_of(block.leading.data(), leading_));
-      file.write_at(offset + leading_ * index_t{sizeof(double)},
-                    bytes_of(static_cast<const double*>(block.values.get()), width_));
+    if (block.rows == 1) {
+      const auto [first, count] = block.columns;
+      const auto* doubles = static_cast<const double*>(block.values.get());
+      if (layout_.single_precision) {
+        block.visit(layout_, [&, count = count](const auto* values) {
+          joined_.assign(values, values + count);
+        });
+        doubles = joined_.data();
+      }
+      if (first == 0) file.write_at(offset, bytes_of(block.leading.data(), leading_));
+      file.write_at(offset + (leading_ + first) * index_t{sizeof(double)},
+                    bytes_of(doubles, count));
     } else {
       joined_.clear();
       block.visit(layout_, [&](const auto* values) {
@@ -40,6 +48,7 @@ class npy final : public result_format {
       });
       file.write_at(offset, bytes_of(joined_.data(), joined_.size()));
     }
+    if (block.finished_rows(width_) == 0) return;
     done.rows += block.rows;
     write_header(file, done.rows);
   }

@@ -13,7 +13,12 @@ struct row_block {
   index_t rows = 0;
   std::vector<double> leading;
   std::shared_ptr<void> values;  ///< Row after row, in the layout's precision.
+  /// The values of a row that it has. If those are not all, it is a piece of one row.
+  index_range columns{};
 
+  [[nodiscard]] index_t finished_rows(index_t width) const {
+    return columns.end() == width ? rows : 0;
+  }
   /// Calls `work` with a pointer to the values.
   void visit(const result_layout& layout, const auto& work) const {
     if (layout.single_precision)

@@ -5,6 +5,7 @@
 #include <rhodes/rhs/gaussian/in_memory.hpp>
 #include <rhodes/rhs/gaussian/spacing.hpp>
 #include <rhodes/rhs/gaussian/upload.hpp>
+#include <rhodes/rhs/parts.hpp>
 
 #include <algorithm>
 #include <limits>
@@ -16,7 +17,8 @@ using detail::in_quotes;
 using detail::require;
 using detail::text;
 
-layout layout_of(const std::vector<hyperparameter>& all, index_t members) {
+layout layout_of(const std::vector<hyperparameter>& all, index_t members,
+                 const communicator& ranks) {
   constexpr std::size_t most_hyperparameters = 256;
   require(!all.empty() && all.size() <= most_hyperparameters, "there must be 1 to ",
           most_hyperparameters, " hyperparameters, not ", all.size());
@@ -29,7 +31,7 @@ layout layout_of(const std::vector<hyperparameter>& all, index_t members) {
             "two hyperparameters are named ", in_quotes(each.name));
     shape.fields.push_back(each.name);
   }
-  return shape;
+  return ranks.size() == 1 ? shape : detail::part_of(shape, {members, ranks.share_of(members)});
 }
 
 template <real T>
@@ -100,7 +102,8 @@ struct gaussian_process<T>::machinery {
               .members = members,
               .count = members} {
     if (ctx.on_gpu() && program.values.gpu == nullptr) detail::throw_compiled_for_cpu();
-    if (!ctx.on_gpu() || !program.on_chip.fits(ctx)) chunks.emplace(ctx, program, model.n, members);
+    if (!ctx.on_gpu() || !program.on_chip.fits(ctx))
+      chunks.emplace(ctx, program, model.n, max<index_t>(members, 1));
     upload_limits();
   }
 
@@ -158,6 +161,7 @@ struct gaussian_process<T>::machinery {
   }
 
   void run(const detail::likelihood_job<T>& job) const {
+    if (job.count == 0) return;
     if (chunks) return chunks->run(job);
     static_cast<void>(program.on_chip.launch(ctx, job.count, job));
   }
@@ -178,8 +182,17 @@ struct gaussian_process<T>::machinery {
 template <real T>
 gaussian_process<T>::gaussian_process(const context& ctx, const gaussian_data& data,
                                       const detail::covariance_program<T>& program, index_t members)
-    : rhs<T>(ctx, layout_of(program.hyperparameters, members)),
-      parts_(std::make_unique<machinery>(ctx, data, program, members)) {}
+    : rhs<T>(ctx, layout_of(program.hyperparameters, members, ctx.ranks())) {
+  ctx.ranks().together([&] {
+    parts_ = std::make_unique<machinery>(ctx, data, program, this->members());
+    if (ctx.ranks().size() == 1) return;
+    detail::fingerprint seen;
+    seen.add(data.inputs);
+    seen.add(data.y);
+    seen.add(std::vector{data.mean, static_cast<double>(members)});
+    seen.require_same(ctx.ranks(), "data or numbers of members");
+  });
+}
 
 template <real T>
 gaussian_process<T>::~gaussian_process() = default;
@@ -241,7 +254,8 @@ state<T> gaussian_process<T>::starts(std::uint64_t seed, double deviation) const
     std::vector<double> likely = each.likely;
     std::erase_if(likely, [&each](double value) { return value < each.low || value > each.high; });
     const random_sequence draws{seed, field++};
-    for (index_t member = 0; member < members(); ++member) {
+    for (index_t own = 0; own < members(); ++own) {
+      const index_t member = this->layout().site_number(own);
       double at = log(each.start);
       if (member > 0 && (likely.empty() || deviation == 0))
         at += deviation * draws.normal(member);
@@ -257,11 +271,13 @@ state<T> gaussian_process<T>::starts(std::uint64_t seed, double deviation) const
 template <real T>
 std::vector<double> gaussian_process<T>::values(view<const T> theta, index_t member) const {
   this->check(theta, "theta");
-  detail::check_index(member, members());
+  const index_t count = this->layout().whole().sites;
+  detail::check_index(member, count);
   std::vector<double> found;
   for (const detail::log_limits<T>& limit : parts_->log_limits()) {
     const hyperparameter& each = hyperparameters()[found.size()];
-    const T at = this->context().to_host(theta.part(std::ssize(found) * members() + member, 1))[0];
+    const T at = detail::fetch(this->context(), this->layout(), theta,
+                               {std::ssize(found) * count + member, 1})[0];
     found.push_back(at <= limit.low ? each.low : at >= limit.high ? each.high : exp(double{at}));
   }
   return found;
@@ -270,6 +286,7 @@ std::vector<double> gaussian_process<T>::values(view<const T> theta, index_t mem
 template <real T>
 linalg::report gaussian_process<T>::log_likelihood(view<const T> theta, view<T> out) {
   this->check(theta, "theta");
+  if (members() == 0) return {this->context(), 0, {}};
   detail::operands given(this->context(), members());
   given.read(detail::gapless(theta, members(), parts_->model.hyperparameters, 1), "theta",
              parts_->model.hyperparameters, 1);

@@ -54,6 +54,7 @@ class gaussian_process : public rhs<T>, public detail::climbs<T> {
  public:
   ~gaussian_process() override;
 
+  /// Of this rank, if the context has several.
   [[nodiscard]] index_t members() const { return this->layout().sites; }
   [[nodiscard]] const std::vector<hyperparameter>& hyperparameters() const;
   /// Whether K stays on the chip. Otherwise members go through memory, a chunk at a time.
@@ -72,7 +73,7 @@ class gaussian_process : public rhs<T>, public detail::climbs<T> {
   /// Member 0 is at the starts. The others draw from a hyperparameter's `likely` values until it is
   /// `set`; else their logarithms are normal around the start. A deviation of 0 makes all alike.
   [[nodiscard]] state<T> starts(std::uint64_t seed = 0, double deviation = 1.5) const;
-  /// One member's hyperparameters.
+  /// One member's hyperparameters. Every rank calls it, with the member's number in the whole.
   [[nodiscard]] std::vector<double> values(view<const T> theta, index_t member) const;
 
   /// Queues each member's log p(y | theta), without the prior. A member that fails gets NaN.

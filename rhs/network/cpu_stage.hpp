@@ -56,6 +56,8 @@ class cpu_stage {
       : equations_(*static_cast<const equations_type*>(arguments.equations)),
         links_(arguments.links),
         work_(arguments.work),
+        shown_(arguments.shown),
+        shown_stride_(arguments.shown_stride),
         time_(arguments.work.time()) {}
 
   template <class Body>
@@ -109,7 +111,7 @@ class cpu_stage {
     T weights[tile];
     for (int e = 0; e < count; ++e) {
       store_fields(own, tile, e, whole.load(targets[e]));
-      store_fields(other, tile, e, whole.load(sources[e]));
+      store_fields(other, tile, e, Coupling::read(shown_, shown_stride_, sources[e]));
     }
     for (int e = 0; e < count; ++e) weights[e] = links_.weight(first + e, targets[e]);
     for (int e = 0; e < count; ++e) {
@@ -168,6 +170,8 @@ class cpu_stage {
   equations_type equations_;
   adjacency<T> links_;
   const stage<T>& work_;
+  const T* shown_;
+  index_t shown_stride_;
   double time_;
 };
 

@@ -5,7 +5,9 @@
 #include <rhodes/rhs/network/renumbering.hpp>
 #include <rhodes/rhs/network/residence.hpp>
 #include <rhodes/rhs/network/separation_check.hpp>
+#include <rhodes/rhs/network/split.hpp>
 #include <rhodes/rhs/network/stored_delays.hpp>
+#include <rhodes/rhs/parts.hpp>
 
 #include <algorithm>
 #include <utility>
@@ -54,6 +56,18 @@ struct survey {
     if (problem.model.is_delayed) lengths = lengths_at_slots(links, options.delays);
   }
 
+  survey(const context& ctx, const graph_part& own, const network_program<T>& program,
+         const network_options& options)
+      : equations(program.equations),
+        listed(true),
+        links(own.links),
+        problem{ctx,
+                statistics_of(own),
+                describe(program, options),
+                {options.formulation, false, false}},
+        chosen(choose_for_part(problem, own)),
+        part(&own) {}
+
   static incoming_links list(const context& ctx, const graph& topology,
                              const model_statistics& model) {
     return {topology, model.has_edge_data(), ctx.threads()};
@@ -65,7 +79,34 @@ struct survey {
   network_problem problem;
   formulation_report chosen;
   std::vector<double> lengths;  ///< Of each slot, if there are delays.
+  const graph_part* part = nullptr;
 };
+
+template <real T>
+std::unique_ptr<graph_part> own_part(const context& ctx, const graph& topology,
+                                     const network_program<T>& program,
+                                     const network_options& options) {
+  std::unique_ptr<graph_part> part;
+  if (ctx.ranks().size() == 1) return part;
+  ctx.ranks().together([&] {
+    part = std::make_unique<graph_part>(
+        take_part(ctx, topology, options, describe(program, options).has_edge_data()));
+  });
+  return part;
+}
+
+template <real T>
+layout layout_of(const graph& topology, const network_program<T>& program, const graph_part* part) {
+  layout whole{.sites = topology.nodes(),
+               .fields = program.variables,
+               .links = program.edge_variables.empty() ? 0 : topology.links(),
+               .link_fields = program.edge_variables,
+               .angles = program.equations.angles};
+  if (part == nullptr) return whole;
+  const std::vector<index_t> own(part->nodes.begin(), part->nodes.end() - part->halo.ghosts);
+  return part_of(whole, {whole.sites, own},
+                 whole.links > 0 ? numbering(whole.links, part->link_numbers) : numbering());
+}
 
 std::vector<listed_link> in_listed_order(const incoming_links& links) {
   std::vector<listed_link> listed(links.sources.size());
@@ -112,7 +153,9 @@ class network<T>::machinery {
         parameters(ctx, found.equations,
                    {.nodes = topology.nodes(),
                     .edges = topology.edges(),
-                    .edge_at_slot = std::move(found.links.edges)}),
+                    .edge_at_slot = std::move(found.links.edges),
+                    .node_at_place = found.part != nullptr ? found.part->nodes : std::vector<int>(),
+                    .is_part = found.part != nullptr}),
         context_(ctx),
         problem_(found.problem),
         may_renumber_(detail::may_renumber(found)) {
@@ -127,7 +170,8 @@ class network<T>::machinery {
       static_cast<void>(longest_delay());
     });
     const bool linear = report.separated && report.formulation == formulation::all_to_all;
-    stage_work = linear ? 0 : topology.links() / detail::tuning::links_per_value;
+    stage_work =
+        linear ? 0 : topology.links() / detail::tuning::links_per_value / ctx.ranks().size();
 
     const std::size_t held = ctx.memory().current;
     resident = std::make_unique<detail::residence<T>>(
@@ -143,7 +187,13 @@ class network<T>::machinery {
     }
     resident->take_workspace(found.links);
     store_links(topology, found);
-    if (topology.nodes() > 0) {
+    if (found.part != nullptr) {
+      resident->rule_out("the ranks exchange nodes at each stage");
+      ghosts_.emplace(ctx, *found.part, static_cast<int>(program.variables.size()),
+                      listed_.size() * std::ssize(program.edge_variables));
+      links.rows.ids = ghosts_->ids();
+    }
+    if (links.rows.nodes > 0) {
       engine_ = detail::make_engine<T>(
           {problem, program, found.links, links.rows, report.separated}, report.formulation);
     }
@@ -151,13 +201,15 @@ class network<T>::machinery {
   }
 
   void run_stage(const detail::stage<T>& work) {
+    auto arguments = detail::arguments_for(parameters.equations(), links.rows, work);
+    if (ghosts_) ghosts_->show(arguments);
     if (!engine_) return;
     detail::require(!delayed || work.forced.past.values != nullptr,
                     "a network with delays has no derivative without its past: pass it to solve");
-    auto arguments = detail::arguments_for(parameters.equations(), links.rows, work);
     arguments.listed = listed_.data();
     arguments.delays = delays.on_device();
     engine_->run(arguments);
+    if (ghosts_ && listed_.size() > 0) ghosts_->show_as_input(arguments);
     (delayed ? program.delayed_edge_state : program.edge_state)
         .run(context_, static_cast<int>(listed_.size()), arguments);
   }
@@ -222,19 +274,25 @@ class network<T>::machinery {
   detail::buffer<detail::listed_link> listed_;
   detail::separation_check<T> check_;
   detail::engine_ptr<T> engine_;
+  std::optional<detail::ghost_nodes<T>> ghosts_;
 };
 
 template <real T>
 network<T>::network(const context& ctx, const graph& topology,
                     const detail::network_program<T>& program, const network_options& options)
-    : rhs<T>(ctx, {.sites = topology.nodes(),
-                   .fields = program.variables,
-                   .links = program.edge_variables.empty() ? 0 : topology.links(),
-                   .link_fields = program.edge_variables,
-                   .angles = program.equations.angles}) {
+    : network(ctx, topology, program, options, detail::own_part(ctx, topology, program, options)) {}
+
+template <real T>
+network<T>::network(const context& ctx, const graph& topology,
+                    const detail::network_program<T>& program, const network_options& options,
+                    const std::unique_ptr<detail::graph_part>& part)
+    : rhs<T>(ctx, detail::layout_of(topology, program, part.get())) {
   if (ctx.on_gpu() && program.by_edge.gather.gpu == nullptr) detail::throw_compiled_for_cpu();
-  parts_ = std::make_unique<machinery>(ctx, topology, program,
-                                       detail::survey<T>(ctx, topology, program, options));
+  ctx.ranks().together([&] {
+    parts_ = std::make_unique<machinery>(ctx, topology, program,
+                                         part ? detail::survey<T>(ctx, *part, program, options)
+                                              : detail::survey<T>(ctx, topology, program, options));
+  });
 }
 
 template <real T>
@@ -298,7 +356,7 @@ void network<T>::run_members(const detail::recipe& method, const detail::member_
 
 template <real T>
 bool network<T>::can_evaluate_members() const {
-  return parts_->program.member_slopes.cpu != nullptr &&
+  return parts_->program.member_slopes.cpu != nullptr && !this->layout().is_split() &&
          detail::reads_lists(parts_->report.formulation);
 }
 

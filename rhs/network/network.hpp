@@ -16,7 +16,8 @@ namespace rhodes {
 namespace detail {
 template <class T>
 struct network_program;
-}
+struct graph_part;
+}  // namespace detail
 
 /// A model on a graph, whatever its equations: see `network_rhs`. It keeps its own copies of the
 /// graph and of all parameter arrays.
@@ -34,6 +35,7 @@ class network : public rhs<T>,
  public:
   ~network() override;
 
+  /// Of this rank, if the network is split.
   [[nodiscard]] index_t nodes() const { return this->layout().sites; }
   /// How the coupling is summed, and why.
   [[nodiscard]] const formulation_report& formulation() const;
@@ -41,7 +43,7 @@ class network : public rhs<T>,
   /// Final, because the fused kernels would not see an override. Throws `input_error` if there are
   /// delays, since only a solve has a past.
   void evaluate(view<const T> x, view<T> dxdt, stage_time t) final;
-  [[nodiscard]] bool capturable() const final { return true; }
+  [[nodiscard]] bool capturable() const final { return !this->layout().is_split(); }
 
  protected:
   network(const context& ctx, const graph& topology, const detail::network_program<T>& program,
@@ -49,6 +51,10 @@ class network : public rhs<T>,
 
  private:
   class machinery;
+
+  /// `part` is null for a context of one rank.
+  network(const context& ctx, const graph& topology, const detail::network_program<T>& program,
+          const network_options& options, const std::unique_ptr<detail::graph_part>& part);
 
   [[nodiscard]] detail::parameter_store<T>& store() const final;
   void run_stage(const detail::stage<T>& work) final;

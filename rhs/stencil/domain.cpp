@@ -13,7 +13,7 @@ template <real T>
 void check_fit(const grid& cells, const stencil_program<T>& program) {
   require(cells.dimensions() == program.dimensions, "the model is for a grid in ",
           program.dimensions, "D, and this one is in ", cells.dimensions(), "D");
-  const int fewest = std::max(2 * program.radius + 1, program.order);
+  const int fewest = program.fewest_cells();
   for (int axis = 0; axis < 3; ++axis) {
     const int reach = program.reach.farthest[axis];
     const bool present = axis < program.dimensions;

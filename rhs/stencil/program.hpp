@@ -32,6 +32,9 @@ struct stencil_reach {
   bool reflects = false;  ///< Whether an operator needs its walls to be mirrors.
 };
 
+/// What equations ask about where a cell is. A rank's kernels count cells from its own first.
+enum class place_use { unknown, own_position, of_neighbours };
+
 /// The GPU kernels are null if the model was compiled without nvcc.
 template <class T>
 struct stencil_program {
@@ -43,12 +46,16 @@ struct stencil_program {
   bool has_ghost = false;
   noise_kind noise = noise_kind::none;
   stencil_reach reach{};
+  place_use places = place_use::unknown;
   equations_image equations{};
   std::vector<std::string> zero_at_obstacles{};
 
   std::vector<compiled_sweep<T>> passes{};
   compiled_sweep<T> derivative{};
   std::vector<compiled_trip> trips{};  ///< The first that fits a method and a grid is used.
+
+  /// Along each axis.
+  [[nodiscard]] int fewest_cells() const { return max(2 * radius + 1, order); }
 
   /// The state's, and then those that passes fill. Each has its own boundaries.
   [[nodiscard]] std::vector<std::string> all_fields() const {

@@ -1,6 +1,8 @@
 #include <rhodes/rhs/stencil/stencil.hpp>
 
+#include <rhodes/rhs/parts.hpp>
 #include <rhodes/rhs/stencil/marching.hpp>
+#include <rhodes/rhs/stencil/slab.hpp>
 #include <rhodes/rhs/stencil/sweeping.hpp>
 
 #include <algorithm>
@@ -11,6 +13,21 @@ namespace rhodes {
 using detail::compiled_sweep;
 using detail::in_quotes;
 
+namespace {
+
+template <real T>
+layout layout_of(const context& ctx, const grid& cells, const detail::stencil_program<T>& program) {
+  layout whole{.sites = cells.cells(),
+               .fields = program.derivative.results,
+               .angles = program.equations.angles,
+               .site_volume = cells.cell_volume()};
+  if (ctx.ranks().size() == 1) return whole;
+  return detail::part_of(whole,
+                         {whole.sites, detail::slab_plan(ctx.ranks(), cells, program).cells()});
+}
+
+}  // namespace
+
 template <real T>
 class stencil<T>::machinery {
  public:
@@ -18,19 +35,29 @@ class stencil<T>::machinery {
             const stencil_options& options)
       : program(compiled),
         domain(model.grid(), program, options),
+        slab(cut(model, options)),
         parameters(model.context(), program.equations,
                    {.cells = domain.grid.size,
                     .lay_out_cells =
-                        [this](const std::vector<double>& values) { return domain.padded(values); },
-                    .place_of_cell = [this](index_t cell) { return domain.padded_place(cell); }}),
+                        [this](const std::vector<double>& values) {
+                          return slab ? slab->part_of_padded(domain.padded(values))
+                                      : domain.padded(values);
+                        },
+                    .place_of_cell = [this](index_t cell) { return domain.padded_place(cell); },
+                    .is_part = slab != nullptr}),
         marching(model.context(), program, domain),
         model_(model),
         rules_(model.context(), domain.rules) {
-    std::vector<detail::cell_kind> kinds;
-    if (domain.open_cells < domain.grid.size) kinds = domain.classify(options.mask);
+    take_room_for_passes();
+    if (slab) return;
+    const std::vector<detail::cell_kind> kinds = classify(options);
     if (!kinds.empty()) mask_ = {model.context(), kinds};
     if (model.context().on_gpu()) wall_cells_ = {model.context(), domain.wall_cells(kinds)};
-    take_room_for_passes();
+  }
+
+  void run_sweep(const compiled_sweep<T>& sweep, const detail::sweep_arguments<T>& arguments) {
+    if (slab) return slab->sweep(sweep, arguments);
+    detail::run_sweep(model_.context(), sweep, arguments);
   }
 
   /// Runs the first `count` passes, and returns the arguments of the sweep after them.
@@ -47,6 +74,7 @@ class stencil<T>::machinery {
         .wall_cells = wall_cells_.data(),
         .wall_count = wall_cells_.size()};
     if (!model_.context().on_gpu() && parameters.has_arrays()) arguments.grid.zeros = zeros();
+    if (slab) slab->renew(0, x);
     for (std::size_t which = 0; which < count; ++which) {
       const compiled_sweep<T>& pass = program.passes[which];
       arguments.work = detail::slope_alone(x, outputs_[which].data(), t);
@@ -58,8 +86,9 @@ class stencil<T>::machinery {
         const auto input = [=, this](std::string_view name) { return find(name, x, which).values; };
         model_.call_pass({pass.results.front(), t(), outputs_[which], input});
       } else {
-        detail::run_sweep(model_.context(), pass, arguments);
+        run_sweep(pass, arguments);
       }
+      if (slab) slab->renew(which + 1, outputs_[which].data());
       arguments.filled_fields += static_cast<int>(pass.results.size());
     }
     return arguments;
@@ -90,20 +119,35 @@ class stencil<T>::machinery {
 
   detail::stencil_program<T> program;
   detail::domain<T> domain;
+  std::unique_ptr<detail::slab<T>> slab;  ///< Null unless the grid is split.
   detail::parameter_store<T> parameters;
   detail::marching<T> marching;
 
  private:
+  [[nodiscard]] std::vector<detail::cell_kind> classify(const stencil_options& options) const {
+    if (domain.open_cells == domain.grid.size) return {};
+    return domain.classify(options.mask);
+  }
+
+  [[nodiscard]] std::unique_ptr<detail::slab<T>> cut(const stencil& model,
+                                                     const stencil_options& options) const {
+    if (!model.layout().is_split()) return {};
+    const detail::slab_plan plan(model.context().ranks(), model.grid(), program);
+    return std::make_unique<detail::slab<T>>(model.context(), plan, domain, program,
+                                             classify(options));
+  }
+
   // They are never written, so the system gives them no memory.
   const T* zeros() {
-    if (!zeros_) zeros_.reset(static_cast<T*>(std::calloc(domain.padded_size(), sizeof(T))));
+    const index_t size = slab ? slab->padded_size() : domain.padded_size();
+    if (!zeros_) zeros_.reset(static_cast<T*>(std::calloc(size, sizeof(T))));
     if (!zeros_) throw std::bad_alloc();
     return zeros_.get();
   }
 
   void take_room_for_passes() {
     const rhodes::context& ctx = model_.context();
-    const index_t cells = domain.grid.size;
+    const index_t cells = model_.layout().sites;
     index_t fields = 0;
     index_t numbers = 0;
     index_t most_terms = 0;
@@ -129,8 +173,8 @@ class stencil<T>::machinery {
   void reduce(const compiled_sweep<T>& pass, detail::sweep_arguments<T> arguments) {
     T* const results = std::exchange(arguments.work.slope, terms_.data());
     arguments.in_solid = static_cast<T>(detail::neutral_for(pass.kind));
-    detail::run_sweep(model_.context(), pass, arguments);
-    const index_t cells = domain.grid.size;
+    run_sweep(pass, arguments);
+    const index_t cells = model_.layout().sites;
     for (index_t k = 0; k < std::ssize(pass.results); ++k) {
       reducer_.run(model_.context(), pass.kind, terms_.values().part(k * cells, cells),
                    domain.open_cells, results + k);
@@ -152,14 +196,9 @@ class stencil<T>::machinery {
 template <real T>
 stencil<T>::stencil(const context& ctx, const rhodes::grid& cells,
                     const detail::stencil_program<T>& program, const stencil_options& options)
-    : rhs<T>(ctx, {.sites = cells.cells(),
-                   .fields = program.derivative.results,
-                   .angles = program.equations.angles,
-                   .site_volume = cells.cell_volume()}),
-      grid_(cells),
-      mask_(options.mask) {
+    : rhs<T>(ctx, layout_of(ctx, cells, program)), grid_(cells), mask_(options.mask) {
   if (ctx.on_gpu() && program.derivative.gpu == nullptr) detail::throw_compiled_for_cpu();
-  parts_ = std::make_unique<machinery>(*this, program, options);
+  ctx.ranks().together([&] { parts_ = std::make_unique<machinery>(*this, program, options); });
 }
 
 template <real T>
@@ -194,8 +233,8 @@ void stencil<T>::evaluate(view<const T> x, view<T> dxdt, stage_time t) {
 
 template <real T>
 bool stencil<T>::capturable() const {
-  return std::ranges::count(parts_->program.passes, pass_kind::called, &compiled_sweep<T>::kind) ==
-         0;
+  return !parts_->slab && std::ranges::count(parts_->program.passes, pass_kind::called,
+                                             &compiled_sweep<T>::kind) == 0;
 }
 
 template <real T>
@@ -208,16 +247,17 @@ template <real T>
 void stencil<T>::run_stage(const detail::stage<T>& work) {
   auto arguments = parts_->run_passes(parts_->program.passes.size(), work.input, work.time);
   arguments.work = work;
-  detail::run_sweep(this->context(), parts_->program.derivative, arguments);
+  parts_->run_sweep(parts_->program.derivative, arguments);
 }
 
 template <real T>
 index_t stencil<T>::stage_work() const {
-  return std::ssize(parts_->program.passes) * this->layout().sites;
+  return std::ssize(parts_->program.passes) * grid_.cells() / this->context().ranks().size();
 }
 
 template <real T>
 detail::resident_plan stencil<T>::plan_march(const detail::tableau& method, bool is_noisy) const {
+  if (parts_->slab) return {.reason = "the ranks exchange cells at each stage"};
   return parts_->marching.plan(method, is_noisy);
 }
 

@@ -40,6 +40,7 @@ class stencil : public rhs<T>,
  public:
   ~stencil() override;
 
+  /// The whole one, also if it is split.
   [[nodiscard]] const rhodes::grid& grid() const { return grid_; }
   /// As it was given: empty, or 0 for each cell that is out of the domain.
   [[nodiscard]] const std::vector<std::uint8_t>& mask() const { return mask_; }
@@ -53,7 +54,7 @@ class stencil : public rhs<T>,
 
   /// Final, because the fused kernels would not see an override.
   void evaluate(view<const T> x, view<T> dxdt, stage_time t) final;
-  /// True unless there is a called pass.
+  /// True unless there is a called pass, or the grid is split.
   [[nodiscard]] bool capturable() const final;
 
  protected:

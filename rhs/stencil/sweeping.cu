@@ -33,8 +33,8 @@ void list_streams(sweep_arguments<T>& arguments, std::size_t cache_bytes) {
 }
 
 template <real T>
-void sweep_on_gpu(const context& ctx, const compiled_sweep<T>& sweep,
-                  sweep_arguments<T>& arguments) {
+void sweep_on_gpu(const context& ctx, const compiled_sweep<T>& sweep, sweep_arguments<T>& arguments,
+                  sweep_cuts cuts) {
   const int* cells = arguments.grid.cells;
   // In one dimension a block has no other row to give threads to.
   const unsigned columns = cells[1] == 1
@@ -48,8 +48,9 @@ void sweep_on_gpu(const context& ctx, const compiled_sweep<T>& sweep,
   arguments.blocks_along[0] = static_cast<unsigned>(along_x);
   arguments.blocks_along[1] = static_cast<unsigned>(along_y);
   list_streams(arguments, gpu_of(ctx).properties().cache_bytes);
-  arguments.wall_blocks =
-      static_cast<unsigned>(divide_up(arguments.wall_count, tuning::block_threads));
+  // Only with such a block do the others leave the cells at the sides alone.
+  const index_t at_walls = max<index_t>(arguments.wall_count, cuts.low + cuts.high > 0 ? 1 : 0);
+  arguments.wall_blocks = static_cast<unsigned>(divide_up(at_walls, tuning::block_threads));
   gpu_of(ctx).launch(is_noisy ? sweep.noisy_gpu : sweep.gpu,
                      {arguments.wall_blocks + along_x * along_y * cells[2], tuning::block_threads},
                      arguments);
@@ -57,8 +58,9 @@ void sweep_on_gpu(const context& ctx, const compiled_sweep<T>& sweep,
 
 template <real T>
 void sweep_on_cpu(const context& ctx, const compiled_sweep<T>& sweep,
-                  const sweep_arguments<T>& arguments) {
-  const int* cells = arguments.grid.cells;
+                  const sweep_arguments<T>& arguments, sweep_cuts cuts) {
+  const int* all = arguments.grid.cells;
+  const triple cells = moved({all[0], all[1], all[2]}, cuts.axis, -cuts.low - cuts.high);
   const triple size{std::min(cells[0], tuning::most_brick_columns),
                     std::min(cells[1], tuning::brick_rows),
                     std::min(cells[2], tuning::brick_planes)};
@@ -74,7 +76,8 @@ void sweep_on_cpu(const context& ctx, const compiled_sweep<T>& sweep,
         part.first[axis] = static_cast<int>(rest % bricks[axis]) * size[axis];
         part.end[axis] = std::min(cells[axis], part.first[axis] + size[axis]);
       }
-      sweep_brick(arguments, part);
+      sweep_brick(arguments,
+                  {moved(part.first, cuts.axis, cuts.low), moved(part.end, cuts.axis, cuts.low)});
     }
   });
 }
@@ -111,9 +114,10 @@ void finish_tile(const stage<T>& work, index_t first, int count, const T* slopes
 }
 
 template <real T>
-void run_sweep(const context& ctx, const compiled_sweep<T>& sweep, sweep_arguments<T> arguments) {
-  if (ctx.on_gpu()) return sweep_on_gpu(ctx, sweep, arguments);
-  sweep_on_cpu(ctx, sweep, arguments);
+void run_sweep(const context& ctx, const compiled_sweep<T>& sweep, sweep_arguments<T> arguments,
+               sweep_cuts cuts) {
+  if (ctx.on_gpu()) return sweep_on_gpu(ctx, sweep, arguments, cuts);
+  sweep_on_cpu(ctx, sweep, arguments, cuts);
 }
 
 double neutral_for(pass_kind kind) {
@@ -122,18 +126,32 @@ double neutral_for(pass_kind kind) {
 
 template <real T>
 field_reducer<T>::field_reducer(const context& ctx, index_t cells)
-    : partial_(ctx, divide_up(cells, fan_in)) {}
+    : partial_(ctx, max<index_t>(divide_up(cells, fan_in), ctx.ranks().size())) {}
 
 // Each round works in place: a result replaces the first of its terms.
 template <real T>
-void field_reducer<T>::run(const context& ctx, pass_kind kind, view<const T> terms,
-                           index_t open_cells, T* result) const {
-  view<double> left = partial_.values();
+view<double> field_reducer<T>::fold(const context& ctx, pass_kind kind, view<const T> terms) const {
+  view<double> left = partial_.values().part(0, divide_up(terms.size(), fan_in));
   ctx.for_each(left.size(), folding<T, double>{kind, terms, left, 1});
   while (left.size() > fan_in) {
     const view<double> fewer = left.part(0, divide_up(left.size(), fan_in));
     ctx.for_each(fewer.size(), folding<double, double>{kind, left, fewer, 1});
     left = fewer;
+  }
+  return left;
+}
+
+template <real T>
+void field_reducer<T>::run(const context& ctx, pass_kind kind, view<const T> terms,
+                           index_t open_cells, T* result) const {
+  view<double> left = fold(ctx, kind, terms);
+  if (ctx.ranks().size() > 1) {
+    const view<double> own = left.part(0, min<index_t>(left.size(), 1));
+    ctx.for_each(own.size(), folding<double, double>{kind, left, own, 1});
+    const std::vector<double> all = ctx.ranks().join(ctx.to_host(own));
+    left = partial_.values().part(0, std::ssize(all));
+    copy_bytes(ctx, all.data(), left.data(), all.size() * sizeof(double));
+    ctx.synchronize();
   }
   const double factor = kind == pass_kind::mean ? 1 / static_cast<double>(open_cells) : 1;
   ctx.for_each(1, folding<double, T>{kind, left, {result, 1}, factor});
@@ -141,8 +159,10 @@ void field_reducer<T>::run(const context& ctx, pass_kind kind, view<const T> ter
 
 template void finish_tile(const stage<float>&, index_t, int, const float*);
 template void finish_tile(const stage<double>&, index_t, int, const double*);
-template void run_sweep(const context&, const compiled_sweep<float>&, sweep_arguments<float>);
-template void run_sweep(const context&, const compiled_sweep<double>&, sweep_arguments<double>);
+template void run_sweep(const context&, const compiled_sweep<float>&, sweep_arguments<float>,
+                        sweep_cuts);
+template void run_sweep(const context&, const compiled_sweep<double>&, sweep_arguments<double>,
+                        sweep_cuts);
 template class field_reducer<float>;
 template class field_reducer<double>;
 

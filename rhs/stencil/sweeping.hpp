@@ -5,8 +5,17 @@
 
 namespace rhodes::detail {
 
+/// Planes that a sweep leaves out at the ends of an axis: none, or as many as the stencil's radius.
+/// The axis must then not wrap, and the list of wall cells must leave them out too.
+struct sweep_cuts {
+  int axis = 0;
+  int low = 0;
+  int high = 0;
+};
+
 template <real T>
-void run_sweep(const context& ctx, const compiled_sweep<T>& sweep, sweep_arguments<T> arguments);
+void run_sweep(const context& ctx, const compiled_sweep<T>& sweep, sweep_arguments<T> arguments,
+               sweep_cuts cuts = {});
 
 /// What leaves a reduction as it is.
 double neutral_for(pass_kind kind);
@@ -18,11 +27,14 @@ class field_reducer {
   field_reducer() = default;
   field_reducer(const context& ctx, index_t cells);
 
-  /// A mean is over `open_cells`.
+  /// Over all ranks, and it then waits. A mean is over `open_cells`.
   void run(const context& ctx, pass_kind kind, view<const T> terms, index_t open_cells,
            T* result) const;
 
  private:
+  /// Down to the last few.
+  [[nodiscard]] view<double> fold(const context& ctx, pass_kind kind, view<const T> terms) const;
+
   buffer<double> partial_;
 };
 

@@ -18,16 +18,17 @@ struct outcome {
 };
 
 inline std::string command_line(const scratch_folder& folder, const std::string& arguments,
-                                const char* name = "rhodes") {
+                                const char* name = "rhodes", const std::string& launcher = "") {
   const std::string program =
       std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
-  return "cd '" + folder / "" + "' && exec >stdout 2>stderr '" + program + "' " + arguments;
+  return "cd '" + folder / "" + "' && exec >stdout 2>stderr " + launcher + " '" + program + "' " +
+         arguments;
 }
 
 inline outcome call(const scratch_folder& folder, const std::string& arguments,
-                    const char* name = "rhodes") {
+                    const char* name = "rhodes", const std::string& launcher = "") {
   // NOLINTNEXTLINE(bugprone-command-processor)
-  const int status = std::system(command_line(folder, arguments, name).c_str());
+  const int status = std::system(command_line(folder, arguments, name, launcher).c_str());
   return {WEXITSTATUS(status), folder.read("stdout"), folder.read("stderr")};
 }
 

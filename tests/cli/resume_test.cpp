@@ -1,12 +1,10 @@
-#include "program.hpp"
+#include "running_program.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"
 
 #include <rhodes/io/checkpoint_file.hpp>
-#include <rhodes/io/input/array_file.hpp>
 
 #include <fcntl.h>
-#include <spawn.h>
 
 #include <chrono>
 #include <csignal>
@@ -20,54 +18,6 @@ using clock = std::chrono::steady_clock;
 using detail::text;
 
 RHODES_DEVICE_SUITE(Resume);
-
-class running_program {
- public:
-  running_program(const scratch_folder& folder, const std::string& arguments) {
-    const std::string command = command_line(folder, arguments);
-    const char* words[] = {"sh", "-c", command.c_str(), nullptr};
-    posix_spawnp(&id_, "sh", nullptr, nullptr, const_cast<char**>(words), environ);
-  }
-  ~running_program() { stop(SIGKILL); }
-
-  bool has_ended() {
-    if (id_ != 0 && waitpid(id_, &status_, WNOHANG) == id_) id_ = 0;
-    return id_ == 0;
-  }
-  /// Until it has made a checkpoint later than `since`.
-  void await(const std::string& checkpoint,
-             std::filesystem::file_time_type since = std::filesystem::file_time_type::min()) {
-    for (std::error_code absent;
-         !has_ended() && std::filesystem::last_write_time(checkpoint, absent) <= since;)
-      std::this_thread::sleep_for(200us);
-  }
-  /// Gives the exit status, or -1 if the signal ended it.
-  int stop(int signal) {
-    if (!has_ended() && kill(id_, signal) == 0) waitpid(std::exchange(id_, 0), &status_, 0);
-    return WIFEXITED(status_) ? WEXITSTATUS(status_) : -1;
-  }
-
- private:
-  pid_t id_ = 0;
-  int status_ = 0;
-};
-
-/// Its bytes; but of HDF5, which holds the command too, those of each dataset.
-std::string result_in(const std::string& path) {
-  if (!path.ends_with(".h5")) return content_of(path);
-  const auto file = detail::open_hdf5(path);
-  std::string all;
-  for (const std::string& name : file->names()) {
-    const std::vector<double> values = file->read(name).numbers;
-    all += name + std::string(reinterpret_cast<const char*>(values.data()),
-                              values.size() * sizeof(double));
-  }
-  return all;
-}
-
-std::string on(const context& ctx) {
-  return ctx.on_gpu() ? " --device gpu" : " --device cpu --threads 1";
-}
 
 /// Runs to the end, through up to `kills` kills, which it counts down. Each comes at a random
 /// moment, and one in four without a wait for a new checkpoint.

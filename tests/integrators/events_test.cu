@@ -253,7 +253,7 @@ TEST_P(Events, BadOnesAreRefused) {
   EXPECT_REFUSED("another precision",
                  solve(*model, state<float>(ctx(), 1), {0, 1}, {.events = {bounce}}));
   EXPECT_REFUSED("is empty", solve(*model, state<float>(ctx(), 1), {0, 1}, {.events = {event()}}));
-  EXPECT_REFUSED("cannot watch 0", on_each_crossing(0, level{}));
+  EXPECT_REFUSED("cannot watch -1", on_each_crossing(-1, level{}));
   EXPECT_TRUE(throws<solve_error>("not a number", [&] {
     solve(*scalar_problem<double>(ctx(), problem::constant), state<double>(ctx(), 1), {0, 1},
           {.events = {on_crossing(level{NAN})}});

@@ -1,0 +1,325 @@
+// No rank waits for one that has failed. The ranks number their gathers and transfers alike, and
+// one that fails sends all an alarm with how many it has begun. A rank that waits in a later one
+// gives up, and so all meet in `settle`, where they learn the error and clear what was under way.
+// A rank still completes the earlier ones, so an error that all find finds all at the same place.
+#include <rhodes/mpi/messenger.hpp>
+
+#include <rhodes/mpi/outcome.hpp>
+
+#include <algorithm>
+#include <chrono>
+#include <cstring>
+#include <limits>
+#include <list>
+#include <thread>
+#include <utility>
+
+namespace rhodes::detail {
+namespace {
+
+// MPI counts bytes in an int.
+constexpr std::size_t piece_bytes = std::size_t{1} << 30;
+constexpr std::size_t most_posted_bytes = std::size_t{1} << 28;
+constexpr std::size_t most_posted_letters = 1024;
+constexpr long long no_alarm = std::numeric_limits<long long>::max();
+
+enum class channel { alarms, parcels, letters, count };
+
+bool are_done(std::vector<MPI_Request>& requests) {
+  int done = 0;
+  MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE);
+  return done != 0;
+}
+
+// A short wait spins. A long one leaves its core to the ranks that still work.
+class patience {
+ public:
+  void pass() {
+    if (++turns_ < spins) return;
+    if (turns_ == spins) began_ = std::chrono::steady_clock::now();
+    if (std::chrono::steady_clock::now() - began_ < std::chrono::milliseconds(20))
+      std::this_thread::yield();
+    else
+      std::this_thread::sleep_for(std::chrono::microseconds(50));
+  }
+
+ private:
+  static constexpr long long spins = 256;
+  long long turns_ = 0;
+  std::chrono::steady_clock::time_point began_;
+};
+
+class mpi_messenger final : public messenger {
+ public:
+  mpi_messenger(MPI_Comm comm, std::shared_ptr<void> life)
+      : life_(std::move(life)), place_(placement_in(comm)), has_alarmed_(place_.size) {
+    for (MPI_Comm* own : {&data_, &control_}) {
+      MPI_Comm_dup(comm, own);
+      MPI_Comm_set_errhandler(*own, MPI_ERRORS_ARE_FATAL);
+    }
+  }
+
+  ~mpi_messenger() override {
+    if (mpi_is_finalised()) return;
+    const bool is_clean = epoch_ == 0;
+    if (!agreed_) settle({outcome::form::left}, {});
+    // A message that no one has taken could otherwise turn up in a later communicator.
+    if (!is_clean) return;
+    MPI_Comm_free(&data_);
+    MPI_Comm_free(&control_);
+  }
+
+  [[nodiscard]] const rank_placement& placement() const override { return place_; }
+
+  void gather_all(const void* own, std::size_t bytes, void* all) override {
+    require(bytes <= piece_bytes, "a rank cannot give all others more than 1 GiB at once");
+    rethrow_agreed();
+    own_.assign(static_cast<const char*>(own), bytes);
+    all_.resize(bytes * place_.size);
+    ++begun_;
+    begin_gather();
+    wait_for(gather_);
+    gather_.clear();
+    std::memcpy(all, all_.data(), all_.size());
+  }
+
+  void begin(const transfer& parcels) override {
+    rethrow_agreed();
+    owner_ = parcels.owner;
+    const auto start = [this](const std::vector<parcel>& list, auto call) {
+      for (const auto& [rank, data, bytes] : list) {
+        for (std::size_t at = 0; at < bytes; at += piece_bytes) {
+          call(static_cast<char*>(data) + at, static_cast<int>(std::min(piece_bytes, bytes - at)),
+               MPI_BYTE, rank, tag(channel::parcels), data_, &parcels_.emplace_back());
+        }
+      }
+    };
+    start(parcels.receives, MPI_Irecv);
+    receives_ = parcels_.size();
+    start(parcels.sends, MPI_Isend);
+    ++begun_;
+  }
+
+  void finish() override {
+    rethrow_agreed();
+    wait_for(parcels_);
+    parcels_.clear();
+    owner_.reset();
+  }
+
+  void together(const std::function<void()>& work) override {
+    rethrow_agreed();
+    ++depth_;
+    std::exception_ptr thrown;
+    try {
+      work();
+    } catch (...) {
+      thrown = std::current_exception();
+    }
+    std::string message;
+    if (!agreed_) settle(thrown ? outcome::of(thrown, message) : outcome(), message);
+    if (!thrown) thrown = agreed_;
+    // The rank that failed may have been in an outer call, which then has been settled too.
+    if (depth_-- == settled_depth_) agreed_ = nullptr;
+    if (thrown) std::rethrow_exception(thrown);
+  }
+
+  // A whole piece says that another follows.
+  void post(int to, std::string content) override {
+    rethrow_agreed();
+    posted_bytes_ += content.size();
+    posting& sent = posted_.emplace_back(std::move(content));
+    for (std::size_t at = 0; at <= sent.content.size(); at += piece_bytes) {
+      MPI_Isend(sent.content.data() + at,
+                static_cast<int>(std::min(piece_bytes, sent.content.size() - at)), MPI_BYTE, to,
+                tag(channel::letters), data_, &sent.requests.emplace_back());
+    }
+    for (patience waiting; forget_delivered(), posted_bytes_ > most_posted_bytes ||
+                                                   posted_.size() > most_posted_letters;
+         waiting.pass())
+      give_up_past(no_alarm);
+  }
+
+  std::optional<letter> fetch(bool waits) override {
+    rethrow_agreed();
+    for (patience waiting;; waiting.pass()) {
+      give_up_past(no_alarm);
+      forget_delivered();
+      if (const auto from = sender_on(channel::letters, data_)) return receive_letter(*from);
+      if (!waits) return {};
+    }
+  }
+
+ private:
+  struct posting {
+    explicit posting(std::string bytes) : content(std::move(bytes)) {}
+    std::string content;
+    std::vector<MPI_Request> requests;
+  };
+
+  struct standing {
+    outcome ended;
+    int depth;
+    long long gathering;  ///< The bytes that it has put into an unfinished gather, or -1.
+    int message_bytes;
+  };
+
+  // What was sent before an error never meets what is awaited after it.
+  [[nodiscard]] int tag(channel which) const {
+    constexpr int epochs = 8192;
+    return epoch_ % epochs * static_cast<int>(channel::count) + static_cast<int>(which);
+  }
+
+  void rethrow_agreed() const {
+    if (agreed_) std::rethrow_exception(agreed_);
+  }
+
+  [[nodiscard]] std::optional<int> sender_on(channel which, MPI_Comm comm) const {
+    int found = 0;
+    MPI_Status status;
+    MPI_Iprobe(MPI_ANY_SOURCE, tag(which), comm, &found, &status);
+    return found != 0 ? std::optional(status.MPI_SOURCE) : std::nullopt;
+  }
+
+  void begin_gather() {
+    const auto bytes = static_cast<int>(own_.size());
+    MPI_Iallgather(own_.data(), bytes, MPI_BYTE, all_.data(), bytes, MPI_BYTE, data_,
+                   &gather_.emplace_back());
+  }
+
+  void wait_for(std::vector<MPI_Request>& requests) {
+    for (patience waiting; !are_done(requests); waiting.pass()) give_up_past(begun_);
+  }
+
+  letter receive_letter(int from) {
+    letter got{from, {}};
+    for (int bytes = piece_bytes; bytes == piece_bytes;) {
+      MPI_Status status;
+      MPI_Probe(from, tag(channel::letters), data_, &status);
+      MPI_Get_count(&status, MPI_BYTE, &bytes);
+      got.content.resize(got.content.size() + bytes);
+      MPI_Recv(got.content.data() + got.content.size() - bytes, bytes, MPI_BYTE, from,
+               tag(channel::letters), data_, MPI_STATUS_IGNORE);
+    }
+    return got;
+  }
+
+  void forget_delivered() {
+    for (; !posted_.empty() && are_done(posted_.front().requests); posted_.pop_front())
+      posted_bytes_ -= posted_.front().content.size();
+  }
+
+  void take_alarm(int from) {
+    long long begun = 0;
+    MPI_Recv(&begun, 1, MPI_LONG_LONG, from, tag(channel::alarms), control_, MPI_STATUS_IGNORE);
+    has_alarmed_[from] = true;
+    last_possible_ = std::min(last_possible_, begun);
+  }
+
+  // Throws if a rank has failed before it began that gather or transfer.
+  void give_up_past(long long number) {
+    while (const auto from = sender_on(channel::alarms, control_)) take_alarm(*from);
+    if (number <= last_possible_) return;
+    settle({}, {});
+    rethrow_agreed();
+  }
+
+  // Sets `agreed_` unless all ranks are sound.
+  void settle(outcome own, std::string message) {
+    std::vector<MPI_Request> alarms;
+    for (int to = 0; own.kind != outcome::form::sound && to < place_.size; ++to) {
+      MPI_Isend(&begun_, 1, MPI_LONG_LONG, to, tag(channel::alarms), control_,
+                &alarms.emplace_back());
+    }
+    const std::vector<standing> all = meet(
+        {own, depth_, gather_.empty() ? -1 : std::ssize(own_), static_cast<int>(message.size())});
+    int first = -1;
+    settled_depth_ = depth_;
+    for (int rank = 0; rank < place_.size; ++rank) {
+      const outcome::form kind = all[rank].ended.kind;
+      settled_depth_ = std::min(settled_depth_, all[rank].depth);
+      if (kind == outcome::form::sound) continue;
+      if (!has_alarmed_[rank]) take_alarm(rank);
+      if (first < 0 ||
+          (all[first].ended.kind == outcome::form::left && kind != outcome::form::left))
+        first = rank;
+    }
+    if (first < 0) return forget_delivered();
+    MPI_Waitall(static_cast<int>(alarms.size()), alarms.data(), MPI_STATUSES_IGNORE);
+    message.resize(all[first].message_bytes);
+    MPI_Bcast(message.data(), all[first].message_bytes, MPI_BYTE, first, control_);
+    clear_up(std::ranges::max(all, {}, &standing::gathering).gathering);
+    agreed_ = all[first].ended.as_error(first, message);
+  }
+
+  [[nodiscard]] std::vector<standing> meet(const standing& own) const {
+    std::vector<standing> all(place_.size);
+    std::vector<MPI_Request> meeting(1);
+    MPI_Iallgather(&own, sizeof own, MPI_BYTE, all.data(), sizeof own, MPI_BYTE, control_,
+                   meeting.data());
+    for (patience waiting; !are_done(meeting);) waiting.pass();
+    return all;
+  }
+
+  void clear_up(long long gathering) {
+    // A gather cannot be cancelled, so those who have not begun it join in.
+    if (gathering >= 0 && gather_.empty()) {
+      own_.resize(gathering);
+      all_.resize(gathering * place_.size);
+      begin_gather();
+    }
+    for (MPI_Request& each : gather_) MPI_Wait(&each, MPI_STATUS_IGNORE);
+    for (std::size_t k = 0; k < std::min(receives_, parcels_.size()); ++k) {
+      if (parcels_[k] != MPI_REQUEST_NULL) MPI_Cancel(&parcels_[k]);
+      MPI_Wait(&parcels_[k], MPI_STATUS_IGNORE);
+    }
+    // Nor can a send, whose memory must therefore stay.
+    for (posting& each : posted_)
+      parcels_.insert(parcels_.end(), each.requests.begin(), each.requests.end());
+    for (MPI_Request& each : parcels_) {
+      if (each != MPI_REQUEST_NULL) MPI_Request_free(&each);
+    }
+    abandoned_.push_back(std::move(owner_));
+    abandoned_.push_back(std::make_shared<std::list<posting>>(std::exchange(posted_, {})));
+    MPI_Barrier(control_);
+    gather_.clear();
+    parcels_.clear();
+    posted_bytes_ = 0;
+    has_alarmed_.assign(place_.size, false);
+    last_possible_ = no_alarm;
+    begun_ = 0;
+    ++epoch_;
+  }
+
+  std::vector<std::shared_ptr<void>> abandoned_;
+  std::shared_ptr<void> life_;
+  rank_placement place_;
+  MPI_Comm data_ = MPI_COMM_NULL;
+  MPI_Comm control_ = MPI_COMM_NULL;
+
+  std::string own_;
+  std::string all_;
+  std::vector<MPI_Request> gather_;
+  std::vector<MPI_Request> parcels_;  ///< The receives, and then the sends.
+  std::size_t receives_ = 0;
+  std::shared_ptr<void> owner_;
+  std::list<posting> posted_;
+  std::size_t posted_bytes_ = 0;
+
+  long long begun_ = 0;
+  long long last_possible_ = no_alarm;
+  std::vector<bool> has_alarmed_;
+  int epoch_ = 0;
+  int depth_ = 0;  ///< Of calls to `together`.
+  /// The error that every call throws, until the `together` at `settled_depth_` has ended.
+  std::exception_ptr agreed_;
+  int settled_depth_ = 0;
+};
+
+}  // namespace
+
+std::shared_ptr<messenger> open_messenger(MPI_Comm comm, std::shared_ptr<void> life) {
+  return std::make_shared<mpi_messenger>(comm, std::move(life));
+}
+
+}  // namespace rhodes::detail

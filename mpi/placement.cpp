@@ -1,0 +1,52 @@
+#include <rhodes/mpi/messenger.hpp>
+
+#if __has_include(<mpi-ext.h>)
+#include <mpi-ext.h>
+#endif
+#include <sched.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <string_view>
+
+namespace rhodes::detail {
+namespace {
+
+int count_core_sharers(MPI_Comm host, int size) {
+  cpu_set_t own{};
+  sched_getaffinity(0, sizeof own, &own);
+  std::vector<cpu_set_t> all(size);
+  MPI_Allgather(&own, sizeof own, MPI_BYTE, all.data(), sizeof own, MPI_BYTE, host);
+  const auto sharers = std::ranges::count_if(all, [&own](cpu_set_t other) {
+    CPU_AND(&other, &other, &own);
+    return CPU_COUNT(&other) > 0;
+  });
+  return std::max(1, static_cast<int>(sharers));
+}
+
+bool is_cuda_aware() {
+  if (const char* given = std::getenv("RHODES_CUDA_AWARE_MPI"))
+    return given == std::string_view("1");
+#if defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT
+  return MPIX_Query_cuda_support() == 1;
+#else
+  return false;
+#endif
+}
+
+}  // namespace
+
+rank_placement placement_in(MPI_Comm comm) {
+  rank_placement place{.takes_device_memory = is_cuda_aware()};
+  MPI_Comm_rank(comm, &place.rank);
+  MPI_Comm_size(comm, &place.size);
+  MPI_Comm host = MPI_COMM_NULL;
+  MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, place.rank, MPI_INFO_NULL, &host);
+  MPI_Comm_rank(host, &place.local_rank);
+  MPI_Comm_size(host, &place.local_size);
+  place.core_sharers = count_core_sharers(host, place.local_size);
+  MPI_Comm_free(&host);
+  return place;
+}
+
+}  // namespace rhodes::detail

@@ -1,0 +1,104 @@
+// Which of a model's sites and values one rank holds.
+#pragma once
+
+#include <rhodes/core/context.hpp>
+#include <rhodes/rhs/layout.hpp>
+
+#include <optional>
+#include <span>
+
+namespace rhodes::detail {
+
+/// The numbers in the whole of a rank's items. All ranks make theirs by the same constructor.
+class numbering {
+ public:
+  numbering() = default;
+  /// The same run of each of `blocks` blocks. The ranks' runs follow one another.
+  numbering(index_t block_size, index_range own, index_t blocks = 1)
+      : block_size_(block_size), own_(own), blocks_(blocks) {}
+  numbering(index_t whole, std::vector<index_t> listed);
+
+  [[nodiscard]] index_t whole() const { return blocks_ * block_size_; }
+  [[nodiscard]] index_t size() const { return blocks_ * own_.count; }
+  [[nodiscard]] bool is_listed() const { return is_listed_; }
+  [[nodiscard]] index_range run() const { return own_; }
+  index_t operator[](index_t i) const {
+    return is_listed_ ? listed_[i] : i / own_.count * block_size_ + own_.first + i % own_.count;
+  }
+  /// Empty if another rank has that item.
+  [[nodiscard]] std::optional<index_t> place_of(index_t number) const;
+
+  template <class X>
+  [[nodiscard]] std::vector<X> pick(std::span<const X> all) const {
+    std::vector<X> own(size());
+    for (index_t i = 0; i < size(); ++i) own[i] = all[(*this)[i]];
+    return own;
+  }
+
+  /// Hands rank 0's `take(first, items)` the items of all ranks, piece after piece in the order of
+  /// the whole. `own` is in the context's memory. Listed items come in one piece.
+  template <class X, class Take>
+  void stream(const context& ctx, view<const X> own, const Take& take) const;
+
+  /// All pieces in one, on rank 0.
+  template <class X>
+  [[nodiscard]] std::vector<X> collect(const context& ctx, view<const X> own) const {
+    std::vector<X> all;
+    if (ctx.ranks().rank() == 0) all.reserve(whole());
+    stream(ctx, own, [&all](index_t /*first*/, std::span<const X> items) {
+      all.insert(all.end(), items.begin(), items.end());
+    });
+    return all;
+  }
+
+  static constexpr index_t piece_items = index_t{1} << 18;
+
+ private:
+  index_t block_size_ = 0;
+  index_range own_;
+  index_t blocks_ = 1;
+  bool is_listed_ = false;
+  std::vector<index_t> listed_;
+  mutable std::vector<index_t> by_number_;  ///< Made by the first search.
+};
+
+template <class X, class Take>
+void numbering::stream(const context& ctx, view<const X> own, const Take& take) const {
+  const communicator& ranks = ctx.ranks();
+  if (is_listed_) {
+    const std::vector<X> items = ranks.join_on_first(ctx.to_host(own));
+    const std::vector<index_t> numbers = ranks.join_on_first(listed_);
+    std::vector<X> all(items.size());
+    for (std::size_t i = 0; i < items.size(); ++i) all[numbers[i]] = items[i];
+    if (ranks.rank() == 0) take(index_t{0}, std::span<const X>(all));
+    return;
+  }
+  for (index_t block = 0; block < blocks_; ++block) {
+    for (index_t first = 0; first < block_size_; first += piece_items) {
+      const index_t from = std::clamp<index_t>(first - own_.first, 0, own_.count);
+      const index_t to = std::clamp<index_t>(first + piece_items - own_.first, 0, own_.count);
+      const std::vector<X> piece =
+          ranks.join_on_first(ctx.to_host(own.part(block * own_.count + from, to - from)));
+      if (ranks.rank() == 0) take(block * block_size_ + first, std::span<const X>(piece));
+    }
+  }
+}
+
+struct model_part {
+  numbering sites;
+  numbering links;
+  numbering values;  ///< Of the state.
+};
+
+/// `whole`, cut down to these sites and links.
+layout part_of(layout whole, numbering sites, numbering links = {});
+
+/// This rank's items of a field, split or not.
+numbering items_of(const layout& shape, std::string_view field);
+
+/// Some values of the whole model's state `x`, on every rank. Throws `input_error` for a range
+/// that is not within it.
+template <real T>
+std::vector<T> fetch(const context& ctx, const layout& shape, view<const T> x, field_range wanted);
+
+}  // namespace rhodes::detail

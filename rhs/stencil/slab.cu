@@ -1,0 +1,219 @@
+#include <rhodes/rhs/stencil/slab.hpp>
+
+#include <rhodes/core/tiles.hpp>
+
+#include <algorithm>
+#include <limits>
+#include <numeric>
+
+namespace rhodes::detail {
+namespace {
+
+constexpr int layers = 6;
+
+// A stage's sums for a run of one field, whose slopes are in memory.
+template <class T>
+struct finishing_run {
+  stage<T> work;
+  index_t first_value;
+  const T* slopes;
+
+  template <int Width>
+  RHODES_INLINE void run(index_t first, int count) const {
+    if (work.guard.halted()) return;
+    typename stage<T>::template operands<Width> loaded;
+    work.load(first_value + first, count, loaded);
+    finish_guarded<Width>(work, first_value + first, count, slopes + first, loaded);
+  }
+};
+
+template <real T>
+void require_cuttable(const context& ctx, const slab_plan& plan, const domain<T>& whole,
+                      const stencil_program<T>& program, const std::vector<cell_kind>& kinds) {
+  require_to_split(program.places != place_use::unknown, "a stencil of your own in C++");
+  const bool wraps = whole.grid.wraps[plan.axis];
+  for (int field = 0; field < std::ssize(program.all_fields()); ++field) {
+    require_to_split(
+        wraps || whole.rule(field, side_number(plan.axis, -1), 0).kind != ghost_kind::wrap,
+        "a grid whose last axis is periodic for only some fields");
+  }
+  require_to_split(!wraps || program.places != place_use::of_neighbours,
+                   "a stencil that reads its neighbours' positions along a periodic last axis");
+  require(divide_up(whole.grid.cells[plan.axis], plan.holders) * plan.plane <=
+              std::numeric_limits<int>::max(),
+          "a rank can hold at most 2^31 cells of a grid: start more ranks");
+  fingerprint seen;
+  seen.add(std::span(whole.grid.cells));
+  seen.add(std::span(whole.grid.spacing));
+  seen.add(whole.rules);
+  seen.add(kinds);
+  seen.require_same(ctx.ranks(), "grids, boundaries or masks");
+}
+
+std::array<int, 2> neighbours_of(int rank, int holders, bool wraps) {
+  if (rank >= holders || holders == 1) return {-1, -1};
+  return {wraps || rank > 0 ? (rank + holders - 1) % holders : -1,
+          wraps || rank < holders - 1 ? (rank + 1) % holders : -1};
+}
+
+}  // namespace
+
+template <real T>
+slab_plan::slab_plan(const communicator& ranks, const grid& whole,
+                     const stencil_program<T>& program)
+    : axis(whole.dimensions() - 1), plane(whole.cells() / whole.along(axis).cells) {
+  const index_t count = whole.along(axis).cells;
+  holders = static_cast<int>(std::clamp<index_t>(count / program.fewest_cells(), 1, ranks.size()));
+  planes =
+      ranks.rank() < holders ? even_share(count, ranks.rank(), holders) : index_range{count, 0};
+}
+
+template <real T>
+slab<T>::slab(const context& ctx, const slab_plan& plan, const domain<T>& whole,
+              const stencil_program<T>& program, const std::vector<cell_kind>& kinds)
+    : context_(ctx),
+      plan_(plan),
+      whole_(whole),
+      layer_(whole.radius * plan.plane),
+      neighbours_(neighbours_of(ctx.ranks().rank(), plan.holders, whole.grid.wraps[plan.axis])) {
+  require_cuttable(ctx, plan, whole, program, kinds);
+  own_ = open_window(plan.planes, {neighbours_[0] >= 0, neighbours_[1] >= 0}, kinds);
+  for (int side = 0; side < 2; ++side) {
+    if (neighbours_[side] < 0) continue;
+    const index_t swept = side == 0 ? plan.planes.first : plan.planes.end() - whole.radius;
+    at_cuts_[side] = open_window({swept - whole.radius, 3 * whole.radius}, {true, true}, kinds);
+    at_cuts_[side].grid.size = layers * layer_;
+  }
+  const halo_plan borders = plan_halo();
+  int fields = 0;
+  std::size_t most_results = 0;
+  for (std::size_t group = 0; group <= program.passes.size(); ++group) {
+    const compiled_sweep<T>& source = group == 0 ? program.derivative : program.passes[group - 1];
+    const int count = is_reduction(source.kind) ? 0 : static_cast<int>(source.results.size());
+    groups_.push_back({fields, count, std::make_unique<halo<T>>(ctx, borders, count)});
+    fields += count;
+    most_results = std::max(most_results, source.results.size());
+  }
+  copies_ = {ctx, fields * layers * layer_};
+  results_ = {ctx, static_cast<index_t>(most_results) * layers * layer_};
+}
+
+template <real T>
+auto slab<T>::open_window(index_range planes, std::array<bool, 2> is_cut,
+                          const std::vector<cell_kind>& kinds) const -> window {
+  const int axis = plan_.axis;
+  domain<T> part = whole_;
+  frame<T>& grid = part.grid;
+  grid.cells[axis] = static_cast<int>(planes.count);
+  grid.size = planes.count * plan_.plane;
+  grid.first[axis] = whole_.grid.position(axis, static_cast<double>(planes.first));
+  grid.padded_first += (planes.first - plan_.planes.first) * grid.padded_stride[axis];
+  grid.wraps[axis] = grid.wraps[axis] && !is_cut[0];
+  window made{grid, {axis, is_cut[0] ? whole_.radius : 0, is_cut[1] ? whole_.radius : 0}};
+
+  std::vector<cell_kind> own;
+  for (index_t k = planes.first; k < planes.end() && !kinds.empty(); ++k) {
+    const auto from = kinds.begin() + whole_.grid.wrapped(axis, static_cast<int>(k)) * plan_.plane;
+    own.insert(own.end(), from, from + plan_.plane);
+  }
+  made.mask = {context_, own};
+  if (!context_.on_gpu()) return made;
+  std::vector<triple> at_walls = part.wall_cells(own);
+  std::erase_if(at_walls, [&made, &grid, axis](const triple& at) {
+    return at[axis] < made.cuts.low || at[axis] >= grid.cells[axis] - made.cuts.high;
+  });
+  made.wall_cells = {context_, at_walls};
+  return made;
+}
+
+// With two ranks on a ring both messages go one way, and the bottom layer is the first ghost.
+template <real T>
+halo_plan slab<T>::plan_halo() const {
+  halo_plan borders;
+  for (int side = 0; side < 2; ++side) {
+    if (neighbours_[1 - side] >= 0) {
+      borders.receives.push_back({neighbours_[1 - side], layer_});
+      borders.ghosts += layer_;
+    }
+    if (neighbours_[side] < 0) continue;
+    borders.sends.push_back({neighbours_[side], layer_});
+    borders.sent.resize(borders.sent.size() + layer_);
+    std::iota(borders.sent.end() - layer_, borders.sent.end(),
+              static_cast<int>(side == 0 ? 0 : own_.grid.size - layer_));
+  }
+  return borders;
+}
+
+template <real T>
+index_t slab<T>::padded_size() const {
+  return (plan_.planes.count + 2 * whole_.radius) * whole_.grid.padded_stride[plan_.axis];
+}
+
+template <real T>
+std::vector<double> slab<T>::part_of_padded(const std::vector<double>& all) const {
+  const auto from = all.begin() + plan_.planes.first * whole_.grid.padded_stride[plan_.axis];
+  return {from, from + padded_size()};
+}
+
+template <real T>
+void slab<T>::run(const window& part, const compiled_sweep<T>& sweep,
+                  sweep_arguments<T> arguments) const {
+  const T* zeros = arguments.grid.zeros;
+  arguments.grid = part.grid;
+  arguments.grid.zeros = zeros;
+  arguments.mask = part.mask.data();
+  arguments.wall_cells = part.wall_cells.data();
+  arguments.wall_count = part.wall_cells.size();
+  run_sweep(context_, sweep, arguments, part.cuts);
+}
+
+template <real T>
+void slab<T>::copy_own_planes(const field_group& group, const T* fields) const {
+  const index_t size = own_.grid.size;
+  const std::size_t bytes = 2 * layer_ * sizeof(T);
+  for (int k = 0; k < group.count; ++k) {
+    T* const copy = copies_.data() + (group.first + k) * layers * layer_;
+    if (neighbours_[1] >= 0)
+      copy_bytes(context_, fields + (k + 1) * size - 2 * layer_, copy, bytes);
+    if (neighbours_[0] >= 0) copy_bytes(context_, fields + k * size, copy + 4 * layer_, bytes);
+  }
+}
+
+template <real T>
+void slab<T>::sweep_at_cut(int side, const compiled_sweep<T>& sweep,
+                           sweep_arguments<T> arguments) const {
+  const stage<T> work = arguments.work;
+  const T* copy = copies_.data() + (side == 0 ? 3 * layer_ : 0);
+  arguments.work = slope_alone(copy, results_.data(), work.time);
+  arguments.auxiliary = copy + arguments.state_fields * layers * layer_;
+  run(at_cuts_[side], sweep, arguments);
+  const index_t size = own_.grid.size;
+  for (index_t k = 0; k < std::ssize(sweep.results); ++k) {
+    for_each_tile(context_, layer_,
+                  finishing_run<T>{work, k * size + (side == 0 ? 0 : size - layer_),
+                                   results_.data() + (k * layers + 1) * layer_});
+  }
+}
+
+template <real T>
+void slab<T>::sweep(const compiled_sweep<T>& sweep, const sweep_arguments<T>& arguments) {
+  const auto stale = std::exchange(stale_, {});
+  if (stale) groups_[stale->first].ghosts->begin(stale->second, own_.grid.size);
+  if (own_.grid.size > 0) run(own_, sweep, arguments);
+  if (stale) {
+    const field_group& group = groups_[stale->first];
+    copy_own_planes(group, stale->second);
+    const index_t first_layer = group.first * layers + (neighbours_[1] >= 0 ? 2 : 3);
+    group.ghosts->finish(copies_.data() + first_layer * layer_, layers * layer_);
+  }
+  for (int side = 0; side < 2; ++side) {
+    if (neighbours_[side] >= 0) sweep_at_cut(side, sweep, arguments);
+  }
+}
+
+template slab_plan::slab_plan(const communicator&, const grid&, const stencil_program<float>&);
+template slab_plan::slab_plan(const communicator&, const grid&, const stencil_program<double>&);
+template class slab<float>;
+template class slab<double>;
+
+}  // namespace rhodes::detail

@@ -1,0 +1,82 @@
+// A grid across ranks. Each holds consecutive planes across the last axis, so that its part of a
+// field is one run of the whole. A sweep first takes the planes that read no ghost, straight from
+// the state, while the ghosts are on their way. The planes at a cut then follow, from a copy of
+// them and their neighbours that the same kernels see as a small grid of its own.
+#pragma once
+
+#include <rhodes/rhs/halo.hpp>
+#include <rhodes/rhs/stencil/domain.hpp>
+#include <rhodes/rhs/stencil/sweeping.hpp>
+
+#include <array>
+
+namespace rhodes::detail {
+
+struct slab_plan {
+  /// Ranks for which a thin grid has too few planes get none.
+  template <real T>
+  slab_plan(const communicator& ranks, const grid& whole, const stencil_program<T>& program);
+
+  [[nodiscard]] index_range cells() const { return {planes.first * plane, planes.count * plane}; }
+
+  int axis;
+  index_t plane;  ///< Its cells.
+  int holders;    ///< The first so many ranks have planes.
+  index_range planes;
+};
+
+template <real T>
+class slab {
+ public:
+  /// Every rank calls it. `kinds` are of the whole grid, or empty, and `whole` must outlive this.
+  /// Throws `split_error` for equations or boundaries that need the whole grid.
+  slab(const context& ctx, const slab_plan& plan, const domain<T>& whole,
+       const stencil_program<T>& program, const std::vector<cell_kind>& kinds);
+
+  /// Its part of an array from `domain::padded`.
+  [[nodiscard]] std::vector<double> part_of_padded(const std::vector<double>& all) const;
+  [[nodiscard]] index_t padded_size() const;
+
+  /// Has the next sweep fetch the ghosts of these fields: the state's for group 0, and else those
+  /// that the pass before `group` has filled.
+  void renew(std::size_t group, const T* fields) { stale_ = {group, fields}; }
+  /// In place of `run_sweep`. Every rank calls it.
+  void sweep(const compiled_sweep<T>& sweep, const sweep_arguments<T>& arguments);
+
+ private:
+  /// Some planes of the whole, as a grid for the kernels.
+  struct window {
+    frame<T> grid{};
+    sweep_cuts cuts{};
+    buffer<cell_kind> mask{};
+    buffer<triple> wall_cells{};
+  };
+
+  struct field_group {
+    int first = 0;
+    int count = 0;
+    std::unique_ptr<halo<T>> ghosts{};
+  };
+
+  [[nodiscard]] window open_window(index_range planes, std::array<bool, 2> is_cut,
+                                   const std::vector<cell_kind>& kinds) const;
+  [[nodiscard]] halo_plan plan_halo() const;
+  void run(const window& part, const compiled_sweep<T>& sweep, sweep_arguments<T> arguments) const;
+  void copy_own_planes(const field_group& group, const T* fields) const;
+  void sweep_at_cut(int side, const compiled_sweep<T>& sweep, sweep_arguments<T> arguments) const;
+
+  context context_;
+  slab_plan plan_;
+  const domain<T>& whole_;
+  index_t layer_;                  ///< The cells that are within the stencil's radius of a cut.
+  std::array<int, 2> neighbours_;  ///< Below and above; -1 for none.
+  window own_;
+  std::array<window, 2> at_cuts_;
+  std::vector<field_group> groups_;
+  /// For each field, six layers: the top two, the ghosts above, the ghosts below, the bottom two.
+  buffer<T> copies_;
+  buffer<T> results_;
+  std::optional<std::pair<std::size_t, const T*>> stale_;
+};
+
+}  // namespace rhodes::detail

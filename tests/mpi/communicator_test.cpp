@@ -1,0 +1,116 @@
+#include "ranks.hpp"
+
+#include <rhodes/mpi.hpp>
+
+#include <numeric>
+
+namespace rhodes::test {
+namespace {
+
+using detail::text;
+
+void expect_in_order(const communicator& ranks) {
+  EXPECT_EQ(ranks.sum(ranks.rank() + 1), ranks.size() * (ranks.size() + 1) / 2);
+}
+
+// The message that a rank sees of what `culprit` has thrown.
+std::string as_seen(int culprit, const std::string& message) {
+  return world().rank() == culprit ? message : text("rank ", culprit, ": ", message);
+}
+
+TEST(Communicator, SharesCoverTheItemsEvenly) {
+  for (const index_t count : {0, 1, 2, 7, 1000}) {
+    const index_range own = world().share_of(count);
+    std::vector<index_t> items(own.count);
+    std::iota(items.begin(), items.end(), own.first);
+    std::vector<index_t> expected(count);
+    std::iota(expected.begin(), expected.end(), 0);
+    EXPECT_EQ(world().join(items), expected);
+    EXPECT_EQ(world().join_on_first(items),
+              world().rank() == 0 ? expected : std::vector<index_t>());
+    EXPECT_LE(std::abs(own.count * world().size() - count), world().size() - 1);
+  }
+}
+
+TEST(Communicator, TakesPartOfTheWorld) {
+  MPI_Comm half = MPI_COMM_NULL;
+  MPI_Comm_split(MPI_COMM_WORLD, world().rank() % 2, 0, &half);
+  const communicator ranks = mpi::ranks_of(half);
+  MPI_Comm_free(&half);
+  EXPECT_EQ(ranks.rank(), world().rank() / 2);
+  EXPECT_EQ(ranks.size(), (world().size() + 1 - world().rank() % 2) / 2);
+  expect_in_order(ranks);
+  EXPECT_REFUSED("MPI_COMM_NULL", mpi::ranks_of(MPI_COMM_NULL));
+}
+
+TEST(Communicator, AnErrorKeepsItsKind) {
+  const int last = world().size() - 1;
+  const auto throwing = [last](const auto& thrown) {
+    return [=] {
+      world().together([&] {
+        if (world().rank() == last) throw thrown;  // NOLINT(misc-throw-by-value-catch-by-reference)
+        static_cast<void>(world().sum(1));
+      });
+    };
+  };
+  EXPECT_TRUE(throws<memory_error>(as_seen(last, "full"), throwing(memory_error("full"))));
+  EXPECT_TRUE(throws<device_error>(as_seen(last, "fault"), throwing(device_error("fault"))));
+  EXPECT_TRUE(throws<std::exception>(as_seen(last, "own"), throwing(std::logic_error("own"))));
+  const solve_error found = failure_of(throwing(solve_error(failure::unstable, 2.5, "grows")));
+  EXPECT_EQ(found.cause(), failure::unstable);
+  EXPECT_EQ(found.time(), 2.5);
+}
+
+// One step of a program that waits in every way that there is.
+void take_turn(const communicator& ranks, int kind) {
+  if (kind == 0) expect_in_order(ranks);
+  if (kind == 1) {
+    // Large enough that MPI sends it only to a rank that is receiving.
+    const auto all = ranks.join_on_first(std::vector(20'000, ranks.rank()));
+    EXPECT_TRUE(ranks.rank() > 0 || all.back() == ranks.size() - 1);
+  }
+  if (kind != 2 || ranks.size() == 1) return;
+  ranks.together([&] {
+    ranks.messenger()->post((ranks.rank() + 1) % ranks.size(), std::string(100'000, 'x'));
+    EXPECT_EQ(ranks.messenger()->fetch(true).value_or(detail::letter()).content.size(), 100'000);
+  });
+}
+
+TEST(Communicator, AnErrorAnywhereEndsAllRanksAndLeavesItUsable) {
+  constexpr int turns = 6;
+  for (std::uint64_t round = 0; round < 150; ++round) {
+    const auto draw = [round](int which, int count) {
+      return static_cast<int>(random_sequence{3, round}.uniform(which) * count);
+    };
+    const int culprit = draw(10, world().size());
+    const int when = draw(11, turns + 1);
+    const auto program = [&] {
+      for (int turn = 0; turn <= turns; ++turn) {
+        if (world().rank() == culprit && turn == when) throw input_error(text("round ", round));
+        const auto step = [&] { take_turn(world(), draw(turn, 3)); };
+        if (turn < turns) draw(20 + turn, 2) == 0 ? step() : world().together(step);
+      }
+    };
+    EXPECT_REFUSED(as_seen(culprit, text("round ", round)), world().together(program));
+    take_turn(world(), draw(12, 3));
+  }
+}
+
+TEST(Communicator, RanksThatFailAtDifferentPlacesAgreeOnTheFirst) {
+  const auto program = [] {
+    for (int turn = 0; turn < world().size() - world().rank(); ++turn) take_turn(world(), 1);
+    if (world().rank() > 0 || world().size() == 1) throw input_error("late");
+    expect_in_order(world());
+  };
+  EXPECT_REFUSED("late", world().together(program));
+  expect_in_order(world());
+}
+
+TEST(Communicator, NoRankWaitsForOneThatHasLeft) {
+  const communicator ranks = mpi::ranks_of(MPI_COMM_WORLD);
+  if (ranks.rank() == 0) return;
+  EXPECT_TRUE(throws<error>("rank 0 has ended", [&] { static_cast<void>(ranks.sum(1)); }));
+}
+
+}  // namespace
+}  // namespace rhodes::test
