@@ -118,7 +118,9 @@ add_library(rhodes STATIC
   integrators/vector_ops.cu
   integrators/checkpoint/keeper.cpp
   integrators/checkpoint/ledger.cpp
+  integrators/checkpoint/lending.cpp
   integrators/checkpoint/problem.cpp
+  integrators/checkpoint/stored.cpp
   integrators/sweep/across_ranks.cpp
   integrators/sweep/host_saves.cpp
   integrators/sweep/members.cpp

@@ -34,7 +34,7 @@ void parse_words(CLI::App& command, const std::vector<std::string>& words) {
 // The run's own words come first, and those of `resume` then change what they name.
 run_description resumed(const std::string& file, const std::vector<std::string>& changes,
                         const communicator& ranks) {
-  const checkpoint from = read_checkpoint(file);
+  const checkpoint from = read_checkpoint(file, ranks);
   detail::require(from.has("program/arguments"), file,
                   " was made by another program, which must resume it");
   run_description job = new_description(ranks);

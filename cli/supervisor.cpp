@@ -66,7 +66,7 @@ supervisor::supervisor(const run_description& job, checkpoint stored, double byt
       fs::equivalent(job.checkpoint, job.resumed_file, ignored))
     return;
   try {
-    const checkpoint earlier = read_checkpoint(job.checkpoint);
+    const checkpoint earlier = read_checkpoint(job.checkpoint, job.ranks());
     must_set_aside_ = !has_delivered(earlier, job.checkpoint);
     if (!must_set_aside_) stale_saves_ = save_spool::path_in(earlier, job.checkpoint);
   } catch (const input_error& unread) {

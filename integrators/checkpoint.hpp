@@ -4,8 +4,10 @@
 #include <rhodes/core/errors.hpp>
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <variant>
 #include <vector>
@@ -20,7 +22,38 @@ class checkpoint {
   /// Files number the kinds in this order.
   using entry = std::variant<std::string, std::vector<std::int32_t>, std::vector<std::int64_t>,
                              std::vector<float>, std::vector<double>, std::vector<std::string>>;
-  using entry_map = std::map<std::string, std::shared_ptr<const entry>, std::less<>>;
+
+  /// An entry. A split model's long arrays stay in their file or on their ranks until asked for.
+  class stored {
+   public:
+    using reader = std::function<void(index_t first, index_t count, void* to)>;
+
+    explicit stored(entry values);
+    /// `blank` is an empty array of numbers, and says their kind.
+    stored(entry blank, index_t size, reader read);
+
+    /// The index of its alternative in `entry`.
+    [[nodiscard]] std::size_t kind() const { return kind_; }
+    [[nodiscard]] index_t size() const { return size_; }
+    [[nodiscard]] bool is_in_memory() const;
+    /// Brings all of it into memory.
+    [[nodiscard]] const entry& whole() const;
+    /// Throws `input_error` unless it has these numbers, of this kind.
+    template <class X>
+    void read(index_t first, index_t count, X* to) const {
+      read_bytes(entry(std::vector<X>()).index(), first, count, to);
+    }
+
+   private:
+    void read_bytes(std::size_t kind, index_t first, index_t count, void* to) const;
+
+    mutable std::mutex mutex_;
+    mutable entry values_;
+    mutable reader read_;
+    std::size_t kind_;
+    index_t size_;
+  };
+  using entry_map = std::map<std::string, std::shared_ptr<const stored>, std::less<>>;
 
   /// Of the state; in a sweep, one that the members in hand have passed.
   [[nodiscard]] double time() const { return number("time"); }
@@ -28,7 +61,10 @@ class checkpoint {
   [[nodiscard]] bool is_finished() const { return number("finished") != 0; }
 
   void put(const std::string& name, entry values) {
-    entries_[name] = std::make_shared<const entry>(std::move(values));
+    put(name, std::make_shared<const stored>(std::move(values)));
+  }
+  void put(const std::string& name, std::shared_ptr<const stored> values) {
+    entries_[name] = std::move(values);
   }
   void put(const std::string& name, double number) { put(name, std::vector{number}); }
   /// Takes over all entries of `other`.
@@ -40,10 +76,14 @@ class checkpoint {
   /// Throws `input_error` unless there is such an entry, of this kind.
   template <class Kind>
   [[nodiscard]] const Kind& get(std::string_view name) const {
+    return std::get<Kind>(find<Kind>(name).whole());
+  }
+  /// The same, to read a part of it.
+  template <class Kind>
+  [[nodiscard]] const stored& find(std::string_view name) const {
     const auto found = entries_.find(name);
-    const Kind* values = found != entries_.end() ? std::get_if<Kind>(found->second.get()) : nullptr;
-    if (values == nullptr) refuse(name);
-    return *values;
+    if (found == entries_.end() || found->second->kind() != entry(Kind()).index()) refuse(name);
+    return *found->second;
   }
   [[nodiscard]] double number(std::string_view name) const {
     const auto& values = get<std::vector<double>>(name);

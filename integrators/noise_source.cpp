@@ -1,5 +1,7 @@
 #include <rhodes/integrators/noise_source.hpp>
 
+#include <rhodes/rhs/parts.hpp>
+
 #include <bit>
 #include <cmath>
 
@@ -33,6 +35,7 @@ noise_source<T>::noise_source(const rhs<T>& model, const solve_options& options)
              .sites = shape.sites,
              .site_values = shape.sites * std::ssize(shape.fields),
              .links = shape.links};
+  if (shape.part) common_.numbers = shape.part->values.on(context_, numbers_);
 }
 
 template <real T>

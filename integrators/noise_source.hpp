@@ -28,6 +28,7 @@ class noise_source {
   bool needs_area_;
   buffer<T> of_field_;
   buffer<T> of_member_;
+  buffer<index_t> numbers_;
   step_noise<T> common_;
 };
 

@@ -68,7 +68,6 @@ template <real T>
 void check_split(const rhs<T>& model, const route<T>& chosen) {
   const layout& shape = model.layout();
   if (!shape.is_split()) return;
-  require_to_split(!chosen.acting.any(), text("a solve with ", chosen.acting.name()));
   if (!chosen.method) return;
   require_to_split(chosen.method->symplectic == nullptr ||
                        (shape.fields.size() % 2 == 0 && shape.link_fields.empty()),

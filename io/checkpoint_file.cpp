@@ -7,6 +7,7 @@
 
 #include <bit>
 #include <cstring>
+#include <fstream>
 #include <future>
 #include <utility>
 
@@ -42,6 +43,17 @@ class encoder {
     }
   }
 
+  template <real T>
+  void put_in_pieces(const checkpoint::stored& values) {
+    put(values.size());
+    std::vector<T> piece;
+    for (index_t first = 0; first < values.size(); first += std::ssize(piece)) {
+      piece.resize(std::min<index_t>(piece_bytes, values.size() - first));
+      values.read(first, std::ssize(piece), piece.data());
+      put_bytes(detail::bytes_of(piece.data(), piece.size()));
+    }
+  }
+
   void put_bytes(std::string_view bytes) {
     if (bytes.size() < piece_bytes) waiting_ += bytes;
     if (bytes.size() >= piece_bytes || waiting_.size() >= piece_bytes)
@@ -70,9 +82,51 @@ class encoder {
   uLong sum_ = 0;
 };
 
+template <real T>
+bool is_array_of(std::uint64_t kind) {
+  return kind == checkpoint::entry(std::vector<T>()).index();
+}
+
+/// It stays open, so a later checkpoint of the same name does not disturb it.
+struct open_file {
+  explicit open_file(const std::filesystem::path& path)
+      : name(path), bytes(path, std::ios::binary) {}
+
+  std::string name;
+  std::ifstream bytes;
+  std::mutex mutex;
+};
+
+struct array_in_file {
+  void operator()(index_t first, index_t count, void* to) const {
+    const std::size_t from = first * item_bytes;
+    const std::size_t end = from + count * item_bytes;
+    const std::scoped_lock lock(file->mutex);
+    std::string piece;
+    for (std::size_t k = from / piece_bytes; k * piece_bytes < end; ++k) {
+      const std::size_t start = k * piece_bytes;
+      piece.resize(std::min(piece_bytes, bytes - start));
+      file->bytes.seekg(static_cast<std::streamoff>(offset + start));
+      file->bytes.read(piece.data(), std::ssize(piece));
+      require(file->bytes.good() && summed(sums[k], piece) == sums[k + 1], file->name,
+              " has changed since it was opened");
+      const std::size_t at = std::max(from, start);
+      piece.copy(static_cast<char*>(to) + (at - from), end - at, at - start);
+    }
+  }
+
+  std::shared_ptr<open_file> file;
+  std::size_t offset;
+  std::size_t item_bytes;
+  std::size_t bytes;
+  std::vector<uLong> sums;  ///< The file's checksum before each piece, and after the last.
+};
+
 class decoder {
  public:
-  explicit decoder(const std::filesystem::path& path) : source_(path) {
+  decoder(const std::filesystem::path& path, bool leaves_arrays) : source_(path) {
+    if (leaves_arrays && !source_.is_compressed() && std::filesystem::is_regular_file(path))
+      file_ = std::make_shared<open_file>(path);
     require(source_.start().starts_with(magic), source_.name(), " is not a checkpoint");
     take(magic.size());
     const std::uint64_t version = number();
@@ -84,8 +138,14 @@ class decoder {
     checkpoint found;
     for (std::uint64_t left = number(); left > 0; --left) {
       const auto name = list<std::string>();
-      found.put(name, entry(number(),
-                            std::make_index_sequence<std::variant_size_v<checkpoint::entry>>()));
+      const std::uint64_t kind = number();
+      if (file_ && is_array_of<float>(kind))
+        found.put(name, left_in_file<float>());
+      else if (file_ && is_array_of<double>(kind))
+        found.put(name, left_in_file<double>());
+      else
+        found.put(name,
+                  entry(kind, std::make_index_sequence<std::variant_size_v<checkpoint::entry>>()));
     }
     const uLong expected = sum_;
     require(number() == expected && source_.read(piece_, 1) == 0, source_.name(),
@@ -99,6 +159,7 @@ class decoder {
     require(source_.read(piece_, count) == count, source_.name(),
             " is truncated or corrupt: it ends within an entry");
     sum_ = summed(sum_, piece_);
+    offset_ += count;
     return piece_;
   }
 
@@ -126,6 +187,21 @@ class decoder {
     return values;
   }
 
+  template <real T>
+  std::shared_ptr<const checkpoint::stored> left_in_file() {
+    constexpr std::uint64_t piece_items = piece_bytes / sizeof(T);
+    const std::uint64_t count = number();
+    array_in_file array{file_, offset_, sizeof(T), count * sizeof(T), {sum_}};
+    for (std::uint64_t done = 0; done < count; done += piece_items) {
+      take(std::min(piece_items, count - done) * sizeof(T));
+      array.sums.push_back(sum_);
+    }
+    auto entry =
+        std::make_shared<const checkpoint::stored>(std::vector<T>(), count, std::move(array));
+    if (count <= piece_items) static_cast<void>(entry->whole());
+    return entry;
+  }
+
   template <std::size_t... Kinds>
   checkpoint::entry entry(std::uint64_t kind, std::index_sequence<Kinds...> /*all*/) {
     require(kind < sizeof...(Kinds), source_.name(), " is corrupt: an entry is of no known kind");
@@ -137,7 +213,9 @@ class decoder {
   }
 
   detail::byte_source source_;
+  std::shared_ptr<open_file> file_;  ///< Null unless long arrays stay in it.
   std::string piece_;
+  std::size_t offset_ = 0;
   uLong sum_ = 0;
 };
 
@@ -150,12 +228,19 @@ void write_checkpoint(const std::filesystem::path& path, const checkpoint& made)
   out.put(made.entries().size());
   for (const auto& [name, values] : made.entries()) {
     out.put_list(name);
-    out.put(values->index());
-    std::visit([&out](const auto& list) { out.put_list(list); }, *values);
+    out.put(values->kind());
+    if (!values->is_in_memory() && is_array_of<float>(values->kind()))
+      out.put_in_pieces<float>(*values);
+    else if (!values->is_in_memory() && is_array_of<double>(values->kind()))
+      out.put_in_pieces<double>(*values);
+    else
+      std::visit([&out](const auto& list) { out.put_list(list); }, values->whole());
   }
   out.finish();
 }
 
-checkpoint read_checkpoint(const std::filesystem::path& path) { return decoder(path).read(); }
+checkpoint read_checkpoint(const std::filesystem::path& path, const communicator& ranks) {
+  return decoder(path, ranks.size() > 1).read();
+}
 
 }  // namespace rhodes

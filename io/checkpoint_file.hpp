@@ -1,6 +1,7 @@
 // Checkpoints on disk; docs/checkpoints.md has the format.
 #pragma once
 
+#include <rhodes/core/communicator.hpp>
 #include <rhodes/integrators/checkpoint.hpp>
 
 #include <filesystem>
@@ -12,6 +13,8 @@ namespace rhodes {
 void write_checkpoint(const std::filesystem::path& path, const checkpoint& made);
 
 /// Throws `input_error` for a file that is no checkpoint, is damaged, or is of a later format.
-[[nodiscard]] checkpoint read_checkpoint(const std::filesystem::path& path);
+/// With several `ranks`, long arrays stay in the file, and a solve reads only its part of them.
+[[nodiscard]] checkpoint read_checkpoint(const std::filesystem::path& path,
+                                         const communicator& ranks = {});
 
 }  // namespace rhodes

@@ -17,17 +17,35 @@ void draw_blocks(noise_address where, index_t first_block, int blocks, int draw,
   }
 }
 
+void draw_singly(noise_address where, const whole_numbers& numbers, index_t first, int count,
+                 int draw, float* normals) {
+  for (int i = 0; i < count; ++i) {
+    const index_t number = numbers(first + i);
+    float block[normals_per_block];
+    draw_blocks(where, number / normals_per_block, 1, draw, block);
+    normals[i] = block[number % normals_per_block];
+  }
+}
+
 }  // namespace
 
 template <class T>
 void tile_of_kicks(const step_noise<T>& noise, index_t step, int stage, index_t first, int count,
                    T* kicks) {
+  if (count == 0) return;
+  const index_t number = noise.numbers(first);
+  const bool is_run =
+      noise.numbers.listed == nullptr && noise.numbers(first + count - 1) == number + count - 1;
   vectorised([=] {
-    const auto skipped = static_cast<int>(first % normals_per_block);
+    const int skipped = is_run ? static_cast<int>(number % normals_per_block) : 0;
     const int blocks = (skipped + count + normals_per_block - 1) / normals_per_block;
     float normals[2][most_blocks * normals_per_block] = {};
-    for (int draw = 0; draw < noise.draws; ++draw)
-      draw_blocks(noise.at(step), first / normals_per_block, blocks, draw, normals[draw]);
+    for (int draw = 0; draw < noise.draws; ++draw) {
+      if (is_run)
+        draw_blocks(noise.at(step), number / normals_per_block, blocks, draw, normals[draw]);
+      else
+        draw_singly(noise.at(step), noise.numbers, first, count, draw, normals[draw]);
+    }
     for (int i = 0; i < count; ++i)
       kicks[i] = noise.kick(stage, {normals[0][skipped + i], normals[1][skipped + i]});
     for (int i = 0; i < count && noise.of_field != nullptr; ++i)

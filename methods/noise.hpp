@@ -6,6 +6,7 @@
 
 #include <rhodes/core/fields.hpp>
 #include <rhodes/core/normals.hpp>
+#include <rhodes/core/whole_numbers.hpp>
 
 namespace rhodes::detail {
 
@@ -47,6 +48,8 @@ struct step_noise {
   index_t sites = 0;
   index_t site_values = 0;
   index_t links = 0;
+  /// Of a split model's values. Only fused stages read it, since no other kernel runs split.
+  whole_numbers numbers{};
 
   [[nodiscard]] RHODES_INLINE noise_address at(index_t step, index_t member = 0) const {
     return {first.key, first.step + step, first.member + member};
@@ -73,7 +76,7 @@ struct step_noise {
 /// One value's kick with its factor. As a call it costs kernels without noise next to nothing.
 template <class T>
 RHODES_OUT_OF_LINE T lone_kick(const step_noise<T>& noise, index_t step, int stage, index_t value) {
-  return noise.factor(value) * noise.kick(stage, noise.draw(noise.at(step), value));
+  return noise.factor(value) * noise.kick(stage, noise.draw(noise.at(step), noise.numbers(value)));
 }
 
 /// The same for `count` consecutive values, at most `tuning::cpu_tile`, in the CPU's vectors.

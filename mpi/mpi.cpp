@@ -12,7 +12,7 @@ class initialisation {
  public:
   initialisation() {
     int provided = 0;
-    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
   }
   initialisation(const initialisation&) = delete;
   initialisation& operator=(const initialisation&) = delete;

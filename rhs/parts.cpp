@@ -27,9 +27,8 @@ numbering::numbering(index_t whole, std::vector<index_t> listed)
 
 std::optional<index_t> numbering::place_of(index_t number) const {
   if (!is_listed_) {
-    const index_t within = number % block_size_ - own_.first;
-    if (within < 0 || within >= own_.count) return {};
-    return number / block_size_ * own_.count + within;
+    const index_t place = places_before(number);
+    return places_before(number + 1) > place ? std::optional(place) : std::nullopt;
   }
   const auto number_at = [this](index_t place) { return listed_[place]; };
   if (by_number_.empty()) {

@@ -1,7 +1,8 @@
 // Which of a model's sites and values one rank holds.
 #pragma once
 
-#include <rhodes/core/context.hpp>
+#include <rhodes/core/buffer.hpp>
+#include <rhodes/core/whole_numbers.hpp>
 #include <rhodes/rhs/layout.hpp>
 
 #include <optional>
@@ -22,8 +23,11 @@ class numbering {
   [[nodiscard]] index_t size() const { return blocks_ * own_.count; }
   [[nodiscard]] bool is_listed() const { return is_listed_; }
   [[nodiscard]] index_range run() const { return own_; }
-  index_t operator[](index_t i) const {
-    return is_listed_ ? listed_[i] : i / own_.count * block_size_ + own_.first + i % own_.count;
+  index_t operator[](index_t i) const { return reading(listed_.data())(i); }
+  /// The same for a kernel. It points into `room`.
+  [[nodiscard]] whole_numbers on(const context& ctx, buffer<index_t>& room) const {
+    room = {ctx, listed_};
+    return reading(room.data());
   }
   /// Empty if another rank has that item.
   [[nodiscard]] std::optional<index_t> place_of(index_t number) const;
@@ -33,6 +37,26 @@ class numbering {
     std::vector<X> own(size());
     for (index_t i = 0; i < size(); ++i) own[i] = all[(*this)[i]];
     return own;
+  }
+
+  /// The listed items of all ranks, on rank 0.
+  template <class X>
+  [[nodiscard]] std::vector<X> in_order(const communicator& ranks, std::vector<X> own) const {
+    const std::vector<X> items = ranks.join_on_first(std::move(own));
+    const std::vector<index_t> numbers = ranks.join_on_first(listed_);
+    std::vector<X> all(items.size());
+    for (std::size_t i = 0; i < items.size(); ++i) all[numbers[i]] = items[i];
+    return all;
+  }
+
+  /// How many of this rank's items come before that number. Not for listed items.
+  [[nodiscard]] index_t places_before(index_t number) const {
+    return number / block_size_ * own_.count +
+           std::clamp<index_t>(number % block_size_ - own_.first, 0, own_.count);
+  }
+  /// The end of the piece that starts at `first`. Its items come from the ranks in their order.
+  [[nodiscard]] index_t end_of_piece(index_t first) const {
+    return std::min(first + piece_items, (first / block_size_ + 1) * block_size_);
   }
 
   /// Hands rank 0's `take(first, items)` the items of all ranks, piece after piece in the order of
@@ -54,6 +78,10 @@ class numbering {
   static constexpr index_t piece_items = index_t{1} << 18;
 
  private:
+  [[nodiscard]] whole_numbers reading(const index_t* list) const {
+    return {is_listed_ ? list : nullptr, block_size_, own_.first, own_.count};
+  }
+
   index_t block_size_ = 0;
   index_range own_;
   index_t blocks_ = 1;
@@ -66,21 +94,15 @@ template <class X, class Take>
 void numbering::stream(const context& ctx, view<const X> own, const Take& take) const {
   const communicator& ranks = ctx.ranks();
   if (is_listed_) {
-    const std::vector<X> items = ranks.join_on_first(ctx.to_host(own));
-    const std::vector<index_t> numbers = ranks.join_on_first(listed_);
-    std::vector<X> all(items.size());
-    for (std::size_t i = 0; i < items.size(); ++i) all[numbers[i]] = items[i];
+    const std::vector<X> all = in_order(ranks, ctx.to_host(own));
     if (ranks.rank() == 0) take(index_t{0}, std::span<const X>(all));
     return;
   }
-  for (index_t block = 0; block < blocks_; ++block) {
-    for (index_t first = 0; first < block_size_; first += piece_items) {
-      const index_t from = std::clamp<index_t>(first - own_.first, 0, own_.count);
-      const index_t to = std::clamp<index_t>(first + piece_items - own_.first, 0, own_.count);
-      const std::vector<X> piece =
-          ranks.join_on_first(ctx.to_host(own.part(block * own_.count + from, to - from)));
-      if (ranks.rank() == 0) take(block * block_size_ + first, std::span<const X>(piece));
-    }
+  for (index_t first = 0; first < whole(); first = end_of_piece(first)) {
+    const index_t from = places_before(first);
+    const std::vector<X> piece =
+        ranks.join_on_first(ctx.to_host(own.part(from, places_before(end_of_piece(first)) - from)));
+    if (ranks.rank() == 0) take(first, std::span<const X>(piece));
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <rhodes/core/kernels.hpp>
+#include <rhodes/core/whole_numbers.hpp>
 #include <rhodes/integrators/watching.hpp>
 #include <rhodes/rhs/network/sites.hpp>
 
@@ -13,8 +14,10 @@ struct site_places {
   index_t cells[3] = {};
   double first[3] = {};
   double spacing[3] = {};
+  whole_numbers numbers{};
 
   [[nodiscard]] RHODES_INLINE double position(int axis, index_t site) const {
+    site = numbers(site);
     for (int inner = 0; inner < axis; ++inner) site /= cells[inner];
     return first[axis] + static_cast<double>(site % cells[axis]) * spacing[axis];
   }

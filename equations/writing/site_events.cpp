@@ -17,7 +17,7 @@ std::string in_moment(symbol name) {
     case role::site_parameter:
       return text("read_from_memory<R>()(", member(name.index), ", int(site))");
     case role::node:
-      return "site";
+      return "places.numbers(site)";
     case role::position:
       return text("places.position(", name.index, ", site)");
     case role::spacing:
@@ -110,9 +110,6 @@ std::vector<event> site_events_of(compiled_text& from, rhs<T>& model) {
   std::string cases;
   int number = 0;
   for (const written_event& each : written.events) {
-    require_to_split(
-        !shape.is_split() || (written.all[each.function].uses & roles(role::node)) == 0,
-        "an event that reads the number of its node");
     cases += text("    if (which == ", number++, ") {\n",
                   source.body({in_moment}, {&each.function, 1}).returning({&each.function, 1}),
                   "    }\n");
@@ -135,9 +132,8 @@ std::vector<event> site_events_of(compiled_text& from, rhs<T>& model) {
       model.context(), mask.empty() ? mask : own.pick<std::uint8_t>(mask));
   const grid cells = on_grid != nullptr ? on_grid->grid() : grid();
   site_places places = places_of(shape.sites, cells);
-  // A rank's cells are whole planes across the last axis.
-  if (const int axis = cells.dimensions() - 1; on_grid != nullptr)
-    places.first[axis] = cells.position(axis, own.run().first / (own.whole() / places.cells[axis]));
+  const auto stored_numbers = std::make_shared<buffer<index_t>>();
+  if (shape.is_split()) places.numbers = own.on(model.context(), *stored_numbers);
   std::vector<event> events;
   for (const written_event& each : written.events) {
     const watched_sites sites{parameter_access::store(named).equations(), places,
@@ -149,8 +145,8 @@ std::vector<event> site_events_of(compiled_text& from, rhs<T>& model) {
     if (each.stops || !each.changes.empty())
       made->act =
           site_action<T>(written, each, named, shape, places_of(shape.whole().sites, cells), mask);
-    made->run = [=, owned = stored_mask, wanted = each.direction](const context& ctx,
-                                                                  const watch_job<T>& job) {
+    made->run = [=, owned = std::pair(stored_mask, stored_numbers), wanted = each.direction](
+                    const context& ctx, const watch_job<T>& job) {
       if (count == 0) return;
       const watching<T, watched_sites> body{sites, wanted, job};
       if (ctx.on_gpu()) return gpu_of(ctx).launch(on_gpu, thread_per_item(count), count, body);

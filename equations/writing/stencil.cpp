@@ -172,27 +172,15 @@ void widen(stencil_reach& reach, const written_model& model, const term& made, i
                                                  about.kind == difference_kind::shift));
 }
 
-std::vector<id> differences_in(const written_model& model) {
+stencil_reach reach_of(const written_model& model, int dimensions) {
   std::vector<id> roots = slopes_of(model.variables);
   for (const auxiliary_field& each : model.auxiliaries) roots.push_back(each.value);
-  std::vector<id> found = model.all.within(roots);
-  std::erase_if(found, [&model](id each) { return model.all[each].kind != operation::difference; });
-  return found;
-}
-
-stencil_reach reach_of(const written_model& model, int dimensions) {
   stencil_reach reach;
-  for (const id each : differences_in(model)) widen(reach, model, model.all[each], dimensions);
+  for (const id each : model.all.within(roots)) {
+    if (model.all[each].kind == operation::difference)
+      widen(reach, model, model.all[each], dimensions);
+  }
   return reach;
-}
-
-place_use places_in(const written_model& model, int dimensions, bool has_varying_corners) {
-  const auto reads_last_axis = [&](id each) {
-    return std::ranges::count(model.all.names_in(each), symbol{role::position, dimensions - 1}) > 0;
-  };
-  return has_varying_corners || std::ranges::any_of(differences_in(model), reads_last_axis)
-             ? place_use::of_neighbours
-             : place_use::own_position;
 }
 
 template <class T>
@@ -252,7 +240,7 @@ stencil_program<T> stencil_program_of(compiled_text& from, const context& ctx, c
       "RHODES_INLINE static double position_near(const auto& site, int axis, triple offset) {\n"
       "    const auto& grid = site.frame();\n"
       "    const int cell = site.index(axis) + offset[axis];\n"
-      "    return grid.position(axis, grid.wraps[axis] ? grid.wrapped(axis, cell) : cell);\n  }");
+      "    return grid.position(axis, grid.wrapped_in_whole(axis, cell));\n  }");
   source.add(
       text("static constexpr int order = ", model.order, ", radius = ", program.radius, ";"));
   source.add(text("static constexpr bool corners = ", program.corners, ";"));
@@ -272,7 +260,6 @@ stencil_program<T> stencil_program_of(compiled_text& from, const context& ctx, c
   program.noise = source.add_noise({at_site});
   writer.add_walls();
   program.has_boundary_value = writer.walls_vary;
-  program.places = places_in(model, dimensions, writer.walls_vary && program.corners);
 
   name_kernels(
       program,

@@ -1,5 +1,6 @@
 #include <rhodes/integrators/checkpoint/keeper.hpp>
 
+#include <rhodes/integrators/checkpoint/lending.hpp>
 #include <rhodes/integrators/schedule.hpp>
 
 namespace rhodes::detail {
@@ -64,8 +65,9 @@ void checkpoint_keeper::make(double time, double furthest, bool finished) {
   made.put("time", time);
   made.put("furthest", furthest);
   made.put("finished", finished ? 1.0 : 0.0);
-  for (const auto& [name, keep] : parts_) keep(ledger::writing(context_, made).in(name));
-  if (context_.ranks().rank() == 0 && options_.on_checkpoint) options_.on_checkpoint(made);
+  lending parts(context_.ranks());
+  for (const auto& [name, keep] : parts_) keep(ledger::writing(context_, made, &parts).in(name));
+  parts.serve(std::move(made), options_.on_checkpoint);
   has_made_ = true;
   made_at_ = std::chrono::steady_clock::now();
 }

@@ -1,6 +1,7 @@
 #include <rhodes/integrators/checkpoint/ledger.hpp>
 
 #include <rhodes/core/buffer.hpp>
+#include <rhodes/integrators/checkpoint/lending.hpp>
 #include <rhodes/integrators/vector_ops.hpp>
 
 namespace rhodes::detail {
@@ -32,7 +33,7 @@ ledger ledger::split(const numbering* own) const {
 void ledger::same(const std::string& name, const checkpoint::entry& setting) const {
   if (!reads()) return to_->put(prefix_ + name, setting);
   const auto found = from_->entries().find(prefix_ + name);
-  require(found != from_->entries().end() && *found->second == setting,
+  require(found != from_->entries().end() && found->second->whole() == setting,
           "the checkpoint belongs to another run: they differ in ", name);
 }
 
@@ -42,9 +43,31 @@ void ledger::require_count(const std::string& name, index_t found, index_t neede
 }
 
 template <real T>
+std::vector<T> ledger::take(const std::string& name, index_t count) const {
+  const checkpoint::stored& entry = from_->find<std::vector<T>>(prefix_ + name);
+  require_count(name, entry.size(), own_ != nullptr ? own_->whole() : count);
+  if (own_ == nullptr) return std::get<std::vector<T>>(entry.whole());
+  if (own_->is_listed()) return own_->pick<T>(std::get<std::vector<T>>(entry.whole()));
+  std::vector<T> part(own_->size());
+  const index_t run = own_->run().count;
+  for (index_t place = 0; place < own_->size(); place += run)
+    entry.read((*own_)[place], run, &part[place]);
+  return part;
+}
+
+template <real T>
+void ledger::give(const std::string& name, std::vector<T> part) const {
+  if (own_ == nullptr) return to_->put(prefix_ + name, std::move(part));
+  if (own_->is_listed())
+    return to_->put(prefix_ + name, own_->in_order(context_->ranks(), std::move(part)));
+  to_->put(prefix_ + name, lender_->lend(std::move(part), *own_));
+}
+
+template <real T>
 void ledger::values(const std::string& name, view<T> memory) const {
-  if (!reads()) return to_->put(prefix_ + name, whole_of(memory));
-  upload_part(name, from_->get<std::vector<T>>(prefix_ + name), memory);
+  if (!reads()) return give(name, context_->to_host(memory));
+  if (own_ != nullptr) return upload(name, take<T>(name, 0), memory);
+  upload(name, from_->get<std::vector<T>>(prefix_ + name), memory);
 }
 
 template <real T>
@@ -56,6 +79,8 @@ void ledger::state(const std::string& name, view<T> memory) const {
   if (reads()) vector_ops<T>::reorder(*context_, order_, users.data(), memory, false);
 }
 
+template std::vector<double> ledger::take(const std::string&, index_t) const;
+template void ledger::give(const std::string&, std::vector<double>) const;
 template void ledger::values(const std::string&, view<float>) const;
 template void ledger::values(const std::string&, view<double>) const;
 template void ledger::state(const std::string&, view<float>) const;

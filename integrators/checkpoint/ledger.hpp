@@ -10,10 +10,17 @@
 
 namespace rhodes::detail {
 
+class lending;
+
 class ledger {
  public:
-  static ledger writing(const context& ctx, checkpoint& to) { return {ctx, to, &to}; }
-  static ledger reading(const context& ctx, const checkpoint& from) { return {ctx, from, nullptr}; }
+  /// What is `split` needs a `lender`.
+  static ledger writing(const context& ctx, checkpoint& to, lending* lender = nullptr) {
+    return {ctx, to, &to, lender};
+  }
+  static ledger reading(const context& ctx, const checkpoint& from) {
+    return {ctx, from, nullptr, nullptr};
+  }
 
   [[nodiscard]] bool reads() const { return to_ == nullptr; }
   [[nodiscard]] const rhodes::context& context() const { return *context_; }
@@ -23,8 +30,7 @@ class ledger {
   [[nodiscard]] ledger lenient() const;
   /// For states whose value i is the user's `order[i]`.
   [[nodiscard]] ledger ordered(view<const int> order) const;
-  /// For states and records in memory that are a rank's part, unless `own` is null. Every rank
-  /// reads the whole, and only the first writes it.
+  /// For states and records in memory that are a rank's part, unless `own` is null.
   [[nodiscard]] ledger split(const numbering* own) const;
 
   template <class Number>
@@ -52,38 +58,15 @@ class ledger {
   /// A column for each field that `fields(record, visit)` names.
   template <class Record, class Fields>
   void records(const std::string& name, std::vector<Record>& all, const Fields& fields) const {
-    const ledger table = in(name);
-    auto count = static_cast<index_t>(all.size());
-    table("count", count);
-    std::vector<std::string> names;
-    Record blank{};
-    fields(blank,
-           [&names](const char* field, const auto& /*value*/) { names.emplace_back(field); });
-    if (!table.wants(names[0])) return;
-    std::vector<std::vector<double>> columns(names.size(), std::vector<double>(all.size()));
-    for (std::size_t k = 0; reads() && k < names.size(); ++k)
-      columns[k] = table.sized<double>(names[k], count);
-    all.resize(count);
-    for (index_t row = 0; row < count; ++row) {
-      auto column = columns.begin();
-      fields(all[row], [&](const char* /*field*/, auto& value) {
-        double& cell = (*column++)[row];
-        if (reads())
-          from_double(cell, value);
-        else
-          cell = to_double(value);
-      });
-    }
-    for (std::size_t k = 0; !reads() && k < names.size(); ++k)
-      to_->put(table.prefix_ + names[k], std::move(columns[k]));
+    in(name).split(nullptr).table(all, fields);
   }
 
   /// The same in the context's memory, where their number is fixed.
   template <class Record, class Fields>
   void records(const std::string& name, view<Record> memory, const Fields& fields) const {
-    std::vector<Record> all = reads() ? std::vector<Record>() : whole_of(memory);
-    records(name, all, fields);
-    if (reads()) upload_part(name, all, memory);
+    std::vector<Record> all = reads() ? std::vector<Record>() : context_->to_host(memory);
+    in(name).table(all, fields);
+    if (reads()) upload(name, all, memory);
   }
 
   template <class Record, class Fields>
@@ -102,31 +85,44 @@ class ledger {
   void require_count(const std::string& name, index_t found, index_t needed) const;
 
  private:
-  ledger(const rhodes::context& ctx, const checkpoint& from, checkpoint* to)
-      : context_(&ctx), from_(&from), to_(to) {}
+  ledger(const rhodes::context& ctx, const checkpoint& from, checkpoint* to, lending* lender)
+      : context_(&ctx), from_(&from), to_(to), lender_(lender) {}
 
-  template <class X>
-  [[nodiscard]] std::vector<X> whole_of(view<X> memory) const {
-    if (own_ == nullptr) return context_->to_host(memory);
-    return own_->collect<X>(*context_, memory);
+  template <class Record, class Fields>
+  void table(std::vector<Record>& all, const Fields& fields) const {
+    index_t count = own_ != nullptr ? own_->whole() : std::ssize(all);
+    (*this)("count", count);
+    std::vector<std::string> names;
+    Record blank{};
+    fields(blank,
+           [&names](const char* field, const auto& /*value*/) { names.emplace_back(field); });
+    if (!wants(names[0])) return;
+    std::vector<std::vector<double>> columns(names.size(), std::vector<double>(all.size()));
+    for (std::size_t k = 0; reads() && k < names.size(); ++k)
+      columns[k] = take<double>(names[k], count);
+    all.resize(columns[0].size());
+    for (std::size_t row = 0; row < all.size(); ++row) {
+      auto column = columns.begin();
+      fields(all[row], [&](const char* /*field*/, auto& value) {
+        double& cell = (*column++)[row];
+        if (reads())
+          from_double(cell, value);
+        else
+          cell = to_double(value);
+      });
+    }
+    for (std::size_t k = 0; !reads() && k < names.size(); ++k)
+      give(names[k], std::move(columns[k]));
   }
 
-  template <class X>
-  void upload_part(const std::string& name, const std::vector<X>& whole, view<X> memory) const {
-    if (own_ == nullptr) return upload(name, whole, memory);
-    require_count(name, std::ssize(whole), own_->whole());
-    upload(name, own_->pick<X>(whole), memory);
-  }
+  /// This rank's part of an entry, which has `count` values unless it is split.
+  template <real T>
+  [[nodiscard]] std::vector<T> take(const std::string& name, index_t count) const;
+  template <real T>
+  void give(const std::string& name, std::vector<T> part) const;
 
   [[nodiscard]] bool wants(const std::string& name) const {
     return !reads() || !is_lenient_ || from_->has(prefix_ + name);
-  }
-
-  template <class X>
-  [[nodiscard]] const std::vector<X>& sized(const std::string& name, index_t count) const {
-    const auto& values = from_->get<std::vector<X>>(prefix_ + name);
-    require_count(name, std::ssize(values), count);
-    return values;
   }
 
   // Every count is far below 2^53.
@@ -152,6 +148,7 @@ class ledger {
   const rhodes::context* context_;
   const checkpoint* from_;
   checkpoint* to_;
+  lending* lender_;
   std::string prefix_;
   bool is_lenient_ = false;
   view<const int> order_;

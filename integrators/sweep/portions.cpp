@@ -44,7 +44,7 @@ void keep_only_begun(portion& cut) {
           "the checkpoint belongs to another run: they differ in members");
   const index_t before = std::exchange(cut.members.count, static_cast<index_t>(begun));
   if (cut.members.count == before || !made.has("sweep/saves")) return;
-  checkpoint::entry saves = *made.entries().find("sweep/saves")->second;
+  checkpoint::entry saves = made.entries().find("sweep/saves")->second->whole();
   std::visit([&](auto& list) { list.resize(list.size() / before * cut.members.count); }, saves);
   made.put("sweep/saves", std::move(saves));
 }
@@ -134,8 +134,8 @@ checkpoint compose(checkpoint common, const std::vector<portion>& all, time_span
 void pack(packer& to, const checkpoint& made) {
   to.put(made.entries().size());
   for (const auto& [name, values] : made.entries()) {
-    to.put(name, values->index());
-    std::visit([&to](const auto& list) { to.put(list); }, *values);
+    to.put(name, values->kind());
+    std::visit([&to](const auto& list) { to.put(list); }, values->whole());
   }
 }
 

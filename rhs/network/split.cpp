@@ -91,6 +91,10 @@ void ghost_nodes<T>::show_as_input(stage_arguments<T>& arguments) const {
   arguments.links.nodes = static_cast<int>(ids_.size());
   // The job numbers the edges' values from the end of the nodes', of which there now are more.
   const index_t back = variables_ * (own_ - ids_.size());
+  step_noise<T>& noise = work.forced.noise;
+  noise.sites = ids_.size();
+  noise.site_values = variables_ * ids_.size();
+  advance(noise.numbers.listed, back);
   advance(work.slope, back);
   for (combination<T>* sum : {&work.next, &work.extra}) {
     advance(sum->out, back);

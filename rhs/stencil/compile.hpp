@@ -91,6 +91,7 @@ stencil_program<T> compile_stencil(const Equations& equations) {
   typename probing<compiled>::frame_type trial{};
   for (int axis = 0; axis < 3; ++axis) {
     trial.spacing[axis] = trial.inverse[axis] = trial.inverse_square[axis] = trial.cells[axis] = 1;
+    trial.whole.cells[axis] = 1;
   }
   compile_sweeps<compiled, 0>(equations, program, trial);
   program.reach = {trial.farthest, trial.corners, trial.reflects};

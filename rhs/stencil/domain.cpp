@@ -99,6 +99,8 @@ domain<T>::domain(const rhodes::grid& cells, const stencil_program<T>& program,
     for (int field = 0; field < fields; ++field) {
       if (rule(field, side_number(axis, -1), 0).kind != ghost_kind::wrap) grid.wraps[axis] = false;
     }
+    grid.whole.cells[axis] = grid.cells[axis];
+    grid.whole.wraps[axis] = grid.wraps[axis];
   }
 }
 

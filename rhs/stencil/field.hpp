@@ -116,11 +116,13 @@ class cell_site {
 
   [[nodiscard]] RHODES_INLINE double time() const { return time_; }
   /// The cell's number along an axis, where 0 is x.
-  [[nodiscard]] RHODES_INLINE int index(int axis) const { return at_[axis]; }
-  [[nodiscard]] RHODES_INLINE int cells(int axis) const { return frame_->cells[axis]; }
+  [[nodiscard]] RHODES_INLINE int index(int axis) const {
+    return axis == dimensions - 1 ? at_[axis] + frame_->origin[axis] : at_[axis];
+  }
+  [[nodiscard]] RHODES_INLINE int cells(int axis) const { return frame_->whole.cells[axis]; }
   [[nodiscard]] RHODES_INLINE double spacing(int axis) const { return frame_->spacing[axis]; }
   [[nodiscard]] RHODES_INLINE double position(int axis) const {
-    return frame_->position(axis, at_[axis]);
+    return frame_->position(axis, index(axis));
   }
   [[nodiscard]] RHODES_INLINE double x() const { return position(0); }
   [[nodiscard]] RHODES_INLINE double y() const { return position(1); }
@@ -199,8 +201,8 @@ class wall_site {
   [[nodiscard]] RHODES_INLINE double spacing(int along) const { return cell_.spacing(along); }
   [[nodiscard]] RHODES_INLINE double position(int along) const {
     const double margin = place_.on_obstacle ? 0.5 : cell_.frame().margin;
-    return cell_.frame().position(along,
-                                  cell_.index(along) + (along == axis() ? outward() * margin : 0));
+    const int cell = cell_.frame().wrapped_in_whole(along, cell_.index(along));
+    return cell_.frame().position(along, cell + (along == axis() ? outward() * margin : 0));
   }
   [[nodiscard]] RHODES_INLINE double x() const { return position(0); }
   [[nodiscard]] RHODES_INLINE double y() const { return position(1); }
@@ -210,7 +212,7 @@ class wall_site {
     // Past a corner there is no such cell, so take the nearest.
     detail::triple at = place_.beside;
     for (int along = 0; along < 3; ++along)
-      at[along] = max(0, min(at[along], cell_.cells(along) - 1));
+      at[along] = max(0, min(at[along], cell_.frame().cells[along] - 1));
     return cell_site<Scheme>(cell_.frame(), at, time())[parameter];
   }
 

@@ -18,6 +18,8 @@ RHODES_INLINE triple moved(triple from, int axis, int by) {
           from[2] + (axis == 2 ? by : 0)};
 }
 
+RHODES_INLINE int wrap(int i, int count) { return i < 0 ? i + count : i >= count ? i - count : i; }
+
 /// An axis that the grid lacks has one cell.
 template <class T>
 struct frame {
@@ -31,7 +33,14 @@ struct frame {
   index_t padded_first;
   const T* zeros;  ///< As many as that. Null unless the CPU has such an array to read.
 
-  double first[3];  ///< The coordinates of cell 0.
+  /// A rank's kernels see a part of the grid. This is the whole, and the number in it of cell 0.
+  struct {
+    int cells[3];
+    bool wraps[3];
+  } whole;
+  int origin[3];
+
+  double first[3];  ///< The coordinates of the whole grid's cell 0.
   double spacing[3];
   double margin;  ///< From a side of the box to the nearest value, in spacings.
   T inverse[3];   ///< Of the spacing.
@@ -44,9 +53,12 @@ struct frame {
     return padded_first + at[0] + at[1] * padded_stride[1] + at[2] * padded_stride[2];
   }
   /// `i` may be up to one length outside the axis.
-  [[nodiscard]] RHODES_INLINE int wrapped(int axis, int i) const {
-    return i < 0 ? i + cells[axis] : i >= cells[axis] ? i - cells[axis] : i;
+  [[nodiscard]] RHODES_INLINE int wrapped(int axis, int i) const { return wrap(i, cells[axis]); }
+  /// The same for a number in the whole grid, if that is periodic.
+  [[nodiscard]] RHODES_INLINE int wrapped_in_whole(int axis, int i) const {
+    return whole.wraps[axis] ? wrap(i, whole.cells[axis]) : i;
   }
+  /// `i` counts in the whole grid.
   [[nodiscard]] RHODES_INLINE double position(int axis, double i) const {
     return first[axis] + i * spacing[axis];
   }

@@ -32,9 +32,6 @@ struct stencil_reach {
   bool reflects = false;  ///< Whether an operator needs its walls to be mirrors.
 };
 
-/// What equations ask about where a cell is. A rank's kernels count cells from its own first.
-enum class place_use { unknown, own_position, of_neighbours };
-
 /// The GPU kernels are null if the model was compiled without nvcc.
 template <class T>
 struct stencil_program {
@@ -46,7 +43,6 @@ struct stencil_program {
   bool has_ghost = false;
   noise_kind noise = noise_kind::none;
   stencil_reach reach{};
-  place_use places = place_use::unknown;
   equations_image equations{};
   std::vector<std::string> zero_at_obstacles{};
 

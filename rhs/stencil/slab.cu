@@ -30,15 +30,20 @@ struct finishing_run {
 template <real T>
 void require_cuttable(const context& ctx, const slab_plan& plan, const domain<T>& whole,
                       const stencil_program<T>& program, const std::vector<cell_kind>& kinds) {
-  require_to_split(program.places != place_use::unknown, "a stencil of your own in C++");
-  const bool wraps = whole.grid.wraps[plan.axis];
+  require_to_split(
+      std::ranges::count(program.passes, pass_kind::called, &compiled_sweep<T>::kind) == 0,
+      "a stencil with a called pass");
   for (int field = 0; field < std::ssize(program.all_fields()); ++field) {
-    require_to_split(
-        wraps || whole.rule(field, side_number(plan.axis, -1), 0).kind != ghost_kind::wrap,
-        "a grid whose last axis is periodic for only some fields");
+    const auto is = [&](ghost_kind kind, int wall) {
+      return whole.rule(field, wall, 0).kind == kind;
+    };
+    const int low = side_number(plan.axis, -1);
+    require_to_split(whole.grid.wraps[plan.axis] || !is(ghost_kind::wrap, low),
+                     "a grid whose last axis is periodic for only some fields");
+    // It may read any number of cells inwards.
+    for (const int wall : {low, side_number(plan.axis, 1), obstacle_number(plan.axis)})
+      require_to_split(!is(ghost_kind::custom, wall), "a custom boundary across the last axis");
   }
-  require_to_split(!wraps || program.places != place_use::of_neighbours,
-                   "a stencil that reads its neighbours' positions along a periodic last axis");
   require(divide_up(whole.grid.cells[plan.axis], plan.holders) * plan.plane <=
               std::numeric_limits<int>::max(),
           "a rank can hold at most 2^31 cells of a grid: start more ranks");
@@ -106,7 +111,7 @@ auto slab<T>::open_window(index_range planes, std::array<bool, 2> is_cut,
   frame<T>& grid = part.grid;
   grid.cells[axis] = static_cast<int>(planes.count);
   grid.size = planes.count * plan_.plane;
-  grid.first[axis] = whole_.grid.position(axis, static_cast<double>(planes.first));
+  grid.origin[axis] = static_cast<int>(planes.first);
   grid.padded_first += (planes.first - plan_.planes.first) * grid.padded_stride[axis];
   grid.wraps[axis] = grid.wraps[axis] && !is_cut[0];
   window made{grid, {axis, is_cut[0] ? whole_.radius : 0, is_cut[1] ? whole_.radius : 0}};
@@ -180,12 +185,25 @@ void slab<T>::copy_own_planes(const field_group& group, const T* fields) const {
 }
 
 template <real T>
+step_noise<T> slab<T>::noise_in(const window& part, step_noise<T> noise, index_t fields) const {
+  noise.sites = part.grid.size;
+  noise.site_values = fields * noise.sites;
+  noise.numbers.first = part.grid.origin[plan_.axis] * plan_.plane;
+  noise.numbers.run = noise.sites;
+  return noise;
+}
+
+template <real T>
 void slab<T>::sweep_at_cut(int side, const compiled_sweep<T>& sweep,
                            sweep_arguments<T> arguments) const {
   const stage<T> work = arguments.work;
   const T* copy = copies_.data() + (side == 0 ? 3 * layer_ : 0);
   arguments.work = slope_alone(copy, results_.data(), work.time);
   arguments.auxiliary = copy + arguments.state_fields * layers * layer_;
+  arguments.work.guard = {work.guard.state, work.guard.clock, work.guard.ahead};
+  arguments.work.number = work.number;
+  arguments.work.forced.noise =
+      noise_in(at_cuts_[side], work.forced.noise, std::ssize(sweep.results));
   run(at_cuts_[side], sweep, arguments);
   const index_t size = own_.grid.size;
   for (index_t k = 0; k < std::ssize(sweep.results); ++k) {

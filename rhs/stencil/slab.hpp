@@ -63,6 +63,8 @@ class slab {
   [[nodiscard]] halo_plan plan_halo() const;
   void run(const window& part, const compiled_sweep<T>& sweep, sweep_arguments<T> arguments) const;
   void copy_own_planes(const field_group& group, const T* fields) const;
+  [[nodiscard]] step_noise<T> noise_in(const window& part, step_noise<T> noise,
+                                       index_t fields) const;
   void sweep_at_cut(int side, const compiled_sweep<T>& sweep, sweep_arguments<T> arguments) const;
 
   context context_;

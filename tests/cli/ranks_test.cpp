@@ -51,6 +51,7 @@ TEST_P(Ranks, WriteTheOneResultOfOneProcess) {
            "run adaptive-kuramoto --graph ring:n=7 --save-every 5 --plot x.svg",
            "run gray-scott --grid 14x6 --boundary neumann=0 --save-every 5 --plot x.svg",
            "run cahn-hilliard --grid 17 --x0 normal:0,0.1 --fields mu --t1 1 --plot x.svg",
+           text(network, "--noise 1 --method heun --dt 0.1 --t1 2"),
            "run gp --data y.csv --starts 5 --all-starts",
            "run gp --data y.csv --starts 3 --predict 0:6:4"}) {
     const outcome alone = call(folder, model + on(ctx()));
@@ -68,7 +69,7 @@ TEST_P(Ranks, WhatCannotBeSplitRunsOnOneWithAWarning) {
   const scratch_folder folder;
   for (const std::string& model :
        std::vector<std::string>{"run lorenz", "run heat --grid 5x6 --method rosenbrock",
-                                text(network, "--noise 1 --method euler --dt 0.1")}) {
+                                text(network, "--delays 1 --method euler --dt 0.1")}) {
     const outcome shared = call_on(3, folder, model + on(ctx()));
     EXPECT_EQ(shared.status, 0);
     EXPECT_EQ(count_in(shared.messages, "one of the 3 runs it alone"), 1) << shared.messages;
@@ -108,6 +109,7 @@ TEST_P(Ranks, ARunThatLosesOneResumesOnAnotherNumber) {
   for (const std::string& model : std::vector<std::string>{
            text(network,
                 "--method rk4 --dt 0.01 --t1 150 --save-every 10 --separate no --path fused"),
+           "run heat --grid 30x40 --method rk4 --dt 0.01 --t1 100 --save-every 10 --path fused",
            "run lorenz --sweep rho=20:30:200 --t1 1000 --save-every 100"}) {
     const scratch_folder folder;
     const std::string run = model + on(ctx());

@@ -146,7 +146,7 @@ TEST(CheckpointFile, ComesBackWholeAndRefusesAnyDamage) {
   const checkpoint back = read_checkpoint(folder / "large");
   ASSERT_EQ(back.entries().size(), 6);
   for (const auto& [name, values] : made.entries())
-    EXPECT_TRUE(*back.entries().at(name) == *values) << name;
+    EXPECT_TRUE(back.entries().at(name)->whole() == values->whole()) << name;
 
   const std::string whole = folder.read("small");
   for (std::size_t at = 0; at < whole.size(); ++at) {

@@ -1,6 +1,8 @@
 #include "pair_of_solves.hpp"
+#include "support/scratch_folder.hpp"
 
 #include <rhodes/equations.hpp>
+#include <rhodes/io/checkpoint_file.hpp>
 #include <rhodes/models/heat.hpp>
 #include <rhodes/models/observables.hpp>
 
@@ -78,6 +80,22 @@ TEST_P(SplitGrid, EveryKindOfMethodTakesTheStepsOfOneProcess) {
   }
 }
 
+TEST_P(SplitGrid, NoiseIsThatOfOneProcess) {
+  const auto written = model_definition::built_in("gray-scott");
+  for (const grid& cells : awkward_grids()) {
+    for (const method which : {method::euler, method::heun, method::sra1}) {
+      const solve_options options{.method = which,
+                                  .dt = 0.01,
+                                  .noise = 0.5,
+                                  .noise_by_field = {1, 0.2},
+                                  .path = path::fused};
+      for (const stencil_options& walls :
+           std::vector<stencil_options>{{}, {{{neumann()}}, scattered_obstacles(cells)}})
+        EXPECT_LT(solve_both(all(), written, cells, walls, options, 0.055).difference, 1e-14);
+    }
+  }
+}
+
 TEST_P(SplitGrid, AModeDecaysAtItsKnownRateAndNoRankHoldsTheWhole) {
   const grid cells{.x = {64}, .y = {600}};
   constexpr double along_x = 2 * std::numbers::pi * 5 / 64;
@@ -128,8 +146,8 @@ TEST_P(SplitGrid, ATextKeepsItsPositionsPassesAndEvents) {
     kind = "stencil"
     order = 4
     cell_parameters.k = "1 + 0.5 * sin(y)"
-    auxiliary = { w = "lap(u) * k", total = "mean(w * w)", top = "max(u)" }
-    equations.u = "0.1 * div(k * grad(u)) - 0.01 * lap(w) + 0.1 * dx(dy(u)) + cos(x * y) + 1 / (total + top)"
+    auxiliary = { w = "lap(u) * k", total = "mean(w * w)", top = "maximum(u)" }
+    equations.u = "0.1 * diffusion(k, u) - 0.01 * lap(w) + 0.01 * dxy(u * y) + cos(x * y) + 1 / (total + top)"
     events = [{ when = "u > 1.1 + 0.01 * y", set = { u = "0.9 + 0.001 * y" } }]
   )toml");
   const grid cells{.x = {9}, .y = {41, 1, -3}};
@@ -154,6 +172,53 @@ TEST_P(SplitGrid, ALargeStateReachesRankZeroInPieces) {
     seen.insert(seen.end(), piece.begin(), piece.end());
   });
   EXPECT_TRUE(is_first() ? seen == whole : seen.empty());
+}
+
+TEST_P(SplitGrid, ACheckpointIsNeverWholeOnARankUnlessItIsCopied) {
+  const scratch_folder folder;
+  const std::string own = is_first() ? folder / "c" : "";
+  const std::vector<char> name = world().join(std::vector(own.begin(), own.end()));
+  const std::string file(name.begin(), name.end());
+  const auto written = model_definition::built_in("wave");
+  const grid cells{.x = {701}, .y = {403}};
+  const auto split = written.make<float>(all(), cells);
+  const auto whole = written.make<float>(alone(), cells);
+  const std::vector<float> start = random_values<float>(whole->size(), 2);
+  const auto is_whole_here = [](const checkpoint& made) {
+    return made.find<std::vector<float>>("solve/x").is_in_memory();
+  };
+  const solve_options steps{.method = method::euler, .dt = 0.125, .path = path::fused};
+
+  checkpoint copy;
+  solve_options options = steps;
+  options.on_checkpoint = [&](checkpoint& made) {
+    write_checkpoint(file, made);
+    EXPECT_EQ(is_whole_here(made), world().size() == 1);
+    copy = made;
+  };
+  state<float> part(all(), split->part_of(start));
+  solve(*split, part, {0, 0.125}, options);
+  const std::vector<float> reached = split->gather(part);
+  EXPECT_TRUE(!is_first() || copy.get<std::vector<float>>("solve/x") == reached);
+
+  state<float> expected(alone(), start);
+  solve(*whole, expected, {0, 0.25}, steps);
+  for (rhs<float>* model : {split.get(), whole.get()}) {
+    options = steps;
+    options.resume = read_checkpoint(file, model->context().ranks());
+    state<float> x(model->context(), model->size(), 0);
+    solve(*model, x, {0, 0.25}, options);
+    EXPECT_LT(largest_difference(x.to_host(), model->part_of(expected.to_host())), 1e-6);
+    EXPECT_EQ(is_whole_here(*options.resume), !model->layout().is_split());
+  }
+
+  const checkpoint opened = read_checkpoint(file, world());
+  world().together([] {});
+  if (is_first()) std::ofstream(file) << std::string(1 << 22, 'x');
+  world().together([] {});
+  if (world().size() > 1) {
+    EXPECT_REFUSED("has changed", opened.get<std::vector<float>>("solve/x"));
+  }
 }
 
 TEST_P(SplitGrid, BoundariesThatNeedTheWholeAreRefused) {

@@ -1,6 +1,7 @@
 #include "ranks.hpp"
 
 #include <rhodes/integrators/fit.hpp>
+#include <rhodes/integrators/langevin.hpp>
 #include <rhodes/integrators/sweep.hpp>
 #include <rhodes/models/covariances.hpp>
 #include <rhodes/models/heat.hpp>
@@ -166,6 +167,10 @@ TEST_P(SharedFit, EachMemberEndsWhereItDoesInOneProcess) {
     EXPECT_EQ(world().join(own.to_host()), heights.to_host());
 
     EXPECT_EQ(solve(split, part, {0, 0.01}).steps, solve(whole, theta, {0, 0.01}).steps);
+    EXPECT_LT(largest_difference(part.to_host(), split.part_of(theta.to_host())), 1e-9);
+
+    solve(split, part, {0, 0.01}, langevin(0.002));
+    solve(whole, theta, {0, 0.01}, langevin(0.002));
     EXPECT_LT(largest_difference(part.to_host(), split.part_of(theta.to_host())), 1e-9);
 
     part.assign(split.part_of(theta.to_host()));

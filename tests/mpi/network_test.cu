@@ -52,6 +52,18 @@ TEST_P(SplitNetwork, FixedStepsAgreeWithOneProcessToRounding) {
   }
 }
 
+TEST_P(SplitNetwork, NoiseIsThatOfOneProcess) {
+  for (const index_t nodes : {2, 301}) {
+    models::adaptive_kuramoto<double> split(all(), awkward(nodes));
+    models::adaptive_kuramoto<double> whole(alone(), awkward(nodes), {}, by_edge);
+    for (const method which : {method::euler, method::heun, method::sra1}) {
+      const solve_options options{
+          .method = which, .dt = 0.03, .noise = 0.5, .noise_by_field = {1, 0.2}};
+      EXPECT_LT(pair_of_solves(split, whole, options, 0.2).difference, 1e-14) << name_of(which);
+    }
+  }
+}
+
 TEST_P(SplitNetwork, AModeOfARingDecaysAtItsKnownRate) {
   constexpr index_t nodes = 50;
   constexpr double turn = 2 * std::numbers::pi * 3 / nodes;
@@ -164,7 +176,7 @@ TEST_P(SplitNetwork, ATextKeepsItsNumbersParametersAndEvents) {
     edge_parameters = { b = "uniform:0,1" }
     edges.pull = "weight * b * a_j * (v_j - v_i) * cos(node_j)"
     equations.v = "a + 0.1 * pull + node / nodes - 0.01 * fired"
-    events = [{ when = "v > 1 + a", set = { v = "node / 100", fired = "fired + a" } },
+    events = [{ when = "v > 1 + a - node / 50", set = { v = "node / 100", fired = "fired + a" } },
               { when = "t > next", set = { v = "v * a / 2 + node / 50", next = "next + 0.7" } }]
   )toml");
   const auto split = written.make<double>(all(), awkward(14));
@@ -217,7 +229,6 @@ TEST_P(SplitNetwork, WhatCannotBeSplitIsRefused) {
   const auto solving = [&](const solve_options& options) {
     return [&, options] { solve(model, x, {0, 1}, options); };
   };
-  is_refused("noise", solving({.method = method::euler, .dt = 0.1, .noise = 1}));
   is_refused("rosenbrock", solving({.method = method::rosenbrock}));
   is_refused("symplectic", solving({.method = method::verlet, .dt = 0.1}));
   is_refused("whole state", solving({.events = {on_crossing(above_two{})}}));
