@@ -136,7 +136,7 @@ add_library(rhodes STATIC
   ${rhodes_io_sources})
 foreach(model adaptive_kuramoto consensus diffusion fitzhugh_nagumo kuramoto sis stuart_landau swing
               wilson_cowan)
-  configure_file(models/instantiate.cu.in models/${model}.cu @ONLY)
+  configure_file(models/instantiate_network.cu.in models/${model}.cu @ONLY)
   target_sources(rhodes PRIVATE ${PROJECT_BINARY_DIR}/models/${model}.cu)
 endforeach()
 foreach(model lorenz robertson van_der_pol)

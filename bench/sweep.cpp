@@ -55,7 +55,7 @@ graph graph_named(const std::string& name) {
     edges[e] = plain.edge_at(e);
     edges[e].weight = random_sequence{}.uniform(e);
   }
-  return {plain.nodes(), edges, plain.way()};
+  return {plain.nodes(), edges, plain.direction()};
 }
 
 template <class Model>

@@ -60,8 +60,8 @@ void solve_mesh(benchmark::State& timer, context_options machine, int side, int 
     edges[e] = {numbers[plain.edge_at(e).source], numbers[plain.edge_at(e).target]};
   const context ctx(machine);
   const node_inputs inputs(side * side);
-  models::kuramoto<double> model(ctx, {plain.nodes(), edges, plain.way()}, {.omega = inputs.omega},
-                                 {.renumber = renumber});
+  models::kuramoto<double> model(ctx, {plain.nodes(), edges, plain.direction()},
+                                 {.omega = inputs.omega}, {.renumber = renumber});
   state<double> x(ctx, inputs.start);
   const auto began = std::chrono::steady_clock::now();
   solve(model, x, {0, step_size}, {.method = method::rk4, .dt = step_size});

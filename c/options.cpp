@@ -104,7 +104,7 @@ detail::model_setting setting_of(const char* const* options, std::optional<edge_
         {"graph", [&](given v) { named_graph = v.words; }},
         {"directed",
          [&](given v) {
-           reading.way = for_graph(v).truth() ? direction::directed : direction::undirected;
+           reading.direction = for_graph(v).truth() ? direction::directed : direction::undirected;
          }},
         {"normalise", [&](given v) { normalise = for_graph(v).truth(); }},
         {"formulation",
@@ -124,7 +124,7 @@ detail::model_setting setting_of(const char* const* options, std::optional<edge_
   if (edges || !named_graph.empty()) {
     graph topology =
         edges ? graph(edges->nodes, std::move(edges->sources), std::move(edges->targets),
-                      std::move(edges->weights), reading.way.value_or(direction::directed))
+                      std::move(edges->weights), reading.direction.value_or(direction::directed))
               : make_graph(named_graph, reading, made.seed);
     if (normalise) topology.normalise_by_degree();
     made.topology = std::make_shared<const graph>(std::move(topology));
@@ -147,7 +147,7 @@ solve_options solve_options_of(const char* const* options) {
                  {"min_step", [&](given v) { made.min_step = v.number(); }},
                  {"max_step", [&](given v) { made.max_step = v.number(); }},
                  {"max_steps", [&](given v) { made.max_steps = v.whole(); }},
-                 {"steady", [&](given v) { made.steady_slope = v.number(); }},
+                 {"steady", [&](given v) { made.steady = v.number(); }},
                  {"stop_at", [&](given v) { made.stop_at = v.numbers(); }}});
   return made;
 }

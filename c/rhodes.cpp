@@ -278,7 +278,7 @@ rhodes_status rhodes_solve(rhodes_model* model, void* x, double t0, double t1,
                  outcome.rejections, outcome.evaluations,       std::ssize(outcome.events)};
     }
     if (is_failure(outcome.ending))
-      throw solve_error(detail::failure_of(outcome.ending), outcome.time, outcome.failure);
+      throw solve_error(outcome.ending, outcome.time, outcome.failure);
   });
 }
 

@@ -280,7 +280,7 @@ void fit_in(const run_description& job, const reporter& report) {
   out.finish();
   if (!job.plot.empty()) write_figure(job.plot, picture_of(model, best, read, points));
   if (!has_settled(result.members[result.best])) {
-    throw solve_error(failure::too_many_steps, 0,
+    throw solve_error(ending::too_many_steps, 0,
                       "the best start was still climbing: raise --max-steps");
   }
 }

@@ -81,7 +81,7 @@ void add_solve_options(CLI::App& command, run_description& job) {
   add_number(command, "--max-step", solving.max_step, "The longest adaptive step");
   add_number(command, "--max-steps", solving.max_steps,
              "Adaptive steps to attempt (default 1e7, or 1000 for gp)");
-  add_number(command, "--steady", solving.steady_slope, "Stop once no value of f is larger");
+  add_number(command, "--steady", solving.steady, "Stop once no value of f is larger");
   add_number(command, "--save-every", solving.save_every, "Time between saves");
   const auto store_saves = [&solving](const std::vector<std::string>& times) {
     for (const std::string& t : times) solving.save_at.push_back(number_of("--save-at", t));
@@ -206,10 +206,12 @@ void add_output_options(CLI::App& command, run_description& job) {
 void add_shared_options(CLI::App& command, run_description& job) {
   graph_file_options& reading = job.graph_options;
   auto* directed = command.add_flag_callback(
-      "--directed", [&] { reading.way = direction::directed; }, "Each edge acts as listed only");
+      "--directed", [&] { reading.direction = direction::directed; },
+      "Each edge acts as listed only");
   command
       .add_flag_callback(
-          "--undirected", [&] { reading.way = direction::undirected; }, "Each edge acts both ways")
+          "--undirected", [&] { reading.direction = direction::undirected; },
+          "Each edge acts both ways")
       ->excludes(directed);
   command
       .add_option("--columns", reading.columns,

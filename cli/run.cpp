@@ -106,9 +106,10 @@ class runner {
     if (stores()) stored_.put("program/past", before);
     if (stores()) store_graph(stored_, topology);
     store_formulation(stored_, model->formulation(), context_.on_gpu());
-    run_model(*model, &topology,
-              text(" on ", topology.nodes(), " nodes and ", topology.edges(),
-                   topology.way() == direction::directed ? " directed" : " undirected", " edges"));
+    run_model(
+        *model, &topology,
+        text(" on ", topology.nodes(), " nodes and ", topology.edges(),
+             topology.direction() == direction::directed ? " directed" : " undirected", " edges"));
   }
 
   // A solve takes its state from the checkpoint, but a sweep's later members need the start.

@@ -47,7 +47,7 @@ save_spool::save_spool(const run_description& job, index_t members, index_t stat
         path_, " is truncated");
   if (job.checkpoint.empty()) fs::remove(std::exchange(path_, {}));
   try {
-    if (!job.solving.steady_slope)
+    if (!job.solving.steady)
       file_->require_room(static_cast<double>(members) * static_cast<double>(state_bytes) *
                           static_cast<double>(saves));
   } catch (const input_error&) {

@@ -77,7 +77,7 @@ void store_graph(checkpoint& to, const graph& topology) {
     weights[e] = listed.weight;
   }
   to.put("program/graph/nodes", static_cast<double>(topology.nodes()));
-  to.put("program/graph/direction", static_cast<int>(topology.way()));
+  to.put("program/graph/direction", static_cast<int>(topology.direction()));
   to.put("program/graph/is_complete", topology.is_implicit() ? 1.0 : 0.0);
   to.put("program/graph/sources", std::move(sources));
   to.put("program/graph/targets", std::move(targets));

@@ -37,7 +37,7 @@ void explain_failures(const sweep_result<T>& result, const reporter& report) {
     ++explained;
   }
   if (explained == 0) return;
-  throw solve_error(detail::failure_of(last.ending), last.time,
+  throw solve_error(last.ending, last.time,
                     text(result.failures(), " of ", result.size(), " members failed"));
 }
 

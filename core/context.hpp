@@ -17,8 +17,10 @@ struct cublasContext;
 
 namespace rhodes {
 
+/// Where a context works.
 enum class device { automatic, cpu, gpu };
 
+/// How a `context` is made.
 struct context_options {
   /// `automatic` is the GPU if there is one, else the CPU.
   rhodes::device device = device::automatic;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <rhodes/core/ending.hpp>
+
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -37,22 +39,20 @@ class memory_error : public error {
   using error::error;
 };
 
-/// Why a solve stopped early.
-enum class failure { not_finite, step_too_small, too_many_steps, unstable, events_accumulate };
-
 /// A solve stopped early. The caller's state holds the last good values, which belong to `time()`.
 /// After `unstable` they are bounded, but may already carry the growing error. The low-storage
 /// method keeps none, and says so.
 class solve_error : public error {
  public:
-  solve_error(failure cause, double time, const std::string& message)
+  solve_error(ending cause, double time, const std::string& message)
       : error(message), cause_(cause), time_(time) {}
 
-  [[nodiscard]] failure cause() const { return cause_; }
+  /// One for which `is_failure` holds.
+  [[nodiscard]] ending cause() const { return cause_; }
   [[nodiscard]] double time() const { return time_; }
 
  private:
-  failure cause_;
+  ending cause_;
   double time_;
 };
 

@@ -35,6 +35,7 @@ auto thrust_begin(Container&& values) {
   return thrust::device_pointer_cast(all.data());
 }
 
+/// Its end.
 template <class Container>
 auto thrust_end(Container&& values) {
   return thrust_begin(values) + values.size();

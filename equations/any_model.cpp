@@ -64,7 +64,7 @@ void solve_in(rhs<T>& model, const solve_memory& memory, time_span span,
   try {
     static_cast<solve_statistics&>(outcome) = solve(model, x, span, options, take);
   } catch (const solve_error& failed) {
-    outcome.ending = ending_of(failed.cause());
+    outcome.ending = failed.cause();
     outcome.time = failed.time();
     outcome.failure = failed.what();
   }

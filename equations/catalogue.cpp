@@ -36,10 +36,11 @@ detail::model_makers<T> makers_for() {
       return std::make_unique<models::built_in_system<Equations, T>>(ctx);
     }};
   } else if constexpr (Family == family::network) {
-    return {.network = [](const context& ctx, const graph& topology,
-                          const network_options& options) {
-      return std::make_unique<models::built_in<Equations, T>>(ctx, topology, Equations{}, options);
-    }};
+    return {
+        .network = [](const context& ctx, const graph& topology, const network_options& options) {
+          return std::make_unique<models::built_in_network<Equations, T>>(ctx, topology,
+                                                                          Equations{}, options);
+        }};
   } else {
     return {.stencil = [](const context& ctx, const grid& cells, const stencil_options& options) {
       return std::make_unique<models::built_in_stencil<Equations, T>>(ctx, cells, Equations{},

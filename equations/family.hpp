@@ -4,6 +4,7 @@
 
 namespace rhodes {
 
+/// What a model is made on: nothing, a graph, a grid, or data.
 enum class family { system, network, stencil, covariance };
 
 /// As the `kind` of a model's text, in which a system is "ode".

@@ -38,7 +38,7 @@ int main() try {
       RHODES_FN(rhodes::view<const double> x, std::int64_t i) { return x[i] * x[i]; };
   const auto result = rhodes::observe(
       model, rhodes::state<double>(ctx, start), {0, 1}, {.save_every = 0.1},
-      {rhodes::models::order_parameter(model), rhodes::mean_over<double>("square", 500, square)});
+      {rhodes::models::order_parameter(model), rhodes::mean_over("square", 500, square)});
 
   // Identical oscillators within half a turn of each other all meet at their mean.
   const std::vector<double>& last = result.observed.back();

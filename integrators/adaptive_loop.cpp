@@ -100,7 +100,7 @@ void adaptive_loop<T>::save_until(double cut, const time_grid& step) {
     if (between_.size() == 0) between_ = buffer<T>(run_.f.context(), run_.f.size());
     method_->state_at(run_.current(), run_.next(), step, *t, between_.values());
     if (!vector_norms<T>::all_finite(run_.f.context(), between_.values())) {
-      run_.fail(failure::not_finite,
+      run_.fail(ending::not_finite,
                 text("the save for t = ", *t, " is not finite in the step that starts"),
                 "Try tighter tolerances or a max_step");
     }

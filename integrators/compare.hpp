@@ -11,6 +11,7 @@ namespace rhodes {
 
 class graph;
 
+/// How `compare` times.
 struct compare_options {
   /// Where f is compared and timed; by default, random values between 0 and 1.
   std::vector<double> state{};
@@ -22,6 +23,7 @@ struct compare_options {
   std::function<void(const std::string&)> on_progress{};
 };
 
+/// What one formulation cost.
 struct comparison_row {
   rhodes::formulation formulation = formulation::automatic;
   std::string obstacle{};  ///< Why it could not run. If it did, this is empty and the rest is set.
@@ -36,6 +38,7 @@ struct comparison_row {
   double difference = 0;
 };
 
+/// What `compare` gives.
 struct comparison {
   std::string device;
   std::vector<comparison_row> rows;              ///< In the order of `all_formulations`.

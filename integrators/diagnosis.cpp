@@ -29,16 +29,16 @@ template <real T>
 [[noreturn]] void explain_step_limit(trajectory<T>& run, const step_driver& driver) {
   const std::string what = text("the limit of ", run.options.max_steps, " steps was reached");
   if (!is_stiff(run, driver.size))
-    run.fail(failure::too_many_steps, what, "Raise max_steps or the tolerances");
+    run.fail(ending::too_many_steps, what, "Raise max_steps or the tolerances");
   const bool is_rkc = run.method != nullptr && run.method->which == method::rkc;
-  run.fail(failure::too_many_steps, what,
+  run.fail(ending::too_many_steps, what,
            "The problem is stiff there: " +
                (is_rkc ? "try rosenbrock, or raise max_steps" : stiff_remedy(run.f.size())));
 }
 
 template <real T>
 [[noreturn]] void explain_edge(trajectory<T>& run) {
-  run.fail(failure::not_finite, "every step that moves the state gives values that are not finite",
+  run.fail(ending::not_finite, "every step that moves the state gives values that are not finite",
            "The solution has reached the edge of the equations' domain");
 }
 
@@ -53,21 +53,21 @@ template <real T>
 void explain_failure(trajectory<T>& run, const step_driver& driver, const step_limits& leg) {
   if (driver.how == ending::too_many_steps) explain_step_limit(run, driver);
   if (driver.how == ending::events_accumulate) {
-    run.fail(failure::events_accumulate, "events come ever faster, and accumulate",
+    run.fail(ending::events_accumulate, "events come ever faster, and accumulate",
              "Have the event stop the solve, or change the model so that it comes to rest");
   }
   if (driver.how == ending::step_too_small) {
-    run.fail(failure::step_too_small, text("even a step of ", driver.size, " misses the tolerance"),
+    run.fail(ending::step_too_small, text("even a step of ", driver.size, " misses the tolerance"),
              driver.size == leg.min_step ? "Lower min_step, or raise the tolerances"
                                          : "The solution may blow up there");
   }
   if (driver.is_at_edge()) explain_edge(run);
   if (leg.fixed != 0) {
-    run.fail(failure::not_finite, "the state stopped being finite in the step that starts",
+    run.fail(ending::not_finite, "the state stopped being finite in the step that starts",
              text("Try a smaller dt", run.f.forced == nullptr ? " or an adaptive method" : "",
                   ", and check the equations there"));
   }
-  run.fail(failure::not_finite,
+  run.fail(ending::not_finite,
            text("even a step of ", driver.size, " gives values that are not finite"),
            "Check the equations there");
 }

@@ -52,7 +52,7 @@ event_set<T>::event_set(trajectory<T>& run, adaptive_stepper<T>& method, int ord
     : run_(run), method_(method), member_(member) {
   const context& ctx = run.f.context();
   std::vector<event> given = run.options.events;
-  if (const auto bound = run.options.steady_slope)
+  if (const auto bound = run.options.steady)
     given.push_back(stop_when_steady<T>(run.f.size(), slope_within<T>{*bound}));
   for (const event& each : given) {
     watched added{std::dynamic_pointer_cast<const watcher<T>>(each.watcher)};
@@ -136,7 +136,7 @@ double event_set<T>::first_in(const time_grid& step) {
   is_steady_ = false;
   for (std::size_t e = 0; e < seen.size(); ++e) {
     if (seen[e].not_a_number != 0) {
-      run_.fail(failure::not_finite,
+      run_.fail(ending::not_finite,
                 text("the function of event ", e, " is not a number after the step that starts"),
                 "Check that function");
     }
@@ -218,7 +218,7 @@ bool event_set<T>::act(step_driver& driver) {
   }
   if (!vector_norms<T>::all_finite(run_.f.context(), run_.current())) {
     throw solve_error(
-        failure::not_finite, driver.t,
+        ending::not_finite, driver.t,
         text("an event's action at t = ", driver.t, " left a value that is not finite"));
   }
   return true;

@@ -9,7 +9,7 @@
 namespace rhodes::detail {
 
 inline bool watches_steps(const solve_options& options) {
-  return !options.events.empty() || options.steady_slope.has_value();
+  return !options.events.empty() || options.steady.has_value();
 }
 
 /// The host's side of a solve's events and criteria.

@@ -138,7 +138,7 @@ fit_result fit_view(rhs<T>& model, view<T> x, const fit_options& options) {
   }
   if (result.best >= 0) return result;
   throw solve_error(
-      failure::not_finite, 0,
+      ending::not_finite, 0,
       text("the covariance is not positive definite, or not finite, at any start. Add "
            "noise to it or start with more",
            number_format<T>::single ? ", or use double" : ""));

@@ -7,6 +7,7 @@
 
 namespace rhodes {
 
+/// When `fit` stops.
 struct fit_options {
   /// A member has converged when no component of f exceeds this: by default 1e-4, or 1e-2 in float.
   std::optional<double> tolerance{};
@@ -14,6 +15,7 @@ struct fit_options {
   index_t max_steps = 1000;
 };
 
+/// How one member of a fit ended.
 enum class fit_status {
   converged,
   stalled,  ///< Steps gain nothing, for rounding or because all beyond is indefinite.
@@ -21,8 +23,10 @@ enum class fit_status {
   bad_start,  ///< The model cannot be evaluated there.
 };
 
+/// In words.
 [[nodiscard]] std::string_view name_of(fit_status which);
 
+/// What became of one start.
 struct fitted_member {
   fit_status status = fit_status::too_many_steps;
   double height = 0;  ///< The log likelihood plus the log prior, but for a constant of the prior.
@@ -30,6 +34,7 @@ struct fitted_member {
   index_t rejections = 0;
 };
 
+/// What `fit` gives. The hyperparameters themselves are in the state.
 struct fit_result {
   std::vector<fitted_member> members;  ///< Of all ranks.
   index_t best = 0;                    ///< The highest.

@@ -94,7 +94,7 @@ class fixed_loop {
     if (overwrites_start_) fail_without_state();
     if (count == 1) fail();
     if (run_.f.forced != nullptr && !run_.f.forced->can_repeat()) {
-      run_.fail(failure::not_finite,
+      run_.fail(ending::not_finite,
                 text("the state stopped being finite in the ", count, " steps that start"),
                 "Try a smaller dt, and check the equations");
     }
@@ -141,7 +141,7 @@ class fixed_loop {
   }
 
   [[noreturn]] void fail_without_state() const {
-    throw solve_error(failure::not_finite, run_.time(),
+    throw solve_error(ending::not_finite, run_.time(),
                       text("the state stopped being finite after t = ", run_.time(),
                            ", and the low-storage method keeps no good one. Try a smaller dt"));
   }

@@ -56,7 +56,7 @@ void member_batch<T>::run(batch_task<T> task) {
           .first_step = abs(options_.dt.value_or(0)),
           .leg = {},
           .allowed = allowed_,
-          .steady_slope = options_.steady_slope.value_or(-1),
+          .steady_slope = options_.steady.value_or(-1),
           .most_attempts = static_cast<int>(std::clamp<index_t>(
               nanoseconds_per_launch / waves / plan_.attempt_work, 1, most_attempts_per_launch)),
           .event_memory = event_memory_.data(),

@@ -218,7 +218,7 @@ class odeint_adaptive final : public adaptive_stepper<T> {
     double size = end - t;
     for (int attempts = 0; t < end; ++attempts) {
       if (attempts == 10000) {
-        throw solve_error(failure::too_many_steps, system.step.origin,
+        throw solve_error(ending::too_many_steps, system.step.origin,
                           text("the save at t = ", system.step.end, " could not be reached"));
       }
       const bool last = size >= end - t;

@@ -4,7 +4,7 @@
 #include <rhodes/core/context.hpp>
 #include <rhodes/integrators/checkpoint.hpp>
 #include <rhodes/integrators/past.hpp>
-#include <rhodes/methods/ending.hpp>
+#include <rhodes/methods/events.hpp>
 #include <rhodes/methods/method.hpp>
 
 #include <cstdint>
@@ -31,6 +31,7 @@ enum class path {
   resident,   ///< Many steps per launch, with the state on the chip.
 };
 
+/// The name on the command line.
 [[nodiscard]] std::string_view name_of(path which);
 /// Such as "too many steps".
 [[nodiscard]] std::string_view name_of(ending how);
@@ -44,12 +45,14 @@ struct event {
   std::shared_ptr<const detail::any_watcher> watcher;
 };
 
+/// What `on_progress` is told.
 struct progress {
   double time = 0;      ///< In a sweep, a time that the members in hand have passed.
   double fraction = 0;  ///< Of the whole call.
   index_t steps = 0;    ///< Accepted so far; 0 in a sweep.
 };
 
+/// How to solve; docs/solving.md has them as a table.
 struct solve_options {
   rhodes::method method = method::dopri5;
   /// Takes the place of `method`.
@@ -86,7 +89,7 @@ struct solve_options {
   std::vector<double> stop_at{};
   std::vector<event> events{};
   /// Ends the solve after a step at whose end no value of f is larger than this.
-  std::optional<double> steady_slope{};
+  std::optional<double> steady{};
   /// Whether the result lists the events.
   bool log_events = true;
   /// Forcing a path that cannot apply throws `input_error`, with the reason.
@@ -105,6 +108,7 @@ struct solve_options {
   std::optional<checkpoint> resume{};
 };
 
+/// How a solve went.
 struct solve_statistics {
   index_t steps = 0;  ///< Accepted ones.
   index_t rejections = 0;
@@ -116,6 +120,7 @@ struct solve_statistics {
   std::vector<event_record> events{};
 };
 
+/// What `solve` and `observe` give. The final state is in the caller's own.
 template <real T>
 struct solve_result : solve_statistics {
   /// The saves, if some were asked for and no observer took them.

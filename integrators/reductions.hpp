@@ -38,12 +38,14 @@ observable<T> reduction(const std::string& name, index_t count, const Term& term
 
 inline namespace RHODES_COMPILER {
 
-template <real T, class Term>
+/// The sum of the terms.
+template <real T = double, class Term>
 observable<T> sum_over(const std::string& name, index_t count, const Term& term) {
   return detail::reduction<T, detail::sum_of>(name, count, term, 0);
 }
 
-template <real T, class Term>
+/// Their sum over `count`.
+template <real T = double, class Term>
 observable<T> mean_over(const std::string& name, index_t count, const Term& term) {
   observable<T> made = sum_over<T>(name, count, term);
   made.measure = [count, total = made.measure](const snapshot<T>& saved) {
@@ -53,12 +55,14 @@ observable<T> mean_over(const std::string& name, index_t count, const Term& term
   return made;
 }
 
-template <real T, class Term>
+/// The largest term.
+template <real T = double, class Term>
 observable<T> max_over(const std::string& name, index_t count, const Term& term) {
   return detail::reduction<T, detail::largest_of>(name, count, term, -detail::infinity);
 }
 
-template <real T, class Term>
+/// The smallest term.
+template <real T = double, class Term>
 observable<T> min_over(const std::string& name, index_t count, const Term& term) {
   return detail::reduction<T, detail::largest_of>(name, count, term, -detail::infinity, -1);
 }

@@ -32,7 +32,7 @@ class rkc_stepper final : public embedded_stepper<T> {
     if (!std::exchange(knows_slope_, true)) f_.evaluate(from, first_slope_.values(), step.origin);
     const double reach = abs(step.dt) * radius_;
     if (!(reach <= chebyshev_reach(most_stages_ever))) {
-      throw solve_error(failure::unstable, step.origin,
+      throw solve_error(ending::unstable, step.origin,
                         text("a step of ", abs(step.dt), " at t = ", step.origin,
                              " would need more than ", most_stages_ever, " stages of rkc"));
     }

@@ -18,9 +18,8 @@ void check_common(const solve_options& options) {
   }
   for (const double stop : options.stop_at)
     require(is_finite(stop), "the time to stop at is ", stop, ", which is not finite");
-  const double steady = options.steady_slope.value_or(0);
-  require(steady >= 0 && is_finite(steady), "steady_slope must be finite and not negative, not ",
-          steady);
+  const double steady = options.steady.value_or(0);
+  require(steady >= 0 && is_finite(steady), "steady must be finite and not negative, not ", steady);
 }
 
 template <real T>

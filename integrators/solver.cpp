@@ -195,7 +195,7 @@ void solver<T>::hand_over(const saved_window<T>& window, std::span<const double>
   for (index_t slot = 0; slot < made; ++slot) {
     const view<const T> saved = all.part(slot * window.size, window.size);
     if (!is_sound && !vector_norms<T>::all_finite(ctx, saved)) {
-      run_.fail(failure::not_finite,
+      run_.fail(ending::not_finite,
                 text("the save for t = ", times[slot], " is not finite, so the solve stopped"),
                 "Try tighter tolerances or a max_step");
     }

@@ -71,7 +71,7 @@ class stability_check {
     const double reach = mode.value ? stable_reach(used_, *mode.value * dt_) : real_limit_;
     const double safe = 0.85 * std::min(reach / mode.rate, real_limit_ / fastest_rate);
     throw solve_error(
-        failure::unstable, run_.time(),
+        ending::unstable, run_.time(),
         text("the step dt = ", abs(dt_), " is past the stability limit at t = ", run_.time(),
              ", where the solve stopped; its error grows in every step. ",
              reach < 0.1 ? text("With ", used_.name,

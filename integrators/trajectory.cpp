@@ -129,7 +129,7 @@ void trajectory<T>::save_early_end() {
 }
 
 template <real T>
-void trajectory<T>::fail(failure cause, const std::string& what, const std::string& remedy) const {
+void trajectory<T>::fail(ending cause, const std::string& what, const std::string& remedy) const {
   throw solve_error(cause, time(),
                     text(what, " at t = ", time(), ", where the last good state is. ", remedy));
 }

@@ -72,7 +72,7 @@ class trajectory {
   void save_current();
   /// The save at the end, if that has come early.
   void save_early_end();
-  [[noreturn]] void fail(failure cause, const std::string& what, const std::string& remedy) const;
+  [[noreturn]] void fail(ending cause, const std::string& what, const std::string& remedy) const;
   /// Puts f of the current state in `next()`.
   const T* slope();
   /// `warn_if_unresolved`, once. It may overwrite `next()`.

@@ -44,7 +44,7 @@ class encoder {
   }
 
   template <real T>
-  void put_in_pieces(const checkpoint::stored& values) {
+  void put_in_pieces(const detail::stored_entry& values) {
     put(values.size());
     std::vector<T> piece;
     for (index_t first = 0; first < values.size(); first += std::ssize(piece)) {
@@ -188,7 +188,7 @@ class decoder {
   }
 
   template <real T>
-  std::shared_ptr<const checkpoint::stored> left_in_file() {
+  std::shared_ptr<const detail::stored_entry> left_in_file() {
     constexpr std::uint64_t piece_items = piece_bytes / sizeof(T);
     const std::uint64_t count = number();
     array_in_file array{file_, offset_, sizeof(T), count * sizeof(T), {sum_}};
@@ -197,7 +197,7 @@ class decoder {
       array.sums.push_back(sum_);
     }
     auto entry =
-        std::make_shared<const checkpoint::stored>(std::vector<T>(), count, std::move(array));
+        std::make_shared<const detail::stored_entry>(std::vector<T>(), count, std::move(array));
     if (count <= piece_items) static_cast<void>(entry->whole());
     return entry;
   }

@@ -34,6 +34,7 @@ struct heat_map {
   bool is_to_scale = false;
 };
 
+/// One pair of axes, with curves or a heat map.
 struct panel {
   std::string x_label;
   std::string y_label;
@@ -42,6 +43,7 @@ struct panel {
   bool logarithmic_x = false;
 };
 
+/// Panels under one title.
 struct figure {
   std::string title;
   std::vector<panel> panels{};

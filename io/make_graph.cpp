@@ -134,7 +134,7 @@ graph make_graph(const std::string& specification, const graph_file_options& opt
   if (colon == std::string::npos) return read_graph(specification, options);
   for (const auto& [form, make] : generators) {
     if (!form.starts_with(specification.substr(0, colon + 1))) continue;
-    require(options.columns.empty() && options.way != direction::directed,
+    require(options.columns.empty() && options.direction != direction::directed,
             "a generated graph is undirected and has no columns");
     return make(arguments(specification, form, seed));
   }

@@ -42,7 +42,7 @@ std::vector<index_t> nodes_of_named_rows(const graph& matrix, const graph& topol
 std::vector<double> at_listed_edges(const graph& listed, const graph& topology) {
   const std::vector<index_t> nodes = nodes_by_name(listed, topology);
   const auto ends = [&](index_t source, index_t target) {
-    const bool turns = topology.way() != direction::directed && target < source;
+    const bool turns = topology.direction() != direction::directed && target < source;
     return turns ? std::pair(target, source) : std::pair(source, target);
   };
   std::multimap<std::pair<index_t, index_t>, double> rows;
@@ -119,7 +119,7 @@ class delay_reader {
         options_.part.empty() || !std::filesystem::is_regular_file(path_, absent))
       return {};
     try {
-      graph listed = read_graph(path_, {.way = direction::directed,
+      graph listed = read_graph(path_, {.direction = direction::directed,
                                         .columns = options_.ends,
                                         .form = graph_form::edges,
                                         .weight = options_.part,

@@ -9,6 +9,7 @@
 
 namespace rhodes {
 
+/// What `read_delays` need not guess.
 struct delay_file_options {
   /// The one column or array to take.
   std::string part{};

@@ -96,7 +96,7 @@ bool lists_edges_both_ways(const graph& topology) {
 graph read_graph(const std::filesystem::path& path, const graph_file_options& options) {
   detail::byte_source source(path, options.on_note);
   graph read = read_by_content(source, options);
-  if (read.way() != direction::directed && lists_edges_both_ways(read)) {
+  if (read.direction() != direction::directed && lists_edges_both_ways(read)) {
     source.note(
         "it lists edges both ways and is read as undirected, so those act twice; "
         "--directed takes them as listed");

@@ -13,9 +13,10 @@ namespace rhodes {
 /// What a table of numbers holds.
 enum class graph_form { automatic, edges, matrix };
 
+/// What `read_graph` need not guess.
 struct graph_file_options {
   /// Overrides what the file says. An edge list that says nothing is directed.
-  std::optional<direction> way{};
+  std::optional<rhodes::direction> direction{};
   /// An edge list's source, target and (optional) weight, as header names or as numbers from 1.
   std::vector<std::string> columns{};
   graph_form form = graph_form::automatic;

@@ -18,6 +18,7 @@ struct data_table {
   [[nodiscard]] index_t rows() const { return columns == 0 ? 0 : std::ssize(values) / columns; }
 };
 
+/// What `read_table` need not guess.
 struct table_options {
   /// The columns to take, by name or by number from 1. By default, all but an index with no name.
   std::vector<std::string> columns{};

@@ -8,6 +8,7 @@
 
 namespace rhodes {
 
+/// What `read_values` is to look for.
 struct value_options {
   /// What the values are of: a parameter, or one field after another. Of several columns or arrays,
   /// those with these names are taken.

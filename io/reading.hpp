@@ -6,6 +6,7 @@
 
 namespace rhodes {
 
+/// Of the numbers in a text. `automatic` refuses a file that leaves it in doubt.
 enum class decimal_mark { automatic, point, comma };
 
 /// Is told of each choice that a file left open, and of anything that was passed over. Without it

@@ -85,7 +85,7 @@ result_layout layout_of_result(const rhs<T>& model, time_span span, const solve_
                   " to ", span.end, " is not finite");
   result_layout made{.single_precision = std::is_same_v<T, float>,
                      .rows = detail::save_schedule(span, options, true).count(),
-                     .may_end_early = options.steady_slope || !options.events.empty()};
+                     .may_end_early = options.steady || !options.events.empty()};
   if (const auto* on_grid = dynamic_cast<const stencil<T>*>(&model))
     made.axes = axes_of(on_grid->grid());
   else if (topology != nullptr)

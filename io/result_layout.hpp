@@ -23,6 +23,7 @@ struct result_axis {
   }
 };
 
+/// A named part of each row.
 struct result_variable {
   std::string name;
   std::vector<std::string> axes{};  ///< The last is fastest. With none it is one number.
@@ -33,6 +34,7 @@ struct result_array : result_variable {
   std::vector<double> values{};
 };
 
+/// All that a `result_writer` needs before the first row.
 struct result_layout {
   /// The columns before the variables: one or two.
   std::vector<std::string> leading{"t"};

@@ -7,6 +7,7 @@
 
 namespace rhodes {
 
+/// The formats of docs/results.md.
 enum class result_kind { csv, npy, hdf5 };
 
 /// By the name's ending; "-", which is standard output, and a name with none are CSV. Throws

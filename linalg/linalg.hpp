@@ -11,9 +11,11 @@
 
 namespace rhodes::linalg {
 
+/// A batch that is only read. It takes no part in deducing T.
 template <class T>
 using input = std::type_identity_t<batch<const T>>;
 
+/// Of the functions that factor a positive definite K.
 struct cholesky_options {
   /// If positive, a member that is not positive definite is tried again with this on its diagonal,
   /// then with ten times as much, and so on, `retries` times at most.
@@ -24,6 +26,7 @@ struct cholesky_options {
   view<double> added{};
 };
 
+/// Which half of a matrix is read, with its diagonal.
 enum class triangle { lower, upper };
 
 /// K = L L', from the lower triangle of K. L gets zeros above its diagonal.

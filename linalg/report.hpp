@@ -15,6 +15,7 @@ namespace rhodes::linalg {
 /// In words, such as "not positive definite".
 [[nodiscard]] std::string_view name_of(status which);
 
+/// One member of a batch, and why it failed.
 struct failed_member {
   index_t member = 0;  ///< From 0.
   status cause = status::ok;

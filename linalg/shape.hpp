@@ -8,8 +8,10 @@
 
 namespace rhodes::linalg {
 
+/// Whether the values of a row, or of a column, lie side by side.
 enum class order { row_major, column_major };
 
+/// How matrices lie in memory. All distances are in values.
 struct shape {
   index_t count = 1;
   index_t rows = 0;

@@ -2,7 +2,7 @@
 // resident kernels all run this.
 #pragma once
 
-#include <rhodes/methods/ending.hpp>
+#include <rhodes/methods/events.hpp>
 #include <rhodes/methods/step_control.hpp>
 #include <rhodes/methods/time.hpp>
 

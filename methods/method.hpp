@@ -42,6 +42,7 @@ struct butcher_tableau {
   std::vector<double> embedded{};
 };
 
+/// Each value of `method`, once.
 [[nodiscard]] std::span<const method> all_methods();
 /// The name on the command line, such as "cash-karp".
 [[nodiscard]] std::string_view name_of(method which);

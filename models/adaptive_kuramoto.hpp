@@ -1,6 +1,6 @@
 #pragma once
 
-#include <rhodes/models/built_in.hpp>
+#include <rhodes/models/built_in_network.hpp>
 
 namespace rhodes::models {
 
@@ -42,6 +42,6 @@ struct adaptive_kuramoto_equations {
 };
 
 template <real T = double>
-using adaptive_kuramoto = built_in<adaptive_kuramoto_equations, T>;
+using adaptive_kuramoto = built_in_network<adaptive_kuramoto_equations, T>;
 
 }  // namespace rhodes::models

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <rhodes/models/built_in.hpp>
+#include <rhodes/models/built_in_network.hpp>
 
 namespace rhodes::models {
 
@@ -29,6 +29,6 @@ struct consensus_equations {
 };
 
 template <real T = double>
-using consensus = built_in<consensus_equations, T>;
+using consensus = built_in_network<consensus_equations, T>;
 
 }  // namespace rhodes::models

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <rhodes/models/built_in.hpp>
+#include <rhodes/models/built_in_network.hpp>
 
 namespace rhodes::models {
 
@@ -39,6 +39,6 @@ struct diffusion_equations {
 };
 
 template <real T = double>
-using diffusion = built_in<diffusion_equations, T>;
+using diffusion = built_in_network<diffusion_equations, T>;
 
 }  // namespace rhodes::models

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <rhodes/models/built_in.hpp>
+#include <rhodes/models/built_in_network.hpp>
 
 namespace rhodes::models {
 
@@ -48,6 +48,6 @@ struct fitzhugh_nagumo_equations {
 };
 
 template <real T = double>
-using fitzhugh_nagumo = built_in<fitzhugh_nagumo_equations, T>;
+using fitzhugh_nagumo = built_in_network<fitzhugh_nagumo_equations, T>;
 
 }  // namespace rhodes::models

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <rhodes/models/built_in.hpp>
+#include <rhodes/models/built_in_network.hpp>
 
 namespace rhodes::models {
 
@@ -45,6 +45,6 @@ struct kuramoto_equations {
 };
 
 template <real T = double>
-using kuramoto = built_in<kuramoto_equations, T>;
+using kuramoto = built_in_network<kuramoto_equations, T>;
 
 }  // namespace rhodes::models

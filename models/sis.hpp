@@ -1,6 +1,6 @@
 #pragma once
 
-#include <rhodes/models/built_in.hpp>
+#include <rhodes/models/built_in_network.hpp>
 
 namespace rhodes::models {
 
@@ -39,6 +39,6 @@ struct sis_equations {
 };
 
 template <real T = double>
-using sis = built_in<sis_equations, T>;
+using sis = built_in_network<sis_equations, T>;
 
 }  // namespace rhodes::models

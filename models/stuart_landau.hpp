@@ -1,6 +1,6 @@
 #pragma once
 
-#include <rhodes/models/built_in.hpp>
+#include <rhodes/models/built_in_network.hpp>
 
 namespace rhodes::models {
 
@@ -43,6 +43,6 @@ struct stuart_landau_equations {
 };
 
 template <real T = double>
-using stuart_landau = built_in<stuart_landau_equations, T>;
+using stuart_landau = built_in_network<stuart_landau_equations, T>;
 
 }  // namespace rhodes::models

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <rhodes/models/built_in.hpp>
+#include <rhodes/models/built_in_network.hpp>
 
 namespace rhodes::models {
 
@@ -44,6 +44,6 @@ struct swing_equations {
 };
 
 template <real T = double>
-using swing = built_in<swing_equations, T>;
+using swing = built_in_network<swing_equations, T>;
 
 }  // namespace rhodes::models

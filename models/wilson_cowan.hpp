@@ -1,6 +1,6 @@
 #pragma once
 
-#include <rhodes/models/built_in.hpp>
+#include <rhodes/models/built_in_network.hpp>
 
 namespace rhodes::models {
 
@@ -73,6 +73,6 @@ struct wilson_cowan_equations {
 };
 
 template <real T = double>
-using wilson_cowan = built_in<wilson_cowan_equations, T>;
+using wilson_cowan = built_in_network<wilson_cowan_equations, T>;
 
 }  // namespace rhodes::models

@@ -117,7 +117,8 @@ class mpi_messenger final : public messenger {
       thrown = std::current_exception();
     }
     std::string message;
-    if (!agreed_) settle(thrown ? outcome::of(thrown, message) : outcome(), message);
+    const outcome own = thrown ? outcome::of(thrown, message) : outcome();
+    if (!agreed_) settle(own, message);
     if (!thrown) thrown = agreed_;
     // The rank that failed may have been in an outer call, which then has been settled too.
     if (depth_-- == settled_depth_) agreed_ = nullptr;

@@ -12,7 +12,7 @@ struct outcome {
   enum class form { sound, left, other, input, split, device, memory, solve };
 
   form kind = form::sound;
-  failure cause = failure::not_finite;
+  ending cause = ending::not_finite;
   double time = 0;
 
   /// Sets `message` too.

@@ -29,7 +29,7 @@ graph from_edges(index_t nodes, const numbers& sources, const numbers& targets,
 graph from_words(const std::string& words, std::optional<bool> directed, const std::string& weight,
                  std::uint64_t seed, bool normalise) {
   graph_file_options options{.weight = weight, .on_note = keep_note};
-  if (directed) options.way = direction_of(*directed);
+  if (directed) options.direction = direction_of(*directed);
   return released([&] { return normalised_if(normalise, make_graph(words, options, seed)); });
 }
 
@@ -57,8 +57,9 @@ void bind_graphs(nb::module_& module) {
       .def_static("from_words", from_words, arg(), arg().none(), arg(), arg(), arg())
       .def_prop_ro("nodes", &graph::nodes)
       .def_prop_ro("count", &graph::edges)
-      .def_prop_ro("directed",
-                   [](const graph& topology) { return topology.way() == direction::directed; })
+      .def_prop_ro(
+          "directed",
+          [](const graph& topology) { return topology.direction() == direction::directed; })
       .def_prop_ro("names", &graph::node_names)
       .def_prop_ro("ids", &graph::node_ids)
       .def("edges", edges_of)

@@ -86,7 +86,7 @@ void bind_options(nb::module_& module) {
       .def_rw("min_step", &solve_options::min_step)
       .def_rw("max_step", &solve_options::max_step)
       .def_rw("max_steps", &solve_options::max_steps)
-      .def_rw("steady", &solve_options::steady_slope)
+      .def_rw("steady", &solve_options::steady)
       .def("set_rtols", list(&solve_options::rtols))
       .def("set_atols", list(&solve_options::atols))
       .def("set_noises", list(&solve_options::noise_by_field))

@@ -17,8 +17,10 @@
 
 namespace rhodes {
 
+/// What a parameter may have a value for each of.
 enum class parameter_kind { number, per_node, per_edge, per_cell };
 
+/// One parameter, as it is now.
 struct parameter_info {
   std::string name;
   parameter_kind kind = parameter_kind::number;

@@ -90,7 +90,7 @@ void rhs<T>::check(view<const T> values, const char* what) const {
 
 template <real T>
 void rhs<T>::check(view<const T> x, view<T> dxdt) const {
-  detail::require_unforced(*this, "Odeint");
+  detail::require_unforced(*this, "a call outside a solve, as by Odeint,");
   check(x, "x");
   check(dxdt, "dxdt");
   detail::require(!detail::overlap<T>(x, dxdt),

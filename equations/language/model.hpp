@@ -4,7 +4,7 @@
 #include <rhodes/equations/family.hpp>
 #include <rhodes/equations/language/phrase.hpp>
 #include <rhodes/equations/language/terms.hpp>
-#include <rhodes/methods/ending.hpp>
+#include <rhodes/methods/events.hpp>
 #include <rhodes/rhs/stencil/boundaries.hpp>
 #include <rhodes/rhs/stencil/passes.hpp>
 

@@ -44,7 +44,7 @@ void ledger::require_count(const std::string& name, index_t found, index_t neede
 
 template <real T>
 std::vector<T> ledger::take(const std::string& name, index_t count) const {
-  const checkpoint::stored& entry = from_->find<std::vector<T>>(prefix_ + name);
+  const stored_entry& entry = from_->find<std::vector<T>>(prefix_ + name);
   require_count(name, entry.size(), own_ != nullptr ? own_->whole() : count);
   if (own_ == nullptr) return std::get<std::vector<T>>(entry.whole());
   if (own_->is_listed()) return own_->pick<T>(std::get<std::vector<T>>(entry.whole()));

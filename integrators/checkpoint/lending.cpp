@@ -10,7 +10,7 @@ bool lending::desk::answer(const request& own, void* to) {
 }
 
 template <real T>
-std::shared_ptr<const checkpoint::stored> lending::lend(std::vector<T> part, const numbering& own) {
+std::shared_ptr<const stored_entry> lending::lend(std::vector<T> part, const numbering& own) {
   const auto array = static_cast<int>(desk_->arrays.size());
   desk_->arrays.emplace_back(
       [part = std::move(part), own, ranks = desk_->ranks](const request& asked, void* to) {
@@ -19,7 +19,7 @@ std::shared_ptr<const checkpoint::stored> lending::lend(std::vector<T> part, con
                                                part.begin() + own.places_before(asked.end)));
         std::ranges::copy(piece, static_cast<T*>(to));
       });
-  auto entry = std::make_shared<const checkpoint::stored>(
+  auto entry = std::make_shared<const stored_entry>(
       std::vector<T>(), own.whole(),
       [array, own, lender = std::weak_ptr(desk_)](index_t first, index_t count, void* to) {
         const std::shared_ptr<desk> open = lender.lock();
@@ -56,9 +56,7 @@ void lending::close() {
   if (!lent_.empty()) desk_->answer({}, nullptr);
 }
 
-template std::shared_ptr<const checkpoint::stored> lending::lend(std::vector<float>,
-                                                                 const numbering&);
-template std::shared_ptr<const checkpoint::stored> lending::lend(std::vector<double>,
-                                                                 const numbering&);
+template std::shared_ptr<const stored_entry> lending::lend(std::vector<float>, const numbering&);
+template std::shared_ptr<const stored_entry> lending::lend(std::vector<double>, const numbering&);
 
 }  // namespace rhodes::detail

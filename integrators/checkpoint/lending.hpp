@@ -14,8 +14,7 @@ class lending {
 
   /// The entry of which this rank has `part`.
   template <real T>
-  [[nodiscard]] std::shared_ptr<const checkpoint::stored> lend(std::vector<T> part,
-                                                               const numbering& own);
+  [[nodiscard]] std::shared_ptr<const stored_entry> lend(std::vector<T> part, const numbering& own);
 
   /// Runs `use` on rank 0. What it has kept a copy of is then brought there whole.
   void serve(checkpoint made, const std::function<void(checkpoint&)>& use);
@@ -40,7 +39,7 @@ class lending {
   void close();
 
   std::shared_ptr<desk> desk_;
-  std::vector<std::weak_ptr<const checkpoint::stored>> lent_;
+  std::vector<std::weak_ptr<const stored_entry>> lent_;
 };
 
 }  // namespace rhodes::detail

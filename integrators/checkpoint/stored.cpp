@@ -1,23 +1,25 @@
-#include <rhodes/integrators/checkpoint.hpp>
+#include <rhodes/integrators/checkpoint/stored.hpp>
+
+#include <rhodes/core/errors.hpp>
 
 #include <algorithm>
 
-namespace rhodes {
+namespace rhodes::detail {
 
-checkpoint::stored::stored(entry values)
+stored_entry::stored_entry(entry_values values)
     : values_(std::move(values)),
       kind_(values_.index()),
       size_(std::visit([](const auto& list) { return std::ssize(list); }, values_)) {}
 
-checkpoint::stored::stored(entry blank, index_t size, reader read)
+stored_entry::stored_entry(entry_values blank, index_t size, reader read)
     : values_(std::move(blank)), read_(std::move(read)), kind_(values_.index()), size_(size) {}
 
-bool checkpoint::stored::is_in_memory() const {
+bool stored_entry::is_in_memory() const {
   const std::scoped_lock lock(mutex_);
   return !read_;
 }
 
-const checkpoint::entry& checkpoint::stored::whole() const {
+const entry_values& stored_entry::whole() const {
   const std::scoped_lock lock(mutex_);
   if (!read_) return values_;
   std::visit(
@@ -30,10 +32,9 @@ const checkpoint::entry& checkpoint::stored::whole() const {
   return values_;
 }
 
-void checkpoint::stored::read_bytes(std::size_t kind, index_t first, index_t count,
-                                    void* to) const {
-  detail::require(kind == kind_ && first >= 0 && count >= 0 && count <= size_ - first,
-                  "the checkpoint's entry is of another kind or length");
+void stored_entry::read_bytes(std::size_t kind, index_t first, index_t count, void* to) const {
+  require(kind == kind_ && first >= 0 && count >= 0 && count <= size_ - first,
+          "the checkpoint's entry is of another kind or length");
   const std::scoped_lock lock(mutex_);
   if (read_) return read_(first, count, to);
   std::visit(
@@ -43,4 +44,4 @@ void checkpoint::stored::read_bytes(std::size_t kind, index_t first, index_t cou
       values_);
 }
 
-}  // namespace rhodes
+}  // namespace rhodes::detail

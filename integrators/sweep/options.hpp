@@ -13,6 +13,7 @@ struct sweep_save {
   std::span<const T> states;  ///< Member after member; NaN for one that had ended.
 };
 
+/// What a sweep keeps, and how its members are shared out.
 template <real T>
 struct sweep_options {
   /// Each is taken at the save times, or at the start and the end if there are none.

@@ -15,14 +15,6 @@ class host_saves;
 template <real T>
 class shared_sweep;
 
-// The two lists have the failures in the same order.
-inline ending ending_of(failure cause) {
-  return static_cast<ending>(static_cast<int>(ending::not_finite) + static_cast<int>(cause));
-}
-inline failure failure_of(ending how) {
-  return static_cast<failure>(static_cast<int>(how) - static_cast<int>(ending::not_finite));
-}
-
 /// A value, or several, for each member. The last chunk's stay where they were made until asked
 /// for.
 template <class X>
@@ -59,6 +51,7 @@ class gathered {
 
 }  // namespace detail
 
+/// How one member of a sweep went.
 struct member_report {
   rhodes::ending ending = ending::reached;
   double time = 0;  ///< Of its final state.

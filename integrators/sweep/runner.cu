@@ -248,7 +248,7 @@ class sweep_runner {
                saves_.due_by(span_.end) ? observe : observer<T>(), counts, keeper_.get(),
                next_member());
     } catch (const solve_error& failed) {
-      counts.ending = ending_of(failed.cause());
+      counts.ending = failed.cause();
       result_.messages_[result_.size_] = failed.what();
       ++result_.failures_;
     }

@@ -15,6 +15,7 @@ struct member_summary {
   index_t samples = 0;
 };
 
+/// A quantity to summarise. `summary_of`, `running` and <rhodes/models/summaries.hpp> make them.
 template <real T>
 struct summary {
   std::string name;

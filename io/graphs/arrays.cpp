@@ -171,7 +171,7 @@ bool holds_matrix(const array_data& array, const std::string& name) {
 
 graph read_graph_arrays(array_file& arrays, const byte_source& source,
                         const graph_file_options& options) {
-  const direction way = options.way.value_or(direction::directed);
+  const direction way = options.direction.value_or(direction::directed);
   const std::vector<std::string> names = arrays.names();
   if (options.array.empty() && std::ranges::count(names, "format") > 0)
     return sparse_reader(arrays, source.name()).read(way);

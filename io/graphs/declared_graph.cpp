@@ -62,15 +62,15 @@ graph declared_graph::finish(const text_file& file, const graph_file_options& op
       return found->second;
     };
     edges.add_edge(name_of(each.source), name_of(each.target));
-    if (any_directed && !each.is_directed && !options.way && each.source != each.target)
+    if (any_directed && !each.is_directed && !options.direction && each.source != each.target)
       edges.add_edge(name_of(each.target), name_of(each.source));
     weights.resize(edges.edges(), each.weight.value_or(1));
   }
   note_weights(*this, file, options);
-  graph read =
-      edges.finish(std::move(weights),
-                   options.way.value_or(any_directed ? direction::directed : direction::undirected),
-                   [](const std::string& /*note*/) {});
+  graph read = edges.finish(
+      std::move(weights),
+      options.direction.value_or(any_directed ? direction::directed : direction::undirected),
+      [](const std::string& /*note*/) {});
   require(read.nodes() == std::ssize(nodes), file.name(),
           " declares nodes whose ids have the same value, such as 1 and 01");
   return read;

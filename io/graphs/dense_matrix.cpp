@@ -185,7 +185,7 @@ std::optional<graph> read_dense_matrix(text_file& file, const table_sample& samp
   const std::optional<matrix_layout> found = layout_of(sample.rows);
   require(found || !is_forced, file.name(), " holds no row of a matrix");
   if (!found || (!is_forced && !is_matrix(file, *found))) return {};
-  return matrix_reader(file, *found).read(options.way.value_or(direction::directed));
+  return matrix_reader(file, *found).read(options.direction.value_or(direction::directed));
 }
 
 }  // namespace rhodes::detail

@@ -30,7 +30,7 @@ class edge_list_reader {
     const bool undirected = typed_undirected_.value_or(sample_.undirected);
     graph read = edges_.finish(
         std::move(weights_),
-        options_.way.value_or(undirected ? direction::undirected : direction::directed),
+        options_.direction.value_or(undirected ? direction::undirected : direction::directed),
         [this](const std::string& note) { file_.note(note); });
     if (sample_.nodes.value_or(read.nodes()) != read.nodes()) {
       file_.note("it declares ", sample_.nodes.value_or(0), " nodes, but the graph has the ",
@@ -101,7 +101,7 @@ class edge_list_reader {
     } else if (sample_.has_attributes) {
       weights_.push_back(weight_in(attributes));
     }
-    if (columns_.type && !options_.way) read_type(lower_case(fields_[*columns_.type]));
+    if (columns_.type && !options_.direction) read_type(lower_case(fields_[*columns_.type]));
   }
 
   // As in {'weight': 2.5} or {'weight': np.float64(2.5)}.

@@ -27,7 +27,7 @@ class matrix_market_reader {
   }
 
   graph read(const graph_file_options& options) {
-    if (options.way == direction::directed && way_ != direction::directed) {
+    if (options.direction == direction::directed && way_ != direction::directed) {
       file_.note("it stores one triangle of its matrix; read as directed, the other is left out");
     }
     if (!next_row(dense_ ? 2 : 3)) file_.refuse("the file ends before its size line");
@@ -41,7 +41,7 @@ class matrix_market_reader {
       read_coordinates(whole(2, "the number of entries", 0, graph::most_items));
     if (next_row(0)) file_.refuse("there are more entries than the size line promises");
 
-    graph read = entries_.finish(nodes_, options.way.value_or(way_));
+    graph read = entries_.finish(nodes_, options.direction.value_or(way_));
     std::vector<index_t> ids(nodes_);
     std::iota(ids.begin(), ids.end(), 1);
     read.name_nodes(std::move(ids));

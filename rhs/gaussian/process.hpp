@@ -40,6 +40,7 @@ struct gaussian_data {
   }
 };
 
+/// The posterior, with a value for each input.
 struct prediction {
   std::vector<double> mean;
   std::vector<double> variance;           ///< Of the function.

@@ -40,7 +40,8 @@ std::vector<double> detail::delays_at_edges(const graph& topology,
     const auto [source, target, weight] = topology.edge_at(e);
     delays[e] = entry(target, source);
     // NOLINTNEXTLINE(readability-suspicious-call-argument): the way back
-    const double back = topology.way() == direction::directed ? delays[e] : entry(source, target);
+    const double back =
+        topology.direction() == direction::directed ? delays[e] : entry(source, target);
     constexpr double rounding = 1e-6;
     if (std::abs(back - delays[e]) <= rounding * back) continue;
     throw input_error(text("the delay", between(topology, source, target), " is ", delays[e],

@@ -10,6 +10,7 @@
 
 namespace rhodes {
 
+/// All agree to rounding.
 enum class formulation {
   automatic,   ///< Chosen from the model, the graph and the device.
   gather,      ///< A thread for each node.
@@ -26,8 +27,10 @@ inline constexpr std::array all_formulations{
     formulation::gather, formulation::balanced, formulation::blocked,   formulation::cusparse,
     formulation::dense,  formulation::pairwise, formulation::all_to_all};
 
+/// The name on the command line, such as "all-to-all".
 [[nodiscard]] std::string_view name_of(formulation which);
 
+/// How a network is built.
 struct network_options {
   /// Forcing one that cannot apply throws `input_error`, with the reason.
   rhodes::formulation formulation = formulation::automatic;

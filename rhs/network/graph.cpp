@@ -69,7 +69,7 @@ struct matrix {
 
 }  // namespace
 
-graph::graph(index_t nodes, const std::vector<edge>& edges, direction way)
+graph::graph(index_t nodes, const std::vector<edge>& edges, rhodes::direction way)
     : nodes_(nodes), way_(way) {
   check_sizes(std::ssize(edges));
   for (const edge& listed : edges) {
@@ -82,7 +82,7 @@ graph::graph(index_t nodes, const std::vector<edge>& edges, direction way)
 }
 
 graph::graph(index_t nodes, std::vector<int> sources, std::vector<int> targets,
-             std::vector<double> weights, direction way)
+             std::vector<double> weights, rhodes::direction way)
     : nodes_(nodes),
       sources_(std::move(sources)),
       targets_(std::move(targets)),

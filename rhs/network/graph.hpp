@@ -39,10 +39,10 @@ class graph {
   static constexpr index_t most_items = 2'000'000'000;
 
   /// Throws `input_error` for an end that is out of range or a weight that is not finite.
-  graph(index_t nodes, const std::vector<edge>& edges, direction way = direction::directed);
+  graph(index_t nodes, const std::vector<edge>& edges, rhodes::direction way = direction::directed);
   /// The same from columns. With no weights, every weight is 1.
   graph(index_t nodes, std::vector<int> sources, std::vector<int> targets,
-        std::vector<double> weights, direction way = direction::directed);
+        std::vector<double> weights, rhodes::direction way = direction::directed);
 
   [[nodiscard]] index_t nodes() const { return nodes_; }
   /// The listed edges: the size of a `per_edge` array.
@@ -53,7 +53,7 @@ class graph {
   [[nodiscard]] index_t links() const { return links_; }
   /// Throws `input_error` if `number` is out of range.
   [[nodiscard]] edge edge_at(index_t number) const;
-  [[nodiscard]] direction way() const { return way_; }
+  [[nodiscard]] rhodes::direction direction() const { return way_; }
   [[nodiscard]] graph_summary summary() const;
   /// Whether this came from `complete_graph`, and keeps no list.
   [[nodiscard]] bool is_implicit() const { return implicit_; }
@@ -109,7 +109,7 @@ class graph {
   std::vector<int> targets_;
   std::vector<double> weights_;
   double weight_ = 1;  // Of every edge, if `weights_` is empty.
-  direction way_;
+  rhodes::direction way_;
   index_t links_ = 0;
   bool implicit_ = false;
   bool normalised_ = false;

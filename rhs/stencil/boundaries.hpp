@@ -25,16 +25,20 @@ struct condition {
 /// In place of a number: the equations' `boundary_value`, which may depend on position and time.
 inline constexpr std::nullopt_t varying = std::nullopt;
 
+/// The opposite side must be periodic too.
 inline condition periodic() { return {}; }
+/// of_field u + of_slope du/dn = value.
 inline condition robin(double of_field, double of_slope, std::optional<double> value) {
   return {condition::form::linear, of_field, of_slope, value};
 }
+/// u = value.
 inline condition dirichlet(std::optional<double> value = 0) { return robin(1, 0, value); }
 /// `slope` is the derivative out of the domain.
 inline condition neumann(std::optional<double> slope = 0) { return robin(0, 1, slope); }
 /// The equations' `ghost` gives each value past the wall.
 inline condition custom() { return {condition::form::custom}; }
 
+/// A condition, and where it holds.
 struct boundary {
   rhodes::condition condition{};
   /// None means every side of the box, and no obstacle.
@@ -43,6 +47,7 @@ struct boundary {
   std::string field{};
 };
 
+/// The walls and obstacles of a grid.
 struct stencil_options {
   /// A later one overrides an earlier. Left alone, sides are periodic and obstacles `neumann(0)`.
   std::vector<boundary> boundaries{};

@@ -7,6 +7,7 @@
 
 namespace rhodes {
 
+/// One direction of a grid.
 struct axis {
   index_t cells = 0;  ///< 0 if the grid has no such axis.
   double spacing = 1;

@@ -95,6 +95,7 @@ RHODES_INLINE auto second_partial(const Field& u, int axis) {
          detail::second_difference<Field>([&](int k) { return u.along(axis, k); });
 }
 
+/// A `vec` of the derivatives along all axes.
 template <class Field>
 RHODES_INLINE auto gradient(const Field& u) {
   vec<detail::value_of<Field>, Field::dimensions> slopes;
@@ -113,6 +114,7 @@ RHODES_INLINE auto divergence(const Field& along_x, const Fields&... others) {
   return sum;
 }
 
+/// The sum of the second derivatives along all axes.
 template <class Field>
 RHODES_INLINE auto laplacian(const Field& u) {
   return detail::sum_over_axes<Field::dimensions>(

@@ -8,6 +8,7 @@
 
 namespace rhodes {
 
+/// How a `pass` makes its results.
 enum class pass_kind { cell, called, sum, mean, minimum, maximum };
 
 /// The base of a pass's tag, which names its results in `fields`. For `cell`, the equations' `fill`
@@ -18,6 +19,7 @@ struct pass {
   static constexpr pass_kind kind = Kind;
 };
 
+/// The passes in their order, as in `using passes = rhodes::passes<first, second>;`.
 template <class... Passes>
 struct passes {};
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <rhodes/methods/ending.hpp>
+#include <rhodes/methods/events.hpp>
 
 namespace rhodes {
 

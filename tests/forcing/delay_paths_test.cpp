@@ -239,7 +239,7 @@ TEST_P(DelayPaths, WhatCannotHaveDelaysIsRefused) {
   EXPECT_REFUSED("the past of value 0 is nan",
                  solve(model, x, {0, 1}, {.method = heun, .dt = 0.1, .past = double{NAN}}));
   EXPECT_REFUSED("the model has no delays", solve(plain, x, {0, 1}, {.past = 1.0}));
-  EXPECT_REFUSED("Odeint cannot follow", model(x, dxdt, 0));
+  EXPECT_REFUSED("Odeint, cannot follow", model(x, dxdt, 0));
   EXPECT_REFUSED("without its past", model.evaluate(x, dxdt, 0));
   EXPECT_REFUSED("a sum cannot follow", plain + model);
 }

@@ -252,8 +252,8 @@ TEST_P(NoisePaths, WhatCannotHaveNoiseIsRefused) {
   EXPECT_REFUSED("odeint path",
                  solve(*own, x, {0, 1}, {.method = euler, .dt = 0.1, .path = path::odeint}));
   EXPECT_REFUSED("steady states",
-                 solve(*own, x, {0, 1}, {.method = euler, .dt = 0.1, .steady_slope = 1e-3}));
-  EXPECT_REFUSED("Odeint would leave out", (*own)(x, dxdt, 0));
+                 solve(*own, x, {0, 1}, {.method = euler, .dt = 0.1, .steady = 1e-3}));
+  EXPECT_REFUSED("Odeint, would leave out", (*own)(x, dxdt, 0));
   EXPECT_REFUSED("would leave out",
                  fused_stepper<double>(euler).do_step(std::ref(*own), x, 0, 0.1));
   EXPECT_REFUSED("a sum would leave out", plain + *own);

@@ -66,7 +66,7 @@ template <real T>
 double time_of_reaching_the_bound(const any_scalar<T>& model, const solve_options& options) {
   state<T> y((*model).context(), 1, 1000);
   const solve_error failed = failure_of([&] { solve(*model, y, {0, 2}, options); });
-  EXPECT_EQ(failed.cause(), failure::not_finite);
+  EXPECT_EQ(failed.cause(), ending::not_finite);
   return failed.time();
 }
 
@@ -138,9 +138,9 @@ TEST_P(Adaptive, KeepsToItsStepLimits) {
   EXPECT_EQ(failure_of([&] {
               solve(*curve, y, {0, 9}, routed({.rtol = 1e-12, .min_step = 0.7}));
             }).cause(),
-            failure::step_too_small);
+            ending::step_too_small);
   EXPECT_EQ(failure_of([&] { solve(*curve, y, {0, 9}, routed({.max_steps = 3})); }).cause(),
-            failure::too_many_steps);
+            ending::too_many_steps);
 }
 
 TEST_P(Adaptive, WorksInFloatAndWithNoAbsoluteTolerance) {

@@ -259,7 +259,7 @@ TEST_P(Checkpoint, EventsAndWhatTheyChangedResume) {
   };
   expect_same_solve(noted, {0, 20}, {.events = {on_crossing(half_turn(), crossing::any, weaken)}});
   expect_same_solve(oscillators(ctx(), 12), {0, 20},
-                    {.dt = 0.001, .save_every = 0.001, .steady_slope = 2.5, .path = path::fused});
+                    {.dt = 0.001, .save_every = 0.001, .steady = 2.5, .path = path::fused});
 }
 
 TEST_P(Checkpoint, SweepsResumeToTheSameBits) {

@@ -96,7 +96,7 @@ void drop_balls(const context& ctx, double accuracy) {
             ctx, rule::bounce, floor, kept, options, [&](rhs<T>& model, const solve_options& all) {
               state<T> x(ctx, std::vector<T>{T(floor + 1), 0});
               const solve_error failed = failure_of([&] { solve(model, x, {0, 200}, all); });
-              EXPECT_EQ(failed.cause(), failure::events_accumulate);
+              EXPECT_EQ(failed.cause(), ending::events_accumulate);
               EXPECT_NEAR(failed.time(), (1 + kept) / (1 - kept), accuracy);
             });
       }

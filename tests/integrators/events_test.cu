@@ -87,7 +87,7 @@ TEST_P(Events, ABallBouncesAtTheExactTimesAndEndsWhereTheyAccumulate) {
 
       x.assign(std::vector{1.0, 0.0});
       const solve_error failed = failure_of([&] { solve(model, x, {0, 4}, options); });
-      EXPECT_EQ(failed.cause(), failure::events_accumulate);
+      EXPECT_EQ(failed.cause(), ending::events_accumulate);
       EXPECT_NEAR(failed.time(), 3, 1e-5);
       EXPECT_GE(x.at(0), -1e-15);
     }
@@ -232,8 +232,8 @@ TEST_P(Events, ASolveStopsAtASteadyState) {
   for (const auto& model : models) {
     dynamic_cast<with_parameters<double>&>(*model).set("p", -1);
     for (const solve_options& options :
-         {solve_options{.max_step = 1, .steady_slope = 1e-4},
-          {.method = method::rk4, .dt = 0.1, .steady_slope = 1e-4},
+         {solve_options{.max_step = 1, .steady = 1e-4},
+          {.method = method::rk4, .dt = 0.1, .steady = 1e-4},
           {.max_step = 1, .events = {stop_when_steady(1, slow_beside_value{})}}}) {
       state<double> y(ctx(), {1.0});
       const auto result = solve(*model, y, {0, 1000}, options);
@@ -244,8 +244,8 @@ TEST_P(Events, ASolveStopsAtASteadyState) {
   }
   system_rhs<settling> own(ctx());
   EXPECT_NEAR(
-      solve(own, state<double>(ctx(), 2, 0), {0, 9}, {.max_step = 0.1, .steady_slope = 1e-9}).time,
-      0.55, 0.051);
+      solve(own, state<double>(ctx(), 2, 0), {0, 9}, {.max_step = 0.1, .steady = 1e-9}).time, 0.55,
+      0.051);
 }
 
 TEST_P(Events, BadOnesAreRefused) {

@@ -82,7 +82,7 @@ TEST_P(Fixed, BlowingUpLeavesTheVeryLastFiniteState) {
   state<double> y(ctx(), start);
   const solve_error failed =
       failure_of([&] { solve(*model, y, {0, 5000}, routed({.method = method::euler, .dt = 1})); });
-  EXPECT_EQ(failed.cause(), failure::not_finite);
+  EXPECT_EQ(failed.cause(), ending::not_finite);
   EXPECT_EQ(failed.time(), 1023);
   EXPECT_EQ(y.at(37), 0x1p1023);
 }

@@ -90,7 +90,7 @@ TEST_P(SweepRoute, SummarisesTheSavesAfterATransient) {
 TEST_P(SweepRoute, SummarisesTheEndOfAMemberThatIsSteady) {
   const auto result =
       sweep(*scalar(problem::linear), members::grid({{"p", {-1, 0.1}}}),
-            state<double>(ctx(), {1.0}), {0, 30}, routed({.steady_slope = 1e-4}),
+            state<double>(ctx(), {1.0}), {0, 30}, routed({.steady = 1e-4}),
             {.summaries = {summary_of("y", first_value{}), running("t", 0, adding_times{})}});
   EXPECT_EQ(result.reports()[0].ending, ending::steady);
   for (const int member : {0, 1}) {

@@ -32,8 +32,8 @@ TEST(ReadGraph, MirrorsWhatTheFileDeclaresUnlessToldOtherwise) {
             "1>1:1 1>2:0.5 2>1:0.5 2>2:2 ");
   EXPECT_EQ(links(read("% sym weighted\n1 2 5 1999\n")), "1>2:5 2>1:5 ");
   EXPECT_EQ(links(read("Source,Target,Type\na,b,Undirected\n")), "a>b:1 b>a:1 ");
-  EXPECT_EQ(links(read("% sym\n1 2\n", {.way = direction::directed})), "1>2:1 ");
-  EXPECT_EQ(links(read("1 2\n", {.way = direction::undirected})), "1>2:1 2>1:1 ");
+  EXPECT_EQ(links(read("% sym\n1 2\n", {.direction = direction::directed})), "1>2:1 ");
+  EXPECT_EQ(links(read("1 2\n", {.direction = direction::undirected})), "1>2:1 2>1:1 ");
 }
 
 TEST(ReadGraph, OrdersIdsByValueAndKeepsNames) {

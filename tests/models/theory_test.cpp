@@ -31,7 +31,7 @@ values solved(const context& ctx, const graph& topology, const Equations& equati
               const values& start, double end) {
   const auto by = [&]<class T>(T /*precision*/, std::optional<bool> separate,
                                const solve_options& options) {
-    models::built_in<Equations, T> model(ctx, topology, equations, {.separate = separate});
+    models::built_in_network<Equations, T> model(ctx, topology, equations, {.separate = separate});
     state<T> x(ctx, std::vector<T>(start.begin(), start.end()));
     solve(model, x, {0, end}, options);
     return x.to_host();

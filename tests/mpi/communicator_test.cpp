@@ -56,8 +56,8 @@ TEST(Communicator, AnErrorKeepsItsKind) {
   EXPECT_TRUE(throws<memory_error>(as_seen(last, "full"), throwing(memory_error("full"))));
   EXPECT_TRUE(throws<device_error>(as_seen(last, "fault"), throwing(device_error("fault"))));
   EXPECT_TRUE(throws<std::exception>(as_seen(last, "own"), throwing(std::logic_error("own"))));
-  const solve_error found = failure_of(throwing(solve_error(failure::unstable, 2.5, "grows")));
-  EXPECT_EQ(found.cause(), failure::unstable);
+  const solve_error found = failure_of(throwing(solve_error(ending::unstable, 2.5, "grows")));
+  EXPECT_EQ(found.cause(), ending::unstable);
   EXPECT_EQ(found.time(), 2.5);
 }
 

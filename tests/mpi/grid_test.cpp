@@ -120,7 +120,7 @@ TEST_P(SplitGrid, AnUnstableStepInOneSlabStopsAllRanks) {
       state<double> u(all(), model.part_of(start));
       const solve_error failed =
           failure_of([&] { solve(model, u, {0, 30}, {.method = which, .dt = 1.5}); });
-      EXPECT_EQ(failed.cause(), failure::unstable) << failed.what();
+      EXPECT_EQ(failed.cause(), ending::unstable) << failed.what();
       EXPECT_EQ(world().from_each(failed.time()), values(world().size(), failed.time()));
     }
   }

@@ -163,7 +163,7 @@ TEST_P(SplitNetwork, EventsCutTheStepsOfAllRanksAndAKeptRunGoesOnAnywhere) {
 TEST_P(SplitNetwork, ItIsSteadyOnlyWhenEveryRankIs) {
   models::diffusion<double> split(all(), lattice_graph({12}));
   models::diffusion<double> whole(alone(), lattice_graph({12}), {}, by_edge);
-  const pair_of_solves both(split, whole, {.steady_slope = 1e-3}, 1e4);
+  const pair_of_solves both(split, whole, {.steady = 1e-3}, 1e4);
   EXPECT_EQ(both.found.ending, ending::steady);
   EXPECT_LT(both.difference, 1e-9);
 }

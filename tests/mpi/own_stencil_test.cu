@@ -53,7 +53,7 @@ TEST_P(SplitStencil, ACellKnowsItsPlaceInTheWhole) {
   placed model(all(), cells, {.numbers = 1});
   const state<double> u(all(), model.size(), 0);
   state<double> found(all(), model.size());
-  model(u, found, 0);
+  model.evaluate(u, found, 0);
   std::vector<double> expected = cells.sample([](double /*x*/, double y) { return 17 * y; });
   for (std::size_t i = 0; i < expected.size(); ++i) expected[i] += static_cast<double>(i);
   EXPECT_EQ(found.to_host(), model.part_of(expected));

@@ -23,7 +23,7 @@ graph scrambled(const graph& plain) {
   for (index_t e = 0; e < plain.edges(); ++e) {
     edges.push_back({numbers[plain.edge_at(e).source], numbers[plain.edge_at(e).target]});
   }
-  return {plain.nodes(), edges, plain.way()};
+  return {plain.nodes(), edges, plain.direction()};
 }
 
 // Uses all that a site can tell of a node's identity.

@@ -58,7 +58,7 @@ TEST_P(Sum, OfAStencilAndAGaussianHasBothRates) {
   EXPECT_EQ(failure_of([&] {
               solve(both, x, {0, 300}, routed({.method = method::euler, .dt = 0.6}));
             }).cause(),
-            failure::unstable);
+            ending::unstable);
 }
 
 TEST_P(Sum, OfANetworkAndOneObservationAgreesOnIt) {

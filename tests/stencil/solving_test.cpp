@@ -98,7 +98,7 @@ TEST_P(StencilSolve, KeepsTheLastFiniteState) {
   state<double> x(ctx(), model.size());
   const solve_error failed =
       failure_of([&] { solve(model, x, {0, 1000}, routed({.method = method::euler, .dt = 1})); });
-  EXPECT_EQ(failed.cause(), failure::not_finite);
+  EXPECT_EQ(failed.cause(), ending::not_finite);
   // The Laplacian overflows first.
   EXPECT_EQ(failed.time(), 64);
   EXPECT_EQ(x.to_host(), std::vector(model.size(), 0x1p1023));
@@ -121,7 +121,7 @@ TEST_P(StencilSolve, StopsPastTheStabilityLimitAndSuggestsAStep) {
       const solve_error failed =
           failure_of([&, dt = excess * limit, count = steps] { run(dt, count); });
       const std::string message = failed.what();
-      ASSERT_EQ(failed.cause(), failure::unstable) << message;
+      ASSERT_EQ(failed.cause(), ending::unstable) << message;
       EXPECT_LT(failed.time(), 200 * limit);
       EXPECT_NE(message.find(detail::text("at t = ", failed.time())), std::string::npos);
       const double suggested = std::stod(message.substr(message.find("such as ") + 8));
@@ -138,7 +138,7 @@ TEST_P(StencilSolve, KnowsTheLimitOfAWave) {
     solve(model, x, {0, 500 * dt}, routed({.method = method::rk4, .dt = dt}));
   };
   run(1.41);
-  EXPECT_EQ(failure_of([&] { run(1.5); }).cause(), failure::unstable);
+  EXPECT_EQ(failure_of([&] { run(1.5); }).cause(), ending::unstable);
 }
 
 // Following the advice must end the trouble, wherever in the plane the eigenvalues lie.
@@ -155,7 +155,7 @@ TEST_P(Stencil, FindsUnstableOscillationsWithEveryMethod) {
     };
     const solve_error failed = failure_of([&] { run(dt); });
     const std::string message = failed.what();
-    EXPECT_EQ(failed.cause(), failure::unstable) << message;
+    EXPECT_EQ(failed.cause(), ending::unstable) << message;
     if (message.find("try rk4") == std::string::npos)
       run(std::stod(message.substr(message.find("such as ") + 8)));
     return message;
