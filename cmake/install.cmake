@@ -1,11 +1,17 @@
 include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/rhodes)
 
-install(TARGETS rhodes EXPORT rhodes-targets)
+install(TARGETS rhodes_program)
+install(TARGETS rhodes rhodes_c EXPORT rhodes-targets)
+if(RHODES_MPI)
+  install(TARGETS rhodes_mpi EXPORT rhodes-targets)
+endif()
+install(FILES c/rhodes.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(DIRECTORY ${rhodes_folders} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/rhodes
         FILES_MATCHING PATTERN *.hpp PATTERN *.cuh)
 install(FILES ${rhodes_top_headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/rhodes)
-install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY docs examples DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN CMakeLists.txt EXCLUDE)
 install(EXPORT rhodes-targets NAMESPACE rhodes:: DESTINATION ${package_dir})
 
 configure_package_config_file(cmake/rhodes-config.cmake.in rhodes-config.cmake

@@ -1,7 +1,7 @@
 # Each example checks its own answer, and so is a test.
-set(examples basin_stability.cpp batched.cu bouncing_ball.cu forced_decay.cu lyapunov.cu
-             nudged_field.cpp own_coupling.cu own_covariance.cu reactor.cu resumable.cpp separable.cu
-             synchronisation.cpp tripping_lines.cu vorticity.cu with_odeint.cpp)
+set(examples basin_stability.cpp batched.cu bouncing_ball.cu fisher.cu forced_decay.cu lyapunov.cu
+             nudged_field.cpp own_coupling.cu own_covariance.cu pendulum.cu reactor.cu resumable.cpp
+             separable.cu synchronisation.cpp tour.cpp tripping_lines.cu vorticity.cu with_odeint.cpp)
 if(rhodes_with_cuda)
   list(APPEND examples foreign_memory.cu)
 endif()
@@ -10,8 +10,8 @@ foreach(source IN LISTS examples)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE rhodes::rhodes)
   rhodes_own_target(${name})
-  add_test(NAME example.${name} COMMAND ${name})
-  set_tests_properties(example.${name} PROPERTIES SKIP_RETURN_CODE 77)
+  add_test(NAME example.${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(example.${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT ${rhodes_test_cache})
 endforeach()
 
 if(RHODES_MPI)
@@ -38,7 +38,7 @@ add_executable(connectome connectome.cpp)
 target_link_libraries(connectome PRIVATE rhodes::rhodes)
 rhodes_own_target(connectome)
 
-rhodes_stencil_sources(reactor.cu resumable.cpp vorticity.cu)
+rhodes_stencil_sources(fisher.cu reactor.cu vorticity.cu)
 
 find_library(FFTW_LIBRARY fftw3 REQUIRED)
 target_link_libraries(vorticity PRIVATE ${FFTW_LIBRARY} $<TARGET_NAME_IF_EXISTS:CUDA::cufft>)

@@ -7,4 +7,3 @@ set_target_properties(rhodes_mpi PROPERTIES EXPORT_NAME mpi POSITION_INDEPENDENT
 target_compile_definitions(rhodes_mpi INTERFACE RHODES_WITH_MPI)
 target_link_libraries(rhodes_mpi PUBLIC rhodes MPI::MPI_CXX)
 rhodes_own_target(rhodes_mpi)
-install(TARGETS rhodes_mpi EXPORT rhodes-targets)

@@ -99,12 +99,12 @@ gtest_discover_tests(rhodes_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
   PROPERTIES TIMEOUT 300 ENVIRONMENT ${rhodes_test_cache})
 
 if(RHODES_PYTHON)
-  file(GLOB python_tests CONFIGURE_DEPENDS python/test_*.py)
+  file(GLOB python_tests CONFIGURE_DEPENDS docs/test_*.py python/test_*.py release/*/test_*.py)
   foreach(file IN LISTS python_tests)
-    get_filename_component(name ${file} NAME_WE)
-    add_test(NAME python.${name} COMMAND ${Python_EXECUTABLE} -m pytest -q ${file})
-    set_tests_properties(python.${name} PROPERTIES
-      ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;${rhodes_test_cache}")
+    cmake_path(RELATIVE_PATH file OUTPUT_VARIABLE name)
+    add_test(NAME ${name} COMMAND ${Python_EXECUTABLE} -m pytest -q ${file})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT
+      "PYTHONPATH=${PROJECT_BINARY_DIR}/python;RHODES_PROGRAM=$<TARGET_FILE:rhodes_program>;${rhodes_test_cache}")
   endforeach()
 endif()
 
@@ -116,17 +116,4 @@ foreach(case SOLVE_PRECISION EVALUATE_PRECISION NOISE_FORM)
                        PASS_REGULAR_EXPRESSION "have the model's precision|`noise` is a const template")
 endforeach()
 
-set(prefix ${CMAKE_CURRENT_BINARY_DIR}/installed)
-set(consumer_options -DCMAKE_BUILD_TYPE=Release -DCMAKE_PREFIX_PATH=${prefix})
-if(rhodes_with_cuda)
-  list(GET CMAKE_CUDA_ARCHITECTURES 0 architecture)
-  list(APPEND consumer_options -DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER}
-       -DCUDAToolkit_ROOT=${CUDAToolkit_BIN_DIR}/.. -DCMAKE_CUDA_ARCHITECTURES=${architecture})
-endif()
-add_test(NAME package.install COMMAND ${CMAKE_COMMAND} --install ${PROJECT_BINARY_DIR} --prefix ${prefix})
-add_test(NAME package.use
-         COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/package
-                 ${CMAKE_CURRENT_BINARY_DIR}/package --build-generator ${CMAKE_GENERATOR}
-                 --build-options ${consumer_options} --test-command own_coupling)
-set_tests_properties(package.install PROPERTIES FIXTURES_SETUP installed)
-set_tests_properties(package.use PROPERTIES FIXTURES_REQUIRED installed)
+add_subdirectory(release)

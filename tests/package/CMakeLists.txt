@@ -1,13 +1,19 @@
-# A user's project, built against an installed Rhodes.
+# A user's project. scripts/packages copies it out of the checkout, with an example as mine.cu.
 cmake_minimum_required(VERSION 3.25)
-project(uses_rhodes LANGUAGES CXX)
+project(mine LANGUAGES CXX)
 
-find_package(rhodes REQUIRED)
+if(RHODES_URL)
+  include(FetchContent)
+  FetchContent_Declare(rhodes GIT_REPOSITORY ${RHODES_URL} GIT_TAG main)
+  FetchContent_MakeAvailable(rhodes)
+else()
+  find_package(rhodes REQUIRED)
+endif()
+
 if(rhodes_WITH_CUDA)
   enable_language(CUDA)
 else()
-  set_source_files_properties(../../examples/own_coupling.cu PROPERTIES LANGUAGE CXX)
+  set_source_files_properties(mine.cu PROPERTIES LANGUAGE CXX)
 endif()
-
-add_executable(own_coupling ../../examples/own_coupling.cu)
-target_link_libraries(own_coupling PRIVATE rhodes::rhodes)
+add_executable(mine mine.cu)
+target_link_libraries(mine PRIVATE rhodes::rhodes)

@@ -158,8 +158,9 @@ class TestCache:
             self.slope("cpu")
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
-def test_the_examples_in_the_manual_run(root, page, capsys):
+@pytest.mark.parametrize("page", ["README.md", "docs/first-model.md", "docs/python.md"])
+def test_the_examples_in_the_manual_run(root, page, capsys, monkeypatch):
+    monkeypatch.chdir(root)
     names = {}
     for code in re.findall(r"```python\n(.*?)```", (root / page).read_text(), re.DOTALL):
         exec(code, names)  # noqa: S102

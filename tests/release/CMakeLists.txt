@@ -1,0 +1,13 @@
+# Each folder holds programs and files of one release. Later releases must pass them unedited.
+enable_language(C)
+foreach(release 0.1)
+  foreach(source families.cpp solving.cpp library.c)
+    cmake_path(GET source STEM name)
+    set(target release_${release}_${name})
+    add_executable(${target} ${release}/${source})
+    target_compile_options(${target} PRIVATE -O0)
+    target_link_libraries(${target} PRIVATE $<IF:$<STREQUAL:${name},library>,rhodes::rhodes_c,rhodes::rhodes> m)
+    add_test(NAME release/${release}/${source} COMMAND ${target} ${CMAKE_CURRENT_SOURCE_DIR}/${release}/stored)
+    set_tests_properties(release/${release}/${source} PROPERTIES ENVIRONMENT ${rhodes_test_cache})
+  endforeach()
+endforeach()
