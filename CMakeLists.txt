@@ -7,6 +7,7 @@ option(RHODES_BENCH "Build the benchmarks" OFF)
 option(RHODES_PYTHON "Build the Python package" OFF)
 option(RHODES_MPI "Build rhodes::mpi, and let the program run under mpirun" OFF)
 option(RHODES_INSTALL "Install and package Rhodes" ${PROJECT_IS_TOP_LEVEL})
+option(RHODES_JOIN_SOURCES "Compile small sources together, which is faster" ON)
 option(RHODES_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -137,29 +138,28 @@ add_library(rhodes STATIC
   integrators/sweep/variation.cu
   models/covariance_plan.cpp
   models/covariances.cpp
+  models/gp.cu
   models/observables.cu
   models/summaries.cu
   ${rhodes_io_sources})
-foreach(model adaptive_kuramoto consensus diffusion fitzhugh_nagumo kuramoto sis stuart_landau swing
-              wilson_cowan)
-  configure_file(models/instantiate_network.cu.in models/${model}.cu @ONLY)
-  target_sources(rhodes PRIVATE ${PROJECT_BINARY_DIR}/models/${model}.cu)
-endforeach()
-foreach(model lorenz robertson van_der_pol)
-  configure_file(models/instantiate_system.cu.in models/${model}.cu @ONLY)
-  target_sources(rhodes PRIVATE ${PROJECT_BINARY_DIR}/models/${model}.cu)
-endforeach()
-foreach(model brusselator burgers cahn_hilliard ginzburg_landau gray_scott heat shallow_water wave)
-  foreach(scalar float double)
-    configure_file(models/instantiate_stencil.cu.in models/${model}_${scalar}.cu @ONLY)
-    target_sources(rhodes PRIVATE ${PROJECT_BINARY_DIR}/models/${model}_${scalar}.cu)
-    rhodes_stencil_sources(${PROJECT_BINARY_DIR}/models/${model}_${scalar}.cu)
+
+# Each built-in model's kernels are a file of their own, so that they compile side by side.
+function(rhodes_built_in family)
+  foreach(model IN LISTS ARGN)
+    set(source ${PROJECT_BINARY_DIR}/models/${model}.cu)
+    configure_file(models/instantiate_${family}.cu.in ${source} @ONLY)
+    target_sources(rhodes PRIVATE ${source})
+    if(family STREQUAL stencil)
+      rhodes_stencil_sources(${source})
+    endif()
   endforeach()
-endforeach()
-foreach(scalar float double)
-  configure_file(models/instantiate_gp.cu.in models/gp_${scalar}.cu @ONLY)
-  target_sources(rhodes PRIVATE ${PROJECT_BINARY_DIR}/models/gp_${scalar}.cu)
-endforeach()
+endfunction()
+rhodes_built_in(network adaptive_kuramoto consensus diffusion fitzhugh_nagumo kuramoto sis
+                stuart_landau swing wilson_cowan)
+rhodes_built_in(stencil brusselator burgers cahn_hilliard ginzburg_landau gray_scott heat
+                shallow_water wave)
+rhodes_built_in(system lorenz robertson van_der_pol)
+
 set_source_files_properties(integrators/odeint_methods.cpp PROPERTIES COMPILE_OPTIONS -fno-access-control)
 add_library(rhodes::rhodes ALIAS rhodes)
 set_target_properties(rhodes PROPERTIES POSITION_INDEPENDENT_CODE ON)
@@ -194,6 +194,12 @@ else()
   target_sources(rhodes PRIVATE core/no_gpu_backend.cpp)
 endif()
 include(cmake/equations.cmake)
+# These are long to compile, have definitions of their own, or bring a library that few programs need.
+set_source_files_properties(
+  core/cublas.cpp core/cuda_backend.cpp core/cusolver.cpp core/cusparse.cpp core/state_storage.cu
+  linalg/chip_cholesky.cu linalg/chip_pivoting.cu equations/compiling/nvrtc.cpp
+  equations/language/document.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+rhodes_join_sources(rhodes)
 rhodes_own_target(rhodes)
 
 if(RHODES_PYTHON)

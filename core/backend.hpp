@@ -102,8 +102,9 @@ class gpu_backend : public backend {
 double host_room();
 std::unique_ptr<backend> open_cpu(int threads);
 
-/// Makes card `turn` current, counting round the cards. Throws `device_error`.
-void take_card(int turn);
+/// Makes card `turn` current, counting round the cards, and says how many of `turns` get that one.
+/// Throws `device_error`.
+int take_card(int turn, int turns);
 
 /// The calling thread's current GPU, on `stream` or else on a new stream. Throws `device_error`.
 std::unique_ptr<gpu_backend> open_gpu(std::optional<CUstream_st*> stream);

@@ -14,6 +14,11 @@ int usual_threads(const detail::rank_placement& place) {
   return std::max(1, omp_get_max_threads() / sharers);
 }
 
+void share_memory(detail::context_resources& resources, int sharers) {
+  if (resources.memory_limit == 0 && sharers > 1)
+    resources.memory_limit = resources.machine->total_memory() / sharers;
+}
+
 void open_device(detail::context_resources& resources, const context_options& options) {
   constexpr int most_threads = 4096;
   detail::require(options.threads >= 0 && options.threads <= most_threads,
@@ -26,11 +31,12 @@ void open_device(detail::context_resources& resources, const context_options& op
   resources.memory_limit = options.memory_limit;
   if (options.device != device::cpu) {
     try {
-      if (place.size > 1 && !options.stream) detail::take_card(place.local_rank);
+      const bool chooses = place.size > 1 && !options.stream;
+      const int sharers = chooses ? detail::take_card(place.local_rank, place.local_size) : 1;
       auto gpu = detail::open_gpu(options.stream);
       resources.gpu = gpu.get();
       resources.machine = std::move(gpu);
-      return;
+      return share_memory(resources, sharers);
     } catch (const device_error& cause) {
       if (options.device == device::gpu || options.stream) {
         throw device_error(detail::text("a GPU was asked for, but none can be used: ", cause.what(),
@@ -40,8 +46,7 @@ void open_device(detail::context_resources& resources, const context_options& op
     }
   }
   resources.machine = detail::open_cpu(resources.threads);
-  if (options.memory_limit == 0 && place.local_size > 1)
-    resources.memory_limit = resources.machine->total_memory() / place.local_size;
+  share_memory(resources, place.local_size);
 }
 
 }  // namespace

@@ -26,7 +26,8 @@ struct context_options {
   rhodes::device device = device::automatic;
   /// CPU threads; 0 is OpenMP's default, shared among the ranks that have the same cores.
   int threads = 0;
-  /// Allocations past this many bytes throw `memory_error`; 0 is no limit.
+  /// Allocations past this many bytes throw `memory_error`. With 0, the ranks on a device have
+  /// equal shares of it.
   std::size_t memory_limit = 0;
   /// A `cudaStream_t` to work on, which must outlive the context. It implies the GPU.
   std::optional<CUstream_st*> stream{};

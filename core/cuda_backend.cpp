@@ -337,7 +337,12 @@ class cuda_backend final : public gpu_backend {
 
 }  // namespace
 
-void take_card(int turn) { check_cuda(cudaSetDevice(turn % count_cards()), "choosing a card"); }
+int take_card(int turn, int turns) {
+  const int cards = count_cards();
+  const int card = turn % cards;
+  check_cuda(cudaSetDevice(card), "choosing a card");
+  return (turns - card + cards - 1) / cards;
+}
 
 std::unique_ptr<gpu_backend> open_gpu(std::optional<CUstream_st*> stream) {
   return std::make_unique<cuda_backend>(stream);

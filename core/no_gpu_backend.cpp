@@ -11,7 +11,7 @@ namespace {
 [[noreturn]] void refuse() { throw device_error("this build of Rhodes has no CUDA code"); }
 }  // namespace
 
-void take_card(int /*turn*/) { refuse(); }
+int take_card(int /*turn*/, int /*turns*/) { refuse(); }
 
 std::unique_ptr<gpu_backend> open_gpu(std::optional<CUstream_st*> /*stream*/) { refuse(); }
 

@@ -196,5 +196,6 @@ void model_definition::vary_starts(members& all, const rhs<T>& model,
 
 RHODES_INSTANTIATE(float);
 RHODES_INSTANTIATE(double);
+#undef RHODES_INSTANTIATE
 
 }  // namespace rhodes

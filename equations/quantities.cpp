@@ -76,5 +76,6 @@ std::vector<summary<T>> summaries_of(const model_definition& definition,
 
 RHODES_INSTANTIATE(float);
 RHODES_INSTANTIATE(double);
+#undef RHODES_INSTANTIATE
 
 }  // namespace rhodes::detail

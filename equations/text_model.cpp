@@ -47,7 +47,8 @@ std::unique_ptr<Family> with_sites(const std::shared_ptr<compiled_text>& from,
 }
 
 template <real T>
-model_makers<T> makers_for(const std::shared_ptr<compiled_text>& from, const note_taker& note) {
+model_makers<T> text_makers_for(const std::shared_ptr<compiled_text>& from,
+                                const note_taker& note) {
   const written_model& model = from->model;
   return {[from](const context& ctx) {
             return std::make_unique<text_model<ode_system<T>>>(from, ctx,
@@ -127,7 +128,7 @@ model_definition model_definition::parse(std::string_view text, const std::strin
       .name = name,
       .text = std::move(content),
       .family = written->model.family,
-      .makers = {makers_for<float>(written, note), makers_for<double>(written, note)},
+      .makers = {text_makers_for<float>(written, note), text_makers_for<double>(written, note)},
       .written = written};
   describe(parts, written->model);
   return model_definition(std::make_shared<const definition_parts>(std::move(parts)));

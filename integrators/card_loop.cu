@@ -110,8 +110,9 @@ constexpr index_t most_attempts_per_launch = 1024;
 template <real T>
 bool card_loop<T>::suits(const trajectory<T>& run) {
   const context& ctx = run.f.context();
-  return ctx.on_gpu() && gpu_of(ctx).can_record() && run.f.model->capturable() &&
-         !run.has_listener() && run.f.size() > 0;
+  // The card would judge a step by this rank's part alone.
+  return ctx.on_gpu() && ctx.ranks().size() == 1 && gpu_of(ctx).can_record() &&
+         run.f.model->capturable() && !run.has_listener() && run.f.size() > 0;
 }
 
 template <real T>

@@ -138,5 +138,6 @@ std::unique_ptr<adaptive_stepper<T>> one_by_one(counted_rhs<T> f, const fixed_ma
 
 RHODES_INSTANTIATE(float);
 RHODES_INSTANTIATE(double);
+#undef RHODES_INSTANTIATE
 
 }  // namespace rhodes::detail

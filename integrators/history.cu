@@ -12,7 +12,7 @@ constexpr double most_lag = 1e9;
 
 // Each member's rings hold its own start, or all hold the same table.
 template <class T>
-struct filling {
+struct filling_rings {
   history_rings<T> rings;
   const T* from;
   index_t state_size;
@@ -158,7 +158,7 @@ void history<T>::begin(double start, const T* from) {
   const buffer<T> table(context_, given_.is_given() ? tabulate_past(start) : std::vector<T>());
   context_.for_each(
       members_ * rings_.size * rings_.pitch(),
-      filling<T>{rings_, from, model_.size(), table.size() > 0 ? table.data() : nullptr});
+      filling_rings<T>{rings_, from, model_.size(), table.size() > 0 ? table.data() : nullptr});
   rings_.smooth_from = given_.is_given() ? rings_.slots : 0;
   start_ = start;
   written_ = 0;

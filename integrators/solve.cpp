@@ -117,6 +117,7 @@ solve_result<T> solve_view(rhs<T>& model, view<T> x, time_span span, const solve
 
 RHODES_INSTANTIATE(float);
 RHODES_INSTANTIATE(double);
+#undef RHODES_INSTANTIATE
 
 }  // namespace detail
 }  // namespace rhodes

@@ -96,5 +96,6 @@ observable<T> maximum(const rhs<T>& model, std::string_view field) {
 
 RHODES_INSTANTIATE(float);
 RHODES_INSTANTIATE(double);
+#undef RHODES_INSTANTIATE
 
 }  // namespace rhodes::models

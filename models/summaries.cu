@@ -103,8 +103,8 @@ summary<T> over_sites(const std::string& name, index_t size, index_t sites, cons
 }
 
 template <class Combine, real T>
-summary<T> over_field(const rhs<T>& model, std::string_view name, const char* word,
-                      double neutral) {
+summary<T> field_summary(const rhs<T>& model, std::string_view name, const char* word,
+                         double neutral) {
   const detail::open_field field(model, name);
   return over_sites<Combine, double, T>(detail::text(word, "[", name, "]"), model.size(),
                                         field.range.count, detail::field_element<T>(field, neutral),
@@ -112,7 +112,7 @@ summary<T> over_field(const rhs<T>& model, std::string_view name, const char* wo
 }
 
 template <real T>
-summary<T> order_of(const detail::phasor<T>& term, index_t size) {
+summary<T> order_summary(const detail::phasor<T>& term, index_t size) {
   return over_sites<detail::sum_of, vec<double, 2>, T>("r", size, term.x.count, term, term.x.count);
 }
 
@@ -120,27 +120,27 @@ summary<T> order_of(const detail::phasor<T>& term, index_t size) {
 
 template <real T>
 summary<T> order_parameter(const rhs<T>& model) {
-  return order_of(detail::phasor<T>(model.layout()), model.size());
+  return order_summary(detail::phasor<T>(model.layout()), model.size());
 }
 
 template <real T>
 summary<T> order_parameter(const rhs<T>& model, std::string_view x, std::string_view y) {
-  return order_of(detail::phasor<T>(model.layout(), x, y), model.size());
+  return order_summary(detail::phasor<T>(model.layout(), x, y), model.size());
 }
 
 template <real T>
 summary<T> mean(const rhs<T>& model, std::string_view field) {
-  return over_field<detail::sum_of>(model, field, "mean", 0);
+  return field_summary<detail::sum_of>(model, field, "mean", 0);
 }
 
 template <real T>
 summary<T> minimum(const rhs<T>& model, std::string_view field) {
-  return over_field<smallest_of>(model, field, "min", HUGE_VAL);
+  return field_summary<smallest_of>(model, field, "min", HUGE_VAL);
 }
 
 template <real T>
 summary<T> maximum(const rhs<T>& model, std::string_view field) {
-  return over_field<detail::largest_of>(model, field, "max", -HUGE_VAL);
+  return field_summary<detail::largest_of>(model, field, "max", -HUGE_VAL);
 }
 
 #define RHODES_INSTANTIATE(T)                                                             \
@@ -152,5 +152,6 @@ summary<T> maximum(const rhs<T>& model, std::string_view field) {
 
 RHODES_INSTANTIATE(float);
 RHODES_INSTANTIATE(double);
+#undef RHODES_INSTANTIATE
 
 }  // namespace rhodes::models::summaries

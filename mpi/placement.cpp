@@ -27,7 +27,8 @@ int count_core_sharers(MPI_Comm host, int size) {
 bool is_cuda_aware() {
   if (const char* given = std::getenv("RHODES_CUDA_AWARE_MPI"))
     return given == std::string_view("1");
-#if defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT
+// Before version 5, Open MPI says how it was built, and not what the transport in use can do.
+#if defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT && OMPI_MAJOR_VERSION >= 5
   return MPIX_Query_cuda_support() == 1;
 #else
   return false;

@@ -87,7 +87,9 @@ target_compile_definitions(rhodes_tests PRIVATE
   RHODES_DEFAULT_TEST_SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/io/samples")
 # Host-only test code compiles in half the time this way, and only one file has hot loops.
 target_compile_options(rhodes_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
-set_source_files_properties(linalg/matrices.cpp PROPERTIES COMPILE_OPTIONS "-O2;${OpenMP_CXX_FLAGS}")
+set_source_files_properties(linalg/matrices.cpp PROPERTIES COMPILE_OPTIONS "-O2;${OpenMP_CXX_FLAGS}"
+  SKIP_PRECOMPILE_HEADERS ON)
+target_precompile_headers(rhodes_tests PRIVATE <gtest/gtest.h> <rhodes/integrators/sweep.hpp> <filesystem>)
 # These do little on the CPU, and most of their build would go into optimising that.
 set_property(SOURCE core/foreign_test.cu integrators/thrust_test.cu stencil/operators_test.cu
   APPEND PROPERTY COMPILE_OPTIONS $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-fno-inline>)

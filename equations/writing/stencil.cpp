@@ -184,7 +184,7 @@ stencil_reach reach_of(const written_model& model, int dimensions) {
 }
 
 template <class T>
-void name_kernels(stencil_program<T>& program, late_library& code) {
+void name_stencil_kernels(stencil_program<T>& program, late_library& code) {
   constexpr const char* header = "rhs/stencil/kernels/sweep.cuh";
   for (std::size_t k = 0; k <= program.passes.size(); ++k) {
     compiled_sweep<T>& sweep = k < program.passes.size() ? program.passes[k] : program.derivative;
@@ -261,7 +261,7 @@ stencil_program<T> stencil_program_of(compiled_text& from, const context& ctx, c
   writer.add_walls();
   program.has_boundary_value = writer.walls_vary;
 
-  name_kernels(
+  name_stencil_kernels(
       program,
       from.code.of(ctx, source.finish({"rhs/stencil/operators.hpp", "rhs/stencil/trip_shapes.hpp"},
                                       text("using S = scheme<E, R, ", dimensions, ">;\n"))));

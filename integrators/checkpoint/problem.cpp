@@ -123,5 +123,6 @@ void changed_equations::keep(const ledger& book) {
 
 RHODES_INSTANTIATE(float);
 RHODES_INSTANTIATE(double);
+#undef RHODES_INSTANTIATE
 
 }  // namespace rhodes::detail

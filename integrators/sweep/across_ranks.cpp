@@ -15,8 +15,12 @@ enum class subject { progress, cancellation, warning, save, checkpoint, result, 
 packer letter_on(subject what) { return std::move(packer().put(what)); }
 
 // Fewer would leave part of the device idle.
-index_t enough_members(const context& ctx) {
-  return ctx.on_gpu() ? index_t{1} << 18 : index_t{16} * ctx.threads();
+template <real T>
+index_t enough_members(const rhs<T>& model) {
+  const context& ctx = model.context();
+  // A card wants about 2^18 threads, and gives one to each site.
+  return ctx.on_gpu() ? divide_up(index_t{1} << 18, max(model.layout().sites, 1))
+                      : index_t{16} * ctx.threads();
 }
 
 template <real T>
@@ -51,7 +55,7 @@ class shared_sweep {
         ranks_(problem.kept.ranks),
         post_(ranks_.messenger()),
         first_(ranks_
-                   .from_each(wishes{enough_members(problem.model.context()),
+                   .from_each(wishes{enough_members(problem.model),
                                      static_cast<bool>(problem.kept.on_save),
                                      static_cast<bool>(problem.options.on_checkpoint)})
                    .front()),

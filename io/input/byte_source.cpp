@@ -13,7 +13,7 @@
 namespace rhodes::detail {
 namespace {
 
-constexpr std::size_t block_bytes = std::size_t{1} << 16;
+constexpr std::size_t packed_block_bytes = std::size_t{1} << 16;
 
 void refuse_archives(const std::string& name, std::string_view start) {
   using namespace std::string_view_literals;
@@ -110,7 +110,7 @@ class byte_source::stream {
 
   const std::string& name_;
   std::unique_ptr<std::FILE, closing> file_;
-  std::vector<Bytef> packed_ = std::vector<Bytef>(block_bytes);
+  std::vector<Bytef> packed_ = std::vector<Bytef>(packed_block_bytes);
   z_stream zip_{};
   bool is_between_members_ = false;
   double packed_bytes_ = 0;
@@ -144,7 +144,7 @@ std::size_t byte_source::read(std::string& to, std::size_t count) {
   // In pieces, so that a header which claims much takes no memory that its file does not fill.
   for (std::size_t got = 1; done < count && got > 0; done += got) {
     const std::size_t before = to.size();
-    to.resize(before + std::min(count - done, 4 * block_bytes));
+    to.resize(before + std::min(count - done, 4 * packed_block_bytes));
     got = stream_->read(&to[before], to.size() - before);
     to.resize(before + got);
   }

@@ -11,8 +11,8 @@ namespace {
 constexpr int most_int = std::numeric_limits<int>::max();
 
 template <real T>
-std::string obstacle(const context& ctx, const stencil_program<T>& program,
-                     const domain<T>& where) {
+std::string reason_against(const context& ctx, const stencil_program<T>& program,
+                           const domain<T>& where) {
   const frame<T>& grid = where.grid;
   if (!ctx.on_gpu()) return "the CPU has no resident path";
   if (!program.passes.empty()) return "a model with passes does not run resident";
@@ -113,7 +113,7 @@ marching<T>::marching(const context& ctx, const stencil_program<T>& program, con
     : context_(ctx),
       where_(where),
       fields_(static_cast<int>(program.derivative.results.size())),
-      why_not_(obstacle(ctx, program, where)),
+      why_not_(reason_against(ctx, program, where)),
       untried_(program.trips) {}
 
 template <real T>

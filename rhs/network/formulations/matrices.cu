@@ -103,5 +103,6 @@ void mend_dense_sums(const context& ctx, const T* matrix, int nodes, int width, 
 
 RHODES_INSTANTIATE(float);
 RHODES_INSTANTIATE(double);
+#undef RHODES_INSTANTIATE
 
 }  // namespace rhodes::detail

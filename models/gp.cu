@@ -1,4 +1,4 @@
-// The built-in covariances' kernels in one precision, so that the two compile side by side.
+// The built-in covariances' kernels.
 #include <rhodes/models/composite_covariance.hpp>
 #include <rhodes/rhs/gaussian/compile.hpp>
 
@@ -17,9 +17,11 @@ detail::covariance_program<T> compile_for(const covariance& function, const gaus
 }  // namespace
 
 template <real T>
-gp<T>::gp(const context& ctx, const gaussian_data& data, const covariance& function, index_t members)
+gp<T>::gp(const context& ctx, const gaussian_data& data, const covariance& function,
+          index_t members)
     : gaussian_process<T>(ctx, data, compile_for<T>(function, data), members) {}
 
-template class gp<@scalar@>;
+template class gp<float>;
+template class gp<double>;
 
 }  // namespace rhodes::models
