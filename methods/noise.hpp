@@ -76,7 +76,10 @@ struct step_noise {
 /// One value's kick with its factor. As a call it costs kernels without noise next to nothing.
 template <class T>
 RHODES_OUT_OF_LINE T lone_kick(const step_noise<T>& noise, index_t step, int stage, index_t value) {
-  return noise.factor(value) * noise.kick(stage, noise.draw(noise.at(step), noise.numbers(value)));
+  // With the factor first it holds ten more registers, and so does every kernel that calls it.
+  const index_t number = noise.numbers(value);
+  const T kick = noise.kick(stage, noise.draw(noise.at(step), number));
+  return noise.factor(value) * kick;
 }
 
 /// The same for `count` consecutive values, at most `tuning::cpu_tile`, in the CPU's vectors.
