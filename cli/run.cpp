@@ -18,8 +18,8 @@ namespace fs = std::filesystem;
 using detail::require;
 using detail::text;
 
-void check_outputs(const run_description& job) {
-  static_cast<void>(kind_of_result(job.out));
+// Each word that may name an input file.
+std::vector<std::string> inputs_of(const run_description& job) {
   std::vector<std::string> inputs = job.start;
   inputs.insert(inputs.end(), {job.found && !job.found->is_built_in() ? job.model : "", job.graph,
                                job.grid.mask.value_or(""), job.fitting.data, job.fitting.predict,
@@ -28,6 +28,21 @@ void check_outputs(const run_description& job) {
     for (const std::string& setting : *list)
       inputs.push_back(setting.substr(setting.find('=') + 1));
   }
+  return inputs;
+}
+
+// Each rank reads all input, and of a pipe each would get a part.
+void require_no_pipes(const run_description& job) {
+  for (const std::string& input : inputs_of(job)) {
+    std::error_code absent;
+    require(input != "/dev/stdin" && !input.starts_with("/dev/fd/") && !fs::is_fifo(input, absent),
+            "every rank reads ", input, ", so it cannot be a pipe: save it to a file");
+  }
+}
+
+void check_outputs(const run_description& job) {
+  static_cast<void>(kind_of_result(job.out));
+  const std::vector<std::string> inputs = inputs_of(job);
   std::vector<fs::path> outputs;
   for (const std::string& output : {job.out, job.plot, job.checkpoint}) {
     if (output.empty() || output == "-") continue;
@@ -164,6 +179,7 @@ void run_on_all(const run_description& job, const reporter& report) {
 
 void run(const run_description& job, const reporter& report) {
   job.ranks().together([&job] {
+    if (job.ranks().size() > 1 && !job.solving.resume) require_no_pipes(job);
     if (job.writes()) check_outputs(job);
   });
   if (job.ranks().size() == 1) return run_on_all(job, report);

@@ -42,7 +42,7 @@ class controlled_pair final : public adaptive_stepper<T> {
   void move_on() override { pair_->move_on(); }
   void forget_slope() override { pair_->forget_slope(); }
   void keep(const ledger& book) override { pair_->keep(book); }
-  [[nodiscard]] const T* end_slope() const override { return pair_->end_slope(); }
+  [[nodiscard]] std::optional<const T*> end_slope() const override { return pair_->end_slope(); }
   stage_sequence<T>* stages() override { return blind_to_time_ ? nullptr : pair_->stages(); }
   double longest_step(view<const T> from, double t) override {
     return pair_->longest_step(from, t);

@@ -105,7 +105,7 @@ void event_set<T>::rearm(const time_grid& step) {
 
 template <real T>
 const T* event_set<T>::end_slope(stage_time t) {
-  if (const T* known = method_.end_slope()) return known;
+  if (const auto known = method_.end_slope()) return *known;
   run_.f.evaluate(run_.next(), slope_.values(), t);
   return slope_.data();
 }

@@ -173,7 +173,10 @@ class fused_pair final : public embedded_stepper<T> {
   void move_on() override { stages_.move_on(); }
   void forget_slope() override { stages_.forget_slope(); }
   void keep(const ledger& book) override { stages_.keep(book); }
-  [[nodiscard]] const T* end_slope() const override { return stages_.end_slope(); }
+  [[nodiscard]] std::optional<const T*> end_slope() const override {
+    if (!method_.first_same_as_last) return {};
+    return stages_.end_slope();
+  }
   stage_sequence<T>* stages() override { return &stages_; }
 
  private:

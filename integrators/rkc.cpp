@@ -76,7 +76,7 @@ class rkc_stepper final : public embedded_stepper<T> {
     book("age_of_radius", age_);
     book("was_accepted", was_accepted_);
   }
-  [[nodiscard]] const T* end_slope() const override { return last_slope_.data(); }
+  [[nodiscard]] std::optional<const T*> end_slope() const override { return last_slope_.data(); }
 
  private:
   static constexpr int steps_per_estimate = 25;

@@ -40,7 +40,9 @@ class rosenbrock_pair final : public embedded_stepper<T> {
     return true;
   }
 
-  [[nodiscard]] const T* end_slope() const override { return stages_.vectors().end_slope; }
+  [[nodiscard]] std::optional<const T*> end_slope() const override {
+    return stages_.vectors().end_slope;
+  }
 
  private:
   counted_rhs<T> f_;

@@ -97,8 +97,8 @@ class stepwise : public stepper<T> {
  public:
   /// The next attempt starts where the last one ended.
   virtual void move_on() {}
-  /// f at the end of the last attempt, if that is known.
-  [[nodiscard]] virtual const T* end_slope() const { return nullptr; }
+  /// f at the end of the last attempt, if that is known. On a rank with no values it may be null.
+  [[nodiscard]] virtual std::optional<const T*> end_slope() const { return {}; }
   /// If a graph can take its attempts, what they consist of.
   [[nodiscard]] virtual stage_sequence<T>* stages() { return nullptr; }
   /// The longest step that it can take from this state.

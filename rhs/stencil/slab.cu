@@ -33,16 +33,17 @@ void require_cuttable(const context& ctx, const slab_plan& plan, const domain<T>
   require_to_split(
       std::ranges::count(program.passes, pass_kind::called, &compiled_sweep<T>::kind) == 0,
       "a stencil with a called pass");
+  const std::string_view axis = std::string_view("xyz").substr(plan.axis, 1);
   for (int field = 0; field < std::ssize(program.all_fields()); ++field) {
     const auto is = [&](ghost_kind kind, int wall) {
       return whole.rule(field, wall, 0).kind == kind;
     };
     const int low = side_number(plan.axis, -1);
     require_to_split(whole.grid.wraps[plan.axis] || !is(ghost_kind::wrap, low),
-                     "a grid whose last axis is periodic for only some fields");
+                     text("a grid that is periodic along ", axis, " for only some fields"));
     // It may read any number of cells inwards.
     for (const int wall : {low, side_number(plan.axis, 1), obstacle_number(plan.axis)})
-      require_to_split(!is(ghost_kind::custom, wall), "a custom boundary across the last axis");
+      require_to_split(!is(ghost_kind::custom, wall), text("a custom boundary across ", axis));
   }
   require(divide_up(whole.grid.cells[plan.axis], plan.holders) * plan.plane <=
               std::numeric_limits<int>::max(),

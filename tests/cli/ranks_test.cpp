@@ -85,6 +85,7 @@ TEST_P(Ranks, AnErrorIsOneMessage) {
     EXPECT_EQ(count_in(ended.messages, words), 1) << ended.messages;
   };
   expect_one(call_on(3, folder, "run kuramoto --graph absent.txt"), 2, "absent.txt");
+  expect_one(call_on(3, folder, "run kuramoto --graph /dev/stdin"), 2, "cannot be a pipe");
   expect_one(call_on(3, folder, text(network, "--out absent/x.csv")), 2, "absent/x.csv");
   expect_one(call_on(3, folder, text(network, "--max-steps 3", on(ctx()))), 1, "limit of 3 steps");
 

@@ -80,6 +80,25 @@ TEST_P(SplitGrid, EveryKindOfMethodTakesTheStepsOfOneProcess) {
   }
 }
 
+TEST_P(SplitGrid, ARankWithNoCellsJoinsEverySumOfAPass) {
+  const auto written = model_definition::parse(R"toml(
+    kind = "stencil"
+    auxiliary.level = "mean(u)"
+    equations.u = "lap(u) - level"
+  )toml");
+  for (const method which : all_methods()) {
+    if (which == method::rosenbrock || which == method::verlet || which == method::symplectic4)
+      continue;
+    solve_options options{.method = which, .dt = 0.05, .save_every = 0.33};
+    EXPECT_LT(solve_both(all(), written, {.x = {4}}, {}, options, 1).difference, 1e-6);
+    if (which == method::bulirsch_stoer) continue;
+    options.steady = 0.2;
+    const pair_of_solves both = solve_both(all(), written, {.x = {4}}, {}, options, 9);
+    EXPECT_EQ(both.found.ending, ending::steady) << name_of(which);
+    EXPECT_LT(both.difference, 1e-6) << name_of(which);
+  }
+}
+
 TEST_P(SplitGrid, NoiseIsThatOfOneProcess) {
   const auto written = model_definition::built_in("gray-scott");
   for (const grid& cells : awkward_grids()) {

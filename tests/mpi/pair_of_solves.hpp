@@ -20,6 +20,7 @@ struct pair_of_solves {
     EXPECT_EQ(std::ssize(gathered), world().rank() == 0 ? whole.size() : 0);
     EXPECT_TRUE(gathered.empty() || split.part_of(gathered) == part.to_host());
     EXPECT_EQ(found.steps, expected.steps);
+    EXPECT_EQ(found.evaluations, world().from_each(found.evaluations).front());
     EXPECT_EQ(found.rejections, expected.rejections);
     EXPECT_EQ(found.ending, expected.ending);
     EXPECT_EQ(found.events.size(), expected.events.size());
