@@ -117,7 +117,7 @@ TEST_P(Solve, AnObserverSeesBothEndsAndMayStopTheSolve) {
 }
 
 struct switching : models::kuramoto<double>, step_listener<double> {
-  using built_in::built_in;
+  using built_in_network::built_in_network;
   void after_step(view<const double> /*x*/, double t) override {
     times.push_back(t);
     set("omega", std::ssize(times) % 2 == 0 ? 0 : 1);
