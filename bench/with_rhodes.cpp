@@ -31,7 +31,7 @@ void time_solve(benchmark::State& timer, workload job, network<double>& model,
   timer.SetLabel(std::string(name_of(model.formulation().formulation)));
 }
 
-auto solving(context_options machine, path way) {
+auto solving(const context_options& machine, path way) {
   return [machine, way](benchmark::State& timer, workload job) {
     const context ctx(machine);
     const network_inputs inputs(job.nodes);
@@ -49,7 +49,7 @@ void solve_hubs(benchmark::State& timer, workload job) {
 
 // A square lattice whose nodes are numbered at random. `first_ms` is a first solve of one step,
 // which makes any renumbered copy.
-void solve_mesh(benchmark::State& timer, context_options machine, int side, int steps,
+void solve_mesh(benchmark::State& timer, const context_options& machine, int side, int steps,
                 bool renumber) {
   const graph plain = lattice_graph({side, side});
   std::vector<int> numbers(plain.nodes());
@@ -70,7 +70,7 @@ void solve_mesh(benchmark::State& timer, context_options machine, int side, int 
   time_solve(timer, {"", side * side, steps}, model, inputs.start, path::automatic);
 }
 
-void add_meshes(const std::string& group, context_options machine, int side, int steps) {
+void add_meshes(const std::string& group, const context_options& machine, int side, int steps) {
   for (const bool renumber : {false, true}) {
     add(detail::text(group, "/", side, renumber ? "-renumbered" : "-scrambled"),
         [=](benchmark::State& timer) { solve_mesh(timer, machine, side, steps, renumber); });

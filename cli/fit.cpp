@@ -215,6 +215,13 @@ std::vector<index_t> ranked(const fit_result& result) {
   return order;
 }
 
+std::string names_of_inputs(const observations& read) {
+  std::string inputs;
+  for (auto name = read.names.begin(); name + 1 != read.names.end(); ++name)
+    inputs += text(inputs.empty() ? "" : ", ", in_quotes(*name));
+  return inputs;
+}
+
 template <real T>
 void fit_in(const run_description& job, const reporter& report) {
   const fit_description& wanted = job.fitting;
@@ -229,13 +236,11 @@ void fit_in(const run_description& job, const reporter& report) {
   gaussian_process<T>& model = *made;
   apply_settings(model, job);
 
-  std::string inputs;
-  for (auto name = read.names.begin(); name + 1 != read.names.end(); ++name)
-    inputs += text(inputs.empty() ? "" : ", ", in_quotes(*name));
   require(job.plot.empty() || read.data.dimensions() == 1, "--plot draws a gp of one input");
-  report(text("gp of ", in_quotes(read.names.back()), " over ", inputs, ": ", read.data.y.size(),
-              " observations about the mean ", read.data.mean, ", ", wanted.starts, " starts, in ",
-              std::is_same_v<T, float> ? "f32" : "f64", on_ranks(job), " on the ", ctx.describe()));
+  report(text("gp of ", in_quotes(read.names.back()), " over ", names_of_inputs(read), ": ",
+              read.data.y.size(), " observations about the mean ", read.data.mean, ", ",
+              wanted.starts, " starts, in ", std::is_same_v<T, float> ? "f32" : "f64",
+              on_ranks(job), " on the ", ctx.describe()));
 
   state<T> theta = model.starts(job.seed);
   const auto began = std::chrono::steady_clock::now();

@@ -194,7 +194,7 @@ class mpi_messenger final : public messenger {
 
   letter receive_letter(int from) {
     letter got{from, {}};
-    for (int bytes = piece_bytes; bytes == piece_bytes;) {
+    for (int bytes = piece_bytes; std::cmp_equal(bytes, piece_bytes);) {
       MPI_Status status;
       MPI_Probe(from, tag(channel::letters), data_, &status);
       MPI_Get_count(&status, MPI_BYTE, &bytes);

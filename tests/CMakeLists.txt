@@ -97,8 +97,10 @@ target_link_libraries(rhodes_tests PRIVATE rhodes::rhodes rhodes::rhodes_c rhode
   GTest::gtest_main ${LAPACKE_LIBRARY})
 rhodes_own_target(rhodes_tests)
 add_dependencies(rhodes_tests rhodes_program connectome)
-gtest_discover_tests(rhodes_tests DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
-  PROPERTIES TIMEOUT 300 ENVIRONMENT ${rhodes_test_cache})
+set(discovery DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300 ENVIRONMENT ${rhodes_test_cache})
+gtest_discover_tests(rhodes_tests TEST_FILTER -Ranks.* ${discovery})
+# A rank that shares its core with another test keeps the others waiting at every message.
+gtest_discover_tests(rhodes_tests TEST_FILTER Ranks.* ${discovery} PROCESSORS 4)
 
 if(RHODES_PYTHON)
   file(GLOB python_tests CONFIGURE_DEPENDS docs/test_*.py python/test_*.py release/*/test_*.py)

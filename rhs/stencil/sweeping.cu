@@ -49,7 +49,7 @@ void sweep_on_gpu(const context& ctx, const compiled_sweep<T>& sweep, sweep_argu
   arguments.blocks_along[1] = static_cast<unsigned>(along_y);
   list_streams(arguments, gpu_of(ctx).properties().cache_bytes);
   // Only with such a block do the others leave the cells at the sides alone.
-  const index_t at_walls = max<index_t>(arguments.wall_count, cuts.low + cuts.high > 0 ? 1 : 0);
+  const auto at_walls = max<index_t>(arguments.wall_count, cuts.low + cuts.high > 0 ? 1 : 0);
   arguments.wall_blocks = static_cast<unsigned>(divide_up(at_walls, tuning::block_threads));
   gpu_of(ctx).launch(is_noisy ? sweep.noisy_gpu : sweep.gpu,
                      {arguments.wall_blocks + along_x * along_y * cells[2], tuning::block_threads},
