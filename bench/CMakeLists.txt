@@ -1,13 +1,13 @@
 find_package(benchmark REQUIRED)
 find_package(CLI11 2.1 REQUIRED)
 
+add_library(rhodes_workloads STATIC workloads.cpp)
+target_link_libraries(rhodes_workloads PUBLIC rhodes::rhodes benchmark::benchmark)
+rhodes_own_target(rhodes_workloads)
+
 add_executable(rhodes_bench
-  files.cpp gaussian.cu main.cpp noise.cpp odeint_vector.cpp stencils.cpp sweeps.cpp with_rhodes.cpp
-  workloads.cpp)
-if(rhodes_with_cuda)
-  target_sources(rhodes_bench PRIVATE odeint_thrust.cu)
-endif()
-target_link_libraries(rhodes_bench PRIVATE rhodes::rhodes benchmark::benchmark)
+  files.cpp gaussian.cu main.cpp noise.cpp peers/odeint_vector.cpp stencils.cpp sweeps.cpp with_rhodes.cpp)
+target_link_libraries(rhodes_bench PRIVATE rhodes_workloads)
 rhodes_own_target(rhodes_bench)
 
 add_executable(rhodes_sweep sweep.cpp)
@@ -27,4 +27,9 @@ if(rhodes_with_cuda)
   add_executable(rhodes_curve curve.cu)
   target_link_libraries(rhodes_curve PRIVATE rhodes::rhodes CLI11::CLI11 CUDA::cusolver)
   rhodes_own_target(rhodes_curve)
+
+  add_executable(rhodes_peers peers/batches.cu peers/main.cpp peers/networks.cu peers/stencils.cu)
+  target_link_libraries(rhodes_peers PRIVATE rhodes_workloads CUDA::cusolver CUDA::cusparse)
+  rhodes_join_sources(rhodes_peers)
+  rhodes_own_target(rhodes_peers)
 endif()

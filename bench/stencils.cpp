@@ -45,7 +45,10 @@ void add_job(const std::string& name, const Equations& equations, const stencil_
 
 // "odd" takes 3 cells from x and adds 13 to y.
 template <class Equations>
-void add_variants(const std::string& name, const Equations& equations, const stencil_job& job) {
+void add_variants(const grid_workload& work, int axes, const Equations& equations, method by) {
+  const std::string& name = work.name;
+  stencil_job job{{{work.side}, {work.side}}, by, work.dt, work.steps};
+  if (axes == 3) job.cells.z = {work.side};
   const auto variant = [&](const std::string& group, const auto& change) {
     stencil_job changed = job;
     change(changed);
@@ -98,13 +101,12 @@ void run_long(benchmark::State& timer) {
 }  // namespace
 
 void add_stencil_benchmarks() {
-  const models::heat_equations slow{.diffusivity = 1e-3};
+  const models::heat_equations slow{.diffusivity = plane_diffusivity};
   const models::gray_scott_equations spots{};
-  add_variants("heat-1000", slow, {{{1000}, {1000}}, method::euler, 1, 4800});
-  add_variants("heat-8192", slow, {{{8192}, {8192}}, method::euler, 1, 240});
-  add_variants("gray-scott-8192", spots, {{{8192}, {8192}}, method::rk4, 0.5, 10});
-  add_variants("heat-512x3", models::heat_equations{.diffusivity = 0.1},
-               {{{512}, {512}, {512}}, method::rk4, 0.5, 10});
+  add_variants(small_heat, 2, slow, method::euler);
+  add_variants(large_heat, 2, slow, method::euler);
+  add_variants(large_gray_scott, 2, spots, method::rk4);
+  add_variants(cubic_heat, 3, models::heat_equations{.diffusivity = cube_diffusivity}, method::rk4);
   const context_options cpu{.device = device::cpu, .threads = 2};
   add_job("cpu/heat-1000", slow, {{{1000}, {1000}}, method::euler, 1, 200, {}, {}, cpu});
   add_job("cpu/gray-scott-1000", spots, {{{1000}, {1000}}, method::rk4, 0.5, 50, {}, {}, cpu});

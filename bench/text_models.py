@@ -17,37 +17,18 @@ from pathlib import Path
 import cupy
 import numpy as np
 import rhodes
-from numpy.typing import NDArray
+from inputs import frequencies, phases, three_neighbours, uniform
 
 MODELS = Path(__file__).parents[1] / "examples/models"
 Job = tuple[Callable[[], cupy.ndarray], int]
 
 
-def splitmix(counters: NDArray[np.uint64]) -> NDArray[np.uint64]:
-    z = counters + np.uint64(0x9E3779B97F4A7C15)
-    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    mixed: NDArray[np.uint64] = z ^ (z >> np.uint64(31))
-    return mixed
-
-
-def uniform(stream: int, count: int) -> NDArray[np.float64]:
-    """As in workloads.cpp."""
-    bits = splitmix(np.uint64(stream << 40) + np.arange(count, dtype=np.uint64)) >> np.uint64(11)
-    return bits.astype(np.float64) * 2.0**-53
-
-
 def network() -> Job:
-    nodes = np.arange(1000)
-    neighbours = np.empty((3, 1000), int)
-    for m in range(3):
-        order = np.argsort(splitmix((3 * nodes + m).astype(np.uint64)))
-        neighbours[m, order] = order[nodes ^ 1]
-    graph = rhodes.Graph.from_edges(1000, neighbours.ravel(), np.tile(nodes, 3))
-    model = rhodes.Model(
-        MODELS / "kuramoto.toml", graph=graph, parameters={"omega": uniform(2, 1000)}
-    )
-    start = cupy.asarray(2 * np.pi * uniform(1, 1000))
+    targets = np.tile(np.arange(1000), 3)
+    graph = rhodes.Graph.from_edges(1000, three_neighbours(1000).ravel(), targets)
+    parameters = {"omega": frequencies(1000)}
+    model = rhodes.Model(MODELS / "kuramoto.toml", graph=graph, parameters=parameters)
+    start = cupy.asarray(phases(1000))
     return lambda: rhodes.solve(model, (0, 10), start, "rk4", dt=0.01).final, 1000
 
 

@@ -20,11 +20,11 @@ void time_solve(benchmark::State& timer, workload job, network<double>& model,
   const bool fixed = job.steps > 0;
   const solve_options options{.method = fixed ? method::rk4 : method::dopri5,
                               .dt = step_size,
-                              .rtol = 1e-8,
-                              .atol = 1e-8,
+                              .rtol = adaptive_tolerance,
+                              .atol = adaptive_tolerance,
                               .path = way};
   const auto run = [&] {
-    const auto result = solve(model, x, {0, fixed ? job.steps * step_size : 10}, options);
+    const auto result = solve(model, x, {0, fixed ? job.steps * step_size : adaptive_end}, options);
     return result.steps + result.rejections;
   };
   measure(timer, {[&] { x.assign(start); }, run, [&] { return x.to_host(); }});

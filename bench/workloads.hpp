@@ -1,4 +1,4 @@
-// The inputs of the network workloads, and how every benchmark is timed.
+// The workloads of networks and grids, and how every benchmark is timed.
 #pragma once
 
 #include <rhodes/rhs/network/graph.hpp>
@@ -27,9 +27,26 @@ inline constexpr std::array cpu_workloads{workload{"net-1k", 1000, 1000},
                                           workload{"net-1m", 1'000'000, 5}};
 /// RK4 on x_i' = omega_i + the mean over i's edges of tanh(x_j - x_i), on `hub_graph`.
 inline constexpr workload hub_workload{"net-hubs", 1'000'000, 20};
-/// Dormand-Prince with both tolerances 1e-8, to t = 10.
+/// By Dormand-Prince, with `adaptive_tolerance` as both tolerances.
 inline constexpr std::array adaptive_workloads{workload{"net-1k-adaptive", 1000, 0},
                                                workload{"net-100k-adaptive", 100'000, 0}};
+inline constexpr double adaptive_tolerance = 1e-8;
+inline constexpr double adaptive_end = 10;
+
+/// Fixed steps from uniform random values, on a periodic square or cube.
+struct grid_workload {
+  std::string name;
+  int side;
+  double dt;
+  int steps;
+};
+
+inline const grid_workload small_heat{"heat-1000", 1000, 1, 4800};
+inline const grid_workload large_heat{"heat-8192", 8192, 1, 240};
+inline const grid_workload large_gray_scott{"gray-scott-8192", 8192, 0.5, 10};
+inline const grid_workload cubic_heat{"heat-512x3", 512, 0.5, 10};
+inline constexpr double plane_diffusivity = 1e-3;
+inline constexpr double cube_diffusivity = 0.1;
 
 /// Numbers from 0 to `scale`.
 std::vector<double> uniform(std::uint64_t stream, index_t count, double scale = 1);
@@ -74,6 +91,11 @@ void add_noise_benchmarks();
 void add_file_benchmarks();
 void add_gaussian_benchmarks();
 void add_odeint_vector_benchmarks();
-void add_odeint_thrust_benchmarks();
+void add_network_peers();
+void add_stencil_peers();
+void add_batch_peers();
+
+/// Runs the registered benchmarks that the arguments select, and returns the exit status.
+int run_benchmarks(int argc, char** argv);
 
 }  // namespace rhodes::bench

@@ -103,7 +103,7 @@ gtest_discover_tests(rhodes_tests TEST_FILTER -Ranks.* ${discovery})
 gtest_discover_tests(rhodes_tests TEST_FILTER Ranks.* ${discovery} PROCESSORS 4)
 
 if(RHODES_PYTHON)
-  file(GLOB python_tests CONFIGURE_DEPENDS docs/test_*.py python/test_*.py release/*/test_*.py)
+  file(GLOB python_tests CONFIGURE_DEPENDS bench/test_*.py docs/test_*.py python/test_*.py release/*/test_*.py)
   foreach(file IN LISTS python_tests)
     cmake_path(RELATIVE_PATH file OUTPUT_VARIABLE name)
     add_test(NAME ${name} COMMAND ${Python_EXECUTABLE} -m pytest -q ${file})
