@@ -23,7 +23,7 @@ void time_sweep(benchmark::State& timer, rhs<double>& model, const sweep_axis& v
     return units;
   };
   measure(timer, {[&] { result = {}; }, run, [&] { return result.final_states(); }});
-  timer.counters["failures"] = static_cast<double>(result.failures());
+  timer.counters["failures"] = static_cast<double>(result.failure_count());
 }
 
 void sweep_network(benchmark::State& timer) {

@@ -1,5 +1,6 @@
 #include "options.hpp"
 
+#include <rhodes/core/names.hpp>
 #include <rhodes/equations/grid_words.hpp>
 #include <rhodes/equations/language/phrase.hpp>
 #include <rhodes/equations/value_words.hpp>
@@ -41,7 +42,9 @@ struct value {
     require(words == yes || words == no, name, " is ", yes, " or ", no, ", not ", in_quotes(words));
     return words == yes;
   }
-  [[nodiscard]] bool truth() const { return is("true", "false"); }
+  [[nodiscard]] bool truth() const {
+    return words == "yes" || (words != "no" && is("true", "false"));
+  }
 
   template <class One>
   void by_field(One& one, std::vector<double>& each) const {
@@ -72,14 +75,6 @@ void read(const char* const* options,
   }
 }
 
-formulation formulation_named(const std::string& name) {
-  for (const formulation each : all_formulations) {
-    if (name_of(each) == name) return each;
-  }
-  require(name == "auto", "there is no formulation ", in_quotes(name));
-  return formulation::automatic;
-}
-
 }  // namespace
 
 detail::model_setting setting_of(const char* const* options, std::optional<edge_arrays> edges) {
@@ -108,8 +103,15 @@ detail::model_setting setting_of(const char* const* options, std::optional<edge_
          }},
         {"normalise", [&](given v) { normalise = for_graph(v).truth(); }},
         {"formulation",
-         [&](given v) { made.summing.formulation = formulation_named(for_graph(v).words); }},
-        {"separate", [&](given v) { made.summing.separate = for_graph(v).truth(); }},
+         [&](given v) {
+           made.summing.formulation = detail::choice_named<formulation>(
+               for_graph(v).words, "formulation", all_formulations);
+         }},
+        {"separate",
+         [&](given v) {
+           made.summing.separate =
+               for_graph(v).words == "auto" ? std::nullopt : std::optional(v.truth());
+         }},
         {"delays", [&](given v) { made.summing.delays = for_graph(v).numbers(); }},
         {"grid", [&](given v) { cells.shape = v.words; }},
         {"spacing", [&](given v) { cells.spacing = for_grid(v).words; }},

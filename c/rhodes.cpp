@@ -143,7 +143,7 @@ const char* rhodes_message() { return message.c_str(); }
 
 rhodes_status rhodes_context_create(int device, rhodes_context** made) {
   return create(made, [&] {
-    require(device >= RHODES_ANY_DEVICE && device <= RHODES_GPU, "there is no device ", device);
+    require(device >= RHODES_AUTO_DEVICE && device <= RHODES_GPU, "there is no device ", device);
     return context(static_cast<rhodes::device>(device));
   });
 }
@@ -154,11 +154,11 @@ rhodes_status rhodes_context_on_stream(void* stream, rhodes_context** made) {
 
 void rhodes_context_destroy(rhodes_context* context) { delete context; }
 
-int rhodes_on_gpu(const rhodes_context* context) {
+int rhodes_context_on_gpu(const rhodes_context* context) {
   return context != nullptr && context->own.on_gpu() ? 1 : 0;
 }
 
-rhodes_status rhodes_synchronize(rhodes_context* context) {
+rhodes_status rhodes_context_synchronize(rhodes_context* context) {
   return guarded([&] { given(context, "the context")->own.synchronize(); });
 }
 
@@ -260,8 +260,9 @@ rhodes_status rhodes_model_start(const rhodes_model* model, void* x) {
 rhodes_status rhodes_solve(rhodes_model* model, void* x, double t0, double t1,
                            const char* const* options, int64_t count, const double* times,
                            void* saves, rhodes_result* result) {
+  static_assert(RHODES_ENDING_EVENTS_ACCUMULATE == static_cast<int>(ending::events_accumulate));
   return guarded([&] {
-    if (result != nullptr) *result = {t0, 0, 0, 0, 0, 0};
+    if (result != nullptr) *result = {t0, RHODES_ENDING_CANCELLED, 0, 0, 0, 0, 0, {}};
     require(count >= 0, "there cannot be ", count, " saves");
     require(count == 0 || (times != nullptr && saves != nullptr),
             "the times or the saves are NULL");
@@ -274,8 +275,14 @@ rhodes_status rhodes_solve(rhodes_model* model, void* x, double t0, double t1,
                                                            .room = count},
                                                           {t0, t1}, settings);
     if (result != nullptr) {
-      *result = {outcome.time,       std::ssize(outcome.times), outcome.steps,
-                 outcome.rejections, outcome.evaluations,       std::ssize(outcome.events)};
+      *result = {outcome.time,
+                 static_cast<int64_t>(outcome.ending),
+                 std::ssize(outcome.times),
+                 outcome.steps,
+                 outcome.rejections,
+                 outcome.evaluations,
+                 std::ssize(outcome.events),
+                 {}};
     }
     if (is_failure(outcome.ending))
       throw solve_error(outcome.ending, outcome.time, outcome.failure);

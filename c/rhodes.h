@@ -23,12 +23,17 @@ typedef enum {
   RHODES_INTERNAL_ERROR = 7
 } rhodes_status;
 
-enum { RHODES_ANY_DEVICE = 0, RHODES_CPU = 1, RHODES_GPU = 2 };
+enum { RHODES_AUTO_DEVICE = 0, RHODES_CPU = 1, RHODES_GPU = 2 };
 /* A precision is the size of one value. */
 enum { RHODES_FLOAT = 4, RHODES_DOUBLE = 8 };
 enum { RHODES_ROW_MAJOR = 0, RHODES_COLUMN_MAJOR = 1 };
 /* What became of one member of a batch. */
-enum { RHODES_MEMBER_OK = 0, RHODES_NOT_FINITE = 1, RHODES_INDEFINITE = 2, RHODES_SINGULAR = 3 };
+enum {
+  RHODES_MEMBER_OK = 0,
+  RHODES_MEMBER_NOT_FINITE = 1,
+  RHODES_MEMBER_INDEFINITE = 2,
+  RHODES_MEMBER_SINGULAR = 3
+};
 
 typedef struct rhodes_context rhodes_context;
 typedef struct rhodes_model rhodes_model;
@@ -43,9 +48,9 @@ rhodes_status rhodes_context_create(int device, rhodes_context** made);
 rhodes_status rhodes_context_on_stream(void* stream, rhodes_context** made);
 /* Its models may outlive it. It takes NULL, as `rhodes_model_destroy` does. */
 void rhodes_context_destroy(rhodes_context* context);
-int rhodes_on_gpu(const rhodes_context* context);
+int rhodes_context_on_gpu(const rhodes_context* context);
 /* Waits for all queued work. */
-rhodes_status rhodes_synchronize(rhodes_context* context);
+rhodes_status rhodes_context_synchronize(rhodes_context* context);
 
 /* These three take `count` matrices of n by n, one after another, in the context's memory. They
  * read the lower triangle of K. An output may be the same memory as its input. A member that fails
@@ -90,13 +95,28 @@ rhodes_status rhodes_model_set(rhodes_model* model, const char* name, const doub
 /* Writes the model's usual start to x, which may be the host's memory or the context's. */
 rhodes_status rhodes_model_start(const rhodes_model* model, void* x);
 
+/* How a solve ended. Those from RHODES_ENDING_NOT_FINITE on come with RHODES_SOLVE_FAILED. */
+enum {
+  RHODES_ENDING_REACHED = 0,
+  RHODES_ENDING_EVENT = 1,
+  RHODES_ENDING_STEADY = 2,
+  RHODES_ENDING_CANCELLED = 3, /* Bad input, the callback or the device cut it short. */
+  RHODES_ENDING_NOT_FINITE = 4,
+  RHODES_ENDING_STEP_TOO_SMALL = 5,
+  RHODES_ENDING_TOO_MANY_STEPS = 6,
+  RHODES_ENDING_UNSTABLE = 7,
+  RHODES_ENDING_EVENTS_ACCUMULATE = 8
+};
+
 typedef struct {
-  double time;   /* Of x. It is t1, unless the solve was ended by an event, rest or failure. */
+  double time; /* Of x. It is t1, unless the solve was ended by an event, rest or failure. */
+  int64_t ending;
   int64_t saves; /* How many were made. */
   int64_t steps; /* This and the rest are 0 after a failure. */
   int64_t rejections;
   int64_t evaluations;
   int64_t events;
+  int64_t reserved[9]; /* Zeros, which later releases may use. */
 } rhodes_result;
 
 /* Integrates x in place, and waits. At each of `count` times, in host memory, it writes a state to

@@ -108,9 +108,9 @@ std::vector<double> points_to_predict(const run_description& job, const observat
     return evenly(range[0], range[1], static_cast<index_t>(range[2]));
   }
   // Where both files have a header, the names decide.
-  table_options options{.names_are_optional = true,
-                        .decimal = job.graph_options.decimal,
-                        .on_note = job.graph_options.on_note};
+  table_file_options options{.names_are_optional = true,
+                             .decimal = job.graph_options.decimal,
+                             .on_note = job.graph_options.on_note};
   if (read.are_named) options.columns.assign(read.names.begin(), read.names.end() - 1);
   const data_table table = read_table(given, options);
   require(table.columns == inputs, given, " has ", table.columns, " columns, but the data have ",

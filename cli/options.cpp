@@ -1,5 +1,6 @@
 #include "options.hpp"
 
+#include <rhodes/core/names.hpp>
 #include <rhodes/equations/value_words.hpp>
 #include <rhodes/io/input/fields.hpp>
 #include <rhodes/io/make_graph.hpp>
@@ -21,7 +22,8 @@ void add_choice(CLI::App& command, const std::string& name, Value& target,
       if (word == given) target = value;
     }
   };
-  command.add_option_function<std::string>(name, store, help)->check(CLI::IsMember(words));
+  command.add_option_function<std::string>(name, store, help)
+      ->transform(CLI::IsMember(words, detail::hyphenated));
 }
 
 // CLI11 would round twice, through long double, and would take an empty text for zero.
@@ -64,6 +66,16 @@ void add_by_field(CLI::App& command, const std::string& name, One& one, std::vec
       ->type_name("NUMBER");
 }
 
+void add_times(CLI::App& command, const std::string& name, std::vector<double>& times,
+               const std::string& help) {
+  const auto store = [&times, name](const std::vector<std::string>& given) {
+    for (const std::string& t : given) times.push_back(number_of(name, t));
+  };
+  command.add_option_function<std::vector<std::string>>(name, store, help)
+      ->delimiter(',')
+      ->allow_extra_args(false);
+}
+
 void add_solve_options(CLI::App& command, run_description& job) {
   solve_options& solving = job.solving;
   add_number(command, "--t0", job.span.start, "The first time (default 0)");
@@ -83,14 +95,8 @@ void add_solve_options(CLI::App& command, run_description& job) {
              "Adaptive steps to attempt (default 1e7, or 1000 for gp)");
   add_number(command, "--steady", solving.steady, "Stop once no value of f is larger");
   add_number(command, "--save-every", solving.save_every, "Time between saves");
-  const auto store_saves = [&solving](const std::vector<std::string>& times) {
-    for (const std::string& t : times) solving.save_at.push_back(number_of("--save-at", t));
-  };
-  command
-      .add_option_function<std::vector<std::string>>("--save-at", store_saves,
-                                                     "T,T,... (default: the start and the end)")
-      ->delimiter(',')
-      ->allow_extra_args(false);
+  add_times(command, "--save-at", solving.save_at, "T,T,... (default: the start and the end)");
+  add_times(command, "--stop-at", solving.stop_at, "T,T,... at which f jumps; no step crosses one");
   std::vector<std::pair<std::string, path>> paths;
   for (const path which : {path::automatic, path::odeint, path::fused, path::resident}) {
     paths.emplace_back(name_of(which), which);
@@ -171,16 +177,27 @@ void group_options(CLI::App& command) {
         {"--graph", "--directed", "--undirected", "--normalise", "--separate", "--formulation",
          "--graph-form", "--weight", "--delays", "--signal-speed", "--past"});
   group(of_grids, {"--grid", "--spacing", "--boundary", "--mask", "--centring", "--fields"});
-  group(of_solves, {"--x0",         "--t0",
-                    "--t1",         "--method",
-                    "--dt",         "--rtol",
-                    "--atol",       "--noise",
-                    "--fixed-step", "--min-step",
-                    "--max-step",   "--save-every",
-                    "--save-at",    "--path",
-                    "--observe",    "--steady",
-                    "--sweep",      "--summarise-from",
-                    "--checkpoint", "--checkpoint-every"});
+  group(of_solves, {"--x0",
+                    "--t0",
+                    "--t1",
+                    "--method",
+                    "--dt",
+                    "--rtol",
+                    "--atol",
+                    "--noise",
+                    "--fixed-step",
+                    "--min-step",
+                    "--max-step",
+                    "--save-every",
+                    "--save-at",
+                    "--stop-at",
+                    "--path",
+                    "--observe",
+                    "--steady",
+                    "--sweep",
+                    "--summarise-from",
+                    "--checkpoint",
+                    "--checkpoint-every"});
   group(of_data, {"--data", "--covariance", "--starts", "--mean", "--fix", "--bounds", "--prior",
                   "--predict", "--all-starts"});
 }
@@ -249,8 +266,8 @@ void add_model_options(CLI::App& command, run_description& job) {
                   "The start, as VALUE or FIELD=VALUE: a number, V,V,..., normal:MEAN,DEVIATION, "
                   "uniform:LOW,HIGH, FILE or FILE:COLUMN")
       ->allow_extra_args(false);
-  add_choice(command, "--precision", job.single_precision, {{"f32", true}, {"f64", false}},
-             "Default f64");
+  add_choice(command, "--precision", job.single_precision,
+             {{"f32", true}, {"f64", false}, {"float32", true}, {"float64", false}}, "Default f64");
   add_choice(command, "--separate", job.summing.separate,
              {{"auto", {}}, {"yes", true}, {"no", false}},
              "Whether to use a coupling's separable form (default auto)");

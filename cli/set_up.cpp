@@ -21,8 +21,8 @@ using detail::values_from;
 
 namespace {
 
-value_options reading_of(const run_description& job, std::vector<std::string> names,
-                         const graph* topology) {
+value_file_options reading_of(const run_description& job, std::vector<std::string> names,
+                              const graph* topology) {
   return {.names = std::move(names),
           .nodes = topology,
           .shape = job.grid.shape.empty() ? std::vector<index_t>() : shape_of(job.grid),

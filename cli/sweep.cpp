@@ -30,7 +30,7 @@ void explain_failures(const sweep_result<T>& result, const reporter& report) {
   constexpr index_t most_explained = 10;
   index_t explained = 0;
   member_report last;
-  for (index_t member = 0; explained < min(result.failures(), most_explained); ++member) {
+  for (index_t member = 0; explained < min(result.failure_count(), most_explained); ++member) {
     last = result.reports()[member];
     if (!is_failure(last.ending)) continue;
     report(result.describe(member));
@@ -38,7 +38,7 @@ void explain_failures(const sweep_result<T>& result, const reporter& report) {
   }
   if (explained == 0) return;
   throw solve_error(last.ending, last.time,
-                    text(result.failures(), " of ", result.size(), " members failed"));
+                    text(result.failure_count(), " of ", result.size(), " members failed"));
 }
 
 template <real T>
@@ -228,7 +228,7 @@ class sweeping {
     row.push_back(is_failure(report.ending) ? 1 : 0);
     for (const summary<T>& each : kept_.summaries) {
       const member_summary& found = result_.summary(each.name)[member];
-      row.insert(row.end(), {found.mean, found.minimum, found.maximum});
+      row.insert(row.end(), {found.mean, found.min, found.max});
     }
     out.write(member, report.time, row);
   }

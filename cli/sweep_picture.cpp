@@ -25,8 +25,8 @@ curve curve_of(const sweep_axis* along, const std::vector<member_summary>& found
     line.x.push_back(x);
     line.y.push_back(shows_range ? found[member].mean : found[member].last);
     if (!shows_range) continue;
-    line.low.push_back(found[member].minimum);
-    line.high.push_back(found[member].maximum);
+    line.low.push_back(found[member].min);
+    line.high.push_back(found[member].max);
   }
   return line;
 }

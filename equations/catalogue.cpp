@@ -1,4 +1,5 @@
 // The built-in models, by name.
+#include <rhodes/core/names.hpp>
 #include <rhodes/equations/definition_parts.hpp>
 
 #include <rhodes/models/adaptive_kuramoto.hpp>
@@ -151,10 +152,11 @@ model_definition model_definition::from(const std::string& given, const note_tak
 }
 
 model_definition model_definition::built_in(std::string_view name) {
-  if (name == "kuramoto-sakaguchi") name = "kuramoto";
+  std::string wanted = detail::hyphenated(std::string(name));
+  if (wanted == "kuramoto-sakaguchi") wanted = "kuramoto";
   std::string known;
   for (const catalogue_entry& each : catalogue()) {
-    if (each->name == name) return model_definition(each);
+    if (each->name == wanted) return model_definition(each);
     known += each->name + ", ";
   }
   throw input_error(detail::text("there is no model ", detail::in_quotes(name), "; use ", known,

@@ -111,7 +111,7 @@ std::vector<index_t> shape_of(const grid_description& given) {
   return shape;
 }
 
-std::vector<std::uint8_t> mask_of(const grid_description& given, value_options reading) {
+std::vector<std::uint8_t> mask_of(const grid_description& given, value_file_options reading) {
   if (!given.mask) return {};
   const auto [file, part] = file_part_in(*given.mask).value_or(file_part{*given.mask, ""});
   reading.names = {"mask"};

@@ -29,6 +29,6 @@ std::vector<index_t> shape_of(const grid_description& given);
 /// Without the mask.
 stencil_options walls_of(const grid_description& given);
 /// Empty if there is none.
-std::vector<std::uint8_t> mask_of(const grid_description& given, value_options reading);
+std::vector<std::uint8_t> mask_of(const grid_description& given, value_file_options reading);
 
 }  // namespace rhodes::detail

@@ -58,7 +58,7 @@ std::optional<std::vector<double>> numbers_in(std::string_view list, char separa
 namespace {
 
 std::vector<double> listed_or_read(const std::string& specification, std::string_view name,
-                                   index_t count, value_options reading) {
+                                   index_t count, value_file_options reading) {
   const auto named = file_part_in(specification);
   if (const auto listed = numbers_in(specification, ','); listed && !named) {
     require(std::ssize(*listed) == count, in_quotes(specification), " lists ", listed->size(),
@@ -87,7 +87,8 @@ std::vector<double> listed_or_read(const std::string& specification, std::string
 }  // namespace
 
 std::vector<double> values_from(const std::string& specification, std::string_view name,
-                                const numbering& own, std::uint64_t seed, value_options reading) {
+                                const numbering& own, std::uint64_t seed,
+                                value_file_options reading) {
   if (const auto number = parse_number(specification)) {
     require(std::isfinite(*number), name, " is ", *number, ", which is not finite");
     std::vector<double> same(own.size(), *number);
@@ -102,7 +103,7 @@ std::vector<double> values_from(const std::string& specification, std::string_vi
 }
 
 std::vector<double> values_from(const std::string& specification, std::string_view name,
-                                index_t count, std::uint64_t seed, value_options reading) {
+                                index_t count, std::uint64_t seed, value_file_options reading) {
   return values_from(specification, name, {count, index_range{0, count}}, seed, std::move(reading));
 }
 

@@ -27,9 +27,10 @@ inline std::string start_stream(std::string_view field, bool is_first) {
 /// `count` values from a number, a list, a distribution or a file. Each `name` draws from a random
 /// stream of its own, so adding one option does not change what another draws.
 std::vector<double> values_from(const std::string& specification, std::string_view name,
-                                index_t count, std::uint64_t seed, value_options reading);
+                                index_t count, std::uint64_t seed, value_file_options reading);
 /// The same, of which it gives only a rank's items. A file is read whole.
 std::vector<double> values_from(const std::string& specification, std::string_view name,
-                                const numbering& own, std::uint64_t seed, value_options reading);
+                                const numbering& own, std::uint64_t seed,
+                                value_file_options reading);
 
 }  // namespace rhodes::detail

@@ -79,8 +79,9 @@ int main() try {
   std::cout << "basin stability " << 1.0 * returned / kicks << "; Odeint differs on " << disputed
             << " of " << kicks << " kicks\n";
   // The way back can be chaotic, so a few kicks are for no solver to decide.
-  return result.failures() == 0 && returned > 0 && returned < kicks && disputed <= kicks / 50 ? 0
-                                                                                              : 1;
+  return result.failure_count() == 0 && returned > 0 && returned < kicks && disputed <= kicks / 50
+             ? 0
+             : 1;
 } catch (const rhodes::error& failed) {
   std::cerr << failed.what() << '\n';
   return 1;

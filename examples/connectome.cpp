@@ -42,7 +42,8 @@ std::vector<double> synchrony(const rhodes::context& ctx, const char* weights, c
       model, settings, rhodes::state<double>(ctx, phases), {0, 2000},
       {.method = rhodes::method::heun, .dt = 0.1, .noise = 0.05, .save_every = 10},
       {.summaries = {rhodes::models::summaries::order_parameter(model)}, .summarise_from = 500});
-  if (result.failures() > 0) throw rhodes::input_error("some of the networks did not stay finite");
+  if (result.failure_count() > 0)
+    throw rhodes::input_error("some of the networks did not stay finite");
   std::vector<double> means;
   for (const auto& member : result.summary("r")) means.push_back(member.mean);
   return means;

@@ -31,7 +31,7 @@ int main(void) {
   rhodes_context* any = NULL;
   rhodes_model* model = NULL;
   double y = 0.1;
-  check(rhodes_context_create(RHODES_ANY_DEVICE, &any));
+  check(rhodes_context_create(RHODES_AUTO_DEVICE, &any));
   check(rhodes_model_create(any, RHODES_DOUBLE, text, NULL, &model));
   check(rhodes_model_set(model, "rate", &rate, 1));
   check(rhodes_solve(model, &y, 0, 1, options, 0, NULL, NULL, NULL));

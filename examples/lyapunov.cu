@@ -60,7 +60,7 @@ int main() try {
                                     {.rtol = 1e-8, .atol = 1e-8, .save_at = {transient}});
 
   const double published[] = {0.906, 0, -14.572};
-  bool agrees = result.failures() == 0;
+  bool agrees = result.failure_count() == 0;
   for (int k = 0; k < 3; ++k) {
     double growth = 0;
     for (int member = 0; member < orbits.size(); ++member)

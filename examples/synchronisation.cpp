@@ -24,7 +24,7 @@ int main() try {
       {.method = rhodes::method::rk4, .dt = 0.01, .save_every = 0.1},
       {.summaries = {rhodes::models::summaries::order_parameter(model)}, .summarise_from = 30});
 
-  bool agrees = result.failures() == 0;
+  bool agrees = result.failure_count() == 0;
   for (int member = 0; member < result.size(); ++member) {
     const double coupling = couplings.value_of(member);
     const double r = result.summary("r")[member].mean;

@@ -128,7 +128,7 @@ graph make_graph(const std::string& specification, const graph_file_options& opt
   const std::size_t colon = specification.find(':');
   if (const auto named = detail::file_part_in(specification)) {
     graph_file_options reading = options;
-    if (!named->part.empty()) reading.array = named->part;
+    if (!named->part.empty()) reading.part = named->part;
     return read_graph(named->file, reading);
   }
   if (colon == std::string::npos) return read_graph(specification, options);

@@ -120,7 +120,7 @@ class delay_reader {
       return {};
     try {
       graph listed = read_graph(path_, {.direction = direction::directed,
-                                        .columns = options_.ends,
+                                        .columns = options_.columns,
                                         .form = graph_form::edges,
                                         .weight = options_.part,
                                         .decimal = options_.decimal,
@@ -135,7 +135,7 @@ class delay_reader {
   std::optional<graph> as_matrix() {
     try {
       return read_graph(path_, {.form = graph_form::matrix,
-                                .array = options_.part,
+                                .part = options_.part,
                                 .decimal = options_.decimal,
                                 .on_note = hold_notes()});
     } catch (const input_error& wrong) {

@@ -14,7 +14,7 @@ struct delay_file_options {
   /// The one column or array to take.
   std::string part{};
   /// The columns with each edge's source and target, if the header does not make that plain.
-  std::vector<std::string> ends{};
+  std::vector<std::string> columns{};
   decimal_mark decimal = decimal_mark::automatic;
   note_taker on_note{};
 };

@@ -61,7 +61,7 @@ graph read_by_content(detail::byte_source& source, const graph_file_options& opt
   detail::text_file file(source, options.decimal);
   std::string banner;
   const text_format format = format_of(file, banner);
-  refuse_unless(false, options.array.empty(), "arrays");
+  refuse_unless(false, options.part.empty(), "arrays");
   refuse_unless(format == text_format::table, options.columns.empty(), "columns");
   refuse_unless(format != text_format::matrix_market, options.weight.empty(), "weight");
   if (format == text_format::matrix_market)

@@ -23,7 +23,7 @@ struct graph_file_options {
   /// The attribute of GraphML's or GML's edges that is their weight.
   std::string weight{};
   /// Which of a file's arrays to take.
-  std::string array{};
+  std::string part{};
   decimal_mark decimal = decimal_mark::automatic;
   note_taker on_note{};
 };

@@ -31,7 +31,7 @@ std::size_t column_named(const std::string& file, const std::vector<std::string>
 
 std::vector<std::size_t> chosen_columns(const std::string& file,
                                         const std::vector<std::string>& header, std::size_t width,
-                                        const table_options& options) {
+                                        const table_file_options& options) {
   std::vector<std::size_t> chosen;
   for (const std::string& name : options.columns) {
     if (options.names_are_optional && header.empty()) break;
@@ -45,7 +45,7 @@ std::vector<std::size_t> chosen_columns(const std::string& file,
 
 }  // namespace detail
 
-data_table read_table(const std::filesystem::path& path, const table_options& options) {
+data_table read_table(const std::filesystem::path& path, const table_file_options& options) {
   detail::byte_source source(path, options.on_note);
   if (const auto arrays = detail::open_arrays(source))
     return detail::read_array_table(*arrays, source, options);

@@ -19,7 +19,7 @@ struct data_table {
 };
 
 /// What `read_table` need not guess.
-struct table_options {
+struct table_file_options {
   /// The columns to take, by name or by number from 1. By default, all but an index with no name.
   std::vector<std::string> columns{};
   /// Whether a file with no header gives all its columns, whatever `columns` names.
@@ -31,6 +31,6 @@ struct table_options {
 /// Reads a table from text, NumPy's files or HDF5, without the rows that lack a value. Throws
 /// `input_error` with the file's name, the line and the cause.
 [[nodiscard]] data_table read_table(const std::filesystem::path& path,
-                                    const table_options& options = {});
+                                    const table_file_options& options = {});
 
 }  // namespace rhodes

@@ -4,7 +4,8 @@
 
 namespace rhodes {
 
-std::vector<double> read_values(const std::filesystem::path& path, const value_options& options) {
+std::vector<double> read_values(const std::filesystem::path& path,
+                                const value_file_options& options) {
   detail::byte_source source(path, options.on_note);
   if (const auto arrays = detail::open_arrays(source))
     return detail::read_array_values(*arrays, source, options);

@@ -9,7 +9,7 @@
 namespace rhodes {
 
 /// What `read_values` is to look for.
-struct value_options {
+struct value_file_options {
   /// What the values are of: a parameter, or one field after another. Of several columns or arrays,
   /// those with these names are taken.
   std::vector<std::string> names{};
@@ -26,6 +26,6 @@ struct value_options {
 /// Reads finite numbers from text, NumPy's files or HDF5; docs/files.md has the rules. Throws
 /// `input_error` with the file's name, the line and the cause.
 [[nodiscard]] std::vector<double> read_values(const std::filesystem::path& path,
-                                              const value_options& options = {});
+                                              const value_file_options& options = {});
 
 }  // namespace rhodes

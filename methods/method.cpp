@@ -1,6 +1,7 @@
 #include <rhodes/methods/method.hpp>
 
 #include <rhodes/core/errors.hpp>
+#include <rhodes/core/names.hpp>
 #include <rhodes/methods/coefficients.hpp>
 
 #include <boost/numeric/odeint/stepper/euler.hpp>
@@ -81,12 +82,7 @@ std::string_view name_of(method which) {
 }
 
 method method_named(std::string_view name) {
-  std::string known;
-  for (const method which : methods) {
-    if (name_of(which) == name) return which;
-    known += detail::text(known.empty() ? "" : ", ", name_of(which));
-  }
-  throw input_error(detail::text("there is no method ", detail::in_quotes(name), "; use ", known));
+  return detail::choice_named<method>(name, "method", methods);
 }
 
 bool is_adaptive(method which) {

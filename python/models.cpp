@@ -1,6 +1,7 @@
 // Definitions, models, and one solve.
 #include "binding.hpp"
 
+#include <rhodes/core/names.hpp>
 #include <rhodes/equations/grid_words.hpp>
 #include <rhodes/integrators/events.hpp>
 
@@ -10,20 +11,9 @@ namespace rhodes::python {
 namespace {
 
 using detail::any_model;
+using detail::choice_named;
 using detail::model_setting;
 using nb::arg;
-
-template <class Choice>
-Choice choice_named(const std::string& name, const char* what, const auto& all) {
-  std::string known;
-  for (const Choice each : all) {
-    if (name_of(each) == name) return each;
-    known += detail::text(name_of(each), ", ");
-  }
-  detail::require(name == "auto", "there is no ", what, " ", detail::in_quotes(name), "; use ",
-                  known, "or auto");
-  return Choice::automatic;
-}
 
 void bind_definitions(nb::module_& module) {
   nb::class_<model_definition>(module, "Definition")

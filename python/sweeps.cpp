@@ -89,8 +89,8 @@ nb::tuple reports_of(const swept& own) {
 
 nb::tuple summary_of(const swept& own, const std::string& name) {
   const auto& all = *own.with([&name](const auto& result) { return &result.summary(name); });
-  return nb::make_tuple(column(all, &member_summary::mean), column(all, &member_summary::minimum),
-                        column(all, &member_summary::maximum), column(all, &member_summary::last));
+  return nb::make_tuple(column(all, &member_summary::mean), column(all, &member_summary::min),
+                        column(all, &member_summary::max), column(all, &member_summary::last));
 }
 
 template <real T>
@@ -157,9 +157,9 @@ void bind_sweeps(nb::module_& module) {
       .def_rw("given_fields", &sweep_request::given_fields);
   nb::class_<swept>(module, "Swept")
       .def_ro("summaries", &swept::summaries)
-      .def_prop_ro("failures",
+      .def_prop_ro("failure_count",
                    [](const swept& own) {
-                     return own.with([](const auto& result) { return result.failures(); });
+                     return own.with([](const auto& result) { return result.failure_count(); });
                    })
       .def_prop_ro(
           "path",

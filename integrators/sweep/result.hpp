@@ -75,7 +75,7 @@ class sweep_result {
 
   /// The members that were run, which are fewer than given only if the sweep was cancelled.
   [[nodiscard]] index_t size() const { return size_; }
-  [[nodiscard]] index_t failures() const { return failures_; }
+  [[nodiscard]] index_t failure_count() const { return failures_; }
   [[nodiscard]] const std::vector<member_report>& reports() const { return reports_.all(); }
   /// How a member ended, in a sentence that says what to try after a failure.
   [[nodiscard]] std::string describe(index_t member) const;

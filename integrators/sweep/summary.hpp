@@ -9,8 +9,8 @@ namespace rhodes {
 /// Of one quantity over one member's saves. With no samples, the rest are NaN.
 struct member_summary {
   double mean = __builtin_nan("");
-  double minimum = __builtin_nan("");
-  double maximum = __builtin_nan("");
+  double min = __builtin_nan("");
+  double max = __builtin_nan("");
   double last = __builtin_nan("");
   index_t samples = 0;
 };
@@ -29,8 +29,8 @@ namespace detail {
 
 inline constexpr auto summary_fields = [](member_summary& each, const auto& visit) {
   visit("mean", each.mean);
-  visit("minimum", each.minimum);
-  visit("maximum", each.maximum);
+  visit("minimum", each.min);
+  visit("maximum", each.max);
   visit("last", each.last);
   visit("samples", each.samples);
 };
@@ -39,8 +39,8 @@ inline constexpr auto summary_fields = [](member_summary& each, const auto& visi
 RHODES_INLINE void add_sample(member_summary& so_far, double value) {
   const bool restarts = so_far.samples++ == 0 || is_nan(value);
   so_far.mean = restarts ? value : so_far.mean + value;
-  so_far.minimum = restarts || value < so_far.minimum ? value : so_far.minimum;
-  so_far.maximum = restarts || value > so_far.maximum ? value : so_far.maximum;
+  so_far.min = restarts || value < so_far.min ? value : so_far.min;
+  so_far.max = restarts || value > so_far.max ? value : so_far.max;
   so_far.last = value;
 }
 

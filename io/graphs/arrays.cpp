@@ -173,13 +173,13 @@ graph read_graph_arrays(array_file& arrays, const byte_source& source,
                         const graph_file_options& options) {
   const direction way = options.direction.value_or(direction::directed);
   const std::vector<std::string> names = arrays.names();
-  if (options.array.empty() && std::ranges::count(names, "format") > 0)
+  if (options.part.empty() && std::ranges::count(names, "format") > 0)
     return sparse_reader(arrays, source.name()).read(way);
-  require(!options.array.empty() || names.size() == 1, source.name(), " holds ", names.size(),
+  require(!options.part.empty() || names.size() == 1, source.name(), " holds ", names.size(),
           " arrays: choose one, as in ", source.name(), ":", names[0]);
-  require(options.array.empty() || !names[0].empty(), source.name(),
+  require(options.part.empty() || !names[0].empty(), source.name(),
           " holds one array, with no name");
-  const array_data array = arrays.read(options.array.empty() ? names[0] : options.array);
+  const array_data array = arrays.read(options.part.empty() ? names[0] : options.part);
   require(array.shape.size() == 2 && array.size() > 0, source.name(), " holds an array of ",
           shape_text(array.shape), ", but a graph needs a matrix or a table of edges");
   const bool is_matrix = options.form == graph_form::automatic ? holds_matrix(array, source.name())

@@ -42,7 +42,7 @@ array_columns columns_in(array_file& arrays, const byte_source& source) {
 }  // namespace
 
 data_table read_array_table(array_file& arrays, const byte_source& source,
-                            const table_options& options) {
+                            const table_file_options& options) {
   const array_columns found = columns_in(arrays, source);
   std::vector<std::size_t> chosen =
       chosen_columns(source.name(), found.names, found.values.size(), options);

@@ -12,7 +12,7 @@ using words = std::vector<std::string>;
 
 std::string leaf_of(const std::string& name) { return name.substr(name.rfind('/') + 1); }
 
-words chosen_arrays(const words& all, const std::string& file, const value_options& options) {
+words chosen_arrays(const words& all, const std::string& file, const value_file_options& options) {
   words leaves(all.size());
   std::ranges::transform(all, leaves.begin(), leaf_of);
   words chosen;
@@ -93,7 +93,7 @@ std::optional<array_data> names_in(array_file& arrays, const std::string& of) {
 }  // namespace
 
 std::vector<double> read_array_values(array_file& arrays, const byte_source& source,
-                                      const value_options& options) {
+                                      const value_file_options& options) {
   const words chosen = chosen_arrays(arrays.names(), source.name(), options);
   const index_t fields = chosen.size() > 1 ? 1 : std::max<index_t>(std::ssize(options.names), 1);
   const std::optional<array_data> names =

@@ -15,20 +15,20 @@ struct value_rows {
   std::vector<std::string> first_row;
 };
 
-std::vector<double> read_text_values(text_file& file, const value_options& options);
+std::vector<double> read_text_values(text_file& file, const value_file_options& options);
 /// Of several columns, with a row for each node.
 std::vector<double> read_value_table(text_file& file, const value_rows& rows,
-                                     const value_options& options);
+                                     const value_file_options& options);
 std::vector<double> read_array_values(array_file& arrays, const byte_source& source,
-                                      const value_options& options);
+                                      const value_file_options& options);
 
-data_table read_text_table(text_file& file, const table_options& options);
+data_table read_text_table(text_file& file, const table_file_options& options);
 data_table read_array_table(array_file& arrays, const byte_source& source,
-                            const table_options& options);
+                            const table_file_options& options);
 /// Which of a table's `width` columns the options name; empty if they name none.
 std::vector<std::size_t> chosen_columns(const std::string& file,
                                         const std::vector<std::string>& header, std::size_t width,
-                                        const table_options& options);
+                                        const table_file_options& options);
 
 /// A line that is a comment, and not a spreadsheet's error.
 inline bool is_remark(std::string_view line) {

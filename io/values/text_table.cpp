@@ -16,7 +16,8 @@ bool is_word(const std::string& field) {
 
 class table_reader {
  public:
-  table_reader(text_file& file, const table_options& options) : file_(file), options_(options) {
+  table_reader(text_file& file, const table_file_options& options)
+      : file_(file), options_(options) {
     find_first_row();
   }
 
@@ -227,7 +228,7 @@ class table_reader {
   }
 
   text_file& file_;
-  const table_options& options_;
+  const table_file_options& options_;
   char separator_ = ' ';
   row header_;
   std::vector<index_t> empty_rows_;  ///< The lines above the first row that lack every value.
@@ -240,7 +241,7 @@ class table_reader {
 
 }  // namespace
 
-data_table read_text_table(text_file& file, const table_options& options) {
+data_table read_text_table(text_file& file, const table_file_options& options) {
   return table_reader(file, options).read();
 }
 

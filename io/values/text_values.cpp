@@ -25,7 +25,8 @@ bool starts_with_word(const row& fields) {
 
 class value_reader {
  public:
-  value_reader(text_file& file, const value_options& options) : file_(file), options_(options) {
+  value_reader(text_file& file, const value_file_options& options)
+      : file_(file), options_(options) {
     take_sample();
     if (has_decimal_commas()) {
       file_.take_commas_as_decimal();
@@ -226,7 +227,7 @@ class value_reader {
   }
 
   text_file& file_;
-  const value_options& options_;
+  const value_file_options& options_;
   std::vector<sampled_line> sample_;
   std::string remark_;  ///< The last comment above it.
   field_list fields_;
@@ -234,7 +235,7 @@ class value_reader {
 
 }  // namespace
 
-std::vector<double> read_text_values(text_file& file, const value_options& options) {
+std::vector<double> read_text_values(text_file& file, const value_file_options& options) {
   return value_reader(file, options).read();
 }
 

@@ -9,7 +9,7 @@ namespace {
 
 class value_table {
  public:
-  value_table(text_file& file, const value_rows& rows, const value_options& options)
+  value_table(text_file& file, const value_rows& rows, const value_file_options& options)
       : file_(file),
         rows_(rows),
         options_(options),
@@ -179,7 +179,7 @@ class value_table {
 
   text_file& file_;
   const value_rows& rows_;
-  const value_options& options_;
+  const value_file_options& options_;
   std::size_t width_;
   std::optional<node_finder> finder_;
   std::vector<std::size_t> chosen_;
@@ -191,7 +191,7 @@ class value_table {
 }  // namespace
 
 std::vector<double> read_value_table(text_file& file, const value_rows& rows,
-                                     const value_options& options) {
+                                     const value_file_options& options) {
   return value_table(file, rows, options).read();
 }
 

@@ -139,7 +139,7 @@ class SweepRequest:
 
 class Swept:
     summaries: list[str]
-    failures: int
+    failure_count: int
     path: str
     def events(self) -> _Events: ...
     def describe(self, member: int, /) -> str: ...

@@ -48,6 +48,8 @@ class Solution:
     events: Events
     status: int
     """0 at the end of the interval, 1 after an event or at rest, and -1 after a failure."""
+    ending: str
+    """Such as "reached", "event", "steady" or "not finite"."""
     message: str
     nfev: int
     steps: int
@@ -177,6 +179,7 @@ def _solve(
         t_events=[events.t[events.event == k] for k in range(count)] or None,
         events=events,
         status=-1 if outcome.failure else 0 if outcome.ending == "reached" else 1,
+        ending=outcome.ending,
         message=outcome.failure or _MESSAGES[outcome.ending],
         nfev=outcome.evaluations,
         steps=outcome.steps,

@@ -65,8 +65,8 @@ class Sweep:
         self.t = t
         self.states = states
         """Members by times by values, if there is `t_eval`; NaN once a member has ended."""
-        self.failures = swept.failures
-        self.success = self.failures == 0
+        self.failure_count = swept.failure_count
+        self.success = self.failure_count == 0
         self.path = swept.path
 
     def __del__(self) -> None:
@@ -129,7 +129,7 @@ class Sweep:
             return self._swept.describe(member)
 
     def __repr__(self) -> str:
-        return f"<rhodes.Sweep of shape {self.shape}, with {self.failures} failures>"
+        return f"<rhodes.Sweep of shape {self.shape}, with {self.failure_count} failures>"
 
 
 @with_notes
@@ -180,9 +180,9 @@ def sweep(
         swept = _core.sweep(model._core, request, lent, ends, states, span_of(t_span), settings)
         result = Sweep(model, swept, varied, shape, finish(), times, states)
         del swept
-    if result.failures:
+    if result.failure_count:
         warnings.warn(
-            f"{result.failures} of {count} members failed, and hold their last good state: "
+            f"{result.failure_count} of {count} members failed, and hold their last good state: "
             "see endings and describe()",
             Note,
             stacklevel=3,

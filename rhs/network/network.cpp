@@ -185,10 +185,10 @@ class network<T>::machinery {
       delayed = std::make_unique<detail::delayed_residence<T>>(problem, program.delayed,
                                                                found.links, found.lengths);
     }
+    if (found.part != nullptr) resident->rule_out("the ranks exchange nodes at each stage");
     resident->take_workspace(found.links);
     store_links(topology, found);
     if (found.part != nullptr) {
-      resident->rule_out("the ranks exchange nodes at each stage");
       ghosts_.emplace(ctx, *found.part, static_cast<int>(program.variables.size()),
                       listed_.size() * std::ssize(program.edge_variables));
       links.rows.ids = ghosts_->ids();

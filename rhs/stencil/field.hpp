@@ -87,7 +87,7 @@ class field {
     });
   }
 
-  // For operators.
+  // Internal, for the operators, as are `scheme` and `frame_type`.
   [[nodiscard]] RHODES_INLINE value_type at(const detail::triple& offset) const {
     return Scheme::admits(*frame_, offset) ? read_(offset) : detail::not_a_number<value_type>();
   }
@@ -144,6 +144,7 @@ class cell_site {
     return field<Scheme, decltype(read)>(*frame_, read);
   }
 
+  // Internal, as are `scheme` and `frame_type`.
   [[nodiscard]] RHODES_INLINE const frame_type& frame() const { return *frame_; }
 
  private:

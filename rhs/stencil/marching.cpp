@@ -1,5 +1,7 @@
 #include <rhodes/rhs/stencil/marching.hpp>
 
+#include <rhodes/rhs/stencil/trip_shapes.hpp>
+
 #include <algorithm>
 #include <cstdlib>
 #include <limits>
@@ -17,6 +19,8 @@ std::string reason_against(const context& ctx, const stencil_program<T>& program
   if (!ctx.on_gpu()) return "the CPU has no resident path";
   if (!program.passes.empty()) return "a model with passes does not run resident";
   if (where.open_cells < grid.size) return "a grid with a mask does not run resident";
+  if (program.equations.bytes.size() > most_trip_equation_bytes<T>)
+    return "the equations' parameters do not fit a kernel's arguments";
   if (program.trips.empty()) return "the stencil's fields do not fit the registers";
   if (program.dimensions == 3 && grid.stride[2] > most_int / 2)
     return "the grid's planes are too large";

@@ -66,7 +66,7 @@ TEST_P(FromC, ReportsEachMember) {
   };
   ASSERT_EQ(factor(statuses.data()), RHODES_OK);
   EXPECT_EQ(ctx().to_host(statuses.values()),
-            (std::vector<int>{RHODES_MEMBER_OK, RHODES_INDEFINITE}));
+            (std::vector<int>{RHODES_MEMBER_OK, RHODES_MEMBER_INDEFINITE}));
   EXPECT_TRUE(fails(factor(nullptr), RHODES_MEMBER_FAILED, "not positive definite"));
   EXPECT_EQ(l.at(0), 2);
 }
@@ -96,6 +96,11 @@ TEST_P(FromC, SolvesATextOnAGraphOfArrays) {
   EXPECT_LT(largest_difference(saves.to_host(), std::vector{1, 2, 1, 4}), 1e-14);
   EXPECT_EQ(result.steps, 8);
   EXPECT_EQ(result.saves, 2);
+  EXPECT_EQ(result.ending, RHODES_ENDING_REACHED);
+  const options one_step{"max_steps=1", "dt=0.01", nullptr};
+  EXPECT_EQ(rhodes_solve(model, x.data(), 0, 2, one_step.data(), 0, nullptr, nullptr, &result),
+            RHODES_SOLVE_FAILED);
+  EXPECT_EQ(result.ending, RHODES_ENDING_TOO_MANY_STEPS);
   rhodes_model_destroy(model);
 }
 

@@ -23,6 +23,21 @@ TEST(Program, SolvesTwoOscillatorsFromFiles) {
   }
 }
 
+TEST(Program, TakesNamesAsCppAndPythonSpellThem) {
+  const scratch_folder folder;
+  const outcome run = call(folder, "run van_der_pol --method cash_karp --precision float32");
+  ASSERT_EQ(run.status, 0) << run.messages;
+  EXPECT_EQ(run.out, call(folder, "run van-der-pol --method cash-karp --precision f32").out);
+}
+
+TEST(Program, StopsWhereTheEquationsJump) {
+  const scratch_folder folder;
+  folder.write("m.toml", "kind = 'ode'\ninitial.y = 0\nequations.y = 't < 0.3 ? 1 : 0'\n");
+  const outcome run = call(folder, "run m.toml --t1 1 --stop-at 0.3 --rtol 0.01 --atol 0.01");
+  ASSERT_EQ(run.status, 0) << run.messages;
+  EXPECT_NEAR(rows_of(run.out).back()[1], 0.3, 1e-12);
+}
+
 TEST(Program, RepeatsForASeed) {
   const scratch_folder folder;
   const std::string job =

@@ -73,7 +73,7 @@ ending sweep_into(record& all, const model_maker& make, const members& varied, t
     if (report.ending == ending::cancelled) how = ending::cancelled;
   }
   for (const event_record& each : result.events) all.ending.push_back(each.time);
-  all.ending.push_back(static_cast<double>(result.failures()));
+  all.ending.push_back(static_cast<double>(result.failure_count()));
   return how;
 }
 

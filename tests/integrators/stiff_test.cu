@@ -135,7 +135,7 @@ void sweep_rods(const context& ctx) {
     EXPECT_NEAR(result.final_state(member)[N], 1 / (1 - all.axes()[1].value_of(member)), 1e-6);
     EXPECT_LT(result.reports()[member].steps, 500);
   }
-  EXPECT_EQ(result.failures(), 1);
+  EXPECT_EQ(result.failure_count(), 1);
   EXPECT_NEAR(result.reports()[3].time, 0.5, 1e-5);
   EXPECT_EQ(run(3).final_states(), result.final_states());
 }

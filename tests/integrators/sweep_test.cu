@@ -36,7 +36,7 @@ TEST_P(SweepRoute, AMemberThatBlowsUpFailsAlone) {
     EXPECT_NEAR(result.saved(0, 1)[0], 0.4, 1e-6);
     EXPECT_EQ(result.final_state(1)[0], 1);
     EXPECT_EQ(result.reports()[1].ending, ending::reached);
-    EXPECT_EQ(result.failures(), 1);
+    EXPECT_EQ(result.failure_count(), 1);
     EXPECT_TRUE(is_failure(result.reports()[2].ending));
     EXPECT_NEAR(result.reports()[2].time, 1, which == method::rk4 ? 0.26 : 1e-4);
     EXPECT_TRUE(std::isfinite(result.final_state(2)[0]));
@@ -80,8 +80,8 @@ TEST_P(SweepRoute, SummarisesTheSavesAfterATransient) {
       const member_summary& y = result.summary("y")[member];
       EXPECT_EQ(y.samples, 1001);
       EXPECT_NEAR(y.mean, start + 10 * rate, 1e-10);
-      EXPECT_NEAR(y.minimum, start + min(5 * rate, 15 * rate), 1e-10);
-      EXPECT_NEAR(y.maximum, start + max(5 * rate, 15 * rate), 1e-10);
+      EXPECT_NEAR(y.min, start + min(5 * rate, 15 * rate), 1e-10);
+      EXPECT_NEAR(y.max, start + max(5 * rate, 15 * rate), 1e-10);
       EXPECT_NEAR(result.summary("sum")[member].last, 7 + 10'010, 1e-8);
     }
   }

@@ -34,7 +34,7 @@ void expect_rows(const std::string& path, index_t sites, index_t rows) {
     expected.push_back(static_cast<double>(row));
     expected.insert(expected.end(), values.begin(), values.end());
   }
-  table_options options;
+  table_file_options options;
   for (index_t k = 0; path.find(".h5") != std::string::npos && k <= 2 * sites; ++k)
     options.columns.push_back(k == 0 ? "t"
                                      : detail::text(k <= sites ? "u" : "v", (k - 1) % sites + 1));

@@ -7,7 +7,7 @@
 namespace rhodes::test {
 namespace {
 
-std::vector<double> read(const std::string& content, value_options options = {}) {
+std::vector<double> read(const std::string& content, value_file_options options = {}) {
   if (!options.on_note) options.on_note = [](const std::string& /*note*/) {};
   return read_values(scratch_folder().write("values", content), options);
 }
@@ -39,7 +39,7 @@ TEST(ReadValues, GoToTheirNodesByName) {
 
   graph pair(2, {{0, 1}});
   pair.name_nodes(std::vector<index_t>{7, 30});
-  const value_options omega{.names = {"omega"}, .nodes = &pair};
+  const value_file_options omega{.names = {"omega"}, .nodes = &pair};
   for (const char* content :
        {"30 -2\n7 0.5\n", "id,hz\n30,-2\n7,0.5\n",
         "Run 7 of 2024\n\nNODE;mass;OMEGA\n;;\n30;1;-2\n7;1;0,5\n", ",0\n30,-2\n7,0.5\n",

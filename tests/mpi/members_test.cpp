@@ -21,7 +21,7 @@ RHODES_RANKS_SUITE(SharedFit);
 /// All that a result says, as numbers.
 values digest(const sweep_result<double>& result, const std::string& summary = "") {
   values all = result.final_states();
-  all.push_back(static_cast<double>(result.failures()));
+  all.push_back(static_cast<double>(result.failure_count()));
   for (index_t m = 0; m < result.size(); ++m) {
     const member_report& report = result.reports()[m];
     all.insert(all.end(),
@@ -81,7 +81,7 @@ TEST_P(SharedSweep, AMemberThatFailsKeepsItsNumberAndItsMessage) {
   const state<double> start(alone(), random_values(16, 4));
   const solve_options options{.method = method::euler, .dt = 0.01, .save_at = {0}};
   expect_as_alone(rod, all, start, options);
-  EXPECT_EQ(sweep(rod, all, start, {0, 1}, options, {.ranks = world()}).failures(),
+  EXPECT_EQ(sweep(rod, all, start, {0, 1}, options, {.ranks = world()}).failure_count(),
             is_first() ? 2 : 0);
 }
 

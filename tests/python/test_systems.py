@@ -111,7 +111,7 @@ def test_a_ball_bounces(device, models):
     found = rhodes.solve(rhodes.Model(models / "ball.toml", device=device), (0, 2), rtol=1e-10)
     fall = math.sqrt(2 / 9.81)
     assert_allclose(found.t_events[0], [fall, 2.6 * fall, 3.88 * fall], 1e-9)
-    assert found.status == 0
+    assert (found.status, found.ending) == (0, "reached")
 
 
 def test_events_change_parameters_for_one_solve_and_can_stop_it(device):
@@ -151,6 +151,7 @@ def test_events_that_are_functions_are_as_in_scipy():
         for solve in (rhodes.solve, solve_ivp)
     )
     assert found.status == expected.status == 1
+    assert found.ending == "event"
     for ours, theirs in zip(found.t_events, expected.t_events, strict=True):
         assert_allclose(ours, theirs, 1e-8)
     assert_allclose(found.y[:, -1], expected.y[:, -1], 1e-7)

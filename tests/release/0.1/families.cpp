@@ -105,9 +105,9 @@ void small_system(const rhodes::context& ctx) {
       model, rhodes::members::grid({rhodes::sweep_axis::evenly("stiffness", 1, 4, 2)}),
       rhodes::state<double>(ctx, {1, 0}), {0, 1}, {.rtol = 1e-9, .save_every = 0.5},
       {.summaries = {rhodes::summary_of("place", place)}});
-  expect("the failures", static_cast<double>(result.failures()), 0);
+  expect("the failures", static_cast<double>(result.failure_count()), 0);
   expect("a final state", result.final_state(1)[0], std::cos(2.0));
-  expect("a summary", result.summary("place")[0].minimum, std::cos(1.0));
+  expect("a summary", result.summary("place")[0].min, std::cos(1.0));
   expect("a member's time", result.reports()[1].time, 1);
 }
 

@@ -49,7 +49,7 @@ def test_a_sweep():
     over = {"rate": rhodes.Evenly(1, 2, 3), "y": [1, 3]}
     found = rhodes.sweep(rhodes.Model(DECAY), (0, 1), t_eval=[0, 1], over=over, summarise="mean")
     exact = found.values("y") * np.exp(-found.values("rate"))
-    assert (found.shape, found.failures, found.endings[0]) == ((3, 2), 0, "reached")
+    assert (found.shape, found.failure_count, found.endings[0]) == ((3, 2), 0, "reached")
     assert found.final[:, 0] == pytest.approx(exact, rel=1e-5)
     assert found.summaries["mean[y]"].min == pytest.approx(exact, rel=1e-5)
 
