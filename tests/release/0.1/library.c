@@ -16,7 +16,7 @@ void rhodes_model_destroy(void* model);
 
 struct result {
   double time;
-  int64_t saves, steps, rejections, evaluations, events;
+  int64_t ending, saves, steps, rejections, evaluations, events, reserved[9];
   int64_t past_the_end;
 };
 int rhodes_solve(void* model, void* x, double t0, double t1, const char* const* options,
@@ -49,7 +49,8 @@ int main(void) {
   struct result result = {.past_the_end = 7};
   EXPECT(rhodes_solve(model, x, 0, 1, options, 1, &half, saved, &result) == 0);
   EXPECT(fabs(x[0] - x[1] - exp(-1)) < 1e-9 && fabs(saved[0] - saved[1] - exp(-0.5)) < 1e-9);
-  EXPECT(result.time == 1 && result.saves == 1 && result.steps == 100 && result.past_the_end == 7);
+  EXPECT(result.time == 1 && result.ending == 0 && result.saves == 1 && result.steps == 100);
+  EXPECT(result.past_the_end == 7);
   rhodes_model_destroy(model);
   rhodes_context_destroy(cpu);
   return 0;
