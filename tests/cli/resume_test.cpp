@@ -81,7 +81,9 @@ TEST_P(Resume, ASignalMakesACheckpointWithinTwoSecondsOnEveryPath) {
     const auto sent = clock::now();
     EXPECT_EQ(program.stop(signal), 128 + signal) << model << folder.read("stderr");
     RecordProperty(model, text(std::chrono::duration<double>(clock::now() - sent).count()));
+#ifndef __SANITIZE_ADDRESS__  // An instrumented build is many times slower.
     EXPECT_LT(clock::now() - sent, 2s) << model;
+#endif
     EXPECT_GT(std::filesystem::last_write_time(folder / "c"), first);
     EXPECT_FALSE(read_checkpoint(folder / "c").is_finished());
     EXPECT_NE(folder.read("stderr").find("rhodes resume c"), std::string::npos);
