@@ -14,7 +14,7 @@ file(CREATE_LINK ${root} ${PROJECT_BINARY_DIR}/include/rhodes SYMBOLIC)
 
 set(sources ${rhodes_io_sources} core/communicator.cpp core/context.cpp core/cpu_backend.cpp core/errors.cpp
     core/no_gpu_backend.cpp core/view.cpp rhs/network/delays.cpp rhs/network/graph.cpp
-    rhs/network/links.cpp)
+    rhs/network/links.cpp integrators/checkpoint/stored.cpp)
 list(FILTER sources EXCLUDE REGEX "result|figure|pictures|make_graph|output/(csv|npy|write)")
 list(APPEND sources ${rhodes_language_sources} rhs/stencil/ghost_rules.cpp rhs/stencil/grid.cpp)
 list(TRANSFORM sources PREPEND ${root})
