@@ -5,6 +5,7 @@
 #include <rhodes/core/vec.hpp>
 
 #ifdef __CUDACC__
+#include <rhodes/core/exponential.cuh>
 #include <rhodes/core/sine.cuh>
 #endif
 #ifndef __CUDACC_RTC__
@@ -56,9 +57,14 @@ template <real T>
 RHODES_INLINE T sin(T x) {
   return detail::sine(x);
 }
+template <real T>
+RHODES_INLINE T exp(T x) {
+  return detail::exponential(x);
+}
 }  // namespace rhodes
 #else
 RHODES_UNARY(sin)
+RHODES_UNARY(exp)
 #endif
 RHODES_UNARY(cos)
 RHODES_UNARY(tan)
@@ -71,7 +77,6 @@ RHODES_UNARY(tanh)
 RHODES_UNARY(asinh)
 RHODES_UNARY(acosh)
 RHODES_UNARY(atanh)
-RHODES_UNARY(exp)
 RHODES_UNARY(expm1)
 RHODES_UNARY(log)
 RHODES_UNARY(log1p)

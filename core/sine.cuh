@@ -3,6 +3,7 @@
 // multiply-adds, and both together are twenty. They are within 2.5 units in the last place.
 #pragma once
 
+#include <rhodes/core/polynomial.cuh>
 #include <rhodes/core/vec.hpp>
 
 namespace rhodes::detail {
@@ -16,8 +17,6 @@ struct period {
 
   /// Returns r, where x = count * period + r, and gives the low bits of the count.
   __device__ __forceinline__ double reduce(double x, unsigned& count) const {
-    // Adding 1.5 * 2^52 rounds to an integer, which lands in the low word.
-    constexpr double rounder = 0x1.8p52;
     const double shifted = fma(x, inverse, rounder);
     const double whole = shifted - rounder;
 #pragma unroll
@@ -30,7 +29,6 @@ struct period {
   double length[3];
 };
 
-// In constant memory, since a double literal costs two more instructions at every use.
 static __constant__ struct {
   period half_turn = {1};
   period quarter_turn = {0.5};
@@ -44,14 +42,6 @@ static __constant__ struct {
   double near_cosine[6] = {-0x1.907d9f5b4de2bp-37, 0x1.1eeb68e39cf4dp-29,  -0x1.27e4fa17d4a58p-22,
                            0x1.a01a019f4eabep-16,  -0x1.6c16c16c16967p-10, 0x1.5555555555555p-5};
 } sine_constants;
-
-template <int N>
-__device__ __forceinline__ double polynomial(const double (&series)[N], double x) {
-  double sum = series[0];
-#pragma unroll
-  for (int k = 1; k < N; ++k) sum = fma(sum, x, series[k]);
-  return sum;
-}
 
 /// -x if the top bit of `bits` is set.
 static __device__ __forceinline__ double flip(double x, unsigned bits) {

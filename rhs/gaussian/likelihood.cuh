@@ -17,7 +17,7 @@ struct likelihood_team {
   using calls = covariance_calls<Covariance, T>;
   static constexpr int parked_values = parked_entries(Side, Tiles);
   // A function that is put together at run time is too long to repeat.
-  static constexpr int interleaved = calls::count > 0 ? 2 : 1;
+  static constexpr int interleaved = calls::count > 0 ? 4 : 1;
 
   const likelihood_job<T>& job;
   const crew us;
@@ -28,30 +28,50 @@ struct likelihood_team {
   /// Calls `action(place, i, j, is_inside, on_diagonal_tile)`, with i and j always in the matrix.
   template <class Action>
   __device__ __forceinline__ void for_each_entry(const Action& action) const {
-#pragma unroll 1
-    for (int p = first / Side; p < Tiles; ++p) {
-      const int i = Side * p + us.row - first;
-      const int row = ::min(::max(i, 0), job.n - 1);
+    const int start = first / Side;
+    const auto last = static_cast<unsigned>(job.n - 1);
+    int p = start;
+    int q = start;
 #pragma unroll interleaved
-      for (int q = first / Side; q <= p; ++q) {
-        const int j = Side * q + us.column - first;
-        const int column = ::min(::max(j, 0), job.n - 1);
-        action(place(p, q), row, column, i == row && j == column, p == q);
-      }
+    for (int left = (Tiles - start) * (Tiles - start + 1) / 2; left > 0; --left) {
+      const int i = Side * p + us.row - first;
+      const int j = Side * q + us.column - first;
+      const auto row = static_cast<int>(::min(static_cast<unsigned>(i), last));
+      const auto column = static_cast<int>(::min(static_cast<unsigned>(j), last));
+      action(place(p, q), row, column, i == row && j == column, p == q);
+      const bool ends_row = q == p;
+      q = ends_row ? start : q + 1;
+      p += ends_row ? 1 : 0;
+    }
+  }
+
+  /// Calls `action(k)`. With a few hyperparameters in registers, what depends on them alone leaves
+  /// the loops.
+  template <class Action>
+  __device__ __forceinline__ static auto with_calls(const Covariance& function, const T* theta,
+                                                    const Action& action) {
+    if constexpr (calls::count > 0 && calls::count <= calls::directions) {
+      T held[calls::count];
+#pragma unroll
+      for (int p = 0; p < calls::count; ++p) held[p] = theta[p];
+      return action(calls{function, held});
+    } else {
+      return action(calls{function, theta});
     }
   }
 
   __device__ __forceinline__ bool evaluate(const Covariance* __restrict__ function,
                                            const T* __restrict__ theta,
                                            T* __restrict__ parked) const {
-    const calls k{*function, theta};
-    T poison = 0;
-    for_each_entry([&](int at, int i, int j, bool inside, bool /*on_diagonal*/) {
-      const T entry = k.value(job.points[i], job.points[j]);
-      poison += entry * 0;
-      parked[at] = inside ? entry : 0;
+    return with_calls(*function, theta, [&](const calls& k) {
+      T poison = 0;
+      for_each_entry([&](int at, int i, int j, bool inside, bool /*on_diagonal*/) {
+        const T entry = k.value(job.points[i], job.points[j]);
+        poison += entry * 0;
+        parked[at] = inside ? entry : 0;
+      });
+      return poison == 0;
     });
-    return poison == 0;
   }
 
   __device__ __forceinline__ void load(matrix& held, const T* parked) const {
@@ -119,7 +139,9 @@ __global__ __launch_bounds__(
   us.sync();
 #pragma unroll 1
   for (int from = 0; from < job.hyperparameters; from += work::calls::directions) {
-    const auto sums = member_work.weigh({*function, theta}, from, parked, alpha + held.first);
+    const auto sums = work::with_calls(*function, theta, [&](const typename work::calls& k) {
+      return member_work.weigh(k, from, parked, alpha + held.first);
+    });
     T own = 0;
 #pragma unroll
     for (int k = 0; k < work::calls::directions; ++k) {

@@ -54,6 +54,41 @@ TEST_P(Math, SineOfWhatIsNotFiniteIsNan) {
   EXPECT_EQ(x.at(3), 0);
 }
 
+struct take_exponentials {
+  view<double> x;
+  RHODES_FN void operator()(index_t i) const { x[i] = rhodes::exp(x[i]); }
+};
+
+std::vector<double> exponentials(const context& ctx, const std::vector<double>& of) {
+  state<double> x(ctx, of);
+  ctx.for_each(x.size(), take_exponentials{x});
+  return x.to_host();
+}
+
+TEST_P(Math, TheExponentialIsGoodToTheLastPlaceDownToSubnormals) {
+  std::vector<double> powers;
+  for (const double scale : {1e-300, 1e-5, 0.4, 3.0, 40.0, 709.78}) {
+    for (const double u : random_values(30000, 4, 2)) powers.push_back(scale * (u - 1));
+  }
+  for (const double u : random_values(5000, 5, 40)) powers.push_back(-707 - u);
+  const std::vector<double> found = exponentials(ctx(), powers);
+  double worst = 0;
+  for (std::size_t i = 0; i < powers.size(); ++i) {
+    const long double exact = std::exp(static_cast<long double>(powers[i]));
+    const long double unit = std::ldexp(1.0L, std::max(std::ilogb(exact), -1022) - 52);
+    worst = max(worst, static_cast<double>(std::abs(found[i] - exact) / unit));
+  }
+  EXPECT_LE(worst, ctx().on_gpu() ? 1 : 4);
+}
+
+TEST_P(Math, TheExponentialOverflowsUnderflowsAndKeepsNan) {
+  for (const double far : {746.0, 768.0, 769.0, 1500.0, 3e9, 1e18, 1e308, HUGE_VAL})
+    EXPECT_EQ(exponentials(ctx(), {far, -far, 0}), (std::vector<double>{HUGE_VAL, 0, 1})) << far;
+  EXPECT_EQ(exponentials(ctx(), {709.79})[0], HUGE_VAL);
+  for (const double found : exponentials(ctx(), {std::nan(""), -std::nan("12345")}))
+    EXPECT_TRUE(std::isnan(found));
+}
+
 TEST(Scalars, FloatStaysFloatAndNanCannotHide) {
   static_assert(std::is_same_v<decltype(rhodes::sin(1.0F)), float>);
   static_assert(std::is_same_v<decltype(rhodes::pow(1.0F, 2)), float>);
