@@ -12,6 +12,13 @@ struct square {};
 template <class... Squares>
 struct team_shapes {};
 
+/// A warp that holds `Tiles` by `Tiles` tiles for the tensor cores. `Warps` on a multiprocessor
+/// bounds its registers.
+template <int Tiles, int Warps>
+struct panel {};
+
+inline constexpr int tile_side = 8;
+
 /// Of a block that holds such teams.
 RHODES_FN constexpr int team_threads(int side) { return side < 8 ? 64 : side * side; }
 
@@ -35,6 +42,27 @@ using square_teams = stl::conditional_t<
     team_shapes<square<1, 2>, square<1, 3>, square<2, 2>, square<2, 4>, square<4, 4>, square<4, 6>,
                 square<4, 8>, square<8, 6>, square<8, 8>, square<8, 10>, square<16, 7>,
                 square<16, 8>, square<16, 10>>>;
+
+/// For a log-determinant or a log-density, on the one architecture where they were measured.
+template <real T>
+using panel_teams = stl::conditional_t<
+    sizeof(T) == sizeof(float),
+    team_shapes<panel<5, 32>, panel<7, 24>, panel<9, 16>, panel<11, 12>, panel<13, 12>>,
+    team_shapes<panel<5, 24>, panel<7, 16>, panel<9, 12>, panel<11, 8>, panel<13, 8>>>;
+inline constexpr int panel_architecture = 90;
+
+/// A matrix fills all but this many of a team's rows of tiles, or it takes a smaller team.
+inline constexpr int open_square_tiles = 3;
+inline constexpr int open_panel_tiles = 2;
+
+template <int... Sides, int... Tiles>
+RHODES_FN constexpr bool leave_few_open(team_shapes<square<Sides, Tiles>...> /*shapes*/) {
+  int fewest_rows = 1;
+  return ((Sides * (Tiles - open_square_tiles) <= fewest_rows &&
+           (fewest_rows = Sides * Tiles + 1) > 0) &&
+          ...);
+}
+static_assert(leave_few_open(square_teams<float>{}) && leave_few_open(square_teams<double>{}));
 
 /// Right-hand sides that one team of lanes substitutes together, if there are several.
 template <real T>

@@ -40,34 +40,38 @@ struct pivoting {
     const T* corner = &from(member, us.row, us.column);
 #pragma unroll
     for (int p = 0; p < Tiles; ++p) {
-      const bool inside = Side * p + us.row < n;
+      const bool inside = has_row(p);
       if (!inside) spent |= 1U << p;
       const T* line = stepped(corner, Side * p, from.row_step);
 #pragma unroll
       for (int q = 0; q < Tiles; ++q)
-        a[p][q] =
-            inside && Side * q + us.column < n ? *stepped(line, Side * q, from.column_step) : 0;
+        a[p][q] = inside && has_column(q) ? *stepped(line, Side * q, from.column_step) : 0;
     }
   }
 
   __device__ __forceinline__ void eliminate() {
     int turn = 0;
-#pragma unroll
-    for (int t = 0; t < Tiles; ++t) {
+#pragma unroll(rotates ? 1 : Tiles)
+    for (int tile = 0; tile < Tiles; ++tile) {
+      const int t = rotates ? 0 : tile;  // Where its entries are.
 #pragma unroll 1
-      for (int c = 0; c < ::min(Side, n - Side * t); ++c, turn ^= 1) {
+      for (int c = 0; c < ::min(Side, n - Side * tile); ++c, turn ^= 1) {
         strip<T, Tiles>* column = shared.columns[turn][us.number];
+        const int step = Side * tile + c;
         if (us.column == c) publish_column(t, column[us.row]);
         us.sync();
         const unsigned chosen = choose_row();
         if (us.row == chosen % Side) {
-          if (us.column == c) note_pivot(Side * t + c, chosen, column[us.row]);
+          T& entry = column[us.row][chosen / Side];
+          const T value = us.column == c ? entry : 0;
           spent |= 1U << chosen / Side;
           publish_row<0, Tiles>(t, c, chosen / Side);
+          if (us.column == c) note_pivot(step, chosen, value, entry);
         }
         us.sync();
-        update(t, c, column[us.row]);
+        update(t, c, column[us.row], shared.pivots[us.number][step].inverse);
       }
+      if constexpr (rotates) rotate();
     }
   }
 
@@ -92,7 +96,7 @@ struct pivoting {
       const T* across = &inverse(0, j, us.row);
 #pragma unroll
       for (int p = 0; p < Tiles; ++p) {
-        if (Side * p + us.row < n)
+        if (has_row(p))
           sum +=
               abs(*stepped(line, Side * p, from.row_step) * across[Side * p * inverse.column_step]);
       }
@@ -107,20 +111,20 @@ struct pivoting {
     T scales[Tiles];
 #pragma unroll
     for (int p = 0; p < Tiles; ++p) {
-      steps[p] = Side * p + us.row < n ? shared.step_of_row[us.number][Side * p + us.row] : -1;
+      steps[p] = has_row(p) ? shared.step_of_row[us.number][Side * p + us.row] : -1;
       if (Invert) scales[p] = pivots[::max(steps[p], 0)].inverse;
     }
     T poison = 0;
 #pragma unroll
     for (int q = 0; q < Tiles; ++q) {
       const int j = Side * q + us.column;
-      if (j >= n) continue;
+      if (!has_column(q)) continue;
       T* line = result + (Invert ? shared.row_of_step[us.number][j] : j) * column_step;
       const T below = Invert ? 0 : pivots[j].inverse;
 #pragma unroll
       for (int p = 0; p < Tiles; ++p) {
         const T value = a[p][q] * (Invert ? scales[p] : steps[p] > j ? below : 1);
-        if (steps[p] >= 0) line[steps[p] * row_step] = value;
+        if (has_row(p)) line[steps[p] * row_step] = value;
         poison += value * 0;
       }
     }
@@ -128,6 +132,28 @@ struct pivoting {
   }
 
  private:
+  static constexpr int full_tiles = Tiles - tuning::open_square_tiles;
+  // An inverse's steps are all alike. Moving its columns round costs less than fetching a copy of
+  // the code for each.
+  static constexpr bool rotates = Invert && Side >= 8;
+
+  __device__ __forceinline__ bool has_row(int p) const {
+    return p < full_tiles || Side * p + us.row < n;
+  }
+  __device__ __forceinline__ bool has_column(int q) const {
+    return q < full_tiles || Side * q + us.column < n;
+  }
+
+  __device__ __forceinline__ void rotate() {
+#pragma unroll
+    for (T(&line)[Tiles] : a) {
+      const T first = line[0];
+#pragma unroll
+      for (int q = 1; q < Tiles; ++q) line[q - 1] = line[q];
+      line[Tiles - 1] = first;
+    }
+  }
+
   // A candidate is the leading bits of a magnitude, and then its row. So the pivot is the largest
   // entry to one part in 4,096, and a NaN wins.
   __device__ __forceinline__ static unsigned leading_bits(T x) {
@@ -159,9 +185,8 @@ struct pivoting {
   }
 
   // The zero keeps the pivot's row as it is. An inverse scales it at the end.
-  __device__ __forceinline__ void note_pivot(int step, unsigned row, strip<T, Tiles>& column) {
-    T& entry = column[row / Side];
-    shared.pivots[us.number][step] = {entry, reciprocal(entry)};
+  __device__ __forceinline__ void note_pivot(int step, unsigned row, T value, T& entry) {
+    shared.pivots[us.number][step] = {value, reciprocal(value)};
     entry = 0;
     shared.row_of_step[us.number][step] = row;
     shared.step_of_row[us.number][row] = step;
@@ -181,9 +206,8 @@ struct pivoting {
     }
   }
 
-  __device__ __forceinline__ void update(int t, int c, const strip<T, Tiles>& column) {
+  __device__ __forceinline__ void update(int t, int c, const strip<T, Tiles>& column, T inverse) {
     const int from = Invert ? 0 : t;
-    const T inverse = shared.pivots[us.number][Side * t + c].inverse;
     T left[Tiles];
     T right[Tiles];
     column.read(0, left);

@@ -9,6 +9,20 @@
 
 namespace rhodes::detail {
 
+/// Whether a thread's share of a matrix, or of its lower triangle, has an entry that is not finite.
+template <class T>
+__device__ bool is_broken(const batch<const T>& a, index_t member, bool lower_only, int2 first,
+                          int2 gap) {
+  bool broken = false;
+#pragma unroll 1
+  for (int i = first.x; i < a.rows; i += gap.x) {
+#pragma unroll 1
+    for (int j = first.y; j < (lower_only ? i + 1 : a.rows); j += gap.y)
+      broken |= !is_number(a(member, i, j));
+  }
+  return broken;
+}
+
 template <int Side>
 struct team {
   static constexpr int size = Side * Side;
@@ -71,14 +85,8 @@ struct team {
   template <class T>
   [[nodiscard]] __device__ status diagnose(const batch<const T>& a, index_t member, bool lower_only,
                                            status otherwise) const {
-    bool broken = false;
-#pragma unroll 1
-    for (int i = row; i < a.rows; i += Side) {
-#pragma unroll 1
-      for (int j = column; j < (lower_only ? i + 1 : a.rows); j += Side)
-        broken |= !is_number(a(member, i, j));
-    }
-    return any(broken) ? status::not_finite : otherwise;
+    return any(is_broken(a, member, lower_only, {row, column}, {Side, Side})) ? status::not_finite
+                                                                              : otherwise;
   }
 
  private:
@@ -151,6 +159,20 @@ static __device__ __forceinline__ double reciprocal(double x) {
   asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(x));
   const double error = fma(-x, guess, 1.0);
   return fma(guess, fma(error, error, error), guess);
+}
+
+/// The same for 1 / sqrt(x).
+static __device__ __forceinline__ float reciprocal_root(float x) {
+  float guess = 0;
+  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(guess) : "f"(x));
+  return fmaf(guess / 2, fmaf(-x * guess, guess, 1), guess);
+}
+
+static __device__ __forceinline__ double reciprocal_root(double x) {
+  double guess = 0;
+  asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(guess) : "d"(x));
+  const double error = fma(-x * guess, guess, 1.0);
+  return fma(guess * error, fma(error, 0.375, 0.5), guess);
 }
 
 }  // namespace rhodes::detail

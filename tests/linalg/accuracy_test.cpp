@@ -72,6 +72,30 @@ std::vector<matrix> lower_only(std::vector<matrix> members) {
   return members;
 }
 
+// `l(i, j)` gives the Cholesky factor.
+long double log_density_from(const auto& l, const std::vector<double>& y) {
+  std::vector<long double> z(y.begin(), y.end());
+  long double sum = 0;
+  for (int i = 0; i < std::ssize(z); ++i) {
+    for (int j = 0; j < i; ++j) z[i] -= l(i, j) * z[j];
+    z[i] /= l(i, i);
+    sum -= z[i] * z[i] / 2 + std::log(l(i, i) * std::sqrt(2 * M_PIl));
+  }
+  return sum;
+}
+
+long double precise_log_density(const matrix& k, const std::vector<double>& y) {
+  std::vector<long double> values(k.values.begin(), k.values.end());
+  const auto l = [&](int i, int j) -> long double& { return values[j * k.rows + i]; };
+  for (int i = 0; i < k.rows; ++i) {
+    for (int j = 0; j <= i; ++j) {
+      for (int m = 0; m < j; ++m) l(i, j) -= l(i, m) * l(j, m);
+      l(i, j) = j == i ? std::sqrt(l(i, j)) : l(i, j) / l(j, j);
+    }
+  }
+  return log_density_from(l, y);
+}
+
 TEST_P(BesideLapack, Cholesky) {
   for_each_trial(ctx(), [&]<class T>(const trial<T>& it) {
     const std::vector<matrix> k = it.members(true);
@@ -117,6 +141,34 @@ TEST_P(BesideLapack, LogDensityAndDeterminant) {
       EXPECT_EQ(after[m](it.n - 1, 0), k[m](it.n - 1, 0));
     }
   });
+}
+
+// Rounding errors cancel at random in one member, so this takes the root mean square of many.
+TEST_P(BesideLapack, LogDensitiesOfIllConditionedMatrices) {
+  const auto check = [&]<class T>(T, int n, double condition) {
+    constexpr int count = 40;
+    std::vector<matrix> k;
+    k.reserve(count);
+    for (int m = 0; m < count; ++m) k.push_back(rounded<T>(conditioned(n, condition, true, m)));
+    const matrix y = rounded<T>(random_matrix(n, 1, 2));
+    state<T> found(ctx(), count);
+    linalg::log_density(ctx(), stored<T>(ctx(), k).all(), stored<T>(ctx(), {y}).all(), found)
+        .check();
+    double ours = 0;
+    double lapacks = 0;
+    for (int m = 0; m < count; ++m) {
+      const long double exact = precise_log_density(k[m], y.values);
+      const auto squared_error = [exact](long double x) { return std::pow(x / exact - 1, 2); };
+      ours += squared_error(found.at(m));
+      lapacks += squared_error(log_density_from(lapack<T>::cholesky(k[m]), y.values));
+    }
+    SCOPED_TRACE(detail::text("n = ", n, ", ", 8 * sizeof(T), " bits"));
+    trial<T>::expect_as_good(std::sqrt(ours / count), std::sqrt(lapacks / count));
+  };
+  for (const int n : {30, 100}) {
+    check(0.0F, n, 1e4);
+    check(0.0, n, 1e11);
+  }
 }
 
 TEST_P(BesideLapack, PivotedFactors) {

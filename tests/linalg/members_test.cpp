@@ -70,7 +70,7 @@ void expect_undisturbed(const context& ctx, std::initializer_list<int> sizes) {
 }
 
 // These are apart so that a race checker can finish the first.
-TEST_P(Members, ThatAreSmallFailAlone) { expect_undisturbed(ctx(), {2, 3, 4, 7, 16, 30, 40}); }
+TEST_P(Members, ThatAreSmallFailAlone) { expect_undisturbed(ctx(), {2, 3, 4, 7, 16, 31, 40}); }
 TEST_P(Members, ThatAreLargeFailAlone) { expect_undisturbed(ctx(), {100, 150, 280}); }
 
 TEST_P(Members, AreNamedInTheError) {
@@ -151,6 +151,10 @@ TEST_P(Members, ThatAreBadlyScaledAreNotSingular) {
     stored<double> out(ctx(), 1, n, n);
     EXPECT_EQ(linalg::cholesky(ctx(), stored<double>(ctx(), {k}).all(), out.all()).failures(),
               failures());
+    state<double> logarithm(ctx(), 1);
+    EXPECT_EQ(
+        linalg::log_determinant(ctx(), stored<double>(ctx(), {k}).all(), logarithm).failures(),
+        failures());
     EXPECT_EQ(linalg::inverse(ctx(), stored<double>(ctx(), {k}).all(), out.all()).failures(),
               failures());
   }
