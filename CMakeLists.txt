@@ -75,6 +75,7 @@ add_library(rhodes STATIC
   rhs/network/generators.cpp
   rhs/network/graph.cpp
   rhs/network/links.cpp
+  rhs/network/neighbourhoods.cpp
   rhs/network/network.cpp
   rhs/network/partition.cpp
   rhs/network/regular_graph.cpp

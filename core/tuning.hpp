@@ -34,6 +34,14 @@ inline constexpr index_t fewest_nodes_to_spread = 256;
 inline constexpr int most_degree_to_spread = 8;
 inline constexpr int bank_sweeps = 2;
 inline constexpr index_t fewest_evaluations_to_spread = 2048;
+/// A network across the card is placed anew if that brings this share of its links within blocks.
+inline constexpr double least_share_to_gather = 1.0 / 3;
+/// Its blocks keep a copy of what their nodes show in shared memory, if that takes at most this.
+inline constexpr index_t most_bytes_shown_in_block = 40 << 10;
+/// Bounds on the ring through which its blocks show them to each other.
+inline constexpr double ring_share_of_cache = 0.4;
+inline constexpr int longest_half_ring = 16;
+inline constexpr int most_polled_bytes = 16;
 
 /// Renumbering is considered from this many nodes, and repays its set-up in this many evaluations.
 inline constexpr index_t fewest_nodes_to_renumber = 1 << 18;

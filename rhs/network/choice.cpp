@@ -81,7 +81,12 @@ double bytes_needed(const network_problem& problem, formulation which) {
       return lists + (links + nodes * nodes) * scalar;
     default:
       if (model.resident != resident_scope::grid) return lists;
-      return lists + messages + 2 * nodes * model.variables * scalar;
+      const auto ring = [&problem](int width) {
+        const int bytes = std::max(width, 1) * problem.model.scalar_bytes;
+        return 2.0 * bytes * half_ring_for(problem.ctx, problem.graph.nodes, bytes);
+      };
+      return lists + links * index +
+             nodes * (index + std::max(ring(model.variables), ring(model.message_width)));
   }
 }
 
@@ -233,6 +238,15 @@ bool needs_balancing(const network_problem& problem) {
   return obstacle(problem, balanced).empty() &&
          (graph.max_degree > hidden ||
           (graph.mean_degree() > tuning::most_scattered_degree && !is_local(graph)));
+}
+
+int half_ring_for(const context& ctx, index_t nodes, int shown_bytes) {
+  if (shown_bytes > tuning::most_polled_bytes) return 1;
+  const double room =
+      std::min(tuning::ring_share_of_cache * gpu_of(ctx).properties().cache_bytes,
+               static_cast<double>(spare_memory(ctx)) / tuning::states_to_leave_room_for);
+  return static_cast<int>(
+      std::clamp<double>(room / (2 * nodes * shown_bytes), 1, tuning::longest_half_ring));
 }
 
 void choose_separation(const network_problem& problem, bool sends_state,

@@ -32,9 +32,28 @@ struct link_batch {
   T weights[size];
 };
 
+/// For a reader whose values may not have arrived: reads those again, all at once, until they have.
+template <class Shown, class T, class Read>
+RHODES_INLINE void await_values(Shown* values, const link_batch<T>& batch, const Read& read) {
+  constexpr int size = link_batch<T>::size;
+  for (;;) {
+    bool early[size];
+    bool any = false;
+    RHODES_UNROLL
+    for (int m = 0; m < size; ++m) any |= early[m] = read.is_early(values[m]);
+    if (!any) return;
+    RHODES_UNROLL
+    for (int m = 0; m < size; ++m) {
+      if (early[m]) values[m] = read(batch.places[m]);
+    }
+  }
+}
+
 /// `read(place)` gives what a neighbour shows. Without `MayHaveMore`, `head` must hold all the
 /// node's links. If reads are `Quick`, it is not worth the instructions to issue them together.
-template <bool MayHaveMore, bool Quick = false, class Coupling, class T, class Read>
+/// A reader that `Polls` has `is_early(values)`.
+template <bool MayHaveMore, bool Quick = false, bool Polls = false, class Coupling, class T,
+          class Read>
 // NOLINTNEXTLINE(readability-function-cognitive-complexity): split up, its arrays leave registers
 RHODES_INLINE auto gather_terms(const Coupling& coupling, const link_batch<T>& head, int node,
                                 const typename Coupling::value& own, const Read& read) {
@@ -46,6 +65,7 @@ RHODES_INLINE auto gather_terms(const Coupling& coupling, const link_batch<T>& h
     for (int m = 0; m < size && !Quick; ++m) {
       if (m < batch.count) others[m] = read(batch.places[m]);
     }
+    if constexpr (Polls) await_values(others, batch, read);
     RHODES_UNROLL
     for (int m = 0; m < size; ++m) {
       if (Quick && m >= batch.count) continue;

@@ -79,10 +79,15 @@ struct resident_network {
   member_equations equations;
   stl::uint64_t per_node_words;  ///< See `parameter_store::per_node_words`.
   adjacency<T> links;
-  const int* homes;  ///< Each node's own place; null if that is its number.
-  /// For a kernel of several blocks: twice what all nodes show, and twice a sum from each block.
-  T* exchange;
-  double* block_sums;
+  /// In one block: each node's own place; null if that is its number.
+  const int* homes = nullptr;
+  /// In several: each thread's node, whose place is the thread's number; null if they are the same.
+  const int* thread_nodes = nullptr;
+  /// A ring of 2 `half_ring` copies of what all nodes show, and twice a sum from each block.
+  T* exchange = nullptr;
+  double* block_sums = nullptr;
+  int half_ring = 0;
+  int places_in_block = 0;  ///< Those that it has in shared memory too: all of its own, or none.
 };
 
 template <class T>

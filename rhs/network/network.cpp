@@ -225,7 +225,7 @@ class network<T>::machinery {
   }
 
   [[nodiscard]] detail::resident_network<T> with(detail::member_equations equations) const {
-    return {equations, parameters.per_node_words(), links.rows, nullptr, nullptr, nullptr};
+    return {equations, parameters.per_node_words(), links.rows};
   }
 
   detail::renumbering<T> renumbered(index_t evaluations) {

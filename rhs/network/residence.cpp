@@ -2,6 +2,7 @@
 
 #include <rhodes/methods/coefficients.hpp>
 #include <rhodes/rhs/network/banks.hpp>
+#include <rhodes/rhs/network/neighbourhoods.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -13,6 +14,13 @@ namespace {
 const char* where(const launch_shape& shape) {
   return shape.cooperative ? "the network fits the card's registers"
                            : "the network fits one thread block";
+}
+
+std::vector<int> places_of(const incoming_links& links, const std::vector<int>& homes) {
+  std::vector<int> places;
+  places.reserve(links.sources.size());
+  for (const int source : links.sources) places.push_back(homes[source]);
+  return places;
 }
 
 }  // namespace
@@ -45,6 +53,9 @@ residence<T>::residence(const network_problem& problem, const coupling_kernels<T
   // One block on each multiprocessor, since a barrier's cost grows with the blocks.
   const int threads = whole_warps(divide_up(nodes_, gpu.properties().multiprocessors));
   shape_ = {.blocks = divide_up(nodes_, threads), .threads = threads, .cooperative = true};
+  if (const index_t bytes = 2 * index_t{sizeof(T)} * threads * shown_width_;
+      bytes <= tuning::most_bytes_shown_in_block)
+    shape_.shared_bytes = bytes;
   plain_.kernel = kernels.grid_resident;
   adaptive_.kernel = kernels.grid_members;
   noisy_.kernel = kernels.grid_noisy;
@@ -70,8 +81,10 @@ void residence<T>::take_workspace(const incoming_links& links) {
   const std::size_t bytes = shown_width_ * sizeof(T);
   if (scope() == resident_scope::none) return;
   if (scope() == resident_scope::grid) {
-    exchange_ = buffer<T>(context_, 2 * nodes_ * shown_width_);
+    half_ring_ = half_ring_for(context_, nodes_, static_cast<int>(bytes));
+    exchange_ = buffer<T>(context_, 2 * nodes_ * half_ring_ * shown_width_);
     block_sums_ = buffer<double>(context_, 2 * shape_.blocks);
+    if (shape_.shared_bytes > 0) gather(links);
   }
   if (scope() == resident_scope::block && bytes <= 16 && std::has_single_bit(bytes) &&
       nodes_ >= tuning::fewest_nodes_to_spread && max_degree_ <= tuning::most_degree_to_spread) {
@@ -82,15 +95,25 @@ void residence<T>::take_workspace(const incoming_links& links) {
   }
 }
 
+// It cannot wait for a long run, as spreading does, because it changes the order of the error's
+// sum.
+template <real T>
+void residence<T>::gather(const incoming_links& links) {
+  const std::vector<int> threads = gather_neighbours(links, shape_.threads);
+  if (threads.empty()) return;
+  std::vector<int> nodes(nodes_);
+  for (int node = 0; node < nodes_; ++node) nodes[threads[node]] = node;
+  thread_nodes_ = buffer<int>(context_, nodes);
+  places_ = buffer<int>(context_, places_of(links, threads));
+}
+
 template <real T>
 void residence<T>::spread() {
   constexpr std::size_t bank_row_bytes = 128;
   const incoming_links links = std::exchange(unspread_, {});
   const std::vector<int> homes =
       spread_over_banks(links, static_cast<int>(bank_row_bytes / (shown_width_ * sizeof(T))));
-  std::vector<int> places;
-  places.reserve(links.sources.size());
-  for (const int source : links.sources) places.push_back(homes[source]);
+  const std::vector<int> places = places_of(links, homes);
   copy_bytes(context_, homes.data(), homes_.data(), homes.size() * sizeof(int));
   copy_bytes(context_, places.data(), places_.data(), places.size() * sizeof(int));
   context_.synchronize();
@@ -141,10 +164,11 @@ resident_network<T> residence<T>::placed(resident_network<T> network, index_t me
   if (unspread_.nodes() > 0 && members > 1 && members > at_once(adaptive_)) spread();
   network.exchange = exchange_.data();
   network.block_sums = block_sums_.data();
-  if (is_spread_) {
-    network.homes = homes_.data();
-    network.links.places = places_.data();
-  }
+  network.half_ring = half_ring_;
+  network.places_in_block = shape_.shared_bytes > 0 ? shape_.threads : 0;
+  if (is_spread_) network.homes = homes_.data();
+  if (thread_nodes_.size() > 0) network.thread_nodes = thread_nodes_.data();
+  if (is_spread_ || thread_nodes_.size() > 0) network.links.places = places_.data();
   return network;
 }
 
@@ -166,7 +190,8 @@ void residence<T>::run(const resident_network<T>& network, const tableau& method
   gpu_of(context_).launch(adaptive_.kernel, shape_for(members.count),
                           resident_member_arguments<T>{placed(network, members.count), members,
                                                        with_end_slope(method)});
-  if (unspread_.nodes() > 0 && !members.restarts) spread();
+  // The length of these runs is not known, but a second one is seldom the last.
+  if (std::exchange(has_run_members_, true) && unspread_.nodes() > 0) spread();
 }
 
 template class residence<float>;

@@ -43,6 +43,7 @@ class residence {
   [[nodiscard]] index_t at_once(const variant& which) const;
   resident_network<T> placed(resident_network<T> network, index_t members);
   [[nodiscard]] launch_shape shape_for(index_t members) const;
+  void gather(const incoming_links& links);
   void spread();
 
   context context_;
@@ -56,9 +57,12 @@ class residence {
   launch_shape shape_;
   buffer<double> block_sums_;
   buffer<T> exchange_;
+  int half_ring_ = 0;
   incoming_links unspread_;  // Empty once spread over the banks, or if that would not pay.
   bool is_spread_ = false;
+  bool has_run_members_ = false;
   buffer<int> homes_;
+  buffer<int> thread_nodes_;
   buffer<int> places_;
 };
 

@@ -5,9 +5,11 @@
 #include <rhodes/rhs/network/banks.hpp>
 #include <rhodes/rhs/network/formulations/tiling.hpp>
 #include <rhodes/rhs/network/generators.hpp>
+#include <rhodes/rhs/network/neighbourhoods.hpp>
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <set>
 
 namespace rhodes::test {
@@ -87,6 +89,29 @@ TEST(Banks, SpreadingKeepsEachNodeInItsGroupAndSavesCycles) {
     }
     EXPECT_LT(cycles(links, places, lanes), 0.8 * cycles(links, {}, lanes));
   }
+}
+
+// A tree keeps one link each way for each node, which at degree 3 is two thirds of them.
+TEST(Neighbourhoods, GiveEachNodeAThreadAndKeepAsManyLinksAsATree) {
+  for (const int threads : {32, 160, 1024}) {
+    const incoming_links links(random_regular_graph(20'002, 3), false);
+    std::vector<int> placed = detail::gather_neighbours(links, threads);
+    ASSERT_EQ(std::ssize(placed), links.nodes());
+    int within = 0;
+    for (int link = 0; link < std::ssize(links.sources); ++link)
+      within += placed[link / 3] / threads == placed[links.sources[link]] / threads ? 1 : 0;
+    EXPECT_GT(within, 0.55 * std::ssize(links.sources)) << threads;
+    std::vector<int> all(placed.size());
+    std::iota(all.begin(), all.end(), 0);
+    std::ranges::sort(placed);
+    EXPECT_EQ(placed, all);
+  }
+}
+
+TEST(Neighbourhoods, AreLeftAloneWhereLittleIsGained) {
+  for (const graph& topology :
+       {ring_graph(5000), random_regular_graph(5000, 20), graph(5000, {}), star(5000)})
+    EXPECT_TRUE(detail::gather_neighbours({topology, false}, 64).empty());
 }
 
 }  // namespace

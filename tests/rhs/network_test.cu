@@ -7,6 +7,7 @@
 #include <rhodes/rhs/network.hpp>
 #include <rhodes/rhs/network/links.hpp>
 
+#include <cstring>
 #include <numeric>
 
 namespace rhodes::test {
@@ -132,6 +133,90 @@ TEST_P(NetworkSteps, MatchAPlainLoopInOneBlockAndInMany) {
     solve(model, x, {1, 1.875}, routed({.method = method::euler, .dt = 0.125}));
     EXPECT_LT(largest_difference(x.to_host(), expected), 1e-12) << nodes;
   }
+}
+
+// A ring that is numbered at random and passes nothing back, so no node waits for its readers. One
+// node hears many more, and its block falls behind.
+rich_case scattered_ring(index_t nodes) {
+  rich_case given(nodes, nodes + nodes / 100, direction::directed);
+  for (index_t e = 0; e < std::ssize(given.edges); ++e) {
+    given.edges[e].source = (e < nodes ? e : e - nodes) * 7919 % nodes;
+    given.edges[e].target = e < nodes ? (e + 1) * 7919 % nodes : 0;
+  }
+  return given;
+}
+
+TEST_P(NetworkSteps, MatchAPlainLoopOverManyStagesOnAScatteredRing) {
+  constexpr int steps = 75;
+  constexpr double dt = 1.0 / 64;
+  for (const index_t nodes : {1100, ctx().on_gpu() ? 110'003 : 5003}) {
+    const rich_case given = scattered_ring(nodes);
+    std::vector<double> expected = given.start;
+    for (int step = 0; step < steps; ++step) {
+      const std::vector<double> f = given.slope(expected, step * dt);
+      for (std::size_t i = 0; i < f.size(); ++i) expected[i] += dt * f[i];
+    }
+    const auto error = [&]<class T>(T) {
+      network_rhs<rich_equations, T> model(ctx(), given.topology(), given.equations(),
+                                           {formulation::gather});
+      state<T> x(ctx(), std::vector<T>(given.start.begin(), given.start.end()));
+      solve(model, x, {0, steps * dt}, routed({.method = method::euler, .dt = dt}));
+      return largest_difference(x.to_host(), expected);
+    };
+    EXPECT_LT(error(0.0), 1e-12) << nodes;
+    EXPECT_LT(error(0.0F), 1e-4) << nodes;
+  }
+}
+
+struct wide_equations {
+  static constexpr const char* variables[] = {"a", "b", "c", "d", "e"};
+
+  template <class T>
+  RHODES_FN T edge(vec<T, 5> own, vec<T, 5> other, auto edge) const {
+    return edge.weight() * (other[4] - own[0]) + other[1] / 64;
+  }
+  template <class T>
+  RHODES_FN vec<T, 5> node(vec<T, 5> own, T input, auto /*node*/) const {
+    return {input, own[0], own[1], own[2], own[3]};
+  }
+};
+
+// The larger has no room for its nodes in shared memory.
+TEST_P(NetworkSteps, MatchAPlainLoopWithWideNodes) {
+  for (const index_t nodes : {5003, 110'003}) {
+    const rich_case given = scattered_ring(nodes);
+    std::vector<double> expected = random_values(5 * nodes, 4);
+    state<double> x(ctx(), expected);
+    for (int step = 0; step < 5; ++step) {
+      const std::vector<double> at = expected;
+      for (const auto [j, i, weight] : given.edges)
+        expected[i] += (weight * (at[4 * nodes + j] - at[i]) + at[nodes + j] / 64) / 8;
+      for (index_t i = nodes; i < 5 * nodes; ++i) expected[i] += at[i - nodes] / 8;
+    }
+    network_rhs<wide_equations> model(ctx(), given.topology(), {}, {formulation::gather});
+    solve(model, x, {0, 0.625}, routed({.method = method::euler, .dt = 0.125}));
+    EXPECT_LT(largest_difference(x.to_host(), expected), 1e-11) << nodes;
+  }
+}
+
+struct poisoning {
+  template <class T>
+  RHODES_FN T edge(T /*own*/, T other, auto /*edge*/) const {
+    return other;
+  }
+  template <class T>
+  RHODES_FN T node(T /*own*/, T input, auto node) const {
+    if (node.time() > 0.5) memset(&input, 0xff, sizeof input);
+    return input;
+  }
+};
+
+// A resident kernel takes this NaN for a value that has not arrived, unless it is changed.
+TEST_P(NetworkSteps, EndOnANanOfAllOnes) {
+  const rich_case given = scattered_ring(5003);
+  network_rhs<poisoning> model(ctx(), given.topology(), {}, {formulation::gather});
+  state<double> x(ctx(), given.nodes, 1.0);
+  EXPECT_THROW(solve(model, x, {0, 1}, routed({.method = method::rk4, .dt = 0.125})), solve_error);
 }
 
 struct inverse_distance {

@@ -33,7 +33,7 @@ class delayed_block {
         sums_(inputs_ + arguments.node_threads * width<value>) {}
 
   __device__ __forceinline__ void run_nodes() {
-    const int node = node_of_thread<within_block>(arguments_.network);
+    const int node = within_block::node(arguments_.network);
     const bool owns = threadIdx.x < links_.nodes;
     const read_from_registers<equations_type, T> reader(equations_,
                                                         arguments_.network.per_node_words, node);

@@ -1,66 +1,13 @@
 // Many steps in one launch. A thread owns a node for the whole run, and keeps its state, parameters
-// and first links in registers. In each stage it publishes what it shows, waits at one barrier, and
-// gathers. Stages alternate between two copies of the published values, so a thread that runs ahead
-// cannot overwrite what a slower one is still reading. Sums alternate in the same way.
+// and first links in registers. In each stage it shows its node, and gathers what its neighbours
+// show.
 #pragma once
 
-#include <rhodes/core/warp.cuh>
 #include <rhodes/methods/member_loop.hpp>
 #include <rhodes/rhs/network/gather.hpp>
-#include <rhodes/rhs/network/kernel_arguments.hpp>
-
-#include <cooperative_groups.h>
+#include <rhodes/rhs/network/kernels/across_grid.cuh>
 
 namespace rhodes::detail {
-
-/// The network fits one block, and is published in shared memory.
-struct within_block {
-  static constexpr bool reads_quickly = true;
-
-  template <class T>
-  __device__ static T* published(T* /*exchange*/) {
-    // The shuffle hides the address from the compiler, which would work it out again in each stage.
-    const auto address = static_cast<unsigned>(__cvta_generic_to_shared(dynamic_shared<T>()));
-    return static_cast<T*>(__cvta_shared_to_generic(__shfl_sync(~0U, address, 0)));
-  }
-  __device__ static void barrier() { __syncthreads(); }
-  __device__ static int thread() { return threadIdx.x; }
-  __device__ static index_t member() { return blockIdx.x; }
-
-  __device__ static double total(double sum, int turn, double* /*block_sums*/) {
-    __shared__ double of_warps[2][warp_lanes];
-    const unsigned lane = threadIdx.x % warp_lanes;
-    sum = sum_over_lanes(sum);
-    if (lane == 0) of_warps[turn][threadIdx.x / warp_lanes] = sum;
-    __syncthreads();
-    return __shfl_sync(
-        ~0U, sum_over_lanes(lane < blockDim.x / warp_lanes ? of_warps[turn][lane] : 0.0), 0);
-  }
-};
-
-/// The network is spread over the card, and is published in the second-level cache.
-struct across_grid {
-  static constexpr bool reads_quickly = false;
-
-  template <class T>
-  __device__ static T* published(T* exchange) {
-    return exchange;
-  }
-  __device__ static void barrier() { cooperative_groups::this_grid().sync(); }
-  __device__ static int thread() { return blockIdx.x * blockDim.x + threadIdx.x; }
-  __device__ static index_t member() { return 0; }
-
-  __device__ static double total(double sum, int turn, double* block_sums) {
-    double* const sums = block_sums + turn * gridDim.x;
-    sum = within_block::total(sum, turn, nullptr);
-    if (threadIdx.x == 0) sums[blockIdx.x] = sum;
-    barrier();
-    sum = 0;
-    for (unsigned block = threadIdx.x % warp_lanes; block < gridDim.x; block += warp_lanes)
-      sum += sums[block];
-    return __shfl_sync(~0U, sum_over_lanes(sum), 0);
-  }
-};
 
 /// One node's `per_node` values, read once: the compiler will not move a load past a barrier. A
 /// parameter is known by its place in the equations. That is a constant once all is inlined, so
@@ -108,12 +55,6 @@ class read_from_registers {
   T values_[words > 0 ? words : 1];
 };
 
-/// Spare threads repeat the last node and store nothing, which keeps the loop free of branches.
-template <class Scope, class T>
-__device__ __forceinline__ int node_of_thread(const resident_network<T>& network) {
-  return Scope::thread() < network.links.nodes ? Scope::thread() : network.links.nodes - 1;
-}
-
 /// A thread's node, as `member_loop` wants it.
 template <class Coupling, class Scope, bool MayHaveMore, class T>
 class resident_node {
@@ -131,28 +72,20 @@ class resident_node {
                                            const reader_type& reader, const link_batch<T>& head)
       : network_(network),
         owner_(Scope::thread() < network.links.nodes),
-        node_(node_of_thread<Scope>(network)),
-        home_(network.homes != nullptr ? network.homes[node_] : node_),
+        node_(Scope::node(network)),
         equations_(equations),
         reader_(reader),
         head_(head),
         total_weight_(network.links.total_weight(node_)),
-        published_(Scope::published(network.exchange)) {}
+        board_(network, node_) {}
 
   __device__ __forceinline__ value f(const value& x, double time) {
-    using shown = typename Coupling::shown;
     const Coupling coupling{{equations_, network_.links, nullptr, time}};
     const node_site<T, const reader_type&> site(node_, head_.count, time, reader_);
-    const shown own = coupling.show(x, site);
-    // A shared address takes one instruction from a common base, and a global one from an index.
-    const int shift = Scope::reads_quickly ? 0 : half_;
-    T* const base = published_ + (half_ - shift) * width<shown>;
-    if (owner_) store_packed(base, shift + home_, own);
-    Scope::barrier();
-    const auto terms = gather_terms<MayHaveMore, Scope::reads_quickly>(
-        coupling, head_, node_, x,
-        [base, shift](int place) { return load_packed<shown>(base, shift + place); });
-    half_ = network_.links.nodes - half_;
+    const auto own = coupling.show(x, site);
+    const auto terms = gather_terms<MayHaveMore, Scope::reads_quickly,
+                                    Scope::template polls<typename Coupling::shown>>(
+        coupling, head_, node_, x, board_.show(network_, own, owner_));
     return coupling.derivative(x, own, terms, total_weight_, site);
   }
 
@@ -162,8 +95,7 @@ class resident_node {
   }
 
   __device__ __forceinline__ double total(double sum) {
-    turn_ = 1 - turn_;
-    return Scope::total(owner_ ? sum : 0, turn_, network_.block_sums);
+    return board_.total(network_, owner_ ? sum : 0);
   }
 
   __device__ __forceinline__ int place(int k) const { return k * network_.links.nodes + node_; }
@@ -177,14 +109,11 @@ class resident_node {
   const resident_network<T>& network_;
   const bool owner_;
   const int node_;
-  const int home_;
   const equations_type& equations_;
   const reader_type reader_;
   const link_batch<T>& head_;
   const T total_weight_;
-  T* const published_;
-  int half_ = 0;
-  int turn_ = 0;
+  typename Scope::template board<typename Coupling::shown, T> board_;
 };
 
 /// Loads a node, takes the run's steps by `step(number, x)`, and stores it.
@@ -268,8 +197,8 @@ __global__ void __launch_bounds__(most_resident_threads)
   held_equations<equations_type> equations =
       network.equations.template of<equations_type>(Scope::member());
   const read_from_registers<equations_type, stl::remove_cvref_t<decltype(*network.exchange)>>
-      reader(equations, network.per_node_words, node_of_thread<Scope>(network));
-  const link_batch head(network.links, node_of_thread<Scope>(network));
+      reader(equations, network.per_node_words, Scope::node(network));
+  const link_batch head(network.links, Scope::node(network));
   take_steps<Coupling, Scope>(equations, reader, head, arguments);
 }
 

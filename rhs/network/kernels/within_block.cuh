@@ -1,0 +1,70 @@
+// How the threads of a resident network that fits one block show their nodes to each other, and add
+// up a sum. Both alternate between two copies in shared memory, so a thread that runs ahead cannot
+// overwrite what a slower one is still reading.
+#pragma once
+
+#include <rhodes/core/fields.hpp>
+#include <rhodes/core/warp.cuh>
+#include <rhodes/rhs/network/kernel_arguments.hpp>
+
+namespace rhodes::detail {
+
+/// The sum over a block of whole warps, in every thread. Calls take the turns 0 and 1 alternately.
+static __device__ __forceinline__ double total_in_block(double sum, int turn) {
+  __shared__ double of_warps[2][warp_lanes];
+  const unsigned lane = threadIdx.x % warp_lanes;
+  sum = sum_over_lanes(sum);
+  if (lane == 0) of_warps[turn][threadIdx.x / warp_lanes] = sum;
+  __syncthreads();
+  return __shfl_sync(
+      ~0U, sum_over_lanes(lane < blockDim.x / warp_lanes ? of_warps[turn][lane] : 0.0), 0);
+}
+
+struct within_block {
+  static constexpr bool reads_quickly = true;
+  template <class Shown>
+  static constexpr bool polls = false;
+
+  __device__ static int thread() { return threadIdx.x; }
+  __device__ static index_t member() { return blockIdx.x; }
+
+  /// Spare threads repeat the last node and store nothing, which keeps the loop free of branches.
+  template <class T>
+  __device__ static int node(const resident_network<T>& network) {
+    return ::min(thread(), network.links.nodes - 1);
+  }
+
+  template <class Shown, class T>
+  class board {
+   public:
+    __device__ __forceinline__ board(const resident_network<T>& network, int node)
+        : home_(network.homes != nullptr ? network.homes[node] : node) {
+      // The shuffle hides the address from the compiler, which would work it out in each stage.
+      const auto address = static_cast<unsigned>(__cvta_generic_to_shared(dynamic_shared<T>()));
+      shown_ = static_cast<T*>(__cvta_shared_to_generic(__shfl_sync(~0U, address, 0)));
+    }
+
+    /// All threads call this together. It returns a reader for `gather_terms`.
+    __device__ __forceinline__ auto show(const resident_network<T>& network, const Shown& own,
+                                         bool stores) {
+      T* const copy = shown_ + half_ * width<Shown>;
+      half_ = network.links.nodes - half_;
+      if (stores) store_packed(copy, home_, own);
+      __syncthreads();
+      return [copy](int place) { return load_packed<Shown>(copy, place); };
+    }
+
+    __device__ __forceinline__ double total(const resident_network<T>& /*network*/, double sum) {
+      turn_ = 1 - turn_;
+      return total_in_block(sum, turn_);
+    }
+
+   private:
+    const int home_;
+    T* shown_;
+    int half_ = 0;
+    int turn_ = 0;
+  };
+};
+
+}  // namespace rhodes::detail
