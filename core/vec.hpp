@@ -3,6 +3,31 @@
 #include <rhodes/core/compiler.hpp>
 
 namespace rhodes {
+namespace detail {
+
+template <class Body, int... Indices>
+RHODES_INLINE void for_each_of(const Body& body, stl::integer_sequence<int, Indices...> /*all*/) {
+  (body(Indices), ...);
+}
+
+/// Calls `body(i)` for i in [0, Count). A stencil's kernel holds thousands of short ones, and as
+/// loops they would take most of nvcc's time.
+template <int Count, class Body>
+RHODES_INLINE void for_each_index(const Body& body) {
+#ifdef __CUDA_ARCH__
+  constexpr bool is_short = Count <= 8;
+#else
+  constexpr bool is_short = false;
+#endif
+  if constexpr (is_short) {
+    for_each_of(body, stl::make_integer_sequence<int, Count>{});
+  } else {
+    RHODES_UNROLL
+    for (int i = 0; i < Count; ++i) body(i);
+  }
+}
+
+}  // namespace detail
 
 /// The N variables of one site, as in `vec<T, 2>{u, v}` or `auto [u, v] = own.items`.
 template <class T, int N>
@@ -13,13 +38,11 @@ struct vec {
   RHODES_INLINE const T& operator[](int i) const { return items[i]; }
 
   RHODES_INLINE vec& operator+=(const vec& b) {
-    RHODES_UNROLL
-    for (int i = 0; i < N; ++i) items[i] += b[i];
+    detail::for_each_index<N>([&](int i) { items[i] += b[i]; });
     return *this;
   }
   friend RHODES_INLINE vec operator*(T factor, vec a) {
-    RHODES_UNROLL
-    for (int i = 0; i < N; ++i) a[i] *= factor;
+    detail::for_each_index<N>([&](int i) { a[i] *= factor; });
     return a;
   }
   friend RHODES_INLINE vec operator*(const vec& a, T factor) { return factor * a; }

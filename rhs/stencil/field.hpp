@@ -45,17 +45,16 @@ struct scheme : declared<Equations> {
   using frame_type = frame<T>;
   static constexpr int dimensions = Dimensions;
 
-  /// Whether the stencil holds this offset. For a constant one it costs nothing.
+  /// Whether the stencil holds this offset. For a constant one it costs nothing. As a loop it
+  /// would be slow to compile.
   RHODES_INLINE static bool admits(const frame_type& /*grid*/, const triple& offset) {
-    int axes = 0;
-    bool within = true;
-    RHODES_UNROLL
-    for (int axis = 0; axis < 3; ++axis) {
+    const auto within = [&](int axis) {
       const int reach = axis < Dimensions ? scheme::radius : 0;
-      within = within && offset[axis] >= -reach && offset[axis] <= reach;
-      axes += offset[axis] != 0 ? 1 : 0;
-    }
-    return within && (scheme::corners || axes <= 1);
+      return offset[axis] >= -reach && offset[axis] <= reach;
+    };
+    const auto moves = [&](int axis) { return offset[axis] != 0 ? 1 : 0; };
+    return within(0) && within(1) && within(2) &&
+           (scheme::corners || moves(0) + moves(1) + moves(2) <= 1);
   }
 };
 
