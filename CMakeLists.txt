@@ -144,17 +144,7 @@ add_library(rhodes STATIC
   models/summaries.cu
   ${rhodes_io_sources})
 
-# Each built-in model's kernels are a file of their own, so that they compile side by side.
-function(rhodes_built_in family)
-  foreach(model IN LISTS ARGN)
-    set(source ${PROJECT_BINARY_DIR}/models/${model}.cu)
-    configure_file(models/instantiate_${family}.cu.in ${source} @ONLY)
-    target_sources(rhodes PRIVATE ${source})
-    if(family STREQUAL stencil)
-      rhodes_stencil_sources(${source})
-    endif()
-  endforeach()
-endfunction()
+include(cmake/built_in.cmake)
 rhodes_built_in(network adaptive_kuramoto consensus diffusion fitzhugh_nagumo kuramoto sis
                 stuart_landau swing wilson_cowan)
 rhodes_built_in(stencil brusselator burgers cahn_hilliard ginzburg_landau gray_scott heat
