@@ -11,21 +11,26 @@
 #endif
 
 #ifdef __CUDACC__
-/// Marks a function or lambda that runs on the CPU and on the GPU.
-#define RHODES_FN __host__ __device__
+#define RHODES_ON_BOTH __host__ __device__
 #define RHODES_COMPILER compiled_by_nvcc
 #else
-#define RHODES_FN
+#define RHODES_ON_BOTH
 #define RHODES_COMPILER compiled_for_cpu
 #endif
 
+/// Marks a function or lambda that runs on the CPU and on the GPU.
 #ifdef __CUDA_ARCH__
-#define RHODES_INLINE RHODES_FN inline __attribute__((always_inline))
+// A call that stayed a call would move the cells that it reads from registers to memory. nvcc
+// ignores the attribute on a function that is not `inline`, and need not say so.
+#pragma nv_diag_suppress 2473
+#define RHODES_FN RHODES_ON_BOTH __attribute__((always_inline))
 #else
 // The CPU's loops are flattened. g++ fails to flatten what an `always_inline` function calls.
-#define RHODES_INLINE RHODES_FN inline
+#define RHODES_FN RHODES_ON_BOTH
 #endif
-#define RHODES_OUT_OF_LINE RHODES_FN __attribute__((noinline))
+
+#define RHODES_INLINE RHODES_FN inline
+#define RHODES_OUT_OF_LINE RHODES_ON_BOTH __attribute__((noinline))
 
 #ifdef __CUDA_ARCH__
 #define RHODES_UNROLL _Pragma("unroll")

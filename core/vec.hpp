@@ -10,11 +10,11 @@ RHODES_INLINE void for_each_of(const Body& body, stl::integer_sequence<int, Indi
   (body(Indices), ...);
 }
 
-/// Calls `body(i)` for i in [0, Count). A stencil's kernel holds thousands of short ones, and as
-/// loops they would take most of nvcc's time.
+/// Calls `body(i)` for i in [0, Count). A stencil's kernel holds thousands of short ones. Without
+/// loops nvcc takes half the time over it, but spills more, so only built-in models ask for that.
 template <int Count, class Body>
 RHODES_INLINE void for_each_index(const Body& body) {
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__) && defined(RHODES_QUICK_BUILD)
   constexpr bool is_short = Count <= 8;
 #else
   constexpr bool is_short = false;

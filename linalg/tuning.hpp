@@ -47,7 +47,7 @@ using square_teams = stl::conditional_t<
 template <real T>
 using panel_teams = stl::conditional_t<
     sizeof(T) == sizeof(float),
-    team_shapes<panel<5, 32>, panel<7, 24>, panel<9, 16>, panel<11, 12>, panel<13, 12>>,
+    team_shapes<panel<7, 20>, panel<9, 16>, panel<11, 12>, panel<13, 8>>,
     team_shapes<panel<5, 24>, panel<7, 16>, panel<9, 12>, panel<11, 8>, panel<13, 8>>>;
 inline constexpr int panel_architecture = 90;
 

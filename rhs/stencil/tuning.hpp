@@ -52,8 +52,8 @@ RHODES_FN constexpr int cells_per_sweeping_thread(int results) { return results 
 /// What a sweep has asked for early fills one such part of the second-level cache.
 inline constexpr int lookaheads_in_cache = 8;
 
-/// A trip that spills more than this is slower than a kernel for each stage.
-inline constexpr int most_spilled_bytes = 256;
+/// A trip that spills more than this may be slower than a kernel for each stage.
+inline constexpr int most_spilled_bytes = 384;
 inline constexpr int most_chunk_planes = 160;
 /// A tile's trip costs like so many evaluations of one value in each thread, and its memory like so
 /// many levels. Shallower tiles lose to a march.

@@ -3,10 +3,13 @@
 #include "support/devices.hpp"
 #include "support/grids.hpp"
 
+#include <rhodes/models/brusselator.hpp>
+#include <rhodes/models/burgers.hpp>
 #include <rhodes/models/ginzburg_landau.hpp>
 #include <rhodes/models/gray_scott.hpp>
 #include <rhodes/models/heat.hpp>
 #include <rhodes/models/observables.hpp>
+#include <rhodes/models/shallow_water.hpp>
 #include <rhodes/models/wave.hpp>
 
 namespace rhodes::test {
@@ -243,6 +246,38 @@ TEST_F(StencilOnGpu, TakesEulerStepsAsOdeintDoes) {
 }
 
 // Heat enters at the far side, where every index is past 2^31.
+template <template <real> class Model, real T>
+void expect_resident(const context& ctx, const grid& cells) {
+  Model<T> model(ctx, cells);
+  std::vector<T> start = random_values<T>(model.size(), 1, 0.1);
+  for (T& value : start) value += 1;
+  for (const method scheme : {method::euler, method::rk4}) {
+    state<T> x(ctx, start);
+    state<T> plain = x;
+    const auto result = solve(model, x, {0, 0.1}, {.method = scheme, .dt = 0.005});
+    solve(model, plain, {0, 0.1}, {.method = scheme, .dt = 0.005, .path = path::fused});
+    EXPECT_EQ(result.path, path::resident) << result.reason << ' ' << __PRETTY_FUNCTION__;
+    EXPECT_LT(largest_difference(x.to_host(), plain.to_host()),
+              200 * std::numeric_limits<T>::epsilon());
+  }
+}
+
+template <template <real> class... Models>
+void expect_all_resident(const context& ctx, const grid& cells) {
+  (expect_resident<Models, float>(ctx, cells), ...);
+  (expect_resident<Models, double>(ctx, cells), ...);
+}
+
+// Whether a model's kernels fit the registers depends on how they are compiled.
+TEST_F(StencilOnGpu, KeepsBuiltInModelsResident) {
+  for (const grid& cells : {grid{{501}}, grid{{113}, {81}}, grid{{37}, {29}, {21}}}) {
+    SCOPED_TRACE(cells.dimensions());
+    expect_all_resident<models::brusselator, models::burgers, models::ginzburg_landau,
+                        models::gray_scott, models::heat, models::wave>(ctx(), cells);
+    if (cells.dimensions() < 3) expect_all_resident<models::shallow_water>(ctx(), cells);
+  }
+}
+
 TEST_F(StencilOnGpu, TakesMoreThanTwoBillionValues) {
   constexpr index_t states = 4;
   for (const grid& cells : {grid{{46'001}, {47'003}}, grid{{1300}, {1301}, {1280}}}) {
