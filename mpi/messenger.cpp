@@ -146,7 +146,7 @@ class mpi_messenger final : public messenger {
     for (patience waiting;; waiting.pass()) {
       give_up_past(no_alarm);
       forget_delivered();
-      if (const auto from = sender_on(channel::letters, data_)) return receive_letter(*from);
+      if (std::optional<letter> got = receive_letter()) return got;
       if (!waits) return {};
     }
   }
@@ -192,17 +192,31 @@ class mpi_messenger final : public messenger {
     for (patience waiting; !are_done(requests); waiting.pass()) give_up_past(begun_);
   }
 
-  letter receive_letter(int from) {
-    letter got{from, {}};
-    for (int bytes = piece_bytes; std::cmp_equal(bytes, piece_bytes);) {
-      MPI_Status status;
-      MPI_Probe(from, tag(channel::letters), data_, &status);
-      MPI_Get_count(&status, MPI_BYTE, &bytes);
-      got.content.resize(got.content.size() + bytes);
-      MPI_Recv(got.content.data() + got.content.size() - bytes, bytes, MPI_BYTE, from,
-               tag(channel::letters), data_, MPI_STATUS_IGNORE);
+  // It never waits: the rest of a long letter may come only when its sender next calls MPI.
+  std::optional<letter> receive_letter() {
+    while (true) {
+      if (piece_.empty() && !begin_piece()) return {};
+      if (!are_done(piece_)) return {};
+      piece_.clear();
+      if (is_last_piece_) return std::move(*std::exchange(arriving_, nullptr));
     }
-    return got;
+  }
+
+  bool begin_piece() {
+    int found = 0;
+    MPI_Status status;
+    MPI_Iprobe(arriving_ ? arriving_->from : MPI_ANY_SOURCE, tag(channel::letters), data_, &found,
+               &status);
+    if (found == 0) return false;
+    if (!arriving_) arriving_ = std::make_shared<letter>(letter{status.MPI_SOURCE, {}});
+    int bytes = 0;
+    MPI_Get_count(&status, MPI_BYTE, &bytes);
+    is_last_piece_ = std::cmp_less(bytes, piece_bytes);
+    std::string& content = arriving_->content;
+    content.resize(content.size() + bytes);
+    MPI_Irecv(content.data() + content.size() - bytes, bytes, MPI_BYTE, arriving_->from,
+              tag(channel::letters), data_, &piece_.emplace_back());
+    return true;
   }
 
   void forget_delivered() {
@@ -274,17 +288,20 @@ class mpi_messenger final : public messenger {
       if (parcels_[k] != MPI_REQUEST_NULL) MPI_Cancel(&parcels_[k]);
       MPI_Wait(&parcels_[k], MPI_STATUS_IGNORE);
     }
-    // Nor can a send, whose memory must therefore stay.
+    // Nor can a send, or a letter that has begun to arrive, whose memory must therefore stay.
+    parcels_.insert(parcels_.end(), piece_.begin(), piece_.end());
     for (posting& each : posted_)
       parcels_.insert(parcels_.end(), each.requests.begin(), each.requests.end());
     for (MPI_Request& each : parcels_) {
       if (each != MPI_REQUEST_NULL) MPI_Request_free(&each);
     }
     abandoned_.push_back(std::move(owner_));
+    abandoned_.push_back(std::move(arriving_));
     abandoned_.push_back(std::make_shared<std::list<posting>>(std::exchange(posted_, {})));
     MPI_Barrier(control_);
     gather_.clear();
     parcels_.clear();
+    piece_.clear();
     posted_bytes_ = 0;
     has_alarmed_.assign(place_.size, false);
     last_possible_ = no_alarm;
@@ -306,6 +323,9 @@ class mpi_messenger final : public messenger {
   std::shared_ptr<void> owner_;
   std::list<posting> posted_;
   std::size_t posted_bytes_ = 0;
+  std::shared_ptr<letter> arriving_;
+  std::vector<MPI_Request> piece_;  ///< Of that letter, while one is on its way.
+  bool is_last_piece_ = false;
 
   long long begun_ = 0;
   long long last_possible_ = no_alarm;

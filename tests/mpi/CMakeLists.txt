@@ -12,3 +12,6 @@ foreach(ranks 1 2 3 4)
   set_tests_properties(mpi.ranks_${ranks} PROPERTIES TIMEOUT 300 PROCESSORS ${ranks}
                        ENVIRONMENT ${rhodes_test_cache})
 endforeach()
+# Without this a rank reads a long message from its sender's memory, as it cannot across hosts.
+set_property(TEST mpi.ranks_2 APPEND PROPERTY ENVIRONMENT
+             OMPI_MCA_btl_vader_single_copy_mechanism=none OMPI_MCA_smsc=^cma,xpmem,knem)

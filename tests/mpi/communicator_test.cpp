@@ -2,7 +2,9 @@
 
 #include <rhodes/mpi.hpp>
 
+#include <chrono>
 #include <numeric>
+#include <thread>
 
 namespace rhodes::test {
 namespace {
@@ -74,6 +76,38 @@ void take_turn(const communicator& ranks, int kind) {
     ranks.messenger()->post((ranks.rank() + 1) % ranks.size(), std::string(100'000, 'x'));
     EXPECT_EQ(ranks.messenger()->fetch(true).value_or(detail::letter()).content.size(), 100'000);
   });
+}
+
+// Over a network, most of a long letter moves only while its sender is within MPI.
+TEST(Communicator, LookingForLettersDoesNotWaitForABusySender) {
+  if (world().size() == 1) return expect_in_order(world());
+  using namespace std::chrono_literals;
+  detail::messenger& post = *world().messenger();
+  const std::string sent(8 << 20, 'x');
+  for (const bool fails : {true, false}) {
+    const auto exchange = [&] {
+      expect_in_order(world());
+      if (world().rank() == 1) {
+        post.post(0, sent);
+        post.post(0, "next");
+        std::this_thread::sleep_for(2s);
+      }
+      if (world().rank() > 0) return;
+      std::this_thread::sleep_for(100ms);
+      const auto began = std::chrono::steady_clock::now();
+      std::optional<detail::letter> got;
+      for (int look = 0; look < 10 && !got; ++look) got = post.fetch(false);
+      EXPECT_LT(std::chrono::steady_clock::now() - began, 1s);
+      if (fails) throw input_error("meanwhile");
+      if (!got) got = post.fetch(true);
+      EXPECT_TRUE(got && got->content == sent);
+      EXPECT_EQ(post.fetch(true).value_or(detail::letter()).content, "next");
+    };
+    if (fails)
+      EXPECT_REFUSED("meanwhile", world().together(exchange));
+    else
+      world().together(exchange);
+  }
 }
 
 TEST(Communicator, AnErrorAnywhereEndsAllRanksAndLeavesItUsable) {
