@@ -6,6 +6,7 @@
 #include <cuda_runtime_api.h>
 #include <nvrtc.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <vector>
 
@@ -38,13 +39,16 @@ void check(nvrtcResult status) {
   if (status != NVRTC_SUCCESS) throw device_error(text("NVRTC failed: ", nvrtc().describe(status)));
 }
 
-// Those beside the NVRTC that was loaded, or else those that Rhodes was built with.
+// Those beside the NVRTC that was loaded, or else those that Rhodes was built with. PyTorch may
+// have loaded its own NVRTC, which comes with only some of them.
 std::string toolkit_headers() {
+  constexpr const char* needed[] = {"cooperative_groups.h", "crt/host_defines.h", "nv/target"};
   Dl_info about{};
   std::error_code absent;
   if (dladdr(reinterpret_cast<void*>(nvrtc().create), &about) != 0) {
     const fs::path beside = fs::canonical(about.dli_fname, absent).parent_path() / "../include";
-    if (fs::exists(beside / "cooperative_groups.h", absent)) return beside;
+    const auto is_there = [&](const char* name) { return fs::exists(beside / name, absent); };
+    if (std::ranges::all_of(needed, is_there)) return beside;
   }
   return RHODES_TOOLKIT_HEADERS;
 }
