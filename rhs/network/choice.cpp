@@ -85,8 +85,9 @@ double bytes_needed(const network_problem& problem, formulation which) {
         const int bytes = std::max(width, 1) * problem.model.scalar_bytes;
         return 2.0 * bytes * half_ring_for(problem.ctx, problem.graph.nodes, bytes);
       };
-      return lists + links * index +
-             nodes * (index + std::max(ring(model.variables), ring(model.message_width)));
+      const double neighbourhoods = graph.links > 0 ? (nodes + links) * index : 0;
+      return lists + neighbourhoods +
+             nodes * std::max(ring(model.variables), ring(model.message_width));
   }
 }
 
