@@ -1,0 +1,119 @@
+"""Runs GoogleTest's GPU tests under compute-sanitizer, and says which are not clean.
+
+A test that outlasts the limit, or ends its process, is named, and the others go on in a new one.
+"""
+
+import argparse
+import os
+import re
+import signal
+import subprocess
+import sys
+import threading
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+TESTS_PER_PROCESS = 12
+STARTS = re.compile(r"\[ RUN      \] (\S+)")
+ENDS = re.compile(r"\[ +(OK|FAILED|SKIPPED) +\] .* ms\)")
+REPORTS = re.compile(r"========= (?!COMPUTE-SANITIZER|\w+ SUMMARY)\S")
+
+
+def list_tests(program, pattern):
+    listing = subprocess.check_output(
+        [program, "--gtest_list_tests", f"--gtest_filter={pattern}"], text=True
+    )
+    tests, suite = [], ""
+    for line in listing.splitlines():
+        if line.startswith(" "):
+            tests.append(suite + line.split()[0])
+        elif line:
+            suite = line.split()[0]
+    return tests
+
+
+def run_process(command, limit):
+    """Yields the name, verdict and output of each test that starts."""
+    process = subprocess.Popen(
+        command,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+        start_new_session=True,
+    )
+    late = threading.Event()
+
+    def stop():
+        late.set()
+        os.killpg(process.pid, signal.SIGKILL)
+
+    def watch():
+        timer = threading.Timer(limit, stop)
+        timer.start()
+        return timer
+
+    timer = watch()
+    name, ending, lines = None, None, []
+
+    def outcome():
+        verdict = {"OK": "clean", "FAILED": "failed", "SKIPPED": "skipped"}.get(ending)
+        if any(map(REPORTS.search, lines)):
+            verdict = "reported"
+        return name, verdict or ("unfinished" if late.is_set() else "crashed"), "".join(lines[:40])
+
+    # A report may follow its test's last line, so a test is judged when the next one starts.
+    for line in process.stdout:
+        if start := STARTS.search(line):
+            if name:
+                yield outcome()
+            timer.cancel()
+            timer = watch()
+            name, ending, lines = start[1], None, []
+        elif end := ENDS.search(line):
+            ending = end[1]
+        else:
+            lines.append(line)
+    timer.cancel()
+    process.wait()
+    yield outcome()
+
+
+def check(given, tool, tests):
+    verdicts = []
+    while tests:
+        command = ["compute-sanitizer", "--tool", tool, "--print-limit", "20"]
+        # Some tests ask for more memory than there is.
+        command += ["--report-api-errors", "no", given.program, "--gtest_filter=" + ":".join(tests)]
+        for name, verdict, output in run_process(command, given.limit):
+            print(f"{tool} {verdict} {name or tests[0]}", flush=True)
+            if verdict not in ("clean", "unfinished"):
+                print(output, flush=True)
+            verdicts.append((tool, verdict))
+            tests.remove(name or tests[0])
+    return verdicts
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("program")
+    parser.add_argument("--tools", default="memcheck,initcheck,racecheck")
+    parser.add_argument("--filter", default="-*cpu*")
+    parser.add_argument("--jobs", type=int, default=1)
+    parser.add_argument("--limit", type=float, default=600, help="seconds for one test")
+    given = parser.parse_args()
+    tests = list_tests(given.program, given.filter)
+    with ThreadPoolExecutor(given.jobs) as pool:
+        work = [
+            pool.submit(check, given, tool, tests[first : first + TESTS_PER_PROCESS])
+            for tool in given.tools.split(",")
+            for first in range(0, len(tests), TESTS_PER_PROCESS)
+        ]
+    counts = Counter(verdict for each in work for verdict in each.result())
+    for (tool, verdict), count in sorted(counts.items()):
+        print(f"{tool}: {count} {verdict}")
+    return int(not counts or any(verdict != "clean" for _, verdict in counts))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
