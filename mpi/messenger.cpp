@@ -11,6 +11,7 @@
 #include <cstring>
 #include <limits>
 #include <list>
+#include <map>
 #include <thread>
 #include <utility>
 
@@ -158,6 +159,13 @@ class mpi_messenger final : public messenger {
     std::vector<MPI_Request> requests;
   };
 
+  struct arrival {
+    arrival(int sender, int bytes) : from(sender), content(bytes, '\0') {}
+    int from;
+    std::string content;
+    std::vector<MPI_Request> requests;
+  };
+
   struct standing {
     outcome ended;
     int depth;
@@ -175,11 +183,11 @@ class mpi_messenger final : public messenger {
     if (agreed_) std::rethrow_exception(agreed_);
   }
 
-  [[nodiscard]] std::optional<int> sender_on(channel which, MPI_Comm comm) const {
+  [[nodiscard]] std::optional<MPI_Status> look_on(channel which, MPI_Comm comm) const {
     int found = 0;
     MPI_Status status;
     MPI_Iprobe(MPI_ANY_SOURCE, tag(which), comm, &found, &status);
-    return found != 0 ? std::optional(status.MPI_SOURCE) : std::nullopt;
+    return found != 0 ? std::optional(status) : std::nullopt;
   }
 
   void begin_gather() {
@@ -192,31 +200,41 @@ class mpi_messenger final : public messenger {
     for (patience waiting; !are_done(requests); waiting.pass()) give_up_past(begun_);
   }
 
-  // It never waits: the rest of a long letter may come only when its sender next calls MPI.
+  // It never waits: the rest of a long piece may come only when its sender next calls MPI.
   std::optional<letter> receive_letter() {
-    while (true) {
-      if (piece_.empty() && !begin_piece()) return {};
-      if (!are_done(piece_)) return {};
-      piece_.clear();
-      if (is_last_piece_) return std::move(*std::exchange(arriving_, nullptr));
+    begin_arrivals();
+    std::vector<bool> is_late(place_.size);
+    for (auto piece = arriving_.begin(); piece != arriving_.end();) {
+      const int from = piece->from;
+      if (is_late[from] || !are_done(piece->requests)) {
+        is_late[from] = true;
+        ++piece;
+        continue;
+      }
+      const std::size_t bytes = piece->content.size();
+      std::string& so_far = unfinished_[from];
+      if (so_far.empty())
+        so_far = std::move(piece->content);
+      else
+        so_far += piece->content;
+      piece = arriving_.erase(piece);
+      arriving_bytes_ -= bytes;
+      if (bytes < piece_bytes) return letter{from, std::exchange(so_far, {})};
     }
+    return {};
   }
 
-  bool begin_piece() {
-    int found = 0;
-    MPI_Status status;
-    MPI_Iprobe(arriving_ ? arriving_->from : MPI_ANY_SOURCE, tag(channel::letters), data_, &found,
-               &status);
-    if (found == 0) return false;
-    if (!arriving_) arriving_ = std::make_shared<letter>(letter{status.MPI_SOURCE, {}});
-    int bytes = 0;
-    MPI_Get_count(&status, MPI_BYTE, &bytes);
-    is_last_piece_ = std::cmp_less(bytes, piece_bytes);
-    std::string& content = arriving_->content;
-    content.resize(content.size() + bytes);
-    MPI_Irecv(content.data() + content.size() - bytes, bytes, MPI_BYTE, arriving_->from,
-              tag(channel::letters), data_, &piece_.emplace_back());
-    return true;
+  void begin_arrivals() {
+    while (arriving_bytes_ < most_posted_bytes && arriving_.size() < most_posted_letters) {
+      const std::optional<MPI_Status> found = look_on(channel::letters, data_);
+      if (!found) return;
+      int bytes = 0;
+      MPI_Get_count(&*found, MPI_BYTE, &bytes);
+      arrival& piece = arriving_.emplace_back(found->MPI_SOURCE, bytes);
+      arriving_bytes_ += bytes;
+      MPI_Irecv(piece.content.data(), bytes, MPI_BYTE, piece.from, tag(channel::letters), data_,
+                &piece.requests.emplace_back());
+    }
   }
 
   void forget_delivered() {
@@ -233,7 +251,7 @@ class mpi_messenger final : public messenger {
 
   // Throws if a rank has failed before it began that gather or transfer.
   void give_up_past(long long number) {
-    while (const auto from = sender_on(channel::alarms, control_)) take_alarm(*from);
+    while (const auto found = look_on(channel::alarms, control_)) take_alarm(found->MPI_SOURCE);
     if (number <= last_possible_) return;
     settle({}, {});
     rethrow_agreed();
@@ -277,6 +295,8 @@ class mpi_messenger final : public messenger {
   }
 
   void clear_up(long long gathering) {
+    // Every sender is within MPI by now, so what has begun to arrive will.
+    for (arrival& each : arriving_) MPI_Wait(each.requests.data(), MPI_STATUS_IGNORE);
     // A gather cannot be cancelled, so those who have not begun it join in.
     if (gathering >= 0 && gather_.empty()) {
       own_.resize(gathering);
@@ -288,20 +308,20 @@ class mpi_messenger final : public messenger {
       if (parcels_[k] != MPI_REQUEST_NULL) MPI_Cancel(&parcels_[k]);
       MPI_Wait(&parcels_[k], MPI_STATUS_IGNORE);
     }
-    // Nor can a send, or a letter that has begun to arrive, whose memory must therefore stay.
-    parcels_.insert(parcels_.end(), piece_.begin(), piece_.end());
+    // Nor can a send, whose memory must therefore stay.
     for (posting& each : posted_)
       parcels_.insert(parcels_.end(), each.requests.begin(), each.requests.end());
     for (MPI_Request& each : parcels_) {
       if (each != MPI_REQUEST_NULL) MPI_Request_free(&each);
     }
     abandoned_.push_back(std::move(owner_));
-    abandoned_.push_back(std::move(arriving_));
     abandoned_.push_back(std::make_shared<std::list<posting>>(std::exchange(posted_, {})));
     MPI_Barrier(control_);
     gather_.clear();
     parcels_.clear();
-    piece_.clear();
+    arriving_.clear();
+    arriving_bytes_ = 0;
+    unfinished_.clear();
     posted_bytes_ = 0;
     has_alarmed_.assign(place_.size, false);
     last_possible_ = no_alarm;
@@ -323,9 +343,9 @@ class mpi_messenger final : public messenger {
   std::shared_ptr<void> owner_;
   std::list<posting> posted_;
   std::size_t posted_bytes_ = 0;
-  std::shared_ptr<letter> arriving_;
-  std::vector<MPI_Request> piece_;  ///< Of that letter, while one is on its way.
-  bool is_last_piece_ = false;
+  std::list<arrival> arriving_;  ///< Pieces of letters, in the order in which each rank sent them.
+  std::size_t arriving_bytes_ = 0;
+  std::map<int, std::string> unfinished_;  ///< Letters that lack their last piece, by sender.
 
   long long begun_ = 0;
   long long last_possible_ = no_alarm;
