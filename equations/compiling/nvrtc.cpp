@@ -6,7 +6,6 @@
 #include <cuda_runtime_api.h>
 #include <nvrtc.h>
 
-#include <algorithm>
 #include <filesystem>
 #include <vector>
 
@@ -42,15 +41,19 @@ void check(nvrtcResult status) {
 // Those beside the NVRTC that was loaded, or else those that Rhodes was built with. PyTorch may
 // have loaded its own NVRTC, which comes with only some of them.
 std::string toolkit_headers() {
-  constexpr const char* needed[] = {"cooperative_groups.h", "crt/host_defines.h", "nv/target"};
+  const auto has = [](const fs::path& folder, const char* name) {
+    std::error_code absent;
+    return fs::exists(folder / name, absent);
+  };
+  const auto is_whole = [&has](const fs::path& folder) {
+    return has(folder, "cooperative_groups.h") && has(folder, "crt") && has(folder, "nv/target");
+  };
+  const fs::path built_with = RHODES_TOOLKIT_HEADERS;
   Dl_info about{};
+  if (dladdr(reinterpret_cast<void*>(nvrtc().create), &about) == 0) return built_with;
   std::error_code absent;
-  if (dladdr(reinterpret_cast<void*>(nvrtc().create), &about) != 0) {
-    const fs::path beside = fs::canonical(about.dli_fname, absent).parent_path() / "../include";
-    const auto is_there = [&](const char* name) { return fs::exists(beside / name, absent); };
-    if (std::ranges::all_of(needed, is_there)) return beside;
-  }
-  return RHODES_TOOLKIT_HEADERS;
+  const fs::path beside = fs::canonical(about.dli_fname, absent).parent_path() / "../include";
+  return is_whole(beside) || !has(built_with, "cooperative_groups.h") ? beside : built_with;
 }
 
 std::vector<std::string> options_for(int architecture) {
@@ -128,7 +131,9 @@ std::string compile_for_gpu(const code_request& wanted, int architecture) {
     log = text(nvrtc().describe(status), "\n", attempt.log().substr(0, 4000).c_str());
     if (status != NVRTC_ERROR_INVALID_OPTION) break;
   }
-  throw device_error("NVRTC cannot compile the model. It needs the CUDA toolkit's headers. " + log);
+  throw device_error(
+      text("NVRTC cannot compile the model. It needs the CUDA toolkit's headers, and looked in ",
+           toolkit_headers(), ". ", log));
 }
 
 }  // namespace rhodes::detail
