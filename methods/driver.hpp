@@ -2,6 +2,7 @@
 // resident kernels all run this.
 #pragma once
 
+#include <rhodes/core/atomic.hpp>
 #include <rhodes/methods/events.hpp>
 #include <rhodes/methods/step_control.hpp>
 #include <rhodes/methods/time.hpp>
@@ -41,6 +42,12 @@ struct verdict {
     if (t != step.end) next_step = min(next_step, max(4 * abs(t - step.origin), abs(step.dt) / 8));
     reached = t;
   }
+};
+
+/// Where an adaptive step meets no limit, no save and no end. By default, nowhere.
+struct clearance {
+  double horizon = -infinity;  ///< A time, multiplied by the direction.
+  double least_step = infinity;
 };
 
 struct step_driver {
@@ -83,7 +90,7 @@ struct step_driver {
     }
     // On a GPU, fmin and fmax cost twice these selections.
     size = size < leg.max_step ? size : leg.max_step;
-    size = size > smallest(leg) ? size : smallest(leg);
+    size = size > smallest(t, leg) ? size : smallest(t, leg);
     const bool last = size >= abs(leg.end - t) - leg.slack / 2;
     return one_step(t, last ? leg.end : t + leg.direction * size);
   }
@@ -110,7 +117,7 @@ struct step_driver {
     } else {
       ++rejections;
       if (!outcome.finite && strain < most_strain) strain += 8;
-      if (leg.fixed != 0 || size <= smallest(leg)) {
+      if (leg.fixed != 0 || size <= smallest(t, leg)) {
         how = outcome.finite ? ending::step_too_small : ending::not_finite;
         return;
       }
@@ -119,11 +126,40 @@ struct step_driver {
     if (attempts() >= leg.max_attempts && t != leg.end) how = ending::too_many_steps;
   }
 
+  /// From now until `save` or the leg's end.
+  [[nodiscard]] RHODES_INLINE clearance clearance_to(double save, const step_limits& leg) const {
+    if (leg.fixed != 0 || strain > 0) return {};
+    const double before_end = leg.direction * leg.end - 2 * leg.slack;
+    return {leg.direction * save < before_end ? leg.direction * save : before_end,
+            smallest(abs(t) > abs(leg.end) ? t : leg.end, leg)};
+  }
+
+  /// `judge`, `conclude` and `propose` in one, with the same bits and far fewer instructions, where
+  /// this step and the next are clear. Otherwise it changes nothing, and returns false.
+  RHODES_INLINE bool coast(time_grid& step, double square, const clearance& clear,
+                           const step_limits& leg) {
+    pi_controller after = controller;
+    const double next = abs(step.dt) * after.factor(square, leg.exponent);
+    const bool is_clear = is_finite(square) && next > clear.least_step && next < leg.max_step &&
+                          leg.direction * step.end + next < clear.horizon &&
+                          attempts() + 1 < leg.max_attempts;
+    // A thread that left alone would idle until all the others had left too.
+    if (!holds_for_warp(is_clear)) return false;
+    controller = after;
+    size = next;
+    const bool accepted = pi_controller::accepts(square);
+    t = accepted ? step.end : t;
+    steps += accepted ? 1 : 0;
+    rejections += accepted ? 0 : 1;
+    step = one_step(t, t + leg.direction * size);
+    return true;
+  }
+
  private:
   static constexpr int most_strain = 2048;
 
-  [[nodiscard]] RHODES_INLINE double smallest(const step_limits& leg) const {
-    const double resolved = 4 * slack_per_time * abs(t) + 1e-300;
+  [[nodiscard]] RHODES_INLINE static double smallest(double time, const step_limits& leg) {
+    const double resolved = 4 * slack_per_time * abs(time) + 1e-300;
     return resolved > leg.min_step ? resolved : leg.min_step;
   }
 };

@@ -1,6 +1,6 @@
 // One member's steps in one launch, with its own sizes, saves, events and ending. Each of its
 // threads runs all of this, and they agree on every branch. Beside what member_steppers.hpp lists,
-// a problem has `stores()`, `leads()` and `is_steady(x, slope, t)`.
+// a problem has `stores()`, `leads()`, `is_steady(x, slope, t)` and `may_coast`.
 #pragma once
 
 #include <rhodes/methods/member_events.hpp>
@@ -43,8 +43,8 @@ class member_loop {
     for (int left = run_.most_attempts; left > 0 && why == pause::none && driver.goes_on(run_.leg);
          --left) {
       if (!mine_.knows_slope) start();
-      const time_grid step = driver.propose(run_.leg);
-      const double square = stepper.attempt(x_, slope_, step, run_);
+      time_grid step = driver.propose(run_.leg);
+      const double square = attempt(stepper, step, left);
       if (step_driver::accepts(square, run_.leg))
         why = accept(stepper, step, square);
       else
@@ -56,6 +56,25 @@ class member_loop {
     if (driver.goes_on(run_.leg)) store(run_.slopes + member_ * run_.size, slope_);
     events_.keep();
     if (problem_.leads()) run_.leave(member_, mine_, why == pause::for_window);
+  }
+
+  /// Attempts `step`, and goes on from it for as long as the driver can coast. The last attempt is
+  /// still to be judged.
+  RHODES_INLINE double attempt(Stepper& stepper, time_grid& step, int& left) {
+    if constexpr (!Problem::may_coast) {
+      return stepper.attempt(x_, slope_, step, run_);
+    } else {
+      step_driver& driver = mine_.driver;
+      const clearance clear =
+          run_.steady_slope < 0 ? driver.clearance_to(next_save_, run_.leg) : clearance();
+      for (;; --left) {
+        const double square = stepper.attempt(x_, slope_, step, run_);
+        if (left == 1 || !driver.coast(step, square, clear, run_.leg)) return square;
+        if (!pi_controller::accepts(square)) continue;
+        x_ = stepper.result;
+        slope_ = stepper.end_slope;
+      }
+    }
   }
 
   RHODES_INLINE pause accept(Stepper& stepper, const time_grid& step, double square) {

@@ -89,7 +89,8 @@ class pi_controller {
     const float most = just_rejected_ ? 1 : 10;
     just_rejected_ = !accepts(square);
     const float now = roughly::log2(static_cast<float>(square));
-    const float power = just_rejected_ ? -now : 0.2F * previous_ - 0.85F * now;
+    // Fused by hand, so that every inlined copy rounds alike.
+    const float power = just_rejected_ ? -now : ::fmaf(0.2F, previous_, -0.85F * now);
     if (!just_rejected_) previous_ = ::fmaxf(now, smallest_remembered);
     return ::fminf(most, ::fmaxf(least, safety * roughly::exp2(exponent * power)));
   }

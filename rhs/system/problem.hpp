@@ -56,6 +56,7 @@ struct system_problem {
   static constexpr noise_kind noise = noise_kind_of<Equations, T, value, system_site>();
   static constexpr bool has_criterion =
       requires(Equations all, value x, system_site site) { all.steady(x, x, site); };
+  static constexpr bool may_coast = events == 0 && !has_criterion;
 
   template <class Value>
   [[nodiscard]] RHODES_INLINE Value f(const Value& x, double t) const {

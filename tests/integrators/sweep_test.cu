@@ -138,6 +138,37 @@ TEST_P(Sweep, LorenzAgreesWithOdeintInChunksOfAnySize) {
   EXPECT_EQ(copied(in_chunks.saved(2999, 2)), copied(result.saved(2999, 2)));
 }
 
+// A test for a steady state has every step judged in full, and these members never are steady.
+TEST_P(Sweep, ClearStepsGiveTheBitsOfThoseJudgedInFull) {
+  models::lorenz<double> model(ctx());
+  const members all = members::grid({sweep_axis::evenly("rho", 20, 200, 70)});
+  const state<double> start(ctx(), {1, 0, 0});
+  const std::pair<time_span, solve_options> cases[] = {
+      {{0, 3}, {.rtol = 1e-4}},
+      {{0, 3}, {.method = method::dop853, .save_every = 0.7}},
+      {{0, 3}, {.method = method::rosenbrock, .rtol = 1e-3}},
+      {{-1, -1.2}, {.save_at = {-1.1}}},
+      {{0, 3}, {.max_step = 0.01}},
+      {{0, 3}, {.min_step = 0.005}},
+      {{0, 3}, {.max_steps = 150}}};
+  index_t rejections = 0;
+  for (auto [span, options] : cases) {
+    const auto quick = sweep(model, all, start, span, options);
+    options.steady = 1e-300;
+    const auto full = sweep(model, all, start, span, options);
+    EXPECT_EQ(quick.final_states(), full.final_states());
+    for (index_t member = 0; member < all.size(); ++member) {
+      const auto outcome = [&](const auto& result) {
+        const member_report& each = result.reports()[member];
+        return std::tuple(each.ending, each.time, each.steps, each.rejections, each.saves);
+      };
+      EXPECT_EQ(outcome(quick), outcome(full));
+      rejections += quick.reports()[member].rejections;
+    }
+  }
+  EXPECT_GT(rejections, 1000);
+}
+
 // The sizes that fit a warp, a block and the whole card.
 TEST_P(Sweep, NetworksAgreeWithOdeintInChunksOfAnySize) {
   for (const index_t nodes : {14, 598, 5000}) {

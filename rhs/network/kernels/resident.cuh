@@ -65,6 +65,7 @@ class resident_node {
   using reader_type = read_from_registers<equations_type, T>;
   static constexpr int events = 0;
   static constexpr bool has_criterion = false;
+  static constexpr bool may_coast = false;
 
   /// The equations and the links are variables apart, which keeps this out of local memory.
   __device__ __forceinline__ resident_node(const resident_network<T>& network,
