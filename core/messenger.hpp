@@ -55,8 +55,8 @@ class messenger {
   virtual void finish() = 0;
   virtual void together(const std::function<void()>& work) = 0;
 
-  /// At any time within `together`, by whose end it must have been fetched. It waits only while
-  /// much is still on its way.
+  /// At any time within `together`, by whose end it must have been fetched. This and `fetch` wait
+  /// for the receiver if much is still on its way, or has been for seconds.
   virtual void post(int to, std::string content) = 0;
   virtual std::optional<letter> fetch(bool waits) = 0;
 };

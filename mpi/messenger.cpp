@@ -4,33 +4,22 @@
 // A rank still completes the earlier ones, so an error that all find finds all at the same place.
 #include <rhodes/mpi/messenger.hpp>
 
+#include <rhodes/mpi/letters.hpp>
 #include <rhodes/mpi/outcome.hpp>
 
 #include <algorithm>
 #include <chrono>
 #include <cstring>
 #include <limits>
-#include <list>
-#include <map>
 #include <thread>
 #include <utility>
 
 namespace rhodes::detail {
 namespace {
 
-// MPI counts bytes in an int.
-constexpr std::size_t piece_bytes = std::size_t{1} << 30;
-constexpr std::size_t most_posted_bytes = std::size_t{1} << 28;
-constexpr std::size_t most_posted_letters = 1024;
 constexpr long long no_alarm = std::numeric_limits<long long>::max();
 
-enum class channel { alarms, parcels, letters, count };
-
-bool are_done(std::vector<MPI_Request>& requests) {
-  int done = 0;
-  MPI_Testall(static_cast<int>(requests.size()), requests.data(), &done, MPI_STATUSES_IGNORE);
-  return done != 0;
-}
+enum class channel { alarms, parcels, letters, reminders, count };
 
 // A short wait spins. A long one leaves its core to the ranks that still work.
 class patience {
@@ -58,6 +47,7 @@ class mpi_messenger final : public messenger {
       MPI_Comm_dup(comm, own);
       MPI_Comm_set_errhandler(*own, MPI_ERRORS_ARE_FATAL);
     }
+    open_office();
   }
 
   ~mpi_messenger() override {
@@ -126,46 +116,23 @@ class mpi_messenger final : public messenger {
     if (thrown) std::rethrow_exception(thrown);
   }
 
-  // A whole piece says that another follows.
   void post(int to, std::string content) override {
     rethrow_agreed();
-    posted_bytes_ += content.size();
-    posting& sent = posted_.emplace_back(std::move(content));
-    for (std::size_t at = 0; at <= sent.content.size(); at += piece_bytes) {
-      MPI_Isend(sent.content.data() + at,
-                static_cast<int>(std::min(piece_bytes, sent.content.size() - at)), MPI_BYTE, to,
-                tag(channel::letters), data_, &sent.requests.emplace_back());
-    }
-    for (patience waiting; forget_delivered(), posted_bytes_ > most_posted_bytes ||
-                                                   posted_.size() > most_posted_letters;
-         waiting.pass())
-      give_up_past(no_alarm);
+    office_->send(to, std::move(content));
+    catch_up();
   }
 
   std::optional<letter> fetch(bool waits) override {
     rethrow_agreed();
     for (patience waiting;; waiting.pass()) {
       give_up_past(no_alarm);
-      forget_delivered();
-      if (std::optional<letter> got = receive_letter()) return got;
-      if (!waits) return {};
+      catch_up();
+      if (std::optional<letter> got = office_->receive()) return got;
+      if (!waits && !office_->is_awaited()) return {};
     }
   }
 
  private:
-  struct posting {
-    explicit posting(std::string bytes) : content(std::move(bytes)) {}
-    std::string content;
-    std::vector<MPI_Request> requests;
-  };
-
-  struct arrival {
-    arrival(int sender, int bytes) : from(sender), content(bytes, '\0') {}
-    int from;
-    std::string content;
-    std::vector<MPI_Request> requests;
-  };
-
   struct standing {
     outcome ended;
     int depth;
@@ -183,11 +150,9 @@ class mpi_messenger final : public messenger {
     if (agreed_) std::rethrow_exception(agreed_);
   }
 
-  [[nodiscard]] std::optional<MPI_Status> look_on(channel which, MPI_Comm comm) const {
-    int found = 0;
-    MPI_Status status;
-    MPI_Iprobe(MPI_ANY_SOURCE, tag(which), comm, &found, &status);
-    return found != 0 ? std::optional(status) : std::nullopt;
+  void open_office() {
+    office_ = std::make_shared<letter_office>(lane{data_, tag(channel::letters)},
+                                              lane{control_, tag(channel::reminders)});
   }
 
   void begin_gather() {
@@ -200,46 +165,13 @@ class mpi_messenger final : public messenger {
     for (patience waiting; !are_done(requests); waiting.pass()) give_up_past(begun_);
   }
 
-  // It never waits: the rest of a long piece may come only when its sender next calls MPI.
-  std::optional<letter> receive_letter() {
-    begin_arrivals();
-    std::vector<bool> is_late(place_.size);
-    for (auto piece = arriving_.begin(); piece != arriving_.end();) {
-      const int from = piece->from;
-      if (is_late[from] || !are_done(piece->requests)) {
-        is_late[from] = true;
-        ++piece;
-        continue;
-      }
-      const std::size_t bytes = piece->content.size();
-      std::string& so_far = unfinished_[from];
-      if (so_far.empty())
-        so_far = std::move(piece->content);
-      else
-        so_far += piece->content;
-      piece = arriving_.erase(piece);
-      arriving_bytes_ -= bytes;
-      if (bytes < piece_bytes) return letter{from, std::exchange(so_far, {})};
+  void catch_up() {
+    if (!office_->is_behind()) return;
+    office_->remind();
+    for (patience waiting; office_->is_sending(); waiting.pass()) {
+      give_up_past(no_alarm);
+      office_->begin_arrivals();
     }
-    return {};
-  }
-
-  void begin_arrivals() {
-    while (arriving_bytes_ < most_posted_bytes && arriving_.size() < most_posted_letters) {
-      const std::optional<MPI_Status> found = look_on(channel::letters, data_);
-      if (!found) return;
-      int bytes = 0;
-      MPI_Get_count(&*found, MPI_BYTE, &bytes);
-      arrival& piece = arriving_.emplace_back(found->MPI_SOURCE, bytes);
-      arriving_bytes_ += bytes;
-      MPI_Irecv(piece.content.data(), bytes, MPI_BYTE, piece.from, tag(channel::letters), data_,
-                &piece.requests.emplace_back());
-    }
-  }
-
-  void forget_delivered() {
-    for (; !posted_.empty() && are_done(posted_.front().requests); posted_.pop_front())
-      posted_bytes_ -= posted_.front().content.size();
   }
 
   void take_alarm(int from) {
@@ -251,7 +183,9 @@ class mpi_messenger final : public messenger {
 
   // Throws if a rank has failed before it began that gather or transfer.
   void give_up_past(long long number) {
-    while (const auto found = look_on(channel::alarms, control_)) take_alarm(found->MPI_SOURCE);
+    const lane alarms{control_, tag(channel::alarms)};
+    while (const auto found = alarms.look()) take_alarm(found->MPI_SOURCE);
+    office_->take_reminders();
     if (number <= last_possible_) return;
     settle({}, {});
     rethrow_agreed();
@@ -277,7 +211,7 @@ class mpi_messenger final : public messenger {
           (all[first].ended.kind == outcome::form::left && kind != outcome::form::left))
         first = rank;
     }
-    if (first < 0) return forget_delivered();
+    if (first < 0) return office_->forget_delivered();
     MPI_Waitall(static_cast<int>(alarms.size()), alarms.data(), MPI_STATUSES_IGNORE);
     message.resize(all[first].message_bytes);
     MPI_Bcast(message.data(), all[first].message_bytes, MPI_BYTE, first, control_);
@@ -290,13 +224,12 @@ class mpi_messenger final : public messenger {
     std::vector<MPI_Request> meeting(1);
     MPI_Iallgather(&own, sizeof own, MPI_BYTE, all.data(), sizeof own, MPI_BYTE, control_,
                    meeting.data());
-    for (patience waiting; !are_done(meeting);) waiting.pass();
+    for (patience waiting; !are_done(meeting); waiting.pass()) office_->take_reminders();
     return all;
   }
 
   void clear_up(long long gathering) {
-    // Every sender is within MPI by now, so what has begun to arrive will.
-    for (arrival& each : arriving_) MPI_Wait(each.requests.data(), MPI_STATUS_IGNORE);
+    office_->abandon();
     // A gather cannot be cancelled, so those who have not begun it join in.
     if (gathering >= 0 && gather_.empty()) {
       own_.resize(gathering);
@@ -309,24 +242,19 @@ class mpi_messenger final : public messenger {
       MPI_Wait(&parcels_[k], MPI_STATUS_IGNORE);
     }
     // Nor can a send, whose memory must therefore stay.
-    for (posting& each : posted_)
-      parcels_.insert(parcels_.end(), each.requests.begin(), each.requests.end());
     for (MPI_Request& each : parcels_) {
       if (each != MPI_REQUEST_NULL) MPI_Request_free(&each);
     }
     abandoned_.push_back(std::move(owner_));
-    abandoned_.push_back(std::make_shared<std::list<posting>>(std::exchange(posted_, {})));
+    abandoned_.push_back(office_);
     MPI_Barrier(control_);
     gather_.clear();
     parcels_.clear();
-    arriving_.clear();
-    arriving_bytes_ = 0;
-    unfinished_.clear();
-    posted_bytes_ = 0;
     has_alarmed_.assign(place_.size, false);
     last_possible_ = no_alarm;
     begun_ = 0;
     ++epoch_;
+    open_office();
   }
 
   std::vector<std::shared_ptr<void>> abandoned_;
@@ -341,11 +269,7 @@ class mpi_messenger final : public messenger {
   std::vector<MPI_Request> parcels_;  ///< The receives, and then the sends.
   std::size_t receives_ = 0;
   std::shared_ptr<void> owner_;
-  std::list<posting> posted_;
-  std::size_t posted_bytes_ = 0;
-  std::list<arrival> arriving_;  ///< Pieces of letters, in the order in which each rank sent them.
-  std::size_t arriving_bytes_ = 0;
-  std::map<int, std::string> unfinished_;  ///< Letters that lack their last piece, by sender.
+  std::shared_ptr<letter_office> office_;
 
   long long begun_ = 0;
   long long last_possible_ = no_alarm;

@@ -110,6 +110,29 @@ TEST(Communicator, LookingForLettersDoesNotWaitForABusySender) {
   }
 }
 
+// Both ranks look only now and then, as between launches.
+TEST(Communicator, LongLettersArriveWhileBothRanksAreBusy) {
+  if (world().size() == 1) return expect_in_order(world());
+  using namespace std::chrono_literals;
+  detail::messenger& post = *world().messenger();
+  for (const std::size_t bytes : {std::size_t{300} << 20, std::size_t{100} << 20}) {
+    world().together([&] {
+      if (world().rank() > 1) return;
+      if (world().rank() == 1) post.post(0, std::string(bytes, 'x'));
+      std::optional<detail::letter> got;
+      for (int look = 0; look < 60 && !got; ++look) {
+        std::this_thread::sleep_for(200ms);
+        got = post.fetch(false);
+      }
+      EXPECT_TRUE(got);
+      if (!got) got = post.fetch(true);
+      if (world().rank() > 0) return;
+      EXPECT_EQ(got.value_or(detail::letter()).content.size(), bytes);
+      post.post(1, "thanks");
+    });
+  }
+}
+
 TEST(Communicator, AnErrorAnywhereEndsAllRanksAndLeavesItUsable) {
   constexpr int turns = 6;
   for (std::uint64_t round = 0; round < 150; ++round) {
