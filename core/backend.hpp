@@ -34,6 +34,8 @@ class backend {
   [[nodiscard]] virtual bool reaches(const void* memory, memory_space space) const = 0;
 };
 
+using loop_handle = std::optional<unsigned long long>;
+
 struct gpu_properties {
   int multiprocessors = 0;
   bool cooperative_launch = false;
@@ -75,8 +77,9 @@ class gpu_backend : public backend {
   /// stream; otherwise other threads must keep off the legacy default stream meanwhile.
   virtual std::function<void()> record(const std::function<void()>& work, bool aside) = 0;
   /// The same as the body of a loop, which runs until one of its kernels passes the handle and zero
-  /// to `cudaGraphSetConditional`. It calls `body` twice. Empty if a loop may not hold that work.
-  virtual std::function<void()> record_loop(const std::function<void(unsigned long long)>& body,
+  /// to `cudaGraphSetConditional`. It calls `body` first with no handle. Empty if a loop may not
+  /// hold that work. With RHODES_GRAPH_LOOPS=0, a replay is one turn, and there is no handle.
+  virtual std::function<void()> record_loop(const std::function<void(loop_handle)>& body,
                                             bool aside) = 0;
   [[nodiscard]] virtual bool can_record() const = 0;
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 #include <limits>
 #include <map>
 #include <vector>
@@ -34,6 +35,11 @@ bool fits_a_loop(const graph_ptr& graph) {
     return type == cudaGraphNodeTypeKernel || type == cudaGraphNodeTypeMemset ||
            type == cudaGraphNodeTypeMemcpy || type == cudaGraphNodeTypeEmpty;
   });
+}
+
+bool wants_graph_loops() {
+  const char* given = std::getenv("RHODES_GRAPH_LOOPS");  // NOLINT(concurrency-mt-unsafe)
+  return given == nullptr || given != std::string_view("0");
 }
 
 // Makes a card current for one scope, in case the caller has moved to another.
@@ -206,11 +212,13 @@ class cuda_backend final : public gpu_backend {
     return replay_of(graph_ptr(capture(work, aside, nullptr)));
   }
 
-  std::function<void()> record_loop(const std::function<void(unsigned long long)>& body,
+  std::function<void()> record_loop(const std::function<void(loop_handle)>& body,
                                     bool aside) override {
     const on_card guard(card_);
     // A capture that fails inside a loop takes the loop's graph with it, so it is tried outside.
-    if (!fits_a_loop(graph_ptr(capture([&] { body(0); }, aside, nullptr)))) return {};
+    const graph_ptr turn(capture([&] { body({}); }, aside, nullptr));
+    if (!fits_a_loop(turn)) return {};
+    if (!wants_graph_loops()) return replay_of(turn);
     cudaGraph_t made = nullptr;
     check_cuda(cudaGraphCreate(&made, 0), "making a loop");
     const graph_ptr graph(made);

@@ -41,6 +41,7 @@ struct judge_arguments {
   loop_state* state;
   vec<double, 2>* sums;
   view<watch_flags> flags;
+  bool is_in_loop;
   unsigned long long loop;
 };
 
@@ -62,6 +63,7 @@ __device__ bool decide(loop_state& state, double square, view<watch_flags> flags
       ahead.attempts() >= state.last_attempt) {
     state.driver = driver;
     state.outcome = outcome;
+    state.has_left = true;
     return false;
   }
   state.clock.grid = ahead.propose(leg);
@@ -96,7 +98,8 @@ __global__ void __launch_bounds__(tuning::block_threads)
   sum = sum_over_block(sum);
   if (threadIdx.x != 0) return;
   const double square = mean_square(sum[0], sum[1], 1 / static_cast<double>(given.size));
-  if (!decide(*given.state, square, given.flags)) cudaGraphSetConditional(given.loop, 0);
+  if (!decide(*given.state, square, given.flags) && given.is_in_loop)
+    cudaGraphSetConditional(given.loop, 0);
 }
 #endif
 
@@ -137,7 +140,7 @@ std::function<void()> card_loop<T>::record() {
   // A model may set things up in its first evaluation, which a recording must not see.
   if (opening.slope == nullptr) run_.f.evaluate(run_.current(), run_.next(), run_.time());
   const index_t evaluations = *run_.f.evaluations;
-  const auto body = [&](unsigned long long loop) {
+  const auto body = [&](loop_handle loop) {
     ctx.for_each(run_.f.size(), committing<T>{state, from, to, opening.slope, stages_.end_slope(),
                                               opening.next.slope_weight, opening.next.out});
     stages_.queue_for_loop(from, to, &state->clock);
@@ -149,7 +152,8 @@ std::function<void()> card_loop<T>::record() {
                            state,
                            sums_.data(),
                            events_ != nullptr ? events_->flags() : view<watch_flags>(),
-                           loop});
+                           loop.has_value(),
+                           loop.value_or(0)});
     evaluations_per_attempt_ = std::exchange(*run_.f.evaluations, evaluations) - evaluations;
   };
   return gpu_of(ctx).record_loop(body, !may_keep_stream(run_.f.model));
@@ -172,8 +176,11 @@ std::optional<verdict> card_loop<T>::run_ahead(step_driver& driver, const step_l
   const loop_state before{driver, leg, {step}, pause_at, attempts + allowed};
   copy_bytes(ctx, &before, state_.data(), sizeof(before));
   if (events_ != nullptr) events_->lower_flags();
-  graph();
-  const loop_state after = ctx.to_host(state_.values()).front();
+  loop_state after;
+  while (!after.has_left) {
+    graph();
+    after = ctx.to_host(state_.values()).front();
+  }
   driver = after.driver;
   *run_.f.evaluations += (driver.attempts() - attempts + 1) * evaluations_per_attempt_;
   return after.outcome;

@@ -17,6 +17,7 @@ struct loop_state {
   verdict outcome{};         ///< Of the attempt that is left to it.
   int moved_on = 0;          ///< The last attempt's result is still to become the start.
   unsigned arrivals = 0;
+  bool has_left = false;  ///< There is an `outcome`.
 };
 
 template <real T>

@@ -10,10 +10,20 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 TESTS_PER_PROCESS = 12
+FLAGS = ["--show-backtrace", "device", "--print-limit", "0", "--require-cuda-init", "no"]
+# Some tests ask for more memory than there is.
+FLAGS += ["--report-api-errors", "no"]
+TOOL_FLAGS = {
+    "memcheck": [],
+    "initcheck": [],
+    # It reports hazards within cuSPARSE's own kernels.
+    "racecheck": ["--kernel-name", "kns=rhodes"],
+}
 STARTS = re.compile(r"\[ RUN      \] (\S+)")
 ENDS = re.compile(r"\[ +(OK|FAILED|SKIPPED) +\] .* ms\)")
 REPORTS = re.compile(r"========= (?!COMPUTE-SANITIZER|\w+ SUMMARY)\S")
@@ -60,7 +70,10 @@ def run_process(command, limit):
         verdict = {"OK": "clean", "FAILED": "failed", "SKIPPED": "skipped"}.get(ending)
         if any(map(REPORTS.search, lines)):
             verdict = "reported"
-        return name, verdict or ("unfinished" if late.is_set() else "crashed"), "".join(lines[:40])
+        # Each thread repeats a report, so one line stands for all that differ only in numbers.
+        distinct = {re.sub(r"0x\w+|\b\d+\b", "", line): line for line in lines}
+        output = "".join(list(distinct.values())[:60])
+        return name, verdict or ("unfinished" if late.is_set() else "crashed"), output
 
     # A report may follow its test's last line, so a test is judged when the next one starts.
     for line in process.stdout:
@@ -82,11 +95,12 @@ def run_process(command, limit):
 def check(given, tool, tests):
     verdicts = []
     while tests:
-        command = ["compute-sanitizer", "--tool", tool, "--print-limit", "20"]
-        # Some tests ask for more memory than there is.
-        command += ["--report-api-errors", "no", given.program, "--gtest_filter=" + ":".join(tests)]
+        command = ["compute-sanitizer", "--tool", tool, *FLAGS, *TOOL_FLAGS[tool], given.program]
+        command.append("--gtest_filter=" + ":".join(tests))
+        start = time.monotonic()
         for name, verdict, output in run_process(command, given.limit):
-            print(f"{tool} {verdict} {name or tests[0]}", flush=True)
+            seconds, start = time.monotonic() - start, time.monotonic()
+            print(f"{tool} {verdict} {name or tests[0]} {seconds:.1f} s", flush=True)
             if verdict not in ("clean", "unfinished"):
                 print(output, flush=True)
             verdicts.append((tool, verdict))

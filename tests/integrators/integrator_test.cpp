@@ -117,6 +117,22 @@ TEST_F(AdaptiveOnGpu, LoopsInAKernelOrAGraphAsTheHostDoes) {
                   .ends_with("loop in a graph"));
 }
 
+TEST_F(AdaptiveOnGpu, TheHostCanTurnTheLoopWithTheSameBits) {
+  const auto run = [&] {
+    state<double> y(ctx(), 1000, 1);
+    const auto result =
+        solve(*direct_forced(ctx(), 1000, true), y, {0, 5}, {.rtol = 1e-10, .save_at = {2}});
+    EXPECT_NEAR(y.at(999), forced_solution(1, 5), 1e-8);
+    return std::tuple(y.to_host(), result.states, result.steps, result.evaluations);
+  };
+  const auto usual = run();
+  constexpr const char* variable = "RHODES_GRAPH_LOOPS";
+  const bool is_given = std::getenv(variable) != nullptr;
+  setenv(variable, "0", 0);
+  EXPECT_EQ(run(), usual);
+  if (!is_given) unsetenv(variable);
+}
+
 TEST_F(AdaptiveOnGpu, AGraphReturnsToTheHostOnceInManySteps) {
   int returns = 0;
   state<double> y(ctx(), 1000, 1);
