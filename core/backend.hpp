@@ -29,6 +29,8 @@ class backend {
   [[nodiscard]] virtual std::size_t total_memory() const = 0;
   /// Queues a copy between any two of host and device.
   virtual void copy(const void* from, void* to, std::size_t bytes) = 0;
+  /// Queues the writing of zeros.
+  virtual void clear(void* memory, std::size_t bytes) = 0;
   virtual void synchronize() = 0;
   /// Whether this backend's loops can read `memory`.
   [[nodiscard]] virtual bool reaches(const void* memory, memory_space space) const = 0;

@@ -40,4 +40,12 @@ class buffer {
   memory_space space_ = memory_space::unknown;
 };
 
+/// For what is copied to the host with gaps that no kernel writes, such as a struct's padding.
+template <class T>
+buffer<T> zeroed_buffer(const context& ctx, index_t size) {
+  buffer<T> made(ctx, size);
+  clear_bytes(ctx, made.data(), size * sizeof(T));
+  return made;
+}
+
 }  // namespace rhodes::detail

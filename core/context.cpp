@@ -152,6 +152,10 @@ void copy_bytes(const context& ctx, const void* from, void* to, std::size_t byte
   if (bytes != 0) context_access::of(ctx).machine->copy(from, to, bytes);
 }
 
+void clear_bytes(const context& ctx, void* memory, std::size_t bytes) {
+  if (bytes != 0) context_access::of(ctx).machine->clear(memory, bytes);
+}
+
 void require_reachable(const context& ctx, const void* memory, memory_space space,
                        const char* what) {
   require(memory != nullptr, what, " is a null pointer");

@@ -115,6 +115,8 @@ void deallocate(const context& ctx, void* memory, std::size_t bytes) noexcept;
 void* scratch(const context& ctx, std::size_t bytes);
 /// Queues a copy. Host memory must stay as it is until the context has been waited for.
 void copy_bytes(const context& ctx, const void* from, void* to, std::size_t bytes);
+/// Queues the writing of zeros.
+void clear_bytes(const context& ctx, void* memory, std::size_t bytes);
 /// Throws `input_error`, naming `what`, unless the context's loops can read `memory`.
 void require_reachable(const context& ctx, const void* memory, memory_space space,
                        const char* what);

@@ -46,6 +46,8 @@ class cpu_backend final : public backend {
     std::memmove(to, from, bytes);
   }
 
+  void clear(void* memory, std::size_t bytes) override { std::memset(memory, 0, bytes); }
+
   void synchronize() override {}
 
   [[nodiscard]] bool reaches(const void* memory, memory_space space) const override {

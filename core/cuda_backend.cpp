@@ -148,6 +148,11 @@ class cuda_backend final : public gpu_backend {
     check_cuda(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream_), "copying");
   }
 
+  void clear(void* memory, std::size_t bytes) override {
+    const on_card guard(card_);
+    check_cuda(cudaMemsetAsync(memory, 0, bytes, stream_), "clearing memory");
+  }
+
   void synchronize() override {
     const on_card guard(card_);
     check_cuda(cudaStreamSynchronize(stream_), "running kernels");

@@ -62,9 +62,11 @@ event_set<T>::event_set(trajectory<T>& run, adaptive_stepper<T>& method, int ord
     lowered_.push_back({.is_criterion = added.what->is_criterion ? 1 : 0});
     if (const index_t count = added.what->count; !added.what->is_criterion) {
       added.before = {ctx, std::vector<watch>(count)};
-      added.after = {ctx, count};
+      added.after = zeroed_buffer<watch>(ctx, count);
       added.found = {ctx, count};
-      added.hits = {ctx, 2 * count};
+      // On the CPU, pages that are never written take no memory.
+      added.hits = ctx.on_gpu() ? zeroed_buffer<watch_hit>(ctx, 2 * count)
+                                : buffer<watch_hit>(ctx, 2 * count);
     }
     events_.push_back(std::move(added));
   }

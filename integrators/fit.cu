@@ -28,7 +28,7 @@ class fitting {
         n_(static_cast<int>(x.size() / members_)),
         limits_(context_, flow.limits()),
         listed_(context_, members_),
-        climbers_(context_, members_),
+        climbers_(zeroed_buffer<climber>(context_, members_)),
         states_(context_, 3 * x.size()),
         heights_(context_, members_),
         squares_(context_, 2 * x.size() * n_),

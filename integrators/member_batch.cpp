@@ -30,9 +30,10 @@ member_batch<T>::member_batch(rhs<T>& model, steps_members<T>& engine, const rec
       slopes_(context_, capacity * size_),
       states_(context_, capacity),
       counts_(context_, 1),
-      event_memory_(context_, capacity * engine.event_bytes()) {
+      event_memory_(zeroed_buffer<std::byte>(context_, capacity * engine.event_bytes())) {
   if (engine.event_bytes() > 0 && options.log_events)
-    log_ = {context_, max(capacity, least_log_room) + most_equation_events};
+    log_ =
+        zeroed_buffer<event_record>(context_, max(capacity, least_log_room) + most_equation_events);
 }
 
 template <real T>
@@ -145,7 +146,7 @@ void member_batch<T>::open_window(index_t first_save, index_t slots) {
     window_times_[slot] = task_.saves.time_of(first_save + slot);
   if (const index_t values = run_.window * run_.count * size_; saved_.size() < values) {
     saved_ = {};
-    saved_ = {context_, values};
+    saved_ = zeroed_buffer<T>(context_, values);
   }
   if (times_.size() <= run_.window) times_ = {context_, run_.window + 1};
   copy_bytes(context_, window_times_.data(), times_.data(), window_times_.size() * sizeof(double));
@@ -181,7 +182,8 @@ double member_batch<T>::typical_time() const {
 
 template <real T>
 bool member_batch<T>::holds_slope(const member_state& member) const {
-  return member.knows_slope && member.driver.goes_on(run_.leg) && run_.leg.start != run_.leg.end;
+  return member.knows_slope != 0 && member.driver.goes_on(run_.leg) &&
+         run_.leg.start != run_.leg.end;
 }
 
 template <real T>
@@ -218,7 +220,7 @@ void member_batch<T>::keep(const ledger& book, index_t count, batch_place& at) {
   const view<member_state> memory = states().part(0, count);
   std::vector<member_state> members;
   if (!book.reads()) members = context_.to_host(memory);
-  for (member_state& member : members) member.knows_slope = holds_slope(member);
+  for (member_state& member : members) member.knows_slope = holds_slope(member) ? 1 : 0;
   book.records("members", members, member_fields);
   bool has_arrivals = std::ranges::any_of(members, [this](const member_state& member) {
     return member.driver.t == task_.span.end ||

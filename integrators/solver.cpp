@@ -97,7 +97,7 @@ void solver<T>::keep_member(const ledger& book, member_state& member) {
   in_kernel_->keep_events(book, 1);
   if (equations_) equations_->keep(book);
   if (!book.reads()) return;
-  member.knows_slope = knows_slope;
+  member.knows_slope = knows_slope ? 1 : 0;
   member.saves = run_.saves.made();
   parameter_store<T>& store = *store_of(*run_.f.model);
   if (equations_) store.overwrite(store.equations());

@@ -9,10 +9,11 @@ template <class T>
 struct lower_triangle : copy_of<T> {
   chunk members;
   T jitter;
+  bool fills_all;
 
   // A panel's product reads the whole of its square on the diagonal.
-  __device__ static bool skips(index_t /*slot*/, int top, int left) {
-    return left / tuning::panel_columns > top / tuning::panel_columns;
+  __device__ bool skips(index_t /*slot*/, int top, int left) const {
+    return !fills_all && left / tuning::panel_columns > top / tuning::panel_columns;
   }
   __device__ T operator()(index_t slot, int i, int j) const {
     return j > i ? 0 : this->from(members[slot], i, j) + (i == j ? jitter : 0);
@@ -129,8 +130,10 @@ template <class T>
 void factor_chunk(const context& ctx, const cholesky_chunk<T>& part, bool in_l) {
   const auto& [job, members, work, diagonal, z, info, unread] = part;
   const int n = work.rows;
+  // cuBLAS's trsv loads entries past the end of a column, which it then does not use.
+  const bool fills_all = tuning::substitutes_singly(n, 1, members.count);
   if (!in_l || job.k.data != job.l.data)
-    fill(ctx, members.count, work, lower_triangle<T>{{job.k}, members, job.jitter});
+    fill(ctx, members.count, work, lower_triangle<T>{{job.k}, members, job.jitter, fills_all});
   for_each_line(ctx, work.count, n, note_inputs<T>{part});
   if (tuning::factors_singly(n, work.count)) {
     solver_routines<T>::cholesky(ctx, members.count, n, !work.is_column_major(),

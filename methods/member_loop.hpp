@@ -34,7 +34,7 @@ class member_loop {
         mine_(mine),
         events_(problem, run, member),
         x_(load(run.x)) {
-    if (mine.knows_slope) slope_ = load(run.slopes);
+    if (mine.knows_slope != 0) slope_ = load(run.slopes);
   }
 
   RHODES_INLINE void advance(Stepper& stepper) {
@@ -42,7 +42,7 @@ class member_loop {
     pause why = save_until(driver.t, [&](double /*t*/) { return x_; });
     for (int left = run_.most_attempts; left > 0 && why == pause::none && driver.goes_on(run_.leg);
          --left) {
-      if (!mine_.knows_slope) start();
+      if (mine_.knows_slope == 0) start();
       time_grid step = driver.propose(run_.leg);
       const double square = attempt(stepper, step, left);
       if (step_driver::accepts(square, run_.leg))
@@ -98,7 +98,7 @@ class member_loop {
     slope_ = stepper.end_slope;
     events_.move_on(x_, step, driver);
     if (events_.fires())
-      mine_.knows_slope = false;
+      mine_.knows_slope = 0;
     else if (is_steady())
       driver.how = ending::steady;
     return pause::none;
@@ -128,7 +128,7 @@ class member_loop {
   RHODES_INLINE void start() {
     step_driver& driver = mine_.driver;
     slope_ = problem_.f(x_, driver.t);
-    mine_.knows_slope = true;
+    mine_.knows_slope = 1;
     if (driver.size == 0) driver.size = choose_first_step();
     events_.rearm(x_, slope_, driver);
   }

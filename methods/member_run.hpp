@@ -10,7 +10,8 @@ namespace rhodes::detail {
 struct member_state {
   step_driver driver;
   index_t saves = 0;  ///< That it has made.
-  bool knows_slope = false;
+  int knows_slope = 0;
+  int filler = 0;  ///< In place of padding, which kernels do not write.
 };
 
 /// How members left a launch. Those that ended well are not counted.
@@ -85,7 +86,7 @@ struct member_run {
     if (fresh) found.driver.size = leg.fixed != 0 ? leg.fixed : first_step;
     if (restarts && found.driver.how == ending::reached) {
       found.driver.restart(leg.start);
-      found.knows_slope = false;
+      found.knows_slope = 0;
     }
     return found;
   }
@@ -109,7 +110,7 @@ struct member_run {
 
   /// One thread calls this for a member that had not ended before the launch.
   RHODES_INLINE void leave(index_t member, const member_state& mine, bool waits) const {
-    states[member] = mine;
+    states[member] = {mine.driver, mine.saves, mine.knows_slope};
     if (is_failure(mine.driver.how)) fetch_add(&counts->failed, 1);
     if (waits || mine.driver.goes_on(leg)) fetch_add(waits ? &counts->waiting : &counts->busy, 1);
   }

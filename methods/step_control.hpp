@@ -86,12 +86,13 @@ class pi_controller {
   RHODES_INLINE float factor(double square, float exponent) {
     constexpr float safety = 0.9F;
     constexpr float least = 0.2F;
-    const float most = just_rejected_ ? 1 : 10;
-    just_rejected_ = !accepts(square);
+    const float most = just_rejected_ != 0 ? 1 : 10;
+    const bool accepted = accepts(square);
+    just_rejected_ = accepted ? 0 : 1;
     const float now = roughly::log2(static_cast<float>(square));
     // Fused by hand, so that every inlined copy rounds alike.
-    const float power = just_rejected_ ? -now : ::fmaf(0.2F, previous_, -0.85F * now);
-    if (!just_rejected_) previous_ = ::fmaxf(now, smallest_remembered);
+    const float power = accepted ? ::fmaf(0.2F, previous_, -0.85F * now) : -now;
+    if (accepted) previous_ = ::fmaxf(now, smallest_remembered);
     return ::fminf(most, ::fmaxf(least, safety * roughly::exp2(exponent * power)));
   }
 
@@ -105,7 +106,7 @@ class pi_controller {
  private:
   static constexpr float smallest_remembered = -26.575424F;  // The logarithm of (1e-4)^2.
   float previous_ = smallest_remembered;
-  bool just_rejected_ = false;
+  int just_rejected_ = 0;  // A bool would leave padding, which kernels do not write.
 };
 
 /// A cautious Euler step, from the norms of the state and its slope.

@@ -1,6 +1,7 @@
-"""Runs GoogleTest's GPU tests under compute-sanitizer, and says which are not clean.
+"""Runs GoogleTest's GPU tests under compute-sanitizer, and gives a verdict for each.
 
 A test that outlasts the limit, or ends its process, is named, and the others go on in a new one.
+Give it the card alone: beside another process, each launch waits for its turn.
 """
 
 import argparse
@@ -12,17 +13,19 @@ import sys
 import threading
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
-TESTS_PER_PROCESS = 12
+# The sanitizer waits for launches, and takes memory of its own.
+LEFT_OUT = "ForeignGpu.WorkIsQueued*:ForeignGpu.WorkspacesFit*"
 FLAGS = ["--show-backtrace", "device", "--print-limit", "0", "--require-cuda-init", "no"]
 # Some tests ask for more memory than there is.
 FLAGS += ["--report-api-errors", "no"]
+WITHOUT_SHARED_MEMORY = "regex=(for_each|job|job_run|system)_kernel"
 TOOL_FLAGS = {
     "memcheck": [],
     "initcheck": [],
-    # It reports hazards within cuSPARSE's own kernels.
-    "racecheck": ["--kernel-name", "kns=rhodes"],
+    # It reports hazards within cuSPARSE's own kernels, and sees only those in shared memory.
+    "racecheck": ["--kernel-name", "kns=rhodes", "--kernel-name-exclude", WITHOUT_SHARED_MEMORY],
 }
 STARTS = re.compile(r"\[ RUN      \] (\S+)")
 ENDS = re.compile(r"\[ +(OK|FAILED|SKIPPED) +\] .* ms\)")
@@ -112,21 +115,23 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program")
     parser.add_argument("--tools", default="memcheck,initcheck,racecheck")
-    parser.add_argument("--filter", default="-*cpu*")
-    parser.add_argument("--jobs", type=int, default=1)
-    parser.add_argument("--limit", type=float, default=600, help="seconds for one test")
+    parser.add_argument("--filter", default="*gpu*:*Gpu*", help="GoogleTest's")
+    parser.add_argument("--limit", type=float, default=3600, help="seconds for one test")
+    parser.add_argument("--after", type=Path, help="earlier output, whose clean tests are not run")
     given = parser.parse_args()
-    tests = list_tests(given.program, given.filter)
-    with ThreadPoolExecutor(given.jobs) as pool:
-        work = [
-            pool.submit(check, given, tool, tests[first : first + TESTS_PER_PROCESS])
-            for tool in given.tools.split(",")
-            for first in range(0, len(tests), TESTS_PER_PROCESS)
-        ]
-    counts = Counter(verdict for each in work for verdict in each.result())
+    # racecheck crashes in a graph's WHILE loop, and memcheck takes a kernel's read of its own
+    # parameters there for one out of bounds.
+    os.environ.setdefault("RHODES_GRAPH_LOOPS", "0")
+    left_out = list_tests(given.program, LEFT_OUT)
+    tests = [each for each in list_tests(given.program, given.filter) if each not in left_out]
+    earlier = given.after.read_text() if given.after else ""
+    counts = Counter()
+    for tool in given.tools.split(","):
+        waiting = [each for each in tests if f"{tool} clean {each} " not in earlier]
+        counts.update(check(given, tool, waiting))
     for (tool, verdict), count in sorted(counts.items()):
         print(f"{tool}: {count} {verdict}")
-    return int(not counts or any(verdict != "clean" for _, verdict in counts))
+    return int(not tests or any(verdict != "clean" for _, verdict in counts))
 
 
 if __name__ == "__main__":

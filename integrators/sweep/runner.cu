@@ -144,7 +144,7 @@ class sweep_runner {
          size = most) {
       open_chunk(min(size, count_ - result_.size_));
       run_chunk(batch, engine.event_bytes() > 0);
-      buffer<member_report> reports(context_, chunk_);
+      auto reports = zeroed_buffer<member_report>(context_, chunk_);
       context_.for_each(
           chunk_, reporting{batch.states().data(), span_.end, reports.data(), failures.data()});
       close_chunk(std::move(reports));

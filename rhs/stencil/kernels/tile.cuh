@@ -82,13 +82,14 @@ __global__ void __launch_bounds__(Plan::warps* warp_lanes, Plan::blocks)
       step_tile<true, false>(own, way.guard.ahead, values);
     if (own.middle_exceeds(values, way.bound)) way.guard.halt();
 
-    // What no other block needs is stored while this one waits for them.
+    // What no other block needs is stored while this one waits for them. A section may still load
+    // such cells, into the rim that it discards, so the first trip leaves none of them unwritten.
     const bool waits = number + 1 < arguments.trips;
     grid_barrier barrier(&arguments.guard->arrivals, warp);
     RHODES_UNROLL
     for (int round = 0; round < 2; ++round) {
       const auto wanted = [&](int r) {
-        return item < arguments.items && own.is_shared(r) == (round == 0);
+        return item < arguments.items && (number == 0 || own.is_shared(r)) == (round == 0);
       };
       if (arguments.aligned)
         own.store(values, way.to, true, wanted);
