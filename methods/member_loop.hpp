@@ -34,7 +34,8 @@ class member_loop {
         mine_(mine),
         events_(problem, run, member),
         x_(load(run.x)) {
-    if (mine.knows_slope != 0) slope_ = load(run.slopes);
+    // One that has arrived may be back for its saves, and has stored no slope.
+    if (mine.knows_slope != 0 && mine.driver.goes_on(run.leg)) slope_ = load(run.slopes);
   }
 
   RHODES_INLINE void advance(Stepper& stepper) {
