@@ -15,6 +15,15 @@ import rhodes
 from numpy.testing import assert_allclose
 
 
+@pytest.fixture
+def _hears_ctrl_c():
+    # A shell starts its background jobs with SIGINT ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("_hears_ctrl_c")
 @pytest.mark.parametrize(
     "call", [rhodes.solve, lambda *a, **k: rhodes.sweep(*a, members=3, **k)], ids=["solve", "sweep"]
 )
