@@ -98,7 +98,9 @@ target_link_libraries(rhodes_tests PRIVATE rhodes::rhodes rhodes::rhodes_c rhode
 rhodes_own_target(rhodes_tests)
 add_dependencies(rhodes_tests rhodes_program connectome)
 set(discovery DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES PROPERTIES TIMEOUT 300 ENVIRONMENT ${rhodes_test_cache})
-gtest_discover_tests(rhodes_tests TEST_FILTER -Ranks.* ${discovery})
+set(fills_the_card ForeignGpu.WorkspacesFitInWhatOthersLeave)
+gtest_discover_tests(rhodes_tests TEST_FILTER -Ranks.*:${fills_the_card} ${discovery})
+gtest_discover_tests(rhodes_tests TEST_FILTER ${fills_the_card} ${discovery} RUN_SERIAL TRUE)
 # A rank that shares its core with another test keeps the others waiting at every message.
 gtest_discover_tests(rhodes_tests TEST_FILTER Ranks.* ${discovery} PROCESSORS 4)
 
