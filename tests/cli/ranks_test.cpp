@@ -111,7 +111,7 @@ TEST_P(Ranks, ARunThatLosesOneResumesOnAnotherNumber) {
            text(network,
                 "--method rk4 --dt 0.01 --t1 150 --save-every 10 --separate no --path fused"),
            "run heat --grid 30x40 --method rk4 --dt 0.01 --t1 100 --save-every 10 --path fused",
-           "run lorenz --sweep rho=20:30:200 --t1 1000 --save-every 100"}) {
+           "run lorenz --sweep rho=20:30:1200 --t1 1000 --save-every 100"}) {
     const scratch_folder folder;
     const std::string run = model + on(ctx());
     ASSERT_EQ(call(folder, run + " --out whole.csv").status, 0);
