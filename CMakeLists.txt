@@ -222,9 +222,9 @@ endif()
 if(RHODES_TESTS)
   enable_testing()
   set(rhodes_test_cache RHODES_CACHE_DIR=${PROJECT_BINARY_DIR}/cache)
-  # Open MPI 4's options for more ranks than cores, on this host alone, perhaps in a container.
-  set(rhodes_mpirun ${MPIEXEC_EXECUTABLE} --oversubscribe --allow-run-as-root --quiet --bind-to none
-      --mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo)
+  if(RHODES_MPI)
+    include(cmake/mpirun.cmake)
+  endif()
   add_subdirectory(examples)
   add_subdirectory(tests)
 endif()
