@@ -1,5 +1,6 @@
 #include "stored_run.hpp"
 
+#include <rhodes/integrators/checkpoint/entries.hpp>
 #include <rhodes/io/output/draft_file.hpp>
 
 namespace rhodes::cli {
@@ -30,7 +31,7 @@ std::string restored_path(const std::string& path, const std::string& checkpoint
 checkpoint stored_description(const run_description& job) {
   checkpoint stored;
   if (job.checkpoint.empty()) return stored;
-  if (job.solving.resume) stored = job.solving.resume->under("program/");
+  if (job.solving.resume) detail::share_entries(*job.solving.resume, "program/", stored);
   stored.put("program/arguments", job.arguments);
   if (!job.definition().is_built_in()) stored.put("program/model", job.definition().text());
   stored.put("program/out", stored_path(job.out, job.checkpoint));

@@ -3,6 +3,7 @@
 #include "save_spool.hpp"
 #include "stored_run.hpp"
 
+#include <rhodes/integrators/checkpoint/entries.hpp>
 #include <rhodes/io/checkpoint_file.hpp>
 
 #include <unistd.h>
@@ -96,7 +97,7 @@ void supervisor::watch(solve_options& options, std::function<void(checkpoint&)> 
   began_ = std::chrono::steady_clock::now();
   if (job_.checkpoint.empty()) return;
   options.on_checkpoint = [this, add = std::move(add)](checkpoint& made) {
-    made.put_all(stored_);
+    detail::share_entries(stored_, "", made);
     add(made);
     if (std::exchange(must_set_aside_, false)) set_earlier_aside();
     write_checkpoint(job_.checkpoint, made);

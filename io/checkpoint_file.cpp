@@ -1,5 +1,6 @@
 #include <rhodes/io/checkpoint_file.hpp>
 
+#include <rhodes/integrators/checkpoint/entries.hpp>
 #include <rhodes/io/input/byte_source.hpp>
 #include <rhodes/io/output/draft_file.hpp>
 
@@ -140,9 +141,9 @@ class decoder {
       const auto name = list<std::string>();
       const std::uint64_t kind = number();
       if (file_ && is_array_of<float>(kind))
-        found.put(name, left_in_file<float>());
+        detail::checkpoint_access::entries(found)[name] = left_in_file<float>();
       else if (file_ && is_array_of<double>(kind))
-        found.put(name, left_in_file<double>());
+        detail::checkpoint_access::entries(found)[name] = left_in_file<double>();
       else
         found.put(name,
                   entry(kind, std::make_index_sequence<std::variant_size_v<checkpoint::entry>>()));
@@ -225,8 +226,9 @@ void write_checkpoint(const std::filesystem::path& path, const checkpoint& made)
   encoder out(path);
   out.put_bytes(magic);
   out.put(format_version);
-  out.put(made.entries().size());
-  for (const auto& [name, values] : made.entries()) {
+  const detail::entry_map& all = detail::checkpoint_access::entries(made);
+  out.put(all.size());
+  for (const auto& [name, values] : all) {
     out.put_list(name);
     out.put(values->kind());
     if (!values->is_in_memory() && is_array_of<float>(values->kind()))

@@ -1,5 +1,6 @@
 #include <rhodes/integrators/checkpoint/keeper.hpp>
 
+#include <rhodes/integrators/checkpoint/entries.hpp>
 #include <rhodes/integrators/checkpoint/lending.hpp>
 #include <rhodes/integrators/schedule.hpp>
 
@@ -31,7 +32,9 @@ checkpoint_keeper::checkpoint_keeper(const context& ctx, time_span span,
 
 bool checkpoint_keeper::restore(const std::string& name, const keeping& keep) {
   if (!options_.resume || !restored_.insert(name).second) return false;
-  if (options_.resume->under(name + '/').entries().empty()) return false;
+  checkpoint part;
+  share_entries(*options_.resume, name + '/', part);
+  if (part.names().empty()) return false;
   keep(ledger::reading(context_, *options_.resume).in(name));
   return true;
 }

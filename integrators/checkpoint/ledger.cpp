@@ -1,6 +1,7 @@
 #include <rhodes/integrators/checkpoint/ledger.hpp>
 
 #include <rhodes/core/buffer.hpp>
+#include <rhodes/integrators/checkpoint/entries.hpp>
 #include <rhodes/integrators/checkpoint/lending.hpp>
 #include <rhodes/integrators/vector_ops.hpp>
 
@@ -32,8 +33,9 @@ ledger ledger::split(const numbering* own) const {
 
 void ledger::same(const std::string& name, const checkpoint::entry& setting) const {
   if (!reads()) return to_->put(prefix_ + name, setting);
-  const auto found = from_->entries().find(prefix_ + name);
-  require(found != from_->entries().end() && found->second->whole() == setting,
+  const entry_map& all = checkpoint_access::entries(*from_);
+  const auto found = all.find(prefix_ + name);
+  require(found != all.end() && found->second->whole() == setting,
           "the checkpoint belongs to another run: they differ in ", name);
 }
 
@@ -44,7 +46,7 @@ void ledger::require_count(const std::string& name, index_t found, index_t neede
 
 template <real T>
 std::vector<T> ledger::take(const std::string& name, index_t count) const {
-  const stored_entry& entry = from_->find<std::vector<T>>(prefix_ + name);
+  const stored_entry& entry = checkpoint_access::find<std::vector<T>>(*from_, prefix_ + name);
   require_count(name, entry.size(), own_ != nullptr ? own_->whole() : count);
   if (own_ == nullptr) return std::get<std::vector<T>>(entry.whole());
   if (own_->is_listed()) return own_->pick<T>(std::get<std::vector<T>>(entry.whole()));
@@ -60,7 +62,7 @@ void ledger::give(const std::string& name, std::vector<T> part) const {
   if (own_ == nullptr) return to_->put(prefix_ + name, std::move(part));
   if (own_->is_listed())
     return to_->put(prefix_ + name, own_->in_order(context_->ranks(), std::move(part)));
-  to_->put(prefix_ + name, lender_->lend(std::move(part), *own_));
+  checkpoint_access::entries(*to_)[prefix_ + name] = lender_->lend(std::move(part), *own_);
 }
 
 template <real T>

@@ -1,5 +1,6 @@
 // No rank waits for another while it has members to run. Each sends rank 0 letters, which that
 // reads whenever its own work returns to the host, and gets one back when it is to stop.
+#include <rhodes/integrators/checkpoint/entries.hpp>
 #include <rhodes/integrators/sweep/portions.hpp>
 #include <rhodes/integrators/sweep/runner.hpp>
 #include <rhodes/integrators/trajectory.hpp>
@@ -108,7 +109,7 @@ class shared_sweep {
     solve_options options = problem_.options;
     if (options.resume) {
       options.resume = common_entries(*options.resume);
-      options.resume->put_all(portions_[which].so_far);
+      share_entries(portions_[which].so_far, "", *options.resume);
     }
     options.on_warning = [this](const std::string& warning) {
       send(letter_on(subject::warning).put(warning));

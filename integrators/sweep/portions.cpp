@@ -1,5 +1,6 @@
 #include <rhodes/integrators/sweep/portions.hpp>
 
+#include <rhodes/integrators/checkpoint/entries.hpp>
 #include <rhodes/integrators/schedule.hpp>
 
 #include <algorithm>
@@ -14,7 +15,7 @@ constexpr index_t most_portions_per_rank = 8;
 
 checkpoint with_names(const checkpoint& made, std::initializer_list<const char*> starts) {
   checkpoint found;
-  for (const char* start : starts) found.put_all(made.under(start));
+  for (const char* start : starts) share_entries(made, start, found);
   return found;
 }
 
@@ -30,7 +31,8 @@ std::vector<portion> portions_in(const checkpoint& made, index_t count) {
     require(firsts[k] >= (all.empty() ? 0 : all.back().members.end()) && sizes[k] > 0 &&
                 sizes[k] <= count - firsts[k],
             "the checkpoint belongs to another run: they differ in members");
-    all.push_back({{firsts[k], sizes[k]}, 0, made.moved(folder_of(firsts[k]), "")});
+    all.push_back({{firsts[k], sizes[k]}, 0, {}});
+    share_entries(made, folder_of(firsts[k]), all.back().so_far, "");
   }
   return all;
 }
@@ -44,7 +46,7 @@ void keep_only_begun(portion& cut) {
           "the checkpoint belongs to another run: they differ in members");
   const index_t before = std::exchange(cut.members.count, static_cast<index_t>(begun));
   if (cut.members.count == before || !made.has("sweep/saves")) return;
-  checkpoint::entry saves = made.entries().find("sweep/saves")->second->whole();
+  checkpoint::entry saves = checkpoint_access::entries(made).at("sweep/saves")->whole();
   std::visit([&](auto& list) { list.resize(list.size() / before * cut.members.count); }, saves);
   made.put("sweep/saves", std::move(saves));
 }
@@ -121,7 +123,7 @@ checkpoint compose(checkpoint common, const std::vector<portion>& all, time_span
     if (!so_far.has("time")) continue;
     firsts.push_back(members.first);
     sizes.push_back(members.count);
-    common.put_all(so_far.moved("", folder_of(members.first)));
+    share_entries(so_far, "", common, folder_of(members.first));
   }
   common.put("portions/firsts", std::move(firsts));
   common.put("portions/counts", std::move(sizes));
@@ -132,8 +134,9 @@ checkpoint compose(checkpoint common, const std::vector<portion>& all, time_span
 }
 
 void pack(packer& to, const checkpoint& made) {
-  to.put(made.entries().size());
-  for (const auto& [name, values] : made.entries()) {
+  const entry_map& all = checkpoint_access::entries(made);
+  to.put(all.size());
+  for (const auto& [name, values] : all) {
     to.put(name, values->kind());
     std::visit([&to](const auto& list) { to.put(list); }, values->whole());
   }

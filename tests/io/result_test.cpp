@@ -1,6 +1,7 @@
 #include "support/checks.hpp"
 #include "support/files.hpp"
 
+#include <rhodes/integrators/checkpoint/entries.hpp>
 #include <rhodes/io/checkpoint_file.hpp>
 #include <rhodes/io/figure.hpp>
 #include <rhodes/io/read_table.hpp>
@@ -144,9 +145,11 @@ TEST(CheckpointFile, ComesBackWholeAndRefusesAnyDamage) {
   made.put("doubles", random_values(1'500'000, 2));
   write_checkpoint(folder / "large", made);
   const checkpoint back = read_checkpoint(folder / "large");
-  ASSERT_EQ(back.entries().size(), 6);
-  for (const auto& [name, values] : made.entries())
-    EXPECT_TRUE(back.entries().at(name)->whole() == values->whole()) << name;
+  ASSERT_EQ(back.names(),
+            (std::vector<std::string>{"doubles", "floats", "ints", "longs", "text", "words"}));
+  using access = detail::checkpoint_access;
+  for (const auto& [name, values] : access::entries(made))
+    EXPECT_TRUE(access::entries(back).at(name)->whole() == values->whole()) << name;
 
   const std::string whole = folder.read("small");
   for (std::size_t at = 0; at < whole.size(); ++at) {

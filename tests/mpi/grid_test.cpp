@@ -2,6 +2,7 @@
 #include "support/scratch_folder.hpp"
 
 #include <rhodes/equations.hpp>
+#include <rhodes/integrators/checkpoint/entries.hpp>
 #include <rhodes/io/checkpoint_file.hpp>
 #include <rhodes/models/heat.hpp>
 #include <rhodes/models/observables.hpp>
@@ -204,7 +205,7 @@ TEST_P(SplitGrid, ACheckpointIsNeverWholeOnARankUnlessItIsCopied) {
   const auto whole = written.make<float>(alone(), cells);
   const std::vector<float> start = random_values<float>(whole->size(), 2);
   const auto is_whole_here = [](const checkpoint& made) {
-    return made.find<std::vector<float>>("solve/x").is_in_memory();
+    return detail::checkpoint_access::find<std::vector<float>>(made, "solve/x").is_in_memory();
   };
   const solve_options steps{.method = method::euler, .dt = 0.125, .path = path::fused};
 

@@ -46,6 +46,13 @@ void solving(const rhodes::context& ctx, const std::filesystem::path& stored) {
   const rhodes::checkpoint kept = rhodes::read_checkpoint(stored / "network.checkpoint");
   rhodes::solve(model, x, {0, 2}, {.method = rhodes::method::rk4, .dt = 0.01, .resume = kept});
   expect("a resumed solve", x.at(0), first_at(2));
+
+  rhodes::checkpoint own = kept;
+  own.put("user/count", 3.0);
+  own.put("user/list", std::vector{4, 5});
+  expect("an entry of one number", own.number("user/count"), 3);
+  expect("an entry of several", own.get<std::vector<int>>("user/list").at(1), 5);
+  expect("the new names", static_cast<double>(own.names().size() - kept.names().size()), 2);
 }
 
 void text(const rhodes::context& ctx) {
