@@ -110,6 +110,8 @@ std::unique_ptr<backend> open_cpu(int threads);
 /// Makes card `turn` current, counting round the cards, and says how many of `turns` get that one.
 /// Throws `device_error`.
 int take_card(int turn, int turns);
+/// The calling thread's. Throws `device_error`.
+int current_card();
 
 /// The calling thread's current GPU, on `stream` or else on a new stream. Throws `device_error`.
 std::unique_ptr<gpu_backend> open_gpu(std::optional<CUstream_st*> stream);

@@ -18,7 +18,7 @@ namespace {
 
 int number_in(const char* variable) {
   const char* given = std::getenv(variable);
-  int number = 0;
+  int number = -1;
   if (given != nullptr) std::from_chars(given, given + std::strlen(given), number);
   return number;
 }
@@ -37,6 +37,13 @@ int launched_processes() {
     if (const int count = number_in(variable); count > 0) return count;
   }
   return 1;
+}
+
+std::optional<int> launched_local_rank() {
+  for (const char* variable : {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID"}) {
+    if (const int rank = number_in(variable); rank >= 0) return rank;
+  }
+  return {};
 }
 
 void fingerprint::add_bytes(const void* data, std::size_t bytes) {

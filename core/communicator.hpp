@@ -126,6 +126,8 @@ index_range even_share(index_t count, index_t which, index_t shares);
 
 /// How many processes `mpirun` or `srun` has started with this one; 1 if RHODES_ALONE is 1.
 int launched_processes();
+/// This one's number among those on its host, if the launcher tells.
+std::optional<int> launched_local_rank();
 
 /// A sum of all that a problem consists of, to see that every rank was given the same.
 class fingerprint {

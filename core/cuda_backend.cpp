@@ -72,13 +72,6 @@ int count_cards() {
   return count;
 }
 
-int current_card() {
-  count_cards();
-  int card = 0;
-  check_cuda(cudaGetDevice(&card), "choosing a card");
-  return card;
-}
-
 class cuda_backend final : public gpu_backend {
  public:
   explicit cuda_backend(std::optional<cudaStream_t> stream) : card_(current_card()) {
@@ -355,6 +348,13 @@ int take_card(int turn, int turns) {
   const int card = turn % cards;
   check_cuda(cudaSetDevice(card), "choosing a card");
   return (turns - card + cards - 1) / cards;
+}
+
+int current_card() {
+  count_cards();
+  int card = 0;
+  check_cuda(cudaGetDevice(&card), "choosing a card");
+  return card;
 }
 
 std::unique_ptr<gpu_backend> open_gpu(std::optional<CUstream_st*> stream) {

@@ -17,7 +17,8 @@ struct rank_placement {
   int local_rank = 0;  ///< Among the ranks of this host.
   int local_size = 1;
   int core_sharers = 1;  ///< The ranks that may run on this one's cores, itself included.
-  bool takes_device_memory = false;
+  /// The one card whose memory MPI may be given, if there is any.
+  std::optional<int> direct_card;
 };
 
 /// Bytes to or from one rank. Those between two ranks are matched in order.

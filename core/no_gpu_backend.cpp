@@ -13,6 +13,8 @@ namespace {
 
 int take_card(int /*turn*/, int /*turns*/) { refuse(); }
 
+int current_card() { refuse(); }
+
 std::unique_ptr<gpu_backend> open_gpu(std::optional<CUstream_st*> /*stream*/) { refuse(); }
 
 std::shared_ptr<void> load_kernel(const std::string& /*cubin*/, const std::string& /*symbol*/) {

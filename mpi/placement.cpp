@@ -1,5 +1,9 @@
 #include <rhodes/mpi/messenger.hpp>
 
+#include <rhodes/core/backend.hpp>
+#include <rhodes/core/communicator.hpp>
+#include <rhodes/core/errors.hpp>
+
 #if __has_include(<mpi-ext.h>)
 #include <mpi-ext.h>
 #endif
@@ -24,21 +28,45 @@ int count_core_sharers(MPI_Comm host, int size) {
   return std::max(1, static_cast<int>(sharers));
 }
 
-bool is_cuda_aware() {
-  if (const char* given = std::getenv("RHODES_CUDA_AWARE_MPI"))
-    return given == std::string_view("1");
 // Before version 5, Open MPI says how it was built, and not what the transport in use can do.
 #if defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT && OMPI_MAJOR_VERSION >= 5
-  return MPIX_Query_cuda_support() == 1;
+constexpr bool can_ask_mpi = true;
+bool ask_mpi() { return MPIX_Query_cuda_support() == 1; }
 #else
-  return false;
+constexpr bool can_ask_mpi = false;
+bool ask_mpi() { return false; }
 #endif
+
+std::optional<bool> declared_cuda_aware() {
+  const char* given = std::getenv("RHODES_CUDA_AWARE_MPI");
+  return given != nullptr ? std::optional(given == std::string_view("1")) : std::nullopt;
+}
+
+// Open MPI does not wait for its copies on any card but the one that it began with.
+std::optional<int> direct_card() {
+  if (!declared_cuda_aware().value_or(ask_mpi())) return {};
+  try {
+    return current_card();
+  } catch (const device_error&) {
+    return {};
+  }
 }
 
 }  // namespace
 
+void take_card_for_mpi() {
+  const std::optional<int> turn = launched_local_rank();
+  if (!turn || !declared_cuda_aware().value_or(can_ask_mpi)) return;
+  try {
+    take_card(*turn, *turn + 1);
+  } catch (const device_error&) {
+    // The context says why, if it needs a GPU.
+    return;
+  }
+}
+
 rank_placement placement_in(MPI_Comm comm) {
-  rank_placement place{.takes_device_memory = is_cuda_aware()};
+  rank_placement place{.direct_card = direct_card()};
   MPI_Comm_rank(comm, &place.rank);
   MPI_Comm_size(comm, &place.size);
   MPI_Comm host = MPI_COMM_NULL;

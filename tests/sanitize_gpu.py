@@ -20,7 +20,7 @@ LEFT_OUT = "ForeignGpu.WorkIsQueued*:ForeignGpu.WorkspacesFit*"
 FLAGS = ["--show-backtrace", "device", "--print-limit", "0", "--require-cuda-init", "no"]
 # Some tests ask for more memory than there is.
 FLAGS += ["--report-api-errors", "no"]
-WITHOUT_SHARED_MEMORY = "regex=(for_each|job|job_run|system)_kernel"
+WITHOUT_SHARED_MEMORY = "regex=(for_each|job|job_run|sweep|system)_kernel"
 TOOL_FLAGS = {
     "memcheck": [],
     "initcheck": [],

@@ -1,6 +1,7 @@
 #include "ranks.hpp"
 
 #include <rhodes/mpi.hpp>
+#include <rhodes/mpi/messenger.hpp>
 
 #include <chrono>
 #include <numeric>
@@ -43,6 +44,25 @@ TEST(Communicator, TakesPartOfTheWorld) {
   EXPECT_EQ(ranks.size(), (world().size() + 1 - world().rank() % 2) / 2);
   expect_in_order(ranks);
   EXPECT_REFUSED("MPI_COMM_NULL", mpi::ranks_of(MPI_COMM_NULL));
+}
+
+TEST(Communicator, GivesMpiTheMemoryOfTheCurrentCardAlone) {
+  constexpr const char* variable = "RHODES_CUDA_AWARE_MPI";
+  const char* given = std::getenv(variable);
+  const std::string before = given != nullptr ? given : "";
+  const auto direct_card = [](const char* aware) {
+    setenv(variable, aware, 1);
+    return detail::placement_in(MPI_COMM_WORLD).direct_card;
+  };
+  const context ctx({.ranks = world()});
+  EXPECT_EQ(direct_card("0"), std::nullopt);
+  EXPECT_EQ(direct_card("1"),
+            ctx.on_gpu() ? std::optional(detail::gpu_of(ctx).properties().card) : std::nullopt);
+  EXPECT_EQ(given != nullptr ? setenv(variable, before.c_str(), 1) : unsetenv(variable), 0);
+}
+
+TEST(Communicator, TheLauncherGivesTheRankOnTheHostBeforeMpiDoes) {
+  EXPECT_EQ(detail::launched_local_rank(), world().placement().local_rank);
 }
 
 TEST(Communicator, AnErrorKeepsItsKind) {

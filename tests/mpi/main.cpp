@@ -1,6 +1,7 @@
 #include "ranks.hpp"
 
 #include <rhodes/mpi.hpp>
+#include <rhodes/mpi/messenger.hpp>
 
 namespace rhodes::test {
 namespace {
@@ -12,6 +13,7 @@ const communicator& world() { return everyone; }
 }  // namespace rhodes::test
 
 int main(int argc, char** argv) {
+  rhodes::detail::take_card_for_mpi();
   MPI_Init(&argc, &argv);
   rhodes::test::everyone = rhodes::mpi::world();
   if (rhodes::test::everyone.rank() > 0) GTEST_FLAG_SET(brief, true);
