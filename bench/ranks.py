@@ -79,13 +79,21 @@ def main() -> None:
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--mpirun", default="mpirun")
     parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--warm-up", action="store_true", help="an untimed run before each")
     given = parser.parse_args()
     counts = sorted({1, *map(int, given.ranks.split(","))})
 
     def job(program: Path, work: str, ranks: int, alone: bool) -> Callable[[], Cost]:
         launcher = [*shlex.split(given.mpirun), "-n", str(ranks)]
         command = [str(program.resolve()), "run", *work.split(), "--device", given.device]
-        return lambda: run_once(launcher, [*command, "--threads", "1"], alone)
+        command += ["--threads", "1"]
+
+        def run() -> Cost:
+            if given.warm_up:
+                run_once(launcher, command, alone)
+            return run_once(launcher, command, alone)
+
+        return run
 
     print("workload ranks  seconds  efficiency  with no messages  MiB of the largest rank")
     for name, work_for in WORKLOADS.items():
