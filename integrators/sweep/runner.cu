@@ -139,6 +139,8 @@ class sweep_runner {
     const bool is_begun = options_.resume && options_.resume->has("chunk/size");
     const auto begun = static_cast<index_t>(is_begun ? options_.resume->number("chunk/size") : 0);
     member_batch<T> batch(model_, engine, method_, options_, scales.allowed(), max(most, begun));
+    // A checkpoint holds every member's slope, and one that ends in its first launch stores none.
+    if (keeper_) clear_bytes(context_, batch.slopes().data(), batch.slopes().size() * sizeof(T));
     const buffer<index_t> failures(context_, std::vector{result_.failures_});
     for (index_t size = is_begun ? begun : most; result_.size_ < count_ && !is_cancelled_;
          size = most) {

@@ -14,6 +14,8 @@
 #include <rhodes/rhs/network/generators.hpp>
 #include <rhodes/rhs/system.hpp>
 
+#include <malloc.h>
+
 namespace rhodes::test {
 namespace {
 
@@ -272,6 +274,24 @@ TEST_P(Checkpoint, SweepsResumeToTheSameBits) {
     expect_same_sweep(oscillators(ctx(), 12), coupling, {0, 4},
                       {.method = which, .dt = 0.01, .save_every = 0.333, .stop_at = {1.5, 4}});
   }
+}
+
+TEST(CheckpointOfASweep, HoldsNothingThatMemoryHeldBefore) {
+  // The first member fails at once, while the other is under way.
+  const members rho = members::grid({{"rho", {1e300, 28}}});
+  const auto first_file = [&rho](int litter) {
+    const scratch_folder folder;
+    solve_options options{.method = method::rk4, .dt = 0.01, .save_every = 500};
+    options.on_progress = [](const progress& /*now*/) { return false; };
+    options.on_checkpoint = [&](checkpoint& made) { write_checkpoint(folder / "kept", made); };
+    record ignored;
+    mallopt(M_PERTURB, litter);
+    EXPECT_EQ(sweep_into(ignored, butterfly(context(device::cpu)), rho, {0, 1000}, options, 0),
+              ending::cancelled);
+    mallopt(M_PERTURB, 0);
+    return folder.read("kept");
+  };
+  EXPECT_TRUE(first_file(1) == first_file(2));
 }
 
 TEST_P(Checkpoint, AFinishedRunGoesOnToALaterEnd) {
