@@ -71,11 +71,12 @@ stepping<T> odeint_stepping(method which, tolerance allowed) {
       return stepping_of<T>(odeint::runge_kutta_fehlberg78<vector>());
     case method::adams_bashforth_moulton:
       return stepping_of<T>(odeint::adams_bashforth_moulton<4, vector>(), keep_adams<T>);
-    case method::bulirsch_stoer:
+    case method::bulirsch_stoer: {
       // Odeint's default scale adds dt |f| to |x|; without it, rtol means what it does elsewhere.
-      return stepping_of<T>(
-          odeint::bulirsch_stoer<vector>(allowed.absolute, allowed.relative, 1, 0),
-          keep_extrapolation<T>);
+      odeint::bulirsch_stoer<vector> stepper(allowed.absolute, allowed.relative, 1, 0);
+      stepper.m_dt_last = 0;  // Odeint leaves it unset, and a checkpoint holds it.
+      return stepping_of<T>(stepper, keep_extrapolation<T>);
+    }
     default:
       return {};
   }

@@ -57,7 +57,7 @@ struct member_report {
   double time = 0;  ///< Of its final state.
   index_t steps = 0;
   index_t rejections = 0;
-  index_t saves = 0;  ///< How many of the sweep's `times` it reached.
+  index_t saves = 0;  ///< How many saves it reached, whether or not they are kept.
 };
 
 /// What is still on the card is fetched by the first call that needs it, so one thread at a time
