@@ -2,6 +2,9 @@
 
 A test that outlasts the limit, or ends its process, is named, and the others go on in a new one.
 Give it the card alone: beside another process, each launch waits for its turn.
+
+On an H200 a launch costs 60 microseconds under memcheck (460 with three processes on the card),
+40 under initcheck and 5,300 under racecheck.
 """
 
 import argparse
@@ -122,6 +125,7 @@ def main():
     # racecheck crashes in a graph's WHILE loop, and memcheck takes a kernel's read of its own
     # parameters there for one out of bounds.
     os.environ.setdefault("RHODES_GRAPH_LOOPS", "0")
+    os.environ["RHODES_TEST_INSTRUMENTED"] = "1"
     left_out = list_tests(given.program, LEFT_OUT)
     tests = [each for each in list_tests(given.program, given.filter) if each not in left_out]
     earlier = given.after.read_text() if given.after else ""

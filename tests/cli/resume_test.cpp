@@ -19,6 +19,15 @@ using detail::text;
 
 RHODES_DEVICE_SUITE(Resume);
 
+/// Under a sanitizer, which makes the program many times slower.
+bool is_instrumented() {
+#ifdef __SANITIZE_ADDRESS__
+  return true;
+#else
+  return std::getenv("RHODES_TEST_INSTRUMENTED") != nullptr;
+#endif
+}
+
 /// Runs to the end, through up to `kills` kills, which it counts down. Each comes at a random
 /// moment, and one in four without a wait for a new checkpoint.
 int run_through_kills(const scratch_folder& folder, const std::string& run, index_t& kills,
@@ -81,9 +90,7 @@ TEST_P(Resume, ASignalMakesACheckpointWithinTwoSecondsOnEveryPath) {
     const auto sent = clock::now();
     EXPECT_EQ(program.stop(signal), 128 + signal) << model << folder.read("stderr");
     RecordProperty(model, text(std::chrono::duration<double>(clock::now() - sent).count()));
-#ifndef __SANITIZE_ADDRESS__  // An instrumented build is many times slower.
-    EXPECT_LT(clock::now() - sent, 2s) << model;
-#endif
+    EXPECT_TRUE(is_instrumented() || clock::now() - sent < 2s) << model;
     EXPECT_GT(std::filesystem::last_write_time(folder / "c"), first);
     EXPECT_FALSE(read_checkpoint(folder / "c").is_finished());
     EXPECT_NE(folder.read("stderr").find("rhodes resume c"), std::string::npos);
