@@ -84,6 +84,8 @@ add_library(rhodes STATIC
   rhs/network/separation_check.cpp
   rhs/network/split.cpp
   rhs/network/stored_delays.cpp
+  rhs/stencil/auxiliary_walls.cpp
+  rhs/stencil/curved_walls.cpp
   rhs/stencil/domain.cpp
   rhs/stencil/ghost_rules.cpp
   rhs/stencil/grid.cpp
@@ -99,16 +101,20 @@ add_library(rhodes STATIC
   integrators/diagnosis.cpp
   integrators/event_set.cu
   integrators/fast_stepping.cpp
+  integrators/field_scales.cu
   integrators/fit.cu
   integrators/fixed_loop.cpp
   integrators/forcing_source.cpp
   integrators/history.cu
+  integrators/input_source.cu
   integrators/integrator.cpp
   integrators/lockstep_engine.cu
   integrators/low_storage.cpp
   integrators/member_batch.cpp
+  integrators/member_checks.cu
   integrators/noise_source.cpp
   integrators/odeint_methods.cpp
+  integrators/resolution.cu
   integrators/rkc.cpp
   integrators/rosenbrock.cpp
   integrators/rosenbrock_engine.cu

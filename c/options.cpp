@@ -136,8 +136,8 @@ detail::model_setting setting_of(const char* const* options, std::optional<edge_
   return made;
 }
 
-solve_options solve_options_of(const char* const* options) {
-  solve_options made;
+solve_options solve_options_of(const char* const* options, std::uint64_t seed) {
+  solve_options made{.seed = seed};
   using given = const value&;
   read(options, {{"method", [&](given v) { made.method = method_named(v.words); }},
                  {"dt", [&](given v) { made.dt = v.number(); }},

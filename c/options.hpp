@@ -14,6 +14,7 @@ struct edge_arrays {
 
 detail::model_setting setting_of(const char* const* options, std::optional<edge_arrays> edges);
 
-solve_options solve_options_of(const char* const* options);
+/// `seed` is the default.
+solve_options solve_options_of(const char* const* options, std::uint64_t seed);
 
 }  // namespace rhodes::c

@@ -260,13 +260,14 @@ rhodes_status rhodes_model_start(const rhodes_model* model, void* x) {
 rhodes_status rhodes_solve(rhodes_model* model, void* x, double t0, double t1,
                            const char* const* options, int64_t count, const double* times,
                            void* saves, rhodes_result* result) {
-  static_assert(RHODES_ENDING_EVENTS_ACCUMULATE == static_cast<int>(ending::events_accumulate));
+  static_assert(RHODES_ENDING_BELOW_ATOL == static_cast<int>(ending::below_atol));
   return guarded([&] {
     if (result != nullptr) *result = {t0, RHODES_ENDING_CANCELLED, 0, 0, 0, 0, 0, {}};
     require(count >= 0, "there cannot be ", count, " saves");
     require(count == 0 || (times != nullptr && saves != nullptr),
             "the times or the saves are NULL");
-    solve_options settings = c::solve_options_of(options);
+    solve_options settings =
+        c::solve_options_of(options, given(model, "the model")->own.setting().seed);
     settings.save_at.assign(times, times + count);
     const detail::solve_outcome outcome = given(model, "the model")
                                               ->own.solve({.start = given(x, "x"),

@@ -85,7 +85,8 @@ void add_solve_options(CLI::App& command, run_description& job) {
   add_choice(command, "--method", solving.method, methods, "Default dopri5");
   add_number(command, "--dt", solving.dt, "The step, or an adaptive method's first step");
   add_by_field(command, "--rtol", solving.rtol, solving.rtols, "Relative tolerance (default 1e-6)");
-  add_by_field(command, "--atol", solving.atol, solving.atols, "Absolute tolerance (default 1e-9)");
+  add_by_field(command, "--atol", solving.atol, solving.atols,
+               "Absolute tolerance (default 1e-9, and less for small fields)");
   add_by_field(command, "--noise", solving.noise, solving.noise_by_field,
                "Adds SIGMA dW to every value (methods euler, heun, sra1)");
   command.add_flag("--fixed-step", solving.fixed_step, "Take fixed steps with an adaptive method");

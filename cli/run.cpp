@@ -77,7 +77,8 @@ class runner {
   }
 
   void run() {
-    if (entry_.family() == family::system) return run_model(*entry_.make<T>(context_), nullptr, "");
+    if (entry_.family() == family::system)
+      return run_model(*entry_.make<T>(context_, job_.seed), nullptr, "");
     if (entry_.family() == family::stencil) return run_stencil();
     run_network();
   }

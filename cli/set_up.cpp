@@ -2,6 +2,7 @@
 
 #include "stored_run.hpp"
 
+#include <rhodes/equations/definition_parts.hpp>
 #include <rhodes/equations/value_words.hpp>
 #include <rhodes/io/input/fields.hpp>
 #include <rhodes/io/input/file_part.hpp>
@@ -37,6 +38,7 @@ void find_model(run_description& job) {
   if (job.solving.resume && job.solving.resume->has("program/model")) {
     job.found = model_definition::parse(job.solving.resume->get<std::string>("program/model"),
                                         job.model, note);
+    detail::allow_unused_weights(job.definition());
   } else if (job.model.find_first_of("./") != std::string::npos) {
     job.found = model_definition::read(job.model, note);
   } else if (job.model != fitted_model) {

@@ -139,6 +139,7 @@ class sweeping {
       kept_.summaries = detail::summaries_of(
           job_.definition(),
           job_.observe.empty() ? words{has_phases ? "order" : "mean"} : job_.observe, model_);
+      kept_.wants_only_last = true;
     }
     if (!job_.writes()) return;
     save_spool& spool =
@@ -236,12 +237,9 @@ class sweeping {
   void draw() const {
     figure drawn{text(job_.model, ", ", all_.size(), " members")};
     for (const summary<T>& each : kept_.summaries) {
-      std::vector<member_summary> found = result_.summary(each.name);
-      for (index_t member = 0; member < all_.size(); ++member) {
-        if (is_failure(result_.reports()[member].ending)) found[member] = {};
-      }
-      drawn.panels.push_back(
-          sweep_panel(all_, name_of_summary(each.name), found, job_.summarise_from.has_value()));
+      drawn.panels.push_back(sweep_panel(all_, name_of_summary(each.name),
+                                         result_.summary(each.name),
+                                         job_.summarise_from.has_value()));
     }
     write_figure(job_.plot, drawn);
   }

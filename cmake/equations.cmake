@@ -10,6 +10,8 @@ set(sources
   equations/compiling/cache.cpp
   equations/compiling/host_compiler.cpp
   equations/compiling/late_library.cpp
+  equations/writing/auxiliaries.cpp
+  equations/writing/bounds.cpp
   equations/writing/covariance.cpp
   equations/writing/network.cpp
   equations/writing/separation.cpp
@@ -33,8 +35,8 @@ set(roots
   rhs/gaussian/jobs.hpp rhs/gaussian/likelihood.cuh
   rhs/network/cpu_stage.hpp rhs/network/kernels/all_to_all.cuh rhs/network/kernels/balanced.cuh
   rhs/network/kernels/delayed.cuh rhs/network/kernels/pairwise.cuh rhs/network/kernels/resident.cuh
-  rhs/stencil/cpu_sweep.hpp rhs/stencil/kernels/march.cuh rhs/stencil/kernels/sweep.cuh
-  rhs/stencil/kernels/tile.cuh rhs/stencil/operators.hpp rhs/stencil/trip_shapes.hpp
+  rhs/stencil/cpu_sweep.hpp rhs/stencil/inputs.hpp rhs/stencil/kernels/march.cuh rhs/stencil/kernels/sweep.cuh
+  rhs/stencil/kernels/tile.cuh rhs/stencil/fluxes.hpp rhs/stencil/trip_shapes.hpp
   rhs/system/jobs.hpp equations/language/logarithms.hpp equations/writing/event_site.hpp)
 list(JOIN roots "," roots)
 set(embedded ${PROJECT_BINARY_DIR}/embedded_headers.cpp)

@@ -24,7 +24,10 @@ function(rhodes_join_sources target)
     math(EXPR count_${group} "${count_${group}} + 1")
     set(joined ${CMAKE_CURRENT_BINARY_DIR}/joined/${target}_${group}_${part}${extension})
     string(APPEND text_${joined} "#include \"${CMAKE_CURRENT_SOURCE_DIR}/${source}\"\n")
-    set_property(SOURCE ${joined} PROPERTY COMPILE_OPTIONS ${options})
+    set_property(SOURCE ${joined} PROPERTY COMPILE_OPTIONS ${options}
+      # GCC takes an included source for a header.
+      $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>
+      $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<CXX_COMPILER_ID:GNU>>:-Xcompiler=-Wno-subobject-linkage>)
     list(APPEND all_joined ${joined})
   endforeach()
   list(REMOVE_DUPLICATES all_joined)

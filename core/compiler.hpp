@@ -34,8 +34,10 @@
 
 #ifdef __CUDA_ARCH__
 #define RHODES_UNROLL _Pragma("unroll")
+#define RHODES_ROLLED _Pragma("unroll 1")
 #else
 #define RHODES_UNROLL
+#define RHODES_ROLLED
 #endif
 
 namespace rhodes {

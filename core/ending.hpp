@@ -15,7 +15,10 @@ enum class ending : int {
   step_too_small,
   too_many_steps,
   unstable,
-  events_accumulate
+  events_accumulate,
+  unresolved,  ///< The precision cannot hold the steps' changes.
+  below_atol,  ///< A field regrows from values that the default tolerance left unresolved.
+  overdue      ///< Only within a solve, which then throws `input_error`: see docs/events.md.
 };
 
 /// Whether it is one of those from `not_finite` on.

@@ -37,6 +37,29 @@ RHODES_INLINE void store_fields(S* values, Index stride, int i, X stored) {
   for (int k = 0; k < width<X>; ++k) values[k * stride + i] = part(stored, k);
 }
 
+/// Which field each value of a state is in: those of the sites, and then those of the links.
+struct field_map {
+  index_t sites = 1;
+  int site_fields = 0;
+  index_t links = 1;
+  int count = 0;
+
+  [[nodiscard]] RHODES_INLINE int field_of(index_t value) const {
+    const index_t past_sites = value - sites * site_fields;
+    // In double, since a division of 64-bit integers is slow.
+    const double place = static_cast<double>(past_sites < 0 ? value : past_sites) + 0.5;
+    return static_cast<int>(place / static_cast<double>(past_sites < 0 ? sites : links)) +
+           (past_sites < 0 ? 0 : site_fields);
+  }
+  [[nodiscard]] RHODES_INLINE index_t first(int field) const {
+    return field <= site_fields ? field * sites
+                                : site_fields * sites + (field - site_fields) * links;
+  }
+  [[nodiscard]] RHODES_INLINE index_t size(int field) const {
+    return field < site_fields ? sites : links;
+  }
+};
+
 /// A site's values side by side, aligned for the widest loads that need no padding.
 template <class X>
 struct alignas(sizeof(X) % 16 == 0  ? 16

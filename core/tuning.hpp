@@ -101,12 +101,13 @@ inline constexpr double least_separated_degree_on_cpu_for_state = 12;
 /// A faster formulation must leave room for this many states.
 inline constexpr index_t states_to_leave_room_for = 10;
 
-/// A guarded solve looks at its stability once a value is this many times the start's largest, and
-/// again at each such further growth.
+/// A solve with fixed steps looks at its stability once a value is this many times the start's
+/// largest, and again at each such further growth.
 inline constexpr double first_growth_to_check = 4;
 inline constexpr double further_growth_to_check = 16;
-/// It also looks at its end, unless that is a large part of its cost: few evaluations of many
-/// values.
+/// Calls that take fewer steps than this share a look at their end.
+inline constexpr index_t fewest_steps_between_checks = 64;
+/// With few evaluations of many values, a sample of the result decides whether to look there.
 inline constexpr index_t fewest_evaluations_to_check = 1000;
 inline constexpr index_t most_values_to_check_always = index_t{1} << 21;
 

@@ -6,21 +6,27 @@
 
 namespace rhodes::detail {
 
+/// Applies a shuffle to each of its words.
+template <class X, class Shuffle>
+__device__ __forceinline__ X shuffled(X value, const Shuffle& shuffle) {
+  unsigned words[sizeof(X) / sizeof(unsigned)];
+  memcpy(words, &value, sizeof(X));
+#pragma unroll
+  for (unsigned& word : words) word = shuffle(word);
+  memcpy(&value, words, sizeof(X));
+  return value;
+}
+
+template <class X>
+__device__ __forceinline__ X from_first_lane(const X& value) {
+  return shuffled(value, [](unsigned word) { return __shfl_sync(~0U, word, 0); });
+}
+
 /// The sum over each group of `lanes` neighbouring lanes, in its first. All of a warp must call it.
 template <class X>
 __device__ __forceinline__ X sum_over_lanes(X sum, int lanes = warp_lanes) {
-  struct words {
-    unsigned items[sizeof(X) / sizeof(unsigned)];
-  };
-  for (int distance = lanes / 2; distance > 0; distance /= 2) {
-    words moved;
-    memcpy(&moved, &sum, sizeof(X));
-#pragma unroll
-    for (unsigned& word : moved.items) word = __shfl_down_sync(~0U, word, distance);
-    X other;
-    memcpy(&other, &moved, sizeof(X));
-    sum += other;
-  }
+  for (int distance = lanes / 2; distance > 0; distance /= 2)
+    sum += shuffled(sum, [=](unsigned word) { return __shfl_down_sync(~0U, word, distance); });
   return sum;
 }
 

@@ -12,15 +12,17 @@ namespace {
 template <real T>
 class function_rhs : public rhs<T> {
  public:
-  function_rhs(const rhodes::context& ctx, index_t size, rhs_function function)
-      : rhs<T>(ctx, size), function_(std::move(function)) {}
+  function_rhs(const rhodes::context& ctx, index_t size, rhs_function function, bool reads_time)
+      : rhs<T>(ctx, size), function_(std::move(function)), reads_time_(reads_time) {}
 
   void evaluate(view<const T> x, view<T> dxdt, stage_time t) override {
     function_(t(), x.data(), dxdt.data());
   }
+  [[nodiscard]] bool reads_time() const override { return reads_time_; }
 
  private:
   rhs_function function_;
+  bool reads_time_;
 };
 
 template <real T>
@@ -29,7 +31,7 @@ std::unique_ptr<rhs<T>> make(const context& ctx, const model_definition& definit
   require(!given.topology || !given.cells, "a model takes a graph or a grid, not both");
   if (given.topology) return definition.make<T>(ctx, *given.topology, given.summing, given.seed);
   if (given.cells) return definition.make<T>(ctx, *given.cells, given.walls, given.seed);
-  return definition.make<T>(ctx);
+  return definition.make<T>(ctx, given.seed);
 }
 
 template <real T>
@@ -83,12 +85,13 @@ any_model::any_model(const rhodes::context& ctx, const model_definition& definit
     model_ = make<double>(ctx, definition, setting_);
 }
 
-any_model::any_model(const rhodes::context& ctx, bool in_float, index_t size, rhs_function function)
+any_model::any_model(const rhodes::context& ctx, bool in_float, index_t size, rhs_function function,
+                     bool reads_time)
     : setting_{.in_float = in_float} {
   if (in_float)
-    model_ = std::make_unique<function_rhs<float>>(ctx, size, std::move(function));
+    model_ = std::make_unique<function_rhs<float>>(ctx, size, std::move(function), reads_time);
   else
-    model_ = std::make_unique<function_rhs<double>>(ctx, size, std::move(function));
+    model_ = std::make_unique<function_rhs<double>>(ctx, size, std::move(function), reads_time);
 }
 
 const context& any_model::context() const {

@@ -42,7 +42,8 @@ class any_model {
  public:
   /// Throws `input_error` for a graph or a grid that the family lacks or does not take.
   any_model(const context& ctx, const model_definition& definition, model_setting setting);
-  any_model(const context& ctx, bool in_float, index_t size, rhs_function function);
+  any_model(const context& ctx, bool in_float, index_t size, rhs_function function,
+            bool reads_time = true);
 
   /// Calls `work` with the `rhs<float>` or `rhs<double>`.
   template <class Work>

@@ -88,11 +88,22 @@ std::unique_ptr<Model> with_arrays(const definition_parts& parts, std::unique_pt
                                    std::uint64_t seed) {
   const std::vector<parameter_info> all = model->parameters();
   for (const auto& [name, usual] : parts.arrays) {
-    const index_t count = std::ranges::find(all, name, &parameter_info::name)->size;
-    model->set(name,
-               values_of(parts, usual, *model, name, name, {count, index_range{0, count}}, seed));
+    const parameter_info& about = *std::ranges::find(all, name, &parameter_info::name);
+    const index_t count = about.size;
+    const std::vector<double> values =
+        values_of(parts, usual, *model, name, name, {count, index_range{0, count}}, seed);
+    if (about.kind == parameter_kind::number)
+      model->set(name, values[0]);
+    else
+      model->set(name, values);
   }
   return model;
+}
+
+bool is_taken(const std::string& name, const members& all, const std::vector<std::string>& except) {
+  return std::ranges::count(except, name) > 0 ||
+         std::ranges::count(all.axes(), name, &sweep_axis::name) > 0 ||
+         std::ranges::count(all.site_functions(), name, &site_function::name) > 0;
 }
 
 template <real T>
@@ -106,6 +117,10 @@ const model_makers<T>& makers_of(const definition_parts& parts, family wanted) {
 
 }  // namespace
 
+void detail::allow_unused_weights(const model_definition& definition) {
+  definition.parts().written->model.ignores_weights = true;
+}
+
 const std::string& model_definition::name() const { return parts_->name; }
 family model_definition::family() const { return parts_->family; }
 bool model_definition::is_built_in() const { return parts_->written == nullptr; }
@@ -115,8 +130,9 @@ int model_definition::events() const {
 const std::string& model_definition::text() const { return parts_->text; }
 
 template <real T>
-std::unique_ptr<ode_system<T>> model_definition::make(const context& ctx) const {
-  return makers_of<T>(*parts_, family::system).system(ctx);
+std::unique_ptr<ode_system<T>> model_definition::make(const context& ctx,
+                                                      std::uint64_t seed) const {
+  return with_arrays(*parts_, makers_of<T>(*parts_, family::system).system(ctx), seed);
 }
 
 template <real T>
@@ -164,33 +180,58 @@ std::vector<double> model_definition::start(const rhs<T>& model, std::uint64_t s
 }
 
 template <real T>
+bool model_definition::vary_draws(members& all, const rhs<T>& model, std::uint64_t seed,
+                                  const std::vector<std::string>& except) const {
+  bool any = false;
+  const auto draw = [&](const std::string& name, const std::string& words,
+                        const std::string& stream, index_t sites) {
+    if (!is_distribution(words) || sites == 0 || is_taken(name, all, except)) return;
+    const distribution drawn(words, stream, seed);
+    all.vary(
+        {name, [=](index_t member, index_t site) { return drawn(member * sites + site); }, true},
+        sites);
+    any = true;
+  };
+  const std::vector<parameter_info> known =
+      dynamic_cast<const with_parameters<T>&>(model).parameters();
+  for (const auto& [name, usual] : parts_->arrays)
+    draw(name, usual.words, name, std::ranges::find(known, name, &parameter_info::name)->size);
+  const std::vector<std::string> fields = model.layout().all_fields();
+  for (std::size_t k = 0; k < fields.size() && k < parts_->starts.size(); ++k) {
+    draw(fields[k], parts_->starts[k].words, start_stream(fields[k], k == 0),
+         model.layout().whole().find(fields[k]).count);
+  }
+  return any;
+}
+
+template <real T>
 void model_definition::vary_starts(members& all, const rhs<T>& model,
                                    const std::vector<std::string>& except) const {
   const std::vector<std::string> fields = model.layout().all_fields();
   for (std::size_t k = 0; k < fields.size() && k < parts_->starts.size(); ++k) {
     const int expression = parts_->starts[k].expression;
-    if (expression < 0 || std::ranges::count(except, fields[k]) > 0 ||
-        std::ranges::count(all.axes(), fields[k], &sweep_axis::name) > 0 ||
-        std::ranges::count(all.site_functions(), fields[k], &site_function::name) > 0)
-      continue;
+    if (expression < 0 || is_taken(fields[k], all, except)) continue;
     site_formula at(*parts_, expression, model, fields[k]);
     if (at.follow(all)) all.vary(fields[k], std::function<double(index_t, index_t)>(at));
   }
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define RHODES_INSTANTIATE(T)                                                               \
-  template std::unique_ptr<ode_system<T>> model_definition::make<T>(const context&) const;  \
-  template std::unique_ptr<network<T>> model_definition::make<T>(                           \
-      const context&, const graph&, const network_options&, std::uint64_t) const;           \
-  template std::unique_ptr<stencil<T>> model_definition::make<T>(                           \
-      const context&, const grid&, const stencil_options&, std::uint64_t) const;            \
-  template std::unique_ptr<gaussian_process<T>> model_definition::make<T>(                  \
-      const context&, const gaussian_data&, index_t) const;                                 \
-  template std::vector<double> model_definition::start(const rhs<T>&, std::uint64_t) const; \
-  template std::vector<double> model_definition::start(const rhs<T>&, std::string_view,     \
-                                                       std::uint64_t) const;                \
-  template void model_definition::vary_starts(members&, const rhs<T>&,                      \
+#define RHODES_INSTANTIATE(T)                                                                      \
+  template std::unique_ptr<ode_system<T>> model_definition::make<T>(const context&, std::uint64_t) \
+      const;                                                                                       \
+  template std::unique_ptr<network<T>> model_definition::make<T>(                                  \
+      const context&, const graph&, const network_options&, std::uint64_t) const;                  \
+  template std::unique_ptr<stencil<T>> model_definition::make<T>(                                  \
+      const context&, const grid&, const stencil_options&, std::uint64_t) const;                   \
+  template std::unique_ptr<gaussian_process<T>> model_definition::make<T>(                         \
+      const context&, const gaussian_data&, index_t) const;                                        \
+  template std::vector<double> model_definition::start(const rhs<T>&, std::uint64_t) const;        \
+  template std::vector<double> model_definition::start(const rhs<T>&, std::string_view,            \
+                                                       std::uint64_t) const;                       \
+  template bool model_definition::vary_draws(members&, const rhs<T>&, std::uint64_t,               \
+                                             const std::vector<std::string>&) const;               \
+  template void model_definition::vary_starts(members&, const rhs<T>&,                             \
                                               const std::vector<std::string>&) const
 // NOLINTEND(bugprone-macro-parentheses)
 

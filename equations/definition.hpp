@@ -48,7 +48,8 @@ class model_definition {
   // another family. `seed` is for parameters whose default is a distribution.
 
   template <real T = double>
-  [[nodiscard]] std::unique_ptr<ode_system<T>> make(const context& ctx) const;
+  [[nodiscard]] std::unique_ptr<ode_system<T>> make(const context& ctx,
+                                                    std::uint64_t seed = 0) const;
   template <real T = double>
   [[nodiscard]] std::unique_ptr<network<T>> make(const context& ctx, const graph& topology,
                                                  const network_options& options = {},
@@ -71,6 +72,13 @@ class model_definition {
   template <real T>
   [[nodiscard]] std::vector<double> start(const rhs<T>& model, std::string_view field,
                                           std::uint64_t seed = 0) const;
+
+  /// Gives each member its own draw of each start and each parameter that is a distribution, but
+  /// for the names `except` and those that `all` varies. Member 0 has the draw that `make` and
+  /// `start` have with this seed. It says whether there was any. Call `vary_starts` after it.
+  template <real T>
+  bool vary_draws(members& all, const rhs<T>& model, std::uint64_t seed = 0,
+                  const std::vector<std::string>& except = {}) const;
 
   /// For a sweep from the usual start: where that depends on a parameter which `all` varies, each
   /// member gets its own. The fields `except` are left alone.

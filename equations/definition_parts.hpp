@@ -45,4 +45,7 @@ struct definition_parts {
   bool events_set_parameters = false;
 };
 
+/// For the text in a checkpoint, whose run is under way whether or not it says `weighted = false`.
+void allow_unused_weights(const model_definition& definition);
+
 }  // namespace rhodes::detail

@@ -2,7 +2,6 @@
 #include <rhodes/equations/definition_parts.hpp>
 
 #include <rhodes/equations/language/document.hpp>
-#include <rhodes/equations/language/doubts.hpp>
 #include <rhodes/equations/writing/programs.hpp>
 #include <rhodes/integrators/own_events.hpp>
 #include <rhodes/io/input/text_file.hpp>
@@ -50,33 +49,36 @@ template <real T>
 model_makers<T> text_makers_for(const std::shared_ptr<compiled_text>& from,
                                 const note_taker& note) {
   const written_model& model = from->model;
-  return {[from](const context& ctx) {
-            return std::make_unique<text_model<ode_system<T>>>(from, ctx,
-                                                               system_program_of<T>(*from, ctx));
-          },
-          [from, &model, note](const context& ctx, const graph& topology,
-                               const network_options& options) {
-            if (model.edge_sums.empty()) {
-              note("there is nothing under [edges], so the nodes are not coupled");
-            } else if ((model.used & roles(role::weight)) == 0 && !has_unit_weights(topology)) {
-              note("the graph has weights, but nothing under [edges] is multiplied by 'weight'");
-            }
-            return with_sites<network<T>>(from, ctx, topology,
-                                          network_program_of<T>(*from, ctx, topology), options);
-          },
-          [from, &model, note](const context& ctx, const grid& cells, stencil_options options) {
-            auto place = options.boundaries.begin();
-            for (const written_boundary& each : model.boundaries)
-              place = options.boundaries.insert(place, each.boundary) + 1;
-            for (const std::string& each : doubts_about_walls(model, options.boundaries))
-              note(each);
-            return with_sites<stencil<T>>(from, ctx, cells,
-                                          stencil_program_of<T>(*from, ctx, cells), options);
-          },
-          [from](const context& ctx, const gaussian_data& data, index_t members) {
-            return std::make_unique<text_model<gaussian_process<T>>>(
-                from, ctx, data, covariance_program_of<T>(*from, ctx, data), members);
-          }};
+  return {
+      [from](const context& ctx) {
+        return std::make_unique<text_model<ode_system<T>>>(from, ctx,
+                                                           system_program_of<T>(*from, ctx));
+      },
+      [from, &model, note](const context& ctx, const graph& topology,
+                           const network_options& options) {
+        if (model.edge_sums.empty()) {
+          note("there is nothing under [edges], so the nodes are not coupled");
+        } else if ((model.used & roles(role::weight)) == 0 && !model.ignores_weights) {
+          require(has_unit_weights(topology),
+                  "the graph has weights, but the equations never use them: multiply by 'weight' "
+                  "under [edges], or write weighted = false above the first section");
+        }
+        return with_sites<network<T>>(
+            from, ctx, topology,
+            network_program_of<T>(*from, ctx, topology, !options.delays.empty()), options);
+      },
+      [from, &model](const context& ctx, const grid& cells, stencil_options options) {
+        auto place = options.boundaries.begin();
+        for (const written_boundary& each : model.boundaries)
+          place = options.boundaries.insert(place, each.boundary) + 1;
+        return with_sites<stencil<T>>(from, ctx, cells,
+                                      stencil_program_of<T>(*from, ctx, cells, options.boundaries),
+                                      options);
+      },
+      [from](const context& ctx, const gaussian_data& data, index_t members) {
+        return std::make_unique<text_model<gaussian_process<T>>>(
+            from, ctx, data, covariance_program_of<T>(*from, ctx, data), members);
+      }};
 }
 
 usual_values usual_of(const written_model& model, const given_value& given) {

@@ -1,7 +1,6 @@
 #include <rhodes/equations/value_words.hpp>
 
 #include <rhodes/core/errors.hpp>
-#include <rhodes/core/random.hpp>
 #include <rhodes/io/input/fields.hpp>
 #include <rhodes/io/input/file_part.hpp>
 
@@ -23,26 +22,22 @@ std::uint64_t stream_of(std::string_view name) {
   return hash;
 }
 
-std::vector<double> draw(const std::string& specification, const numbering& own,
-                         random_sequence random) {
-  const bool normal = specification.starts_with("normal:");
+}  // namespace
+
+distribution::distribution(const std::string& specification, std::string_view name,
+                           std::uint64_t seed)
+    : is_normal_(specification.starts_with("normal:")), random_{seed, stream_of(name)} {
   const std::vector<std::string> arguments = arguments_of(specification);
   const auto argument = [&](std::size_t i) {
     return arguments.size() == 2 ? parse_number(arguments[i]).value_or(NAN) : NAN;
   };
-  const double offset = argument(0);
-  const double scale = normal ? argument(1) : argument(1) - offset;
-  require(std::isfinite(offset) && std::isfinite(scale) && scale >= 0, in_quotes(specification),
-          normal ? " should be normal:MEAN,DEVIATION, both finite and the deviation not negative"
-                 : " should be uniform:LOW,HIGH, both finite and in that order");
-  std::vector<double> values(own.size());
-  for (index_t i = 0; i < own.size(); ++i) {
-    values[i] = offset + scale * (normal ? random.normal(own[i]) : random.uniform(own[i]));
-  }
-  return values;
+  offset_ = argument(0);
+  scale_ = is_normal_ ? argument(1) : argument(1) - offset_;
+  require(std::isfinite(offset_) && std::isfinite(scale_) && scale_ >= 0, in_quotes(specification),
+          is_normal_
+              ? " should be normal:MEAN,DEVIATION, both finite and the deviation not negative"
+              : " should be uniform:LOW,HIGH, both finite and in that order");
 }
-
-}  // namespace
 
 std::optional<std::vector<double>> numbers_in(std::string_view list, char separator) {
   std::vector<std::string> fields;
@@ -95,7 +90,10 @@ std::vector<double> values_from(const std::string& specification, std::string_vi
     return same;
   }
   if (is_distribution(specification)) {
-    return draw(specification, own, {.seed = seed, .stream = stream_of(name)});
+    const distribution drawn(specification, name, seed);
+    std::vector<double> values(own.size());
+    for (index_t i = 0; i < own.size(); ++i) values[i] = drawn(own[i]);
+    return values;
   }
   std::vector<double> all = listed_or_read(specification, name, own.whole(), std::move(reading));
   if (own.is_listed() || own.size() < own.whole()) return own.pick<double>(all);

@@ -2,6 +2,7 @@
 
 #include <rhodes/integrators/card_loop.hpp>
 #include <rhodes/integrators/diagnosis.hpp>
+#include <rhodes/integrators/field_scales.hpp>
 
 namespace rhodes::detail {
 
@@ -14,23 +15,28 @@ class adaptive_loop {
                 const tolerance& allowed, int order, index_t member);
 
   /// From the current state, which may have been changed, as may the model, unless it `resumes`.
-  void finish(step_limits leg, bool resumes);
+  void finish(const step_limits& leg, bool resumes);
   [[nodiscard]] step_driver& driver() { return driver_; }
   /// All but the driver.
   void keep(const ledger& book);
   [[nodiscard]] bool loops_on_card() const { return on_card_ != nullptr; }
 
  private:
-  void start_afresh(const step_limits& leg);
+  void advance(const step_limits& whole);
+  void note_ending(const step_limits& leg);
+  void start_afresh(const step_limits& leg, bool may_have_changed);
+  bool acts_between_steps(const step_limits& leg);
+  void update_scales(const step_limits& leg, bool is_sudden, bool was_changed);
   double choose_first_step(const step_limits& leg);
   verdict attempt(const step_limits& leg);
-  void accept(verdict outcome, const step_limits& leg);
+  bool accept(verdict outcome, const step_limits& leg);
   void save_until(double cut, const time_grid& step);
 
   trajectory<T>& run_;
   std::unique_ptr<adaptive_stepper<T>> method_;
   tolerance allowed_;
   std::unique_ptr<event_set<T>> events_;
+  std::optional<field_scales<T>> scales_;
   std::unique_ptr<card_loop<T>> on_card_;
   step_driver driver_;
   step_review<T> review_;

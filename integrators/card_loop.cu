@@ -39,7 +39,7 @@ struct judge_arguments {
   weighed_error<T> terms;
   index_t size;
   loop_state* state;
-  vec<double, 2>* sums;
+  vec<double, 3>* sums;
   view<watch_flags> flags;
   bool is_in_loop;
   unsigned long long loop;
@@ -52,7 +52,7 @@ __device__ bool decide(loop_state& state, double square, view<watch_flags> flags
   const time_grid step = state.clock.grid;
   step_driver driver = state.driver;
   const verdict outcome = driver.judge(step, square, leg);
-  bool is_wanted = leg.reaches(step.end, state.pause_at);
+  bool is_wanted = leg.reaches(step.end, state.bounds.pause_at);
   for (index_t e = 0; e < flags.size(); ++e) {
     is_wanted = is_wanted || flags[e].needs_host();
     flags[e].raised = flags[e].not_a_number = 0;
@@ -60,12 +60,14 @@ __device__ bool decide(loop_state& state, double square, view<watch_flags> flags
   step_driver ahead = driver;
   ahead.conclude(outcome, leg);
   if ((outcome.accepted && is_wanted) || !ahead.goes_on(leg) ||
-      ahead.attempts() >= state.last_attempt) {
+      ahead.attempts() >= state.last_attempt ||
+      (state.bounds.has_review && state.bounds.review.is_due(ahead, leg))) {
     state.driver = driver;
     state.outcome = outcome;
     state.has_left = true;
     return false;
   }
+  ahead.stay_before(state.bounds.horizon);
   state.clock.grid = ahead.propose(leg);
   state.driver = ahead;
   state.moved_on = outcome.accepted ? 1 : 0;
@@ -78,7 +80,7 @@ __global__ void __launch_bounds__(tuning::block_threads)
     judge_kernel(const __grid_constant__ judge_arguments<T> given) {
   weighed_error<T> terms = given.terms;
   if (given.state->leg.fixed != 0) terms.error = nullptr;
-  vec<double, 2> sum{};
+  vec<double, 3> sum{};
 #pragma unroll 4
   for (index_t i = index_t{blockIdx.x} * blockDim.x + threadIdx.x; i < given.size;
        i += index_t{gridDim.x} * blockDim.x)
@@ -93,11 +95,12 @@ __global__ void __launch_bounds__(tuning::block_threads)
   }
   if (__syncthreads_or(is_last) == 0) return;
   sum = {};
-  for (unsigned block = threadIdx.x; block < gridDim.x; block += blockDim.x)
-    sum += vec<double, 2>{__ldcg(&given.sums[block][0]), __ldcg(&given.sums[block][1])};
+  for (unsigned block = threadIdx.x; block < gridDim.x; block += blockDim.x) {
+    for (int k = 0; k < 3; ++k) sum[k] += __ldcg(&given.sums[block][k]);
+  }
   sum = sum_over_block(sum);
   if (threadIdx.x != 0) return;
-  const double square = mean_square(sum[0], sum[1], 1 / static_cast<double>(given.size));
+  const double square = mean_square(sum[0], sum[1], sum[2], 1 / static_cast<double>(given.size));
   if (!decide(*given.state, square, given.flags) && given.is_in_loop)
     cudaGraphSetConditional(given.loop, 0);
 }
@@ -161,7 +164,7 @@ std::function<void()> card_loop<T>::record() {
 
 template <real T>
 std::optional<verdict> card_loop<T>::run_ahead(step_driver& driver, const step_limits& leg,
-                                               double pause_at) {
+                                               const loop_bounds& bounds) {
   const context& ctx = run_.f.context();
   stages_.prepare_loop(run_.current().data(), driver.t);
   std::function<void()>& graph = graphs_[{run_.current().data(), stages_.end_slope()}];
@@ -173,7 +176,7 @@ std::optional<verdict> card_loop<T>::run_ahead(step_driver& driver, const step_l
       min(max(affordable_steps(run_.f, stages_.stages()), fewest_attempts_per_launch),
           most_attempts_per_launch);
   const time_grid step = driver.propose(leg);
-  const loop_state before{driver, leg, {step}, pause_at, attempts + allowed};
+  const loop_state before{driver, leg, {step}, bounds, attempts + allowed};
   copy_bytes(ctx, &before, state_.data(), sizeof(before));
   if (events_ != nullptr) events_->lower_flags();
   loop_state after;

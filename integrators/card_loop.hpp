@@ -4,16 +4,25 @@
 
 #include <rhodes/integrators/event_set.hpp>
 #include <rhodes/integrators/stage_sequence.hpp>
+#include <rhodes/methods/field_scale.hpp>
 
 namespace rhodes::detail {
+
+/// What the host is needed for, beside events.
+struct loop_bounds {
+  double pause_at = 0;  ///< It wants the step that reaches this time.
+  double horizon = infinity;
+  bool has_review = false;
+  scale_review review{};
+};
 
 /// In the GPU's memory.
 struct loop_state {
   step_driver driver;
   step_limits leg;
-  step_run clock;            ///< The attempt in hand.
-  double pause_at = 0;       ///< The host wants the step that reaches this time,
-  index_t last_attempt = 0;  ///< and the attempt of this number.
+  step_run clock;  ///< The attempt in hand.
+  loop_bounds bounds;
+  index_t last_attempt = 0;  ///< The host wants the attempt of this number.
   verdict outcome{};         ///< Of the attempt that is left to it.
   int moved_on = 0;          ///< The last attempt's result is still to become the start.
   unsigned arrivals = 0;
@@ -31,7 +40,8 @@ class card_loop {
 
   /// Takes steps within `current()`, and then one attempt as `adaptive_stepper` would. Empty, with
   /// nothing done, if a loop cannot hold the model's work.
-  std::optional<verdict> run_ahead(step_driver& driver, const step_limits& leg, double pause_at);
+  std::optional<verdict> run_ahead(step_driver& driver, const step_limits& leg,
+                                   const loop_bounds& bounds);
   /// The model may have changed.
   void forget();
 
@@ -43,7 +53,7 @@ class card_loop {
   tolerance allowed_;
   event_set<T>* events_;
   buffer<loop_state> state_;
-  buffer<vec<double, 2>> sums_;
+  buffer<vec<double, 3>> sums_;
   index_t evaluations_per_attempt_ = 0;
   /// By where the start and its slope are.
   std::map<std::pair<const T*, const T*>, std::function<void()>> graphs_;

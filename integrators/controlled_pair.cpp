@@ -24,9 +24,8 @@ class controlled_pair final : public adaptive_stepper<T> {
     const time_grid step = driver.propose(leg);
     const error_estimate<T> estimate = pair_->attempt(from, to, step);
     double square = square_of(leg.fixed != 0 ? error_estimate<T>() : estimate, from, to);
-    // The controller keeps the norm near 1, so a far smaller one may be the blind spot.
-    constexpr double suspiciously_small = 1e-4;
-    if (blind_to_time_ && square < suspiciously_small) {
+    // Any one component may be in the blind spot, whatever the estimate says of the others.
+    if (blind_to_time_ && pi_controller::accepts(square)) {
       const double second = square_by_halving(from, to, step);
       if (!(second <= square)) square = second;
     }

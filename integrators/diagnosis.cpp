@@ -49,12 +49,25 @@ std::string stiff_remedy(index_t size) {
                                             : "try the method rkc";
 }
 
+void refuse_overdue(const time_use& use, double start) {
+  throw input_error(text("an event was due before the start at t = ", start,
+                         ", and since it moves its own deadline it would never take place: set ",
+                         use.deadlines,
+                         " to the next time that it is due, or write it as a schedule, such as "
+                         "at = { first = 0, every = 24 }"));
+}
+
 template <real T>
 void explain_failure(trajectory<T>& run, const step_driver& driver, const step_limits& leg) {
   if (driver.how == ending::too_many_steps) explain_step_limit(run, driver);
   if (driver.how == ending::events_accumulate) {
     run.fail(ending::events_accumulate, "events come ever faster, and accumulate",
              "Have the event stop the solve, or change the model so that it comes to rest");
+  }
+  if (driver.how == ending::overdue) refuse_overdue(run.inputs.use(), driver.t);
+  if (driver.how == ending::below_atol) {
+    run.fail(ending::below_atol, "a field regrows from values far below the default atol",
+             below_atol_remedy);
   }
   if (driver.how == ending::step_too_small) {
     run.fail(ending::step_too_small, text("even a step of ", driver.size, " misses the tolerance"),
@@ -80,9 +93,9 @@ void step_review<T>::look(trajectory<T>& run, const step_driver& driver) {
   const double dt = (driver.t - last_.t) / static_cast<double>(steps);
   last_ = driver;
   if (driver.is_at_edge() &&
-      vector_norms<T>::count_unresolved(run.f.context(), run.current(), run.slope(), dt, 1, 0) > 0)
+      vector_norms<T>::count_unresolved(run.f.context(), run.current(), run.slope(), dt) > 0)
     explain_edge(run);
-  run.check_resolution(dt, driver.steps);
+  run.check_resolution(dt, driver.steps, false);
 }
 
 template void explain_failure(trajectory<float>&, const step_driver&, const step_limits&);

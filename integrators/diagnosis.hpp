@@ -10,6 +10,12 @@ template <real T>
 [[noreturn]] void explain_failure(trajectory<T>& run, const step_driver& driver,
                                   const step_limits& leg);
 
+/// Throws the `input_error` for `ending::overdue`.
+[[noreturn]] void refuse_overdue(const time_use& use, double start);
+
+inline constexpr const char* below_atol_remedy =
+    "Give an atol far below the least value that it falls to, such as 1e-30";
+
 /// The methods for a stiff problem of this size, as advice.
 std::string stiff_remedy(index_t size);
 

@@ -27,7 +27,7 @@ struct sampling {
   double time;
   T* to;
 
-  RHODES_FN void operator()(index_t i) const { to[i] = samples.at(time)[i]; }
+  RHODES_FN void operator()(index_t i) const { to[i] = samples.at(samples.step, time)[i]; }
 };
 
 template <real T>
@@ -35,7 +35,8 @@ const numbering* shared_items(const rhs<T>& model, const watcher<T>& what) {
   const communicator& ranks = model.context().ranks();
   require(ranks.any(what.count > 0), "an event cannot watch 0 things");
   const model_part* part = model.layout().part.get();
-  if (part == nullptr || what.is_criterion || what.reads == event_reads::no_state) return nullptr;
+  if (part == nullptr || what.is_criterion || what.next_time || what.reads == event_reads::no_state)
+    return nullptr;
   require_to_split(what.reads == event_reads::each_item, "one function of the whole state");
   for (const numbering* own : {&part->sites, &part->values, &part->links}) {
     if (!ranks.any(own->size() != what.count)) return own;
@@ -60,13 +61,14 @@ event_set<T>::event_set(trajectory<T>& run, adaptive_stepper<T>& method, int ord
             each.watcher ? " was made for another precision than the model's" : " is empty");
     added.own = shared_items(*run.f.model, *added.what);
     lowered_.push_back({.is_criterion = added.what->is_criterion ? 1 : 0});
-    if (const index_t count = added.what->count; !added.what->is_criterion) {
+    if (const index_t count = added.what->count; added.has_function()) {
       added.before = {ctx, std::vector<watch>(count)};
       added.after = zeroed_buffer<watch>(ctx, count);
+      added.suspects = {ctx, count};
       added.found = {ctx, count};
       // On the CPU, pages that are never written take no memory.
-      added.hits = ctx.on_gpu() ? zeroed_buffer<watch_hit>(ctx, 2 * count)
-                                : buffer<watch_hit>(ctx, 2 * count);
+      added.hits = ctx.on_gpu() ? zeroed_buffer<watch_hit>(ctx, most_hits_per_item * count)
+                                : buffer<watch_hit>(ctx, most_hits_per_item * count);
     }
     events_.push_back(std::move(added));
   }
@@ -83,10 +85,12 @@ template <real T>
 void event_set<T>::run_all(watch_job<T> job) const {
   for (std::size_t e = 0; e < events_.size(); ++e) {
     const watched& each = events_[e];
-    if (each.what->is_criterion && job.task != watch_task::look) continue;
+    const bool judges = job.task == watch_task::look || job.task == watch_task::foresee;
+    if (!each.has_function() && !(each.what->is_criterion && judges)) continue;
     job.flags = flags_.data() + e;
     job.before = each.before.data();
     job.after = each.after.data();
+    job.suspects = each.suspects.data();
     job.found = each.found.data();
     job.hits = each.hits.data();
     job.hit_count = hit_counts_.data() + e;
@@ -100,21 +104,81 @@ void event_set<T>::lower_flags() const {
 }
 
 template <real T>
-void event_set<T>::rearm(const time_grid& step) {
-  run_.f.evaluate(run_.current(), slope_.values(), step.origin);
-  run_all({watch_task::rearm, run_.current().data(), slope_.data(), {step}});
+double event_set<T>::pending(const watched& each, const step_limits& leg, double now) const {
+  if (!each.what->next_time) return leg.direction * infinity;
+  return each.on_schedule.pending(now, leg,
+                                  [&](double t) { return each.what->next_time(t, leg.direction); });
 }
 
 template <real T>
-const T* event_set<T>::end_slope(stage_time t) {
-  if (const auto known = method_.end_slope()) return *known;
-  run_.f.evaluate(run_.next(), slope_.values(), t);
-  return slope_.data();
+step_limits event_set<T>::limit(const step_limits& leg, double now) const {
+  step_limits within = leg;
+  for (const watched& each : events_) within = within.up_to(now, pending(each, leg, now));
+  return within;
+}
+
+template <real T>
+bool event_set<T>::is_on_schedule(const step_limits& leg, double now) const {
+  return std::ranges::any_of(
+      events_, [&](const watched& each) { return is_now(pending(each, leg, now), now, leg); });
+}
+
+template <real T>
+occurrence<T> event_set<T>::occurrence_of(const event_record& hit, double t) const {
+  return {
+      run_.f.context(), run_.f.model->layout(), {member_, hit.event, hit.index, t}, run_.current()};
+}
+
+template <real T>
+void event_set<T>::rearm(const time_grid& step, const step_limits& leg) {
+  hits_.clear();
+  unrest_ = no_number;
+  if (std::ranges::any_of(events_, &watched::has_function)) {
+    run_.f.evaluate(run_.current(), slope_.values(), step.origin);
+    collect_hits({.task = watch_task::rearm,
+                  .x = run_.current().data(),
+                  .slope = slope_.data(),
+                  .samples = {step},
+                  .leg = leg});
+  }
+  for (watch_hit& hit : hits_) {
+    const watcher<T>& what = *events_[hit.event].what;
+    if (hit.verdict == due::yes) continue;
+    const bool takes_place = what.acts_at_start
+                                 ? what.acts_at_start(occurrence_of(hit, step.origin), hit.verdict)
+                                 : what.act && hit.verdict == due::if_reset;
+    hit.verdict = takes_place ? due::yes : due::no;
+  }
+  for (int e = 0; e < std::ssize(events_); ++e) {
+    const double next = pending(events_[e], leg, step.origin);
+    if (is_nan(next))
+      run_.fail(ending::not_finite, text("event ", e, " has no next time"), "Check its schedule");
+    if (!is_now(next, step.origin, leg)) continue;
+    events_[e].on_schedule.value = next;
+    hits_.push_back({{member_, e, 0, next}, {}});
+  }
+  std::ranges::stable_sort(hits_, {}, &watch_hit::event);
+  log_and_keep_actions();
+}
+
+template <real T>
+watch_job<T> event_set<T>::looking(const time_grid& step, stage_time end) {
+  const auto known = method_.end_slope();
+  if (!known &&
+      std::ranges::any_of(events_, [](const watched& each) { return each.what->run != nullptr; }))
+    run_.f.evaluate(run_.next(), slope_.values(), end);
+  return {watch_task::look,
+          run_.next().data(),
+          known.value_or(slope_.data()),
+          {step, 1, {0, 1}, {run_.current().data(), run_.next().data()}}};
 }
 
 template <real T>
 void event_set<T>::queue_looks(const step_run* clock, const int* moved_on) {
-  run_all({watch_task::look, run_.next().data(), end_slope({clock, 0, 1}), {}, clock, moved_on});
+  watch_job<T> job = looking({}, {clock, 0, 1});
+  job.clock = clock;
+  job.moved_on = moved_on;
+  run_all(job);
 }
 
 template <real T>
@@ -130,9 +194,10 @@ std::vector<watch_flags> event_set<T>::flags_of_all() const {
 }
 
 template <real T>
-double event_set<T>::first_in(const time_grid& step) {
+double event_set<T>::first_in(const time_grid& step, const step_limits& leg) {
+  samples_.step = step;
   lower_flags();
-  run_all({watch_task::look, run_.next().data(), end_slope(step.end), {step}});
+  run_all(looking(step, step.end));
   const std::vector<watch_flags> seen = flags_of_all();
   bool is_suspect = false;
   is_steady_ = false;
@@ -147,16 +212,22 @@ double event_set<T>::first_in(const time_grid& step) {
   hits_.clear();
   if (!is_suspect) return step.end;
   take_samples(step);
-  collect_hits();
-  const auto first = std::ranges::find_if(hits_, [this](const auto& hit) { return acts(hit); });
+  collect_hits({.task = watch_task::locate, .samples = samples_, .leg = leg});
+  const auto first = std::ranges::find_if(
+      hits_, [this](const watch_hit& hit) { return acts(hit) || hit.verdict == due::no; });
   return first != hits_.end() ? first->time : step.end;
+}
+
+template <real T>
+bool event_set<T>::is_to_act(double t) const {
+  return std::ranges::any_of(
+      hits_, [&](const watch_hit& hit) { return acts(hit) && coincide(hit.time, t); });
 }
 
 template <real T>
 void event_set<T>::take_samples(const time_grid& step) {
   const index_t size = run_.f.size();
   if (sampled_.size() == 0) sampled_ = {run_.f.context(), (samples_.degree - 1) * size};
-  samples_.step = step;
   samples_.states[0] = run_.current().data();
   samples_.states[samples_.degree] = run_.next().data();
   for (int j = 1; j < samples_.degree; ++j) {
@@ -167,24 +238,32 @@ void event_set<T>::take_samples(const time_grid& step) {
 }
 
 template <real T>
-void event_set<T>::collect_hits() {
+void event_set<T>::collect_hits(const watch_job<T>& job) {
   const context& ctx = run_.f.context();
   const std::vector<index_t> none(events_.size());
   copy_bytes(ctx, none.data(), hit_counts_.data(), none.size() * sizeof(index_t));
-  run_all({.task = watch_task::locate, .samples = samples_});
+  run_all(job);
   const std::vector<index_t> counts = ctx.to_host(hit_counts_.values());
   for (std::size_t e = 0; e < counts.size(); ++e) {
     const numbering* own = events_[e].own;
     if (counts[e] == 0 || (own == nullptr && ctx.ranks().rank() > 0)) continue;
     for (const watch_hit& hit : ctx.to_host(events_[e].hits.values().part(0, counts[e]))) {
       const index_t index = own != nullptr ? (*own)[hit.index] : hit.index;
-      hits_.push_back({{member_, static_cast<int>(e), index, hit.time}, hit.came});
+      hits_.push_back({{member_, static_cast<int>(e), index, hit.time}, hit.came, hit.verdict});
     }
   }
   hits_ = ctx.ranks().join(std::move(hits_));
-  std::ranges::sort(hits_, {}, [this](const event_record& hit) {
-    return std::tuple(samples_.step.dt > 0 ? hit.time : -hit.time, hit.event, hit.index);
+  std::ranges::sort(hits_, {}, [&job](const event_record& hit) {
+    return std::tuple(job.leg.direction * hit.time, hit.event, hit.index);
   });
+}
+
+template <real T>
+void event_set<T>::log_and_keep_actions() {
+  for (const watch_hit& hit : hits_) {
+    if (run_.options.log_events && hit.verdict == due::yes) run_.statistics.events.push_back(hit);
+  }
+  std::erase_if(hits_, [this](const watch_hit& hit) { return !acts(hit); });
 }
 
 template <real T>
@@ -193,26 +272,21 @@ void event_set<T>::cut_step(double cut) {
   std::erase_if(hits_, [&](const event_record& hit) {
     return (hit.time - cut) * samples_.step.dt > 0 && !coincide(hit.time, cut);
   });
-  std::vector<event_record>& log = run_.statistics.events;
-  if (run_.options.log_events) log.insert(log.end(), hits_.begin(), hits_.end());
-  std::erase_if(hits_, [this](const event_record& hit) { return !acts(hit); });
-  if (hits_.empty()) {
+  log_and_keep_actions();
+  if (hits_.empty() && cut == samples_.step.end) {
     for (const watched& each : events_) copy(ctx, each.after.values(), each.before.values());
     return;
   }
+  is_steady_ = false;
   ctx.for_each(run_.f.size(), sampling<T>{samples_, cut, run_.next().data()});
   run_all({.task = watch_task::cut, .x = run_.next().data(), .samples = samples_, .cut = cut});
 }
 
 template <real T>
 bool event_set<T>::act(step_driver& driver) {
-  if (hits_.empty()) {
-    if (is_steady_) driver.how = ending::steady;
-    return false;
-  }
-  for (const watch_hit& hit : hits_) {
-    const occurrence<T> now(run_.f.context(), run_.f.model->layout(),
-                            {member_, hit.event, hit.index, driver.t}, run_.current());
+  if (hits_.empty()) return false;
+  for (const watch_hit& hit : std::exchange(hits_, {})) {
+    const occurrence<T> now = occurrence_of(hit, hit.came.step == 0 ? hit.time : driver.t);
     if (events_[hit.event].what->act(now) == reaction::stop) driver.how = ending::event;
     const auto pace = paces_.try_emplace({hit.event, hit.index}, event_pace<T>{driver.origin});
     if (pace.first->second.accumulates(driver.t, hit.came) && driver.how != ending::event)
@@ -227,9 +301,42 @@ bool event_set<T>::act(step_driver& driver) {
 }
 
 template <real T>
+bool event_set<T>::rests_at(double later, const step_limits& leg) {
+  const double now = run_.time();
+  const auto acts_by_then = [&](const watched& each) {
+    return leg.reaches(later, pending(each, leg, now));
+  };
+  if (std::ranges::any_of(events_, acts_by_then)) return false;
+  run_.f.evaluate(run_.current(), slope_.values(), later);
+  lower_flags();
+  run_all({watch_task::foresee, run_.current().data(), slope_.data(), {one_step(now, later)}});
+  bool rests = false;
+  for (const watch_flags& seen : flags_of_all()) {
+    if (seen.is_criterion == 0 && seen.raised != 0) return false;
+    rests = rests || (seen.is_criterion != 0 && seen.raised == 0);
+  }
+  return rests;
+}
+
+template <real T>
+bool event_set<T>::is_at_rest(const step_limits& leg) {
+  if (!std::exchange(is_steady_, false)) return false;
+  const auto is_criterion = [](const watched& each) { return each.what->is_criterion; };
+  if (!run_.inputs.use().any() && std::ranges::all_of(events_, is_criterion)) return true;
+  if (leg.has_more() || leg.reaches(unrest_, run_.time())) return false;
+  unrest_ = first_unrest(
+      run_.time(), leg, run_.saves.rest_stride(),
+      [this](const input_query& query) { return run_.inputs.look(query, run_.current().data()); },
+      [&](double later) { return rests_at(later, leg); });
+  return is_nan(unrest_);
+}
+
+template <real T>
 void event_set<T>::keep(const ledger& book) {
+  book("unrest", unrest_);
   for (std::size_t e = 0; e < events_.size(); ++e) {
-    if (!events_[e].what->is_criterion)
+    if (events_[e].what->next_time) book(text("last_time_", e), events_[e].on_schedule.value);
+    if (events_[e].has_function())
       book.split(events_[e].own)
           .records(text("watches_", e), events_[e].before.values(), watch_fields);
   }

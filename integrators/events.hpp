@@ -5,6 +5,8 @@
 #include <rhodes/integrators/watcher.hpp>
 #include <rhodes/rhs/parts.hpp>
 
+#include <algorithm>
+
 namespace rhodes {
 
 /// An event that is taking place. It is valid until the action returns. Across ranks, all run the
@@ -73,8 +75,9 @@ std::shared_ptr<watcher<T>> watcher_of(index_t count) {
 inline namespace RHODES_COMPILER {
 
 template <real T, class Function>
-event crossings(index_t count, const Function& g, crossing wanted, action<T> act,
-                event_reads reads) {
+event watch_crossings(index_t count, const Function& g, trigger wanted, action<T> act,
+                      event_reads reads) {
+  require(wanted.kind != trigger::form::schedule, "a schedule has no function: use at_times");
   const auto made = watcher_of<T>(count);
   made->act = std::move(act);
   made->reads = reads;
@@ -87,22 +90,50 @@ event crossings(index_t count, const Function& g, crossing wanted, action<T> act
 }  // namespace RHODES_COMPILER
 }  // namespace detail
 
+/// At each of these times. It acts at the start of a solve and not at its end, so solves that
+/// follow one another meet each time once. Throws `input_error` unless `every` is positive.
+template <real T = double>
+event at_times(const schedule& times, std::type_identity_t<action<T>> act = {}) {
+  detail::require(detail::is_finite(times.first + times.every) && times.every > 0,
+                  "a schedule needs a finite first time and a positive interval, not ", times.first,
+                  " and ", times.every);
+  const auto made = detail::watcher_of<T>(1);
+  made->act = std::move(act);
+  made->next_time = [times](double t, double direction) { return times.after(t, direction); };
+  return {made};
+}
+
+/// The same for a list, in any order. Throws `input_error` for a time that is listed twice.
+template <real T = double>
+event at_each_time(std::vector<double> times, std::type_identity_t<action<T>> act = {}) {
+  detail::require(std::ranges::all_of(times, detail::is_finite), "a listed time is not finite");
+  std::ranges::sort(times);
+  detail::require(std::ranges::adjacent_find(times) == times.end(), "a time is listed twice");
+  const auto made = detail::watcher_of<T>(1);
+  made->act = std::move(act);
+  made->next_time = [times = std::move(times)](double t, double direction) {
+    return detail::next_listed(times.data(), std::ssize(times), t, direction);
+  };
+  return {made};
+}
+
 inline namespace RHODES_COMPILER {
 
-/// Each sign change of `g(x, i)`, for each i in [0, count), where x is a `moment<T>`. With no
-/// action it is only logged, and the steps are as they would be without it.
+/// Each sign change of `g(x, i)`, for each i in [0, count), where x is a `moment<T>`. `wanted` is a
+/// `crossing`, or `becomes_positive`. With no action it is only logged.
 template <real T = double, class Function>
-event on_each_crossing(index_t count, const Function& g, crossing wanted = crossing::any,
+event on_each_crossing(index_t count, const Function& g, trigger wanted = crossing::any,
                        std::type_identity_t<action<T>> act = {}) {
-  return detail::crossings<T>(count, g, wanted, std::move(act), detail::event_reads::each_item);
+  return detail::watch_crossings<T>(count, g, wanted, std::move(act),
+                                    detail::event_reads::each_item);
 }
 
 /// The same for one function `g(x)`.
 template <real T = double, class Function>
-event on_crossing(const Function& g, crossing wanted = crossing::any,
+event on_crossing(const Function& g, trigger wanted = crossing::any,
                   std::type_identity_t<action<T>> act = {}) {
-  return detail::crossings<T>(1, detail::without_index<Function>{g}, wanted, std::move(act),
-                              detail::event_reads::whole_state);
+  return detail::watch_crossings<T>(1, detail::without_index<Function>{g}, wanted, std::move(act),
+                                    detail::event_reads::whole_state);
 }
 
 /// Ends the solve after a step at whose end `is_steady(x, slope, i)` holds for every i in

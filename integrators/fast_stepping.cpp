@@ -68,7 +68,9 @@ class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
     *f_.evaluations -= (steps.count - done.steps) * stages_.stages();
     return done;
   }
-  [[nodiscard]] std::array<view<T>, 2> idle_buffers() const override { return stages_.inputs(); }
+  [[nodiscard]] std::array<view<T>, 2> idle_buffers() const override {
+    return spare_.size() > 0 ? std::array<view<T>, 2>{spare_.values()} : stages_.inputs();
+  }
 
   // A flow stops at its bounds, but noise would carry it past them.
   void take_walls() {

@@ -21,12 +21,14 @@ class fixed_loop {
         method_(method),
         guarded_(method.guarded()),
         overwrites_start_(run.f.context().ranks().any(method.only_register().size() > 0)),
-        grid_(grid_of(so_far.driver, leg)),
-        end_(locate(grid_, grid_.end)),
+        leg_(leg),
+        driver_(so_far.driver),
         longest_run_(so_far.longest_run),
         next_run_(so_far.next_run),
         bound_(so_far.bound),
-        taken_(run.statistics.steps - so_far.driver.origin_step) {
+        checked_at_(so_far.checked_at) {
+    driver_.t = run.time();
+    driver_.steps = run.statistics.steps;
     const index_t allowed = run.has_listener() ? 1 : method.longest_run();
     if (longest_run_ > 0 && longest_run_ <= allowed && next_run_ > 0) return;
     longest_run_ = allowed;
@@ -35,62 +37,88 @@ class fixed_loop {
   }
 
   void finish() {
-    run_.check_resolution(grid_.dt, end_.whole_steps);
-    for (auto t = run_.saves.due_by(grid_.end); t && *t != grid_.end;
-         t = run_.saves.due_by(grid_.end)) {
-      const bool on_grid = approach(*t);
+    const auto steps = static_cast<index_t>(abs(leg_.end - driver_.t) / leg_.fixed);
+    run_.check_resolution(leg_.direction * leg_.fixed, steps, true, true);
+    for (auto t = run_.saves.due_by(leg_.end); t && *t != leg_.end;
+         t = run_.saves.due_by(leg_.end)) {
+      approach(*t);
       if (!run_.goes_on()) break;
-      if (!on_grid) step_aside(*t);
-      run_.save(*t, on_grid ? run_.current() : run_.next());
+      const bool is_there = has_come_to(driver_, leg_, *t);
+      if (!is_there) step_aside(one_step(driver_.t, *t));
+      run_.save(*t, is_there ? run_.current() : run_.next());
     }
-    if (!approach(grid_.end) && run_.goes_on()) take_short_step();
-    if (run_.is_paused()) return;
-    const bool is_cheap = run_.statistics.path != path::resident ||
-                          run_.statistics.evaluations >= tuning::fewest_evaluations_to_check ||
-                          run_.f.size() <= tuning::most_values_to_check_always;
-    if (checks_stability_ && is_cheap && grid_.end != grid_.origin) check(scrutiny::glance);
-    run_.check_resolution(grid_.dt, end_.whole_steps);
+    approach(leg_.end);
+    if (run_.is_paused() || !checks_stability_ || leg_.has_more()) return;
+    // Where a check would be much of the cost, an earlier state is still at hand to compare with.
+    const bool is_dear = guarded_ != nullptr && run_.statistics.path == path::resident &&
+                         run_.statistics.evaluations < tuning::fewest_evaluations_to_check &&
+                         run_.f.size() > tuning::most_values_to_check_always;
+    if (is_dear && has_earlier_ && is_getting_smoother<T>(run_, run_.next())) return;
+    if (run_.statistics.steps > checked_at_ &&
+        (checked_at_ == 0 ||
+         run_.statistics.steps - checked_at_ >= tuning::fewest_steps_between_checks))
+      check(scrutiny::glance);
   }
 
  private:
   // A halt wastes the rest of its run, and one halt foretells others.
   static constexpr index_t shortest_run = 16;
 
-  // Takes the whole steps before `t`, and says whether it is on the grid.
-  bool approach(double t) {
-    const grid_place target = locate(grid_, t);
-    while (taken_ < target.whole_steps && run_.goes_on()) {
-      const index_t count = std::min({next_run_, longest_run_, target.whole_steps - taken_});
-      if (guarded_ != nullptr)
-        advance_guarded(count);
+  // Takes the steps that end by `t`.
+  void approach(double t) {
+    while (run_.goes_on() && driver_.t != leg_.end) {
+      if (run_.inputs.crosses_switch(driver_, leg_, run_.current().data())) {
+        run_.statistics.time = driver_.t;
+        method_.forget_slope();
+        continue;
+      }
+      const step_limits within = run_.inputs.limit(leg_, driver_.t);
+      auto steps = next_fixed_steps(driver_, within, t, run_.inputs.use().has_inputs());
+      if (!steps) return;
+      steps->count = std::min({next_run_, longest_run_, steps->count});
+      has_earlier_ = false;
+      if (!is_whole(*steps, leg_))
+        take_part(*steps);
+      else if (guarded_ != nullptr)
+        advance_guarded(*steps);
       else
-        advance(count);
-      run_.pause();
+        advance(*steps);
+      if (run_.has_listener()) run_.inputs.forget();
+      // Without a guard, a long run is also looked at on its way.
+      if (checks_stability_ && guarded_ == nullptr && driver_.t != leg_.end &&
+          driver_.steps >= 4 * max(checked_at_, tuning::most_steps_per_run / 4))
+        check(scrutiny::glance);
+      // A checkpoint goes on from the grid.
+      if (driver_.t == grid_of(driver_, leg_).at(driver_.steps - driver_.origin_step) ||
+          driver_.t == leg_.end)
+        run_.pause();
     }
-    return target.on_grid;
   }
 
-  // Puts the state at `t` in `next()`, by a short step that leaves the grid as it is.
-  void step_aside(double t) {
-    method_.side_step(run_.current(), run_.next(), one_step(run_.time(), t));
+  // Puts the state at its end in `next()`, and leaves the grid as it is.
+  void step_aside(const time_grid& step) {
+    method_.side_step(run_.current(), run_.next(), step);
+    has_earlier_ = false;
     if (!next_is_finite()) fail();
   }
 
-  void take_short_step() {
+  void take_part(const step_run& part) {
     if (overwrites_start_) {
-      method_.advance(run_.current(), run_.next(), {one_step(run_.time(), grid_.end)});
+      method_.advance(run_.current(), run_.next(), part);
       if (!next_is_finite()) fail_without_state();
     } else {
-      step_aside(grid_.end);
+      step_aside(part.grid);
     }
-    run_.accept(grid_.end, 1, method_);
+    accept(part, true);
+    if (driver_.t != leg_.end) method_.forget_slope();
   }
 
   // A value that is not finite stays so, because every step adds to it. One look after a run is
   // therefore enough, and shorter runs then close in on the step at fault.
-  void advance(index_t count) {
-    method_.advance(run_.current(), run_.next(), {grid_, taken_, count});
-    if (next_is_finite()) return accept(count, true);
+  void advance(const step_run& steps) {
+    const index_t count = steps.count;
+    method_.advance(run_.current(), run_.next(), steps);
+    if (next_is_finite()) return accept(steps, true);
     if (overwrites_start_) fail_without_state();
     if (count == 1) fail();
     if (run_.f.forced != nullptr && !run_.f.forced->can_repeat()) {
@@ -103,10 +131,12 @@ class fixed_loop {
 
   // The steps halt where the state has grown much. If they are stable, that is the equations'
   // doing.
-  void advance_guarded(index_t count) {
+  void advance_guarded(const step_run& steps) {
+    const index_t count = steps.count;
     const guarded_progress done =
-        guarded_->advance_within(run_.current(), run_.next(), {grid_, taken_, count}, bound_);
-    if (done.steps > 0) accept(done.steps, done.in_next);
+        guarded_->advance_within(run_.current(), run_.next(), steps, bound_);
+    if (done.steps > 0) accept({steps.grid, steps.first, done.steps}, done.in_next);
+    has_earlier_ = done.steps == count;
     next_run_ = done.steps == count ? std::min(4 * next_run_, longest_run_) : shortest_run;
     if (done.steps == count) return;
     const double refused = vector_norms<T>::max_norm(run_.f.context(), run_.next());
@@ -117,15 +147,14 @@ class fixed_loop {
   }
 
   void check(scrutiny depth) {
-    check_stability(run_, end_.whole_steps > 0 ? grid_.dt : grid_.end - grid_.origin, depth,
-                    guarded_ != nullptr ? guarded_->idle_buffers()
-                                        : std::array<view<T>, 2>{method_.only_register()});
+    if (depth == scrutiny::glance) checked_at_ = driver_.steps;
+    check_stability(run_, leg_.direction * min(leg_.fixed, abs(leg_.last - driver_.origin)), depth,
+                    method_.idle_buffers());
   }
 
-  void accept(index_t count, bool in_next) {
-    taken_ += count;
-    const bool at_end = end_.on_grid && taken_ == end_.whole_steps;
-    run_.accept(at_end ? grid_.end : grid_.at(taken_), count, method_, in_next);
+  void accept(const step_run& steps, bool in_next) {
+    pass_fixed_steps(driver_, leg_, steps);
+    run_.accept(driver_.t, steps.count, method_, in_next);
   }
 
   void set_bound(double wanted) {
@@ -136,9 +165,7 @@ class fixed_loop {
     return vector_norms<T>::all_finite(run_.f.context(), run_.next());
   }
 
-  [[noreturn]] void fail() const {
-    explain_failure(run_, {.how = ending::not_finite}, {.fixed = grid_.dt});
-  }
+  [[noreturn]] void fail() const { explain_failure(run_, {.how = ending::not_finite}, leg_); }
 
   [[noreturn]] void fail_without_state() const {
     throw solve_error(ending::not_finite, run_.time(),
@@ -151,12 +178,13 @@ class fixed_loop {
   fixed_stepper<T>& method_;
   guarded_stepper<T>* guarded_;
   bool overwrites_start_;
-  time_grid grid_;
-  grid_place end_;
+  step_limits leg_;
+  step_driver& driver_;
   index_t& longest_run_;
   index_t& next_run_;
   double& bound_;
-  index_t taken_;
+  index_t& checked_at_;
+  bool has_earlier_ = false;  ///< `next()` holds the state of a few steps ago.
 };
 
 }  // namespace

@@ -11,16 +11,18 @@ struct stability_watch {
 
 /// How far a leg has come. A resumed leg cuts its runs where an unbroken one would.
 struct fixed_progress {
-  step_driver driver{};     ///< For the origin of the steps.
+  step_driver driver{};     ///< For the origin of the steps, and the time.
   index_t longest_run = 0;  ///< 0 before the leg's first run.
   index_t next_run = 0;
   double bound = 0;
+  index_t checked_at = 0;  ///< The step of the last check of stability, in any leg.
 
   /// All but the driver.
   void keep(const ledger& book) {
     book("longest_run", longest_run);
     book("next_run", next_run);
     book("bound", bound);
+    book("checked_at", checked_at);
   }
 };
 

@@ -10,6 +10,16 @@
 namespace rhodes::detail {
 namespace {
 
+// Whether the equations' own noise is known to leave this field out.
+template <real T>
+bool is_quiet(const rhs<T>& model, std::size_t field) {
+  const layout& shape = model.layout();
+  if (noise_of(model) == noise_kind::none) return false;
+  // Only a subclass of `rhs` can give the variables of edges an amplitude.
+  if (field >= shape.fields.size()) return dynamic_cast<const fuses_noise*>(&model) != nullptr;
+  return std::ranges::count(shape.quiet, shape.fields[field]) > 0;
+}
+
 template <real T>
 bool has_noise(const rhs<T>& model, const solve_options& options) {
   const std::vector<double>& by_field = options.noise_by_field;
@@ -23,6 +33,13 @@ bool has_noise(const rhs<T>& model, const solve_options& options) {
           "the kernels of a network or a stencil would not see with_noise: give the equations a "
           "`noise` function");
   if (options.noise == 0.0) return false;
+  const layout& shape = model.layout();
+  for (std::size_t k = 0; k < by_field.size(); ++k) {
+    require(by_field[k] == 0 || !is_quiet(model, k), "noise is asked for in ",
+            in_quotes(shape.all_fields()[k]),
+            ", but it multiplies the model's own, which that has none of: give it some under "
+            "[noise] or in `noise`, or else give 0 for it");
+  }
   if (!by_field.empty()) return std::ranges::max(by_field) > 0;
   return options.noise || noise_of(model) != noise_kind::none;
 }
@@ -68,6 +85,21 @@ forces check_forcing(const rhs<T>& model, const recipe* used, const solve_option
 }
 
 template <real T>
+std::vector<bool> noisy_fields(const rhs<T>& model, const solve_options& options,
+                               const field_map& fields) {
+  if (!has_noise(model, options)) return {};
+  const layout& shape = model.layout();
+  const std::vector<double> factors = noise_factors(shape, options);
+  const bool is_per_value = fields.count != std::ssize(shape.all_fields());
+  std::vector<bool> noisy(fields.count);
+  for (int k = 0; k < fields.count; ++k) {
+    const std::size_t field = is_per_value ? k / shape.sites : k;
+    noisy[k] = !is_quiet(model, field) && (factors.empty() || factors[field] > 0);
+  }
+  return noisy;
+}
+
+template <real T>
 forcing_source<T>::forcing_source(const rhs<T>& model, const tableau& method,
                                   const solve_options& options, forces acting, double longest_delay)
     : options_(options) {
@@ -102,8 +134,30 @@ void forcing_source<T>::check_reach(const rhs<T>& model) const {
 
 template <real T>
 forcing<T> forcing_source<T>::on(const step_run& steps, const T* from) {
-  return {noise_ ? noise_->on(steps.grid) : step_noise<T>(),
-          past_ ? past_->on(steps, from) : history_rings<T>()};
+  const step_part part = part_of(steps);
+  return {noise_ ? noise_->on(part) : step_noise<T>(),
+          past_ ? past_->on(part, steps, from) : history_rings<T>()};
+}
+
+template <real T>
+forcing<T> forcing_source<T>::past_at(double t, const T* from) {
+  const step_run step{{t, abs(options_.dt.value_or(0)), infinity}};
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
+  return {.past = past_->on(part_of(step), step, from)};
+}
+
+template <real T>
+step_part forcing_source<T>::part_of(const step_run& steps) const {
+  const double dt = abs(options_.dt.value_or(0));
+  // What a switch leaves out around a whole step counts for nothing.
+  const double slack = 1e-9 + 1024 * time_slack(origin_, steps.grid.origin) / dt;
+  const double start = (steps.grid.origin - origin_) / dt;
+  const double first = std::floor(start + min(slack, steps.grid.dt / dt / 2));
+  const double from = start - first;
+  const double to = from + steps.grid.dt / dt;
+  const bool is_whole = abs(from) <= slack && abs(to - 1) <= 2 * slack;
+  return {origin_, static_cast<index_t>(first), is_whole || from <= 1e-9 ? 0 : from,
+          is_whole ? 1 : to};
 }
 
 template <real T>
@@ -113,6 +167,8 @@ void forcing_source<T>::keep(const ledger& book) {
 
 template forces check_forcing(const rhs<float>&, const recipe*, const solve_options&);
 template forces check_forcing(const rhs<double>&, const recipe*, const solve_options&);
+template std::vector<bool> noisy_fields(const rhs<float>&, const solve_options&, const field_map&);
+template std::vector<bool> noisy_fields(const rhs<double>&, const solve_options&, const field_map&);
 template class forcing_source<float>;
 template class forcing_source<double>;
 

@@ -26,6 +26,11 @@ void check_noise(double strength);
 template <real T>
 forces check_forcing(const rhs<T>& model, const recipe* used, const solve_options& options);
 
+/// For each of `fields`, whether a solve with these options has noise in it.
+template <real T>
+std::vector<bool> noisy_fields(const rhs<T>& model, const solve_options& options,
+                               const field_map& fields);
+
 template <real T>
 class forcing_source {
  public:
@@ -42,14 +47,24 @@ class forcing_source {
   /// Throws `input_error` if the model's delays have outgrown the history.
   void check_reach(const rhs<T>& model) const;
 
-  /// For steps from the states `from`, which must be taken next.
+  [[nodiscard]] bool is_noisy() const { return noise_.has_value(); }
+  [[nodiscard]] bool has_past() const { return past_.has_value(); }
+
+  /// The grid of whole steps starts here.
+  void count_from(double origin) { origin_ = origin; }
+  /// For whole steps, or a part of one, from the states `from`. They must be taken next.
   forcing<T> on(const step_run& steps, const T* from);
+  /// For an evaluation at the time of those states, without noise.
+  forcing<T> past_at(double t, const T* from);
   /// Whether steps can be taken a second time.
   [[nodiscard]] bool can_repeat() const { return !past_; }
   void keep(const ledger& book);
 
  private:
+  [[nodiscard]] step_part part_of(const step_run& steps) const;
+
   const solve_options& options_;
+  double origin_ = 0;
   std::optional<noise_source<T>> noise_;
   std::optional<history<T>> past_;
 };

@@ -166,18 +166,20 @@ void history<T>::begin(double start, const T* from) {
 }
 
 template <real T>
-history_rings<T> history<T>::on(const step_run& steps, const T* from) {
-  if (!is_begun_) begin(steps.grid.origin, from);
-  require_on_grid(steps.grid.origin, start_);
-  rings_.first_step = std::llround((steps.grid.origin - start_) / rings_.dt);
+history_rings<T> history<T>::on(const step_part& part, const step_run& steps, const T* from) {
+  if (!is_begun_) begin(part.origin, from);
+  require_on_grid(part.origin, start_);
+  rings_.first_step = std::llround((part.origin - start_) / rings_.dt) + part.first;
   const index_t first = rings_.first_step + steps.first;
   require(first == written_ || first == written_ - 1,
           "the steps that failed after t = ", steps.grid.at(steps.first),
           " have overwritten the history, so this run cannot go on");
   written_ = first + steps.count;
   for (int s = 0; s <= rings_.last_stage; ++s)
-    rings_.fractions[s] = static_cast<T>(fractions_[s] * min(steps.grid.dt / rings_.dt, 1));
-  context_.for_each(members_ * rings_.size, entering<T>{rings_, steps.first, from, model_.size()});
+    rings_.fractions[s] = static_cast<T>(part.from + fractions_[s] * (part.to - part.from));
+  if (part.from == 0)
+    context_.for_each(members_ * rings_.size,
+                      entering<T>{rings_, steps.first, from, model_.size()});
   return rings_;
 }
 

@@ -29,7 +29,7 @@ class history {
   void require_reach(double delay) const;
   /// Readies the rings for steps from the states `from`. Throws `input_error` if they cannot follow
   /// on from the earlier ones.
-  history_rings<T> on(const step_run& steps, const T* from);
+  history_rings<T> on(const step_part& part, const step_run& steps, const T* from);
   void keep(const ledger& book);
 
  private:

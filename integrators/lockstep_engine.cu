@@ -2,8 +2,10 @@
 
 #include <rhodes/core/buffer.hpp>
 #include <rhodes/integrators/member_batch.hpp>
+#include <rhodes/integrators/vector_ops.hpp>
 
 #include <algorithm>
+#include <bit>
 
 namespace rhodes::detail {
 namespace {
@@ -35,9 +37,11 @@ struct noting_progress {
   member_state common;
   bool leaves;
   bool waits;
+  bool is_doubtful = false;
 
   RHODES_FN void operator()(index_t member) const {
     if (!run.fresh && run.states[member].driver.how != ending::reached) return;
+    if (is_doubtful) run.counts->doubtful = 1;
     if (leaves)
       run.leave(member, common, waits);
     else
@@ -48,7 +52,8 @@ struct noting_progress {
 template <real T>
 class lockstep final : public steps_members<T> {
  public:
-  lockstep(rhs<T>& model, forcing_source<T>* forced) : model_(model), forced_(forced) {}
+  lockstep(rhs<T>& model, forcing_source<T>* forced)
+      : model_(model), forced_(forced), inputs_(model) {}
 
   [[nodiscard]] member_plan plan_members(const recipe& method) const override {
     member_plan plan = dynamic_cast<const steps_members<T>&>(model_).plan_members(method);
@@ -66,7 +71,13 @@ class lockstep final : public steps_members<T> {
     if (run.fresh) common_ = {};
     if (!run.fresh && !has_begun_ && !take_up(run)) return;
     has_begun_ = true;
-    if (run.restarts) driver.restart(run.leg.start);
+    if (run.restarts) {
+      driver.restart(run.leg.start);
+      inputs_.clock() = {};
+    }
+    inputs_.follow(run.count, run.equations);
+    if (forced_ != nullptr) forced_->count_from(driver.origin);
+    const index_t steps_before = driver.steps;
     if (result_.size() < run.count * run.size) result_ = buffer<T>(ctx, run.count * run.size);
 
     const std::optional<double> target = save_what_is_due(*method.runge_kutta, run);
@@ -75,8 +86,31 @@ class lockstep final : public steps_members<T> {
       run.fresh = false;
       advance(*method.runge_kutta, run, *target, steps_per_run(plan_members(method)));
     }
-    ctx.for_each(run.count, noting_progress<T>{run, common_, true, !target});
+    // The stability is checked at the end, and on the way whenever the steps have doubled.
+    const auto doublings = [](index_t steps) {
+      return std::bit_width(static_cast<std::uint64_t>(steps / 1024));
+    };
+    const bool is_doubtful = driver.t == run.leg.end
+                                 ? run.leg.start != run.leg.end && !run.leg.has_more() && target
+                                 : doublings(driver.steps) > doublings(steps_before);
+    ctx.for_each(run.count, noting_progress<T>{run, common_, true, !target, is_doubtful});
   }
+
+  // f is what an Euler step adds.
+  bool evaluate_with_past(const member_run<T>& run, const T* x, T* out) override {
+    if (forced_ == nullptr || !forced_->has_past()) return false;
+    const double t = common_.driver.t;
+    const double dt = run.leg.fixed;
+    stepper().run_lockstep(*tableau_of(method::euler), {{t, dt, t + dt}},
+                           forced_->past_at(t, run.x), run.equations, run.count, x, out);
+    combination<T> slope{.out = out};
+    slope.add(1 / dt, out);
+    slope.add(-1 / dt, x);
+    vector_ops<T>::combine(model_.context(), run.count * run.size, slope);
+    return true;
+  }
+
+  void keep(const ledger& book) override { inputs_.keep(book.lenient()); }
 
  private:
   // It does not depend on the members, so neither does the state that a failed one keeps.
@@ -93,53 +127,57 @@ class lockstep final : public steps_members<T> {
     return running != all.end();
   }
 
-  [[nodiscard]] index_t taken() const { return common_.driver.steps - common_.driver.origin_step; }
-
   void take(const tableau& method, const member_run<T>& run, const step_run& steps, T* to) {
-    dynamic_cast<steps_in_lockstep<T>&>(model_).run_lockstep(
-        method, steps, forced_ != nullptr ? forced_->on(steps, run.x) : forcing<T>(), run.equations,
-        run.count, run.x, to);
+    stepper().run_lockstep(method, steps,
+                           forced_ != nullptr ? forced_->on(steps, run.x) : forcing<T>(),
+                           run.equations, run.count, run.x, to);
+  }
+  [[nodiscard]] steps_in_lockstep<T>& stepper() const {
+    return dynamic_cast<steps_in_lockstep<T>&>(model_);
+  }
+
+  std::optional<step_run> steps_to(double target, const member_run<T>& run) {
+    step_driver& driver = common_.driver;
+    while (driver.t != run.leg.end && inputs_.crosses_switch(driver, run.leg, run.x)) {
+    }
+    return next_fixed_steps(driver, inputs_.limit(run.leg, driver.t), target,
+                            inputs_.use().has_inputs());
   }
 
   // Gives the time to head for, unless the window is full.
   std::optional<double> save_what_is_due(const tableau& method, const member_run<T>& run) {
     const context& ctx = model_.context();
     const std::vector<double> times = ctx.to_host(view(run.save_times, run.window + 1));
-    const double now = common_.driver.t;
+    const step_driver& driver = common_.driver;
     for (;; ++common_.saves) {
       const index_t slot = common_.saves - run.first_save;
       const double t = times[slot];
-      const bool is_past = run.leg.reaches(now, t);
-      if (!is_past && run.leg.reaches(t, run.leg.end)) return run.leg.end;
-      const grid_place place =
-          is_past ? grid_place{0, true} : locate(grid_of(common_.driver, run.leg), t);
-      if (place.whole_steps > taken()) return t;
+      if (!run.leg.reaches(driver.t, t)) {
+        if (run.leg.reaches(t, run.leg.end)) return run.leg.end;
+        if (steps_to(t, run)) return t;
+      }
       if (slot == run.window) return {};
       const view<T> saved(run.saved + slot * run.count * run.size, run.count * run.size);
-      if (place.on_grid)
+      if (has_come_to(driver, run.leg, t))
         copy(ctx, {run.x, saved.size()}, saved);
       else
-        take(method, run, {one_step(now, t)}, saved.data());
+        take(method, run, {one_step(driver.t, t)}, saved.data());
     }
   }
 
   void advance(const tableau& method, const member_run<T>& run, double target, index_t most_steps) {
-    step_driver& driver = common_.driver;
-    const time_grid grid = grid_of(driver, run.leg);
-    const grid_place end = locate(grid, grid.end);
-    const index_t count = min(locate(grid, target).whole_steps - taken(), most_steps);
-    take(method, run,
-         count > 0 ? step_run{grid, taken(), count} : step_run{one_step(driver.t, grid.end)},
-         result_.data());
+    std::optional<step_run> steps = steps_to(target, run);
+    if (!steps) return;
+    steps->count = min(steps->count, most_steps);
+    take(method, run, *steps, result_.data());
     model_.context().for_each(run.count * run.size, finding_failures<T>{run, result_.data()});
     model_.context().for_each(run.count * run.size, keeping_results<T>{run, result_.data()});
-    driver.steps += max(count, 1);
-    const bool at_end = count == 0 || (end.on_grid && taken() == end.whole_steps);
-    driver.t = at_end ? grid.end : grid.at(taken());
+    pass_fixed_steps(common_.driver, run.leg, *steps);
   }
 
   rhs<T>& model_;
   forcing_source<T>* forced_;
+  input_source<T> inputs_;
   member_state common_;
   bool has_begun_ = false;
   buffer<T> result_;

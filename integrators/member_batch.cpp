@@ -1,6 +1,9 @@
 #include <rhodes/integrators/member_batch.hpp>
 
 #include <rhodes/integrators/checkpoint/fields.hpp>
+#include <rhodes/integrators/member_checks.hpp>
+#include <rhodes/integrators/resolution.hpp>
+#include <rhodes/methods/stability_region.hpp>
 
 #include <algorithm>
 #include <cstring>
@@ -20,25 +23,33 @@ template <real T>
 member_batch<T>::member_batch(rhs<T>& model, steps_members<T>& engine, const recipe& method,
                               const solve_options& options, const tolerance& allowed,
                               index_t capacity)
-    : context_(model.context()),
+    : model_(model),
+      context_(model.context()),
       size_(model.size()),
       engine_(engine),
       method_(method),
       options_(options),
       allowed_(allowed),
       plan_(engine.plan_members(method)),
+      use_(time_use_of(model)),
       slopes_(context_, capacity * size_),
       states_(context_, capacity),
       counts_(context_, 1),
-      event_memory_(zeroed_buffer<std::byte>(context_, capacity * engine.event_bytes())) {
+      event_memory_(zeroed_buffer<std::byte>(context_, capacity * engine.event_bytes())),
+      scales_(context_, allowed, capacity),
+      input_clocks_(zeroed_buffer<input_clock>(context_, use_.has_inputs() ? capacity : 0)) {
+  allowed_.of_fields = nullptr;
   if (engine.event_bytes() > 0 && options.log_events)
     log_ =
         zeroed_buffer<event_record>(context_, max(capacity, least_log_room) + most_equation_events);
 }
 
 template <real T>
-index_t member_batch<T>::bytes_per_member(const rhs<T>& model, const steps_members<T>& engine) {
-  return 2 * model.size() * index_t{sizeof(T)} + index_t{sizeof(member_state)} +
+index_t member_batch<T>::bytes_per_member(const rhs<T>& model, const steps_members<T>& engine,
+                                          const tolerance& allowed) {
+  // A check of the members takes five states, and about 300 bytes.
+  return 7 * model.size() * index_t{sizeof(T)} + 300 + index_t{sizeof(member_state)} +
+         index_t{sizeof(input_clock)} + scale_memory::bytes_per_member(allowed) +
          (engine.event_bytes() > 0 ? engine.event_bytes() + index_t{sizeof(event_record)} : 0);
 }
 
@@ -58,8 +69,14 @@ void member_batch<T>::run(batch_task<T> task) {
           .leg = {},
           .allowed = allowed_,
           .steady_slope = options_.steady.value_or(-1),
+          .rest_stride = use_.any() || engine_.event_bytes() > 0 ? task.saves.rest_stride() : 0,
+          .follows_saves = !is_fixed() && use_.is_unseen && !options_.max_step,
+          .pauses_to_check = is_fixed() && has_stability_limit(method_),
           .most_attempts = static_cast<int>(std::clamp<index_t>(
               nanoseconds_per_launch / waves / plan_.attempt_work, 1, most_attempts_per_launch)),
+          .reviews = scales_.reviews(),
+          .scales = scales_.scales(),
+          .input_clocks = input_clocks_.data(),
           .event_memory = event_memory_.data(),
           .log = log_.data(),
           .log_room = log_.size() - most_equation_events};
@@ -80,13 +97,13 @@ void member_batch<T>::run(batch_task<T> task) {
 
 template <real T>
 std::vector<step_limits> member_batch<T>::plan_legs() {
-  const bool fixed = options_.fixed_step || method_.error_order == 0;
-  std::vector<step_limits> legs =
-      legs_of(task_.span, options_, fixed, method_.error_order, task_.resumed_after.value_or(0));
+  std::vector<step_limits> legs = legs_of(task_.span, options_, is_fixed(), method_.error_order,
+                                          task_.resumed_after.value_or(0));
   if (task_.from) {
     skip_to_leg(legs, task_.from->leg_start);
     std::vector<member_state> members = context_.to_host(states().part(0, run_.count));
-    for (member_state& member : members) fit_to_leg(member.driver, legs.front());
+    for (member_state& member : members)
+      fit_to_leg(member.driver, legs.front(), member.driver.t == task_.earlier_end);
     copy_bytes(context_, members.data(), states_.data(), members.size() * sizeof(member_state));
     context_.synchronize();
   }
@@ -111,6 +128,8 @@ bool member_batch<T>::finish_leg() {
       task_.log->insert(task_.log->end(), found.begin(), found.end());
     }
     const bool is_done = left.busy == 0 && left.waiting == 0;
+    check_members(left.doubtful > 0,
+                  is_done && run_.leg.start != run_.leg.end && !run_.leg.has_more());
     if (is_done) passed_ = run_.leg.end;
     if (left.busy == 0 && left.waiting > 0) {
       passed_ = window_times_[run_.window - 1];
@@ -128,6 +147,21 @@ bool member_batch<T>::finish_leg() {
 }
 
 template <real T>
+void member_batch<T>::check_members(bool is_doubtful, bool is_at_end) {
+  // A kernel's own doubts do not cover the slow growth of waves.
+  constexpr double least_wave_limit = 0.5;
+  is_in_doubt_ = run_.pauses_to_check &&
+                 (is_doubtful || (is_at_end && stable_reach(method_, {0, 1}) < least_wave_limit));
+  if (!task_.checks_members) return;
+  if (is_in_doubt_) end_unstable_members<T>({model_, engine_, run_}, method_);
+  const double span = abs(task_.span.end - task_.span.start);
+  const index_t steps =
+      is_fixed() ? static_cast<index_t>(span / run_.leg.fixed) : options_.max_steps;
+  if (is_at_end && may_lose_steps<T>(steps))
+    end_unresolved_members<T>({model_, engine_, run_}, options_, task_.span.start);
+}
+
+template <real T>
 index_t member_batch<T>::room_for_window() const {
   const index_t values = run_.count * size_;
   const index_t bytes = min(static_cast<index_t>(spare_memory(context_) / 8),
@@ -141,14 +175,14 @@ void member_batch<T>::open_window(index_t first_save, index_t slots) {
   const index_t left = max(task_.saves.count() - first_save, 0);
   run_.first_save = first_save;
   run_.window = static_cast<int>(min(left, slots > 0 || left == 0 ? slots : room_for_window()));
-  window_times_.assign(run_.window + 1, direction_of(task_.span) * infinity);
-  for (index_t slot = 0; slot <= run_.window && slot < left; ++slot)
+  window_times_.assign(run_.window + 2, direction_of(task_.span) * infinity);
+  for (index_t slot = 0; slot < run_.window + 2 && slot < left; ++slot)
     window_times_[slot] = task_.saves.time_of(first_save + slot);
   if (const index_t values = run_.window * run_.count * size_; saved_.size() < values) {
     saved_ = {};
     saved_ = zeroed_buffer<T>(context_, values);
   }
-  if (times_.size() <= run_.window) times_ = {context_, run_.window + 1};
+  if (times_.size() < run_.window + 2) times_ = {context_, run_.window + 2};
   copy_bytes(context_, window_times_.data(), times_.data(), window_times_.size() * sizeof(double));
   run_.save_times = times_.data();
   run_.saved = saved_.data();
@@ -182,8 +216,21 @@ double member_batch<T>::typical_time() const {
 
 template <real T>
 bool member_batch<T>::holds_slope(const member_state& member) const {
-  return member.knows_slope != 0 && member.driver.goes_on(run_.leg) &&
+  return member.knows_slope > 0 && member.driver.goes_on(run_.leg) &&
          run_.leg.start != run_.leg.end;
+}
+
+template <real T>
+void member_batch<T>::keep_memory(const ledger& book, index_t count) {
+  keep_events(book, count);
+  scales_.keep(book, count);
+  engine_.keep(book);
+  if (!use_.has_inputs()) return;
+  const view<input_clock> memory = input_clocks_.values().part(0, count);
+  std::vector<input_clock> clocks =
+      book.reads() ? std::vector<input_clock>(count) : context_.to_host(memory);
+  book.lenient().records("input_clocks", clocks, input_clock_fields);
+  if (book.reads()) book.upload("input_clocks", clocks, memory);
 }
 
 template <real T>
@@ -220,19 +267,27 @@ void member_batch<T>::keep(const ledger& book, index_t count, batch_place& at) {
   const view<member_state> memory = states().part(0, count);
   std::vector<member_state> members;
   if (!book.reads()) members = context_.to_host(memory);
-  for (member_state& member : members) member.knows_slope = holds_slope(member) ? 1 : 0;
+  for (member_state& member : members) {
+    if (member.knows_slope > 0 && !holds_slope(member)) member.knows_slope = -1;
+  }
   book.records("members", members, member_fields);
+  std::vector<std::int32_t> has_scales(members.size(), 1);
+  for (std::size_t m = 0; m < members.size() && !book.reads(); ++m)
+    has_scales[m] = members[m].has_scales;
+  book.lenient().list("has_scales", has_scales);
+  book.require_count("has_scales", std::ssize(has_scales), std::ssize(members));
+  for (std::size_t m = 0; m < members.size(); ++m) members[m].has_scales = has_scales[m];
   bool has_arrivals = std::ranges::any_of(members, [this](const member_state& member) {
     return member.driver.t == task_.span.end ||
            (task_.saves.saves_end() && member.saves == task_.saves.count());
   });
   book("has_arrivals", has_arrivals);
   if (book.reads()) book.upload("members", members, memory);
-  if (std::ranges::any_of(members, &member_state::knows_slope))
+  if (std::ranges::any_of(members, [](const member_state& each) { return each.knows_slope > 0; }))
     book.values("slopes", slopes().part(0, count * size_));
   if (book.reads()) saved_ = {context_, at.window * count * size_};
   book.values("saved", saved_.values().part(0, at.window * count * size_));
-  keep_events(book, count);
+  keep_memory(book, count);
 }
 
 template class member_batch<float>;

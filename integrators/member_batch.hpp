@@ -3,6 +3,7 @@
 #pragma once
 
 #include <rhodes/integrators/checkpoint/ledger.hpp>
+#include <rhodes/integrators/field_scales.hpp>
 #include <rhodes/integrators/schedule.hpp>
 #include <rhodes/rhs/members.hpp>
 #include <rhodes/rhs/parameters.hpp>
@@ -88,6 +89,9 @@ struct batch_task {
   std::function<void(bool)> pause{};
   /// The saves are bound for the host, so that a large window would stall the run.
   bool wants_small_window = false;
+  /// Members whose steps are unstable or unresolved end alone. Otherwise `between` must see to it.
+  bool checks_members = false;
+  double earlier_end = no_number;  ///< Of the run that `from` is of.
 };
 
 template <real T>
@@ -97,7 +101,8 @@ class member_batch {
   member_batch(rhs<T>& model, steps_members<T>& engine, const recipe& method,
                const solve_options& options, const tolerance& allowed, index_t capacity);
   /// With one slot for saves.
-  static index_t bytes_per_member(const rhs<T>& model, const steps_members<T>& engine);
+  static index_t bytes_per_member(const rhs<T>& model, const steps_members<T>& engine,
+                                  const tolerance& allowed);
 
   void run(batch_task<T> task);
   [[nodiscard]] view<member_state> states() const { return states_.values(); }
@@ -110,18 +115,24 @@ class member_batch {
 
   /// In a pause of a lone member, takes the `made` saves so far.
   void empty_window(index_t made);
-  /// What the events of the first `count` members remember.
-  void keep_events(const ledger& book, index_t count);
+  /// Whether the stability of fixed steps is to be checked after the last launch.
+  [[nodiscard]] bool is_in_doubt() const { return is_in_doubt_; }
+  /// What the events, inputs and tolerances of the first `count` members remember.
+  void keep_memory(const ledger& book, index_t count);
   /// That, and all else of them but their states and equations.
   void keep(const ledger& book, index_t count, batch_place& at);
 
  private:
   std::vector<step_limits> plan_legs();
+  [[nodiscard]] bool is_fixed() const { return options_.fixed_step || method_.error_order == 0; }
   bool finish_leg();
+  void check_members(bool is_doubtful, bool is_at_end);
+  void keep_events(const ledger& book, index_t count);
   [[nodiscard]] index_t room_for_window() const;
   void open_window(index_t first_save, index_t slots = 0);
   void flush_window();
 
+  rhs<T>& model_;
   context context_;
   index_t size_;
   steps_members<T>& engine_;
@@ -129,10 +140,13 @@ class member_batch {
   const solve_options& options_;
   tolerance allowed_;
   member_plan plan_;
+  time_use use_;
   buffer<T> slopes_;
   buffer<member_state> states_;
   buffer<member_counts> counts_;
   buffer<std::byte> event_memory_;
+  scale_memory scales_;
+  buffer<input_clock> input_clocks_;
   buffer<event_record> log_;
   buffer<T> saved_;
   buffer<double> times_;
@@ -141,6 +155,7 @@ class member_batch {
   member_run<T> run_{};
   double leg_start_ = 0;
   double passed_ = 0;
+  bool is_in_doubt_ = false;
 };
 
 }  // namespace rhodes::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <rhodes/core/view.hpp>
+#include <rhodes/methods/step_control.hpp>
 #include <rhodes/methods/time.hpp>
 
 namespace rhodes {
@@ -28,7 +29,7 @@ class moment {
     if (slope_ != nullptr) return base + weights_[0] * slope_[i];
     T change = 0;
     for (int j = 0; j < terms_; ++j) change += weights_[j] * (others_[j][i] - base);
-    return base + change;
+    return jitter_ != 0 ? detail::jittered(base + change, i, jitter_) : base + change;
   }
 
  private:
@@ -39,6 +40,7 @@ class moment {
   const T* slope_;
   const T* const* others_ = nullptr;
   int terms_ = 0;
+  double jitter_ = 0;
   T weights_[most_terms];
 };
 
@@ -52,9 +54,12 @@ struct step_samples {
   double fractions[moment<T>::most_terms + 1] = {};
   const T* states[moment<T>::most_terms + 1] = {};
 
-  [[nodiscard]] RHODES_INLINE moment<T> at(double t) const {
-    const double theta = (t - step.origin) / step.dt;
-    moment<T> found(t, states[0]);
+  /// Within `taken`, which in a graph's loop is not `step`. `jitter` is as for `jittered`.
+  [[nodiscard]] RHODES_INLINE moment<T> at(const time_grid& taken, double t,
+                                           double jitter = 0) const {
+    const double theta = (t - taken.origin) / taken.dt;
+    moment<T> found(jittered_time<T>(t, jitter), states[0]);
+    found.jitter_ = jitter;
     found.others_ = states + 1;
     found.terms_ = degree;
     for (int j = 1; j <= degree; ++j) {

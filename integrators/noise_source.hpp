@@ -7,6 +7,9 @@
 
 namespace rhodes::detail {
 
+/// The factor of each field, or nothing if all are 1.
+std::vector<double> noise_factors(const layout& shape, const solve_options& options);
+
 /// Gives steps their noise. That is a function of the seed, of dt and of the time at which a step
 /// starts, so it has no state: a solve that goes on where another ended goes on with its noise.
 template <real T>
@@ -15,8 +18,8 @@ class noise_source {
   /// For options that `check_forcing` has passed.
   noise_source(const rhs<T>& model, const solve_options& options);
 
-  /// `grid` has the options' step, or is one shorter step.
-  [[nodiscard]] step_noise<T> on(const time_grid& grid) const;
+  /// It is valid until the next call.
+  [[nodiscard]] step_noise<T> on(const step_part& part);
   /// Of the next batch. `factors` has one for each member, or none.
   void number_members(index_t first, const std::vector<double>& factors = {});
 
@@ -29,6 +32,7 @@ class noise_source {
   buffer<T> of_field_;
   buffer<T> of_member_;
   buffer<index_t> numbers_;
+  buffer<bridge_term> bridge_;
   step_noise<T> common_;
 };
 

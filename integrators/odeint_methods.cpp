@@ -72,10 +72,20 @@ stepping<T> odeint_stepping(method which, tolerance allowed) {
     case method::adams_bashforth_moulton:
       return stepping_of<T>(odeint::adams_bashforth_moulton<4, vector>(), keep_adams<T>);
     case method::bulirsch_stoer: {
-      // Odeint's default scale adds dt |f| to |x|; without it, rtol means what it does elsewhere.
-      odeint::bulirsch_stoer<vector> stepper(allowed.absolute, allowed.relative, 1, 0);
-      stepper.m_dt_last = 0;  // Odeint leaves it unset, and a checkpoint holds it.
-      return stepping_of<T>(stepper, keep_extrapolation<T>);
+      using extrapolation = odeint::bulirsch_stoer<vector>;
+      const auto with_atol = [rtol = allowed.relative](double atol) {
+        // Odeint's default scale adds dt |f| to |x|; without it, rtol means what it does elsewhere.
+        extrapolation stepper(atol, rtol, 1, 0);
+        stepper.m_dt_last = 0;  // Odeint leaves it unset, and a checkpoint holds it.
+        return stepper;
+      };
+      const extrapolation fresh = with_atol(allowed.absolute);
+      stepping<T> way = stepping_of<T>(fresh, keep_extrapolation<T>);
+      way.adaptive = [=](counted_rhs<T> f, const tolerance& /*its own is used*/) {
+        return std::make_unique<odeint_adaptive<T, extrapolation>>(f, fresh, keep_extrapolation<T>,
+                                                                   with_atol);
+      };
+      return way;
     }
     default:
       return {};

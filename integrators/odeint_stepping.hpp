@@ -140,8 +140,21 @@ class odeint_pair final : public embedded_stepper<T> {
 template <real T, class Stepper>
 class odeint_adaptive final : public adaptive_stepper<T> {
  public:
-  odeint_adaptive(counted_rhs<T> f, const Stepper& fresh, history_keeper<Stepper> history)
-      : f_(f), fresh_(fresh), stepper_(fresh), history_(history) {}
+  /// `with_atol` makes the stepper for another absolute tolerance, and may be empty.
+  odeint_adaptive(counted_rhs<T> f, const Stepper& fresh, history_keeper<Stepper> history,
+                  std::function<Stepper(double)> with_atol = {})
+      : f_(f),
+        fresh_(fresh),
+        stepper_(fresh),
+        history_(history),
+        with_atol_(std::move(with_atol)) {}
+
+  void follow_atol(double atol) override {
+    if constexpr (std::is_copy_assignable_v<Stepper>) {
+      if (!with_atol_ || std::exchange(atol_, atol) == atol) return;
+      stepper_ = fresh_ = with_atol_(atol);
+    }
+  }
 
   verdict attempt(view<const T> from, view<T> to, step_driver& driver,
                   const step_limits& leg) override {
@@ -231,6 +244,8 @@ class odeint_adaptive final : public adaptive_stepper<T> {
   Stepper fresh_;
   Stepper stepper_;
   history_keeper<Stepper> history_;
+  std::function<Stepper(double)> with_atol_;
+  double atol_ = tolerance::usual;
   double proposed_ = 0;
 };
 

@@ -66,9 +66,10 @@ struct solve_options {
   std::vector<double> noise_by_field{};
   std::uint64_t seed = 0;  ///< Of the noise.
   rhodes::past past{};     ///< For a model with delays.
-  /// Each step's error estimate is held below atol + rtol |x| in the RMS norm.
+  /// Each step's error estimate is held below atol + rtol |x|. The default atol is 1e-9, and less
+  /// in proportion for a field that has stayed small.
   double rtol = 1e-6;
-  double atol = 1e-9;
+  std::optional<double> atol{};
   /// In their place, one for each field or for each value of the state.
   std::vector<double> rtols{};
   std::vector<double> atols{};
@@ -76,7 +77,8 @@ struct solve_options {
   std::vector<std::string> angles{};
   /// Makes an adaptive method take fixed steps of `dt`.
   bool fixed_step = false;
-  /// Bounds on adaptive steps. The last step may be shorter than `min_step`.
+  /// Bounds on adaptive steps. The last step may be shorter than `min_step`. If f reads the time in
+  /// C++, the saves limit the steps unless there is a `max_step`.
   double min_step = 0;
   std::optional<double> max_step{};
   /// The most adaptive steps to attempt.

@@ -2,8 +2,8 @@
 
 #include <rhodes/integrators/stage_sequence.hpp>
 #include <rhodes/integrators/vector_ops.hpp>
+#include <rhodes/methods/stability_rule.hpp>
 
-#include <complex>
 #include <limits>
 #include <numeric>
 #include <utility>
@@ -14,12 +14,6 @@ namespace rhodes::detail {
 template <real T>
 class power_iteration {
  public:
-  struct estimate {
-    double rate;  ///< The magnitude of the eigenvalue, from below.
-    /// The eigenvalue, if one real mode or one pair of modes makes up nearly all of the vector.
-    std::optional<std::complex<double>> value;
-  };
-
   /// It overwrites all of `room`. A model that fuses its stages can do without the last, at two
   /// evaluations a step.
   power_iteration(counted_rhs<T> f, view<const T> x, double t, const std::array<view<T>, 3>& room)
@@ -41,19 +35,20 @@ class power_iteration {
   }
 
   /// Two steps at a time also suit a wave, whose fields trade places in each.
-  estimate advance(bool with_value) {
+  mode_estimate advance(bool with_value) {
     values seen[3];
     double gain = 1;
     for (int k = 0; k < 3; ++k) {
       if (k > 0) gain *= step();
-      if (!(gain > 0) || !is_finite(gain)) return {0, {}};
+      if (!(gain > 0) || !is_finite(gain)) return {};
       if (!with_value) continue;
       seen[k] = vector_ops<T>::sketch(f_.context(), direction_);
       for (double& value : seen[k]) value = value / length_ * gain;
     }
-    if (!with_value) return {std::sqrt(gain), {}};
-    return {std::sqrt(std::sqrt(dot(seen[2], seen[2]) / dot(seen[0], seen[0]))),
-            fit(seen[0], seen[1], seen[2])};
+    if (!with_value) return {std::sqrt(gain)};
+    const auto& [a, b, c] = seen;
+    return mode_estimate::from_products(dot(a, a), dot(a, b), dot(b, b), dot(a, c), dot(b, c),
+                                        dot(c, c));
   }
 
   /// The largest magnitude of any eigenvalue, from below. Where the state is small beside what a
@@ -91,25 +86,6 @@ class power_iteration {
 
   static double dot(const values& x, const values& y) {
     return std::inner_product(x.begin(), x.end(), y.begin(), 0.0);
-  }
-
-  // For c = J b and b = J a, the larger root of the least-squares fit c + p b + q a = 0.
-  static std::optional<std::complex<double>> fit(const values& a, const values& b,
-                                                 const values& c) {
-    constexpr double parallel = 0.96;
-    constexpr double most_residual = 0.1;
-    const double aa = dot(a, a);
-    const double ab = dot(a, b);
-    const double bb = dot(b, b);
-    const double ac = dot(a, c);
-    const double bc = dot(b, c);
-    const double cc = dot(c, c);
-    if (ab * ab > parallel * aa * bb && bc * bc > parallel * bb * cc)
-      return std::copysign(std::sqrt(cc / bb), bc);
-    const double p = (ab * ac - aa * bc) / (aa * bb - ab * ab);
-    const double q = (ab * bc - bb * ac) / (aa * bb - ab * ab);
-    if (!(cc + p * bc + q * ac < most_residual * cc)) return {};
-    return -p / 2 - std::copysign(1.0, p) * std::sqrt(std::complex(p * p / 4 - q));
   }
 
   // Gives the factor by which the vector has grown.

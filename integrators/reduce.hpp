@@ -24,6 +24,14 @@ struct sum_of {
   }
 };
 
+/// By a value's own `+=`.
+struct merged {
+  template <class Value>
+  RHODES_FN Value operator()(Value a, const Value& b) const {
+    return a += b;
+  }
+};
+
 struct largest_of {
   RHODES_FN double operator()(double a, double b) const { return max(a, b); }
 };

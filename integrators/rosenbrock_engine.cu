@@ -1,6 +1,8 @@
 #include <rhodes/integrators/member_engines.hpp>
 
 #include <rhodes/integrators/rosenbrock_stages.hpp>
+#include <rhodes/integrators/scale_probes.hpp>
+#include <rhodes/rhs/time_use.hpp>
 
 namespace rhodes::detail {
 namespace {
@@ -11,16 +13,30 @@ struct member_work {
   member_run<T> run;
   time_grid* steps;  ///< Of no length, for a member that does not step.
 
+  input_query* queries;  ///< Null without inputs.
+  const input_window* windows;
+  index_t lanes;
+
   RHODES_INLINE double mean_square_of(const T* values, const T* before, const T* after,
                                       index_t member) const {
-    double sum = 0;
+    const field_map& fields = run.allowed.fields;
+    const bool is_scaled = run.reviews != nullptr && run.states[member].has_scales != 0;
+    vec<double, 2> sums{};
     for (index_t k = 0, i = member * run.size; k < run.size; ++k, ++i) {
+      const double atol =
+          is_scaled
+              ? run.reviews[member].atol_of(run.scales[member * fields.count + fields.field_of(k)])
+              : run.allowed.absolute_at(k);
       const double ratio = run.leg.fixed != 0
                                ? 0.0 * after[i]
-                               : values[i] * run.allowed.weight(k, before[i], after[i]);
-      sum += ratio * ratio;
+                               : values[i] * run.allowed.weight(k, atol, before[i], after[i]);
+      sums += {ratio * ratio, (ratio * ratio) * (ratio * ratio)};
     }
-    return sum * run.inverse_size;
+    return mean_square(sums[0], sums[1], 0, run.inverse_size);
+  }
+
+  [[nodiscard]] RHODES_INLINE step_limits limits(index_t member, double now) const {
+    return queries != nullptr ? run.input_clocks[member].limit(run.leg, now) : run.leg;
   }
 
   RHODES_INLINE void copy_state(const T* from, T* to) const {
@@ -28,12 +44,67 @@ struct member_work {
   }
 };
 
+// It also crosses a switch, so that f is then evaluated beyond it.
 template <class T>
 struct resuming : member_work<T> {
   RHODES_FN void operator()(index_t member) const {
-    this->run.states[member] = this->run.resume(member);
-    const double t = this->run.states[member].driver.t;
-    this->steps[member] = one_step(t, t);
+    const member_run<T>& run = this->run;
+    member_state mine = run.resume(member);
+    if (this->queries != nullptr) {
+      input_clock clock = run.fresh ? input_clock() : run.input_clocks[member];
+      if (run.restarts) clock.forget();
+      if (mine.driver.goes_on(run.leg) && clock.cross_switch(mine.driver, run.leg, 0))
+        mine.knows_slope = 0;
+      run.input_clocks[member] = clock;
+    }
+    run.states[member] = mine;
+    this->steps[member] = one_step(mine.driver.t, mine.driver.t);
+  }
+};
+
+// `knows_slope` says only whether the last thing that a member did was a step.
+template <class T>
+struct preparing : member_work<T> {
+  const field_sample* samples;
+
+  RHODES_FN void operator()(index_t member) const {
+    const member_run<T>& run = this->run;
+    member_state mine = run.states[member];
+    step_driver& driver = mine.driver;
+    if (this->queries != nullptr) this->queries[member] = {};
+    if (driver.how != ending::reached || run.leg.start == run.leg.end) return;
+    if (driver.size == 0) {
+      driver.size = probe_step(sqrt(this->mean_square_of(run.x, run.x, run.x, member)),
+                               sqrt(this->mean_square_of(run.slopes, run.x, run.x, member)));
+    }
+    if (run.reviews != nullptr) review(member, mine);
+    mine.knows_slope = 1;
+    if (this->queries != nullptr && run.input_clocks[member].is_spent(driver, run.leg))
+      this->queries[member] = run.input_clocks[member].query(driver, run.leg);
+    run.states[member] = mine;
+    if (is_failure(driver.how)) run.leave(member, mine, false);
+  }
+
+  RHODES_INLINE void review(index_t member, member_state& mine) const {
+    const member_run<T>& run = this->run;
+    const int fields = run.allowed.fields.count;
+    const field_sample* now = samples + member * fields;
+    field_scale* scales = run.scales + member * fields;
+    scale_review& own = run.reviews[member];
+    if (mine.has_scales == 0) {
+      field_sample largest;
+      for (int k = 0; k < fields; ++k) largest += now[k];
+      for (int k = 0; k < fields; ++k) scales[k] = field_scale::at_start(now[k].size, largest.size);
+      own = {};
+      mine.has_scales = 1;
+    }
+    if (mine.knows_slope <= 0) own.hasten();
+    if (!own.is_due(mine.driver, run.leg)) return;
+    const bool rounds = own.probes_rounding(mine.driver);
+    own.run(mine.driver, run.leg, mine.knows_slope < 0, [&](const auto& visit) {
+      for (int k = 0; k < fields; ++k)
+        visit(scales[k], {now[k].size, now[k].speed, rounds ? now[k].rounding : 0, now[k].source});
+    });
   }
 };
 
@@ -48,11 +119,15 @@ struct proposing : member_work<T> {
       this->copy_state(run.x + member * run.size, place);
     });
     if (waits || !driver.goes_on(run.leg)) return run.leave(member, mine, waits);
-    if (driver.size == 0) {
-      driver.size = probe_step(sqrt(this->mean_square_of(run.x, run.x, run.x, member)),
-                               sqrt(this->mean_square_of(run.slopes, run.x, run.x, member)));
+    if (this->queries != nullptr && run.input_clocks[member].is_spent(driver, run.leg)) {
+      input_window found;
+      for (index_t lane = 0; lane < this->lanes; ++lane)
+        found += this->windows[member * this->lanes + lane];
+      run.input_clocks[member].open(found, driver, run.leg);
+      if (run.input_clocks[member].is_spent(driver, run.leg)) return run.leave(member, mine, false);
     }
-    this->steps[member] = driver.propose(run.leg);
+    if (run.follows_saves) driver.stay_before(run.horizon(mine));
+    this->steps[member] = driver.propose(this->limits(member, driver.t));
     run.states[member] = mine;
   }
 };
@@ -79,13 +154,18 @@ struct concluding : member_work<T> {
     const bool accepted = step_driver::accepts(square, run.leg);
     if (accepted && !run.save_until(step.end, member, mine, write))
       return run.leave(member, mine, true);
-    mine.driver.conclude(mine.driver.judge(step, square, run.leg), run.leg);
+    const step_limits leg = this->limits(member, mine.driver.t);
+    mine.driver.conclude(mine.driver.judge(step, square, leg), leg);
     if (accepted) this->copy_state(result + first, run.x + first);
     if (accepted && is_steady(first)) mine.driver.how = ending::steady;
     for (index_t i = first; !accepted && mine.driver.is_at_edge() && i < first + run.size; ++i) {
       if (mine.driver.rounds_away(run.x[i], run.slopes[i], run.leg))
         mine.driver.how = ending::not_finite;
     }
+    // One more launch reviews a lost field at the end.
+    const bool is_unreviewed = run.reviews != nullptr && run.reviews[member].has_lost != 0 &&
+                               mine.driver.t == run.leg.last;
+    if (is_unreviewed) fetch_add(&run.counts->busy, 1);
     run.leave(member, mine, false);
   }
 
@@ -112,7 +192,9 @@ template <real T>
 class batched_rosenbrock final : public steps_members<T> {
  public:
   explicit batched_rosenbrock(rhs<T>& model)
-      : model_(model), functions_(dynamic_cast<evaluates_members<T>&>(model)) {}
+      : model_(model),
+        functions_(dynamic_cast<evaluates_members<T>&>(model)),
+        lanes_(min<index_t>(time_use_of(model).input_sites, warp_lanes)) {}
 
   [[nodiscard]] member_plan plan_members(const recipe& /*method*/) const override {
     const index_t size = model_.size();
@@ -120,8 +202,10 @@ class batched_rosenbrock final : public steps_members<T> {
     return {.possible = true,
             .reason = "the members' Jacobians are factored as one batch",
             .most_members = max(most_entries / max(size * size, 64), 1),
-            .workspace = rosenbrock_stages<T>::bytes_per_member(size) + size * index_t{sizeof(T)} +
-                         index_t{sizeof(time_grid) + sizeof(double)}};
+            .workspace = rosenbrock_stages<T>::bytes_per_member(size) +
+                         size * index_t{3 * sizeof(T) + sizeof(field_sample)} +
+                         index_t{sizeof(time_grid) + sizeof(double) + sizeof(input_query)} +
+                         lanes_ * index_t{sizeof(input_window)}};
   }
 
   // One attempt.
@@ -132,6 +216,10 @@ class batched_rosenbrock final : public steps_members<T> {
       steps_ = {ctx, run.count};
       times_ = {ctx, run.count};
       result_ = {ctx, run.count * run.size};
+      queries_ = {ctx, lanes_ > 0 ? run.count : 0};
+      windows_ = {ctx, run.count * lanes_};
+      probes_ = {ctx, run.reviews != nullptr ? 2 * result_.size() : 0};
+      samples_ = {ctx, run.reviews != nullptr ? run.count * run.allowed.fields.count : 0};
     }
     const auto points = [&](const T* x, double fraction, T* out) {
       ctx.for_each(run.count, timing<T>{steps_.data(), fraction, times_.data()});
@@ -142,9 +230,21 @@ class batched_rosenbrock final : public steps_members<T> {
           functions_.evaluate_members(points(x, fraction, out));
         },
         [&](const T* x, T* out) { return functions_.differentiate_members(points(x, 0, out)); }};
-    const member_work<T> work{run, steps_.data()};
+    const member_work<T> work{run, steps_.data(), queries_.data(), windows_.data(), lanes_};
     ctx.for_each(run.count, resuming<T>{work});
     f.evaluate(run.x, 0, run.slopes);
+    if (run.reviews != nullptr) sample_fields(f, run);
+    ctx.for_each(run.count, preparing<T>{work, samples_.data()});
+    if (lanes_ > 0) {
+      dynamic_cast<bounds_inputs<T>&>(model_).look_ahead({run.count,
+                                                          run.equations,
+                                                          run.x,
+                                                          run.size,
+                                                          {},
+                                                          queries_.data(),
+                                                          lanes_,
+                                                          windows_.data()});
+    }
     ctx.for_each(run.count, proposing<T>{work});
     if (run.leg.start == run.leg.end) return;
     stages_->attempt(f, run.count, steps_.data(), run.x, run.slopes, result_.data());
@@ -152,8 +252,27 @@ class batched_rosenbrock final : public steps_members<T> {
   }
 
  private:
+  void sample_fields(const batch_functions<T>& f, const member_run<T>& run) {
+    const context& ctx = model_.context();
+    const segments all{run.count, run.allowed.fields};
+    T* const found[] = {probes_.data(), probes_.data() + all.values()};
+    for (int kind = 0; kind < 2; ++kind) {
+      ctx.for_each(all.values(),
+                   moving_for_probe<T>{all, kind == 0, run.reviews, run.scales, run.leg.direction,
+                                       run.x, run.slopes, result_.data()});
+      f.evaluate(result_.data(), 0, found[kind]);
+    }
+    sum_segments(ctx, all, sampling_fields<T>{run.x, run.slopes, found[0], found[1]},
+                 samples_.data());
+  }
+
   rhs<T>& model_;
   evaluates_members<T>& functions_;
+  index_t lanes_;  ///< Of each member's look ahead; 0 without inputs.
+  buffer<input_query> queries_;
+  buffer<input_window> windows_;
+  buffer<T> probes_;
+  buffer<field_sample> samples_;
   std::unique_ptr<rosenbrock_stages<T>> stages_;
   buffer<time_grid> steps_;
   buffer<double> times_;

@@ -98,7 +98,8 @@ stepping<T> staged_stepping(const rhs<T>& model, const recipe& used, const solve
 template <real T>
 stepping<T> through_odeint(const recipe& used, const solve_options& options) {
   stepping<T> way;
-  if (used.which) way = odeint_stepping<T>(*used.which, {options.rtol, options.atol});
+  if (used.which)
+    way = odeint_stepping<T>(*used.which, {options.rtol, options.atol.value_or(tolerance::usual)});
   require(way.fixed || way.adaptive, "the odeint path cannot be taken: Odeint lacks ", used.name);
   way.reason =
       options.path == path::odeint ? "it was asked for" : "only Runge-Kutta methods are fused";

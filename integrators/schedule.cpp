@@ -84,6 +84,7 @@ std::vector<step_limits> legs_of(time_span span, const solve_options& options, b
   constexpr index_t endless = std::numeric_limits<index_t>::max();
   const double direction = direction_of(span);
   step_limits leg{.start = span.start,
+                  .last = span.end,
                   .direction = direction,
                   .fixed = fixed ? abs(options.dt.value_or(0)) : 0,
                   .min_step = options.min_step,
@@ -113,11 +114,11 @@ void skip_to_leg(std::vector<step_limits>& legs, double start) {
   legs.erase(legs.begin(), found);
 }
 
-void fit_to_leg(step_driver& driver, const step_limits& leg) {
+void fit_to_leg(step_driver& driver, const step_limits& leg, bool had_ended) {
   if (driver.how != ending::reached) return;
   if (leg.reaches(driver.t, leg.end))
     driver.t = leg.end;
-  else if (leg.fixed != 0 && !locate(grid_of(driver, leg), driver.t).on_grid)
+  else if (leg.fixed != 0 && had_ended && !locate(grid_of(driver, leg), driver.t).on_grid)
     driver.restart(driver.t);
 }
 
@@ -127,6 +128,27 @@ grid_place locate(const time_grid& grid, double t) {
   const double miss = std::fma(nearest, grid.dt, grid.origin) - t;
   const bool on_grid = abs(miss) <= time_slack(grid.origin, t);
   return {static_cast<index_t>(on_grid ? nearest : std::floor(steps)), on_grid};
+}
+
+std::optional<step_run> next_fixed_steps(step_driver driver, const step_limits& leg, double target,
+                                         bool is_exact) {
+  if (leg.reaches(driver.t, target) || driver.t == leg.end) return {};
+  const time_grid grid = grid_of(driver, leg);
+  const index_t taken = driver.steps - driver.origin_step;
+  if (is_exact ? driver.t == grid.at(taken) : locate(grid, driver.t).on_grid) {
+    const index_t whole = locate(grid, leg.reaches(target, leg.end) ? leg.end : target).whole_steps;
+    if (whole > taken) return step_run{grid, taken, whole - taken};
+  }
+  const time_grid part = driver.propose(leg);
+  return leg.reaches(target, part.end) ? std::optional(step_run{part}) : std::nullopt;
+}
+
+void pass_fixed_steps(step_driver& driver, const step_limits& leg, const step_run& steps) {
+  const grid_place end = locate(steps.grid, steps.grid.end);
+  const index_t reached = steps.first + steps.count;
+  driver.t = end.on_grid && end.whole_steps == reached ? steps.grid.end : steps.grid.at(reached);
+  driver.steps += steps.count;
+  if (!is_whole(steps, leg)) driver.rejoin_grid(leg);
 }
 
 }  // namespace rhodes::detail

@@ -27,6 +27,15 @@ class save_schedule {
   [[nodiscard]] index_t made() const { return made_; }
   [[nodiscard]] index_t count() const { return count_; }
   [[nodiscard]] double time_of(index_t save) const;
+  /// `horizon_of_saves`, for those still to be made.
+  [[nodiscard]] double horizon() const {
+    return made_ + 1 < count_ ? horizon_of_saves(time_of(made_), time_of(made_ + 1)) : infinity;
+  }
+  /// The stride of `first_unrest`, which is no longer than the saves' mean spacing.
+  [[nodiscard]] double rest_stride() const {
+    return abs(span_.end - span_.start) /
+           static_cast<double>(min<index_t>(max<index_t>(count_, 256), 65536));
+  }
   /// Whether the end is saved as such, wherever it comes.
   [[nodiscard]] bool saves_end() const { return grid_.dt != 0; }
 
@@ -51,8 +60,9 @@ std::vector<step_limits> legs_of(time_span span, const solve_options& options, b
 
 /// Drops the legs before the one that starts at `start`, where a checkpoint was made.
 void skip_to_leg(std::vector<step_limits>& legs, double start);
-/// Readies a driver from a checkpoint for its leg, whose end may have moved.
-void fit_to_leg(step_driver& driver, const step_limits& leg);
+/// Readies a driver from a checkpoint for its leg, whose end may have moved. Fixed steps count from
+/// where it `had_ended`, if that was between two.
+void fit_to_leg(step_driver& driver, const step_limits& leg, bool had_ended);
 
 /// Where a time lies among fixed steps.
 struct grid_place {
@@ -63,6 +73,22 @@ struct grid_place {
 grid_place locate(const time_grid& grid, double t);
 inline time_grid grid_of(const step_driver& driver, const step_limits& leg) {
   return {driver.origin, leg.direction * leg.fixed, leg.end};
+}
+
+/// The next fixed steps from the driver's time that do not pass `target` or the end of `leg`: whole
+/// ones, or else one part of a step. There are none if `target` lies within that. With `is_exact`,
+/// a time that is off the grid by rounding alone is after a switch, and so off it.
+std::optional<step_run> next_fixed_steps(step_driver driver, const step_limits& leg, double target,
+                                         bool is_exact);
+inline bool is_whole(const step_run& steps, const step_limits& leg) {
+  return abs(steps.grid.dt) == leg.fixed;
+}
+/// Counts them as taken.
+void pass_fixed_steps(step_driver& driver, const step_limits& leg, const step_run& steps);
+/// Whether such steps have come to `target`, but for rounding.
+inline bool has_come_to(const step_driver& driver, const step_limits& leg, double target) {
+  return leg.reaches(driver.t, target) ||
+         abs(target - driver.t) <= time_slack(driver.origin, target);
 }
 
 }  // namespace rhodes::detail

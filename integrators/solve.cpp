@@ -15,9 +15,9 @@ std::string_view name_of(path which) {
 }
 
 std::string_view name_of(ending how) {
-  constexpr std::array names{"reached",        "event",      "steady",
-                             "cancelled",      "not finite", "step too small",
-                             "too many steps", "unstable",   "events accumulate"};
+  constexpr std::array names{"reached",           "event",          "steady",         "cancelled",
+                             "not finite",        "step too small", "too many steps", "unstable",
+                             "events accumulate", "unresolved",     "below atol",     "overdue"};
   return names.at(static_cast<std::size_t>(how));
 }
 
@@ -29,7 +29,8 @@ renumbering<T> find_renumbering(rhs<T>& model, time_span span, const solve_optio
                                 const route<T>& chosen) {
   auto* renumbers = dynamic_cast<renumbers_sites<T>*>(&model);
   const bool order_shows = listener_of(&model) != nullptr || !options.events.empty() ||
-                           chosen.acting.any() || has_tolerance_per_value(model.layout(), options);
+                           chosen.acting.any() || time_use_of(model).inputs_read_state ||
+                           has_tolerance_per_value(model.layout(), options);
   if (renumbers == nullptr || chosen.way.path != path::fused || order_shows || !chosen.method ||
       chosen.method->which == method::low_storage || chosen.method->symplectic != nullptr) {
     return {};

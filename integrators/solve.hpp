@@ -32,8 +32,7 @@ solve_result<T> solve_container(rhs<T>& model, State& x, time_span span,
 }  // namespace detail
 
 /// Integrates `x` in place over `span`, and waits for the result. `x` is a `state`, a `view` or a
-/// `thrust::device_vector` in the model's context. The model is never evaluated outside `span`, and
-/// saves never change the steps taken.
+/// `thrust::device_vector` in the model's context. The model is never evaluated outside `span`.
 ///
 /// Throws `input_error` or `memory_error` for a solve that cannot start, and `solve_error` for one
 /// that cannot go on; `x` then holds the last good state.

@@ -6,6 +6,7 @@
 #include <rhodes/integrators/vector_ops.hpp>
 #include <rhodes/methods/coefficients.hpp>
 #include <rhodes/methods/rosenbrock.hpp>
+#include <rhodes/methods/stability_region.hpp>
 #include <rhodes/rhs/forced.hpp>
 
 namespace rhodes::detail {
@@ -28,7 +29,7 @@ solver<T>::solver(rhs<T>& model, view<T> x, const solve_options& options, const 
   const stepping<T>& way = chosen.way;
   statistics.path = way.path;
   statistics.reason = way.reason;
-  if (!chosen.fixed) tolerances_ = {model.context(), model.layout(), options};
+  if (!chosen.fixed) tolerances_ = {model.context(), model.layout(), options, has_sites(model)};
   const tolerance& allowed = tolerances_.allowed();
   if (chosen.acting.any()) {
     run_.f.forced = &forced_.emplace(model, *run_.method->runge_kutta, options, chosen.acting,
@@ -94,10 +95,15 @@ template <real T>
 void solver<T>::keep_member(const ledger& book, member_state& member) {
   bool knows_slope = in_kernel_->holds_slope(member);
   keep_slope(book, knows_slope, in_kernel_->slopes());
-  in_kernel_->keep_events(book, 1);
+  bool was_changed = member.knows_slope < 0;
+  book("was_changed", was_changed);
+  in_kernel_->keep_memory(book, 1);
+  if (!book.reads()) book("has_scales", member.has_scales);
   if (equations_) equations_->keep(book);
   if (!book.reads()) return;
-  member.knows_slope = knows_slope ? 1 : 0;
+  member.knows_slope = knows_slope ? 1 : was_changed ? -1 : 0;
+  member.has_scales = 1;
+  book("has_scales", member.has_scales);
   member.saves = run_.saves.made();
   parameter_store<T>& store = *store_of(*run_.f.model);
   if (equations_) store.overwrite(store.equations());
@@ -119,13 +125,22 @@ template <real T>
 void solver<T>::run_on(time_span span, bool resumes) {
   const double largest = vector_norms<T>::max_norm(run_.f.context(), run_.current());
   require(is_finite(largest), "the starting state has a value that is not finite");
-  if (run_.method != nullptr && run_.method->symplectic != nullptr)
+  const bool is_symplectic = run_.method != nullptr && run_.method->symplectic != nullptr;
+  if (is_symplectic)
     require_separable<T>(*run_.f.model, run_.current(), span.start, run_.method->name);
   if (in_kernel_)
     run_kernel(span, resumes);
   else
     take_legs(span, largest, resumes);
+  if (is_symplectic)
+    require_separable<T>(*run_.f.model, run_.current(), run_.time(), run_.method->name);
   if (run_.is_paused()) return run_.make_checkpoint(false);
+  // An integrator's short calls are checked together.
+  if (const index_t steps = run_.statistics.steps;
+      route_.fixed && 2 * steps >= 3 * resolved_steps_) {
+    run_.check_resolution(direction_of(span) * abs(run_.options.dt.value_or(0)), steps, true);
+    resolved_steps_ = steps;
+  }
   if (run_.goes_on()) {
     run_.statistics.time = span.end;
     run_.save_current();
@@ -139,13 +154,13 @@ template <real T>
 void solver<T>::take_legs(time_span span, double largest, bool resumes) {
   solve_statistics& counts = run_.statistics;
   const bool is_checked =
-      route_.fixed && run_.method != nullptr && route_.way.fixed && obeys_guard(run_.f.model);
+      route_.fixed && run_.method != nullptr && has_stability_limit(*run_.method);
   const index_t attempts = counts.steps + counts.rejections;
   std::vector<step_limits> legs =
       legs_of(span, run_.options, route_.fixed, route_.way.error_order, resumes ? 0 : attempts);
   if (resumes) {
     skip_to_leg(legs, leg_start_);
-    fit_to_leg(driver(), legs.front());
+    fit_to_leg(driver(), legs.front(), run_.keeper->had_ended_at(driver().t));
   }
   for (const step_limits& leg : legs) {
     if (!run_.goes_on()) break;
@@ -157,20 +172,29 @@ void solver<T>::take_legs(time_span span, double largest, bool resumes) {
       run_.save_current();
     }
     if (in_runs_) {
-      if (!is_begun)
-        so_far_ = {{.size = leg.fixed, .origin = leg.start, .origin_step = counts.steps}};
+      if (!is_begun) {
+        so_far_ = {.driver = {.size = leg.fixed, .origin = leg.start, .origin_step = counts.steps},
+                   .checked_at = so_far_.checked_at};
+        run_.inputs.forget();
+      }
+      if (forced_) forced_->count_from(so_far_.driver.origin);
       // A history is of no use after a step of another size.
       if (so_far_.driver.origin == counts.time) in_runs_->forget_slope();
       run_fixed(run_, *in_runs_, leg, {is_checked, largest}, so_far_);
       continue;
     }
     one_by_one_->finish(leg, is_begun);
-    if (is_checked && leg.start != leg.end && !run_.is_paused())
-      check_stability(run_, leg.direction * min(leg.fixed, abs(leg.end - leg.start)),
-                      scrutiny::glance, {});
+    if (leg.start != leg.end && !leg.has_more() && !run_.is_paused()) check_stability_at(leg);
   }
   if (one_by_one_ && one_by_one_->loops_on_card())
     counts.reason = route_.way.reason + ", and the steps loop in a graph";
+}
+
+template <real T>
+void solver<T>::check_stability_at(const step_limits& leg) {
+  if (!route_.fixed || run_.method == nullptr || !has_stability_limit(*run_.method)) return;
+  check_stability(run_, leg.direction * min(leg.fixed, abs(leg.last - leg.start)), scrutiny::glance,
+                  {});
 }
 
 template <real T>
@@ -230,6 +254,7 @@ void solver<T>::run_kernel(time_span span, bool resumes) {
     if (is_failure(driver.how)) return false;
     if (run_.goes_on()) run_.statistics.ending = driver.how;
     review.look(run_, driver);
+    if (in_kernel_->is_in_doubt()) check_stability_at(limits);
     run_.report();
     return run_.goes_on();
   };
@@ -240,6 +265,7 @@ void solver<T>::run_kernel(time_span span, bool resumes) {
       run_.make_checkpoint(false);
     };
   }
+  if (resumes) task.earlier_end = run_.options.resume->number("end");
   task.wants_small_window = run_.keeper != nullptr;
   if (span.start != span.end && !resumes) ++run_.statistics.evaluations;
   in_kernel_->run(task);

@@ -41,6 +41,7 @@ class solver {
   void run_on(time_span span, bool resumes);
   void take_legs(time_span span, double largest, bool resumes);
   void run_kernel(time_span span, bool resumes);
+  void check_stability_at(const step_limits& leg);
   member_state look_at_member();
   void hand_over(const saved_window<T>& window, std::span<const double> times);
 
@@ -57,6 +58,7 @@ class solver {
   std::optional<changed_equations> equations_;
   view<const int> order_;
   double leg_start_ = 0;
+  index_t resolved_steps_ = 0;
 };
 
 /// `solve`, with statistics that outlast an error. `keeper` may be null.

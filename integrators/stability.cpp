@@ -1,6 +1,8 @@
 #include <rhodes/integrators/stability.hpp>
 
+#include <rhodes/integrators/forcing_source.hpp>
 #include <rhodes/integrators/power_iteration.hpp>
+#include <rhodes/integrators/tolerances.hpp>
 #include <rhodes/methods/stability_region.hpp>
 
 #include <algorithm>
@@ -14,65 +16,113 @@ double two_digits_down(double value) {
   return std::floor(value * scale) / scale;
 }
 
+struct excess_on_host {
+  const recipe* used;
+
+  double operator()(double real, double imaginary) const {
+    return excess_growth(*used, {real, imaginary});
+  }
+};
+
 template <real T>
 class stability_check {
  public:
   stability_check(trajectory<T>& run, double dt, const std::array<view<T>, 2>& room)
       : run_(run),
+        f_(run.frozen_f()),
         used_(*run.method),
-        dt_(dt),
-        real_limit_(stable_reach(used_, -1)),
-        iteration_(run.f, run.current(), run.time(), {run.next(), room[0], room[1]}) {}
+        rule_{{&used_}, dt, stable_reach(used_, -1), stable_reach(used_, {0, 1})},
+        room_{run.next(), room[0], room[1]},
+        is_grid_(obeys_guard(run.f.model)) {}
 
   void judge(scrutiny depth) {
-    const estimate shown = iteration_.advance(true);
-    const bool has_grown = iteration_.relative_size(shown.rate) > least_size && has_doubled(shown);
-    if (!has_grown && depth == scrutiny::glance && shown.rate * abs(dt_) < real_limit_ / 2) return;
-    for (int turn = 0; turn < turns_to_settle; ++turn) iteration_.advance(false);
-    const estimate fastest = iteration_.advance(true);
-    // A jump in f looks like a fast mode, but its rate depends on the nudge.
-    iteration_.nudge_further(4);
-    if (!(abs(iteration_.advance(true).rate - fastest.rate) < 0.2 * fastest.rate)) return;
-    if (has_grown || is_past_limit(fastest)) fail(has_grown ? shown : fastest, fastest.rate);
-    // A mode at the limit, which a nonlinear term can hold there, neither grows nor decays.
-    if (depth == scrutiny::glance && shown.rate * abs(dt_) > 0.8 * real_limit_ &&
-        iteration_.relative_size(shown.rate) > visible_size) {
-      warn(run_.options, text("the step dt = ", abs(dt_),
-                              " is close to the stability limit, and the result holds a fast "
-                              "mode that it does not resolve. Try a smaller dt, such as ",
-                              two_digits_down(0.6 * real_limit_ / fastest.rate)));
+    if (!is_grid_ && run_.f.context().ranks().any(room_[2].size() > 0) && !is_doubtful()) return;
+    power_iteration<T> iteration(f_, run_.current(), run_.time(), room_);
+    const mode_estimate shown = iteration.advance(true);
+    const double size = iteration.relative_size(shown.rate);
+    const double z = shown.rate * abs(rule_.dt);
+    bool has_grown = size > least_size && rule_.has_doubled(shown, run_.statistics.steps);
+    if (!has_grown && depth == scrutiny::glance && z < rule_.real_limit / 2) return;
+    const mode_estimate fastest = settle(iteration);
+    if (has_grown && !is_grid_) {
+      // Elsewhere a mode's growth says little of the whole run, unless f is linear.
+      iteration.nudge_further(0.25 / std::sqrt(epsilon<T>));
+      has_grown =
+          rule::agree(fastest, shown, 0.2) && rule::agree(fastest, iteration.advance(true), 0.02);
     }
+    if (fastest.rate == 0) return;
+    if (has_grown || rule_.is_past_limit(fastest)) fail(has_grown ? shown : fastest, fastest.rate);
+    if (depth == scrutiny::glance && z > 0.8 * rule_.real_limit && size > visible_size)
+      judge_fast_mode(shown, size);
   }
 
  private:
-  using estimate = typename power_iteration<T>::estimate;
-  static constexpr int turns_to_settle = 10;
-  // How far an estimate may be too large.
-  static constexpr double margin = std::is_same_v<T, float> ? 1.01 : 1.003;
+  using rule = stability_rule<T, excess_on_host>;
   static constexpr double least_size = 1e-4;
   static constexpr double visible_size = 1e-3;
 
-  [[nodiscard]] double excess(const estimate& mode) const {
-    return mode.value ? excess_growth(used_, *mode.value * dt_ / margin) : 0;
+  // From how fast f changes along itself. A lone wave's fields trade places, so it takes two turns.
+  bool is_doubtful() {
+    const context& ctx = f_.context();
+    const auto [slope, nudged, change] = room_;
+    f_.evaluate(run_.current(), slope, run_.time());
+    const auto [size, speed] =
+        vector_norms<T>::max_norms(ctx, run_.current(), slope.data(), nullptr).items;
+    const double nudge = std::sqrt(epsilon<T>) * (size > 0 ? size : 1);
+    const int turns = has_sites(*run_.f.model) ? 1 : 2;
+    double length = speed;
+    double gain = 1;
+    for (int turn = 0; turn < turns; ++turn) {
+      if (!(length > 0) || !is_finite(static_cast<T>(nudge / length))) return false;
+      if (turn > 0) vector_ops<T>::add_scaled(ctx, change, change.data(), -1, slope.data());
+      vector_ops<T>::add_scaled(ctx, nudged, run_.current().data(), nudge / length,
+                                turn == 0 ? slope.data() : change.data());
+      f_.evaluate(nudged, change, run_.time());
+      length = vector_norms<T>::max_norms(ctx, change, change.data(), slope.data())[1];
+      gain *= length / nudge;
+    }
+    return rule_.is_doubtful(std::pow(gain, 1.0 / turns), run_.statistics.steps);
   }
 
-  [[nodiscard]] bool has_doubled(const estimate& mode) const {
-    return std::pow(excess(mode), static_cast<double>(run_.statistics.steps)) > 2;
+  // The fastest mode. A jump in f looks like one too, but its rate depends on the nudge: that is 0.
+  static mode_estimate settle(power_iteration<T>& iteration) {
+    constexpr int turns_to_settle = 10;
+    for (int turn = 0; turn < turns_to_settle; ++turn) iteration.advance(false);
+    const mode_estimate fastest = iteration.advance(true);
+    iteration.nudge_further(4);
+    return rule::agree(fastest, iteration.advance(true), 0.2) ? fastest : mode_estimate();
   }
 
-  // Some methods let every wave grow a little. That counts only once it shows.
-  [[nodiscard]] bool is_past_limit(const estimate& mode) const {
-    const double z = mode.rate * abs(dt_);
-    if (mode.value) return z > 0.9 && excess(mode) > 1.001;
-    return z > margin * std::max(real_limit_, stable_reach(used_, {0, 1}));
-  }
-
-  [[noreturn]] void fail(const estimate& mode, double fastest_rate) const {
-    const double reach = mode.value ? stable_reach(used_, *mode.value * dt_) : real_limit_;
-    const double safe = 0.85 * std::min(reach / mode.rate, real_limit_ / fastest_rate);
+  // The result holds a mode near the limit, which the equations would long have damped. A nonlinear
+  // term may hold an unstable mode there, so the state without it is judged too.
+  void judge_fast_mode(const mode_estimate& shown, double size) {
+    constexpr double plain_size = 0.02;
+    constexpr index_t steps_to_fade = 20;
+    if (!shown.has_value() || shown.imaginary != 0 || shown.real * rule_.dt > 0) return;
+    const buffer<T> smoothed(f_.context(), f_.size());
+    f_.evaluate(run_.current(), smoothed.values(), run_.time());
+    vector_ops<T>::add_scaled(f_.context(), smoothed.values(), run_.current().data(),
+                              -1 / shown.real, smoothed.data());
+    power_iteration<T> iteration(f_, smoothed.values(), run_.time(), room_);
+    const mode_estimate fastest = settle(iteration);
+    const bool is_noisy = run_.f.forced != nullptr && run_.f.forced->is_noisy();
+    if (rule_.is_past_limit(fastest)) fail(fastest, fastest.rate);
+    if (size < plain_size || run_.statistics.steps < steps_to_fade || is_noisy) return;
     throw solve_error(
         ending::unstable, run_.time(),
-        text("the step dt = ", abs(dt_), " is past the stability limit at t = ", run_.time(),
+        text("the step dt = ", abs(rule_.dt), " is at the stability limit at t = ", run_.time(),
+             ", and leaves a fast mode that the equations would damp. ",
+             "Try a smaller dt, such as ", two_digits_down(0.6 * rule_.real_limit / shown.rate)));
+  }
+
+  [[noreturn]] void fail(const mode_estimate& mode, double fastest_rate) const {
+    const double reach =
+        mode.has_value() ? stable_reach(used_, std::complex(mode.real, mode.imaginary) * rule_.dt)
+                         : rule_.real_limit;
+    const double safe = 0.85 * std::min(reach / mode.rate, rule_.real_limit / fastest_rate);
+    throw solve_error(
+        ending::unstable, run_.time(),
+        text("the step dt = ", abs(rule_.dt), " is past the stability limit at t = ", run_.time(),
              ", where the solve stopped; its error grows in every step. ",
              reach < 0.1 ? text("With ", used_.name,
                                 ", these waves grow even at a much smaller dt: try rk4")
@@ -81,10 +131,11 @@ class stability_check {
   }
 
   trajectory<T>& run_;
+  counted_rhs<T> f_;
   const recipe& used_;
-  double dt_;
-  double real_limit_;
-  power_iteration<T> iteration_;
+  rule rule_;
+  std::array<view<T>, 3> room_;
+  bool is_grid_;
 };
 
 }  // namespace
@@ -92,24 +143,36 @@ class stability_check {
 template <real T>
 void check_stability(trajectory<T>& run, double dt, scrutiny depth, std::array<view<T>, 2> room) {
   const context& ctx = run.f.context();
-  // A stepper that is sparing with memory has one buffer to lend, and that will do.
-  const bool is_lent = ctx.ranks().any(room[0].size() > 0);
-  try {
-    ctx.ranks().together([&] {
-      std::array<buffer<T>, 2> more;
-      for (int i = 0; i < 2 && !is_lent; ++i) {
-        more[i] = buffer<T>(ctx, run.f.size());
-        room[i] = more[i].values();
-      }
-      stability_check<T>(run, dt, room).judge(depth);
-    });
-  } catch (const memory_error&) {
-    warn(run.options,
-         text("there is no memory left to check that the steps are stable at t = ", run.time()));
-  }
+  // A stepper that is sparing with memory has one buffer to lend, and fused stages need no more.
+  const bool is_enough = ctx.ranks().any(room[0].size() > 0) && has_sites(*run.f.model) &&
+                         (run.f.forced == nullptr || !run.f.forced->has_past());
+  ctx.ranks().together([&] {
+    std::array<buffer<T>, 2> more;
+    for (int i = 0; i < 2 && !is_enough; ++i) {
+      if (room[i].size() > 0) continue;
+      more[i] = buffer<T>(ctx, run.f.size());
+      room[i] = more[i].values();
+    }
+    stability_check<T>(run, dt, room).judge(depth);
+  });
+}
+
+template <real T>
+bool is_getting_smoother(trajectory<T>& run, view<const T> earlier) {
+  const layout& shape = run.f.model->layout();
+  return std::ranges::all_of(shape.fields, [&](const std::string& name) {
+    const field_range field = shape.find(name);
+    const auto [now, before] =
+        vector_norms<T>::roughness(run.f.context(), run.current().part(field.first, field.count),
+                                   earlier.data() + field.first)
+            .items;
+    return now < 0.99 * before;
+  });
 }
 
 template void check_stability(trajectory<float>&, double, scrutiny, std::array<view<float>, 2>);
 template void check_stability(trajectory<double>&, double, scrutiny, std::array<view<double>, 2>);
+template bool is_getting_smoother(trajectory<float>&, view<const float>);
+template bool is_getting_smoother(trajectory<double>&, view<const double>);
 
 }  // namespace rhodes::detail

@@ -12,8 +12,13 @@ enum class scrutiny {
 };
 
 /// Fails the run if its steps of `dt`, which has their sign, are unstable at the current state. It
-/// overwrites `next()` and `room`, and takes memory if `room` is empty.
+/// overwrites `next()` and `room`, and takes memory for as much of `room` as it needs and lacks.
 template <real T>
 void check_stability(trajectory<T>& run, double dt, scrutiny depth, std::array<view<T>, 2> room);
+
+/// Whether the finest scale of each field of a grid has faded since `earlier`. An unstable mode
+/// would show there first, and a sample tells at a small part of a check's cost.
+template <real T>
+bool is_getting_smoother(trajectory<T>& run, view<const T> earlier);
 
 }  // namespace rhodes::detail

@@ -61,8 +61,6 @@ class guarded_stepper {
   /// waits for them.
   virtual guarded_progress advance_within(view<T> current, view<T> next, const step_run& steps,
                                           double bound) = 0;
-  /// Up to two states' worth of memory that is free between steps.
-  [[nodiscard]] virtual std::array<view<T>, 2> idle_buffers() const { return {}; }
 };
 
 template <real T>
@@ -79,6 +77,8 @@ class fixed_stepper : public stepper<T> {
   [[nodiscard]] virtual guarded_stepper<T>* guarded() { return nullptr; }
   /// If it has one, `advance` overwrites `from`. It is free between steps.
   [[nodiscard]] virtual view<T> only_register() const { return {}; }
+  /// Up to two states' worth of memory that is free between steps.
+  [[nodiscard]] virtual std::array<view<T>, 2> idle_buffers() const { return {only_register()}; }
 };
 
 /// In the context's memory. Both are null for a step that has none.
@@ -122,6 +122,8 @@ class adaptive_stepper : public stepwise<T> {
   /// Attempts the step that the driver proposes.
   virtual verdict attempt(view<const T> from, view<T> to, step_driver& driver,
                           const step_limits& leg) = 0;
+  /// For one that controls its own error: the default absolute tolerance is now this.
+  virtual void follow_atol(double /*atol*/) {}
   /// Writes the state at `t` within the accepted attempt. Later steps are not affected.
   virtual void state_at(view<const T> from, view<const T> to, const time_grid& step, double t,
                         view<T> out) = 0;
@@ -151,9 +153,9 @@ struct stepping {
   bool hides_history = false;
 };
 
-/// Puts a pair under the RMS norm and the driver's controller. `plain` makes the same method with
-/// fixed steps, for saves where the pair has no interpolant. An estimate that is `blind_to_time` is
-/// zero where f does not depend on x, however wrong the step is.
+/// Puts a pair under the error's norm and the driver's controller. `plain` makes the same method
+/// with fixed steps, for saves where the pair has no interpolant. An estimate that is
+/// `blind_to_time` is zero where f does not depend on x, however wrong the step is.
 template <real T>
 std::unique_ptr<adaptive_stepper<T>> control_pair(counted_rhs<T> f, const tolerance& allowed,
                                                   std::unique_ptr<embedded_stepper<T>> pair,

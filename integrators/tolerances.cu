@@ -51,6 +51,15 @@ void check_pair(double rtol, double atol, double epsilon) {
 
 }  // namespace
 
+field_map fields_of(const layout& shape, bool has_sites) {
+  constexpr index_t most_unlike_values = 256;
+  if (!has_sites && shape.size() <= most_unlike_values)
+    return {.site_fields = static_cast<int>(shape.size()), .count = static_cast<int>(shape.size())};
+  const auto site_fields = static_cast<int>(shape.fields.size());
+  return {shape.sites, site_fields, shape.links,
+          site_fields + static_cast<int>(shape.link_fields.size())};
+}
+
 bool has_tolerance_per_value(const layout& shape, const solve_options& options) {
   return is_per_value(shape, options.rtols) || is_per_value(shape, options.atols);
 }
@@ -68,13 +77,15 @@ void check_tolerances(const layout& shape, const solve_options& options, double 
     const field_range range = shape.find(fields[k]);
     for (index_t i = range.first; i < range.first + (each ? range.count : 1); ++i) {
       check_pair(pick(shape, options.rtols, options.rtol, k, i),
-                 pick(shape, options.atols, options.atol, k, i), epsilon);
+                 pick(shape, options.atols, options.atol.value_or(tolerance::usual), k, i),
+                 epsilon);
     }
   }
   for (const std::string& name : options.angles) std::ignore = shape.find(name);
 }
 
-tolerances::tolerances(const context& ctx, const layout& shape, const solve_options& options)
+tolerances::tolerances(const context& ctx, const layout& shape, const solve_options& options,
+                       bool has_sites)
     : relatives_(spread(ctx, shape, options.rtols, 0)),
       absolutes_(spread(ctx, shape, options.atols, tolerance::least)) {
   if (!shape.angles.empty() || !options.angles.empty()) {
@@ -89,8 +100,13 @@ tolerances::tolerances(const context& ctx, const layout& shape, const solve_opti
   }
   // Where there is an array, `relative` is its smallest value.
   allowed_ = {options.rtols.empty() ? options.rtol : std::ranges::min(options.rtols),
-              max(options.atol, tolerance::least), relatives_.data(), absolutes_.data(),
-              angles_.data()};
+              max(options.atol.value_or(tolerance::usual), tolerance::least), relatives_.data(),
+              absolutes_.data(), angles_.data()};
+  allowed_.fields = fields_of(shape, has_sites);
+  allowed_.follows_fields = !options.atol && options.atols.empty() && shape.whole().size() > 0;
+  if (!allowed_.follows_fields) return;
+  of_fields_ = {ctx, std::vector(allowed_.fields.count, tolerance::usual)};
+  allowed_.of_fields = of_fields_.data();
 }
 
 }  // namespace rhodes::detail

@@ -3,9 +3,20 @@
 #include <rhodes/core/buffer.hpp>
 #include <rhodes/integrators/options.hpp>
 #include <rhodes/methods/step_control.hpp>
+#include <rhodes/rhs/fast_paths.hpp>
 #include <rhodes/rhs/rhs.hpp>
 
 namespace rhodes::detail {
+
+/// The values that are taken to be of one size. The variables of a small model without sites may
+/// all be in other units, whatever its layout says.
+field_map fields_of(const layout& shape, bool has_sites);
+
+/// Whether it is a network, a stencil or a sum.
+template <real T>
+bool has_sites(const rhs<T>& model) {
+  return dynamic_cast<const fuses_stages<T>*>(&model) != nullptr;
+}
 
 /// Whether the options give a tolerance for each value, and so depend on the order of the sites.
 bool has_tolerance_per_value(const layout& shape, const solve_options& options);
@@ -17,13 +28,14 @@ void check_tolerances(const layout& shape, const solve_options& options, double 
 class tolerances {
  public:
   tolerances() = default;
-  tolerances(const context& ctx, const layout& shape, const solve_options& options);
+  tolerances(const context& ctx, const layout& shape, const solve_options& options, bool has_sites);
 
   [[nodiscard]] const tolerance& allowed() const { return allowed_; }
 
  private:
   buffer<double> relatives_;
   buffer<double> absolutes_;
+  buffer<double> of_fields_;
   buffer<bool> angles_;
   tolerance allowed_;
 };

@@ -1,33 +1,42 @@
 #include <rhodes/integrators/trajectory.hpp>
 
 #include <rhodes/integrators/checkpoint/fields.hpp>
-#include <rhodes/integrators/member_batch.hpp>
+#include <rhodes/integrators/forcing_source.hpp>
+#include <rhodes/integrators/resolution.hpp>
+#include <rhodes/integrators/tolerances.hpp>
 #include <rhodes/integrators/vector_ops.hpp>
-#include <rhodes/rhs/forced.hpp>
 
 #include <cstdio>
 #include <utility>
 
 namespace rhodes::detail {
+namespace {
+
+template <real T>
+class with_frozen_past final : public rhs<T> {
+ public:
+  with_frozen_past(rhs<T>& delayed, const forcing<T>& past)
+      : rhs<T>(delayed.context(), delayed.layout()),
+        stages_(dynamic_cast<fuses_stages<T>&>(delayed)),
+        past_(past) {}
+
+  void evaluate(view<const T> x, view<T> dxdt, stage_time t) override {
+    stage<T> work = slope_alone<T>(x.data(), nullptr, t);
+    work.next = {.out = dxdt.data(), .slope_weight = 1};
+    work.forced = past_;
+    stages_.run_stage(work);
+  }
+
+ private:
+  fuses_stages<T>& stages_;
+  forcing<T> past_;
+};
+
+}  // namespace
 
 void warn(const solve_options& options, const std::string& message) {
   if (options.on_warning) return options.on_warning(message);
   std::fprintf(stderr, "rhodes: warning: %s\n", message.c_str());
-}
-
-template <real T>
-bool warn_if_unresolved(const context& ctx, const solve_options& options, view<const T> x,
-                        const T* slope, stepped_to now) {
-  const index_t stuck =
-      vector_norms<T>::count_unresolved(ctx, x, slope, now.dt, now.steps, visible_drift);
-  // A few values are always near a turning point.
-  const index_t size = ctx.ranks().sum(x.size());
-  if (stuck <= size / 100) return false;
-  const bool single = std::is_same_v<T, float>;
-  warn(options, text(single ? "float" : "double", " cannot resolve steps of ", abs(now.dt),
-                     ": at t = ", now.time, " rounding distorts the change of ", stuck, " of ",
-                     size, " values. Use ", single ? "double or " : "", "larger steps"));
-  return true;
 }
 
 template <real T>
@@ -37,6 +46,7 @@ trajectory<T>::trajectory(rhs<T>& model, view<T> x, const solve_options& setting
       options(settings),
       method(used),
       statistics(counts),
+      inputs(model),
       listener_(listener_of(&model)),
       spare_(model.context(), model.size()),
       callers_(x.data(), x.size(), space_of(model.context())),
@@ -105,6 +115,7 @@ void trajectory<T>::keep(const ledger& book) {
   book("ending", how);
   book.list("last_save", last);
   book.records("events", statistics.events, event_fields);
+  inputs.keep(book.lenient());
   if (!book.reads()) return;
   statistics.ending = how;
   if (!last.empty()) last_save_ = last[0];
@@ -119,8 +130,8 @@ void trajectory<T>::save(double t, view<const T> values) {
 }
 
 template <real T>
-void trajectory<T>::save_current() {
-  while (const auto t = saves.due_by(time())) save(*t, current_);
+void trajectory<T>::save_current(double until) {
+  while (const auto t = saves.due_by(until)) save(*t, current_);
 }
 
 template <real T>
@@ -141,27 +152,35 @@ const T* trajectory<T>::slope() {
 }
 
 template <real T>
-const T* trajectory<T>::slope_without_delays() {
-  auto* functions = dynamic_cast<evaluates_members<T>*>(f.model);
-  if (functions == nullptr || !functions->can_evaluate_members()) return nullptr;
-  const buffer<double> now(f.context(), std::vector{time()});
-  functions->evaluate_members(
-      {1, own_equations(*f.model), current_.data(), now.data(), next_.data()});
-  return next_.data();
+counted_rhs<T> trajectory<T>::frozen_f() {
+  if (f.forced == nullptr || !f.forced->has_past()) return f;
+  with_past_ =
+      std::make_unique<with_frozen_past<T>>(*f.model, f.forced->past_at(time(), current_.data()));
+  return {with_past_.get(), f.evaluations};
 }
 
 template <real T>
-void trajectory<T>::check_resolution(double dt, index_t steps) {
-  if (warned_ || !may_lose_steps<T>(steps)) return;
-  const T* typical = longest_delay_of(*f.model) ? slope_without_delays() : slope();
-  warned_ = typical != nullptr &&
-            warn_if_unresolved<T>(f.context(), options, current_, typical, {time(), dt, steps});
+void trajectory<T>::check_resolution(double dt, index_t steps, bool is_fixed, bool is_ahead) {
+  if (!(is_fixed && !is_ahead ? may_lose_steps<T>(steps) : may_drift<T>(steps))) return;
+  const context& ctx = f.context();
+  const counted_rhs<T> frozen = frozen_f();
+  const field_map fields = fields_of(f.model->layout(), has_sites(*f.model));
+  const buffer<stepped_to> taken(ctx, std::vector{stepped_to{time(), dt, steps}});
+  const auto evaluate = [&](const T* x, double away, T* out) {
+    frozen.evaluate({x, f.size(), space_of(ctx)}, {out, f.size(), space_of(ctx)},
+                    one_step(span_.start, span_.end).clamp(time() + away * dt));
+  };
+  const auto away = static_cast<double>(is_ahead ? steps : -steps);
+  if (find_unresolved<T>(ctx, {1, fields, current_.data(), taken.data(), is_fixed, away,
+                               noisy_fields(*f.model, options, fields), evaluate})
+          .size() == 0)
+    return;
+  fail(ending::unresolved,
+       text(std::is_same_v<T, float> ? "float" : "double", " cannot resolve steps of ", abs(dt),
+            ", and rounding distorts the change"),
+       unresolved_remedy<T>());
 }
 
-template bool warn_if_unresolved(const context&, const solve_options&, view<const float>,
-                                 const float*, stepped_to);
-template bool warn_if_unresolved(const context&, const solve_options&, view<const double>,
-                                 const double*, stepped_to);
 template class trajectory<float>;
 template class trajectory<double>;
 

@@ -2,36 +2,17 @@
 
 #include <rhodes/core/buffer.hpp>
 #include <rhodes/integrators/checkpoint/keeper.hpp>
+#include <rhodes/integrators/input_source.hpp>
 #include <rhodes/integrators/schedule.hpp>
 #include <rhodes/integrators/steppers.hpp>
 #include <rhodes/methods/recipe.hpp>
 
-#include <limits>
 #include <optional>
 
 namespace rhodes::detail {
 
 /// Sends a warning where the options want it.
 void warn(const solve_options& options, const std::string& message);
-
-/// Rounding is a concern once it can move a value by this fraction.
-inline constexpr double visible_drift = 1e-4;
-
-template <real T>
-bool may_lose_steps(index_t steps) {
-  return static_cast<double>(steps) * std::numeric_limits<T>::epsilon() >= visible_drift;
-}
-
-struct stepped_to {
-  double time;
-  double dt;
-  index_t steps;
-};
-
-/// Warns if rounding freezes or skews the state, of which there is no other sign.
-template <real T>
-bool warn_if_unresolved(const context& ctx, const solve_options& options, view<const T> x,
-                        const T* slope, stepped_to now);
 
 /// A solve in progress: its last good state, room for the next, and those who are told of it.
 template <real T>
@@ -68,27 +49,28 @@ class trajectory {
   void keep(const ledger& book);
   /// Hands `values` over as the save that is due at `t`.
   void save(double t, view<const T> values);
-  /// Makes the saves that are due by now, of the current state.
-  void save_current();
+  /// Makes the saves that are due by now, or by `until`, of the current state.
+  void save_current() { save_current(time()); }
+  void save_current(double until);
   /// The save at the end, if that has come early.
   void save_early_end();
   [[noreturn]] void fail(ending cause, const std::string& what, const std::string& remedy) const;
   /// Puts f of the current state in `next()`.
   const T* slope();
-  /// `warn_if_unresolved`, once. It may overwrite `next()`.
-  void check_resolution(double dt, index_t steps);
+  /// f for probes near the current state. With delays, the past stays as it is now.
+  counted_rhs<T> frozen_f();
+  /// Fails the run if rounding distorts so many steps of `dt`, which are behind or else ahead.
+  void check_resolution(double dt, index_t steps, bool is_fixed, bool is_ahead = false);
 
   counted_rhs<T> f;
   const solve_options& options;
   const recipe* method;
   solve_statistics& statistics;
   save_schedule saves;
+  input_source<T> inputs;
   checkpoint_keeper* keeper = nullptr;
 
  private:
-  /// As `slope`, with the present in place of the past; null if the model cannot give that.
-  const T* slope_without_delays();
-
   time_span span_;
   const observer<T>* observe_ = nullptr;
   step_listener<T>* listener_;
@@ -97,7 +79,7 @@ class trajectory {
   view<T> current_;
   view<T> next_;
   std::optional<double> last_save_;
-  bool warned_ = false;
+  std::unique_ptr<rhs<T>> with_past_;
 };
 
 }  // namespace rhodes::detail

@@ -26,12 +26,12 @@ struct weighed_error {
   const T* after;
   tolerance allowed;
 
-  RHODES_INLINE vec<double, 2> operator()(index_t i) const {
-    if (error == nullptr) return {0.0 * after[i], 0};
-    const double weight = allowed.weight(i, before[i], after[i]);
+  RHODES_INLINE vec<double, 3> operator()(index_t i) const {
+    if (error == nullptr) return {0.0 * after[i], 0, 0};
+    const double weight = allowed.weight(i, allowed.absolute_at(i), before[i], after[i]);
     const double first = error[i] * weight;
     const double second = rough != nullptr ? rough[i] * weight : 0;
-    return {first * first, second * second};
+    return {first * first, (first * first) * (first * first), second * second};
   }
 };
 
@@ -72,12 +72,15 @@ struct vector_norms {
   static bool all_finite(const context& ctx, view<const T> values) {
     return is_finite(max_norm(ctx, values));
   }
-  /// The square of the RMS norm of a step's error.
+  /// The square of the norm of a step's error.
   static double error_square(const context& ctx, index_t size, const weighed_error<T>& terms);
-  /// How many components lose over 2% of an increment dt * slope to rounding, and by enough to
-  /// exceed the fraction `drift` of their value over `steps` steps.
-  static index_t count_unresolved(const context& ctx, view<const T> x, const T* slope, double dt,
-                                  index_t steps, double drift);
+  /// How many components lose over 2% of an increment dt * slope to rounding.
+  static index_t count_unresolved(const context& ctx, view<const T> x, const T* slope, double dt);
+  /// The largest magnitudes of `values`, and of `others` - `minus`. The last may be null.
+  static vec<double, 2> max_norms(const context& ctx, view<const T> values, const T* others,
+                                  const T* minus);
+  /// The largest second differences of two arrays along memory, in a sample of their values.
+  static vec<double, 2> roughness(const context& ctx, view<const T> values, const T* others);
 };
 
 /// Sets a clock in the context's memory.

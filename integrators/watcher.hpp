@@ -32,6 +32,11 @@ class watcher : public any_watcher {
   bool is_criterion = false;
   event_reads reads = event_reads::each_item;
   action<T> act;
+  /// For a schedule, in place of `run`: its first time after t, in a direction of 1 or -1.
+  std::function<double(double t, double direction)> next_time;
+  /// For a comparison that holds at the start: whether it takes place. Without this, one with an
+  /// action does. It throws `input_error` for a deadline that is overdue.
+  std::function<bool(const occurrence<T>&, due)> acts_at_start;
 };
 
 }  // namespace detail

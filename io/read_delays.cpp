@@ -79,10 +79,13 @@ std::vector<double> at_edges(const graph& matrix, const graph& topology) {
     throw input_error(text("there are two delays from node ", topology.node_name(nodes[column]),
                            " to node ", topology.node_name(nodes[row])));
   });
-  return detail::delays_at_edges(topology, [&](index_t target, index_t source) {
-    const auto found = entries.find(target * topology.nodes() + source);
-    return found != entries.end() ? found->second : 0;
-  });
+  return detail::delays_at_edges(
+      topology,
+      [&](index_t target, index_t source) {
+        const auto found = entries.find(target * topology.nodes() + source);
+        return found != entries.end() ? found->second : 0;
+      },
+      std::ranges::any_of(entries, [](const auto& each) { return each.second > 0; }));
 }
 
 class delay_reader {

@@ -106,7 +106,7 @@ result_layout layout_of_result(const rhs<T>& model, time_span span, const solve_
   if (options.dt) made.attributes["dt"] = *options.dt;
   if (!options.fixed_step && (options.tableau || is_adaptive(options.method))) {
     if (options.rtols.empty()) made.attributes["rtol"] = options.rtol;
-    if (options.atols.empty()) made.attributes["atol"] = options.atol;
+    if (options.atols.empty() && options.atol) made.attributes["atol"] = *options.atol;
   }
   return made;
 }

@@ -21,9 +21,7 @@ struct chain_run {
   RHODES_INLINE Value step(int number, const Value& x, const Slope& slope) const {
     Value input = x;
     Value sum{};
-#ifdef __CUDA_ARCH__
-#pragma unroll 1
-#endif
+    RHODES_ROLLED
     for (int s = 0; s < stages; ++s) {
       const Value found = slope(input, time(number, s), s);
       sum += links[s].to_sum * found;

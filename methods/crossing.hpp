@@ -1,73 +1,55 @@
-// Finding where an event's function g changes sign. An event takes place where g reaches zero, or
-// at the last time before it has passed it, so that the state there is not beyond a wall.
+// Finding where an event's function g changes sign within a step. An event takes place where g
+// reaches zero, or at the last time before it has passed it, so that the state there is not beyond
+// a wall. Where g jumps across zero, it takes place just after the jump.
+//
+// g may swing much faster than the state. A step that looks suspect is therefore scanned in pieces
+// that a cubic describes, and is cut short where the scan stops.
 #pragma once
 
-#include <rhodes/methods/driver.hpp>
+#include <rhodes/methods/range.hpp>
+#include <rhodes/methods/watch.hpp>
 
 namespace rhodes::detail {
 
-/// A rate is taken over this share of a step.
-template <real T>
-inline constexpr double rate_probe = sizeof(T) == sizeof(float) ? 0x1p-6 : 0x1p-10;
+/// Where in a step g is also looked at, on the straight line between the step's ends.
+inline constexpr double chord_fraction = 0.382;
 
-/// The rate of g, from `later(ahead)`, its value that far along the state's slope. With `insist`,
-/// a probe that rounding swallows is lengthened.
-template <real T, class Later>
-RHODES_INLINE double rate_of(double g, double dt, bool insist, const Later& later) {
-  double ahead = rate_probe<T> * dt;
-  double change = later(ahead) - g;
-  for (int turn = 0; insist && change == 0 && turn < 3; ++turn) {
-    ahead *= 32;
-    change = later(ahead) - g;
-  }
-  return change / abs(ahead);
+/// Whether a g with these bounds over an interval may cross zero between its samples.
+RHODES_INLINE bool may_hide_crossing(const range& g) {
+  return g.holds_zero() && (g.cover.switches() || g.cover.resolved < 1);
 }
 
-/// Times this close count as one.
-RHODES_INLINE bool coincide(double a, double b) { return abs(a - b) <= 16 * time_slack(a, b); }
+/// The first wanted crossings of one step.
+struct crossings {
+  static constexpr int most = 2;
 
-RHODES_INLINE int sign_of(double value, int if_zero) {
-  return value > 0 ? 1 : value < 0 ? -1 : if_zero;
-}
+  double times[most] = {no_number, no_number};
+  double clear_until = no_number;  ///< The scan stopped here; NaN if it reached the step's end.
+  int sides[most] = {};            ///< That g leaves.
+  int jumps[most] = {};
 
-/// What is known of g at one time.
-struct watch {
-  double time = no_number;
-  double value = no_number;
-  double rate = 0;  ///< In the direction of the solve.
-  /// Just after its event, a value this small counts as zero. It is negative at other times.
-  double residual = -1;
-  int side = 0;
-
-  /// The time at which to rearm it. The gap around a time to stop at thus belongs to the next step.
-  [[nodiscard]] RHODES_INLINE double time_or(double now) const { return is_nan(time) ? now : time; }
-  [[nodiscard]] RHODES_INLINE bool is_left_for(double g) const {
-    return g == 0 ? side * value > 0 : side * g < 0;
-  }
-
-  /// At the end of a step that starts here.
-  [[nodiscard]] RHODES_FN watch after(const time_grid& step, double g, double slope) const {
-    if (coincide(step.origin, step.end)) return {step.end, g, slope, residual, side};
-    return {step.end, g, slope, -1, sign_of(g, is_left_for(0) ? sign_of(slope, 0) : side)};
-  }
-
-  /// At the same time, once the state or the model may have been changed. A jump across zero is
-  /// no event. A g that is zero is on the side that it is heading for.
-  [[nodiscard]] RHODES_FN watch rearmed(double t, double g, double slope, crossing wanted) const {
-    if (g == value && residual < 0 && side != 0) return {t, g, slope, -1, side};
-    const int usual = side != 0 ? side : -static_cast<int>(wanted);
-    // A solve may start where an event ended another.
-    const double noise = is_nan(time) ? 16 * time_slack(t, t) * abs(slope) : max(residual, 0.0);
-    if (abs(g) <= noise) return {t, g, slope, noise, sign_of(slope, usual)};
-    return {t, g, slope, -1, sign_of(g, usual)};
+  [[nodiscard]] RHODES_INLINE int count() const {
+    return is_nan(times[0]) ? 0 : is_nan(times[1]) ? 1 : 2;
   }
 };
 
-/// How a step came to an event, in the units of g.
-struct approach {
-  double swing = 0;  ///< About how far g was from zero before.
-  double scale = 0;  ///< The same, or how far it would have gone on.
-  double step = 0;
+/// Hermite's, on the interval from 0 to 1.
+struct cubic {
+  RHODES_INLINE cubic(double first, double first_slope, double last, double last_slope)
+      : c{first, first_slope, 3 * (last - first) - 2 * first_slope - last_slope,
+          2 * (first - last) + first_slope + last_slope} {}
+
+  RHODES_INLINE double operator()(double s) const {
+    return c[0] + s * (c[1] + s * (c[2] + s * c[3]));
+  }
+  /// Where it turns, in order. Either may be NaN or outside the interval.
+  [[nodiscard]] RHODES_INLINE vec<double, 2> turns() const {
+    const double root = sqrt(c[2] * c[2] - 3 * c[3] * c[1]);
+    const double sum = -(c[2] + (c[2] < 0 ? -root : root));
+    return {::fmin(sum / (3 * c[3]), c[1] / sum), ::fmax(sum / (3 * c[3]), c[1] / sum)};
+  }
+
+  double c[4];
 };
 
 /// One step of one g.
@@ -75,38 +57,80 @@ struct watched_step {
   watch before;
   watch after;
   time_grid step;
-  crossing wanted;
+  trigger how;
 
-  /// Whether `locate` may find something.
-  [[nodiscard]] RHODES_FN bool is_suspect() const {
-    if (before.side == 0 || coincide(step.origin, step.end)) return false;
-    return ends_differ() ? wants(before.side) : dip() > 0;
+  [[nodiscard]] RHODES_FN bool has_length() const {
+    return before.side != 0 && !coincide(step.origin, step.end);
   }
 
-  /// Gives the times of the wanted crossings, of which there are at most two, and their count.
-  /// `g(t)` is evaluated on the interpolant.
-  template <class Function>
-  RHODES_FN int locate(const Function& g, double (&times)[2]) const {
-    if (!is_suspect()) return 0;
-    double ends[3] = {step.origin, step.end, step.end};
-    if (!ends_differ()) {
-      ends[1] = step.at(0, dip());
-      if (!(before.side * g(ends[1]) < 0)) return 0;
-    }
-    int count = 0;
-    for (int part = 0; part < (ends_differ() ? 1 : 2); ++part) {
-      const int side = part == 0 ? before.side : -before.side;
-      if (wants(side)) times[count++] = bisect(g, side, ends[part], ends[part + 1]);
-    }
-    return count;
+  /// Whether `scan` may find something, if it `has_length`. `on_chord` is g at `chord_fraction`.
+  [[nodiscard]] RHODES_FN bool is_suspect(double on_chord) const {
+    const bool ends_differ = before.is_left_for(after.value);
+    if (ends_differ && wants(before.side)) return true;
+    const double first = before.side * before.value;
+    const double last = before.side * after.value;
+    const double first_rise = before.side * before.rate * abs(step.dt);
+    const double last_rise = before.side * after.rate * abs(step.dt);
+    const double size = max(abs(first), abs(last));
+    const double on_line = first + chord_fraction * (last - first);
+    const bool is_wild =
+        max(abs(first_rise), abs(last_rise)) > 3 * size ||
+        abs(before.side * on_chord - on_line) > 0.2 * (ends_differ ? size : on_line);
+    // The control points of its cubic, moved outwards for a margin.
+    const double early = first + first_rise / 2;
+    const double late = last - last_rise / 2;
+    return is_wild || (ends_differ ? early < 0 && late > 0 : early < 0 || late < 0);
   }
 
-  /// The watch at time `cut`, where the step is cut short and g is `g`. `found` is the first time
-  /// that `locate` gave, or NaN.
-  [[nodiscard]] RHODES_FN watch cut_at(double cut, double g, double found) const {
-    if (coincide(found, cut)) return {cut, g, 0, 2 * abs(g), sign_of(g, before.side)};
-    const bool is_to_come = ends_differ() && (found - cut) * step.dt > 0;
-    if (is_to_come) return {cut, g, 0, -1, before.side};
+  /// Finds up to `wanted` crossings. On the interpolant, `g(t, jitter)` is the function with the
+  /// time and the state moved by that share, and `g.may_hide(from, to)` is `may_hide_crossing`. A
+  /// comparison that becomes true at the very end of the solve is left for the next one's start.
+  template <real T, class Function>
+  RHODES_FN crossings scan(const Function& g, int wanted, double last) {
+    crossings found;
+    watch at = before;
+    at.time = step.origin;
+    double width = step.dt;
+    double noise = -1;
+    for (int tries = 0; at.time != step.end; ++tries) {
+      const time_grid part =
+          one_step(at.time, abs(width) < abs(step.end - at.time) ? at.time + width : step.end);
+      const piece seen = sample<T>(g, part, at.value);
+      if (noise < 0 && seen.excess > 0) noise = rounding_of<T>(g, part);
+      const bool is_rough = seen.excess > max(noise, 0.0) || g.may_hide(part.origin, part.end);
+      if (is_rough && !coincide(part.origin, part.end) &&
+          abs(part.dt) > time_slack(step.origin, step.end)) {
+        width = part.dt / 2;
+        continue;
+      }
+      if (!follow(g, seen, is_rough, wanted, at, found)) break;
+      width = 2 * part.dt;
+      if (tries < most_tries || at.time == step.end) continue;
+      found.clear_until = at.time;
+      break;
+    }
+    const int latest = found.count() - 1;
+    if (latest >= 0 && how.kind == trigger::form::comparison && !how.stops &&
+        coincide(found.times[latest], last)) {
+      found.times[latest] = no_number;
+      after.side = -1;
+    }
+    return found;
+  }
+
+  /// The watch at time `cut`, where the step is cut short and g is `g`.
+  [[nodiscard]] RHODES_FN watch cut_at(double cut, double g, const crossings& found) const {
+    for (int k = 0; k < found.count(); ++k) {
+      const int side = found.sides[k];
+      if (coincide(found.times[k], cut)) {
+        if (found.jumps[k] != 0) return {cut, g, 0, -1, -side};
+        return {cut, g, 0, 2 * abs(g),
+                how.kind == trigger::form::comparison ? 1 : sign_of(g, side)};
+      }
+      // So near a crossing, rounding may put g on either side.
+      if (const double ahead = (found.times[k] - cut) / step.dt; abs(ahead) < 1e-4)
+        return {cut, g, 0, -1, ahead > 0 ? side : -side};
+    }
     return before.after(one_step(step.origin, cut), g, 0);
   }
 
@@ -116,65 +140,98 @@ struct watched_step {
   }
 
  private:
-  [[nodiscard]] RHODES_FN bool ends_differ() const { return before.is_left_for(after.value); }
+  static constexpr int most_tries = 512;
+
+  /// g is monotone between these points, the last of which ends the piece.
+  struct piece {
+    double times[3];
+    double values[3];
+    double excess;  ///< By how much its cubic is too far from g.
+  };
+
   [[nodiscard]] RHODES_FN bool wants(int leaving) const {
-    return static_cast<int>(wanted) != leaving;
+    return static_cast<int>(how.direction) != leaving;
   }
 
-  // Where in the step the cubic through g's ends and rates is lowest, if it comes near zero there;
-  // else 0. Two crossings in one step would not show at its ends.
-  [[nodiscard]] RHODES_FN double dip() const {
-    const double scale = before.side * abs(step.dt);
-    const double first = before.side * before.value;
-    const double last = before.side * after.value;
-    const double c1 = scale * before.rate;
-    const double c2 = 3 * (last - first) - 2 * c1 - scale * after.rate;
-    const double c3 = last - first - c1 - c2;
-    const double root = sqrt(c2 * c2 - 3 * c3 * c1);
-    const double theta = c2 > 0 ? -c1 / (c2 + root) : (root - c2) / (3 * c3);
-    if (is_nan(theta) || theta <= 0 || theta >= 1) return 0;
-    const double lowest = first + theta * (c1 + theta * (c2 + theta * c3));
-    return lowest < 0.05 * max(first, last) ? theta : 0;
+  template <real T, class Function>
+  RHODES_FN piece sample(const Function& g, const time_grid& part, double first) const {
+    constexpr double probe = rate_probe<T>;
+    // The inner two are unevenly spaced, so that no period matches all.
+    double at[7] = {probe, 0.3455, 0.7137, 1 - probe, 1};
+    double v[7];
+    cubic fit(0, 0, 0, 0);
+    RHODES_ROLLED
+    for (int k = 0; k < 7; ++k) {
+      if (k == 5) {
+        fit = {first, (v[0] - first) / probe, v[4], (v[4] - v[3]) / probe};
+        for (int j = 0; j < 2; ++j) at[5 + j] = fit.turns()[j];
+      }
+      if (k >= 5 && !(at[k] > 2 * probe && at[k] < 1 - 2 * probe)) at[k] = no_number;
+      if (k == 4 && part.end == step.end)
+        v[k] = after.value;
+      else
+        v[k] = is_nan(at[k]) ? no_number : g(k == 4 ? part.end : part.at(0, at[k]), 0);
+    }
+    const double size = max(max(abs(first), abs(v[4])), max(abs(v[1]), abs(v[2])));
+    // Near a turn, the cubic must also be right about the side of zero.
+    const double allowed = ::fmin(0.02 * size, 0.25 * ::fmin(abs(v[5]), abs(v[6])));
+    return {{is_nan(at[5]) ? no_number : part.at(0, at[5]),
+             is_nan(at[6]) ? no_number : part.at(0, at[6]), part.end},
+            {v[5], v[6], v[4]},
+            max(abs(fit(at[1]) - v[1]), abs(fit(at[2]) - v[2])) - allowed};
+  }
+
+  // What the rates of a cubic make of the rounding of g.
+  template <real T, class Function>
+  RHODES_FN static double rounding_of(const Function& g, const time_grid& part) {
+    double v[3];
+    RHODES_ROLLED
+    for (int k = 0; k < 3; ++k)
+      v[k] = g(part.at(0, chord_fraction), (k == 2 ? -1 : k) * 4 * epsilon<T> / rate_probe<T>);
+    return max(abs(v[1] - v[0]), abs(v[2] - v[0]));
+  }
+
+  // Moves `at` through a piece, and says whether the scan goes on.
+  template <class Function>
+  RHODES_FN bool follow(const Function& g, const piece& seen, bool jumps, int wanted, watch& at,
+                        crossings& found) const {
+    RHODES_ROLLED
+    for (int k = 0; k < 3; ++k) {
+      const double value = seen.values[k];
+      const double t = seen.times[k];
+      if (is_nan(t)) continue;
+      const bool crosses = at.is_left_for(value) && (abs(value) > at.residual || t == step.end);
+      if (crosses && wants(at.side)) {
+        const int count = found.count();
+        const double time = bisect(g, at, t, value == 0, jumps);
+        if (count == wanted) {
+          found.clear_until = found.times[count - 1] + (time - found.times[count - 1]) / 2;
+          return false;
+        }
+        found.times[count] = time;
+        found.sides[count] = at.side;
+        found.jumps[count] = jumps ? 1 : 0;
+        if (wanted == 1) return false;
+      }
+      at = {t, value, 0, abs(value) > at.residual ? -1 : at.residual, crosses ? -at.side : at.side};
+    }
+    return true;
   }
 
   // A g that starts at zero has its event where it leaves zero, and any other where it arrives.
   template <class Function>
-  RHODES_FN double bisect(const Function& g, int side, double near, double far) const {
-    bool far_is_zero = far == step.end && after.value == 0;
+  RHODES_FN static double bisect(const Function& g, const watch& from, double far, bool far_is_zero,
+                                 bool jumps) {
+    double near = from.time;
     for (int turn = 0; turn < 80; ++turn) {
       const double middle = near + (far - near) / 2;
       if (middle == near || middle == far) break;
-      const double height = side * g(middle);
-      const bool is_past = height < 0 || (height == 0 && before.value != 0);
+      const double height = from.side * g(middle, 0);
+      const bool is_past = height < 0 || (height == 0 && from.value != 0);
       (is_past ? far : near) = middle;
       if (is_past) far_is_zero = height == 0;
     }
-    return far_is_zero ? far : near;
-  }
-};
-
-/// Notices when an event comes ever faster, as a bouncing ball's does.
-template <real T>
-struct event_pace {
-  double last = 0;
-  double longest = 0;
-  double largest = 0;
-  int hurried = -1;  ///< Negative before the first event.
-
-  RHODES_FN bool accumulates(double t, const approach& came) {
-    // Rounding alone keeps a ball chattering at about the root of the precision.
-    constexpr bool single = sizeof(T) == sizeof(float);
-    constexpr double shrinkage = single ? 2e-3 : 1e-6;
-    const double gap = abs(t - last);
-    const bool is_unresolved =
-        hurried >= 0 && (coincide(t, last) || gap <= (single ? 0x1p-20 : 0x1p-46) * came.step);
-    longest = max(longest, max(gap, came.step));
-    largest = max(largest, came.scale);
-    // A burst of spikes is as quick, but keeps its height.
-    const bool is_hurried = gap <= shrinkage * longest && came.swing <= shrinkage * largest;
-    hurried = is_hurried ? max(hurried, 0) + 1 : 0;
-    last = t;
-    return is_unresolved || hurried >= 16;
+    return far_is_zero || jumps ? far : near;
   }
 };
 

@@ -18,6 +18,7 @@ RHODES_INLINE double time_slack(double a, double b) { return slack_per_time * ma
 struct step_limits {
   double start = 0;
   double end = 0;
+  double last = 0;  ///< The end of the whole solve.
   double direction = 1;
   double slack = 0;  ///< Of its two ends.
   double fixed = 0;  ///< The size of every step; 0 if they are adaptive.
@@ -28,6 +29,16 @@ struct step_limits {
 
   [[nodiscard]] RHODES_INLINE bool reaches(double t, double target) const {
     return direction > 0 ? t >= target : t <= target;
+  }
+  /// Whether another leg follows. A stop at the very end leaves a gap of one place.
+  [[nodiscard]] RHODES_INLINE bool has_more() const { return abs(last - end) > slack; }
+  /// The part of it from `now` to `t`, if that comes before its end.
+  [[nodiscard]] RHODES_INLINE step_limits up_to(double now, double t) const {
+    step_limits part = *this;
+    if (reaches(t, end)) return part;
+    part.end = t;
+    part.slack = time_slack(now, t);
+    return part;
   }
 };
 
@@ -43,6 +54,12 @@ struct verdict {
     reached = t;
   }
 };
+
+/// Where f depends on time in a way that cannot be seen, a step ends by the middle of the next two
+/// saves, so that it samples each interval between saves.
+RHODES_INLINE double horizon_of_saves(double next, double after_next) {
+  return is_finite(after_next) ? next + (after_next - next) / 2 : infinity;
+}
 
 /// Where an adaptive step meets no limit, no save and no end. By default, nowhere.
 struct clearance {
@@ -79,6 +96,17 @@ struct step_driver {
     t = origin = time;
     origin_step = steps;
     strain = 0;
+  }
+
+  /// After a part of a fixed step, makes the next one end on the grid again.
+  RHODES_INLINE void rejoin_grid(const step_limits& leg) {
+    const double passed = abs(t - origin) + 16 * time_slack(origin, t);
+    origin_step = steps - static_cast<index_t>(passed / leg.fixed);
+  }
+
+  /// The next adaptive step is not to pass this time, which may be infinite.
+  RHODES_INLINE void stay_before(double horizon) {
+    if (size > abs(horizon - t)) size = abs(horizon - t);
   }
 
   /// Asking twice gives the same step.
@@ -135,14 +163,14 @@ struct step_driver {
   }
 
   /// `judge`, `conclude` and `propose` in one, with the same bits and far fewer instructions, where
-  /// this step and the next are clear. Otherwise it changes nothing, and returns false.
+  /// this step and the next are clear. Otherwise it changes nothing, and returns false. The caller
+  /// must stop before the leg's last attempt.
   RHODES_INLINE bool coast(time_grid& step, double square, const clearance& clear,
                            const step_limits& leg) {
     pi_controller after = controller;
     const double next = abs(step.dt) * after.factor(square, leg.exponent);
     const bool is_clear = is_finite(square) && next > clear.least_step && next < leg.max_step &&
-                          leg.direction * step.end + next < clear.horizon &&
-                          attempts() + 1 < leg.max_attempts;
+                          leg.direction * step.end + next < clear.horizon;
     // A thread that left alone would idle until all the others had left too.
     if (!holds_for_warp(is_clear)) return false;
     controller = after;

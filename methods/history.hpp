@@ -112,7 +112,7 @@ class history_cursor {
   RHODES_INLINE void record(int value, int stage, T slope, T result) const {
     const bool is_last = stage == rings_.last_stage;
     if (is_last) rings_.values[ring(value) + after(head_)] = result;
-    if (rings_.slopes != nullptr && (stage == 0 || is_last))
+    if (rings_.slopes != nullptr && ((stage == 0 && rings_.fractions[0] == 0) || is_last))
       rings_.slopes[2 * (ring(value) + head_) + (is_last ? 1 : 0)] = slope;
   }
 

@@ -1,6 +1,7 @@
 // One member's steps in one launch, with its own sizes, saves, events and ending. Each of its
 // threads runs all of this, and they agree on every branch. Beside what member_steppers.hpp lists,
-// a problem has `stores()`, `leads()`, `is_steady(x, slope, t)` and `may_coast`.
+// a problem has `stores()`, `leads()`, `is_steady(x, slope, t)` and `may_coast`, and with
+// `has_inputs` a `look_ahead(x, query)` over its `sites()`.
 #pragma once
 
 #include <rhodes/methods/member_events.hpp>
@@ -24,7 +25,8 @@ class member_loop {
   }
 
  private:
-  enum class pause { none, for_window, for_log };
+  enum class pause { none, for_window, for_log, for_check };
+  static constexpr bool has_events = Problem::events > 0;
 
   RHODES_INLINE member_loop(Problem& problem, const member_run<T>& run, index_t member,
                             member_state& mine)
@@ -33,44 +35,121 @@ class member_loop {
         member_(member),
         mine_(mine),
         events_(problem, run, member),
-        x_(load(run.x)) {
+        allowed_(problem, run, member),
+        x_(load(run.x)),
+        steps_before_(mine.driver.steps) {
     // One that has arrived may be back for its saves, and has stored no slope.
-    if (mine.knows_slope != 0 && mine.driver.goes_on(run.leg)) slope_ = load(run.slopes);
+    if (mine.knows_slope > 0 && mine.driver.goes_on(run.leg)) slope_ = load(run.slopes);
+    if (Problem::has_inputs && !run.fresh) inputs_ = run.input_clocks[member];
+    if (run.restarts) inputs_.forget();
   }
 
   RHODES_INLINE void advance(Stepper& stepper) {
     step_driver& driver = mine_.driver;
-    pause why = save_until(driver.t, [&](double /*t*/) { return x_; });
+    pause why = save_current(driver.t);
     for (int left = run_.most_attempts; left > 0 && why == pause::none && driver.goes_on(run_.leg);
          --left) {
-      if (mine_.knows_slope == 0) start();
-      time_grid step = driver.propose(run_.leg);
-      const double square = attempt(stepper, step, left);
-      if (step_driver::accepts(square, run_.leg))
-        why = accept(stepper, step, square);
+      if (!is_ready(why)) continue;
+      const auto& leg = limits();
+      if (run_.follows_saves) driver.stay_before(run_.horizon(mine_));
+      time_grid step = driver.propose(leg);
+      const double square = attempt(stepper, step, leg, left);
+      if (step_driver::accepts(square, leg))
+        why = accept(stepper, step, leg, square);
       else
-        reject(step, square);
+        reject(step, leg, square);
+      if (why == pause::none && driver.how == ending::reached && mine_.knows_slope > 0)
+        allowed_.update(x_, slope_, driver, false, false);
     }
     // No thread of the member may still be reading what the leader is about to write.
-    problem_.total(0);
+    problem_.total(0.0);
     store(run_.x + member_ * run_.size, x_);
     if (driver.goes_on(run_.leg)) store(run_.slopes + member_ * run_.size, slope_);
     events_.keep();
-    if (problem_.leads()) run_.leave(member_, mine_, why == pause::for_window);
+    if (!problem_.leads()) return;
+    if (Problem::has_inputs) run_.input_clocks[member_] = inputs_;
+    if (why == pause::for_check) run_.counts->doubtful = 1;
+    run_.leave(member_, mine_, why == pause::for_window);
+  }
+
+  /// Does what comes between steps, one thing in each call, and says when nothing is left.
+  RHODES_INLINE bool is_ready(pause& why) {
+    step_driver& driver = mine_.driver;
+    if (mine_.knows_slope <= 0) {
+      why = start();
+      if (mine_.knows_slope <= 0 || driver.how != ending::reached) return false;
+    }
+    if constexpr (Problem::has_inputs) {
+      const step_limits leg = scheduled_leg();
+      if (inputs_.cross_switch(driver, leg, problem_.sites())) {
+        mine_.knows_slope = 0;
+        why = save_current(driver.t);
+        return false;
+      }
+      if (inputs_.is_spent(driver, leg))
+        inputs_.open(problem_.look_ahead(x_, inputs_.query(driver, leg)), driver, leg);
+      return !inputs_.is_spent(driver, leg) && driver.how == ending::reached;
+    }
+    return true;
+  }
+
+  RHODES_INLINE pause start() {
+    step_driver& driver = mine_.driver;
+    const bool was_changed = mine_.knows_slope < 0;
+    slope_ = problem_.f(x_, driver.t);
+    if (driver.size == 0) driver.size = choose_first_step();
+    if constexpr (has_events) {
+      events_.rearm(x_, slope_, driver);
+      if (events_.fires() && save_current(last_save_at(driver.t, driver, run_.leg)) != pause::none)
+        return pause::for_window;
+      if (!events_.record(driver.t)) return pause::for_log;
+      events_.act_between_steps(x_, driver);
+      if (events_.fires()) {
+        forget();
+        return pause::none;
+      }
+    }
+    mine_.knows_slope = 1;
+    if (mine_.has_scales == 0) allowed_.begin(x_);
+    mine_.has_scales = 1;
+    allowed_.update(x_, slope_, driver, true, was_changed);
+    return pause::none;
+  }
+
+  RHODES_INLINE void forget() {
+    mine_.knows_slope = -1;
+    inputs_.forget();
+  }
+
+  RHODES_INLINE decltype(auto) scheduled_leg() const {
+    if constexpr (has_events)
+      return events_.limit(mine_.driver.t);
+    else
+      return (run_.leg);
+  }
+  /// Without inputs or events, it stays in the kernel's constant memory.
+  RHODES_INLINE decltype(auto) limits() const {
+    if constexpr (Problem::has_inputs)
+      return inputs_.limit(scheduled_leg(), mine_.driver.t);
+    else
+      return scheduled_leg();
   }
 
   /// Attempts `step`, and goes on from it for as long as the driver can coast. The last attempt is
   /// still to be judged.
-  RHODES_INLINE double attempt(Stepper& stepper, time_grid& step, int& left) {
+  RHODES_INLINE double attempt(Stepper& stepper, time_grid& step, const step_limits& leg,
+                               int& left) {
     if constexpr (!Problem::may_coast) {
-      return stepper.attempt(x_, slope_, step, run_);
+      return stepper.attempt(x_, slope_, step, leg, allowed_);
     } else {
       step_driver& driver = mine_.driver;
-      const clearance clear =
-          run_.steady_slope < 0 ? driver.clearance_to(next_save_, run_.leg) : clearance();
+      clearance clear = run_.steady_slope < 0 ? driver.clearance_to(next_save_, leg) : clearance();
+      clear.least_step = max(clear.least_step, run_.least_unreviewed_step());
+      const index_t allowed = min(leg.max_attempts, allowed_.next_review()) - driver.attempts();
+      const int last = allowed < left ? left - static_cast<int>(allowed) + 1 : 1;
       for (;; --left) {
-        const double square = stepper.attempt(x_, slope_, step, run_);
-        if (left == 1 || !driver.coast(step, square, clear, run_.leg)) return square;
+        const double square = stepper.attempt(x_, slope_, step, leg, allowed_);
+        if (left <= last || !driver.coast(step, square, clear, leg)) return square;
         if (!pi_controller::accepts(square)) continue;
         x_ = stepper.result;
         slope_ = stepper.end_slope;
@@ -78,67 +157,110 @@ class member_loop {
     }
   }
 
-  RHODES_INLINE pause accept(Stepper& stepper, const time_grid& step, double square) {
+  RHODES_INLINE pause accept(Stepper& stepper, const time_grid& step, const step_limits& leg,
+                             double square) {
     step_driver& driver = mine_.driver;
-    const double cut = events_.first_in(stepper, x_, step);
-    if (Problem::events > 0 && is_nan(cut)) {
-      driver.how = ending::not_finite;
-      return pause::none;
+    double cut = step.end;
+    double saved = cut;
+    bool is_cut = false;
+    if constexpr (has_events) {
+      cut = events_.first_in(stepper, x_, step);
+      if (is_nan(cut)) {
+        driver.how = ending::not_finite;
+        return pause::none;
+      }
+      saved = events_.fires() ? last_save_at(cut, driver, leg) : cut;
+      is_cut = events_.fires() || cut != step.end;
     }
     const auto state_at = [&](double t) {
+      if (has_events && leg.reaches(t, cut)) t = cut;
       return t == step.end ? stepper.result : stepper.at(x_, step, t);
     };
-    if (run_.leg.reaches(cut, next_save_) && save_until(cut, state_at) != pause::none)
+    if (leg.reaches(saved, next_save_) && save_until(saved, state_at) != pause::none)
       return pause::for_window;
-    if (!events_.record(cut)) return pause::for_log;
+    if constexpr (has_events) {
+      if (!events_.record(cut)) return pause::for_log;
+    }
 
-    verdict outcome = driver.judge(step, square, run_.leg);
-    if constexpr (Problem::events > 0) outcome.cut_short(step, cut);
-    driver.conclude(outcome, run_.leg);
-    x_ = events_.fires() ? state_at(cut) : stepper.result;
+    const bool is_doubtful = leg.fixed != 0 && may_be_unstable(stepper, step);
+    verdict outcome = driver.judge(step, square, leg);
+    if constexpr (has_events) outcome.cut_short(step, cut);
+    driver.conclude(outcome, leg);
+    x_ = is_cut ? state_at(cut) : stepper.result;
     slope_ = stepper.end_slope;
-    events_.move_on(x_, step, driver);
-    if (events_.fires())
-      mine_.knows_slope = 0;
-    else if (is_steady())
+    if constexpr (has_events) {
+      events_.move_on(x_, step, driver);
+      if (is_cut || events_.is_on_schedule(driver.t)) forget();
+    }
+    if (mine_.knows_slope > 0 && driver.how == ending::reached && is_steady())
       driver.how = ending::steady;
-    return pause::none;
+    return is_doubtful ? pause::for_check : pause::none;
   }
 
-  RHODES_INLINE void reject(const time_grid& step, double square) {
+  /// Whether f changed by much of itself in a fixed step. The host then checks the stability, at
+  /// ever longer intervals.
+  RHODES_INLINE bool may_be_unstable(Stepper& stepper, const time_grid& step) {
+    const index_t taken = mine_.driver.steps - steps_before_ + 1;
+    if (!run_.pauses_to_check || (4 * taken <= steps_before_ && step.end != run_.leg.end))
+      return false;
+    vec<double, 3> sums{};
+    RHODES_UNROLL
+    for (int k = 0; k < width<value>; ++k) {
+      const double first = step.dt * part(slope_, k);
+      const double last = step.dt * part(stepper.end_slope, k);
+      const double defect = part(stepper.result, k) - part(x_, k) - (first + last) / 2;
+      sums += {defect * defect, first * first + last * last, double{part(x_, k)} * part(x_, k)};
+    }
+    sums = problem_.total(sums);
+    return sums[0] > 0.05 * sums[1] && sums[0] > 1e-10 * sums[2];
+  }
+
+  RHODES_INLINE void reject(const time_grid& step, const step_limits& leg, double square) {
     step_driver& driver = mine_.driver;
-    driver.conclude(driver.judge(step, square, run_.leg), run_.leg);
+    driver.conclude(driver.judge(step, square, leg), leg);
     if (!driver.is_at_edge()) return;
     double stuck = 0;
     RHODES_UNROLL
     for (int k = 0; k < width<value>; ++k)
-      stuck += driver.rounds_away(part(x_, k), part(slope_, k), run_.leg) ? 1 : 0;
+      stuck += driver.rounds_away(part(x_, k), part(slope_, k), leg) ? 1 : 0;
     if (problem_.total(stuck) > 0) driver.how = ending::not_finite;
   }
 
-  RHODES_INLINE bool is_steady() {
-    if (Problem::has_criterion && problem_.is_steady(x_, slope_, mine_.driver.t)) return true;
+  RHODES_INLINE bool rests(value slope, double t) {
+    if (Problem::has_criterion && problem_.is_steady(x_, slope, t)) return true;
     if (run_.steady_slope < 0) return false;
     double moving = 0;
     RHODES_UNROLL
     for (int k = 0; k < width<value>; ++k)
-      moving += abs(part(slope_, k)) <= run_.steady_slope ? 0 : 1;
+      moving += abs(part(slope, k)) <= run_.steady_slope ? 0 : 1;
     return problem_.total(moving) == 0;
   }
 
-  RHODES_INLINE void start() {
-    step_driver& driver = mine_.driver;
-    slope_ = problem_.f(x_, driver.t);
-    mine_.knows_slope = 1;
-    if (driver.size == 0) driver.size = choose_first_step();
-    events_.rearm(x_, slope_, driver);
+  RHODES_INLINE bool is_steady() {
+    const double now = mine_.driver.t;
+    if (!rests(slope_, now)) return false;
+    if (run_.rest_stride == 0) return true;
+    if (run_.leg.has_more() || run_.leg.reaches(unrest_, now)) return false;
+    const auto look = [&](const input_query& query) {
+      if constexpr (Problem::has_inputs)
+        return problem_.look_ahead(x_, query);
+      else
+        return input_window();
+    };
+    unrest_ = first_unrest(now, run_.leg, run_.rest_stride, look, [&](double later) {
+      if constexpr (has_events) {
+        if (events_.awaits(x_, now, later)) return false;
+      }
+      return rests(problem_.f(x_, later), later);
+    });
+    return is_nan(unrest_);
   }
 
   RHODES_INLINE double choose_first_step() {
     const double t = mine_.driver.t;
     const step_limits& leg = run_.leg;
     const auto norm = [&](const value& values) {
-      return sqrt(weighed_squares(problem_, run_.allowed, values, x_, x_) * run_.inverse_size);
+      return sqrt(allowed_.square(allowed_.sums(values, x_, x_)));
     };
     const double slope_norm = norm(slope_);
     const double probe = min(probe_step(norm(x_), slope_norm), abs(leg.end - t));
@@ -153,6 +275,9 @@ class member_loop {
                                       [&](double time, T* place) { store(place, state_at(time)); });
     next_save_ = run_.next_save(mine_);
     return done ? pause::none : pause::for_window;
+  }
+  RHODES_INLINE pause save_current(double until) {
+    return save_until(until, [&](double /*t*/) { return x_; });
   }
 
   [[nodiscard]] RHODES_INLINE value load(const T* all) const {
@@ -174,9 +299,13 @@ class member_loop {
   index_t member_;
   member_state& mine_;
   member_events<Problem> events_;
+  member_tolerance<Problem> allowed_;
+  input_clock inputs_;
   value x_;
   value slope_{};
+  index_t steps_before_;
   double next_save_ = 0;
+  double unrest_ = no_number;  ///< A later time at which an input would move the state.
 };
 
 }  // namespace rhodes::detail

@@ -2,16 +2,17 @@
 #pragma once
 
 #include <rhodes/core/atomic.hpp>
-#include <rhodes/methods/driver.hpp>
+#include <rhodes/methods/field_scale.hpp>
+#include <rhodes/methods/inputs.hpp>
 
 namespace rhodes::detail {
 
 /// What a member keeps between launches, beside its state.
 struct member_state {
   step_driver driver;
-  index_t saves = 0;  ///< That it has made.
-  int knows_slope = 0;
-  int filler = 0;  ///< In place of padding, which kernels do not write.
+  index_t saves = 0;    ///< That it has made.
+  int knows_slope = 0;  ///< Negative after an action, which may have changed the state.
+  int has_scales = 0;
 };
 
 /// How members left a launch. Those that ended well are not counted.
@@ -20,21 +21,10 @@ struct member_counts {
   index_t waiting = 0;  ///< For the next window of saves.
   index_t failed = 0;
   index_t logged = 0;
+  index_t doubtful = 0;  ///< 1 if some member's fixed steps may be unstable.
 };
 
 inline constexpr int most_equation_events = 16;
-
-/// The equations of each member of a batch.
-struct member_equations {
-  void* first = nullptr;
-  index_t stride = 0;        ///< In bytes; 0 if they are shared.
-  index_t first_member = 0;  ///< Its number in the whole sweep.
-
-  template <class Equations>
-  [[nodiscard]] RHODES_INLINE Equations& of(index_t member) const {
-    return *reinterpret_cast<Equations*>(static_cast<char*>(first) + member * stride);
-  }
-};
 
 /// A state and a time for each member, and where to put what is found there.
 template <class T>
@@ -64,11 +54,19 @@ struct member_run {
   double first_step = 0;  ///< 0 to choose one.
   step_limits leg;
   tolerance allowed;
-  double steady_slope = -1;  ///< Negative if there is none.
+  double steady_slope = -1;      ///< Negative if there is none.
+  double rest_stride = 0;        ///< For `first_unrest`; 0 if time cannot end a rest.
+  bool follows_saves = false;    ///< Steps keep to `horizon_of_saves`.
+  bool pauses_to_check = false;  ///< For the stability of fixed steps.
   int most_attempts = 0;
 
-  /// A window of saves, slot after slot. `save_times` has the one after the window too, which may
-  /// be infinite.
+  /// If the tolerance follows the fields: a review for each member, and a scale for each field.
+  scale_review* reviews = nullptr;
+  field_scale* scales = nullptr;
+  input_clock* input_clocks = nullptr;  ///< For equations with inputs.
+
+  /// A window of saves, slot after slot. `save_times` has the two after the window too, which
+  /// may be infinite.
   index_t first_save = 0;
   int window = 0;
   const double* save_times = nullptr;
@@ -86,13 +84,22 @@ struct member_run {
     if (fresh) found.driver.size = leg.fixed != 0 ? leg.fixed : first_step;
     if (restarts && found.driver.how == ending::reached) {
       found.driver.restart(leg.start);
-      found.knows_slope = 0;
+      found.knows_slope = -1;
     }
     return found;
   }
 
   [[nodiscard]] RHODES_INLINE double next_save(const member_state& member) const {
     return save_times[member.saves - first_save];
+  }
+
+  [[nodiscard]] RHODES_INLINE double horizon(const member_state& member) const {
+    return horizon_of_saves(next_save(member), save_times[member.saves - first_save + 1]);
+  }
+  [[nodiscard]] RHODES_INLINE double least_unreviewed_step() const {
+    return reviews != nullptr
+               ? scale_review::longest_relaxed_step(max(abs(leg.start), abs(leg.end)), leg)
+               : 0;
   }
 
   /// Makes the saves that are due by `t`, through `write(time, place)`. False if one is past the
@@ -110,7 +117,7 @@ struct member_run {
 
   /// One thread calls this for a member that had not ended before the launch.
   RHODES_INLINE void leave(index_t member, const member_state& mine, bool waits) const {
-    states[member] = {mine.driver, mine.saves, mine.knows_slope};
+    states[member] = mine;
     if (is_failure(mine.driver.how)) fetch_add(&counts->failed, 1);
     if (waits || mine.driver.goes_on(leg)) fetch_add(waits ? &counts->waiting : &counts->busy, 1);
   }

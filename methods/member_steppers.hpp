@@ -2,39 +2,20 @@
 //   value, scalar     its values, as a scalar or a `vec`, and their type
 //   f(x, t)           their derivative; all of a member's threads call it together
 //   place(k)          where its value k is in a state
-//   total(sum)        a sum over the member's threads, the same in each
+//   total(sum)        a sum by `+=` over the member's threads, the same in each
+//   is_shared         whether it has several
 // A stepper's `attempt` sets `result` and `end_slope`, and returns the square of the error's norm.
 // `at` then gives the state at a time within that step. Its `storage` is a variable apart: an index
 // that is not a constant moves the whole of an object to local memory, with all that it points to.
 #pragma once
 
 #include <rhodes/core/fields.hpp>
-#include <rhodes/methods/member_run.hpp>
+#include <rhodes/methods/member_tolerance.hpp>
 #include <rhodes/methods/rosenbrock.hpp>
 #include <rhodes/methods/splitting.hpp>
 #include <rhodes/methods/tableau.hpp>
 
 namespace rhodes::detail {
-
-/// The sum over a member of the squares of `error`, weighed against two states.
-template <class Problem, class Value>
-RHODES_INLINE double weighed_squares(Problem& problem, const tolerance& allowed, Value error,
-                                     Value before, Value after) {
-  double sum = 0;
-  const auto add = [&](auto uniform) {
-    RHODES_UNROLL
-    for (int k = 0; k < width<Value>; ++k) {
-      const double ratio = part(error, k) * allowed.weight<decltype(uniform)::value>(
-                                                problem.place(k), part(before, k), part(after, k));
-      sum += ratio * ratio;
-    }
-  };
-  if (allowed.is_uniform())
-    add(stl::true_type());
-  else
-    add(stl::false_type());
-  return problem.total(sum);
-}
 
 /// In place of an error, for a fixed step: zero, or NaN if `result` is not finite.
 template <class Problem, class Value>
@@ -52,9 +33,7 @@ RHODES_INLINE void repeat(int first, int end, const Body& body) {
     RHODES_UNROLL
     for (int i = first; i < end; ++i) body(i);
   } else {
-#ifdef __CUDA_ARCH__
-#pragma unroll 1
-#endif
+    RHODES_ROLLED
     for (int i = first; i < end; ++i) body(i);
   }
 }
@@ -74,15 +53,14 @@ class runge_kutta_stepper {
       : problem_(problem), method_(method), k_(slopes) {}
 
   RHODES_INLINE double attempt(const value& x, const value& slope, const time_grid& step,
-                               const member_run<T>& run) {
+                               const step_limits& leg, const member_tolerance<Problem>& allowed) {
     take(x, slope, step);
-    if (run.leg.fixed != 0) return zero_if_finite(problem_, result);
+    if (leg.fixed != 0) return zero_if_finite(problem_, result);
     const auto squares = [&](const double* row) {
-      return weighed_squares(problem_, run.allowed, static_cast<T>(step.dt) * sum(row, stages()), x,
-                             result);
+      return allowed.sums(static_cast<T>(step.dt) * sum(row, stages()), x, result);
     };
-    return mean_square(squares(method_.e), Any && method_.has_rough ? squares(method_.rough) : 0,
-                       run.inverse_size);
+    return allowed.square(squares(method_.e),
+                          Any && method_.has_rough ? squares(method_.rough)[0] : 0);
   }
 
   RHODES_INLINE value at(const value& x, const time_grid& step, double t) {
@@ -151,7 +129,8 @@ class splitting_stepper {
       : problem_(problem), method_(method), slope_(slope) {}
 
   RHODES_INLINE double attempt(const value& x, const value& slope, const time_grid& step,
-                               const member_run<T>& /*run*/) {
+                               const step_limits& /*leg*/,
+                               const member_tolerance<Problem>& /*allowed*/) {
     slope_ = slope;
     result = at(x, step, step.end);
     // The compiler shares the costly half of this with the last stage.
@@ -203,7 +182,7 @@ class rosenbrock_stepper {
       : problem_(problem), method_(method), u_(solutions) {}
 
   RHODES_INLINE double attempt(const value& x, const value& slope, const time_grid& step,
-                               const member_run<T>& run) {
+                               const step_limits& leg, const member_tolerance<Problem>& allowed) {
     const double later = step.at(0, time_probe<T>(step.origin, step.dt));
     const value drift =
         drift_factor<T>(step.dt, later - step.origin) * (problem_.f(x, later) - slope);
@@ -218,7 +197,7 @@ class rosenbrock_stepper {
     });
     result = x + sum(method_.a[stages], stages);
     end_slope = problem_.f(result, step.end);
-    if (run.leg.fixed != 0) return zero_if_finite(problem_, result);
+    if (leg.fixed != 0) return zero_if_finite(problem_, result);
     double weights[stages];
     repeat<true>(0, stages, [&](int j) { weights[j] = method_.checkpoint_slope_weight(j); });
     value error = solve(problem_.f(at_fraction(x, rosenbrock_tableau::checkpoint),
@@ -228,7 +207,7 @@ class rosenbrock_stepper {
       part(error, i) =
           rosenbrock_error(part(u_[stages - 1], i), part(error, i), part(end_slope, i));
     });
-    return weighed_squares(problem_, run.allowed, error, x, result) * run.inverse_size;
+    return allowed.square(allowed.sums(error, x, result));
   }
 
   RHODES_INLINE value at(const value& x, const time_grid& step, double t) {

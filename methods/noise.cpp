@@ -40,11 +40,20 @@ void tile_of_kicks(const step_noise<T>& noise, index_t step, int stage, index_t 
     const int skipped = is_run ? static_cast<int>(number % normals_per_block) : 0;
     const int blocks = (skipped + count + normals_per_block - 1) / normals_per_block;
     float normals[2][most_blocks * normals_per_block] = {};
-    for (int draw = 0; draw < noise.draws; ++draw) {
+    const auto draw_all = [&](const noise_address& where, int draw, float* drawn) {
       if (is_run)
-        draw_blocks(noise.at(step), number / normals_per_block, blocks, draw, normals[draw]);
+        draw_blocks(where, number / normals_per_block, blocks, draw, drawn);
       else
-        draw_singly(noise.at(step), noise.numbers, first, count, draw, normals[draw]);
+        draw_singly(where, noise.numbers, first, count, draw, drawn);
+    };
+    draw_all(noise.at(step), 0, normals[0]);
+    for (int k = 0; noise.draws > 1 && k < noise.bridge_terms; ++k) {
+      float drawn[most_blocks * normals_per_block];
+      noise_address where = noise.at(step);
+      where.key += noise.term(k).key_offset;
+      draw_all(where, 1, drawn);
+      for (int i = skipped; i < skipped + count; ++i)
+        normals[1][i] = ::fmaf(noise.term(k).weight, drawn[i], normals[1][i]);
     }
     for (int i = 0; i < count; ++i)
       kicks[i] = noise.kick(stage, {normals[0][skipped + i], normals[1][skipped + i]});

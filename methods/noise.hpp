@@ -34,6 +34,13 @@ struct noise_address {
   }
 };
 
+/// Within a step, eta is a weighted sum of normal numbers, each under a key of its own.
+struct bridge_term {
+  stl::uint64_t key_offset = 0;
+  float weight = 1;
+  int filler = 0;
+};
+
 /// The noise of a run of steps, for a batch of members.
 template <class T>
 struct step_noise {
@@ -41,6 +48,9 @@ struct step_noise {
   int draws = 0;
   noise_address first{};  ///< Of the grid's step 0 and the batch's member 0.
   T weights[most_noisy_stages][2] = {};
+  /// For a part of a step, in the context's memory. Without them, eta is one number.
+  const bridge_term* bridge = nullptr;
+  int bridge_terms = 1;
   /// Further factors, in the context's memory. Either may be null.
   const T* of_field = nullptr;
   const T* of_member = nullptr;
@@ -68,8 +78,26 @@ struct step_noise {
     return weights[stage][0] * drawn[0] + weights[stage][1] * drawn[1];
   }
 
+  [[nodiscard]] RHODES_INLINE bridge_term term(int k) const {
+    return bridge != nullptr ? bridge[k] : bridge_term();
+  }
+
+  template <int Count>
+  [[nodiscard]] RHODES_INLINE vec<float, Count> etas(noise_address where,
+                                                     index_t first_value) const {
+    vec<float, Count> sum{};
+    RHODES_ROLLED
+    for (int k = 0; k < bridge_terms; ++k) {
+      where.key = first.key + term(k).key_offset;
+      const auto drawn = where.normals<Count>(first_value, 1);
+      RHODES_UNROLL
+      for (int i = 0; i < Count; ++i) sum[i] = ::fmaf(term(k).weight, drawn[i], sum[i]);
+    }
+    return sum;
+  }
+
   [[nodiscard]] RHODES_INLINE vec<float, 2> draw(const noise_address& where, index_t value) const {
-    return {where.normals<1>(value, 0)[0], draws > 1 ? where.normals<1>(value, 1)[0] : 0};
+    return {where.normals<1>(value, 0)[0], draws > 1 ? etas<1>(where, value)[0] : 0};
   }
 };
 
@@ -123,7 +151,8 @@ class held_noise {
   RHODES_INLINE void draw_whole(const noise_address& where) {
     RHODES_UNROLL
     for (int first = 0; first < count; first += normals_per_block) {
-      const auto block = where.normals<normals_per_block>(first, Draw);
+      const auto block = Draw == 0 ? where.normals<normals_per_block>(first, 0)
+                                   : noise_.template etas<normals_per_block>(where, first);
       RHODES_UNROLL
       for (int k = 0; k < normals_per_block; ++k) {
         if (first + k < count) drawn_[first + k][Draw] = block[k];

@@ -5,23 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 
 namespace rhodes::detail {
 namespace {
 
 using complex = std::complex<double>;
-
-double amplification(const tableau& method, complex z) {
-  complex slopes[most_stages];
-  complex result = 1;
-  for (int s = 0; s < method.solution_stages(); ++s) {
-    complex input = 1;
-    for (int j = 0; j < s; ++j) input += method.a[s][j] * slopes[j];
-    slopes[s] = z * input;
-    result += method.b[s] * slopes[s];
-  }
-  return std::abs(result);
-}
 
 // The larger eigenvalue of a step of an oscillator that turns by |z| in it.
 double amplification(const splitting& method, complex z) {
@@ -57,8 +46,22 @@ double adams_amplification(complex z) {
 
 }  // namespace
 
+// The coefficient of z^k is b A^(k - 1) 1.
+stability_polynomial polynomial_of(const tableau& method) {
+  stability_polynomial made{.degree = method.solution_stages()};
+  std::array<double, most_stages> power{};
+  power.fill(1);
+  for (int k = 1; k <= made.degree; ++k) {
+    made.coefficients[k] = std::inner_product(method.b, method.b + made.degree, power.begin(), 0.0);
+    for (int s = made.degree - 1; s >= 0; --s)
+      power[s] = std::inner_product(method.a[s], method.a[s] + s, power.begin(), 0.0);
+  }
+  return made;
+}
+
 double excess_growth(const recipe& used, complex z) {
-  const double factor = used.runge_kutta             ? amplification(*used.runge_kutta, z)
+  const double factor = used.runge_kutta
+                            ? polynomial_of(*used.runge_kutta).magnitude(z.real(), z.imag())
                         : used.symplectic != nullptr ? amplification(*used.symplectic, z)
                                                      : adams_amplification(z);
   return factor / std::exp(std::max(0.0, z.real()));

@@ -2,11 +2,34 @@
 // Wanner, IV.2).
 #pragma once
 
+#include <rhodes/core/fields.hpp>
 #include <rhodes/core/math.hpp>
 
 namespace rhodes::detail {
 
 RHODES_INLINE bool is_finite(double x) { return abs(x) < infinity; }
+
+template <real T>
+inline constexpr double epsilon = sizeof(T) == sizeof(float) ? 0x1p-23 : 0x1p-52;
+
+/// A fixed pattern for probes, of either sign and from 1/4 to 1 in size.
+RHODES_INLINE double scatter(index_t i) {
+  auto mixed = static_cast<stl::uint32_t>(i + 1) * 0x9e37'79b9U;
+  mixed = (mixed ^ (mixed >> 15)) * 0x85eb'ca6bU;
+  const double size = 0.25 + 0x1.8p-17 * static_cast<double>(mixed >> 16);
+  return (mixed & 0x8000U) != 0 ? size : -size;
+}
+
+/// Value i of a state, moved by about this share. The two signs of it have different patterns.
+template <real T>
+RHODES_INLINE T jittered(T x, index_t i, double share) {
+  return x + static_cast<T>(abs(share) * scatter(share > 0 ? i : ~i)) * x;
+}
+/// A time, moved by as many of its own last places.
+template <real T>
+RHODES_INLINE double jittered_time(double t, double share) {
+  return t + t * share * (epsilon<double> / epsilon<T>);
+}
 
 // Step control needs only a few digits, and in full these would cost a small system more than f.
 namespace roughly {
@@ -44,6 +67,8 @@ RHODES_INLINE float exp2(float x) {
 struct tolerance {
   /// No absolute tolerance is below this, so that a value that stays zero has no error.
   static constexpr double least = 1e-300;
+  /// The default absolute tolerance of a field of size 1 or more.
+  static constexpr double usual = 1e-9;
 
   double relative = 0;
   double absolute = least;
@@ -51,26 +76,43 @@ struct tolerance {
   const double* relatives = nullptr;
   const double* absolutes = nullptr;
   const bool* angles = nullptr;
+  /// The absolute tolerance is the default, which follows each field. Outside a member's kernel,
+  /// `of_fields` has those.
+  bool follows_fields = false;
+  const double* of_fields = nullptr;
+  field_map fields{};
 
   [[nodiscard]] RHODES_INLINE bool is_uniform() const {
-    return relatives == nullptr && absolutes == nullptr && angles == nullptr;
+    return relatives == nullptr && angles == nullptr;
+  }
+  [[nodiscard]] RHODES_INLINE double absolute_at(index_t i) const {
+    if (of_fields != nullptr) return of_fields[fields.field_of(i)];
+    return absolutes != nullptr ? absolutes[i] : absolute;
   }
 
-  /// What makes value i's error a share of the RMS norm. It is NaN if `after` is not finite.
+  /// What makes value i's error a share of the norm. It is NaN if `after` is not finite.
   template <bool Uniform = false>
-  [[nodiscard]] RHODES_INLINE double weight(index_t i, double before, double after) const {
+  [[nodiscard]] RHODES_INLINE double weight(index_t i, double atol, double before,
+                                            double after) const {
     constexpr double half_turn = 3.141592653589793;
     double size = abs(abs(before) > abs(after) ? before : after);
     if (!Uniform && angles != nullptr && angles[i] && size > half_turn) size = half_turn;
-    const double scale = (!Uniform && absolutes != nullptr ? absolutes[i] : absolute) +
-                         (!Uniform && relatives != nullptr ? relatives[i] : relative) * size;
+    const double scale = atol + (!Uniform && relatives != nullptr ? relatives[i] : relative) * size;
     return roughly::inverse(scale) + 0 * after;
   }
 };
 
-/// The square of the RMS norm, from the sums of the squares of the weighted estimates. A rough
-/// estimate tempers the first as in DOP853 (Hairer, Norsett and Wanner, II.10).
-RHODES_INLINE double mean_square(double sum, double rough_sum, double inverse_count) {
+/// An error's norm is the RMS over all values, unless fewer than one in so many carry the error.
+inline constexpr int values_per_active = 8;
+
+/// The square of the norm, from the sums of the squares and fourth powers of the weighted estimate.
+/// These say how many values carry the error, so that idle ones cannot dilute it. A rough estimate
+/// tempers the first as in DOP853 (Hairer, Norsett and Wanner, II.10).
+RHODES_INLINE double mean_square(double sum, double fourths, double rough_sum,
+                                 double inverse_count) {
+  const double inverse_active = fourths / (values_per_active * sum * sum);
+  if (fourths > 0 && inverse_active > inverse_count && inverse_active <= 1)
+    inverse_count = inverse_active;
   return (rough_sum == 0 ? sum : sum * (sum / (sum + 0.01 * rough_sum))) * inverse_count;
 }
 

@@ -28,6 +28,15 @@ struct step_run {
   index_t count = 1;
 };
 
+/// Fixed steps on their grid of whole ones: from `first` on, or a part of that one alone.
+struct step_part {
+  double origin = 0;
+  index_t first = 0;  ///< The whole step that is the steps' own number 0.
+  /// As fractions of it.
+  double from = 0;
+  double to = 1;
+};
+
 /// The grid whose first step goes from `from` to `to`.
 RHODES_FN inline time_grid one_step(double from, double to) { return {from, to - from, to}; }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <rhodes/rhs/stencil/operators.hpp>
+#include <rhodes/rhs/stencil/fluxes.hpp>
 #include <rhodes/rhs/stencil/passes.hpp>
 #include <rhodes/rhs/stencil/stencil.hpp>
 

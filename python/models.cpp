@@ -4,6 +4,7 @@
 #include <rhodes/core/names.hpp>
 #include <rhodes/equations/grid_words.hpp>
 #include <rhodes/integrators/events.hpp>
+#include <rhodes/rhs/forced.hpp>
 
 #include <nanobind/stl/tuple.h>
 
@@ -87,17 +88,20 @@ void bind_options(nb::module_& module) {
 }
 
 /// It takes the time and a copy of the state, and gives an array of that size.
-any_model model_of_function(const context& ctx, index_t size, const nb::callable& function) {
+any_model model_of_function(const context& ctx, index_t size, const nb::callable& function,
+                            bool reads_time) {
   // The model's owner in Python keeps the function alive.
-  return {
-      ctx, false, size, [size, call = nb::handle(function)](double t, const void* x, void* dxdt) {
-        const nb::gil_scoped_acquire held;
-        const auto* first = static_cast<const double*>(x);
-        const auto slope = nb::cast<doubles>(call(t, to_numpy(std::vector(first, first + size))));
-        detail::require(std::cmp_equal(slope.size(), size), "the function returned ", slope.size(),
-                        " values for a state of ", size);
-        std::copy_n(slope.data(), size, static_cast<double*>(dxdt));
-      }};
+  return {ctx, false, size,
+          [size, call = nb::handle(function)](double t, const void* x, void* dxdt) {
+            const nb::gil_scoped_acquire held;
+            const auto* first = static_cast<const double*>(x);
+            const auto slope =
+                nb::cast<doubles>(call(t, to_numpy(std::vector(first, first + size))));
+            detail::require(std::cmp_equal(slope.size(), size), "the function returned ",
+                            slope.size(), " values for a state of ", size);
+            std::copy_n(slope.data(), size, static_cast<double*>(dxdt));
+          },
+          reads_time};
 }
 
 using function_event = std::tuple<nb::callable, int, bool>;
@@ -209,6 +213,12 @@ void bind_models(nb::module_& module) {
       .def(nb::init<const context&, const model_definition&, model_setting>(), without_gil())
       .def_static("of_function", model_of_function)
       .def_prop_ro("events", [](const any_model& own) { return own.definition().events(); })
+      .def_prop_ro("has_noise",
+                   [](const any_model& own) {
+                     return own.visit([](const auto& model) {
+                       return detail::noise_of(model) != noise_kind::none;
+                     });
+                   })
       .def("fields", fields_of)
       .def("parameters", parameters_of)
       .def("get",

@@ -14,12 +14,15 @@ struct sweep_request {
   members all;
   std::vector<std::string> summaries{};
   std::optional<double> summarise_from{};
-  /// The fields whose start the caller gave; the others may follow a parameter.
-  std::vector<std::string> given_fields{};
+  /// The starts and parameters that the caller gave. The others may be drawn, or follow a
+  /// parameter.
+  std::vector<std::string> given{};
+  bool draws = false;
 };
 
 struct swept {
   std::variant<sweep_result<float>, sweep_result<double>> result;
+  members all;
   std::vector<std::string> summaries{};
 
   template <class Work>
@@ -35,7 +38,8 @@ swept sweep_in(const any_model& model, rhs<T>& typed, sweep_request wanted, cons
   const context& ctx = typed.context();
   const index_t size = typed.size();
   const index_t times = std::ssize(options.save_at);
-  model.definition().vary_starts(wanted.all, typed, wanted.given_fields);
+  if (wanted.draws) model.definition().vary_draws(wanted.all, typed, options.seed, wanted.given);
+  model.definition().vary_starts(wanted.all, typed, wanted.given);
   sweep_options<T> kept{
       .summaries = detail::summaries_of(model.definition(), wanted.summaries, typed),
       .summarise_from = wanted.summarise_from,
@@ -52,7 +56,7 @@ swept sweep_in(const any_model& model, rhs<T>& typed, sweep_request wanted, cons
   sweep_result<T> result =
       sweep(typed, wanted.all, reachable<T>(ctx, starts, true).values(), span, options, kept);
   if (result.size() == wanted.all.size()) result.copy_final_states(finals);
-  swept found{std::move(result)};
+  swept found{std::move(result), wanted.all};
   for (const summary<T>& each : kept.summaries) found.summaries.push_back(each.name);
   return found;
 }
@@ -91,6 +95,19 @@ nb::tuple summary_of(const swept& own, const std::string& name) {
   const auto& all = *own.with([&name](const auto& result) { return &result.summary(name); });
   return nb::make_tuple(column(all, &member_summary::mean), column(all, &member_summary::min),
                         column(all, &member_summary::max), column(all, &member_summary::last));
+}
+
+/// Member after member. It is empty for a name that they share.
+nb::object values_drawn(const swept& own, const std::string& name, index_t sites) {
+  std::vector<double> values;
+  for (const sweep_axis& each : own.all.axes()) {
+    for (index_t member = 0; each.name() == name && member < own.all.size(); ++member)
+      values.push_back(each.value_of(member));
+  }
+  for (const site_function& each : own.all.site_functions()) {
+    if (each.name == name) values = each.tabulate<double>(0, own.all.size(), sites);
+  }
+  return to_numpy(std::move(values));
 }
 
 template <real T>
@@ -154,7 +171,13 @@ void bind_sweeps(nb::module_& module) {
                   })
       .def_rw("summaries", &sweep_request::summaries)
       .def_rw("summarise_from", &sweep_request::summarise_from, arg().none())
-      .def_rw("given_fields", &sweep_request::given_fields);
+      .def_rw("given", &sweep_request::given)
+      .def("draw_for", [](sweep_request& own, const any_model& model) {
+        members one(1);
+        return own.draws = model.visit([&](const auto& typed) {
+          return model.definition().vary_draws(one, typed, 0, own.given);
+        });
+      });
   nb::class_<swept>(module, "Swept")
       .def_ro("summaries", &swept::summaries)
       .def_prop_ro("failure_count",
@@ -174,10 +197,11 @@ void bind_sweeps(nb::module_& module) {
            [](const swept& own, index_t member) {
              return own.with([member](const auto& result) { return result.describe(member); });
            })
+      .def("drawn", values_drawn)
       .def("reports", reports_of)
       .def("summary", summary_of);
   std::vector<std::string> endings;
-  for (int k = 0; k <= static_cast<int>(ending::events_accumulate); ++k)
+  for (int k = 0; k <= static_cast<int>(ending::overdue); ++k)
     endings.emplace_back(name_of(static_cast<ending>(k)));
   module.attr("endings") = endings;
   module.def("sweep", sweep_model, arg(), arg(), arg(), arg(), arg().none(), arg(), arg());

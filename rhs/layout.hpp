@@ -28,6 +28,10 @@ struct layout {
   std::vector<std::string> link_fields{};
   /// The fields that are angles in radians, whose tolerance does not grow with their turns.
   std::vector<std::string> angles{};
+  /// The fields that the equations' own noise leaves out, as far as that is known.
+  std::vector<std::string> quiet{};
+  /// Those that are data, such as a river's bed, and take no noise unless it is given by field.
+  std::vector<std::string> constants{};
   /// The volume of a grid's cell. Noise is divided by its root, so that it is white in space.
   double site_volume = 1;
   std::shared_ptr<const detail::model_part> part{};  ///< Null unless it is split.

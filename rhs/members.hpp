@@ -8,6 +8,8 @@
 
 namespace rhodes::detail {
 
+class ledger;
+
 struct member_plan {
   bool possible = false;
   std::string reason{};      ///< Where a member lives, or why it cannot.
@@ -26,6 +28,13 @@ class steps_members {
   virtual ~steps_members() = default;
   [[nodiscard]] virtual member_plan plan_members(const recipe& method) const = 0;
   virtual void run_members(const recipe& method, const member_run<T>& run) = 0;
+
+  /// With delays, writes f at the states `x` with the members' past as it is, and returns true.
+  virtual bool evaluate_with_past(const member_run<T>& /*run*/, const T* /*x*/, T* /*out*/) {
+    return false;
+  }
+  /// What it carries from one launch to the next, for a checkpoint.
+  virtual void keep(const ledger& /*book*/) {}
 
   /// The bytes of a member's `event_memory`. If there are any, its equations may change.
   [[nodiscard]] virtual index_t event_bytes() const { return 0; }

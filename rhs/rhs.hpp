@@ -75,6 +75,10 @@ class rhs {
   /// nothing but queue work on the context's stream, the same each time, and read `t()` only there.
   [[nodiscard]] virtual bool capturable() const { return false; }
 
+  /// Return false if f does not depend on t. Otherwise the saves limit adaptive steps, so that a
+  /// pulse which they would show is not passed over.
+  [[nodiscard]] virtual bool reads_time() const { return true; }
+
   /// `evaluate` with its arguments checked, in the form that Odeint calls. It takes states, views
   /// and Thrust vectors. Throws `input_error` for a wrong size, wrong memory or an overlap, and for
   /// a model with noise or delays.

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <rhodes/rhs/stencil/compile.hpp>
-#include <rhodes/rhs/stencil/operators.hpp>
+#include <rhodes/rhs/stencil/fluxes.hpp>
 #include <rhodes/rhs/stencil/stencil.hpp>
 
 namespace rhodes {

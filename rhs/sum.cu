@@ -166,6 +166,29 @@ void rhs_sum<T>::after_step(view<const T> x, double t) {
   }
 }
 
+template <real T>
+detail::time_use rhs_sum<T>::use_of_time() const {
+  detail::time_use all;
+  for (const term<T>& each : terms_) {
+    const detail::time_use own = detail::time_use_of(*each.model);
+    all.is_unseen = all.is_unseen || own.is_unseen;
+    all.input_sites = std::max(all.input_sites, own.input_sites);
+  }
+  return all;
+}
+
+template <real T>
+void rhs_sum<T>::look_ahead(detail::input_job<T> job) {
+  const view<const T> x(job.x, this->size(), detail::space_of(this->context()));
+  for (std::size_t which = 0; which < terms_.size(); ++which) {
+    rhs<T>& model = *terms_[which].model;
+    if (!detail::time_use_of(model).has_inputs()) continue;
+    job.x = input_of(which, x).data();
+    dynamic_cast<detail::bounds_inputs<T>&>(model).look_ahead(job);
+    job.merges = true;
+  }
+}
+
 template class rhs_sum<float>;
 template class rhs_sum<double>;
 

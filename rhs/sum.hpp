@@ -3,7 +3,7 @@
 
 #include <rhodes/core/buffer.hpp>
 #include <rhodes/rhs/fast_paths.hpp>
-#include <rhodes/rhs/rhs.hpp>
+#include <rhodes/rhs/time_use.hpp>
 
 #include <concepts>
 #include <numeric>
@@ -37,7 +37,10 @@ term<T> acting_on(rhs<T>& model, std::same_as<field_range> auto field) {
 /// The sum of terms from any families. It does not own their models, which must outlive it, and it
 /// sees changes to their parameters. The first term acts on the whole state, and gives the layout.
 template <real T>
-class rhs_sum final : public rhs<T>, public step_listener<T>, public detail::fuses_stages<T> {
+class rhs_sum final : public rhs<T>,
+                      public step_listener<T>,
+                      public detail::fuses_stages<T>,
+                      public detail::bounds_inputs<T> {
  public:
   /// Throws `input_error` for models of different contexts, for sizes that disagree, for a place
   /// that is outside the state or listed twice, and for a term with delays or noise of its own.
@@ -47,6 +50,7 @@ class rhs_sum final : public rhs<T>, public step_listener<T>, public detail::fus
 
   void evaluate(view<const T> x, view<T> dxdt, stage_time t) override;
   [[nodiscard]] bool capturable() const override;
+  [[nodiscard]] bool reads_time() const override { return use_of_time().any(); }
   void after_step(view<const T> x, double t) override;
   [[nodiscard]] bool listens() const override;
 
@@ -55,6 +59,8 @@ class rhs_sum final : public rhs<T>, public step_listener<T>, public detail::fus
   [[nodiscard]] index_t stage_work() const override;
   [[nodiscard]] bool obeys_guard() const override;
   [[nodiscard]] bool may_keep_stream() const override;
+  [[nodiscard]] detail::time_use use_of_time() const override;
+  void look_ahead(detail::input_job<T> job) override;
   [[nodiscard]] view<const T> input_of(std::size_t which, view<const T> x) const;
 
   std::vector<term<T>> terms_;

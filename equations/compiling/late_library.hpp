@@ -1,6 +1,6 @@
 #pragma once
 
-#include <rhodes/core/context.hpp>
+#include <rhodes/core/compiled_loop.hpp>
 #include <rhodes/equations/compiling/compilers.hpp>
 
 #include <map>
@@ -22,6 +22,11 @@ class late_library {
   }
   const late_code& function(const std::string& header, const std::string& name) {
     return find(false, header, name);
+  }
+  /// For a type whose `operator()` does one item.
+  compiled_loop loop(const std::string& header, const std::string& body) {
+    return {function(header, "for_each_in<" + body + ">"),
+            kernel(header, "for_each_kernel<" + body + ">")};
   }
 
   /// All that have been named for one device, whether or not they have been used.

@@ -3,9 +3,9 @@
 #include <rhodes/core/errors.hpp>
 #include <rhodes/equations/grid_words.hpp>
 #include <rhodes/equations/language/document.hpp>
-#include <rhodes/equations/language/doubts.hpp>
-#include <rhodes/equations/language/scope.hpp>
+#include <rhodes/equations/language/event_reader.hpp>
 #include <rhodes/equations/language/sections.hpp>
+#include <rhodes/equations/language/symmetry.hpp>
 #include <rhodes/equations/value_words.hpp>
 #include <rhodes/io/input/fields.hpp>
 
@@ -56,7 +56,8 @@ class model_reader {
     }
     for (const entry& each : parts_["auxiliary"]) read_auxiliary(each);
     for (const entry& each : parts_["boundaries"]) read_boundary(each);
-    for (const entry& each : parts_.list("events")) read_event(each);
+    for (const entry& each : parts_.list("events"))
+      model_.events.push_back(read_event(each, model_, names_, of_site));
     survey();
   }
 
@@ -115,11 +116,9 @@ class model_reader {
       for (const entry& each : parts_[section]) {
         const given_value value =
             read_given(each, kind == role::site_parameter ? in_array : in_number);
-        if (kind == role::parameter && value.expression < 0)
-          each.value.refuse(
-              "a parameter is one number: a distribution is for a node, edge or cell parameter");
-        if (model_.family == family::covariance && model_.all[value.expression].value <= 0)
-          each.value.refuse("a covariance's parameters are positive");
+        if (model_.family == family::covariance &&
+            (value.expression < 0 || model_.all[value.expression].value <= 0))
+          each.value.refuse("a covariance's parameters are positive numbers");
         next++->value = value;
       }
     }
@@ -162,6 +161,14 @@ class model_reader {
     }
     if (const entry* order = parts_.find("order"))
       model_.order = choice_in(*order, {"2", "4"}) == 0 ? 2 : 4;
+    if (const entry* weighted = parts_.find("weighted")) {
+      model_.ignores_weights = !truth_in(*weighted);
+      const bool uses_weight = std::ranges::any_of(names_.roots(), [this](id root) {
+        return (model_.all[root].uses & roles(role::weight)) != 0;
+      });
+      if (model_.ignores_weights && uses_weight)
+        weighted->value.refuse("the equations use 'weight', so they are weighted");
+    }
   }
 
   id read_from(const phrase& written, std::size_t offset, const setting& place) {
@@ -215,53 +222,6 @@ class model_reader {
     made.boundary.condition = shown_at(written, [&] { return condition_of(numbers); });
     if (made.value >= 0) made.boundary.condition.value = varying;
     model_.boundaries.push_back(made);
-  }
-
-  void read_event(const entry& whole) {
-    const std::vector<entry>& given = table_in(whole, {"when", "direction", "set", "stop"});
-    // An event does not know how a grid stores its arrays.
-    const uses unseen = model_.family == family::stencil ? roles(role::site_parameter) : 0;
-    const setting in_event{"an event", (of_site | roles(role::variable)) & ~unseen};
-    const entry* when = entry_named(given, "when");
-    if (when == nullptr) whole.value.refuse("an event needs 'when', such as when = \"x > 1\"");
-    written_event made{names_.read_any(value_in(*when), in_event)};
-    const entry* direction = entry_named(given, "direction");
-    if (const term& test = model_.all[made.function]; test.is_truth()) {
-      if (test.kind != operation::less && test.kind != operation::at_most)
-        when->value.refuse("'when' is one comparison with < or >, or a value that crosses zero");
-      if (direction != nullptr)
-        direction->key.refuse("the comparison in 'when' gives the direction");
-      made = {model_.all.subtract(test.operands[1], test.operands[0]), crossing::rising};
-    } else if (direction != nullptr) {
-      made.direction =
-          static_cast<crossing>(choice_in(*direction, {"falling", "any", "rising"}) - 1);
-    }
-    if (const entry* stop = entry_named(given, "stop")) {
-      if (stop->kind != entry::form::truth)
-        stop->value.refuse("'stop' is true or false, without quotes");
-      made.stops = stop->value.words == "true";
-    }
-    if (const entry* changes = entry_named(given, "set")) {
-      for (const entry& each : table_in(*changes)) {
-        made.changes.emplace_back(names_.find(each.key, roles(role::variable, role::parameter),
-                                              "a variable or a plain parameter"),
-                                  names_.read(value_in(each), in_event));
-      }
-    }
-    constexpr uses local = of_a_node | roles(role::position);
-    made.is_local = (model_.all[made.function].uses & local) != 0;
-    for (const auto& [changed, value] : made.changes) {
-      if (model_.family != family::system && !made.is_local && changed.is == role::parameter &&
-          (model_.all[value].uses & local) != 0)
-        when->value.refuse(
-            "this takes place at no one site, so it cannot set a parameter from a site's values");
-    }
-    if (repeats_in_time(model_.all, made.function)) {
-      model_.notes.emplace_back(
-          "a step may pass over an event that repeats in t: write when = \"t > next\", and set the "
-          "parameter next");
-    }
-    model_.events.push_back(made);
   }
 
   void survey() {

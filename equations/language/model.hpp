@@ -34,12 +34,20 @@ struct auxiliary_field {
   id value = -1;
 };
 
+/// Times that are `listed`, or else a `schedule`.
+struct written_schedule {
+  std::vector<id> listed{};
+  id first = -1;
+  id every = -1;
+  id last = -1;  ///< If it has one.
+};
+
 struct written_event {
   id function = -1;
-  crossing direction = crossing::any;
+  trigger how{};
+  written_schedule times{};
   /// All are worked out before any is made.
   std::vector<std::pair<symbol, id>> changes{};
-  bool stops = false;
   bool is_local = false;  ///< Whether each node or cell has its own.
 };
 
@@ -62,6 +70,7 @@ struct written_model {
   std::vector<written_boundary> boundaries;
   std::vector<std::string> angles;
   int order = 2;
+  bool ignores_weights = false;  ///< It says so.
   id covariance = -1;
 
   uses used = 0;  ///< Anywhere.

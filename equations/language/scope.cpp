@@ -182,7 +182,8 @@ void scope::check(id root, const phrase& written, std::size_t offset, const sett
   for (const symbol each : all_.names_in(root)) {
     const bool is_allowed = (roles(each.is) & place.allowed) != 0;
     const bool needs_end = place.on_edge && (roles(each.is) & of_a_node) != 0;
-    if (is_allowed && (needs_end == (each.at != end::none) || each.is == role::input)) continue;
+    const bool may_have_end = each.is == role::input || (place.on_edge && each.is == role::time);
+    if (is_allowed && (needs_end == (each.at != end::none) || may_have_end)) continue;
     const std::string name = name_of(each);
     const std::vector<token> words = tokens_of(written, offset);
     const auto found = std::ranges::find(words, name, &token::spelling);

@@ -16,7 +16,8 @@ std::vector<std::string> keys_of(family kind) {
   std::vector<std::string> keys{"kind", "parameters", "definitions", "equations"};
   if (kind != family::covariance) keys.insert(keys.end(), {"initial", "noise", "events", "angles"});
   if (kind == family::network)
-    keys.insert(keys.end(), {"node_parameters", "edge_parameters", "edges", "edge_equations"});
+    keys.insert(keys.end(),
+                {"node_parameters", "edge_parameters", "edges", "edge_equations", "weighted"});
   if (kind == family::stencil)
     keys.insert(keys.end(), {"cell_parameters", "auxiliary", "boundaries", "order"});
   return keys;
@@ -51,6 +52,12 @@ const std::vector<entry>& table_in(const entry& given, const std::vector<std::st
   return given.entries;
 }
 
+bool truth_in(const entry& given) {
+  if (given.kind != entry::form::truth)
+    given.value.refuse(in_quotes(given.key.words) + " is true or false, without quotes");
+  return given.value.words == "true";
+}
+
 int choice_in(const entry& given, const std::vector<std::string>& choices) {
   const auto found = std::ranges::find(choices, value_in(given).words);
   if (found != choices.end()) return static_cast<int>(found - choices.begin());
@@ -79,7 +86,8 @@ sections::sections(const std::shared_ptr<const source_text>& source) : all_(entr
       const bool is_kind =
           inner.key.words == "kind" && std::ranges::count(kinds, inner.value.words) > 0;
       if (each.kind == entry::form::table &&
-          (is_kind || (inner.key.words == "angles" && inner.kind == entry::form::list)))
+          (is_kind || (inner.key.words == "angles" && inner.kind == entry::form::list) ||
+           (inner.key.words == "weighted" && inner.kind == entry::form::truth)))
         inner.key.refuse(inner.key.words + " must stand above the first section");
     }
   }

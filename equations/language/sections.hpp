@@ -13,6 +13,7 @@ const entry* entry_named(const std::vector<entry>& entries, std::string_view key
 
 /// A number or a string.
 const phrase& value_in(const entry& given);
+bool truth_in(const entry& given);
 
 /// With any keys, if none are listed.
 const std::vector<entry>& table_in(const entry& given, const std::vector<std::string>& keys = {});

@@ -105,15 +105,23 @@ id terms::make(operation kind, std::vector<id> operands, int which) {
 id terms::as_number(id a) { return all_[a].is_truth() ? select(a, number(1), number(0)) : a; }
 
 id terms::moved_to(id root, end place) {
+  const uses movable = of_a_node | (place == end::own ? 0 : roles(role::time));
   std::map<id, id> moved;
-  for (const id each : within({&root, 1})) {
-    term copy = all_[each];
-    for (id& operand : copy.operands) operand = moved[operand];
-    moved[each] = (copy.uses & of_a_node) == 0   ? each
-                  : copy.kind == operation::name ? name({copy.name.is, copy.name.index, place})
-                                                 : make(copy.kind, copy.operands, copy.which);
+  for (const symbol each : names_in(root)) {
+    if ((roles(each.is) & movable) != 0) moved[name(each)] = name({each.is, each.index, place});
   }
-  return moved[root];
+  return replaced(root, moved);
+}
+
+id terms::replaced(id root, std::map<id, id> by) {
+  for (const id each : within({&root, 1})) {
+    std::vector<id> operands = all_[each].operands;
+    for (id& operand : operands) operand = by[operand];
+    by.try_emplace(each, operands == all_[each].operands
+                             ? each
+                             : make(all_[each].kind, operands, all_[each].which));
+  }
+  return by[root];
 }
 
 std::vector<id> terms::within(std::span<const id> roots) const {
@@ -137,10 +145,12 @@ std::vector<symbol> terms::names_in(id root) const {
   return names;
 }
 
-formula::formula(const terms& all, id root) {
+formula::formula(const terms& all, id root, const std::map<id, double>& known) {
   const std::vector<id> order = all.within({&root, 1});
   for (const id each : order) {
-    for (id& operand : steps_.emplace_back(all[each]).operands)
+    const auto given = known.find(each);
+    steps_.push_back(given != known.end() ? term{.value = given->second} : all[each]);
+    for (id& operand : steps_.back().operands)
       operand = static_cast<id>(std::ranges::lower_bound(order, operand) - order.begin());
   }
 }

@@ -124,8 +124,10 @@ class terms {
 
   /// 1 or 0 for a truth.
   id as_number(id a);
-  /// With what a node has read at that end.
+  /// With what a node has read at that end. At the other, time is that of a delayed signal.
   id moved_to(id root, end place);
+  /// With other terms in the place of some.
+  id replaced(id root, std::map<id, id> by);
 
   /// All that `roots` are made of, operands first.
   [[nodiscard]] std::vector<id> within(std::span<const id> roots) const;
@@ -143,7 +145,8 @@ class terms {
 /// An expression without operators, to work out on the host.
 class formula {
  public:
-  formula(const terms& all, id root);
+  /// It takes the terms that are `known` as numbers.
+  formula(const terms& all, id root, const std::map<id, double>& known = {});
 
   double operator()(const std::function<double(symbol)>& value_of) const;
 

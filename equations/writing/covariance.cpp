@@ -51,13 +51,9 @@ covariance_program<T> covariance_program_of(compiled_text& from, const context& 
     made.high = std::max(made.high, made.start);
     program.hyperparameters.push_back(made);
   }
-  const auto name = [&code](auto& loop, const char* type) {
-    constexpr const char* header = "rhs/gaussian/jobs.hpp";
-    loop = {code.kernel(header, text("for_each_kernel<", type, "<E, R>>")),
-            code.function(header, text("for_each_in<", type, "<E, R>>"))};
-  };
-  name(program.values, "covariance_loop");
-  name(program.derivatives, "derivative_loop");
+  constexpr const char* jobs = "rhs/gaussian/jobs.hpp";
+  program.values = {code.loop(jobs, "covariance_loop<E, R>")};
+  program.derivatives = {code.loop(jobs, "derivative_loop<E, R>")};
   program.on_chip =
       first_that_holds(std::ssize(data.y) + 1, tuning::likelihood_teams{},
                        [&]<int Side, int Tiles>(square<Side, Tiles>) {

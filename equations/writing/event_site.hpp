@@ -35,8 +35,14 @@ template <class Equations>
 struct site_event : watched_sites {
   template <class T>
   RHODES_INLINE T operator()(const moment<T>& x, index_t site) const {
-    if (mask != nullptr && mask[site] == 0) return 1;
+    if (mask != nullptr && mask[site] == 0) return -1;
     return static_cast<const Equations*>(equations)->event(which, x, site, places);
+  }
+  template <class T>
+  [[nodiscard]] RHODES_INLINE bool may_hide(const moment<T>& from, const moment<T>& to,
+                                            index_t site) const {
+    return (mask == nullptr || mask[site] != 0) &&
+           static_cast<const Equations*>(equations)->may_hide(which, from, to, site, places);
   }
 };
 

@@ -1,7 +1,7 @@
 #include <rhodes/equations/writing/programs.hpp>
 
+#include <rhodes/equations/writing/bounds.hpp>
 #include <rhodes/equations/writing/separation.hpp>
-#include <rhodes/equations/writing/source.hpp>
 
 namespace rhodes::detail::symbolic {
 namespace {
@@ -49,7 +49,7 @@ std::string at_edge(symbol name) {
     case role::node:
       return name.at == end::own ? "site.target()" : "site.source()";
     default:
-      return "site.time()";
+      return name.at == end::other ? "site.time() - site.delay()" : "site.time()";
   }
 }
 
@@ -178,7 +178,7 @@ void name_kernels(network_program<T>& program, late_library& code, int term_widt
 
 template <real T>
 network_program<T> network_program_of(compiled_text& from, const context& ctx,
-                                      const graph& topology) {
+                                      const graph& topology, bool is_delayed) {
   constexpr bool in_float = std::is_same_v<T, float>;
   const written_model& model = from.model;
   network_program<T> program;
@@ -201,14 +201,19 @@ network_program<T> network_program_of(compiled_text& from, const context& ctx,
       text("node(", state, " state, ", value_type(model.edge_sums.size()), " sums, auto site)"),
       {at_node}, slopes_of(model.variables));
   program.noise = source.add_noise({at_node});
+  program.quiet = quiet_in(model);
   const int message_width = add_separation(source, model, in_float);
+  input_writer inputs(model, in_float, {at_node});
+  inputs.add_edges({at_edge}, is_delayed);
+  program.time = inputs.write(source, topology.nodes());
 
   const bool weights_suit = (model.used & roles(role::weight)) != 0 || has_unit_weights(topology);
-  name_kernels(
-      program,
-      from.code.of(ctx,
-                   source.finish({"rhs/network/jobs.hpp"}, message_width > 0 ? trusted_trial : "")),
-      std::max(1, static_cast<int>(model.edge_sums.size())), weights_suit ? message_width : 0);
+  late_library& code = from.code.of(
+      ctx, source.finish({"rhs/network/jobs.hpp"}, message_width > 0 ? trusted_trial : ""));
+  if (program.time.use.has_inputs())
+    program.time.look_ahead = code.loop("rhs/network/inputs.hpp", "network_inputs_of<E, R>");
+  name_kernels(program, code, std::max(1, static_cast<int>(model.edge_sums.size())),
+               weights_suit ? message_width : 0);
   return program;
 }
 
@@ -219,7 +224,9 @@ bool has_unit_weights(const graph& topology) {
   return all;
 }
 
-template network_program<float> network_program_of(compiled_text&, const context&, const graph&);
-template network_program<double> network_program_of(compiled_text&, const context&, const graph&);
+template network_program<float> network_program_of(compiled_text&, const context&, const graph&,
+                                                   bool);
+template network_program<double> network_program_of(compiled_text&, const context&, const graph&,
+                                                    bool);
 
 }  // namespace rhodes::detail::symbolic

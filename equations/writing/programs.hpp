@@ -25,13 +25,14 @@ system_program<T> system_program_of(compiled_text& from, const context& ctx);
 
 template <real T>
 network_program<T> network_program_of(compiled_text& from, const context& ctx,
-                                      const graph& topology);
+                                      const graph& topology, bool is_delayed);
 
 bool has_unit_weights(const graph& topology);
 
 /// Throws `input_error` for a grid that lacks an axis which the model uses.
 template <real T>
-stencil_program<T> stencil_program_of(compiled_text& from, const context& ctx, const grid& cells);
+stencil_program<T> stencil_program_of(compiled_text& from, const context& ctx, const grid& cells,
+                                      const std::vector<boundary>& walls);
 
 /// Throws `input_error` for data with other inputs than the model names.
 template <real T>

@@ -1,7 +1,8 @@
 #include <rhodes/equations/writing/programs.hpp>
 
+#include <rhodes/equations/writing/bounds.hpp>
 #include <rhodes/equations/writing/places.hpp>
-#include <rhodes/equations/writing/source.hpp>
+#include <rhodes/integrators/diagnosis.hpp>
 #include <rhodes/integrators/events.hpp>
 #include <rhodes/rhs/stencil/stencil.hpp>
 
@@ -10,10 +11,10 @@
 namespace rhodes::detail::symbolic {
 namespace {
 
-std::string in_moment(symbol name) {
+std::string read_at(const char* moment, symbol name) {
   switch (name.is) {
     case role::variable:
-      return text("x[", name.index, " * places.count + site]");
+      return text(moment, "[", name.index, " * places.count + site]");
     case role::site_parameter:
       return text("read_from_memory<R>()(", member(name.index), ", int(site))");
     case role::node:
@@ -23,8 +24,60 @@ std::string in_moment(symbol name) {
     case role::spacing:
       return text("places.spacing[", name.index, "]");
     default:
-      return "x.time()";
+      return text(moment, ".time()");
   }
+}
+
+spelling in_moment(const char* moment) {
+  return {[moment](symbol name) { return read_at(moment, name); }};
+}
+
+void add_site_events(struct_source& source) {
+  std::string values;
+  std::string bounds;
+  int number = 0;
+  for (const written_event& each : source.model().events) {
+    const std::string opening = text("    if (which == ", number++, ") {\n");
+    const std::span function(&each.function, 1);
+    values += text(opening, source.body(in_moment("x"), function).returning(function), "    }\n");
+    bounds +=
+        text(opening, bounds_on_event(source, each.function, in_moment("x"), in_moment("last")),
+             "    }\n");
+  }
+  const std::string at_site = "index_t site, const site_places& places) const";
+  source.add_function("T", "event(int which, const moment<T>& x, " + at_site,
+                      values + "    return T(0);\n");
+  source.add_function("bool",
+                      "may_hide(int which, const moment<T>& x, const moment<T>& last, " + at_site,
+                      bounds + "    return false;\n");
+}
+
+/// Its times follow the model's parameters.
+template <real T>
+std::function<double(double, double)> times_of(const written_model& model,
+                                               const written_schedule& times,
+                                               const with_parameters<T>& named) {
+  std::vector<double> numbers;
+  std::vector<id> others;
+  for (const id time : times.listed) {
+    if (model.all[time].uses == 0)
+      numbers.push_back(model.all[time].value);
+    else
+      others.push_back(time);
+  }
+  return [=, &model, &times, &named](double t, double direction) {
+    const auto value = [&](id time) {
+      return formula(model.all, time)(
+          [&](symbol name) { return named.get(model.parameters[name.index].name)[0]; });
+    };
+    if (times.listed.empty())
+      return schedule{value(times.first), value(times.every),
+                      times.last >= 0 ? value(times.last) : infinity}
+          .after(t, direction);
+    double next = next_listed(numbers.data(), std::ssize(numbers), t, direction);
+    for (const id time : others) next = next_with(next, value(time), t, direction);
+    return next;
+  };
 }
 
 /// What an event does at the site where it takes place, or else at all of them.
@@ -50,7 +103,27 @@ class site_action {
         borrow(now.context(), own_field(now, changed))
             .assign(std::vector<T>(found[k].begin(), found[k].end()));
     }
-    return event_.stops ? reaction::stop : reaction::go_on;
+    return event_.how.stops ? reaction::stop : reaction::go_on;
+  }
+
+  /// The event's function now, and as the action would leave it.
+  [[nodiscard]] std::pair<double, double> trial(const occurrence<T>& now) const {
+    const formula function(model_.all, event_.function);
+    std::map<symbol, double> values;
+    for (const symbol name : model_.all.names_in(event_.function)) {
+      const std::vector<double> found =
+          name.is == role::variable || is_parameter(name) ? fetch(now, name)
+          : name.is == role::time                         ? std::vector{now.time()}
+                                  : std::vector{value_at(places_, now.index(), name)};
+      values[name] = found[found.size() == 1 ? 0 : now.index()];
+    }
+    const auto value_of = [&values](symbol name) { return values.at(name); };
+    const double before = function(value_of);
+    for (std::size_t k = 0; k < values_.size(); ++k) {
+      if (const auto read = values.find(event_.changes[k].first); read != values.end())
+        read->second = new_values(now, k)[0];
+    }
+    return {before, function(value_of)};
   }
 
  private:
@@ -107,21 +180,11 @@ std::vector<event> site_events_of(compiled_text& from, rhs<T>& model) {
   const layout& shape = model.layout();
   if (written.events.empty() || shape.whole().sites == 0) return {};
   struct_source source(written, std::is_same_v<T, float>);
-  std::string cases;
-  int number = 0;
-  for (const written_event& each : written.events) {
-    cases += text("    if (which == ", number++, ") {\n",
-                  source.body({in_moment}, {&each.function, 1}).returning({&each.function, 1}),
-                  "    }\n");
-  }
-  source.add_function(
-      "T", "event(int which, const moment<T>& x, index_t site, const site_places& places) const",
-      cases + "    return T(0);\n");
-  late_library& code = from.code.of(model.context(), source.finish({}));
-  constexpr const char* header = "equations/writing/event_site.hpp";
-  const kernel_handle on_gpu = code.kernel(header, "for_each_kernel<watching<R, site_event<E>>>");
-  const code_handle<range_function> on_cpu =
-      code.function(header, "for_each_in<watching<R, site_event<E>>>");
+  source.include("equations/writing/event_site.hpp");
+  add_site_events(source);
+  const compiled_loop loop =
+      from.code.of(model.context(), source.finish({}))
+          .loop("equations/writing/event_site.hpp", "watching<R, site_event<E>>");
 
   auto& named = dynamic_cast<with_parameters<T>&>(model);
   const auto* on_grid = dynamic_cast<const stencil<T>*>(&model);
@@ -142,17 +205,24 @@ std::vector<event> site_events_of(compiled_text& from, rhs<T>& model) {
     const index_t count = each.is_local ? places.count : 1;
     const auto made = watcher_of<T>(count);
     made->reads = each.is_local ? event_reads::each_item : event_reads::no_state;
-    if (each.stops || !each.changes.empty())
-      made->act =
-          site_action<T>(written, each, named, shape, places_of(shape.whole().sites, cells), mask);
-    made->run = [=, owned = std::pair(stored_mask, stored_numbers), wanted = each.direction](
-                    const context& ctx, const watch_job<T>& job) {
-      if (count == 0) return;
-      const watching<T, watched_sites> body{sites, wanted, job};
-      if (ctx.on_gpu()) return gpu_of(ctx).launch(on_gpu, thread_per_item(count), count, body);
-      run_ranges(ctx, count, tuning::cpu_grain, on_cpu.get(), &body);
-    };
+    const site_action<T> act(written, each, named, shape, places_of(shape.whole().sites, cells),
+                             mask);
+    if (each.how.stops || !each.changes.empty()) made->act = act;
     events.push_back({made});
+    if (each.how.kind == trigger::form::schedule) {
+      made->next_time = times_of(written, each.times, named);
+      continue;
+    }
+    made->acts_at_start = [act, how = each.how, &model](const occurrence<T>& now, due verdict) {
+      const auto [before, after] = act.trial(now);
+      if (verdict == due::if_reset) return how.stops || is_reset(how, after);
+      if (after < before) refuse_overdue(time_use_of(model), now.time());
+      return false;
+    };
+    made->run = [=, owned = std::pair(stored_mask, stored_numbers), how = each.how](
+                    const context& ctx, const watch_job<T>& job) {
+      loop.run(ctx, count, watching<T, watched_sites>{sites, how, job}, tuning::cpu_grain);
+    };
   }
   return events;
 }

@@ -12,13 +12,6 @@ namespace {
 
 constexpr const char* type_names[] = {"R", "double", "T"};
 
-std::string exactly(double value) {
-  std::array<char, 32> digits{};
-  char* after =
-      std::to_chars(digits.begin(), digits.end(), std::abs(value), std::chars_format::hex).ptr;
-  return text(value < 0 ? "-0x" : "0x", std::string_view(digits.begin(), after));
-}
-
 const char* sign_of(operation kind) {
   switch (kind) {
     case operation::add:
@@ -158,6 +151,13 @@ std::string function_body::returning(std::span<const id> results) {
               ";\n");
 }
 
+std::string exactly(double value) {
+  std::array<char, 32> digits{};
+  char* after =
+      std::to_chars(digits.begin(), digits.end(), std::abs(value), std::chars_format::hex).ptr;
+  return text(value < 0 ? "-0x" : "0x", std::string_view(digits.begin(), after));
+}
+
 std::string value_type(std::size_t count) { return count <= 1 ? "T" : text("vec<T, ", count, ">"); }
 
 std::string element(const char* argument, int index) {
@@ -205,7 +205,7 @@ noise_kind struct_source::add_noise(const spelling& names) {
 
 std::string struct_source::finish(std::initializer_list<const char*> headers,
                                   const std::string& after) const {
-  std::string source = "#include <rhodes/equations/language/logarithms.hpp>\n";
+  std::string source = "#include <rhodes/equations/language/logarithms.hpp>\n" + includes_;
   for (const char* each : headers) source += text("#include <rhodes/", each, ">\n");
   source += text("using namespace rhodes;\nusing namespace rhodes::detail;\nusing R = ",
                  in_float_ ? "float" : "double", ";\n\nstruct E {\n", members_, "};\n");
@@ -235,6 +235,14 @@ equations_image image_of(const written_model& model, index_t nodes) {
 std::vector<std::string> names_of(const std::vector<variable>& variables) {
   std::vector<std::string> names(variables.size());
   std::ranges::transform(variables, names.begin(), &variable::name);
+  return names;
+}
+
+std::vector<std::string> quiet_in(const written_model& model) {
+  std::vector<std::string> names;
+  for (std::size_t k = 0; k < model.noise.size(); ++k) {
+    if (model.all.is_number(model.noise[k], 0)) names.push_back(model.variables[k].name);
+  }
   return names;
 }
 

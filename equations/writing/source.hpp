@@ -60,6 +60,9 @@ class function_body {
   std::string statements_;
 };
 
+/// A number as a literal.
+std::string exactly(double value);
+
 /// "T", or a `vec` of them.
 std::string value_type(std::size_t count);
 
@@ -84,6 +87,10 @@ class struct_source {
   /// With the state as `state` and the site as `site`.
   noise_kind add_noise(const spelling& names);
 
+  /// A header that only some models need.
+  void include(const char* header) { includes_ += text("#include <rhodes/", header, ">\n"); }
+
+  [[nodiscard]] const written_model& model() const { return model_; }
   [[nodiscard]] function_body body(const spelling& names, std::span<const id> roots) const {
     return {model_.all, in_float_, names, roots};
   }
@@ -95,6 +102,7 @@ class struct_source {
  private:
   const written_model& model_;
   bool in_float_;
+  std::string includes_;
   std::string members_;
 };
 
@@ -102,6 +110,8 @@ class struct_source {
 equations_image image_of(const written_model& model, index_t nodes = 0);
 
 std::vector<std::string> names_of(const std::vector<variable>& variables);
+/// The variables that the model's own noise leaves out.
+std::vector<std::string> quiet_in(const written_model& model);
 std::vector<id> slopes_of(const std::vector<variable>& variables);
 
 }  // namespace rhodes::detail::symbolic

@@ -1,7 +1,8 @@
 #include <rhodes/equations/writing/programs.hpp>
 
 #include <rhodes/equations/language/functions.hpp>
-#include <rhodes/equations/writing/source.hpp>
+#include <rhodes/equations/writing/auxiliaries.hpp>
+#include <rhodes/equations/writing/bounds.hpp>
 #include <rhodes/rhs/stencil/trip_shapes.hpp>
 
 #include <algorithm>
@@ -9,20 +10,28 @@
 namespace rhodes::detail::symbolic {
 namespace {
 
-/// At the cell in hand if `offset` is empty.
-std::string near_cell(symbol name, const char* offset) {
-  const std::string at = text(".at(triple(", offset, "))");
+constexpr uses of_fields =
+    roles(role::variable, role::auxiliary, role::site_parameter, role::position);
+
+/// A name that has one of those roles, as a field.
+std::string around_cell(symbol name) {
+  if (name.is == role::variable || name.is == role::auxiliary)
+    return text(name.is == role::variable ? "field" : "filled", name.index);
+  return text("site.around(", name.is == role::position ? text(name.index) : member(name.index),
+              ")");
+}
+
+/// For a site that may be a wall's, and a state that has no neighbours.
+std::string at_site(symbol name) {
   switch (name.is) {
     case role::variable:
-      return text("field", name.index, at);
-    case role::auxiliary:
-      return text("filled", name.index, at);
+      return element("state", name.index);
     case role::reduction:
       return text("filled", name.index);
     case role::site_parameter:
-      return text("site.around(", member(name.index), ")", at);
+      return text("site[", member(name.index), "]");
     case role::position:
-      return text("position_near(site, ", name.index, ", triple(", offset, "))");
+      return text("site.position(", name.index, ")");
     case role::spacing:
       return text("site.spacing(", name.index, ")");
     default:
@@ -30,22 +39,20 @@ std::string near_cell(symbol name, const char* offset) {
   }
 }
 
-/// For a site that may be a wall's, and a state that has no neighbours.
-std::string at_site(symbol name) {
-  if (name.is == role::variable) return element("state", name.index);
-  if (name.is == role::site_parameter) return text("site[", member(name.index), "]");
-  return name.is == role::position ? text("site.position(", name.index, ")") : near_cell(name, "");
+std::string at_cell(symbol name) {
+  return name.is == role::variable || name.is == role::auxiliary ? around_cell(name) + "()"
+                                                                 : at_site(name);
 }
 
-std::string at_cell(symbol name) {
-  return name.is == role::variable || name.is == role::auxiliary ? near_cell(name, "")
-                                                                 : at_site(name);
+std::string as_argument(symbol name) {
+  return (roles(name.is) & of_fields) != 0 ? text("of", static_cast<int>(name.is), "_", name.index)
+                                           : at_site(name);
 }
 
 class stencil_writer {
  public:
   stencil_writer(const written_model& model, bool in_float)
-      : source(model, in_float), model_(model) {}
+      : source(model, in_float), timed(model, in_float, {at_site}), model_(model) {}
 
   /// The arguments of a sweep that follows `passes` passes.
   [[nodiscard]] std::string inputs(std::size_t passes) const {
@@ -71,6 +78,7 @@ class stencil_writer {
       std::string holds = wall.sides.empty() ? "site.side() != side::obstacle" : "false";
       for (const side each : wall.sides)
         holds += text(" || site.side() == side(", static_cast<int>(each), ")");
+      timed.add_wall(holds, value);
       if (!wall.field.empty())
         holds =
             text("(", holds,
@@ -85,14 +93,24 @@ class stencil_writer {
   }
 
   struct_source source;
+  input_writer timed;
   bool walls_vary = false;
 
  private:
   /// An operand, as a field around the cell.
   [[nodiscard]] std::string field_of(id which) const {
-    const spelling moved{[](symbol name) { return near_cell(name, "offset"); }};
-    return text("field0.with([&](const triple& offset) -> T {\n",
-                source.body(moved, {&which, 1}).returning({&which, 1}), "    })");
+    const term& made = model_.all[which];
+    if (made.kind == operation::name && (made.uses & of_fields) != 0) return around_cell(made.name);
+    std::string arguments;
+    std::string fields;
+    for (const symbol each : model_.all.names_in(which)) {
+      if ((roles(each.is) & of_fields) == 0) continue;
+      arguments += text(fields.empty() ? "T " : ", T ", as_argument(each));
+      fields += ", " + around_cell(each);
+    }
+    const std::string body = source.body({as_argument}, {&which, 1}).returning({&which, 1});
+    if (fields.empty()) return text("field0.with([&](const triple&) -> T {\n", body, "    })");
+    return text("rhodes::pointwise([&](", arguments, ") -> T {\n", body, "    }", fields, ")");
   }
 
   std::string operator_of(function_body& body, const term& made) const {
@@ -166,6 +184,13 @@ void widen(stencil_reach& reach, const written_model& model, const term& made, i
     reach.farthest[axis] = std::max(reach.farthest[axis], far[axis]);
     axes += far[axis] > 0 ? 1 : 0;
   }
+  const std::size_t differenced = about.kind == difference_kind::diffusion ? 2 : 1;
+  for (const id operand : std::span(made.operands).first(differenced)) {
+    for (const symbol name : model.all.names_in(operand)) {
+      if (name.is == role::site_parameter) reach.material_axes |= axes_of(far);
+      if (name.is == role::auxiliary) reach.field_axes[field_number(model, name)] |= axes_of(far);
+    }
+  }
   const bool reflects = about.kind == difference_kind::biharmonic;
   reach.reflects = reach.reflects || reflects;
   reach.corners = reach.corners || (axes > 1 && (reflects || about.kind == difference_kind::mixed ||
@@ -176,6 +201,7 @@ stencil_reach reach_of(const written_model& model, int dimensions) {
   std::vector<id> roots = slopes_of(model.variables);
   for (const auxiliary_field& each : model.auxiliaries) roots.push_back(each.value);
   stencil_reach reach;
+  reach.field_axes.resize(model.variables.size() + model.auxiliaries.size());
   for (const id each : model.all.within(roots)) {
     if (model.all[each].kind == operation::difference)
       widen(reach, model, model.all[each], dimensions);
@@ -186,6 +212,8 @@ stencil_reach reach_of(const written_model& model, int dimensions) {
 template <class T>
 void name_stencil_kernels(stencil_program<T>& program, late_library& code) {
   constexpr const char* header = "rhs/stencil/kernels/sweep.cuh";
+  if (program.time.use.has_inputs())
+    program.time.look_ahead = code.loop("rhs/stencil/inputs.hpp", "stencil_inputs_of<S>");
   for (std::size_t k = 0; k <= program.passes.size(); ++k) {
     compiled_sweep<T>& sweep = k < program.passes.size() ? program.passes[k] : program.derivative;
     sweep.cpu = code.function("rhs/stencil/cpu_sweep.hpp", text("cpu_sweep<S, ", k, ">::run"));
@@ -218,8 +246,11 @@ void name_stencil_kernels(stencil_program<T>& program, late_library& code) {
 }  // namespace
 
 template <real T>
-stencil_program<T> stencil_program_of(compiled_text& from, const context& ctx, const grid& cells) {
-  const written_model& model = from.model;
+stencil_program<T> stencil_program_of(compiled_text& from, const context& ctx, const grid& cells,
+                                      const std::vector<boundary>& walls) {
+  const auto inlined =
+      std::make_shared<const written_model>(with_plain_fields_inlined(from.model, walls));
+  const written_model& model = *inlined;
   const int dimensions = cells.dimensions();
   require(model.axes <= dimensions, "the equations use ", axis_name(model.axes - 1),
           ", which a grid in ", dimensions, "D does not have");
@@ -229,6 +260,7 @@ stencil_program<T> stencil_program_of(compiled_text& from, const context& ctx, c
       .order = model.order,
       .radius = std::max({1, reach.farthest[0], reach.farthest[1], reach.farthest[2]}),
       .corners = reach.corners,
+      .values_know_field = false,
       .reach = reach,
       .equations = image_of(model),
       .derivative = {.results = names_of(model.variables)}};
@@ -236,11 +268,6 @@ stencil_program<T> stencil_program_of(compiled_text& from, const context& ctx, c
   stencil_writer writer(model, std::is_same_v<T, float>);
   struct_source& source = writer.source;
   source.add_names("fields", model.variables.size());
-  source.add(
-      "RHODES_INLINE static double position_near(const auto& site, int axis, triple offset) {\n"
-      "    const auto& grid = site.frame();\n"
-      "    const int cell = site.index(axis) + offset[axis];\n"
-      "    return grid.position(axis, grid.wrapped_in_whole(axis, cell));\n  }");
   source.add(
       text("static constexpr int order = ", model.order, ", radius = ", program.radius, ";"));
   source.add(text("static constexpr bool corners = ", program.corners, ";"));
@@ -253,6 +280,10 @@ stencil_program<T> stencil_program_of(compiled_text& from, const context& ctx, c
                         writer.in_sweep(), {&each.value, 1});
     tags += text(tags.empty() ? "" : ", ", "pass", number);
     program.passes.push_back({each.kind, {each.name}});
+    program.passes.back().on_trial = [=, root = each.value](const wall_trial& values,
+                                                            int /*only*/) {
+      return value_on_trial(*inlined, root, dimensions, values);
+    };
   }
   if (!tags.empty()) source.add(text("using passes = rhodes::passes<", tags, ">;"));
   source.add_function(text("cell(", writer.inputs(program.passes.size()), ")"), writer.in_sweep(),
@@ -260,15 +291,19 @@ stencil_program<T> stencil_program_of(compiled_text& from, const context& ctx, c
   program.noise = source.add_noise({at_site});
   writer.add_walls();
   program.has_boundary_value = writer.walls_vary;
+  program.quiet = quiet_in(model);
+  program.time = writer.timed.write(source, cells.cells());
 
   name_stencil_kernels(
       program,
-      from.code.of(ctx, source.finish({"rhs/stencil/operators.hpp", "rhs/stencil/trip_shapes.hpp"},
+      from.code.of(ctx, source.finish({"rhs/stencil/fluxes.hpp", "rhs/stencil/trip_shapes.hpp"},
                                       text("using S = scheme<E, R, ", dimensions, ">;\n"))));
   return program;
 }
 
-template stencil_program<float> stencil_program_of(compiled_text&, const context&, const grid&);
-template stencil_program<double> stencil_program_of(compiled_text&, const context&, const grid&);
+template stencil_program<float> stencil_program_of(compiled_text&, const context&, const grid&,
+                                                   const std::vector<boundary>&);
+template stencil_program<double> stencil_program_of(compiled_text&, const context&, const grid&,
+                                                    const std::vector<boundary>&);
 
 }  // namespace rhodes::detail::symbolic

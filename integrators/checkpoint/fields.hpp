@@ -25,6 +25,32 @@ inline constexpr auto member_fields = [](member_state& member, const auto& visit
   visit("knows_slope", member.knows_slope);
 };
 
+inline constexpr auto input_clock_fields = [](input_clock& clock, const auto& visit) {
+  visit("until", clock.window.until);
+  visit("resume", clock.window.resume);
+  visit("step", clock.window.step);
+  visit("switches", clock.switches);
+  visit("is_crowded", clock.is_crowded);
+};
+
+inline constexpr auto scale_review_fields = [](scale_review& review, const auto& visit) {
+  visit("next", review.next);
+  visit("period", review.period);
+  visit("t", review.t);
+  visit("steps", review.steps);
+  visit("rejections", review.rejections);
+  visit("is_tight", review.is_tight);
+  visit("is_relaxed", review.is_relaxed);
+  visit("has_lost", review.has_lost);
+  visit("has_climber", review.has_climber);
+};
+
+inline constexpr auto field_scale_fields = [](field_scale& scale, const auto& visit) {
+  visit("peak", scale.peak);
+  visit("floor", scale.floor);
+  visit("is_lost", scale.is_lost);
+};
+
 inline constexpr auto event_fields = [](event_record& event, const auto& visit) {
   visit("member", event.member);
   visit("event", event.event);

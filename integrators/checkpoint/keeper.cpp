@@ -56,6 +56,10 @@ bool checkpoint_keeper::has_new_end() const {
   return options_.resume && options_.resume->number("end") != span_.end;
 }
 
+bool checkpoint_keeper::had_ended_at(double t) const {
+  return has_new_end() && options_.resume->number("end") == t;
+}
+
 bool checkpoint_keeper::is_due() const {
   if (!makes_any()) return false;
   const std::chrono::duration<double> waited = std::chrono::steady_clock::now() - made_at_;

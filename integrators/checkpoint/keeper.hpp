@@ -42,6 +42,8 @@ class checkpoint_keeper {
   [[nodiscard]] bool is_sweep() const { return is_sweep_; }
   /// Whether the run resumes with another end.
   [[nodiscard]] bool has_new_end() const;
+  /// Whether the run goes on from what was its end.
+  [[nodiscard]] bool had_ended_at(double t) const;
   [[nodiscard]] bool makes_any() const { return makes_any_; }
   [[nodiscard]] bool is_due() const;
   /// `furthest` is the time of the state or of the last save, whichever is later.

@@ -37,7 +37,8 @@ void keep_settings(const ledger& book, const rhs<T>& model, const solve_options&
     book.same("seed", std::to_string(options.seed));
   }
   book.same("rtol", options.rtols.empty() ? numbers{options.rtol} : options.rtols);
-  book.same("atol", options.atols.empty() ? numbers{options.atol} : options.atols);
+  book.same("atol", options.atols.empty() ? numbers{options.atol.value_or(tolerance::usual)}
+                                          : options.atols);
   book.same("stop_at", options.stop_at);
   book.same("events", std::vector<std::int64_t>{std::ssize(options.events)});
 

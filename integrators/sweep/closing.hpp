@@ -21,12 +21,13 @@ struct reporting {
   }
 };
 
+/// Empties the summaries, or with `reports` finishes them. A member that failed has none.
 struct tidying_summaries {
   member_summary* summaries;
-  bool opens;
+  const member_report* reports;
 
   RHODES_FN void operator()(index_t member) const {
-    if (opens)
+    if (reports == nullptr || is_failure(reports[member].ending))
       summaries[member] = {};
     else
       summaries[member].mean /= static_cast<double>(summaries[member].samples);

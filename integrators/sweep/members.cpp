@@ -2,6 +2,7 @@
 
 #include <rhodes/core/backend.hpp>
 #include <rhodes/core/errors.hpp>
+#include <rhodes/core/tuning.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -65,21 +66,48 @@ members members::table(std::vector<sweep_axis> columns) {
 
 members& members::vary(const std::string& name, const std::function<double(index_t)>& value) {
   require(static_cast<bool>(value), "the function for ", in_quotes(name), " is empty");
-  if (static_cast<double>(count_) * sizeof(double) > detail::host_room())
-    throw memory_error(
-        detail::text(count_, " values for ", in_quotes(name), " do not fit the host"));
-  std::vector<double> values(count_);
-  for (index_t member = 0; member < count_; ++member) values[member] = value(member);
-  add({name, std::move(values)});
+  add_column({name, [&value](index_t member, index_t /*site*/) { return value(member); }});
   return *this;
 }
 
 members& members::vary(const std::string& name, std::function<double(index_t, index_t)> value) {
   require(static_cast<bool>(value), "the function for ", in_quotes(name), " is empty");
-  require_new(name);
-  by_site_.push_back({name, std::move(value)});
+  return vary({name, std::move(value)}, 0);
+}
+
+members& members::vary(site_function by_site, index_t sites) {
+  require_new(by_site.name);
+  if (sites == 1)
+    add_column(by_site);
+  else
+    by_site_.push_back(std::move(by_site));
   return *this;
 }
+
+void members::add_column(const site_function& of_member) {
+  if (static_cast<double>(count_) * sizeof(double) > detail::host_room())
+    throw memory_error(
+        detail::text(count_, " values for ", in_quotes(of_member.name), " do not fit the host"));
+  add({of_member.name, of_member.tabulate<double>(0, count_, 1)});
+}
+
+template <real T>
+std::vector<T> site_function::tabulate(index_t first, index_t count, index_t sites) const {
+  std::vector<T> values(count * sites);
+  const auto take = [&](index_t i) {
+    values[i] = static_cast<T>(value(first + i / sites, i % sites));
+  };
+  if (is_pure && count * sites > detail::tuning::cpu_grain) {
+#pragma omp parallel for
+    for (index_t i = 0; i < count * sites; ++i) take(i);
+  } else {
+    for (index_t i = 0; i < count * sites; ++i) take(i);
+  }
+  return values;
+}
+
+template std::vector<float> site_function::tabulate(index_t, index_t, index_t) const;
+template std::vector<double> site_function::tabulate(index_t, index_t, index_t) const;
 
 void members::require_new(const std::string& name) const {
   require(std::ranges::count(axes_, name, &sweep_axis::name) +

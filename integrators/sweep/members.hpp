@@ -56,6 +56,11 @@ class sweep_axis {
 struct site_function {
   std::string name;
   std::function<double(index_t member, index_t site)> value;
+  bool is_pure = false;  ///< Several threads may call it at once, and it never throws.
+
+  /// For `count` members from the `first`, member after member.
+  template <real T>
+  [[nodiscard]] std::vector<T> tabulate(index_t first, index_t count, index_t sites) const;
 };
 
 /// All functions throw `input_error` for a name that is given twice.
@@ -74,6 +79,8 @@ class members {
   members& vary(const std::string& name, const std::function<double(index_t)>& value);
   /// For an array or a field. `value(member, site)` is called on the host during the sweep.
   members& vary(const std::string& name, std::function<double(index_t, index_t)> value);
+  /// Internal. With `sites` of 1 it is called now, and may give a plain parameter.
+  members& vary(site_function by_site, index_t sites);
 
   [[nodiscard]] index_t size() const { return count_; }
   [[nodiscard]] const std::vector<sweep_axis>& axes() const { return axes_; }
@@ -82,6 +89,7 @@ class members {
  private:
   void require_new(const std::string& name) const;
   void add(sweep_axis column);
+  void add_column(const site_function& of_member);
 
   index_t count_;
   std::vector<sweep_axis> axes_;

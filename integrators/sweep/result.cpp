@@ -2,6 +2,7 @@
 
 #include <rhodes/integrators/checkpoint/fields.hpp>
 #include <rhodes/integrators/diagnosis.hpp>
+#include <rhodes/integrators/resolution.hpp>
 
 #include <algorithm>
 
@@ -27,6 +28,10 @@ std::string sweep_result<T>::describe(index_t member) const {
                           : ". Raise max_steps or the tolerances";
   }
   if (report.ending == ending::step_too_small) advice = ". The solution may blow up there";
+  if (report.ending == ending::unstable)
+    advice = ". The step dt is past the stability limit: try a smaller one, or an adaptive method";
+  if (report.ending == ending::unresolved) advice = text(". ", detail::unresolved_remedy<T>());
+  if (report.ending == ending::below_atol) advice = text(". ", detail::below_atol_remedy);
   if (report.ending == ending::not_finite) advice = ". Check the step and the equations there";
   return text("member ", member, ": ", name_of(report.ending), " at t = ", report.time, advice);
 }

@@ -109,21 +109,26 @@ class sweep_runner {
     const auto* kernel = dynamic_cast<steps_members<T>*>(&model_);
     const auto* functions = dynamic_cast<evaluates_members<T>*>(&model_);
     if (kernel == nullptr || !options_.events.empty() || listener_of(&model_) != nullptr) return {};
+    const time_use use = time_use_of(model_);
     if (route_.kernel == nullptr && method_.which == method::rosenbrock && functions != nullptr &&
-        functions->can_evaluate_members()) {
+        functions->can_evaluate_members() && !(options_.steady && use.any())) {
       return rosenbrock_engine(model_);
     }
     const bool is_resident = route_.way.path == path::resident && route_.kernel == nullptr;
     if (!is_resident) return {};
     const member_plan plan = kernel->plan_members(method_);
     if (forced_) return plan.possible ? lockstep_engine(model_, &*forced_) : nullptr;
+    // Each member stops at its own switches alone.
+    if (plan.possible && use.has_inputs()) route_.kernel = dynamic_cast<steps_members<T>*>(&model_);
+    if (route_.kernel != nullptr) return {};
     return plan.prefers_lockstep ? lockstep_engine<T>(model_, nullptr) : nullptr;
   }
 
-  [[nodiscard]] index_t chunk_size(const steps_members<T>& engine, const member_plan& plan) const {
-    const index_t bytes = member_batch<T>::bytes_per_member(model_, engine) + plan.workspace +
-                          variation_.bytes_per_member() + model_.size() * index_t{sizeof(T)} +
-                          index_t{sizeof(member_report)} +
+  [[nodiscard]] index_t chunk_size(const steps_members<T>& engine, const member_plan& plan,
+                                   const tolerance& allowed) const {
+    const index_t bytes = member_batch<T>::bytes_per_member(model_, engine, allowed) +
+                          plan.workspace + variation_.bytes_per_member() +
+                          model_.size() * index_t{sizeof(T)} + index_t{sizeof(member_report)} +
                           std::ssize(kept_.summaries) * index_t{sizeof(member_summary)};
     const index_t fitting = static_cast<index_t>(spare_memory(context_) / 2) / bytes;
     return max(
@@ -134,8 +139,9 @@ class sweep_runner {
     const member_plan plan = engine.plan_members(method_);
     result_.reason = plan.reason;
     const tolerances scales =
-        route_.fixed ? tolerances() : tolerances(context_, model_.layout(), options_);
-    const index_t most = chunk_size(engine, plan);
+        route_.fixed ? tolerances()
+                     : tolerances(context_, model_.layout(), options_, has_sites(model_));
+    const index_t most = chunk_size(engine, plan, scales.allowed());
     const bool is_begun = options_.resume && options_.resume->has("chunk/size");
     const auto begun = static_cast<index_t>(is_begun ? options_.resume->number("chunk/size") : 0);
     member_batch<T> batch(model_, engine, method_, options_, scales.allowed(), max(most, begun));
@@ -152,6 +158,9 @@ class sweep_runner {
       close_chunk(std::move(reports));
     }
     result_.failures_ = context_.to_host(failures.values()).front();
+    if (result_.failures_ > 0 && engine.event_bytes() > 0 &&
+        std::ranges::count(result_.reports(), ending::overdue, &member_report::ending) > 0)
+      refuse_overdue(time_use_of(model_), span_.start);
   }
 
   void run_chunk(member_batch<T>& batch, bool has_events) {
@@ -184,27 +193,13 @@ class sweep_runner {
       if (keeper_ && (ends || keeper_->is_due())) keeper_->make(passed, passed, false);
     };
     task.log = &result_.events;
+    task.checks_members = true;
+    if (options_.resume) task.earlier_end = options_.resume->number("end");
     task.wants_small_window = keeper_ || kept_.on_save;
     batch.run(task);
     if (keeper_ && !is_cancelled_ && result_.size_ + chunk_ == count_)
       keeper_->make(span_.end, span_.end, true);
     summarise_ends(batch.states().data());
-    if (result_.chunks == 0) check_resolution(task.equations);
-  }
-
-  // The first members' final states stand for all.
-  void check_resolution(const member_equations& equations) {
-    auto& functions = dynamic_cast<evaluates_members<T>&>(model_);
-    const double dt = options_.dt.value_or(0);
-    if (!route_.fixed || !functions.can_evaluate_members()) return;
-    const auto steps = static_cast<index_t>(abs((span_.end - span_.start) / dt));
-    if (!may_lose_steps<T>(steps)) return;
-    const index_t count = min(chunk_, 1024);
-    const buffer<double> times(context_, std::vector(count, span_.end));
-    const buffer<T> slopes(context_, count * model_.size());
-    functions.evaluate_members({count, equations, x_.data(), times.data(), slopes.data()});
-    warn_if_unresolved<T>(context_, options_, x_.values().part(0, slopes.size()), slopes.data(),
-                          {span_.end, dt, steps});
   }
 
   void run_in_turn() {
@@ -286,17 +281,17 @@ class sweep_runner {
     summaries_.resize(kept_.summaries.size());
     for (buffer<member_summary>& each : summaries_) {
       each = {context_, count};
-      context_.for_each(count, tidying_summaries{each.data(), true});
+      context_.for_each(count, tidying_summaries{each.data(), nullptr});
     }
   }
 
   void close_chunk(buffer<member_report> reports) {
-    result_.reports_.keep(context_, std::move(reports));
     if (kept_.keep_final_states) result_.states_.keep(context_, std::move(x_));
     for (std::size_t k = 0; k < summaries_.size(); ++k) {
-      context_.for_each(chunk_, tidying_summaries{summaries_[k].data(), false});
+      context_.for_each(chunk_, tidying_summaries{summaries_[k].data(), reports.data()});
       result_.summaries_[kept_.summaries[k].name].keep(context_, std::move(summaries_[k]));
     }
+    result_.reports_.keep(context_, std::move(reports));
     result_.size_ += chunk_;
     ++result_.chunks;
   }

@@ -6,7 +6,7 @@
 
 namespace rhodes {
 
-/// Of one quantity over one member's saves. With no samples, the rest are NaN.
+/// Of one quantity over one member's saves. With no samples, as after a failure, the rest are NaN.
 struct member_summary {
   double mean = __builtin_nan("");
   double min = __builtin_nan("");

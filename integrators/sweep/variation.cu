@@ -161,9 +161,8 @@ void variation<T>::try_extremes(const std::function<void()>& check) const {
 template <real T>
 std::vector<T> variation<T>::tabulate(const function& each, index_t first, index_t count) const {
   const index_t sites = each.to.parameter ? each.to.parameter->size : each.to.field.count;
-  std::vector<T> values(count * sites);
+  std::vector<T> values = each.given->template tabulate<T>(first, count, sites);
   for (index_t i = 0; i < count * sites; ++i) {
-    values[i] = static_cast<T>(each.given->value(first + i / sites, i % sites));
     if (std::isfinite(values[i])) continue;
     throw input_error(text(in_quotes(each.given->name), " is ", values[i], " for member ",
                            first + i / sites, " at site ", i % sites, ", which is not finite"));

@@ -74,6 +74,7 @@ class Setting:
     ) -> None: ...
 
 class Options:
+    seed: int
     def __init__(self, method: str, path: str, /) -> None: ...
     def set_rtols(self, values: _Doubles, /) -> None: ...
     def set_atols(self, values: _Doubles, /) -> None: ...
@@ -97,10 +98,15 @@ class Outcome:
 
 class Model:
     events: int
+    has_noise: bool
     def __init__(self, context: Context, definition: Definition, setting: Setting, /) -> None: ...
     @staticmethod
     def of_function(
-        context: Context, size: int, function: Callable[[float, _Doubles], _Doubles], /
+        context: Context,
+        size: int,
+        function: Callable[[float, _Doubles], _Doubles],
+        reads_time: bool,
+        /,
     ) -> Model: ...
     def fields(self) -> list[tuple[str, int]]: ...
     def parameters(self) -> list[tuple[str, bool]]: ...
@@ -129,7 +135,8 @@ class Axis:
 class SweepRequest:
     summaries: list[str]
     summarise_from: float | None
-    given_fields: list[str]
+    given: list[str]
+    def draw_for(self, model: Model, /) -> bool: ...
     @staticmethod
     def alike(count: int, /) -> SweepRequest: ...
     @staticmethod
@@ -139,6 +146,7 @@ class SweepRequest:
 
 class Swept:
     summaries: list[str]
+    def drawn(self, name: str, sites: int, /) -> _Doubles: ...
     failure_count: int
     path: str
     def events(self) -> _Events: ...

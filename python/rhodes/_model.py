@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import math
 import os
 import threading
 from collections.abc import Mapping, Sequence
@@ -28,6 +29,7 @@ from ._arrays import (
 from ._errors import InputError, with_notes
 from ._graph import Graph
 from ._grid import Grid
+from ._seeds import OF_PROCESS, Seeds
 
 Start = Array | Mapping[str, Array] | None
 Fields = dict[str, tuple[slice, tuple[int, ...]]]
@@ -51,7 +53,8 @@ class Model:
     each edge, or a matrix; `formulation` and `separate` force how its coupling is summed.
     A stencil needs `grid`: a `Grid`, or its shape.
 
-    `seed` is for a generated graph, and for parameters and starts that are distributions.
+    `seed` is for a generated graph, for parameters and starts that are distributions, and for the
+    noise of its solves.
     `threads` are the CPU's; 0 is all. Threads that share a model take turns.
     """
 
@@ -69,9 +72,12 @@ class Model:
         dtype: DTypeLike = np.float64,
         device: Device = "auto",
         threads: int = 0,
-        seed: int = 0,
+        seed: int | None = None,
     ) -> None:
         definition = definition_of(source)
+        self._seeds = OF_PROCESS if seed is None else Seeds(seed)
+        self._given: set[str] = set()
+        seed = seed or 0
         self.name = definition.name
         self.dtype = precision_of(dtype)
         self.graph = graph if graph is None or isinstance(graph, Graph) else Graph(graph, seed=seed)
@@ -122,13 +128,15 @@ class Model:
     def set(self, parameters: Mapping[str, Array] | None = None, /, **named: Array) -> None:
         """Each is one number, or one for each node, edge or cell. Nothing is compiled again."""
         with self._lock, contextlib.ExitStack() as undo:
-            for name, given in {**(parameters or {}), **named}.items():
+            changes = {**(parameters or {}), **named}
+            for name, given in changes.items():
                 values = on_host(given, f"the parameter {name!r}")
                 if values.ndim > 1 and (self.grid is None or values.shape != self.grid.shape):
                     raise InputError(f"the parameter {name!r} cannot have the shape {values.shape}")
                 undo.callback(self._core.set, name, self._core.get(name))
                 self._core.set(name, values)
             undo.pop_all()
+            self._given.update(changes)
 
     def start(self) -> Doubles:
         """The usual start, with the parameters as they are now."""
@@ -144,13 +152,13 @@ class Model:
             self._core.evaluate(t, exchange.lend(state, "y"), slope)
             return finish()
 
-    def _state_of(self, given: Start, members: int | None = None) -> Array:
+    def _state_of(self, given: Start, members: int | None = None, what: str = "y0") -> Array:
         """One whole state, or with `members` perhaps one for each."""
         if given is None or isinstance(given, Mapping):
-            return self._assembled(given or {})
+            return self._assembled(given or {}, self.start(), "start")
         state = given
         if library_of(given) == "numpy":
-            state = on_host(given, "y0", self.dtype)
+            state = on_host(given, what, self.dtype)
             if state.ndim == 0:
                 return np.full(self.size, state)
         found = tuple(state.shape)
@@ -158,9 +166,17 @@ class Model:
             return state
         listed = " or ".join(map(str, self._shapes))
         raise InputError(
-            f"the state has the shape {found}, but needs {listed}"
+            f"{'the state' if what == 'y0' else what} has the shape {found}, but needs {listed}"
             + ("" if members is None else f", or one of these for each of {members} members")
         )
+
+    def _past_of(self, given: Start, start: Array) -> Array:
+        """As a whole state, in which the fields that a dict leaves out are those of the start."""
+        if not isinstance(given, Mapping):
+            return given if given is None else self._state_of(given, what="past")
+        if math.prod(start.shape) != self.size and set(given) != set(self._fields):
+            raise InputError("members that have their own starts need a past for every field")
+        return self._assembled(given, on_host(start, "y0").ravel()[: self.size].copy(), "past")
 
     @functools.cached_property
     def _shapes(self) -> list[tuple[int, ...]]:
@@ -172,13 +188,14 @@ class Model:
             allowed += [shape] if len(self._fields) == 1 and len(shape) > 1 else []
         return allowed
 
-    def _assembled(self, fields: Mapping[str, Array]) -> Doubles:
-        state = self.start()
+    def _assembled(self, fields: Mapping[str, Array], state: Doubles, what: str) -> Doubles:
         for name, given in fields.items():
             place, shape = entry_of(self._fields, name, "field")
-            values = on_host(given, f"the start of {name!r}")
+            values = on_host(given, f"the {what} of {name!r}")
             if values.shape not in ((), shape, state[place].shape):
-                raise InputError(f"the start of {name!r} has the shape {values.shape}, not {shape}")
+                raise InputError(
+                    f"the {what} of {name!r} has the shape {values.shape}, not {shape}"
+                )
             state[place] = values.ravel()
         return state
 

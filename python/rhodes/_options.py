@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import difflib
-import math
 from collections.abc import Sequence
 from typing import TypedDict
 
 from . import _core
 from ._arrays import Array, Doubles, on_host
 from ._errors import InputError
+from ._model import Start
 
 
 class Options(TypedDict, total=False):
@@ -26,8 +26,8 @@ class Options(TypedDict, total=False):
     stop_at: Array
     steady: float | None
     noise: float | Array
-    seed: int
-    past: Array
+    seed: int | None
+    past: Start
     path: str
 
 
@@ -46,6 +46,10 @@ def times_of(t_eval: Array | None) -> Doubles | None:
     if times is not None and (times.ndim != 1 or times.size == 0):
         raise InputError("t_eval is a list of one time or more")
     return times
+
+
+def is_noisy(model: _core.Model, given: Options) -> bool:
+    return model.has_noise or given.get("noise") is not None
 
 
 def options_of(method: str, times: Doubles | None, given: Options) -> _core.Options:
@@ -69,7 +73,7 @@ def options_of(method: str, times: Doubles | None, given: Options) -> _core.Opti
             raise TypeError(
                 f"there is no option {name!r}" + "".join(f"; the nearest is {n!r}" for n in nearest)
             )
-        if value is None or name == "path" or (name == "max_step" and value == math.inf):
+        if value is None or name == "path":
             continue
         if name in ("stop_at", "past") or (name in lists and not isinstance(value, float)):
             values = on_host(value, name)

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import dis
 import functools
+import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from types import CodeType
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -14,7 +17,8 @@ from ._arrays import Array, Doubles, Exchange, on_host, open_context
 from ._errors import InputError, SolveError, with_notes
 from ._graph import Indices
 from ._model import Fields, Model, Start, field_in
-from ._options import Options, options_of, span_of, times_of
+from ._options import Options, is_noisy, options_of, span_of, times_of
+from ._seeds import OF_PROCESS, Seeds
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -55,6 +59,8 @@ class Solution:
     steps: int
     rejections: int
     path: str
+    seed: int | None
+    """That of the noise, if there was any. Give it as `seed` to repeat the solve."""
     _fields: Fields = field(repr=False)
 
     @functools.cached_property
@@ -90,12 +96,13 @@ def solve(
     start. States are saved at `t_eval`, or else at the start and the end. `observe` names what to
     save in their place: "order", "mean", "min" or "max". Raises `SolveError` if it cannot go on.
     """
-    extra = tuple(args or ())
+    extra = () if args is None else tuple(args)
     if isinstance(fun, Model):
         if extra:
             raise InputError("args are for a Python function: a model has set()")
         with fun._lock:
             state = fun._state_of(y0)
+            options["past"] = fun._past_of(options.get("past"), state)
             problem = _Problem(
                 fun._core,
                 Exchange(fun._context, fun.dtype, state),
@@ -103,6 +110,7 @@ def solve(
                 fun.size,
                 fun._fields,
                 fun._core.events,
+                fun._seeds,
             )
             return _solve(problem, t_span, method, t_eval, _watched(events, ()), observe, options)
     if not callable(fun):
@@ -115,8 +123,10 @@ def solve(
     if state.ndim != 1:
         raise InputError(f"y0 must have one axis, not the shape {state.shape}")
     context = open_context("cpu")
-    model = _core.Model.of_function(context, state.size, slope)
-    problem = _Problem(model, Exchange(context, state.dtype, state), state, state.size, {}, 0)
+    model = _core.Model.of_function(context, state.size, slope, _reads_time(fun))
+    problem = _Problem(
+        model, Exchange(context, state.dtype, state), state, state.size, {}, 0, OF_PROCESS
+    )
     return _solve(problem, t_span, method, t_eval, _watched(events, extra), observe, options)
 
 
@@ -127,6 +137,26 @@ class _Problem(NamedTuple):
     size: int
     fields: Fields
     own_events: int
+    seeds: Seeds
+
+
+def _reads_time(function: Function) -> bool:
+    """False only for a plain function whose code never names its first argument."""
+    if not inspect.isfunction(function) or function.__code__.co_argcount == 0:
+        return True
+    return _names_first_argument(function.__code__)
+
+
+@functools.lru_cache(maxsize=64)
+def _names_first_argument(code: CodeType) -> bool:
+    name = code.co_varnames[0]
+    if name in code.co_cellvars or {"locals", "vars", "eval", "exec"} & set(code.co_names):
+        return True
+    return any(
+        name in each.argval if isinstance(each.argval, tuple) else name == each.argval
+        for each in dis.get_instructions(code)
+        if "FAST" in each.opname
+    )
 
 
 def _watched(
@@ -156,6 +186,9 @@ def _solve(
 ) -> Solution:
     times = times_of(t_eval)
     settings = options_of(method, times, options)
+    is_random = is_noisy(problem.model, options)
+    if is_random and options.get("seed") is None:
+        settings.seed = problem.seeds.next()
     names = [observe] if isinstance(observe, str) else list(observe)
     room = 0 if names else 2 if times is None else len(times)
     start = problem.exchange.lend(problem.start, "y0")
@@ -185,6 +218,7 @@ def _solve(
         steps=outcome.steps,
         rejections=outcome.rejections,
         path=outcome.path,
+        seed=settings.seed if is_random else None,
         _fields=problem.fields,
     )
     if outcome.failure:

@@ -16,7 +16,7 @@ from ._arrays import Array, Doubles, Exchange, entry_of, on_host
 from ._errors import InputError, Note, with_notes
 from ._graph import Indices
 from ._model import Model, Start, field_in
-from ._options import Options, options_of, span_of, times_of
+from ._options import Options, is_noisy, options_of, span_of, times_of
 from ._solve import Events
 
 if TYPE_CHECKING:
@@ -68,6 +68,8 @@ class Sweep:
         self.failure_count = swept.failure_count
         self.success = self.failure_count == 0
         self.path = swept.path
+        self.seed: int | None = None
+        """That of the noise and the draws, if there were any. Give it as `seed` to repeat them."""
 
     def __del__(self) -> None:
         # Its memory goes back to the model's context, which another thread may be using.
@@ -85,12 +87,23 @@ class Sweep:
         return field_in(self.final, self._model._fields, name)
 
     def values(self, name: str) -> Doubles:
-        """What each member had for a name that was varied."""
+        """What each member had for a name that was varied, or that it drew."""
+        if not self._varied:
+            return self._drawn(name)
         given = entry_of(self._varied, name, "varied name")
         line: Doubles = np.linspace(*given) if isinstance(given, Evenly) else given
         axis = list(self._varied).index(name) if len(self.shape) > 1 else 0
         inner = math.prod(self.shape[axis + 1 :])
         return np.tile(np.repeat(line, inner), math.prod(self.shape[:axis]))
+
+    def _drawn(self, name: str) -> Doubles:
+        shapes = {name: np.shape(value) for name, value in self._model.parameters.items()}
+        shapes.update((name, shape) for name, (_, shape) in self._model._fields.items())
+        shape = entry_of(shapes, name, "parameter or field")
+        values = self._swept.drawn(name, math.prod(shape))
+        if values.size == 0:
+            raise InputError(f"the members share {name!r}")
+        return values.reshape(len(self), *shape)
 
     @functools.cached_property
     def _reports(self) -> tuple[Indices, Doubles, Indices, Indices]:
@@ -150,8 +163,9 @@ def sweep(
     """Solves every combination of the values in `over`, with the last name varying fastest.
 
     A name is a parameter, a field whose start it gives, or "noise". With `paired`, member k takes
-    value k of each. Without `over`, give the number of `members`, which differ in their noise or
-    their start: `y0` is one state, or one for each member.
+    value k of each. Without `over`, give the number of `members`, each with its own noise, and
+    its own draw of each start and parameter that is a distribution and has not been given. `y0` is
+    one state, or one for each member.
 
     `summarise` names quantities to keep in place of the states at `t_eval`: "order", "mean", "min"
     or "max". A member that fails ends alone, with a warning.
@@ -163,22 +177,27 @@ def sweep(
     count = math.prod(shape)
     request.summaries = [summarise] if isinstance(summarise, str) else list(summarise)
     request.summarise_from = summarise_from
-    request.given_fields = (
-        [] if y0 is None else list(y0) if isinstance(y0, Mapping) else model.fields
-    )
+    started = [] if y0 is None else list(y0) if isinstance(y0, Mapping) else model.fields
     times = times_of(t_eval)
-    settings = options_of(method, times, options)
     states = None
     if times is not None and not request.summaries:
         states = np.full((count, len(times), model.size), np.nan, model.dtype)
 
     with model._lock:
         start = model._state_of(y0, count)
+        options["past"] = model._past_of(options.get("past"), start)
+        settings = options_of(method, times, options)
+        request.given = [*started, *model._given]
+        draws = members is not None and request.draw_for(model._core)
+        is_random = draws or "noise" in varied or is_noisy(model._core, options)
+        if is_random and options.get("seed") is None:
+            settings.seed = model._seeds.next()
         exchange = Exchange(model._context, model.dtype, start)
         lent = exchange.lend(start, "y0")
         ends, finish = exchange.result((count, model.size))
         swept = _core.sweep(model._core, request, lent, ends, states, span_of(t_span), settings)
         result = Sweep(model, swept, varied, shape, finish(), times, states)
+        result.seed = settings.seed if is_random else None
         del swept
     if result.failure_count:
         warnings.warn(

@@ -14,9 +14,9 @@ namespace rhodes::detail {
 inline namespace RHODES_COMPILER {
 
 template <class Loop, class Job>
-compiled_loop<Job> compile_loop() {
+covariance_items<Job> compile_loop() {
   static_assert(sizeof(Loop) == sizeof(Job));
-  return {RHODES_KERNEL(for_each_kernel<Loop>), &for_each_in<Loop>};
+  return {{&for_each_in<Loop>, RHODES_KERNEL(for_each_kernel<Loop>)}};
 }
 
 /// `hyperparameters` are for a function that does not name its own.

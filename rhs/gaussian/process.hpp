@@ -90,6 +90,7 @@ class gaussian_process : public rhs<T>, public detail::climbs<T> {
   /// A member whose K is not positive definite gets NaN, so that an adaptive step is rejected.
   void evaluate(view<const T> x, view<T> dxdt, stage_time t) final;
   [[nodiscard]] bool capturable() const final { return on_chip(); }
+  [[nodiscard]] bool reads_time() const final { return false; }
 
  protected:
   gaussian_process(const context& ctx, const gaussian_data& data,

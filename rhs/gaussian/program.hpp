@@ -1,6 +1,7 @@
 // All that depends on the type of a covariance function, as a table for launchers that do not.
 #pragma once
 
+#include <rhodes/core/compiled_loop.hpp>
 #include <rhodes/linalg/launch.hpp>
 #include <rhodes/rhs/gaussian/hyperparameter.hpp>
 #include <rhodes/rhs/gaussian/jobs.hpp>
@@ -11,14 +12,10 @@
 namespace rhodes::detail {
 
 template <class Job>
-struct compiled_loop {
-  kernel_handle gpu = nullptr;
-  code_handle<range_function> cpu = nullptr;
-
+struct covariance_items : compiled_loop {
   /// Each item evaluates about `each` covariances.
   void run(const context& ctx, index_t items, index_t each, const Job& job) const {
-    if (ctx.on_gpu()) return gpu_of(ctx).launch(gpu, thread_per_item(items), items, job);
-    run_ranges(ctx, items, divide_up(tuning::cpu_covariance_grain, each), cpu.get(), &job);
+    compiled_loop::run(ctx, items, job, divide_up(tuning::cpu_covariance_grain, each));
   }
 };
 
@@ -37,8 +34,8 @@ struct covariance_program {
   int directions = 0;
   bool is_stationary = false;  ///< Whether it is known to depend on differences of inputs alone.
   team_kernel on_chip{};       ///< For this many observations. It is null for too many.
-  compiled_loop<covariance_job<T>> values{};
-  compiled_loop<derivative_job<T>> derivatives{};
+  covariance_items<covariance_job<T>> values{};
+  covariance_items<derivative_job<T>> derivatives{};
 };
 
 }  // namespace rhodes::detail

@@ -33,6 +33,7 @@ class score_flow : public rhs<T> {
 
   void evaluate(view<const T> x, view<T> dxdt, stage_time t) final;
   [[nodiscard]] bool capturable() const final { return true; }
+  [[nodiscard]] bool reads_time() const final { return false; }
 
  private:
   void prepare(linalg::batch<const T> covariances, linalg::batch<const T> means,

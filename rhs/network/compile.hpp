@@ -3,6 +3,7 @@
 
 #include <rhodes/rhs/network/cpu_stage.hpp>
 #include <rhodes/rhs/network/program.hpp>
+#include <rhodes/rhs/time_probe.hpp>
 
 #ifdef __CUDACC__
 #include <rhodes/rhs/network/kernels/all_to_all.cuh>
@@ -74,6 +75,25 @@ void compile_separated(network_program<T>& program) {
   compile_resident<coupling>(program.separated);
 }
 
+template <class Equations, class T>
+bool network_mentions_time(const Equations& all) {
+  using value = node_value<Equations, T>;
+  using term = term_of<by_edge<Equations, T>>;
+  const bool at_nodes = mentions_time<Equations, T, node_site<T>>([&](auto site) RHODES_RETURNS(
+      all.node(value{}, term{}, site)));
+  if constexpr (has_edge_state<Equations>) {
+    using state = edge_value<Equations, T>;
+    return at_nodes ||
+           mentions_time<Equations, T, edge_site<T>>([&](auto site) RHODES_RETURNS(
+               all.edge(value{}, value{}, state{}, site))) ||
+           mentions_time<Equations, T, edge_site<T>>([&](auto site) RHODES_RETURNS(
+               all.edge_derivative(value{}, value{}, state{}, site)));
+  } else {
+    return at_nodes || mentions_time<Equations, T, edge_site<T>>([&](auto site) RHODES_RETURNS(
+                           all.edge(value{}, value{}, site)));
+  }
+}
+
 template <class Equations, real T>
 network_program<T> compile_network(const Equations& equations) {
   using coupling = by_edge<Equations, T>;
@@ -95,6 +115,7 @@ network_program<T> compile_network(const Equations& equations) {
     compile_resident<coupling>(program.by_edge);
   }
   program.noise = coupling::noise;
+  program.time.use.is_unseen = network_mentions_time<Equations, T>(equations);
   compile_delayed<Equations>(program);
   if constexpr (separable<Equations, T>) compile_separated<Equations>(program);
   return program;

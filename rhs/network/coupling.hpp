@@ -34,14 +34,6 @@ template <class Equations, class T>
 concept separable = requires(const Equations& equations, node_value<Equations, T> x,
                              node_site<T> node) { equations.send(x, node); };
 
-template <class T>
-struct link {
-  int source;
-  int target;
-  int slot;
-  T weight;
-};
-
 /// What both ways of coupling work from: the state `x` at `time`, as scalars S in a model of
 /// precision T.
 template <class Equations, class T, class S>
@@ -61,7 +53,7 @@ struct coupling_base {
     return {node, links.degree(node), time, {}, links.ids};
   }
   [[nodiscard]] RHODES_INLINE edge_site<T> site(const link<T>& along) const {
-    return {along.source, along.target, along.slot, along.weight, time, links.ids};
+    return {along, time, links.ids};
   }
   /// Where the edges' variables start in a state.
   [[nodiscard]] RHODES_INLINE index_t first_edge_value() const {
@@ -133,12 +125,17 @@ struct delayed : by_edge<Equations, T> {
   }
   [[nodiscard]] RHODES_INLINE auto term(const value& own, const value& other,
                                         const link<T>& along) const {
-    return by_edge<Equations, T>::term(own, seen(other, along), along);
+    return by_edge<Equations, T>::term(own, seen(other, along), with_delay(along));
+  }
+  [[nodiscard]] RHODES_INLINE link<T> with_delay(link<T> along) const {
+    along.delay = lengths[along.slot] / speed;
+    return along;
   }
 
   history_cursor<T> past;
   int stage;
   const double* lengths;
+  double speed;
   double steps_per_length;
 };
 

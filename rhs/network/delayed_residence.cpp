@@ -10,7 +10,7 @@ constexpr const char* fits = "the network and its delays fit one thread block";
 // A window gives a link's source at the two ends of a whole step, by straight lines.
 template <class T>
 bool suits_windows(const history_rings<T>& past, const step_run& steps) {
-  return past.slopes == nullptr && steps.grid.dt == past.dt &&
+  return past.slopes == nullptr && steps.grid.dt == past.dt && past.fractions[0] == 0 &&
          (past.last_stage == 0 || past.fractions[1] == 1) &&
          past.first_step + steps.first >= past.smooth_from;
 }

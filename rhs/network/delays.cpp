@@ -2,7 +2,9 @@
 
 #include <rhodes/core/errors.hpp>
 
+#include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace rhodes {
 namespace {
@@ -21,6 +23,28 @@ std::string between(const graph& topology, index_t source, index_t target) {
                       topology.node_name(target));
 }
 
+bool is_positive(double delay) { return delay > 0; }
+
+constexpr const char* orientation =
+    ". Entry (i, j) is for the edge by which j drives i, so a matrix from NetworkX needs its "
+    "transpose";
+
+void check_orientation(const graph& topology, const std::function<double(index_t, index_t)>& entry,
+                       const std::vector<double>& delays) {
+  std::set<std::pair<index_t, index_t>> reversed;
+  for (index_t e = 0; e < topology.edges(); ++e) {
+    const auto [from, to, weight] = topology.edge_at(e);
+    if (delays[e] == 0 && entry(from, to) > 0) reversed.emplace(to, from);
+  }
+  for (index_t e = 0; e < topology.edges() && !reversed.empty(); ++e)
+    reversed.erase({topology.edge_at(e).source, topology.edge_at(e).target});
+  if (reversed.empty()) return;
+  const auto [to, from] = *reversed.begin();
+  throw input_error(detail::text("the edge", between(topology, from, to),
+                                 " has no delay, but the way back has one and is no edge",
+                                 orientation));
+}
+
 }  // namespace
 
 std::vector<double> delays_from_matrix(const graph& topology, std::span<const double> matrix) {
@@ -30,11 +54,13 @@ std::vector<double> delays_from_matrix(const graph& topology, std::span<const do
   for (index_t i = 0; i < nodes * nodes; ++i)
     detail::check_delay(topology, i % nodes, i / nodes, matrix[i]);
   return detail::delays_at_edges(
-      topology, [=](index_t target, index_t source) { return matrix[target * nodes + source]; });
+      topology, [=](index_t target, index_t source) { return matrix[target * nodes + source]; },
+      std::ranges::any_of(matrix, is_positive));
 }
 
 std::vector<double> detail::delays_at_edges(const graph& topology,
-                                            const std::function<double(index_t, index_t)>& entry) {
+                                            const std::function<double(index_t, index_t)>& entry,
+                                            bool any_is_positive) {
   std::vector<double> delays(topology.edges());
   for (index_t e = 0; e < topology.edges(); ++e) {
     const auto [source, target, weight] = topology.edge_at(e);
@@ -49,6 +75,9 @@ std::vector<double> detail::delays_at_edges(const graph& topology,
                            " the other way, but an undirected edge has one: make "
                            "the matrix symmetric, or give a directed graph that lists both ways"));
   }
+  if (topology.direction() == direction::directed) check_orientation(topology, entry, delays);
+  require(!any_is_positive || delays.empty() || std::ranges::any_of(delays, is_positive),
+          "the matrix has delays only where the graph has no edge", orientation);
   return delays;
 }
 

@@ -12,11 +12,13 @@ RHODES_INLINE Coupling coupling_for(const stage_arguments<T>& arguments) {
   const stage<T>& work = arguments.work;
   const auto& own = *static_cast<equations>(arguments.equations);
   if constexpr (Coupling::is_delayed) {
+    const double speed = arguments.delays.speed(arguments.equations);
     return {{{own, arguments.links, work.input, work.time()}},
             {work.forced.past, 0, work.guard.step()},
             work.number,
             arguments.delays.lengths,
-            work.forced.past.steps_per_length(arguments.delays.speed(arguments.equations))};
+            speed,
+            work.forced.past.steps_per_length(speed)};
   } else {
     return {{own, arguments.links, work.input, work.time()}};
   }
@@ -122,10 +124,13 @@ struct edge_state_job {
   RHODES_INLINE static void run(const stage_arguments<T>& arguments, int position) {
     const auto coupling = coupling_for<Coupling>(arguments);
     const auto [source, target, slot] = arguments.listed[position];
-    const link<T> along{source, target, slot, arguments.links.weight(slot, target)};
+    link<T> along{source, target, slot, arguments.links.weight(slot, target)};
     const auto state = coupling.edge_state(position);
     auto other = coupling.load(source);
-    if constexpr (Coupling::is_delayed) other = coupling.seen(other, along);
+    if constexpr (Coupling::is_delayed) {
+      other = coupling.seen(other, along);
+      along = coupling.with_delay(along);
+    }
     edge_value<stl::remove_cvref_t<decltype(coupling.equations)>, T> slope =
         coupling.equations.edge_derivative(coupling.load(target), other, state,
                                            coupling.site(along));

@@ -73,6 +73,21 @@ inline constexpr int most_resident_threads = 1024;
 /// Fewer, so that each has the registers for its links' windows.
 inline constexpr int most_delayed_threads = 640;
 
+/// Room for any sum over a member's threads. All are made of doubles.
+struct alignas(16) sum_slot {
+  double items[4];
+
+  template <class Sum>
+  RHODES_INLINE void put(const Sum& sum) {
+    static_assert(sizeof(Sum) <= sizeof(items));
+    *reinterpret_cast<Sum*>(items) = sum;
+  }
+  template <class Sum>
+  [[nodiscard]] RHODES_INLINE Sum get() const {
+    return *reinterpret_cast<const Sum*>(items);
+  }
+};
+
 /// What a resident kernel needs of a network. A block is a member, unless the blocks share one.
 template <class T>
 struct resident_network {
@@ -85,7 +100,7 @@ struct resident_network {
   const int* thread_nodes = nullptr;
   /// A ring of 2 `half_ring` copies of what all nodes show, and twice a sum from each block.
   T* exchange = nullptr;
-  double* block_sums = nullptr;
+  sum_slot* block_sums = nullptr;
   int half_ring = 0;
   int places_in_block = 0;  ///< Those that it has in shared memory too: all of its own, or none.
 };

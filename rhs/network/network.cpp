@@ -2,6 +2,7 @@
 
 #include <rhodes/rhs/network/delayed_residence.hpp>
 #include <rhodes/rhs/network/formulations/engine.hpp>
+#include <rhodes/rhs/network/inputs.hpp>
 #include <rhodes/rhs/network/renumbering.hpp>
 #include <rhodes/rhs/network/residence.hpp>
 #include <rhodes/rhs/network/separation_check.hpp>
@@ -101,7 +102,8 @@ layout layout_of(const graph& topology, const network_program<T>& program, const
                .fields = program.variables,
                .links = program.edge_variables.empty() ? 0 : topology.links(),
                .link_fields = program.edge_variables,
-               .angles = program.equations.angles};
+               .angles = program.equations.angles,
+               .quiet = program.quiet};
   if (part == nullptr) return whole;
   const std::vector<index_t> own(part->nodes.begin(), part->nodes.end() - part->halo.ghosts);
   return part_of(whole, {whole.sites, own},
@@ -228,13 +230,15 @@ class network<T>::machinery {
     return {equations, parameters.per_node_words(), links.rows};
   }
 
-  detail::renumbering<T> renumbered(index_t evaluations) {
+  detail::renumbering<T> renumbered(index_t evaluations, detail::bounds_inputs<T>& original) {
     const index_t repaid = context_.on_gpu() ? detail::tuning::evaluations_to_renumber_on_gpu
                                              : detail::tuning::evaluations_to_renumber_on_cpu;
-    if (!may_renumber_ || (!problem_.options.renumber && evaluations < repaid)) return {};
+    if (!may_renumber_ || program.time.use.inputs_read_state ||
+        (!problem_.options.renumber && evaluations < repaid))
+      return {};
     if (!copy_) {
       copy_ = std::make_unique<detail::renumbered_network<T>>(problem_, program, links.rows,
-                                                              report.separated);
+                                                              report.separated, original);
     }
     copy_->take_parameters(parameters);
     return {copy_.get(), copy_->order()};
@@ -259,7 +263,8 @@ class network<T>::machinery {
     }
     links = {context_,
              found.links,
-             {detail::reads_lists(report.formulation), found.problem.may_separate()}};
+             {detail::reads_lists(report.formulation) || program.time.has_edge_inputs,
+              found.problem.may_separate()}};
     if (program.edge_variables.empty()) return;
     positions_ = detail::buffer<int>(context_, found.links.positions);
     listed_ = detail::buffer<detail::listed_link>(context_, detail::in_listed_order(found.links));
@@ -370,7 +375,7 @@ void network<T>::evaluate_members(const detail::member_points<T>& at) {
 
 template <real T>
 detail::renumbering<T> network<T>::renumbered(index_t evaluations) {
-  return parts_->renumbered(evaluations);
+  return parts_->renumbered(evaluations, *this);
 }
 
 template <real T>
@@ -381,6 +386,19 @@ noise_kind network<T>::fused_noise() const {
 template <real T>
 std::optional<double> network<T>::longest_delay() const {
   return parts_->longest_delay();
+}
+
+template <real T>
+detail::time_use network<T>::use_of_time() const {
+  return parts_->program.time.use;
+}
+
+template <real T>
+void network<T>::look_ahead(detail::input_job<T> job) {
+  parts_->program.time.run(
+      this->context(),
+      detail::network_inputs<T>{job, parts_->links.rows, parts_->delays.on_device()},
+      {const_cast<void*>(store().equations())});
 }
 
 template class network<float>;

@@ -7,6 +7,7 @@
 #include <rhodes/rhs/network/graph.hpp>
 #include <rhodes/rhs/parameters.hpp>
 #include <rhodes/rhs/rhs.hpp>
+#include <rhodes/rhs/time_use.hpp>
 
 #include <memory>
 #include <span>
@@ -30,6 +31,7 @@ class network : public rhs<T>,
                 public detail::steps_in_lockstep<T>,
                 public detail::evaluates_members<T>,
                 public detail::renumbers_sites<T>,
+                public detail::bounds_inputs<T>,
                 public detail::fuses_noise,
                 public detail::reads_past {
  public:
@@ -44,6 +46,7 @@ class network : public rhs<T>,
   /// delays, since only a solve has a past.
   void evaluate(view<const T> x, view<T> dxdt, stage_time t) final;
   [[nodiscard]] bool capturable() const final { return !this->layout().is_split(); }
+  [[nodiscard]] bool reads_time() const final { return use_of_time().any(); }
 
  protected:
   network(const context& ctx, const graph& topology, const detail::network_program<T>& program,
@@ -73,6 +76,8 @@ class network : public rhs<T>,
   detail::renumbering<T> renumbered(index_t evaluations) final;
   [[nodiscard]] noise_kind fused_noise() const final;
   [[nodiscard]] std::optional<double> longest_delay() const final;
+  [[nodiscard]] detail::time_use use_of_time() const final;
+  void look_ahead(detail::input_job<T> job) final;
 
   std::unique_ptr<machinery> parts_;
 };

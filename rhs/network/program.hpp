@@ -5,6 +5,7 @@
 #include <rhodes/rhs/amplitude.hpp>
 #include <rhodes/rhs/network/kernel_arguments.hpp>
 #include <rhodes/rhs/parameters.hpp>
+#include <rhodes/rhs/time_use.hpp>
 
 #include <string>
 #include <vector>
@@ -51,6 +52,8 @@ struct network_program {
   std::vector<std::string> edge_variables;
   equations_image equations;
   noise_kind noise = noise_kind::none;
+  std::vector<std::string> quiet;  ///< As in `layout`.
+  time_program time;
 
   coupling_kernels<T> by_edge;
   kernel_handle gather_runs = nullptr;

@@ -118,10 +118,12 @@ std::vector<int> locality_order(const incoming_links& links) {
 template <real T>
 renumbered_network<T>::renumbered_network(const network_problem& problem,
                                           const network_program<T>& program,
-                                          const adjacency<T>& rows, bool separated)
+                                          const adjacency<T>& rows, bool separated,
+                                          bounds_inputs<T>& original)
     : rhs<T>(
           problem.ctx,
-          {.sites = rows.nodes, .fields = program.variables, .angles = program.equations.angles}) {
+          {.sites = rows.nodes, .fields = program.variables, .angles = program.equations.angles}),
+      original_(original) {
   const context& ctx = problem.ctx;
   incoming_links links = download(ctx, rows);
   const std::vector<int> order = locality_order(links);

@@ -14,11 +14,11 @@ bool is_scattered_mesh(const incoming_links& links);
 std::vector<int> locality_order(const incoming_links& links);
 
 template <real T>
-class renumbered_network final : public rhs<T>, public fuses_stages<T> {
+class renumbered_network final : public rhs<T>, public fuses_stages<T>, public bounds_inputs<T> {
  public:
-  /// `rows` must hold its lists, and `program` must outlive this.
+  /// `rows` must hold its lists, and `program` and `original` must outlive this.
   renumbered_network(const network_problem& problem, const network_program<T>& program,
-                     const adjacency<T>& rows, bool separated);
+                     const adjacency<T>& rows, bool separated, bounds_inputs<T>& original);
 
   /// The user's number of each node.
   [[nodiscard]] view<const int> order() const { return ids_.values(); }
@@ -32,8 +32,11 @@ class renumbered_network final : public rhs<T>, public fuses_stages<T> {
   [[nodiscard]] index_t stage_work() const override {
     return links_.rows.links / tuning::links_per_value;
   }
+  [[nodiscard]] time_use use_of_time() const override { return original_.use_of_time(); }
+  void look_ahead(input_job<T> job) override { original_.look_ahead(job); }
 
  private:
+  bounds_inputs<T>& original_;
   buffer<int> ids_;
   stored_links<T> links_;
   engine_ptr<T> engine_;

@@ -47,7 +47,7 @@ residence<T>::residence(const network_problem& problem, const coupling_kernels<T
     plain_.kernel = kernels.block_resident;
     adaptive_.kernel = kernels.block_members;
     noisy_.kernel = kernels.block_noisy;
-    constexpr std::size_t declared = 1024;  // More than the kernel's own shared memory.
+    constexpr std::size_t declared = 3072;  // More than the kernel's own shared memory.
     if (shape_.shared_bytes + declared <= gpu.properties().shared_bytes_per_block) return;
   }
   // One block on each multiprocessor, since a barrier's cost grows with the blocks.
@@ -83,7 +83,7 @@ void residence<T>::take_workspace(const incoming_links& links) {
   if (scope() == resident_scope::grid) {
     half_ring_ = half_ring_for(context_, nodes_, static_cast<int>(bytes));
     exchange_ = buffer<T>(context_, 2 * nodes_ * half_ring_ * shown_width_);
-    block_sums_ = buffer<double>(context_, 2 * shape_.blocks);
+    block_sums_ = buffer<sum_slot>(context_, 2 * shape_.blocks);
     if (shape_.shared_bytes > 0) gather(links);
   }
   if (scope() == resident_scope::block && bytes <= 16 && std::has_single_bit(bytes) &&

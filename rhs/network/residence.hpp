@@ -55,7 +55,7 @@ class residence {
   variant adaptive_;
   variant noisy_;
   launch_shape shape_;
-  buffer<double> block_sums_;
+  buffer<sum_slot> block_sums_;
   buffer<T> exchange_;
   int half_ring_ = 0;
   incoming_links unspread_;  // Empty once spread over the banks, or if that would not pay.

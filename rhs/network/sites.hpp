@@ -8,30 +8,47 @@ namespace detail {
 RHODES_INLINE int users_number(const int* ids, int node) {
   return ids != nullptr ? ids[node] : node;
 }
+
+template <class T>
+struct link {
+  int source;
+  int target;
+  int slot;
+  T weight;
+  double delay = 0;
+};
 }  // namespace detail
 
 /// The last argument of `edge`. T is the model's precision.
 template <real T>
 class edge_site {
  public:
-  RHODES_INLINE edge_site(int source, int target, int slot, T weight, double time, const int* ids)
-      : source_(source), target_(target), slot_(slot), weight_(weight), time_(time), ids_(ids) {}
+  RHODES_INLINE edge_site(const detail::link<T>& along, double time, const int* ids)
+      : along_(along), time_(time), ids_(ids) {}
 
-  [[nodiscard]] RHODES_INLINE T weight() const { return weight_; }
+  [[nodiscard]] RHODES_INLINE T weight() const { return along_.weight; }
   [[nodiscard]] RHODES_INLINE double time() const { return time_; }
+  /// How long before that the driving node was as `other` has it.
+  [[nodiscard]] RHODES_INLINE double delay() const { return along_.delay; }
   /// The node that drives, whose variables are `other`.
-  [[nodiscard]] RHODES_INLINE int source() const { return detail::users_number(ids_, source_); }
+  [[nodiscard]] RHODES_INLINE int source() const {
+    return detail::users_number(ids_, along_.source);
+  }
   /// The node that is driven, whose variables are `own`.
-  [[nodiscard]] RHODES_INLINE int target() const { return detail::users_number(ids_, target_); }
+  [[nodiscard]] RHODES_INLINE int target() const {
+    return detail::users_number(ids_, along_.target);
+  }
 
-  RHODES_INLINE T operator[](const per_edge& parameter) const { return read(parameter, slot_); }
+  RHODES_INLINE T operator[](const per_edge& parameter) const {
+    return read(parameter, along_.slot);
+  }
   /// A node parameter at the driven node.
   [[nodiscard]] RHODES_INLINE T own(const per_node& parameter) const {
-    return read(parameter, target_);
+    return read(parameter, along_.target);
   }
   /// A node parameter at the driving node.
   [[nodiscard]] RHODES_INLINE T other(const per_node& parameter) const {
-    return read(parameter, source_);
+    return read(parameter, along_.source);
   }
 
  private:
@@ -39,10 +56,7 @@ class edge_site {
     return detail::site_values_access::read<T>(parameter, i);
   }
 
-  int source_;
-  int target_;
-  int slot_;
-  T weight_;
+  detail::link<T> along_;
   double time_;
   const int* ids_;
 };

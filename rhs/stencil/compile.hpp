@@ -3,6 +3,9 @@
 
 #include <rhodes/rhs/stencil/program.hpp>
 #include <rhodes/rhs/stencil/trip_shapes.hpp>
+#include <rhodes/rhs/time_probe.hpp>
+
+#include <algorithm>
 
 #ifdef __CUDACC__
 #include <rhodes/rhs/stencil/kernels/march.cuh>
@@ -20,6 +23,8 @@ struct probing : Scheme {
     mutable triple farthest{};
     mutable bool corners = false;
     mutable bool reflects = false;
+    mutable bool skews = false;
+    mutable unsigned material_axes = 0;
   };
 
   RHODES_FN static bool admits(const frame_type& grid, const triple& offset) {
@@ -32,15 +37,50 @@ struct probing : Scheme {
     return true;
   }
 
-  [[nodiscard]] RHODES_FN T read(int /*field*/, const triple& /*offset*/) const { return 1; }
-  [[nodiscard]] RHODES_FN T number(int /*slot*/) const { return 1; }
+  RHODES_FN static void mark_time() { time_mark<typename Scheme::equations_type>::leave(); }
+
+  [[nodiscard]] RHODES_FN T read(int field, const triple& offset) const {
+    if (field_axes != nullptr) field_axes[field] |= axes_of(offset);
+    return static_cast<T>(values.read(field, offset));
+  }
+  [[nodiscard]] RHODES_FN T number(int slot) const { return static_cast<T>(values.number(slot)); }
+
+  /// A sweep's results on a grid of unit spacing, whose frame takes the notes.
+  template <int Sweep>
+  auto run(const typename Scheme::equations_type& equations, frame_type& grid) const {
+    for (int axis = 0; axis < 3; ++axis) {
+      grid.spacing[axis] = grid.inverse[axis] = grid.inverse_square[axis] = grid.cells[axis] = 1;
+      grid.whole.cells[axis] = 1;
+      grid.first[axis] = values.number(-2 - axis);
+    }
+    return call_sweep<probing, Sweep>(
+        equations, *this, cell_site<probing, reading::numbers>(grid, {}, values.number(-1)));
+  }
+
+  wall_trial values{};
+  unsigned* field_axes = nullptr;
 };
+
+/// With parameters that the trial draws, since any may be set later.
+template <class Scheme, int Sweep>
+double pass_on_trial(typename Scheme::equations_type equations, const wall_trial& values,
+                     int result) {
+  int number = 100;
+  auto visit = [&]<class Member>(std::string_view /*name*/, Member& member) {
+    if constexpr (!std::is_same_v<Member, int>)
+      member = static_cast<Member>(values.number(number++));
+  };
+  if constexpr (requires { equations.parameters(visit); }) equations.parameters(visit);
+  typename probing<Scheme>::frame_type grid{};
+  auto found = probing<Scheme>{{}, values}.template run<Sweep>(equations, grid);
+  return part(found, result);
+}
 
 inline namespace RHODES_COMPILER {
 
 template <class Scheme, int Sweep, class Equations, class T>
 void compile_sweeps(const Equations& equations, stencil_program<T>& program,
-                    const typename probing<Scheme>::frame_type& trial) {
+                    typename probing<Scheme>::frame_type& trial) {
   using tag = typename sweeps<Equations>::template tag<Sweep>;
   constexpr bool last = Sweep == sweeps<Equations>::last;
   compiled_sweep<T>& sweep = last ? program.derivative : program.passes.emplace_back();
@@ -51,8 +91,8 @@ void compile_sweeps(const Equations& equations, stencil_program<T>& program,
     sweep.cells_per_thread = tuning::cells_per_sweeping_thread(count_fields<tag>);
     sweep.gpu = RHODES_KERNEL(sweep_kernel<Scheme, Sweep, T>);
     if constexpr (last) sweep.noisy_gpu = RHODES_KERNEL(sweep_kernel<Scheme, Sweep, T, true>);
-    call_sweep<probing<Scheme>, Sweep>(equations, probing<Scheme>{},
-                                       cell_site<probing<Scheme>, reading::numbers>(trial, {}, 0));
+    probing<Scheme>{{}, {}, program.reach.field_axes.data()}.template run<Sweep>(equations, trial);
+    if constexpr (!last) sweep.on_trial = std::bind_front(pass_on_trial<Scheme, Sweep>, equations);
   }
   if constexpr (!last) compile_sweeps<Scheme, Sweep + 1>(equations, program, trial);
 }
@@ -83,18 +123,18 @@ stencil_program<T> compile_stencil(const Equations& equations) {
                              .has_ghost = walled_source<compiled>::has_ghost,
                              .noise = noise_of_scheme<compiled>,
                              .equations = image_of(equations)};
-  if constexpr (requires { Equations::zero_at_obstacles; }) {
-    constexpr int count = sizeof(Equations::zero_at_obstacles) / sizeof(const char*);
-    program.zero_at_obstacles = {Equations::zero_at_obstacles,
-                                 Equations::zero_at_obstacles + count};
-  }
+  if constexpr (requires { Equations::zero_at_obstacles; })
+    program.zero_at_obstacles = names_in(Equations::zero_at_obstacles);
+  if constexpr (requires { Equations::constant_fields; })
+    program.constants = names_in(Equations::constant_fields);
   typename probing<compiled>::frame_type trial{};
-  for (int axis = 0; axis < 3; ++axis) {
-    trial.spacing[axis] = trial.inverse[axis] = trial.inverse_square[axis] = trial.cells[axis] = 1;
-    trial.whole.cells[axis] = 1;
-  }
+  program.reach.field_axes.resize(sweeps<Equations>::inputs(sweeps<Equations>::last));
   compile_sweeps<compiled, 0>(equations, program, trial);
-  program.reach = {trial.farthest, trial.corners, trial.reflects};
+  program.reach = {trial.farthest, trial.corners,       trial.reflects,
+                   trial.skews,    trial.material_axes, program.reach.field_axes};
+  program.time.use.is_unseen =
+      time_mark<Equations>::is_set() || program.has_boundary_value || program.has_ghost ||
+      std::ranges::count(program.passes, pass_kind::called, &compiled_sweep<T>::kind) > 0;
   compile_trip<compiled, tuned_shape<compiled, 1, false>>(program);
   compile_trip<compiled, tuned_shape<compiled, 4, false>>(program);
   compile_trip<compiled, tuned_shape<compiled, 1, true>>(program);

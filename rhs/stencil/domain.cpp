@@ -1,8 +1,10 @@
 #include <rhodes/rhs/stencil/domain.hpp>
 
+#include <rhodes/rhs/stencil/curved_walls.hpp>
 #include <rhodes/rhs/stencil/lagrange.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <set>
 
@@ -50,7 +52,8 @@ void for_each_line(index_t size, index_t stride, index_t count, const auto& visi
 // it, nor may a thin coating be taken for a slope, which would close the wall.
 double past_side(const double* edge, index_t inward, int layer, int order, bool never_negative) {
   const double rise = edge[inward] - edge[0];
-  if (never_negative && rise > edge[0] && edge[2 * inward] - edge[inward] < rise / 2)
+  if (never_negative && std::abs(rise) > edge[0] / 10 &&
+      (edge[2 * inward] - edge[inward]) / rise < 0.5)
     return edge[0];
   double ghost = 0;
   for (int cell = 0; cell < order; ++cell)
@@ -73,6 +76,11 @@ domain<T>::domain(const rhodes::grid& cells, const stencil_program<T>& program,
           options.mask.size(), " values, but the grid has ", grid.size, " cells");
   open_cells = grid.size - std::ranges::count(options.mask, 0);
   require(open_cells > 0, "the mask leaves no cell open: 0 takes a cell out of the domain");
+  require(open_cells == grid.size || dimensions == 1 ||
+              !(program.reach.reflects || program.reach.skews),
+          program.reach.reflects ? "biharmonic" : "a slope along a face",
+          " would leak at a mask's corners: make the inner derivative an auxiliary field, as "
+          "cahn_hilliard does");
   rules = ghost_rules(cells, program, options);
 
   const int fields = static_cast<int>(program.all_fields().size());
@@ -96,24 +104,35 @@ domain<T>::domain(const rhodes::grid& cells, const stencil_program<T>& program,
     require(std::isnormal(grid.inverse_square[axis]), "the spacing ", spacing,
             " is out of range for this precision");
     grid.wraps[axis] = true;
+    bool any_wraps = false;
     for (int field = 0; field < fields; ++field) {
-      if (rule(field, side_number(axis, -1), 0).kind != ghost_kind::wrap) grid.wraps[axis] = false;
+      const bool wraps = rule(field, side_number(axis, -1), 0).kind == ghost_kind::wrap;
+      grid.wraps[axis] = grid.wraps[axis] && wraps;
+      any_wraps = any_wraps || wraps;
     }
+    if (any_wraps && !grid.wraps[axis]) partly_periodic |= program.reach.material_axes & 1U << axis;
     grid.whole.cells[axis] = grid.cells[axis];
     grid.whole.wraps[axis] = grid.wraps[axis];
+  }
+  for (int k = 0; k < fields * dimensions && open_cells < grid.size && shares.empty(); ++k) {
+    const ghost_rule<T>& wall = rule(k / dimensions, obstacle_number(k % dimensions), 0);
+    const bool has_flux =
+        wall.kind == ghost_kind::varying || wall.value != 0 || wall.weights[0] != 1;
+    if (wall.kind != ghost_kind::custom && wall.pinned != 1 && has_flux)
+      shares = shares_of_faces(cells, {grid.wraps[0], grid.wraps[1], grid.wraps[2]}, options.mask);
   }
 }
 
 template <real T>
 index_t domain<T>::padded_place(index_t cell) const {
-  const index_t row = cell / grid.cells[0];
-  return grid.padded_index({static_cast<int>(cell % grid.cells[0]),
-                            static_cast<int>(row % grid.cells[1]),
-                            static_cast<int>(row / grid.cells[1])});
+  return grid.padded_index(grid.place_of(cell));
 }
 
 template <real T>
 std::vector<double> domain<T>::padded(const std::vector<double>& values) const {
+  require(partly_periodic == 0, "the equations read an array of parameters across ",
+          axis_name(std::countr_zero(partly_periodic)),
+          ", which is periodic for only some fields: make all periodic there, or none");
   const index_t size = padded_size();
   std::vector<double> all(size);
   for (index_t cell = 0; cell < grid.size; cell += grid.cells[0])

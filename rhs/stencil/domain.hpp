@@ -18,6 +18,7 @@ struct domain {
     return grid.padded_stride[dimensions - 1] * (grid.cells[dimensions - 1] + 2 * radius);
   }
   /// A `per_cell` array with its border: wrapped along a periodic axis, and else extrapolated.
+  /// Throws `input_error` if it is read across a side that is periodic for only some fields.
   [[nodiscard]] std::vector<double> padded(const std::vector<double>& values) const;
   [[nodiscard]] index_t padded_place(index_t cell) const;
   /// What kernels are told of a mask of the right size.
@@ -30,6 +31,9 @@ struct domain {
   int order;
   bool corners;
   std::vector<ghost_rule<T>> rules;
+  std::vector<face_shares> shares;  ///< Empty if no condition needs them.
+  unsigned partly_periodic =
+      0;  ///< The axes along which a parameter's array could not be continued.
   frame<T> grid{};
   index_t open_cells = 0;
 };

@@ -58,6 +58,37 @@ struct scheme : declared<Equations> {
   }
 };
 
+/// What a field's values depend on. Zero is for one that is the same everywhere.
+enum field_nature { of_material = 1, of_state = 2 };
+
+/// Whether a field may have a wall in reach, and where its values then are.
+enum class wall_sight { unknown, none, in_registers, in_memory };
+
+/// Whether a wall follows the cell `steps` away. `layer` picks the rule for one of its ghosts.
+struct wall_query {
+  int axis;
+  int direction;
+  int steps;
+  int layer;
+};
+
+template <class T>
+struct wall_ahead {
+  bool is_there = false;
+  bool on_obstacle = false;
+  T pinned = 0;
+  const ghost_rule<T>* extrapolation = nullptr;  ///< Null if its ghosts are mirror images.
+
+  friend RHODES_INLINE wall_ahead operator|(const wall_ahead& a, const wall_ahead& b) {
+    return !a.is_there || b.pinned > a.pinned ? b : a;
+  }
+};
+
+template <int Nature, class Read>
+struct read_of_nature : Read {
+  static constexpr int nature = Nature;
+};
+
 }  // namespace detail
 
 /// A field around one cell. A read outside the declared stencil gives NaN.
@@ -81,12 +112,44 @@ class field {
   }
   /// The same field around another cell, to apply an operator there.
   [[nodiscard]] RHODES_INLINE auto shifted(int axis, int cells) const {
-    return with([self = *this, axis, cells](const detail::triple& offset) {
+    const auto read = [self = *this, axis, cells](const detail::triple& offset) {
       return self.at(detail::moved(offset, axis, cells));
-    });
+    };
+    constexpr int kept = (nature & detail::of_state) != 0 ? detail::of_state : nature;
+    return with(detail::read_of_nature<kept, decltype(read)>{read});
   }
 
   // Internal, for the operators, as are `scheme` and `frame_type`.
+  static constexpr int nature = [] {
+    if constexpr (requires { Read::nature; }) return Read::nature;
+    return int{detail::of_state};
+  }();
+  static constexpr detail::wall_sight sight = [] {
+    if constexpr (requires { Read::sight; }) return Read::sight;
+    return detail::wall_sight::unknown;
+  }();
+
+  [[nodiscard]] RHODES_INLINE detail::wall_ahead<value_type> wall_after(
+      const detail::wall_query& asked) const {
+    if constexpr (sight > detail::wall_sight::none)
+      return read_.wall_after(asked);
+    else
+      return {};
+  }
+  /// See `detail::combined`.
+  template <class Leaf>
+  [[nodiscard]] RHODES_INLINE value_type sample(const Leaf& leaf) const {
+    if constexpr (requires { read_.sample; })
+      return read_.sample(leaf);
+    else
+      return leaf(*this);
+  }
+  [[nodiscard]] RHODES_INLINE auto with_material_at(const detail::triple& offset) const {
+    return with(read_.with_material_at(offset));
+  }
+  [[nodiscard]] RHODES_INLINE value_type unchecked(const detail::triple& offset) const {
+    return read_(offset);
+  }
   [[nodiscard]] RHODES_INLINE value_type at(const detail::triple& offset) const {
     return Scheme::admits(*frame_, offset) ? read_(offset) : detail::not_a_number<value_type>();
   }
@@ -113,7 +176,10 @@ class cell_site {
   RHODES_INLINE cell_site(const frame_type& frame, const detail::triple& at, double time)
       : frame_(&frame), at_(at), time_(time) {}
 
-  [[nodiscard]] RHODES_INLINE double time() const { return time_; }
+  [[nodiscard]] RHODES_INLINE double time() const {
+    if constexpr (requires { Scheme::mark_time(); }) Scheme::mark_time();
+    return time_;
+  }
   /// The cell's number along an axis, where 0 is x.
   [[nodiscard]] RHODES_INLINE int index(int axis) const {
     return axis == dimensions - 1 ? at_[axis] + frame_->origin[axis] : at_[axis];
@@ -135,18 +201,33 @@ class cell_site {
   [[nodiscard]] RHODES_INLINE auto around(const per_cell& parameter) const {
     const auto read = [&parameter, grid = frame_, at = at_](const detail::triple& offset) {
       using access = detail::site_values_access;
+      if constexpr (requires { grid->material_axes; })
+        grid->material_axes |= detail::axes_of(offset);
       const index_t i = grid->padded_index(at + offset);
       return Reading == detail::reading::sums     ? access::read_sum(parameter, i, grid->zeros)
              : Reading == detail::reading::either ? access::read<value_type>(parameter, i)
                                                   : access::number<value_type>(parameter);
     };
-    return field<Scheme, decltype(read)>(*frame_, read);
+    return as_field < Reading == detail::reading::numbers ? 0 : detail::of_material > (read);
   }
 
   // Internal, as are `scheme` and `frame_type`.
+  /// A coordinate as a field.
+  [[nodiscard]] RHODES_INLINE auto around(int axis) const {
+    return as_field<detail::of_material>(
+        [grid = frame_, axis, cell = index(axis)](const detail::triple& offset) {
+          return static_cast<value_type>(
+              grid->position(axis, grid->wrapped_in_whole(axis, cell + offset[axis])));
+        });
+  }
   [[nodiscard]] RHODES_INLINE const frame_type& frame() const { return *frame_; }
 
  private:
+  template <int Nature, class Read>
+  [[nodiscard]] RHODES_INLINE auto as_field(const Read& read) const {
+    return field<Scheme, detail::read_of_nature<Nature, Read>>(*frame_, {read});
+  }
+
   const frame_type* frame_;
   detail::triple at_;
   double time_;

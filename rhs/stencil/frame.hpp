@@ -18,6 +18,11 @@ RHODES_INLINE triple moved(triple from, int axis, int by) {
           from[2] + (axis == 2 ? by : 0)};
 }
 
+/// A bit for each axis that it moves along.
+RHODES_INLINE unsigned axes_of(const triple& offset) {
+  return (offset[0] != 0 ? 1U : 0U) | (offset[1] != 0 ? 2U : 0U) | (offset[2] != 0 ? 4U : 0U);
+}
+
 RHODES_INLINE int wrap(int i, int count) { return i < 0 ? i + count : i >= count ? i - count : i; }
 
 /// An axis that the grid lacks has one cell.
@@ -48,6 +53,11 @@ struct frame {
 
   [[nodiscard]] RHODES_INLINE index_t index(const triple& at) const {
     return at[0] + at[1] * stride[1] + at[2] * stride[2];
+  }
+  [[nodiscard]] RHODES_INLINE triple place_of(index_t cell) const {
+    const index_t row = cell / cells[0];
+    return {static_cast<int>(cell % cells[0]), static_cast<int>(row % cells[1]),
+            static_cast<int>(row / cells[1])};
   }
   [[nodiscard]] RHODES_INLINE index_t padded_index(const triple& at) const {
     return padded_first + at[0] + at[1] * padded_stride[1] + at[2] * padded_stride[2];
@@ -89,8 +99,19 @@ struct ghost_rule {
   int terms = 0;
   T weights[most_ghost_terms] = {};
   T of_value = 0;
-  T value = 0;  ///< If it is constant.
+  T value = 0;   ///< If it is constant.
+  T pinned = 0;  ///< How far the wall fixes the field's value: from 0, to 1 for Dirichlet's.
 };
+
+/// That for a ghost which is so many times its mirror image.
+template <class T>
+RHODES_INLINE T pinned_by(T of_mirror) {
+  return of_mirror < 0 && of_mirror >= -1 ? -of_mirror : 0;
+}
+
+/// For an open cell: the share of a curved wall's area, out of 255, that its faces on an obstacle
+/// across each axis stand for.
+using face_shares = vec<stl::uint8_t, 3>;
 
 /// Each field has rules for the six sides, and for an obstacle's faces across each axis.
 inline constexpr int walls_per_field = 9;
@@ -99,6 +120,9 @@ RHODES_INLINE constexpr int side_number(int axis, int direction) {
   return 2 * axis + (direction > 0 ? 1 : 0);
 }
 RHODES_INLINE constexpr int obstacle_number(int axis) { return 6 + axis; }
+RHODES_INLINE constexpr int wall_number(int axis, int direction, bool on_obstacle) {
+  return on_obstacle ? obstacle_number(axis) : side_number(axis, direction);
+}
 RHODES_INLINE constexpr int rule_number(int field, int wall, int layer, int radius) {
   return (field * walls_per_field + wall) * radius + layer;
 }

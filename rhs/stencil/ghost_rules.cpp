@@ -1,5 +1,6 @@
 #include <rhodes/rhs/stencil/ghost_rules.hpp>
 
+#include <rhodes/rhs/stencil/auxiliary_walls.hpp>
 #include <rhodes/rhs/stencil/lagrange.hpp>
 
 #include <algorithm>
@@ -7,6 +8,7 @@
 #include <bitset>
 #include <cmath>
 #include <limits>
+#include <ranges>
 
 namespace rhodes {
 
@@ -26,10 +28,12 @@ ghost_rule<double> mirrored(const condition& wall, double spacing, int layer) {
   const double by_mean = wall.of_field / 2;
   const double by_difference = wall.of_slope / ((2 * layer + 1) * spacing);
   const double of_ghost = by_mean + by_difference;
+  const double of_mirror = (by_difference - by_mean) / of_ghost;
   return {.first = layer,
           .terms = 1,
-          .weights = {(by_difference - by_mean) / of_ghost},
-          .of_value = 1 / of_ghost};
+          .weights = {of_mirror},
+          .of_value = 1 / of_ghost,
+          .pinned = pinned_by(of_mirror)};
 }
 
 // The polynomial through the first `points` cells meets the condition, `margin` from cell 0.
@@ -43,6 +47,7 @@ ghost_rule<double> extrapolated(const condition& wall, double spacing, int layer
   ghost_rule<double> rule{.terms = points, .of_value = at_ghost(points) / at_wall(points)};
   for (int cell = 0; cell < points; ++cell)
     rule.weights[cell] = at_ghost(cell) - rule.of_value * at_wall(cell);
+  rule.pinned = wall.of_slope == 0 && points > 2 ? 1 : 0;
   while (rule.terms > 1 && rule.weights[rule.terms - 1] == 0) --rule.terms;
   return rule;
 }
@@ -62,6 +67,17 @@ void check_none_forgotten(const std::vector<std::string>& fields,
               " has no condition there: give it one, even if that is periodic");
     }
   }
+}
+
+/// Whether a boundary names the field at that wall.
+bool is_own(const stencil_options& options, const std::string& field, int wall) {
+  for (const boundary& given : std::views::reverse(options.boundaries)) {
+    const bool is_here = given.sides.empty()
+                             ? wall != obstacle
+                             : std::ranges::count(given.sides, static_cast<side>(wall)) > 0;
+    if (is_here && (given.field.empty() || given.field == field)) return !given.field.empty();
+  }
+  return false;
 }
 
 std::vector<conditions> assign(const grid& cells, const std::vector<std::string>& fields,
@@ -141,7 +157,8 @@ ghost_rule<T> rule_for(const condition& given, const grid& cells, const stencil_
                      .first = exact.first,
                      .terms = exact.terms,
                      .of_value = static_cast<T>(exact.of_value),
-                     .value = static_cast<T>(given.value.value_or(0))};
+                     .value = static_cast<T>(given.value.value_or(0)),
+                     .pinned = static_cast<T>(exact.pinned)};
   std::ranges::copy(exact.weights, rule.weights);
   return rule;
 }
@@ -154,17 +171,24 @@ std::vector<ghost_rule<T>> ghost_rules(const grid& cells, const stencil_program<
   const std::vector<std::string> fields = program.all_fields();
   const std::vector<conditions> all = assign(cells, fields, program.zero_at_obstacles, options);
   std::vector<ghost_rule<T>> rules(fields.size() * walls_per_field * program.radius);
-  for (int field = 0; field < std::ssize(fields); ++field) {
-    for (int number = 0; number < walls_per_field; ++number) {
-      const int wall = std::min(number, obstacle);
-      const int axis = wall == obstacle ? number - obstacle : wall / 2;
-      if (axis >= cells.dimensions()) continue;
+  for (int number = 0; number < walls_per_field; ++number) {
+    const int wall = std::min(number, obstacle);
+    const int axis = wall == obstacle ? number - obstacle : wall / 2;
+    if (axis >= cells.dimensions()) continue;
+    std::vector<condition> here;
+    for (int field = 0; field < std::ssize(fields); ++field) {
       const std::string subject = text("the boundary of ", in_quotes(fields[field]), " at ",
                                        name_of(static_cast<side>(wall)));
       check(all[field], wall, subject, program);
+      here.push_back(all[field][wall]);
+      const bool is_named =
+          is_own(options, fields[field], wall) ||
+          (wall == obstacle && (options.mask.empty() ||
+                                std::ranges::count(program.zero_at_obstacles, fields[field]) > 0));
+      if (!is_named) settle_auxiliary_wall(program, axis, subject, here);
       for (int layer = 0; layer < program.radius; ++layer) {
         rules[rule_number(field, number, layer, program.radius)] =
-            rule_for(all[field][wall], cells, program, axis, wall == obstacle, layer, subject);
+            rule_for(here.back(), cells, program, axis, wall == obstacle, layer, subject);
       }
     }
   }

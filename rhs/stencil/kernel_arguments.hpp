@@ -14,8 +14,9 @@ struct sweep_arguments {
   const void* equations = nullptr;
   frame<T> grid{};
   const ghost_rule<T>* rules = nullptr;
-  const cell_kind* mask = nullptr;  ///< Null if every cell is open.
-  T in_solid = 0;                   ///< The result in a cell that is not.
+  const cell_kind* mask = nullptr;      ///< Null if every cell is open.
+  T in_solid = 0;                       ///< The result in a cell that is not.
+  const face_shares* shares = nullptr;  ///< Null if no obstacle is curved, or none has a flux.
 
   const T* auxiliary = nullptr;  ///< The fields that passes have filled, one after another.
   const T* numbers = nullptr;    ///< The results of reductions.

@@ -3,7 +3,7 @@
 // radius that each needs.
 #pragma once
 
-#include <rhodes/rhs/stencil/field.hpp>
+#include <rhodes/rhs/stencil/pointwise.hpp>
 
 namespace rhodes {
 namespace detail {
@@ -69,13 +69,6 @@ RHODES_INLINE T backward_difference(const Line& line) {
 }
 
 }  // namespace detail
-
-/// A field of `combine(u(), v(), ...)` at each cell, to apply an operator to.
-template <class Combine, class Field, class... Fields>
-RHODES_INLINE auto pointwise(const Combine& combine, const Field& u, const Fields&... others) {
-  return u.with(
-      [=](const detail::triple& offset) { return combine(u.at(offset), others.at(offset)...); });
-}
 
 /// The derivative along an axis, where 0 is x.
 template <class Field>
@@ -164,76 +157,6 @@ RHODES_INLINE auto upwind(const Field& u,
                           const vec<detail::value_of<Field>, Field::dimensions>& velocity) {
   return detail::sum_over_axes<Field::dimensions>(
       [&](int axis) { return upwind<Order>(u, axis, velocity[axis]); });
-}
-
-/// The face between two cells, as `flux_divergence` shows it.
-class face {
- public:
-  /// It follows the cell that is `cell` cells along `axis` from the one in hand.
-  RHODES_INLINE face(int axis, int cell) : axis_(axis), cell_(cell) {}
-
-  /// The axis that crosses it.
-  [[nodiscard]] RHODES_INLINE int axis() const { return axis_; }
-  /// The cell on the low side, or `further` cells beyond that one.
-  template <class Field>
-  [[nodiscard]] RHODES_INLINE auto before(const Field& u, int further = 0) const {
-    return u.along(axis_, cell_ - further);
-  }
-  template <class Field>
-  [[nodiscard]] RHODES_INLINE auto after(const Field& u, int further = 0) const {
-    return u.along(axis_, cell_ + 1 + further);
-  }
-  template <class Field>
-  [[nodiscard]] RHODES_INLINE auto value(const Field& u) const {
-    return midway<Field>([&](int k) { return u.along(axis_, cell_ + k); });
-  }
-  /// The derivative across the face.
-  template <class Field>
-  [[nodiscard]] RHODES_INLINE auto slope(const Field& u) const {
-    return u.frame().inverse[axis_] *
-           detail::staggered_difference<Field>([&](int k) { return u.along(axis_, cell_ + k); });
-  }
-  /// The derivative along any axis. One that lies in the face needs corners.
-  template <class Field>
-  [[nodiscard]] RHODES_INLINE auto slope(const Field& u, int along) const {
-    if (along == axis_) return slope(u);
-    return midway<Field>([&](int k) { return partial(u.shifted(axis_, cell_ + k), along); });
-  }
-  /// A coordinate of its middle.
-  template <class Site>
-  [[nodiscard]] RHODES_INLINE double position(const Site& site, int along) const {
-    return site.position(along) + (along == axis_ ? (cell_ + 0.5) * site.spacing(along) : 0);
-  }
-
- private:
-  template <class Field, class Line>
-  RHODES_INLINE static auto midway(const Line& line) {
-    using T = detail::value_of<Field>;
-    const T mean = T(0.5) * (line(0) + line(1));
-    if constexpr (!detail::is_fourth_order<Field>)
-      return mean;
-    else
-      return mean + T(1.0 / 16) * ((line(0) - line(-1)) + (line(1) - line(2)));
-  }
-
-  int axis_;
-  int cell_;
-};
-
-/// The divergence of `flux(face)`, a scalar or a `vec` that points along the face's axis. What
-/// leaves one cell enters the next, so the total is conserved. `like` is the site or any field.
-template <class Like, class Flux>
-RHODES_INLINE auto flux_divergence(const Like& like, const Flux& flux) {
-  return detail::sum_over_axes<Like::dimensions>([&](int axis) {
-    return like.frame().inverse[axis] *
-           detail::staggered_difference<Like>([&](int k) { return flux(face(axis, k - 1)); });
-  });
-}
-
-/// div(k grad u), conserved. `k` is a field too, such as `site.around(conductivity)`.
-template <class Coefficient, class Field>
-RHODES_INLINE auto diffusion(const Coefficient& k, const Field& u) {
-  return flux_divergence(u, [&](face across) { return across.value(k) * across.slope(u); });
 }
 
 }  // namespace rhodes

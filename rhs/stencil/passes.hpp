@@ -102,9 +102,18 @@ inline constexpr noise_kind noise_of_scheme =
 
 template <class Source>
 struct field_of_source {
+  static constexpr wall_sight sight = [] {
+    if constexpr (requires { Source::sight; }) return Source::sight;
+    return wall_sight::none;
+  }();
+
+  RHODES_INLINE auto operator()(const triple& offset) const { return source->read(slot, offset); }
+  [[nodiscard]] RHODES_INLINE auto wall_after(const wall_query& asked) const {
+    return source->wall_after(slot, asked);
+  }
+
   const Source* source;
   int slot;
-  RHODES_INLINE auto operator()(const triple& offset) const { return source->read(slot, offset); }
 };
 
 template <class Scheme, int Position, class Source>
@@ -128,7 +137,8 @@ RHODES_INLINE auto call_with(const Equations& equations, const Source& source, c
   }
 }
 
-/// A sweep's results at one cell. `source` has `read(field, offset)` and `number(slot)`.
+/// A sweep's results at one cell. `source` has `read(field, offset)` and `number(slot)`, and with a
+/// `sight` also `wall_after(field, query)`.
 template <class Scheme, int Sweep, class Equations, class Source, class Site>
 RHODES_INLINE sweep_value<Scheme, Sweep> call_sweep(const Equations& equations,
                                                     const Source& source, const Site& site) {

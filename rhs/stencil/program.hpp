@@ -4,7 +4,10 @@
 #include <rhodes/rhs/parameters.hpp>
 #include <rhodes/rhs/stencil/cpu_sweep.hpp>
 #include <rhodes/rhs/stencil/tuning.hpp>
+#include <rhodes/rhs/stencil/wall_trial.hpp>
+#include <rhodes/rhs/time_use.hpp>
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -18,6 +21,8 @@ struct compiled_sweep {
   kernel_handle gpu = nullptr;
   int cells_per_thread = 1;
   kernel_handle noisy_gpu = nullptr;  ///< With a thread for each cell. A pass has none.
+  /// For a pass of the kind `cell`: one of its results on the host.
+  std::function<double(const wall_trial&, int result)> on_trial{};
 };
 
 struct compiled_trip {
@@ -30,6 +35,10 @@ struct stencil_reach {
   triple farthest{};
   bool corners = false;
   bool reflects = false;  ///< Whether an operator needs its walls to be mirrors.
+  bool skews = false;     ///< Whether a flux takes a slope along its face.
+  /// A bit for each axis along which a `per_cell` parameter is read, and the same for each field.
+  unsigned material_axes = 0;
+  std::vector<unsigned> field_axes{};
 };
 
 /// The GPU kernels are null if the model was compiled without nvcc.
@@ -41,10 +50,16 @@ struct stencil_program {
   bool corners = false;
   bool has_boundary_value = false;
   bool has_ghost = false;
+  bool values_know_field =
+      true;  ///< Whether `boundary_value` can tell the fields of one boundary apart.
   noise_kind noise = noise_kind::none;
   stencil_reach reach{};
   equations_image equations{};
   std::vector<std::string> zero_at_obstacles{};
+  /// As in `layout`.
+  std::vector<std::string> quiet{};
+  std::vector<std::string> constants{};
+  time_program time{};
 
   std::vector<compiled_sweep<T>> passes{};
   compiled_sweep<T> derivative{};

@@ -117,12 +117,17 @@ auto slab<T>::open_window(index_range planes, std::array<bool, 2> is_cut,
   grid.wraps[axis] = grid.wraps[axis] && !is_cut[0];
   window made{grid, {axis, is_cut[0] ? whole_.radius : 0, is_cut[1] ? whole_.radius : 0}};
 
-  std::vector<cell_kind> own;
-  for (index_t k = planes.first; k < planes.end() && !kinds.empty(); ++k) {
-    const auto from = kinds.begin() + whole_.grid.wrapped(axis, static_cast<int>(k)) * plan_.plane;
-    own.insert(own.end(), from, from + plan_.plane);
-  }
+  const auto in_window = [&]<class X>(const std::vector<X>& all) {
+    std::vector<X> own;
+    for (index_t k = planes.first; k < planes.end() && !all.empty(); ++k) {
+      const auto from = all.begin() + whole_.grid.wrapped(axis, static_cast<int>(k)) * plan_.plane;
+      own.insert(own.end(), from, from + plan_.plane);
+    }
+    return own;
+  };
+  const std::vector<cell_kind> own = in_window(kinds);
   made.mask = {context_, own};
+  made.shares = {context_, in_window(whole_.shares)};
   if (!context_.on_gpu()) return made;
   std::vector<triple> at_walls = part.wall_cells(own);
   std::erase_if(at_walls, [&made, &grid, axis](const triple& at) {
@@ -168,6 +173,7 @@ void slab<T>::run(const window& part, const compiled_sweep<T>& sweep,
   arguments.grid = part.grid;
   arguments.grid.zeros = zeros;
   arguments.mask = part.mask.data();
+  arguments.shares = part.shares.data();
   arguments.wall_cells = part.wall_cells.data();
   arguments.wall_count = part.wall_cells.size();
   run_sweep(context_, sweep, arguments, part.cuts);

@@ -36,6 +36,9 @@ class slab {
   /// Its part of an array from `domain::padded`.
   [[nodiscard]] std::vector<double> part_of_padded(const std::vector<double>& all) const;
   [[nodiscard]] index_t padded_size() const;
+  /// Its own cells, as kernels see them.
+  [[nodiscard]] const frame<T>& grid() const { return own_.grid; }
+  [[nodiscard]] const cell_kind* mask() const { return own_.mask.data(); }
 
   /// Has the next sweep fetch the ghosts of these fields: the state's for group 0, and else those
   /// that the pass before `group` has filled.
@@ -49,6 +52,7 @@ class slab {
     frame<T> grid{};
     sweep_cuts cuts{};
     buffer<cell_kind> mask{};
+    buffer<face_shares> shares{};
     buffer<triple> wall_cells{};
   };
 

@@ -55,6 +55,8 @@ class walled_source {
  public:
   using T = typename Scheme::value_type;
 
+  static constexpr wall_sight sight = wall_sight::in_memory;
+
   RHODES_INLINE walled_source(const sweep_inputs<Scheme>& inputs, const triple& at)
       : inputs_(inputs), at_(at) {}
 
@@ -69,13 +71,22 @@ class walled_source {
   }
   [[nodiscard]] RHODES_INLINE T number(int slot) const { return inputs_.arguments.numbers[slot]; }
 
+  RHODES_OUT_OF_LINE wall_ahead<T> wall_after(int field, wall_query asked) const {
+    const sweep_arguments<T>& arguments = inputs_.arguments;
+    const walk out = walk_from(arguments, field, at_, asked.axis, asked.direction, asked.steps + 1);
+    if (out.steps_left != 1) return {};
+    const ghost_rule<T>& found = rule(
+        arguments, field, wall_number(asked.axis, asked.direction, out.met_obstacle), asked.layer);
+    return {true, out.met_obstacle, found.pinned, found.terms > 1 ? &found : nullptr};
+  }
+
   /// Reads inwards from the last cell before a wall across `Axis`.
   template <int Axis>
   struct inside_wall {
     RHODES_INLINE T operator()(int field, int depth) const {
       const sweep_arguments<T>& arguments = inputs.arguments;
       if (field < 0 || field >= arguments.filled_fields || depth < 0) return not_a_number<T>();
-      const walk back = walk_from<Axis>(arguments, field, beside, -direction, depth);
+      const walk back = walk_from(arguments, field, beside, Axis, -direction, depth);
       return read_from<Axis - 1>(inputs, field, back.end, offset);
     }
 
@@ -102,15 +113,14 @@ class walled_source {
     return arguments.rules[rule_number(field, wall, layer, Scheme::radius)];
   }
 
-  template <int Axis>
   RHODES_INLINE static walk walk_from(const sweep_arguments<T>& arguments, int field, triple at,
-                                      int direction, int steps) {
+                                      int axis, int direction, int steps) {
     const frame<T>& grid = arguments.grid;
     for (; steps > 0; --steps) {
       triple next = at;
-      next[Axis] = grid.wrapped(Axis, at[Axis] + direction);
-      if (next[Axis] != at[Axis] + direction &&
-          rule(arguments, field, side_number(Axis, direction), 0).kind != ghost_kind::wrap) {
+      next[axis] = grid.wrapped(axis, at[axis] + direction);
+      if (next[axis] != at[axis] + direction &&
+          rule(arguments, field, side_number(axis, direction), 0).kind != ghost_kind::wrap) {
         return {at, steps, false};
       }
       if (arguments.mask != nullptr && arguments.mask[grid.index(next)] == cell_kind::solid) {
@@ -137,7 +147,7 @@ class walled_source {
                                          triple offset) {
     const sweep_arguments<T>& arguments = inputs.arguments;
     const int direction = offset[Axis] > 0 ? 1 : -1;
-    const walk out = walk_from<Axis>(arguments, field, at, direction, direction * offset[Axis]);
+    const walk out = walk_from(arguments, field, at, Axis, direction, direction * offset[Axis]);
     if (out.steps_left == 0) return read_from<Axis - 1>(inputs, field, out.end, offset);
 
     ghost_place place{field, Axis, direction, out.steps_left - 1, out.met_obstacle, out.end};
@@ -148,8 +158,7 @@ class walled_source {
   template <class Inside>
   RHODES_INLINE static T ghost(const sweep_inputs<Scheme>& inputs, const ghost_place& place,
                                const Inside& inside) {
-    const int number =
-        place.on_obstacle ? obstacle_number(place.axis) : side_number(place.axis, place.direction);
+    const int number = wall_number(place.axis, place.direction, place.on_obstacle);
     const ghost_rule<T>& linear = rule(inputs.arguments, place.field, number, place.layer);
     [[maybe_unused]] const wall_site<Scheme> wall(inputs.arguments.grid, place, inputs.time);
     if constexpr (has_ghost) {
@@ -162,11 +171,25 @@ class walled_source {
       if (linear.kind == ghost_kind::varying)
         value = inputs.equations.template boundary_value<T>(wall);
     }
+    if (place.on_obstacle && inputs.arguments.shares != nullptr && linear.pinned != 1)
+      return past_curve(inputs.arguments, place, linear, value, inside(place.field, linear.first));
     T sum = linear.of_value * value;
     for (int term = 0; term < linear.terms; ++term) {
       sum += linear.weights[term] * inside(place.field, linear.first + term);
     }
     return sum;
+  }
+
+  // The slope along the axis is that along the wall's normal, times the face's share.
+  RHODES_INLINE static T past_curve(const sweep_arguments<T>& arguments, const ghost_place& place,
+                                    const ghost_rule<T>& linear, T value, T image) {
+    triple at = place.beside;
+    for (int axis = 0; axis < 3; ++axis)
+      at[axis] = max(0, min(at[axis], arguments.grid.cells[axis] - 1));
+    const T share = arguments.shares[arguments.grid.index(at)][place.axis] / T(255);
+    const T by_mean = share * (1 - linear.weights[0]) / 2;
+    const T by_slope = (1 + linear.weights[0]) / 2;
+    return ((by_slope - by_mean) * image + share * linear.of_value * value) / (by_slope + by_mean);
   }
 
   const sweep_inputs<Scheme>& inputs_;

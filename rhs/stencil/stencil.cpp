@@ -1,6 +1,7 @@
 #include <rhodes/rhs/stencil/stencil.hpp>
 
 #include <rhodes/rhs/parts.hpp>
+#include <rhodes/rhs/stencil/inputs.hpp>
 #include <rhodes/rhs/stencil/marching.hpp>
 #include <rhodes/rhs/stencil/slab.hpp>
 #include <rhodes/rhs/stencil/sweeping.hpp>
@@ -20,6 +21,8 @@ layout layout_of(const context& ctx, const grid& cells, const detail::stencil_pr
   layout whole{.sites = cells.cells(),
                .fields = program.derivative.results,
                .angles = program.equations.angles,
+               .quiet = program.quiet,
+               .constants = program.constants,
                .site_volume = cells.cell_volume()};
   if (ctx.ranks().size() == 1) return whole;
   return detail::part_of(whole,
@@ -52,6 +55,7 @@ class stencil<T>::machinery {
     if (slab) return;
     const std::vector<detail::cell_kind> kinds = classify(options);
     if (!kinds.empty()) mask_ = {model.context(), kinds};
+    shares_ = {model.context(), std::exchange(domain.shares, {})};
     if (model.context().on_gpu()) wall_cells_ = {model.context(), domain.wall_cells(kinds)};
   }
 
@@ -67,6 +71,7 @@ class stencil<T>::machinery {
         .grid = domain.grid,
         .rules = rules_.data(),
         .mask = mask_.data(),
+        .shares = shares_.data(),
         .auxiliary = auxiliary_.data(),
         .numbers = numbers_.data(),
         .state_fields = static_cast<int>(program.derivative.results.size()),
@@ -92,6 +97,13 @@ class stencil<T>::machinery {
       arguments.filled_fields += static_cast<int>(pass.results.size());
     }
     return arguments;
+  }
+
+  void look_ahead(const detail::input_job<T>& job) const {
+    program.time.run(model_.context(),
+                     detail::stencil_inputs<T>{job, slab ? slab->grid() : domain.grid,
+                                               slab ? slab->mask() : mask_.data()},
+                     {const_cast<void*>(parameters.equations())});
   }
 
   struct found {
@@ -184,6 +196,7 @@ class stencil<T>::machinery {
   stencil& model_;
   detail::buffer<detail::ghost_rule<T>> rules_;
   detail::buffer<detail::cell_kind> mask_;
+  detail::buffer<detail::face_shares> shares_;
   detail::buffer<detail::triple> wall_cells_;
   std::unique_ptr<T, void (*)(void*)> zeros_{nullptr, std::free};
   detail::buffer<T> auxiliary_;
@@ -271,6 +284,16 @@ void stencil<T>::run_trips(const detail::tableau& method, const detail::step_run
 template <real T>
 noise_kind stencil<T>::fused_noise() const {
   return parts_->program.noise;
+}
+
+template <real T>
+detail::time_use stencil<T>::use_of_time() const {
+  return parts_->program.time.use;
+}
+
+template <real T>
+void stencil<T>::look_ahead(detail::input_job<T> job) {
+  parts_->look_ahead(job);
 }
 
 template class stencil<float>;

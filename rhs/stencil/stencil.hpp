@@ -6,6 +6,7 @@
 #include <rhodes/rhs/rhs.hpp>
 #include <rhodes/rhs/stencil/boundaries.hpp>
 #include <rhodes/rhs/stencil/grid.hpp>
+#include <rhodes/rhs/time_use.hpp>
 
 #include <functional>
 #include <memory>
@@ -36,6 +37,7 @@ class stencil : public rhs<T>,
                 public with_parameters<T>,
                 public detail::fuses_stages<T>,
                 public detail::marches<T>,
+                public detail::bounds_inputs<T>,
                 public detail::fuses_noise {
  public:
   ~stencil() override;
@@ -56,6 +58,7 @@ class stencil : public rhs<T>,
   void evaluate(view<const T> x, view<T> dxdt, stage_time t) final;
   /// True unless there is a called pass, or the grid is split.
   [[nodiscard]] bool capturable() const final;
+  [[nodiscard]] bool reads_time() const final { return use_of_time().any(); }
 
  protected:
   stencil(const context& ctx, const rhodes::grid& cells, const detail::stencil_program<T>& program,
@@ -78,6 +81,8 @@ class stencil : public rhs<T>,
                  const detail::step_noise<T>& noise, T* from, T* to,
                  detail::guard_state* guard) final;
   [[nodiscard]] noise_kind fused_noise() const final;
+  [[nodiscard]] detail::time_use use_of_time() const final;
+  void look_ahead(detail::input_job<T> job) final;
 
   rhodes::grid grid_;
   std::vector<std::uint8_t> mask_;

@@ -3,6 +3,7 @@
 
 #include <rhodes/rhs/system/jobs.hpp>
 #include <rhodes/rhs/system/program.hpp>
+#include <rhodes/rhs/time_probe.hpp>
 
 namespace rhodes::detail {
 inline namespace RHODES_COMPILER {
@@ -32,6 +33,8 @@ system_program<T> compile_system(const Equations& equations) {
   if constexpr (requires { Equations::variables; })
     program.shape = {.sites = 1, .fields = {Equations::variables, Equations::variables + n}};
   program.shape.angles = program.equations.angles;
+  program.time.use.is_unseen = mentions_time<Equations, T, system_site>([&](
+      auto site) RHODES_RETURNS(equations.derivative(typename problem::value{}, site)));
   if constexpr (problem::events > 0) program.event_bytes = sizeof(event_memory<T, problem::events>);
 
   program.slopes = compile_system_job<evaluating_job<Equations, T, wanted::slope>>();

@@ -79,6 +79,18 @@ struct evaluating_job {
   }
 };
 
+template <class Equations, class T>
+struct system_inputs_of : system_inputs<T> {
+  RHODES_INLINE void operator()(index_t member) const {
+    const auto in_state = [](const auto& own, const T* x, index_t /*site*/,
+                             const input_query& query) {
+      return own.template site_inputs<T>(load_fields<system_value<Equations, T>>(x, 1, 0),
+                                         system_site(0, 0), query);
+    };
+    this->job.template run<Equations>(member, 1, in_state);
+  }
+};
+
 template <class Job>
 void system_loop(const typename Job::arguments& arguments, index_t first, index_t last) {
   for (index_t i = first; i < last; ++i) Job::run(arguments, i);

@@ -40,4 +40,9 @@ struct evaluating_arguments {
   stage_time time;  ///< Of all members, if they have none of their own.
 };
 
+template <class T>
+struct system_inputs {
+  input_job<T> job;
+};
+
 }  // namespace rhodes::detail

@@ -3,7 +3,8 @@
 
 #include <rhodes/core/dual.hpp>
 #include <rhodes/core/fields.hpp>
-#include <rhodes/methods/step_control.hpp>
+#include <rhodes/methods/crossing.hpp>
+#include <rhodes/methods/inputs.hpp>
 #include <rhodes/rhs/amplitude.hpp>
 #include <rhodes/rhs/system/site.hpp>
 
@@ -25,7 +26,7 @@ using system_value = scalar_or_vec<S, system_size<Equations>()>;
 template <class Equations, class T>
 RHODES_FN constexpr int count_events() {
   if constexpr (requires { Equations::events; })
-    return sizeof(Equations::events) / sizeof(crossing);
+    return sizeof(Equations::events) / sizeof(Equations::events[0]);
   else {
     static_assert(
         !requires(Equations all, system_value<Equations, T> x, system_site site) {
@@ -57,6 +58,9 @@ struct system_problem {
   static constexpr bool has_criterion =
       requires(Equations all, value x, system_site site) { all.steady(x, x, site); };
   static constexpr bool may_coast = events == 0 && !has_criterion;
+  static constexpr bool is_shared = false;
+  static constexpr bool has_inputs = detail::has_inputs<Equations>;
+  static constexpr bool bounds_events = requires { Equations::bounds_events; };
 
   template <class Value>
   [[nodiscard]] RHODES_INLINE Value f(const Value& x, double t) const {
@@ -103,12 +107,35 @@ struct system_problem {
 
   // Device code may read a static array only at a constant index.
   template <int E = 0>
-  [[nodiscard]] RHODES_INLINE static crossing direction(int e) {
-    constexpr crossing wanted = Equations::events[E];
+  [[nodiscard]] RHODES_INLINE static trigger trigger_of(int e) {
+    constexpr trigger wanted = Equations::events[E];
     if constexpr (E + 1 < events) {
-      if (e != E) return direction<E + 1>(e);
+      if (e != E) return trigger_of<E + 1>(e);
     }
     return wanted;
+  }
+
+  [[nodiscard]] RHODES_INLINE double next_time(int e, double t, double direction) const {
+    if constexpr (requires { equations.next_time(e, t, direction); })
+      return equations.next_time(e, t, direction);
+    else
+      return no_number;
+  }
+
+  [[nodiscard]] RHODES_INLINE bool may_hide(int e, const value& from, const value& to,
+                                            const time_grid& step) const {
+    if constexpr (bounds_events)
+      return equations.template may_hide<T>(e, from, to, step.origin, step.end);
+    else
+      return false;
+  }
+
+  [[nodiscard]] RHODES_INLINE input_window look_ahead(const value& x,
+                                                      const input_query& query) const {
+    input_window found = equations.shared_inputs(query);
+    if constexpr (Equations::input_sites != at_no_site)
+      found += equations.template site_inputs<T>(x, system_site(0, member), query);
+    return found;
   }
 
   RHODES_INLINE bool react(int e, value& x, double t) {
@@ -128,7 +155,11 @@ struct system_problem {
   }
 
   RHODES_INLINE static int place(int k) { return k; }
-  RHODES_INLINE static double total(double sum) { return sum; }
+  RHODES_INLINE static index_t sites() { return 1; }
+  template <class Sum>
+  RHODES_INLINE static Sum total(const Sum& sum) {
+    return sum;
+  }
   RHODES_INLINE static bool stores() { return true; }
   RHODES_INLINE static bool leads() { return true; }
 

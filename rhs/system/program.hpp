@@ -6,6 +6,7 @@
 #include <rhodes/rhs/parameters.hpp>
 #include <rhodes/rhs/rhs.hpp>
 #include <rhodes/rhs/system/kernel_arguments.hpp>
+#include <rhodes/rhs/time_use.hpp>
 
 namespace rhodes::detail {
 
@@ -25,6 +26,7 @@ struct system_program {
   index_t event_bytes = 0;
   bool has_criterion = false;
   noise_kind noise = noise_kind::none;
+  time_program time{};
 
   system_job<evaluating_arguments<T>> slopes{};
   system_job<evaluating_arguments<T>> columns{};

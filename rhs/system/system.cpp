@@ -177,6 +177,16 @@ index_t ode_system<T>::member_number() const {
   return parts_->member;
 }
 
+template <real T>
+detail::time_use ode_system<T>::use_of_time() const {
+  return parts_->program.time.use;
+}
+
+template <real T>
+void ode_system<T>::look_ahead(detail::input_job<T> job) {
+  parts_->program.time.run(this->context(), detail::system_inputs<T>{job}, parts_->own());
+}
+
 template class ode_system<float>;
 template class ode_system<double>;
 

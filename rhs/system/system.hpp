@@ -5,6 +5,7 @@
 #include <rhodes/rhs/parameters.hpp>
 #include <rhodes/rhs/rhs.hpp>
 #include <rhodes/rhs/system/site.hpp>
+#include <rhodes/rhs/time_use.hpp>
 
 #include <memory>
 
@@ -22,13 +23,15 @@ class ode_system : public rhs<T>,
                    public detail::stays_resident<T>,
                    public detail::steps_in_lockstep<T>,
                    public detail::steps_members<T>,
-                   public detail::evaluates_members<T> {
+                   public detail::evaluates_members<T>,
+                   public detail::bounds_inputs<T> {
  public:
   ~ode_system() override;
 
   /// Final, because the kernels that take steps would not see an override.
   void evaluate(view<const T> x, view<T> dxdt, stage_time t) final;
   [[nodiscard]] bool capturable() const final { return true; }
+  [[nodiscard]] bool reads_time() const final { return use_of_time().any(); }
   /// Throws `input_error` if the equations have no `noise`.
   void noise(view<const T> x, view<T> amplitude, stage_time t) final;
   [[nodiscard]] noise_kind kind_of_noise() const final;
@@ -55,6 +58,8 @@ class ode_system : public rhs<T>,
   bool differentiate_members(const detail::member_points<T>& at) final;
   void number_member(index_t member) final;
   [[nodiscard]] index_t member_number() const final;
+  [[nodiscard]] detail::time_use use_of_time() const final;
+  void look_ahead(detail::input_job<T> job) final;
 
   std::unique_ptr<machinery> parts_;
 };

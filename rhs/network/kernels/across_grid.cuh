@@ -86,16 +86,17 @@ struct across_grid {
       return {near, in_ring(network, copy_, 0), kept};
     }
 
-    __device__ __forceinline__ double total(const resident_network<T>& network, double sum) {
+    template <class Sum>
+    __device__ __forceinline__ Sum total(const resident_network<T>& network, Sum sum) {
       turn_ = 1 - turn_;
-      double* const sums = network.block_sums + turn_ * gridDim.x;
+      sum_slot* const sums = network.block_sums + turn_ * gridDim.x;
       sum = total_in_block(sum, turn_);
-      if (threadIdx.x == 0) sums[blockIdx.x] = sum;
+      if (threadIdx.x == 0) sums[blockIdx.x].put(sum);
       barrier(network);
-      sum = 0;
+      sum = {};
       for (unsigned block = threadIdx.x % warp_lanes; block < gridDim.x; block += warp_lanes)
-        sum += sums[block];
-      return __shfl_sync(~0U, sum_over_lanes(sum), 0);
+        sum += sums[block].get<Sum>();
+      return from_first_lane(sum_over_lanes(sum));
     }
 
    private:

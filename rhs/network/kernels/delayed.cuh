@@ -81,8 +81,9 @@ class delayed_block {
             const value other =
                 shown_earlier(past_, links_.nodes, source, lag_at(slot, steps_per_length), stage,
                               load_packed<value>(inputs_, source));
-            sum +=
-                now.term(own, other, {source, piece.node, slot, links_.weight(slot, piece.node)});
+            sum += now.term(
+                own, other,
+                {source, piece.node, slot, links_.weight(slot, piece.node), delay_at(slot)});
           }
           store_fields(sums_, pieces(), piece.place, sum);
         }
@@ -133,8 +134,9 @@ class delayed_block {
       term sum{};
       RHODES_UNROLL
       for (int m = 0; m < per_piece; ++m) {
-        const term found = now.term(own, windows[m].seen(),
-                                    {windows[m].source(), piece.node, slot_of(m), weights[m]});
+        const term found = now.term(
+            own, windows[m].seen(),
+            {windows[m].source(), piece.node, slot_of(m), weights[m], delay_at(slot_of(m))});
         if (m == 0 || m < piece.links) sum += found;
       }
       if (counts) store_fields(sums_, pieces(), piece.place, sum);
@@ -159,9 +161,14 @@ class delayed_block {
   }
   __device__ __forceinline__ int pieces() const { return arguments_.piece_count; }
 
+  __device__ __forceinline__ double speed() const {
+    return arguments_.delays.speed(&arguments_.network.equations.template of<char>(blockIdx.x));
+  }
+  __device__ __forceinline__ double delay_at(int slot) const {
+    return arguments_.delays.lengths[slot] / speed();
+  }
   __device__ __forceinline__ double find_steps_per_length() const {
-    return arguments_.forced.past.steps_per_length(
-        arguments_.delays.speed(&arguments_.network.equations.template of<char>(blockIdx.x)));
+    return arguments_.forced.past.steps_per_length(speed());
   }
   __device__ __forceinline__ lag<T> lag_at(int slot, double steps_per_length) const {
     return lag_of<T>(arguments_.delays.lengths[slot] * steps_per_length);

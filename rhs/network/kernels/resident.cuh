@@ -5,6 +5,7 @@
 
 #include <rhodes/methods/member_loop.hpp>
 #include <rhodes/rhs/network/gather.hpp>
+#include <rhodes/rhs/network/inputs.hpp>
 #include <rhodes/rhs/network/kernels/across_grid.cuh>
 
 namespace rhodes::detail {
@@ -66,6 +67,8 @@ class resident_node {
   static constexpr int events = 0;
   static constexpr bool has_criterion = false;
   static constexpr bool may_coast = false;
+  static constexpr bool is_shared = true;
+  static constexpr bool has_inputs = detail::has_inputs<equations_type>;
 
   /// The equations and the links are variables apart, which keeps this out of local memory.
   __device__ __forceinline__ resident_node(const resident_network<T>& network,
@@ -95,10 +98,22 @@ class resident_node {
                            node_site<T, const reader_type&>(node_, head_.count, time, reader_));
   }
 
-  __device__ __forceinline__ double total(double sum) {
-    return board_.total(network_, owner_ ? sum : 0);
+  __device__ __forceinline__ input_window look_ahead(const value& x, const input_query& query) {
+    const input_window shared = equations_.shared_inputs(query.for_all_sites());
+    if constexpr (equations_type::input_sites == at_no_site) return shared;
+    const node_site<T, const reader_type&> site(node_, head_.count, 0, reader_);
+    return total(node_inputs(equations_, network_.links, node_, x, site, query,
+                             [](int /*slot*/) { return 0.0; }) += shared);
   }
 
+  template <class Sum>
+  __device__ __forceinline__ Sum total(const Sum& sum) {
+    return board_.total(network_, owner_ ? sum : Sum{});
+  }
+
+  __device__ __forceinline__ index_t sites() const {
+    return equations_type::input_sites == at_no_site ? 1 : network_.links.nodes;
+  }
   __device__ __forceinline__ int place(int k) const { return k * network_.links.nodes + node_; }
   __device__ __forceinline__ bool stores() const { return owner_; }
   __device__ __forceinline__ static bool leads() { return Scope::thread() == 0; }

@@ -9,15 +9,20 @@
 
 namespace rhodes::detail {
 
+static __device__ __forceinline__ sum_slot* warp_slots(int turn) {
+  __shared__ sum_slot of_warps[2][warp_lanes];
+  return of_warps[turn];
+}
+
 /// The sum over a block of whole warps, in every thread. Calls take the turns 0 and 1 alternately.
-static __device__ __forceinline__ double total_in_block(double sum, int turn) {
-  __shared__ double of_warps[2][warp_lanes];
+template <class Sum>
+__device__ __forceinline__ Sum total_in_block(Sum sum, int turn) {
   const unsigned lane = threadIdx.x % warp_lanes;
   sum = sum_over_lanes(sum);
-  if (lane == 0) of_warps[turn][threadIdx.x / warp_lanes] = sum;
+  if (lane == 0) warp_slots(turn)[threadIdx.x / warp_lanes].put(sum);
   __syncthreads();
-  return __shfl_sync(
-      ~0U, sum_over_lanes(lane < blockDim.x / warp_lanes ? of_warps[turn][lane] : 0.0), 0);
+  return from_first_lane(
+      sum_over_lanes(lane < blockDim.x / warp_lanes ? warp_slots(turn)[lane].get<Sum>() : Sum{}));
 }
 
 struct within_block {
@@ -54,7 +59,8 @@ struct within_block {
       return [copy](int place) { return load_packed<Shown>(copy, place); };
     }
 
-    __device__ __forceinline__ double total(const resident_network<T>& /*network*/, double sum) {
+    template <class Sum>
+    __device__ __forceinline__ Sum total(const resident_network<T>& /*network*/, Sum sum) {
       turn_ = 1 - turn_;
       return total_in_block(sum, turn_);
     }

@@ -170,7 +170,8 @@ class marcher {
       if constexpr (Checks == checks::all) walls.mirror_ends();
       wrapped += wrapped < lag ? planes() - lag : -lag;
       constexpr bool may_have_arrays = Checks == checks::all;
-      patch slope = own_.template slopes<may_have_arrays>(seen, wrapped, time);
+      patch slope = own_.template slopes < Checks != checks::none,
+            may_have_arrays > (seen, wrapped, time);
       if constexpr (Plan::is_noisy) {
         patch_noise<Plan>(own_, trip_.guard.ahead + arguments_.steps_ahead[level], wrapped)
             .template add<may_have_arrays>(time, seen.plane(0), slope);

@@ -81,7 +81,7 @@ struct section {
   }
 
   /// The derivative in the middle of the window, which is `plane` of the grid.
-  template <bool MayHaveArrays>
+  template <bool MayHaveWalls, bool MayHaveArrays>
   __device__ __forceinline__ thread_patch<Plan> slopes(level_window<Plan>& window, int plane,
                                                        double time) const {
     using site =
@@ -93,7 +93,8 @@ struct section {
       for (int c = 0; c < columns; ++c) {
         const triple cell = moved({column[c], row[r], 0}, Plan::march_axis, plane);
         auto value = call_sweep<typename Plan::scheme, 0>(
-            equations, window_source<Plan>{window, {c, r, 0}}, site(arguments.grid, cell, time));
+            equations, window_source<Plan, MayHaveWalls>{window, {c, r, 0}, cell, arguments},
+            site(arguments.grid, cell, time));
         RHODES_UNROLL
         for (int f = 0; f < Plan::fields; ++f) slope.rows[f][r][c] = part(value, f);
       }

@@ -53,7 +53,7 @@ __device__ __forceinline__ void step_tile(const section<Plan>& own, index_t firs
       if (MayHaveWalls && own.at_wall(1)) own.walls(seen, 0, time).mirror_rows();
     }
     if (stage == 0) start = seen.plane(0);
-    thread_patch<Plan> slope = own.template slopes<MayHaveArrays>(seen, 0, time);
+    thread_patch<Plan> slope = own.template slopes<MayHaveWalls, MayHaveArrays>(seen, 0, time);
     if constexpr (Plan::is_noisy)
       patch_noise<Plan>(own, first_step + level, 0).template add<true>(time, start, slope);
     values = follow_chain(arguments.chain[stage], stage, start, slope, sum);

@@ -2,6 +2,7 @@
 // the equations read it.
 #pragma once
 
+#include <rhodes/rhs/stencil/kernel_arguments.hpp>
 #include <rhodes/rhs/stencil/passes.hpp>
 #include <rhodes/rhs/stencil/tuning.hpp>
 
@@ -144,15 +145,25 @@ class level_window {
   own_row borrowed_[Plan::fields][2 * radius];
 };
 
-/// The fields around one of a thread's cells.
-template <class Plan>
+/// The fields around one of a thread's cells, which is `cell` of the grid.
+template <class Plan, bool MayHaveWalls>
 struct window_source {
+  using T = typename Plan::value_type;
+  static constexpr wall_sight sight = MayHaveWalls ? wall_sight::in_registers : wall_sight::none;
+
   __device__ __forceinline__ auto read(int field, const triple& offset) const {
     return window.at(field, place + offset);
+  }
+  __device__ __forceinline__ wall_ahead<T> wall_after(int field, const wall_query& asked) const {
+    const int wall = side_number(asked.axis, asked.direction);
+    if (cell[asked.axis] + asked.direction * asked.steps != arguments.wall_cell[wall]) return {};
+    return {true, false, pinned_by(arguments.mirrors[field][wall][asked.layer].of_mirror)};
   }
 
   level_window<Plan>& window;
   triple place;
+  triple cell;
+  const trip_arguments<T>& arguments;
 };
 
 }  // namespace rhodes::detail

@@ -1,0 +1,187 @@
+// Conserved differences, from what crosses each face of a cell.
+#pragma once
+
+#include <rhodes/rhs/stencil/operators.hpp>
+
+namespace rhodes {
+namespace detail {
+
+/// The value midway between `line(0)` and `line(1)`.
+template <class Field, class Line>
+RHODES_INLINE auto midway(const Line& line) {
+  using T = value_of<Field>;
+  const T mean = T(0.5) * (line(0) + line(1));
+  if constexpr (!is_fourth_order<Field>)
+    return mean;
+  else
+    return mean + T(1.0 / 16) * ((line(0) - line(-1)) + (line(1) - line(2)));
+}
+
+}  // namespace detail
+
+/// The face between two cells, as `flux_divergence` shows it.
+class face {
+ public:
+  /// It follows the cell that is `cell` cells along `axis` from the one in hand.
+  RHODES_INLINE face(int axis, int cell) : axis_(axis), cell_(cell) {}
+
+  /// The axis that crosses it.
+  [[nodiscard]] RHODES_INLINE int axis() const { return axis_; }
+  /// The cell on the low side, or `further` cells beyond that one.
+  template <class Field>
+  [[nodiscard]] RHODES_INLINE auto before(const Field& u, int further = 0) const {
+    return u.along(axis_, cell_ - further);
+  }
+  template <class Field>
+  [[nodiscard]] RHODES_INLINE auto after(const Field& u, int further = 0) const {
+    return u.along(axis_, cell_ + 1 + further);
+  }
+  template <class Field>
+  [[nodiscard]] RHODES_INLINE auto value(const Field& u) const {
+    return detail::midway<Field>([&](int k) { return u.along(axis_, cell_ + k); });
+  }
+  /// The derivative across the face.
+  template <class Field>
+  [[nodiscard]] RHODES_INLINE auto slope(const Field& u) const {
+    return u.frame().inverse[axis_] *
+           detail::staggered_difference<Field>([&](int k) { return u.along(axis_, cell_ + k); });
+  }
+  /// The derivative along any axis. One that lies in the face needs corners.
+  template <class Field>
+  [[nodiscard]] RHODES_INLINE auto slope(const Field& u, int along) const {
+    if (along == axis_) return slope(u);
+    if constexpr (requires { u.frame().skews; }) u.frame().skews = true;
+    return detail::midway<Field>(
+        [&](int k) { return partial(u.shifted(axis_, cell_ + k), along); });
+  }
+  /// A coordinate of its middle.
+  template <class Site>
+  [[nodiscard]] RHODES_INLINE double position(const Site& site, int along) const {
+    return site.position(along) + (along == axis_ ? (cell_ + 0.5) * site.spacing(along) : 0);
+  }
+
+  // Internal.
+  [[nodiscard]] RHODES_INLINE int cell() const { return cell_; }
+
+ private:
+  int axis_;
+  int cell_;
+};
+
+/// The divergence of `flux(face)`, a scalar or a `vec` that points along the face's axis. What
+/// leaves one cell enters the next, so the total is conserved. `like` is the site or any field.
+template <class Like, class Flux>
+RHODES_INLINE auto flux_divergence(const Like& like, const Flux& flux) {
+  return detail::sum_over_axes<Like::dimensions>([&](int axis) {
+    return like.frame().inverse[axis] *
+           detail::staggered_difference<Like>([&](int k) { return flux(face(axis, k - 1)); });
+  });
+}
+
+namespace detail {
+
+/// The same for a material's conductivity: the resistances of the two cells add up.
+template <class Field, class Line>
+RHODES_INLINE auto in_series(const Line& line) {
+  using T = value_of<Field>;
+  const T a = line(0);
+  const T b = line(1);
+  const T mean = T(0.5) * (a + b);
+  const bool is_plain = a == b || (a < 0) != (b < 0);
+  const T harmonic = is_plain ? mean : a * (b / (is_plain ? 1 : mean));
+  if constexpr (is_fourth_order<Field>) {
+    const T share = harmonic * midway<Field>([&](int k) { return 1 / line(k); });
+    if (abs(share - 1) <= T(1.0 / 16)) return harmonic / share;
+  }
+  return harmonic;
+}
+
+/// A coefficient of diffusion on one face.
+template <class Field>
+class face_coefficient {
+ public:
+  using T = value_of<Field>;
+
+  RHODES_INLINE face_coefficient(const Field& u, face across)
+      : across_(across), direction_(across.cell() < 0 ? -1 : 1) {
+    const int distance = across.cell() < 0 ? -across.cell() - 1 : across.cell();
+    RHODES_UNROLL
+    for (int steps = distance; steps >= 0; --steps) {
+      const wall_ahead<T> found = u.wall_after({across.axis(), direction_, steps, 0});
+      if (!found.is_there) continue;
+      wall_ = found;
+      is_beyond_ = steps < distance;
+    }
+  }
+
+  template <class Coefficient>
+  RHODES_INLINE T operator()(const Coefficient& k) const {
+    if constexpr ((Coefficient::nature & of_material) == 0) {
+      return over_state(k);
+    } else {
+      const auto line = [&](int j) {
+        const triple offset = moved({}, across_.axis(), across_.cell() + j);
+        if constexpr (Coefficient::nature == of_material)
+          return k.at(offset);
+        else
+          return Field::scheme::admits(k.frame(), offset) ? over_state(k.with_material_at(offset))
+                                                          : not_a_number<T>();
+      };
+      return wall_.is_there ? on_wall(line) : in_series<Field>(line);
+    }
+  }
+
+ private:
+  /// The cell `depth` in from the last before the wall, counted from the face's low side.
+  template <class Line>
+  [[nodiscard]] RHODES_INLINE T inside(const Line& line, int depth) const {
+    const int own = (direction_ > 0 ? 0 : 1) - direction_ * depth;
+    return is_fourth_order<Field> && is_beyond_ ? line(own - direction_) : line(own);
+  }
+
+  // What flows to a wall that fixes the field passes all values between the wall's and the last
+  // cell's, so a coefficient that vanishes there does not close it.
+  template <class Coefficient>
+  [[nodiscard]] RHODES_INLINE T over_state(const Coefficient& k) const {
+    const T middle = across_.value(k);
+    if (!(wall_.pinned > 0)) return middle;
+    const auto line = [&](int j) { return k.along(across_.axis(), across_.cell() + j); };
+    const T edge = inside(line, 0);
+    if constexpr (!is_fourth_order<Field>) {
+      return middle + wall_.pinned * T(0.5) * (edge - middle);
+    } else {
+      const T gap = T(0.5) * (edge - inside(line, -1));
+      if (!(abs(gap) > T(0.25) * abs(edge)) || k.frame().margin == 1) return middle;
+      const T share = wall_.pinned * min(T(1), 4 * abs(gap / edge) - 1);
+      return middle + share * (edge - T(0.5) * gap - middle);
+    }
+  }
+
+  // What lies past a wall counts only if it continues the material inside.
+  template <class Line>
+  [[nodiscard]] RHODES_INLINE T on_wall(const Line& line) const {
+    const T edge = inside(line, 0);
+    const T rise = inside(line, 1) - edge;
+    const bool is_straight =
+        abs(inside(line, -1) - edge + rise) <= T(0.5) * abs(rise) + T(0.05) * abs(edge);
+    return is_straight && !wall_.on_obstacle ? midway<Field>(line) : edge;
+  }
+
+  face across_;
+  int direction_;
+  wall_ahead<T> wall_;
+  bool is_beyond_ = false;  ///< The face lies a cell past the wall.
+};
+
+}  // namespace detail
+
+/// div(k grad u), conserved. `k` is a field too. At a face it is the harmonic mean over the
+/// material, such as `site.around(conductivity)`, of the arithmetic mean over the state.
+template <class Coefficient, class Field>
+RHODES_INLINE auto diffusion(const Coefficient& k, const Field& u) {
+  return flux_divergence(u, [&](face across) {
+    return detail::face_coefficient<Field>(u, across)(k) * across.slope(u);
+  });
+}
+
+}  // namespace rhodes

@@ -1,0 +1,55 @@
+// How f depends on time, which decides what steps may pass over.
+#pragma once
+
+#include <rhodes/core/compiled_loop.hpp>
+#include <rhodes/methods/inputs.hpp>
+#include <rhodes/rhs/rhs.hpp>
+
+#include <string>
+
+namespace rhodes::detail {
+
+struct time_use {
+  /// f reads the time where nothing bounds it: in C++, or in one function together with the state.
+  bool is_unseen = false;
+  /// Over how many sites its inputs are bounded: 0 if it has none, and 1 if all sites share them.
+  index_t input_sites = 0;
+  bool inputs_read_state = false;
+  /// What events that are comparisons of time alone change of their own deadlines, in words.
+  std::string deadlines{};
+
+  [[nodiscard]] bool has_inputs() const { return input_sites > 0; }
+  [[nodiscard]] bool any() const { return is_unseen || has_inputs(); }
+};
+
+/// That part of a family's program.
+struct time_program {
+  time_use use{};
+  compiled_loop look_ahead{};
+  bool has_edge_inputs = false;
+
+  /// `arguments` are the family's, with an `input_job` as `job`. `own` are the model's equations.
+  template <class Arguments>
+  void run(const context& ctx, Arguments arguments, member_equations own) const {
+    if (arguments.job.equations.first == nullptr) arguments.job.equations = own;
+    look_ahead.run(ctx, arguments.job.count * arguments.job.lanes, arguments, 64);
+  }
+};
+
+/// A model that knows more of that than `reads_time` says.
+template <real T>
+class bounds_inputs {
+ public:
+  virtual ~bounds_inputs() = default;
+  [[nodiscard]] virtual time_use use_of_time() const = 0;
+  /// Only if it `has_inputs`. A job without equations is for the model's own.
+  virtual void look_ahead(input_job<T> job) = 0;
+};
+
+template <real T>
+time_use time_use_of(const rhs<T>& model) {
+  const auto* bounded = dynamic_cast<const bounds_inputs<T>*>(&model);
+  return bounded != nullptr ? bounded->use_of_time() : time_use{.is_unseen = model.reads_time()};
+}
+
+}  // namespace rhodes::detail
