@@ -139,7 +139,6 @@ class sweeping {
       kept_.summaries = detail::summaries_of(
           job_.definition(),
           job_.observe.empty() ? words{has_phases ? "order" : "mean"} : job_.observe, model_);
-      kept_.wants_only_last = true;
     }
     if (!job_.writes()) return;
     save_spool& spool =

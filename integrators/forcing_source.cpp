@@ -85,18 +85,20 @@ forces check_forcing(const rhs<T>& model, const recipe* used, const solve_option
 }
 
 template <real T>
-std::vector<bool> noisy_fields(const rhs<T>& model, const solve_options& options,
+std::vector<double> noise_in_fields(const rhs<T>& model, const solve_options& options,
                                const field_map& fields) {
   if (!has_noise(model, options)) return {};
   const layout& shape = model.layout();
   const std::vector<double> factors = noise_factors(shape, options);
   const bool is_per_value = fields.count != std::ssize(shape.all_fields());
-  std::vector<bool> noisy(fields.count);
+  const double strength = noise_of(model) != noise_kind::none ? infinity : options.noise.value_or(1) / std::sqrt(shape.site_volume);
+  std::vector<double> noises(fields.count);
   for (int k = 0; k < fields.count; ++k) {
     const std::size_t field = is_per_value ? k / shape.sites : k;
-    noisy[k] = !is_quiet(model, field) && (factors.empty() || factors[field] > 0);
+    const double factor = factors.empty() ? 1 : factors[field];
+    noises[k] = is_quiet(model, field) || factor == 0 ? 0 : factor * strength;
   }
-  return noisy;
+  return noises;
 }
 
 template <real T>
@@ -140,10 +142,12 @@ forcing<T> forcing_source<T>::on(const step_run& steps, const T* from) {
 }
 
 template <real T>
-forcing<T> forcing_source<T>::past_at(double t, const T* from) {
+forcing<T> forcing_source<T>::past_at(double t, const T* from, bool at_rest) {
   const step_run step{{t, abs(options_.dt.value_or(0)), infinity}};
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
-  return {.past = past_->on(part_of(step), step, from)};
+  history_rings<T> rings = past_->on(part_of(step), step, from);
+  if (at_rest) rings.dt = infinity;
+  return {.past = rings};
 }
 
 template <real T>
@@ -167,8 +171,8 @@ void forcing_source<T>::keep(const ledger& book) {
 
 template forces check_forcing(const rhs<float>&, const recipe*, const solve_options&);
 template forces check_forcing(const rhs<double>&, const recipe*, const solve_options&);
-template std::vector<bool> noisy_fields(const rhs<float>&, const solve_options&, const field_map&);
-template std::vector<bool> noisy_fields(const rhs<double>&, const solve_options&, const field_map&);
+template std::vector<double> noise_in_fields(const rhs<float>&, const solve_options&, const field_map&);
+template std::vector<double> noise_in_fields(const rhs<double>&, const solve_options&, const field_map&);
 template class forcing_source<float>;
 template class forcing_source<double>;
 

@@ -26,9 +26,10 @@ void check_noise(double strength);
 template <real T>
 forces check_forcing(const rhs<T>& model, const recipe* used, const solve_options& options);
 
-/// For each of `fields`, whether a solve with these options has noise in it.
+/// For each of `fields`, the noise that a solve with these options has in it. The model's own is not
+/// known here, and counts as infinite.
 template <real T>
-std::vector<bool> noisy_fields(const rhs<T>& model, const solve_options& options,
+std::vector<double> noise_in_fields(const rhs<T>& model, const solve_options& options,
                                const field_map& fields);
 
 template <real T>
@@ -55,7 +56,8 @@ class forcing_source {
   /// For whole steps, or a part of one, from the states `from`. They must be taken next.
   forcing<T> on(const step_run& steps, const T* from);
   /// For an evaluation at the time of those states, without noise.
-  forcing<T> past_at(double t, const T* from);
+  /// `at_rest`, every delay is as nothing beside a step.
+  forcing<T> past_at(double t, const T* from, bool at_rest);
   /// Whether steps can be taken a second time.
   [[nodiscard]] bool can_repeat() const { return !past_; }
   void keep(const ledger& book);

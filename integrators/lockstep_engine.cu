@@ -96,13 +96,13 @@ class lockstep final : public steps_members<T> {
     ctx.for_each(run.count, noting_progress<T>{run, common_, true, !target, is_doubtful});
   }
 
-  // f is what an Euler step adds.
-  bool evaluate_with_past(const member_run<T>& run, const T* x, T* out) override {
+  // f is what an Euler step adds, if that is so long that none of it rounds away.
+  bool evaluate_with_past(const member_run<T>& run, const T* x, bool at_rest, T* out) override {
     if (forced_ == nullptr || !forced_->has_past()) return false;
     const double t = common_.driver.t;
-    const double dt = run.leg.fixed;
+    const double dt = 0x1p24 * run.leg.fixed;
     stepper().run_lockstep(*tableau_of(method::euler), {{t, dt, t + dt}},
-                           forced_->past_at(t, run.x), run.equations, run.count, x, out);
+                           forced_->past_at(t, run.x, at_rest), run.equations, run.count, x, out);
     combination<T> slope{.out = out};
     slope.add(1 / dt, out);
     slope.add(-1 / dt, x);

@@ -60,9 +60,9 @@ class batch_function {
 
   [[nodiscard]] const stepped_to* taken() const { return taken_.data(); }
 
-  void operator()(const T* x, double steps_away, T* out) const {
+  void operator()(const T* x, double steps_away, bool at_rest, T* out) const {
     const member_run<T>& run = batch_.run;
-    if (batch_.engine.evaluate_with_past(run, x, out)) return;
+    if (batch_.engine.evaluate_with_past(run, x, at_rest, out)) return;
     context_.for_each(run.count, listing_times{taken_.data(), steps_away, start_, times_.data()});
     dynamic_cast<evaluates_members<T>&>(batch_.model)
         .evaluate_members({run.count, run.equations, x, times_.data(), out});
@@ -212,7 +212,7 @@ void end_unstable_members(const checked_batch<T>& batch, const recipe& method) {
       run.size,           run.x, slope,       found + values, found + 2 * values,
       found + 3 * values, found, sums.data(), turns.data()};
   const segments all{run.count, {.sites = run.size, .site_fields = 1, .count = 1}};
-  f(run.x, 0, slope);
+  f(run.x, 0, false, slope);
   sum_segments(ctx, all, summing_turn<T>{vectors, true}, sums.data());
   bool is_first = true;
   const auto estimate = [&](int which, int count, double share) {
@@ -220,7 +220,7 @@ void end_unstable_members(const checked_batch<T>& batch, const recipe& method) {
       const turning<T> next{vectors, std::exchange(is_first, false), share};
       ctx.for_each(values, next);
       ctx.for_each(run.count, noting_turn<T>{next});
-      f(vectors.nudged, 0, found);
+      f(vectors.nudged, 0, false, found);
       sum_segments(ctx, all, summing_turn<T>{vectors, false}, sums.data());
     }
     ctx.for_each(run.count, estimating{sums.data(), modes.data(), which});
@@ -248,7 +248,7 @@ void end_unresolved_members(const checked_batch<T>& batch, const solve_options& 
   const field_map fields = fields_of(batch.model.layout(), has_sites(batch.model));
   const buffer<int> marks =
       find_unresolved<T>(ctx, {run.count, fields, run.x, f.taken(), run.leg.fixed != 0, -infinity,
-                               noisy_fields(batch.model, options, fields), std::cref(f)});
+                               noise_in_fields(batch.model, options, fields), false, std::cref(f)});
   ctx.for_each(marks.size(), ending_marked{marks.data(), run.states});
 }
 

@@ -50,21 +50,22 @@ struct summing_losses {
   rounded_steps<T> steps;
   const T* nearby;
   double steps_away;
+  const double* noises;
 
-  RHODES_FN vec<double, 2> operator()(index_t /*segment*/, index_t i) const {
-    return {steps.loss(i, nearby, steps_away), abs(steps.increment(i))};
+  RHODES_FN vec<double, 2> operator()(index_t segment, index_t i) const {
+    const double kick = noises[segment % steps.all.fields.count] * sqrt(abs(steps.of(i).dt));
+    const bool is_dithered = 4 * kick > epsilon<T> * abs(steps.x[i]);
+    return {is_dithered ? 0 : steps.loss(i, nearby, steps_away), abs(steps.increment(i))};
   }
 };
 
 struct marking_losses {
   const vec<double, 2>* sums;
-  const int* is_noisy;
-  int fields;
   int* marks;
   index_t* count;
 
   RHODES_FN void operator()(index_t k) const {
-    marks[k] = sums[k][0] > most_lost * sums[k][1] && is_noisy[k % fields] == 0 ? 1 : 0;
+    marks[k] = sums[k][0] > most_lost * sums[k][1] ? 1 : 0;
     if (marks[k] != 0) *count = 1;
   }
 };
@@ -82,11 +83,13 @@ struct moving_on {
 };
 
 // Moves the marked fields as far as a rest may be, the way that f points around each value. On a
-// grid, f itself is mostly rounding there.
+// grid, f itself is mostly rounding there. Elsewhere values that pull against each other go their
+// own ways.
 template <class T>
 struct nudging {
   rounded_steps<T> steps;
   const int* marks;
+  bool is_grid;
   T* nudged;
 
   RHODES_FN void operator()(index_t i) const {
@@ -94,9 +97,13 @@ struct nudging {
     const index_t segment = steps.all.of(i);
     const index_t first = steps.all.first(segment);
     double pull = 0;
+    double size = 0;
     for (index_t j = max(first, i - reach); j < min(first + steps.all.length(segment), i + reach);
-         ++j)
+         ++j) {
       pull += steps.of(i).dt * steps.slope[j];
+      size += abs(steps.of(i).dt * steps.slope[j]);
+    }
+    if (!is_grid && abs(pull) < size / 2) pull = steps.of(i).dt * steps.slope[i];
     const double way = marks[segment] == 0 || pull == 0 ? 0 : pull > 0 ? 1 : -1;
     nudged[i] = steps.x[i] + static_cast<T>(way * rest_distance * abs(steps.x[i]));
   }
@@ -173,9 +180,9 @@ buffer<int> find_unresolved(const context& ctx, const resolution_problem<T>& pro
   const segments all{problem.members, problem.fields};
   const buffer<T> slope(ctx, all.values());
   const rounded_steps<T> steps{all, problem.x, slope.data(), problem.taken, problem.is_fixed};
-  std::vector<int> noisy(problem.is_noisy.begin(), problem.is_noisy.end());
-  noisy.resize(all.fields.count);
-  const buffer<int> is_noisy(ctx, noisy);
+  std::vector<double> of_fields = problem.noises;
+  of_fields.resize(all.fields.count);
+  const buffer<double> noises(ctx, of_fields);
   const buffer<vec<double, 2>> sums(ctx, all.count());
   const buffer<int> marks(ctx, all.count());
   const buffer<index_t> count(ctx, 1);
@@ -186,27 +193,26 @@ buffer<int> find_unresolved(const context& ctx, const resolution_problem<T>& pro
   };
   const double away = std::clamp(problem.steps_away, -most_steps_away, most_steps_away);
   const auto loses = [&](const T* nearby) {
-    sum_segments(ctx, all, summing_losses<T>{steps, nearby, away}, sums.data());
-    return marks_any(all.count(), marking_losses{sums.data(), is_noisy.data(), all.fields.count,
-                                                 marks.data(), count.data()});
+    sum_segments(ctx, all, summing_losses<T>{steps, nearby, away, noises.data()}, sums.data());
+    return marks_any(all.count(), marking_losses{sums.data(), marks.data(), count.data()});
   };
-  problem.evaluate(problem.x, 0, slope.data());
+  problem.evaluate(problem.x, 0, false, slope.data());
   if (!loses(nullptr)) return {};
 
   const buffer<T> moved(ctx, all.values());
   const buffer<T> found(ctx, all.values());
   ctx.for_each(all.values(), moving_on<T>{steps, away, moved.data()});
-  problem.evaluate(moved.data(), away, found.data());
+  problem.evaluate(moved.data(), away, false, found.data());
   if (!loses(found.data())) return {};
 
   const buffer<T> nudged(ctx, all.values());
   const buffer<double> pulls(ctx, all.count());
   const auto clear_rests = [&](const T* at) {
-    problem.evaluate(at, 0, found.data());
+    problem.evaluate(at, 0, true, found.data());
     sum_segments(ctx, all, summing_pull<T>{steps, nudged.data(), found.data()}, pulls.data());
     ctx.for_each(all.count(), clearing_rests{pulls.data(), marks.data()});
   };
-  ctx.for_each(all.values(), nudging<T>{steps, marks.data(), nudged.data()});
+  ctx.for_each(all.values(), nudging<T>{steps, marks.data(), problem.is_grid, nudged.data()});
   clear_rests(nudged.data());
   sum_segments(ctx, all.by_member(), summing_response<T>{steps, nudged.data(), found.data()},
                sums.data());

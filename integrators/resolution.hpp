@@ -40,10 +40,11 @@ struct resolution_problem {
   bool is_fixed = true;
   /// How many steps away a second time is, at which f is also evaluated; negative for an earlier.
   double steps_away = -1;
-  /// For each field, whether noise dithers its rounding. It may be empty.
-  std::vector<bool> is_noisy{};
-  /// Writes each member's f, so many of its steps after its time.
-  std::function<void(const T* x, double steps, T* out)> evaluate{};
+  /// Each field's noise, which may dither its rounding. It may be empty.
+  std::vector<double> noises{};
+  bool is_grid = false;
+  /// Writes each member's f, so many of its steps after its time. A state `at_rest` is its own past.
+  std::function<void(const T* x, double steps, bool at_rest, T* out)> evaluate{};
 };
 
 /// Gives each member 1 if rounding freezes or skews one of its fields that has not come to rest. It

@@ -152,10 +152,10 @@ const T* trajectory<T>::slope() {
 }
 
 template <real T>
-counted_rhs<T> trajectory<T>::frozen_f() {
+counted_rhs<T> trajectory<T>::frozen_f(bool at_rest) {
   if (f.forced == nullptr || !f.forced->has_past()) return f;
   with_past_ =
-      std::make_unique<with_frozen_past<T>>(*f.model, f.forced->past_at(time(), current_.data()));
+      std::make_unique<with_frozen_past<T>>(*f.model, f.forced->past_at(time(), current_.data(), at_rest));
   return {with_past_.get(), f.evaluations};
 }
 
@@ -163,16 +163,15 @@ template <real T>
 void trajectory<T>::check_resolution(double dt, index_t steps, bool is_fixed, bool is_ahead) {
   if (!(is_fixed && !is_ahead ? may_lose_steps<T>(steps) : may_drift<T>(steps))) return;
   const context& ctx = f.context();
-  const counted_rhs<T> frozen = frozen_f();
   const field_map fields = fields_of(f.model->layout(), has_sites(*f.model));
   const buffer<stepped_to> taken(ctx, std::vector{stepped_to{time(), dt, steps}});
-  const auto evaluate = [&](const T* x, double away, T* out) {
-    frozen.evaluate({x, f.size(), space_of(ctx)}, {out, f.size(), space_of(ctx)},
+  const auto evaluate = [&](const T* x, double away, bool at_rest, T* out) {
+    frozen_f(at_rest).evaluate({x, f.size(), space_of(ctx)}, {out, f.size(), space_of(ctx)},
                     one_step(span_.start, span_.end).clamp(time() + away * dt));
   };
   const auto away = static_cast<double>(is_ahead ? steps : -steps);
   if (find_unresolved<T>(ctx, {1, fields, current_.data(), taken.data(), is_fixed, away,
-                               noisy_fields(*f.model, options, fields), evaluate})
+                               noise_in_fields(*f.model, options, fields), obeys_guard(f.model), evaluate})
           .size() == 0)
     return;
   fail(ending::unresolved,

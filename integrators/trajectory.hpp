@@ -58,7 +58,7 @@ class trajectory {
   /// Puts f of the current state in `next()`.
   const T* slope();
   /// f for probes near the current state. With delays, the past stays as it is now.
-  counted_rhs<T> frozen_f();
+  counted_rhs<T> frozen_f(bool at_rest = false);
   /// Fails the run if rounding distorts so many steps of `dt`, which are behind or else ahead.
   void check_resolution(double dt, index_t steps, bool is_fixed, bool is_ahead = false);
 

@@ -103,7 +103,7 @@ struct watching {
     job.after[i] = whole.after;
     job.found[i] = found;
     for (int k = 0; k < found.count(); ++k)
-      report({{0, 0, i, found.times[k]}, whole.approach_to(found.times[k])});
+      report({{0, 0, i, found.times[k]}, whole.approach_to(found.times[k], found)});
     if (!is_nan(found.clear_until)) report({{0, 0, i, found.clear_until}, {}, due::no});
   }
 

@@ -25,6 +25,7 @@ struct crossings {
 
   double times[most] = {no_number, no_number};
   double clear_until = no_number;  ///< The scan stopped here; NaN if it reached the step's end.
+  double rounding = 0;  ///< What a few last places of the state and the time do to g.
   int sides[most] = {};            ///< That g leaves.
   int jumps[most] = {};
 
@@ -91,13 +92,13 @@ struct watched_step {
     watch at = before;
     at.time = step.origin;
     double width = step.dt;
-    double noise = -1;
+    double noise = 0;
     for (int tries = 0; at.time != step.end; ++tries) {
       const time_grid part =
           one_step(at.time, abs(width) < abs(step.end - at.time) ? at.time + width : step.end);
       const piece seen = sample<T>(g, part, at.value);
-      if (noise < 0 && seen.excess > 0) noise = rounding_of<T>(g, part);
-      const bool is_rough = seen.excess > max(noise, 0.0) || g.may_hide(part.origin, part.end);
+      if (tries == 0) noise = rounding_of<T>(g, part);
+      const bool is_rough = seen.excess > noise || g.may_hide(part.origin, part.end);
       if (is_rough && !coincide(part.origin, part.end) &&
           abs(part.dt) > time_slack(step.origin, step.end)) {
         width = part.dt / 2;
@@ -109,6 +110,7 @@ struct watched_step {
       found.clear_until = at.time;
       break;
     }
+    found.rounding = 4 * rate_probe<T> * noise;
     const int latest = found.count() - 1;
     if (latest >= 0 && how.kind == trigger::form::comparison && !how.stops &&
         coincide(found.times[latest], last)) {
@@ -134,9 +136,9 @@ struct watched_step {
     return before.after(one_step(step.origin, cut), g, 0);
   }
 
-  [[nodiscard]] RHODES_FN approach approach_to(double t) const {
+  [[nodiscard]] RHODES_FN approach approach_to(double t, const crossings& found) const {
     const double swing = abs(before.value) + abs(before.rate * (t - step.origin));
-    return {swing, max(swing, abs(after.value)), abs(step.dt)};
+    return {swing, max(swing, abs(after.value)), abs(step.dt), swing <= found.rounding ? 1 : 0};
   }
 
  private:
@@ -193,7 +195,7 @@ struct watched_step {
 
   // Moves `at` through a piece, and says whether the scan goes on.
   template <class Function>
-  RHODES_FN bool follow(const Function& g, const piece& seen, bool jumps, int wanted, watch& at,
+  RHODES_FN bool follow(const Function& g, const piece& seen, bool is_rough, int wanted, watch& at,
                         crossings& found) const {
     RHODES_ROLLED
     for (int k = 0; k < 3; ++k) {
@@ -203,6 +205,7 @@ struct watched_step {
       const bool crosses = at.is_left_for(value) && (abs(value) > at.residual || t == step.end);
       if (crosses && wants(at.side)) {
         const int count = found.count();
+        bool jumps = is_rough;
         const double time = bisect(g, at, t, value == 0, jumps);
         if (count == wanted) {
           found.clear_until = found.times[count - 1] + (time - found.times[count - 1]) / 2;
@@ -219,9 +222,10 @@ struct watched_step {
   }
 
   // A g that starts at zero has its event where it leaves zero, and any other where it arrives.
+  // `jumps` is cleared unless g does so there.
   template <class Function>
   RHODES_FN static double bisect(const Function& g, const watch& from, double far, bool far_is_zero,
-                                 bool jumps) {
+                                 bool& jumps) {
     double near = from.time;
     for (int turn = 0; turn < 80; ++turn) {
       const double middle = near + (far - near) / 2;
@@ -231,6 +235,11 @@ struct watched_step {
       (is_past ? far : near) = middle;
       if (is_past) far_is_zero = height == 0;
     }
+    double around[4] = {};
+    RHODES_ROLLED
+    for (int k = 0; jumps && k < 4; ++k)
+      around[k] = g((k % 2 == 0 ? near : far) + (k < 2 ? 0 : k == 2 ? -8 : 8) * (far - near), 0);
+    jumps = jumps && abs(around[1] - around[0]) > abs(around[3] - around[2]) / 2;
     return far_is_zero || jumps ? far : near;
   }
 };

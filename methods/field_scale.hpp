@@ -99,6 +99,8 @@ struct scale_review {
     const bool probed_all_lost = has_climber != 0;
     bool is_back = false;
     bool has_source = false;
+    bool is_damped = false;
+    bool is_any_fed = false;
     index_t longest = 32;
     is_relaxed = wants_relaxing(driver, leg) ? 1 : 0;
     is_tight = has_lost = has_climber = 0;
@@ -111,7 +113,8 @@ struct scale_review {
       if (scale.is_lost != 0) {
         // An implicit step would damp such growth, and it would never show.
         if (!probed_all_lost && !is_fed && now.size > 0 && change > 4 * now.size && !was_changed)
-          driver.how = ending::below_atol;
+          is_damped = true;
+        is_any_fed = is_any_fed || is_fed;
         has_source = has_source || (is_fed && heights > lost_below);
         is_back = is_back || heights > 100 * lost_below;
         if (probed_all_lost && has_source && heights > lost_below) scale.is_lost = 0;
@@ -130,7 +133,7 @@ struct scale_review {
       else if (scale.peak > 1e6 * before && now.size > 0 && heights < 1e7)
         longest = min<index_t>(longest, heights < 1e4 && scale.is_lost == 0 ? 2 : 8);
     });
-    if (probed_all_lost && is_back && !has_source) driver.how = ending::below_atol;
+    if ((probed_all_lost && is_back && !has_source) || (is_damped && !is_any_fed)) driver.how = ending::below_atol;
     period = is_relaxed != 0 ? 1 : min(2 * period, longest);
     // Members that are due together leave their fast loop together.
     next = (driver.attempts() / period + 1) * period;

@@ -150,7 +150,7 @@ class member_events {
       if (is_schedule(e)) continue;
       const watched_step whole = watched(e, step);
       kept_.watches[e] = whole.cut_at(driver.t, g[e], found_[e]);
-      if (takes_place(e, driver.t)) act(e, x, driver, whole.approach_to(driver.t));
+      if (takes_place(e, driver.t)) act(e, x, driver, whole.approach_to(driver.t, found_[e]));
     }
     driver.restart(driver.t);
   }
@@ -228,8 +228,13 @@ class member_events {
     return due::no;
   }
 
-  RHODES_INLINE void act(int e, value& x, step_driver& driver, const approach& came) {
+  RHODES_INLINE void act(int e, value& x, step_driver& driver, approach came) {
+    value before = x;
     if (!problem_.react(e, x, driver.t)) driver.how = ending::event;
+    bool has_changed = false;
+    RHODES_UNROLL
+    for (int k = 0; k < width<value>; ++k) has_changed = has_changed || part(x, k) != part(before, k);
+    if (!has_changed) came.chatters = 0;
     if (kept_.paces[e].accumulates(driver.t, came) && driver.how != ending::event)
       driver.how = ending::events_accumulate;
   }

@@ -146,6 +146,8 @@ struct approach {
   double swing = 0;  ///< About how far g was from zero before.
   double scale = 0;  ///< The same, or how far it would have gone on.
   double step = 0;   ///< 0 for an event that was due between steps.
+  /// 1 if it never was further from zero than rounding, and has an action that changes the state.
+  stl::int64_t chatters = 0;
 };
 
 /// Notices when an event comes ever faster, as a bouncing ball's does.
@@ -174,7 +176,7 @@ struct event_pace {
     longest = max(longest, max(gap, came.step));
     largest = max(largest, came.scale);
     // A burst of spikes is as quick, but keeps its height.
-    const bool is_hurried = gap <= shrinkage * longest && came.swing <= shrinkage * largest;
+    const bool is_hurried = came.chatters != 0 || (gap <= shrinkage * longest && came.swing <= shrinkage * largest);
     hurried = is_hurried ? max(hurried, 0) + 1 : 0;
     last = t;
     return is_unresolved || hurried >= 16;

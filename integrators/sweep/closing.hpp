@@ -25,10 +25,13 @@ struct reporting {
 struct tidying_summaries {
   member_summary* summaries;
   const member_report* reports;
+  bool has_saves = true;  ///< The two ends alone say nothing of what lies between.
 
   RHODES_FN void operator()(index_t member) const {
     if (reports == nullptr || is_failure(reports[member].ending))
       summaries[member] = {};
+    else if (!has_saves)
+      summaries[member] = {.last = summaries[member].last, .samples = summaries[member].samples};
     else
       summaries[member].mean /= static_cast<double>(summaries[member].samples);
   }

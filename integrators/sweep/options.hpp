@@ -16,7 +16,7 @@ struct sweep_save {
 /// What a sweep keeps, and how its members are shared out.
 template <real T>
 struct sweep_options {
-  /// Each is taken at the save times, of which there must be some.
+  /// Each is taken at the save times. If there are none, it has only a `last`.
   std::vector<summary<T>> summaries{};
   /// Saves before this time are left out of the summaries.
   std::optional<double> summarise_from{};
@@ -24,8 +24,6 @@ struct sweep_options {
   /// `on_save`.
   std::optional<bool> keep_saves{};
   bool keep_final_states = true;
-  /// Summaries need times to save at, unless only their `last` is read.
-  bool wants_only_last = false;
   /// The most members to run at once; 0 for as many as fit.
   index_t chunk = 0;
   /// Receives the saves as they are made, chunk after chunk. A resumed sweep may repeat one.

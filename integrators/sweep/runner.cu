@@ -288,7 +288,7 @@ class sweep_runner {
   void close_chunk(buffer<member_report> reports) {
     if (kept_.keep_final_states) result_.states_.keep(context_, std::move(x_));
     for (std::size_t k = 0; k < summaries_.size(); ++k) {
-      context_.for_each(chunk_, tidying_summaries{summaries_[k].data(), reports.data()});
+      context_.for_each(chunk_, tidying_summaries{summaries_[k].data(), reports.data(), options_.save_every || !options_.save_at.empty()});
       result_.summaries_[kept_.summaries[k].name].keep(context_, std::move(summaries_[k]));
     }
     result_.reports_.keep(context_, std::move(reports));

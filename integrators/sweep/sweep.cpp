@@ -25,10 +25,6 @@ void check(const sweep_problem<T>& problem) {
   require(vector_norms<T>::all_finite(model.context(), starts),
           "the starting state has a value that is not finite");
   require(kept.chunk >= 0, "a chunk cannot have ", kept.chunk, " members");
-  require(kept.summaries.empty() || kept.wants_only_last || options.save_every ||
-              !options.save_at.empty() || options.resume,
-          "summaries are taken at the saves, and there are none: give times to save at (t_eval, "
-          "save_at or save_every)");
   const double from = kept.summarise_from.value_or(span.start);
   const double last = options.save_at.empty() ? span.end : options.save_at.back();
   require(!kept.summarise_from || (is_finite(from) && direction_of(span) * (last - from) >= 0),

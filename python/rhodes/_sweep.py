@@ -6,7 +6,7 @@ import functools
 import math
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +38,15 @@ class Summary(NamedTuple):
     min: Doubles
     max: Doubles
     last: Doubles
+
+
+class _LastAlone(Summary):
+    """Without saves, nothing is known of what lay between the two ends."""
+
+    def _refuse(self) -> NoReturn:
+        raise InputError("a mean, a min and a max are taken at the saves: give t_eval")
+
+    mean = min = max = property(_refuse)  # type: ignore[assignment]
 
 
 class Sweep:
@@ -133,8 +142,9 @@ class Sweep:
 
     @functools.cached_property
     def summaries(self) -> dict[str, Summary]:
+        kind = _LastAlone if self.t is None else Summary
         with self._model._lock:
-            return {name: Summary(*self._swept.summary(name)) for name in self._swept.summaries}
+            return {name: kind(*self._swept.summary(name)) for name in self._swept.summaries}
 
     def describe(self, member: int) -> str:
         """How a member ended, and what to try after a failure."""

@@ -79,7 +79,7 @@ TEST(ForcedInput, IsRefusedWithItsCause) {
   }
 }
 
-TEST(ForcedRun, WarnsOfWhatWouldGoUnseen) {
+TEST(ForcedRun, ReportsWhatWouldGoUnseen) {
   const scratch_folder folder;
   const std::string run = "run kuramoto --graph ring:n=4,degree=2 --method euler --dt 0.001 ";
   const std::string frozen = run + "--precision f32 --x0 1000 --set omega=0.025 ";
@@ -89,7 +89,7 @@ TEST(ForcedRun, WarnsOfWhatWouldGoUnseen) {
            {frozen + "--delays 0.1 --sweep coupling=1,2", "float cannot resolve"},
            {run + "--delays 0.1 --t1 0.0105 --checkpoint a.ck", "cannot go on to a later end"}}) {
     const outcome done = call(folder, arguments);
-    EXPECT_EQ(done.status, 0) << arguments;
+    EXPECT_EQ(done.status != 0, words.starts_with("float")) << arguments;
     EXPECT_NE(done.messages.find(words), std::string::npos) << arguments << done.messages;
   }
 }

@@ -16,7 +16,8 @@ set(sources ${rhodes_io_sources} core/communicator.cpp core/context.cpp core/cpu
     core/no_gpu_backend.cpp core/view.cpp rhs/network/delays.cpp rhs/network/graph.cpp
     rhs/network/links.cpp integrators/checkpoint/stored.cpp)
 list(FILTER sources EXCLUDE REGEX "result|figure|pictures|make_graph|output/(csv|npy|write)")
-list(APPEND sources ${rhodes_language_sources} rhs/stencil/ghost_rules.cpp rhs/stencil/grid.cpp)
+list(APPEND sources ${rhodes_language_sources} rhs/stencil/auxiliary_walls.cpp rhs/stencil/ghost_rules.cpp
+     rhs/stencil/grid.cpp)
 list(TRANSFORM sources PREPEND ${root})
 add_executable(rhodes_fuzz libfuzzer.cpp targets.cpp ${sources})
 set(checks -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)

@@ -40,7 +40,7 @@ void as_fields(const std::string& path) {
 }
 
 void as_delays(const std::string& path) {
-  expect_finite(read_delays(path, graph(4, {{0, 1}, {2, 1}, {3, 0}, {3, 3}}), {.on_note = ignore}));
+  expect_finite(read_delays(path, graph(4, {{1, 0}, {2, 1}, {0, 3}, {3, 3}}), {.on_note = ignore}));
 }
 
 void as_table(const std::string& path) {

@@ -77,14 +77,12 @@ TEST_P(Adaptive, StopsAtTheEdgeOfTheDomain) {
   EXPECT_NEAR(time_of_reaching_the_bound(scalar<float>(problem::bounded), routed({})), exact, 0.1);
 }
 
-TEST_P(Adaptive, WarnsWhenFloatFreezes) {
+TEST_P(Adaptive, FailsWhenFloatFreezes) {
   const auto model = scalar<float>(problem::linear);
   model->set("p", -4e-8);
   state<float> y(ctx(), {0.6F});
-  int warnings = 0;
-  solve(*model, y, {0, 3100},
-        routed({.max_step = 1, .on_warning = [&](const std::string&) { ++warnings; }}));
-  EXPECT_EQ(warnings, 1);
+  EXPECT_EQ(failure_of([&] { solve(*model, y, {0, 3100}, routed({.max_step = 1})); }).cause(),
+            ending::unresolved);
 }
 
 TEST_P(Adaptive, RunsBackwardsWithSavesAndStaysInsideTheInterval) {
@@ -111,9 +109,9 @@ TEST_P(Adaptive, IntegratesAFunctionOfTimeAlone) {
   });
 }
 
-TEST_P(Adaptive, SavesDoNotChangeTheSteps) {
+TEST_P(Adaptive, WithAMaxStepSavesDoNotChangeTheSteps) {
   const auto model = scalar(problem::forced);
-  for_each_method({.rtol = 1e-9}, [&](solve_options options) {
+  for_each_method({.rtol = 1e-9, .max_step = HUGE_VAL}, [&](solve_options options) {
     state<double> plain(ctx(), 1, 1);
     state<double> saved = plain;
     const index_t steps = solve(*model, plain, {0, 5}, options).steps;

@@ -70,7 +70,8 @@ ending sweep_into(record& all, const model_maker& make, const members& varied, t
     const member_report& report = result.reports()[m];
     const member_summary& mean = result.summary("mean[" + model->layout().fields[0] + "]")[m];
     for (index_t save = 0; save < report.saves; ++save) append(all.saves, result.saved(m, save));
-    append(all.ending, numbers{report.time, static_cast<double>(report.steps), mean.mean,
+    EXPECT_TRUE(!is_failure(report.ending) || std::isnan(mean.mean));
+    append(all.ending, numbers{report.time, static_cast<double>(report.steps), std::fmin(mean.mean, HUGE_VAL),
                                static_cast<double>(mean.samples)});
     if (report.ending == ending::cancelled) how = ending::cancelled;
   }

@@ -107,11 +107,13 @@ void drop_balls(const context& ctx, double accuracy) {
 TEST_P(EventEdges, NoBallFallsThroughTheFloor) {
   drop_balls<double>(ctx(), 1e-5);
   drop_balls<float>(ctx(), 2e-2);
-  on_both_paths<double>(
-      ctx(), rule::bounce, 0, 0.5, {}, [&](rhs<double>& model, const solve_options& all) {
-        EXPECT_LT(failure_of([&] { solve(model, state<double>(ctx(), 2, 0), {0, 9}, all); }).time(),
-                  1e-9);
-      });
+  for (const double floor : {0, 1}) {
+    on_both_paths<double>(
+        ctx(), rule::bounce, floor, 0.5, {}, [&](rhs<double>& model, const solve_options& all) {
+          state<double> at_rest(ctx(), {floor, 0});
+          EXPECT_LT(failure_of([&] { solve(model, at_rest, {0, 9}, all); }).time(), floor == 0 ? 1e-9 : 1e-5);
+        });
+  }
   on_both_paths<double>(ctx(), rule::box, 0, 1, {},
                         [&](rhs<double>& model, const solve_options& all) {
                           state<double> x(ctx(), {0, 1});

@@ -18,7 +18,8 @@ TEST_P(Fixed, EndsExactlyWithNoStepToSpare) {
     state<double> y(ctx(), {0.0});
     const auto result = solve(*model, y, {0, end}, routed({.method = method::rk4, .dt = 0.1}));
     EXPECT_EQ(result.steps, steps);
-    EXPECT_EQ(result.evaluations, 4 * steps);
+    // The look at stability takes up to three.
+    EXPECT_EQ(result.evaluations / 4, steps);
     EXPECT_EQ(result.path, GetParam().path);
     EXPECT_NEAR(y.at(0), end, 1e-14);
   }
@@ -87,21 +88,17 @@ TEST_P(Fixed, BlowingUpLeavesTheVeryLastFiniteState) {
   EXPECT_EQ(y.at(37), 0x1p1023);
 }
 
-TEST_P(Fixed, WarnsWhenFloatCannotResolveTheSteps) {
+TEST_P(Fixed, FailsWhenFloatCannotResolveTheSteps) {
   const auto model = scalar_problem<float>(ctx(), problem::linear, 10);
-  std::vector<std::string> warnings;
-  solve_options options = routed({.method = method::euler, .dt = 1});
-  options.on_warning = [&](const std::string& warning) { warnings.push_back(warning); };
+  const solve_options options = routed({.method = method::euler, .dt = 1});
   state<float> y(ctx(), 10, 0.6F);
   model->set("p", -1e-4);
   solve(*model, y, {0, 1000}, options);
-  EXPECT_TRUE(warnings.empty());
+  EXPECT_NEAR(y.at(0), 0.6 * std::exp(-0.1), 1e-5);
   // Each step should take off 0.4 of a unit in the last place.
   y.assign(std::vector<float>(10, 0.6F));
   model->set("p", -3.95e-8);
-  solve(*model, y, {0, 3000}, options);
-  ASSERT_EQ(warnings.size(), 1U);
-  EXPECT_TRUE(warnings[0].starts_with("float cannot resolve"));
+  EXPECT_EQ(failure_of([&] { solve(*model, y, {0, 3000}, options); }).cause(), ending::unresolved);
 }
 
 TEST_P(Fixed, ClockIsExactPastTwoToThe31) {

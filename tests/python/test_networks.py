@@ -16,10 +16,10 @@ A = DRAW.normal(size=(N, N)) * (DRAW.random((N, N)) < 0.2) * (np.arange(N) > 0)[
 X, Y, Q = DRAW.random((3, N)) + 0.5
 
 
-def network(edges, graph, **more):
+def network(edges, graph, heading="", **more):
     sums = "".join(f's{k} = "{each}"\n' for k, each in enumerate(edges))
     total = " + ".join(f"{k + 1} * s{k}" for k in range(len(edges)))
-    text = f'kind = "network"\n[definitions]\nrate = "tanh(q * x + p)"\n[edges]\n{sums}'
+    text = f'{heading}\nkind = "network"\n[definitions]\nrate = "tanh(q * x + p)"\n[edges]\n{sums}'
     text += "[parameters]\np = 0.3\n[node_parameters]\nq = 0\n"
     text += f'[equations]\nx = "{total}"\ny = "degree + node / nodes + p * q * t"'
     return rhodes.Model(text, graph=graph, parameters={"q": Q}, **more)
@@ -66,10 +66,13 @@ def test_other_couplings_are_left_whole(device, edge):
         network([edge], A, device=device, separate=True)
 
 
-def test_weights_that_are_not_used_bring_a_note(device):
+def test_weights_that_are_not_used_are_refused_unless_the_text_says_so(device):
     edges = ["x_j - x_i"]
-    with pytest.warns(rhodes.Note, match="weight"):
-        model = network(edges, A, device=device)
+    with pytest.raises(rhodes.InputError, match="weighted = false"):
+        network(edges, A, device=device)
+    with pytest.raises(rhodes.InputError, match="use 'weight'"):
+        network(["weight * x_j"], A, "weighted = false", device=device)
+    model = network(edges, A, "weighted = false", device=device)
     assert_allclose(model(0, [X, Y]).ravel(), expected_of(edges, A, 0), atol=1e-12)
     model = network(edges, A != 0, device=device, separate=True)
     assert_allclose(model(0, [X, Y]).ravel(), expected_of(edges, A, 0), atol=1e-12)
@@ -105,6 +108,7 @@ def test_a_text_runs_as_the_built_in_model_does(device, models, nodes, options):
         "graph": f"regular:n={nodes},degree=3",
         "delays": options.pop("delays", None),
         "device": device,
+        "seed": 3,
     }
     text = rhodes.Model(models / "kuramoto.toml", **setting)
     built_in = rhodes.Model("kuramoto", parameters={"omega": text.parameters["omega"]}, **setting)

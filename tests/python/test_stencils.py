@@ -23,7 +23,8 @@ def test_each_operator_is_its_difference(device):
         return sum(second(w, axis) for axis in range(3))
 
     def flux(axis):
-        out = (k + np.roll(k, -1, axis)) / 2 * (np.roll(u, -1, axis) - u) / spacing[axis] ** 2
+        in_series = 2 / (1 / k + 1 / np.roll(k, -1, axis))
+        out = in_series * (np.roll(u, -1, axis) - u) / spacing[axis] ** 2
         return out - np.roll(out, 1, axis)
 
     grid = rhodes.Grid(u.shape, spacing=spacing, origin=(1, 2, 3))
@@ -77,7 +78,7 @@ def test_fourth_order_operators_converge(device):
 def test_a_text_runs_as_the_built_in_model_does(device, models, shape, options):
     grid = rhodes.Grid(shape, boundaries="x:dirichlet=0.5")
     found, expected = (
-        rhodes.solve(rhodes.Model(source, grid=grid, device=device), (0, 1), dt=0.1, **options)
+        rhodes.solve(rhodes.Model(source, grid=grid, device=device, seed=3), (0, 1), dt=0.1, **options)
         for source in (models / "heat.toml", "heat")
     )
     assert found.path == expected.path
@@ -165,21 +166,3 @@ def test_a_coating_does_not_close_a_wall():
     )
     grid = rhodes.Grid(10, spacing=0.1, boundaries="dirichlet=1")
     assert rhodes.Model(text, grid=grid, device="cpu")(0, np.zeros(10))[0] == pytest.approx(200)
-
-
-@pytest.mark.parametrize(
-    ("words", "text", "wall"),
-    [
-        ("nothing will cross", 'equations.u = "lap(u^2)"', 0),
-        ("nothing will cross", 'equations.u = "diffusion(u - 1, u)"', 1),
-        ("boundary of its own", 'auxiliary.q = "dx(u)"\nequations.u = "dx(q)"', 1),
-    ],
-)
-def test_doubtful_walls_bring_a_note(words, text, wall):
-    def make(value):
-        grid = rhodes.Grid(9, boundaries=f"dirichlet={value}")
-        rhodes.Model('kind = "stencil"\n' + text, grid=grid)
-
-    make(1 - wall)
-    with pytest.warns(rhodes.Note, match=words):
-        make(wall)

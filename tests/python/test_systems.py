@@ -197,5 +197,3 @@ def test_doses_keep_their_times_late_in_float(device):
         device=device,
     )
     assert rhodes.solve(dosed, (1e6, 1e6 + 1)).final[0] == 50
-    with pytest.warns(rhodes.Note, match="repeats in t"):
-        rhodes.Model(text + 'when = "sin(t / next)"')

@@ -163,12 +163,12 @@ TEST_P(SeparableSteps, KeepEachWeightWithItsEdge) {
   for (int e = 0; e < 3000; ++e) edges[e] = {e * 337 % 997, e / 3, 0.001 * e};
   const std::vector<double> start = random_values(1000, 1);
   std::vector<double> expected = start;
-  for (const auto& [j, i, weight] : edges) expected[i] += weight * (start[j] - start[i]);
+  for (const auto& [j, i, weight] : edges) expected[i] += weight * (start[j] - start[i]) / 16;
   for (const bool separate : {false, true}) {
     models::diffusion<> model(ctx(), graph(1000, edges), {}, {.separate = separate});
     state<double> x(ctx(), start);
-    solve(model, x, {0, 1}, routed({.method = method::euler, .dt = 1}));
-    EXPECT_LT(largest_difference(x.to_host(), expected), 1e-14);
+    solve(model, x, {0, 0.0625}, routed({.method = method::euler, .dt = 0.0625}));
+    EXPECT_LT(largest_difference(x.to_host(), expected), 1e-15);
   }
 }
 

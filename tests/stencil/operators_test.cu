@@ -107,9 +107,9 @@ void expect_orders(const context& ctx) {
     }
     return found;
   };
-  const auto coarse = errors(24);
+  const auto coarse = errors(Order == 4 ? 40 : 24);
   ASSERT_EQ(coarse.size(), 9U);
-  for (const auto& [name, fine] : errors(48)) {
+  for (const auto& [name, fine] : errors(Order == 4 ? 80 : 48)) {
     EXPECT_NEAR(std::log2(coarse.at(name) / fine), name == "first_upwind" ? 1 : Order, 0.15)
         << name;
   }

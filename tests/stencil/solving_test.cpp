@@ -190,15 +190,13 @@ TEST_P(Stencil, WarnsOfAnInstabilityThatHasSaturated) {
   EXPECT_TRUE(throws<error>("stability limit", [&] { run(0.21); }));
 }
 
-TEST_P(StencilSolve, WarnsWhenFloatFreezes) {
+TEST_P(StencilSolve, FailsWhenFloatFreezes) {
   const grid cells{.x = {1000}, .y = {3}};
   models::heat<float> model(ctx(), cells, {.diffusivity = 1e-3});
   state<float> x(ctx(), cells.sample<float>(
                             [](double at) { return 0.5 + 0.1 * std::sin(two_pi * at / 1000); }));
-  const auto stop = [](const std::string& warning) { throw input_error(warning); };
-  EXPECT_REFUSED(
-      "float cannot resolve",
-      solve(model, x, {0, 2e7}, routed({.method = method::euler, .dt = 1, .on_warning = stop})));
+  const solve_options options = routed({.method = method::euler, .dt = 1});
+  EXPECT_EQ(failure_of([&] { solve(model, x, {0, 2e7}, options); }).cause(), ending::unresolved);
 }
 
 TEST_P(Stencil, NeedsAtMostFourCopiesForRk4) {
