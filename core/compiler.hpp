@@ -32,6 +32,13 @@
 #define RHODES_INLINE RHODES_FN inline
 #define RHODES_OUT_OF_LINE RHODES_ON_BOTH __attribute__((noinline))
 
+/// Stands before a template for both devices, which the host may give functions of its own.
+#ifdef __CUDACC__
+#define RHODES_ANY_CALLER _Pragma("nv_exec_check_disable")
+#else
+#define RHODES_ANY_CALLER
+#endif
+
 #ifdef __CUDA_ARCH__
 #define RHODES_UNROLL _Pragma("unroll")
 #define RHODES_ROLLED _Pragma("unroll 1")

@@ -25,7 +25,7 @@ struct crossings {
 
   double times[most] = {no_number, no_number};
   double clear_until = no_number;  ///< The scan stopped here; NaN if it reached the step's end.
-  double rounding = 0;  ///< What a few last places of the state and the time do to g.
+  double rounding = 0;             ///< What a few last places of the state and the time do to g.
   int sides[most] = {};            ///< That g leaves.
   int jumps[most] = {};
 
@@ -126,8 +126,7 @@ struct watched_step {
       const int side = found.sides[k];
       if (coincide(found.times[k], cut)) {
         if (found.jumps[k] != 0) return {cut, g, 0, -1, -side};
-        return {cut, g, 0, 2 * abs(g),
-                how.kind == trigger::form::comparison ? 1 : sign_of(g, side)};
+        return {cut, g, 0, 2 * abs(g), how.kind == trigger::form::comparison ? 1 : side};
       }
       // So near a crossing, rounding may put g on either side.
       if (const double ahead = (found.times[k] - cut) / step.dt; abs(ahead) < 1e-4)
@@ -202,7 +201,7 @@ struct watched_step {
       const double value = seen.values[k];
       const double t = seen.times[k];
       if (is_nan(t)) continue;
-      const bool crosses = at.is_left_for(value) && (abs(value) > at.residual || t == step.end);
+      const bool crosses = at.is_left_for(value) && abs(value) > at.residual;
       if (crosses && wants(at.side)) {
         const int count = found.count();
         bool jumps = is_rough;

@@ -91,6 +91,7 @@ struct scale_review {
 
   /// `visit(update)` must call `update(scale, sample)` for each field, and keep the scale. It ends
   /// the driver if a lost field has regrown.
+  RHODES_ANY_CALLER
   template <class Visit>
   RHODES_INLINE void run(step_driver& driver, const step_limits& leg, bool was_changed,
                          const Visit& visit) {
@@ -133,7 +134,8 @@ struct scale_review {
       else if (scale.peak > 1e6 * before && now.size > 0 && heights < 1e7)
         longest = min<index_t>(longest, heights < 1e4 && scale.is_lost == 0 ? 2 : 8);
     });
-    if ((probed_all_lost && is_back && !has_source) || (is_damped && !is_any_fed)) driver.how = ending::below_atol;
+    if ((probed_all_lost && is_back && !has_source) || (is_damped && !is_any_fed))
+      driver.how = ending::below_atol;
     period = is_relaxed != 0 ? 1 : min(2 * period, longest);
     // Members that are due together leave their fast loop together.
     next = (driver.attempts() / period + 1) * period;

@@ -200,6 +200,7 @@ struct input_clock {
 /// A state at rest stays so only if no later input moves it. This gives the first later time at
 /// which `rests(t)` fails, or NaN. `look(query)` gives a window, and the times that are tried are
 /// also at most `stride` apart.
+RHODES_ANY_CALLER
 template <class Look, class Rests>
 RHODES_INLINE double first_unrest(double t, const step_limits& leg, double stride, const Look& look,
                                   const Rests& rests) {

@@ -9,17 +9,16 @@ namespace rhodes::detail {
 template <real T>
 inline constexpr double rate_probe = sizeof(T) == sizeof(float) ? 0x1p-6 : 0x1p-10;
 
-/// The rate of g, from `later(ahead)`, its value that far along the state's slope. With `insist`,
-/// a probe that rounding swallows is lengthened.
+/// The rate of g, from `later(ahead)`, its value that far along the state's slope. With `insist`
+/// its sign counts, so the probe starts short of any turn of g, and grows while rounding swallows
+/// it.
 template <real T, class Later>
 RHODES_INLINE double rate_of(double g, double dt, bool insist, const Later& later) {
-  double ahead = rate_probe<T> * dt;
-  double change = later(ahead) - g;
-  for (int turn = 0; insist && change == 0 && turn < 3; ++turn) {
-    ahead *= 32;
-    change = later(ahead) - g;
+  double ahead = rate_probe<T> * (insist ? rate_probe<T> : 1) * dt;
+  for (int turn = 0;; ++turn, ahead *= 32) {
+    const double change = later(ahead) - g;
+    if (!insist || change != 0 || turn == 5) return change / abs(ahead);
   }
-  return change / abs(ahead);
 }
 
 /// Times this close count as one.
@@ -69,7 +68,8 @@ struct watch {
 
   /// At the end of a step that starts here.
   [[nodiscard]] RHODES_FN watch after(const time_grid& step, double g, double slope) const {
-    if (coincide(step.origin, step.end)) return {step.end, g, slope, residual, side};
+    if (coincide(step.origin, step.end) || abs(g) <= residual)
+      return {step.end, g, slope, residual, side};
     return {step.end, g, slope, -1, sign_of(g, is_left_for(0) ? sign_of(slope, 0) : side)};
   }
 
@@ -103,6 +103,7 @@ struct watch {
 
   /// The time at which a schedule next acts, or infinity. `next_time(t)` is its first after t. It
   /// does not act at the end of a solve, since the next solve starts there.
+  RHODES_ANY_CALLER
   template <class NextTime>
   [[nodiscard]] RHODES_FN double pending(double t, const step_limits& leg,
                                          const NextTime& next_time) const {
@@ -134,7 +135,7 @@ struct watch {
     const bool is_untouched = held && g == value && residual < 0;
     const bool holds =
         is_untouched ||
-        (is_at_edge && slope != 0 ? slope > 0 : !is_reset(how, g) || (is_at_edge && held));
+        (is_at_edge && slope != 0 ? slope > 0 : !is_reset(how, g) && !(is_at_edge && held));
     *this = {t, g, slope, is_at_edge ? edge : -1, holds ? 1 : -1};
     if (!holds || held) return due::no;
     return is_first && !(is_at_edge && slope > 0) ? due::if_reset : due::yes;
@@ -176,7 +177,8 @@ struct event_pace {
     longest = max(longest, max(gap, came.step));
     largest = max(largest, came.scale);
     // A burst of spikes is as quick, but keeps its height.
-    const bool is_hurried = came.chatters != 0 || (gap <= shrinkage * longest && came.swing <= shrinkage * largest);
+    const bool is_hurried =
+        came.chatters != 0 || (gap <= shrinkage * longest && came.swing <= shrinkage * largest);
     hurried = is_hurried ? max(hurried, 0) + 1 : 0;
     last = t;
     return is_unresolved || hurried >= 16;

@@ -3,7 +3,8 @@ find_library(LAPACKE_LIBRARY lapacke REQUIRED)
 include(GoogleTest)
 
 set(stencil_tests
-  stencil/boundaries_test.cu stencil/operators_test.cu stencil/passes_test.cu stencil/paths_test.cu)
+  stencil/boundaries_test.cu stencil/fluxes_test.cu stencil/operators_test.cu
+  stencil/passes_test.cu stencil/paths_test.cu)
 rhodes_stencil_sources(${stencil_tests} support/forced_models.cu)
 
 add_executable(rhodes_tests
@@ -15,6 +16,7 @@ add_executable(rhodes_tests
   linalg/accuracy_test.cpp
   linalg/matrices.cpp
   linalg/members_test.cpp
+  methods/range_test.cpp
   methods/tableau_test.cpp
   rhs/arrangement_test.cpp
   rhs/choice_test.cpp
@@ -47,6 +49,7 @@ add_executable(rhodes_tests
   integrators/stiff_test.cu
   integrators/sweep_test.cu
   integrators/symplectic_test.cu
+  integrators/time_test.cu
   forcing/delay_paths_test.cpp
   forcing/delay_theory_test.cpp
   forcing/noise_paths_test.cpp

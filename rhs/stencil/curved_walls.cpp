@@ -7,8 +7,9 @@
 namespace rhodes::detail {
 namespace {
 
-/// The faces on each side that give the slope at one.
-constexpr int faces_in_reach = 8;
+/// The faces on each side that give the slope at one. The nearer count for more, so that the
+/// slope does not depend on where the staircase is cut off.
+constexpr int faces_in_reach = 15;
 
 class staircase {
  public:
@@ -73,12 +74,13 @@ class staircase {
   [[nodiscard]] triple chord_through(const triple& at, const triple& normal,
                                      const triple& tangent) const {
     outline steps{};
-    triple chord = steps[traced] = tangent;
+    steps[traced] = tangent;
+    triple chord = (faces_in_reach + 1) * tangent;
     for (const int way : {-1, 1}) trace(at, normal, way * tangent, way, steps);
     for (const int way : {-1, 1}) {
       for (int k = traced + way; std::abs(k - traced) <= faces_in_reach; k += way) {
-        if (has_corner_after(steps, way > 0 ? k - 1 : k)) break;
-        chord = chord + steps[k];
+        if (has_corner_after(steps, way > 0 ? k - 1 : k) || same(steps[k], -1 * tangent)) break;
+        chord = chord + (faces_in_reach + 1 - std::abs(k - traced)) * steps[k];
       }
     }
     return chord;

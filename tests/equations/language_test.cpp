@@ -141,12 +141,14 @@ TEST(Language, ReadsAFileAsPeopleSaveIt) {
 // It needs no card. With one, every kernel is compiled; else one of each header.
 TEST(Language, GivesKernelsThatNvrtcCompiles) {
   const context ctx(device::cpu);
-  const std::string more = "[noise]\nθ = 'θ'\n[[events]]\nwhen = 'θ > t'\nset.sigma = 'θ'\n";
+  const std::string more =
+      "[noise]\nθ = 'θ * (t % 2 < 1)'\n[[events]]\nwhen = 'sin(θ) > t'\nset.sigma = 'θ'\n"
+      "[[events]]\nat = [1, 2, 'sigma']\n";
   const auto system = parsed(with_slope("min(sigma, θ)^θ") + "y = 'θ < y'\n" + more);
-  const auto network =
-      parsed(with_slope("s", "network") + "[edges]\ns = 'sin(θ_j - θ_i)'\n" + more);
-  const auto stencil =
-      parsed(with_slope("lap(θ * x)", "stencil") + "[boundaries]\nx = 'neumann=t'\n" + more);
+  const auto network = parsed(with_slope("s", "network") +
+                              "[edges]\ns = 'sin(θ_j - θ_i) * exp(t - node_i - node_j)'\n" + more);
+  const auto stencil = parsed(with_slope("lap(θ * x) + diffusion(θ * y, θ) + (x < t)", "stencil") +
+                              "[boundaries]\nx = 'neumann=t > y'\n" + more);
   const auto covariance = parsed(with_slope("exp(-r / sigma) + same", "covariance"));
   static_cast<void>(system.make<float>(ctx));
   static_cast<void>(network.make(ctx, complete_graph(3), {.separate = false}));
@@ -160,7 +162,7 @@ TEST(Language, GivesKernelsThatNvrtcCompiles) {
       EXPECT_NE(detail::compile_for_gpu(each, 90).find("ELF"), std::string::npos) << each.function;
     }
   }
-  EXPECT_EQ(headers.size(), 13);
+  EXPECT_EQ(headers.size(), 15);
 }
 #endif
 

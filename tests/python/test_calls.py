@@ -174,3 +174,8 @@ def test_the_examples_in_the_manual_run(root, page, capsys, monkeypatch):
     for code in re.findall(r"```python\n(.*?)```", (root / page).read_text(), re.DOTALL):
         exec(code, names)  # noqa: S102
     assert capsys.readouterr().out
+
+
+@pytest.mark.parametrize("args", [np.array([0.0]), [0], (0,)])
+def test_args_may_be_any_sequence(args):
+    assert rhodes.solve(lambda _t, y, rate=5: -rate * y, (0, 1), [1.0], args=args).final[0] == 1

@@ -238,3 +238,39 @@ def test_a_fast_rotating_frame_is_not_refused_in_float():
     edges = ["weight * sin(x_j - x_i - 314 * t)"]
     found = network(edges, A, device="cpu", dtype="float32", separate=True)(100, [X, Y])
     assert_allclose(found.ravel(), expected_of(edges, A, 100), atol=1e-5)
+
+
+LISTENER = (
+    'kind = "network"\nedges.heard = "x_j"\nequations = { x = "node == 0 ? 1 : heard", y = "0" }'
+)
+
+
+def test_delays_that_miss_the_edges_are_refused(device):
+    graph = nx.DiGraph([(0, 1, {"length": 2.0}), (2, 3, {"length": 1.0}), (3, 2, {"length": 1.0})])
+    lengths = nx.to_numpy_array(graph, weight="length")
+    for wrong in [lengths, np.eye(4)]:
+        with pytest.raises(rhodes.InputError, match="transpose"):
+            rhodes.Model(LISTENER, graph=graph, delays=wrong)
+    model = rhodes.Model(LISTENER, graph=graph, delays=lengths.T, device=device)
+    assert rhodes.solve(model, (0, 3), method="rk4", dt=0.1).final[1] == pytest.approx(0.5)
+
+
+def test_a_past_is_checked_as_a_start_is(device):
+    model = rhodes.Model(LISTENER, graph=np.eye(3), delays=1, device=device)
+    options = {"t_span": (0, 1), "method": "euler", "dt": 0.1}
+    with pytest.raises(rhodes.InputError, match=r"past has the shape \(3, 2\)"):
+        rhodes.solve(model, past=np.ones((3, 2)), **options)
+    with pytest.raises(rhodes.InputError, match="past of 'x' has the shape"):
+        rhodes.sweep(model, past={"x": [1, 2]}, members=2, **options)
+    for past in [[[1, 2, 3], [0, 0, 0]], {"x": [1, 2, 3]}]:
+        assert_allclose(rhodes.solve(model, past=past, **options)["x"][-1], [1, 2, 3])
+
+
+@pytest.mark.parametrize("path", ["auto", "fused"])
+def test_a_delayed_edge_carries_the_time_at_which_it_was_sent(device, path):
+    text = 'kind = "network"\ndefinitions.sent = "x * t"\nedges = { c = "sent_j", d = "x_j * t" }\n'
+    text += 'initial.x = 1\nequations = { x = "0", then = "c", now = "d" }'
+    for delay in [3, None]:
+        model = rhodes.Model(text, graph=np.ones((1, 1)), delays=delay, device=device)
+        found = rhodes.solve(model, (10, 11), method="rk4", dt=0.1, path=path)
+        assert_allclose(found.final, [1, 10.5 - (delay or 0), 10.5])

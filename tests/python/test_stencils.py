@@ -78,7 +78,9 @@ def test_fourth_order_operators_converge(device):
 def test_a_text_runs_as_the_built_in_model_does(device, models, shape, options):
     grid = rhodes.Grid(shape, boundaries="x:dirichlet=0.5")
     found, expected = (
-        rhodes.solve(rhodes.Model(source, grid=grid, device=device, seed=3), (0, 1), dt=0.1, **options)
+        rhodes.solve(
+            rhodes.Model(source, grid=grid, device=device, seed=3), (0, 1), dt=0.1, **options
+        )
         for source in (models / "heat.toml", "heat")
     )
     assert found.path == expected.path
