@@ -78,6 +78,8 @@ rhs_sum<T>::rhs_sum(std::vector<term<T>> terms)
     require(model->context() == ctx, "term ", which,
             " belongs to another context than the first: make both from the same one");
     detail::require_unforced(*model, "a sum");
+    require(!detail::time_use_of(*model).has_events, "term ", which,
+            " has events of its own, which a sum would leave out: give them in the options");
     detail::require_to_split(!model->layout().is_split(), "a sum");
     const index_t size = at ? std::ssize(*at) : this->size();
     require(model->size() == size, "term ", which, " has ", model->size(), " values, but acts on ",

@@ -43,7 +43,8 @@ class rhs_sum final : public rhs<T>,
                       public detail::bounds_inputs<T> {
  public:
   /// Throws `input_error` for models of different contexts, for sizes that disagree, for a place
-  /// that is outside the state or listed twice, and for a term with delays or noise of its own.
+  /// that is outside the state or listed twice, and for a term with delays, noise or events of its
+  /// own.
   explicit rhs_sum(std::vector<term<T>> terms);
 
   [[nodiscard]] const std::vector<term<T>>& terms() const { return terms_; }

@@ -171,7 +171,9 @@ std::string input_writer::window_of(const std::vector<id>& inputs, const spellin
 time_program input_writer::write(struct_source& source, index_t sites) const {
   const int kinds = (at_sites_.empty() ? 0 : at_sites) | (at_edges_.empty() ? 0 : at_edges) |
                     (at_walls_.empty() ? 0 : at_walls);
-  time_program made{.use = {.is_unseen = is_unseen_, .deadlines = deadlines_of(model_)},
+  time_program made{.use = {.is_unseen = is_unseen_,
+                            .has_events = !model_.events.empty(),
+                            .deadlines = deadlines_of(model_)},
                     .has_edge_inputs = !at_edges_.empty()};
   if (kinds == at_no_site && shared_.empty()) return made;
   made.use.input_sites = kinds == at_no_site ? 1 : std::max<index_t>(sites, 1);

@@ -106,6 +106,7 @@ TEST_P(Time, AComparisonAndAScheduleActAtTheStartAndOnceAcrossCalls) {
   };
   system_rhs<rising_with_events> own(ctx());
   check(own, {});
+  EXPECT_REFUSED("events of its own", own + own);
   system_rhs<rising> plain(ctx());
   const event threshold = on_crossing(rising(), becomes_positive, reset);
   check(plain, {.events = {threshold, at_times({0, 0.25}, count)}});
