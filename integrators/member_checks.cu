@@ -163,8 +163,8 @@ struct estimating {
   int which;
 
   RHODES_FN void operator()(index_t member) const {
-    const auto [aa, ab, bb, ac, bc, cc] = sums[member].products.items;
-    modes[member][which] = mode_estimate::from_products(aa, ab, bb, ac, bc, cc);
+    const vec<double, 6>& p = sums[member].products;
+    modes[member][which] = mode_estimate::from_products(p[0], p[1], p[2], p[3], p[4], p[5]);
   }
 };
 

@@ -233,7 +233,8 @@ class member_events {
     if (!problem_.react(e, x, driver.t)) driver.how = ending::event;
     bool has_changed = false;
     RHODES_UNROLL
-    for (int k = 0; k < width<value>; ++k) has_changed = has_changed || part(x, k) != part(before, k);
+    for (int k = 0; k < width<value>; ++k)
+      has_changed = has_changed || part(x, k) != part(before, k);
     if (!has_changed) came.chatters = 0;
     if (kept_.paces[e].accumulates(driver.t, came) && driver.how != ending::event)
       driver.how = ending::events_accumulate;

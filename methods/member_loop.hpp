@@ -49,17 +49,13 @@ class member_loop {
     pause why = save_current(driver.t);
     for (int left = run_.most_attempts; left > 0 && why == pause::none && driver.goes_on(run_.leg);
          --left) {
-      if (!is_ready(why)) continue;
-      const auto& leg = limits();
-      if (run_.follows_saves) driver.stay_before(run_.horizon(mine_));
-      time_grid step = driver.propose(leg);
-      const double square = attempt(stepper, step, leg, left);
-      if (step_driver::accepts(square, leg))
-        why = accept(stepper, step, leg, square);
-      else
-        reject(step, leg, square);
+      const int knew_slope = mine_.knows_slope;
+      if (knew_slope <= 0)
+        why = start();
+      else if (has_window(why))
+        why = step_once(stepper, left);
       if (why == pause::none && driver.how == ending::reached && mine_.knows_slope > 0)
-        allowed_.update(x_, slope_, driver, false, false);
+        allowed_.update(x_, slope_, driver, knew_slope <= 0, knew_slope < 0);
     }
     // No thread of the member may still be reading what the leader is about to write.
     problem_.total(0.0);
@@ -72,14 +68,21 @@ class member_loop {
     run_.leave(member_, mine_, why == pause::for_window);
   }
 
-  /// Does what comes between steps, one thing in each call, and says when nothing is left.
-  RHODES_INLINE bool is_ready(pause& why) {
+  RHODES_INLINE pause step_once(Stepper& stepper, int& left) {
     step_driver& driver = mine_.driver;
-    if (mine_.knows_slope <= 0) {
-      why = start();
-      if (mine_.knows_slope <= 0 || driver.how != ending::reached) return false;
-    }
+    const auto& leg = limits();
+    if (run_.follows_saves) driver.stay_before(run_.horizon(mine_));
+    time_grid step = driver.propose(leg);
+    const double square = attempt(stepper, step, leg, left);
+    if (step_driver::accepts(square, leg)) return accept(stepper, step, leg, square);
+    reject(step, leg, square);
+    return pause::none;
+  }
+
+  /// Crosses a switch or looks ahead, if it must, and says whether a step can follow.
+  RHODES_INLINE bool has_window([[maybe_unused]] pause& why) {
     if constexpr (Problem::has_inputs) {
+      step_driver& driver = mine_.driver;
       const step_limits leg = scheduled_leg();
       if (inputs_.cross_switch(driver, leg, problem_.sites())) {
         mine_.knows_slope = 0;
@@ -95,7 +98,6 @@ class member_loop {
 
   RHODES_INLINE pause start() {
     step_driver& driver = mine_.driver;
-    const bool was_changed = mine_.knows_slope < 0;
     slope_ = problem_.f(x_, driver.t);
     if (driver.size == 0) driver.size = choose_first_step();
     if constexpr (has_events) {
@@ -112,7 +114,6 @@ class member_loop {
     mine_.knows_slope = 1;
     if (mine_.has_scales == 0) allowed_.begin(x_);
     mine_.has_scales = 1;
-    allowed_.update(x_, slope_, driver, true, was_changed);
     return pause::none;
   }
 

@@ -37,9 +37,12 @@ stability_polynomial polynomial_of(const tableau& method);
 template <real T>
 stability_rule<T, excess_in_kernel> rule_in_kernel(const recipe& used, double dt) {
   const double wave_limit = stable_reach(used, {0, 1});
-  return {used.runge_kutta ? excess_in_kernel{polynomial_of(*used.runge_kutta)}
-                           : excess_in_kernel{{}, wave_limit},
-          dt, stable_reach(used, -1), wave_limit};
+  excess_in_kernel excess;
+  if (used.runge_kutta)
+    excess.polynomial = polynomial_of(*used.runge_kutta);
+  else
+    excess.symplectic_limit = wave_limit;
+  return {excess, dt, stable_reach(used, -1), wave_limit};
 }
 
 }  // namespace rhodes::detail
