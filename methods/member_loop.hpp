@@ -261,7 +261,7 @@ class member_loop {
     const double t = mine_.driver.t;
     const step_limits& leg = run_.leg;
     const auto norm = [&](const value& values) {
-      return sqrt(allowed_.square(allowed_.sums(values, x_, x_)));
+      return sqrt(allowed_.square(allowed_.template sums<false>(values, x_, x_)));
     };
     const double slope_norm = norm(slope_);
     const double probe = min(probe_step(norm(x_), slope_norm), abs(leg.end - t));

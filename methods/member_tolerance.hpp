@@ -18,7 +18,7 @@ class member_tolerance {
   RHODES_INLINE member_tolerance(Problem& problem, const member_run<T>& run, index_t member)
       : problem_(problem), run_(run), member_(member) {
     RHODES_UNROLL
-    for (int k = 0; k < count; ++k) absolute_[k] = run.allowed.absolute_at(problem.place(k));
+    for (int k = 0; k < count; ++k) absolute_[k] = run.allowed.given_at(problem.place(k));
     if (!follows() || run.fresh || run.states[member].has_scales == 0) return;
     const scale_review review = run.reviews[member];
     RHODES_UNROLL
@@ -26,6 +26,7 @@ class member_tolerance {
   }
 
   /// The squares of `error`, weighed against two states, and their squares, over the member.
+  template <bool IsOfStep = true>
   [[nodiscard]] RHODES_INLINE error_sums sums(value error, value before, value after) const {
     error_sums sum{};
     const auto add = [&](auto uniform) {
@@ -42,7 +43,16 @@ class member_tolerance {
       add(stl::true_type());
     else
       add(stl::false_type());
-    return problem_.total(sum);
+    if constexpr (Problem::is_shared && IsOfStep) {
+      // In float, both cross the threads for the price of one. Any step this far off is rejected.
+      constexpr double most = 1e30;
+      const vec<float, 2> all = problem_.total(
+          vec<float, 2>{static_cast<float>(sum[0] > most && is_finite(sum[0]) ? most : sum[0]),
+                        static_cast<float>(sum[1])});
+      return {all[0], all[1]};
+    } else {
+      return problem_.total(sum);
+    }
   }
 
   /// The square of an error's norm. `rough` is as in `mean_square`.

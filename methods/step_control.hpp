@@ -86,7 +86,9 @@ struct tolerance {
     return relatives == nullptr && angles == nullptr;
   }
   [[nodiscard]] RHODES_INLINE double absolute_at(index_t i) const {
-    if (of_fields != nullptr) return of_fields[fields.field_of(i)];
+    return of_fields != nullptr ? of_fields[fields.field_of(i)] : given_at(i);
+  }
+  [[nodiscard]] RHODES_INLINE double given_at(index_t i) const {
     return absolutes != nullptr ? absolutes[i] : absolute;
   }
 
@@ -103,7 +105,7 @@ struct tolerance {
 };
 
 /// An error's norm is the RMS over all values, unless fewer than one in so many carry the error.
-inline constexpr int values_per_active = 8;
+inline constexpr int values_per_active = 16;
 
 /// The square of the norm, from the sums of the squares and fourth powers of the weighted estimate.
 /// These say how many values carry the error, so that idle ones cannot dilute it. A rough estimate

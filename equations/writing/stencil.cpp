@@ -130,9 +130,10 @@ class stencil_writer {
         return text("rhodes::diffusion(", u, ", ", field_of(made.operands[1]), ")");
       case difference_kind::mixed:
         return text(
-            "rhodes::partial(field0.with([&](const triple& outer) { return rhodes::partial(", u,
-            ".shifted(", about.axis, ", outer[", about.axis, "]), ", about.second_axis, "); }), ",
-            about.axis, ")");
+            "rhodes::partial(field0.with([&](const triple& outer) RHODES_INLINED { return "
+            "rhodes::partial(",
+            u, ".shifted(", about.axis, ", outer[", about.axis, "]), ", about.second_axis,
+            "); }), ", about.axis, ")");
       case difference_kind::upwind:
         for (std::size_t k = 1; k < made.operands.size(); ++k)
           code += text(k > 1 ? " + " : "", "rhodes::upwind<", about.order, ">(", u, ", ", k - 1,

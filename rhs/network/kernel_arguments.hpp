@@ -73,7 +73,7 @@ inline constexpr int most_resident_threads = 1024;
 /// Fewer, so that each has the registers for its links' windows.
 inline constexpr int most_delayed_threads = 640;
 
-/// Room for any sum over a member's threads. All are made of doubles.
+/// Room for any sum over a member's threads.
 struct alignas(16) sum_slot {
   double items[4];
 

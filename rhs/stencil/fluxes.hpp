@@ -38,13 +38,14 @@ class face {
   }
   template <class Field>
   [[nodiscard]] RHODES_INLINE auto value(const Field& u) const {
-    return detail::midway<Field>([&](int k) { return u.along(axis_, cell_ + k); });
+    return detail::midway<Field>([&](int k) RHODES_INLINED { return u.along(axis_, cell_ + k); });
   }
   /// The derivative across the face.
   template <class Field>
   [[nodiscard]] RHODES_INLINE auto slope(const Field& u) const {
-    return u.frame().inverse[axis_] *
-           detail::staggered_difference<Field>([&](int k) { return u.along(axis_, cell_ + k); });
+    return u.frame().inverse[axis_] * detail::staggered_difference<Field>(
+                                          [&](int k)
+                                              RHODES_INLINED { return u.along(axis_, cell_ + k); });
   }
   /// The derivative along any axis. One that lies in the face needs corners.
   template <class Field>
@@ -52,7 +53,7 @@ class face {
     if (along == axis_) return slope(u);
     if constexpr (requires { u.frame().skews; }) u.frame().skews = true;
     return detail::midway<Field>(
-        [&](int k) { return partial(u.shifted(axis_, cell_ + k), along); });
+        [&](int k) RHODES_INLINED { return partial(u.shifted(axis_, cell_ + k), along); });
   }
   /// A coordinate of its middle.
   template <class Site>
@@ -72,9 +73,10 @@ class face {
 /// leaves one cell enters the next, so the total is conserved. `like` is the site or any field.
 template <class Like, class Flux>
 RHODES_INLINE auto flux_divergence(const Like& like, const Flux& flux) {
-  return detail::sum_over_axes<Like::dimensions>([&](int axis) {
-    return like.frame().inverse[axis] *
-           detail::staggered_difference<Like>([&](int k) { return flux(face(axis, k - 1)); });
+  return detail::sum_over_axes<Like::dimensions>([&](int axis) RHODES_INLINED {
+    return like.frame().inverse[axis] * detail::staggered_difference<Like>(
+                                            [&](int k)
+                                                RHODES_INLINED { return flux(face(axis, k - 1)); });
   });
 }
 
@@ -90,7 +92,7 @@ RHODES_INLINE auto in_series(const Line& line) {
   const bool is_plain = a == b || (a < 0) != (b < 0);
   const T harmonic = is_plain ? mean : a * (b / (is_plain ? 1 : mean));
   if constexpr (is_fourth_order<Field>) {
-    const T share = harmonic * midway<Field>([&](int k) { return 1 / line(k); });
+    const T share = harmonic * midway<Field>([&](int k) RHODES_INLINED { return 1 / line(k); });
     if (abs(share - 1) <= T(1.0 / 16)) return harmonic / share;
   }
   return harmonic;
@@ -119,33 +121,59 @@ class face_coefficient {
     if constexpr ((Coefficient::nature & of_material) == 0) {
       return over_state(k);
     } else {
-      const auto line = [&](int j) {
-        const triple offset = moved({}, across_.axis(), across_.cell() + j);
+      const cells line = sampled<sees_walls>([&](const triple& offset) RHODES_INLINED {
         if constexpr (Coefficient::nature == of_material)
           return k.at(offset);
         else
           return Field::scheme::admits(k.frame(), offset) ? over_state(k.with_material_at(offset))
                                                           : not_a_number<T>();
-      };
+      });
       return wall_.is_there ? on_wall(line) : in_series<Field>(line);
     }
   }
 
  private:
-  /// The cell `depth` in from the last before the wall, counted from the face's low side.
-  template <class Line>
-  [[nodiscard]] RHODES_INLINE T inside(const Line& line, int depth) const {
-    const int own = (direction_ > 0 ? 0 : 1) - direction_ * depth;
-    return is_fourth_order<Field> && is_beyond_ ? line(own - direction_) : line(own);
+  static constexpr bool sees_walls = Field::sight > wall_sight::none;
+
+  /// Values from the second cell before the face to the second after it.
+  struct cells {
+    RHODES_INLINE T operator()(int j) const { return values[j + 1]; }
+
+    T values[4];
+  };
+
+  /// At order 2, a third cell is read only `WithInner`.
+  template <bool WithInner, class Value>
+  [[nodiscard]] RHODES_INLINE cells sampled(const Value& value) const {
+    const auto at = [&](int j) RHODES_INLINED {
+      return value(moved({}, across_.axis(), across_.cell() + j));
+    };
+    if constexpr (is_fourth_order<Field>) {
+      return {{at(-1), at(0), at(1), at(2)}};
+    } else if constexpr (WithInner) {
+      const T inner = at(direction_ > 0 ? -1 : 2);
+      return {{inner, at(0), at(1), inner}};
+    } else {
+      return {{0, at(0), at(1), 0}};
+    }
+  }
+
+  /// The cell `depth` in from the last before the wall; for a face beyond that, at most the last.
+  [[nodiscard]] RHODES_INLINE T inside(const cells& line, int depth) const {
+    const auto from_face = [&](int inwards) RHODES_INLINED {
+      return line(direction_ > 0 ? -inwards : 1 + inwards);
+    };
+    return is_fourth_order<Field> && is_beyond_ ? from_face(min(depth + 1, 1)) : from_face(depth);
   }
 
   // What flows to a wall that fixes the field passes all values between the wall's and the last
   // cell's, so a coefficient that vanishes there does not close it.
   template <class Coefficient>
   [[nodiscard]] RHODES_INLINE T over_state(const Coefficient& k) const {
-    const T middle = across_.value(k);
+    const cells line =
+        sampled<false>([&](const triple& offset) RHODES_INLINED { return k.at(offset); });
+    const T middle = midway<Field>(line);
     if (!(wall_.pinned > 0)) return middle;
-    const auto line = [&](int j) { return k.along(across_.axis(), across_.cell() + j); };
     const T edge = inside(line, 0);
     if constexpr (!is_fourth_order<Field>) {
       return middle + wall_.pinned * T(0.5) * (edge - middle);
@@ -158,12 +186,11 @@ class face_coefficient {
   }
 
   // What lies past a wall counts only if it continues the material inside.
-  template <class Line>
-  [[nodiscard]] RHODES_INLINE T on_wall(const Line& line) const {
+  [[nodiscard]] RHODES_INLINE T on_wall(const cells& line) const {
     const T edge = inside(line, 0);
-    const T rise = inside(line, 1) - edge;
-    const bool is_straight =
-        abs(inside(line, -1) - edge + rise) <= T(0.5) * abs(rise) + T(0.05) * abs(edge);
+    const T ghost = inside(line, -1);
+    const T rise = is_beyond_ ? ghost - line(direction_ > 0 ? 1 : 0) : inside(line, 1) - edge;
+    const bool is_straight = abs(ghost - edge + rise) <= T(0.5) * abs(rise) + T(0.05) * abs(edge);
     return is_straight && !wall_.on_obstacle ? midway<Field>(line) : edge;
   }
 
@@ -179,7 +206,7 @@ class face_coefficient {
 /// material, such as `site.around(conductivity)`, of the arithmetic mean over the state.
 template <class Coefficient, class Field>
 RHODES_INLINE auto diffusion(const Coefficient& k, const Field& u) {
-  return flux_divergence(u, [&](face across) {
+  return flux_divergence(u, [&](face across) RHODES_INLINED {
     return detail::face_coefficient<Field>(u, across)(k) * across.slope(u);
   });
 }

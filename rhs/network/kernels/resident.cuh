@@ -66,7 +66,7 @@ class resident_node {
   using reader_type = read_from_registers<equations_type, T>;
   static constexpr int events = 0;
   static constexpr bool has_criterion = false;
-  static constexpr bool may_coast = false;
+  static constexpr bool may_coast = true;
   static constexpr bool is_shared = true;
   static constexpr bool has_inputs = detail::has_inputs<equations_type>;
 

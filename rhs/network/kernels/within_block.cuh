@@ -16,13 +16,26 @@ static __device__ __forceinline__ sum_slot* warp_slots(int turn) {
 
 /// The sum over a block of whole warps, in every thread. Calls take the turns 0 and 1 alternately.
 template <class Sum>
-__device__ __forceinline__ Sum total_in_block(Sum sum, int turn) {
+__device__ __forceinline__ Sum narrow_total_in_block(Sum sum, int turn) {
   const unsigned lane = threadIdx.x % warp_lanes;
   sum = sum_over_lanes(sum);
   if (lane == 0) warp_slots(turn)[threadIdx.x / warp_lanes].put(sum);
   __syncthreads();
   return from_first_lane(
       sum_over_lanes(lane < blockDim.x / warp_lanes ? warp_slots(turn)[lane].get<Sum>() : Sum{}));
+}
+
+/// The same as a call, for the wide sums that come between steps: each copy would be slow to
+/// compile.
+template <class Sum>
+__device__ __noinline__ Sum wide_total_in_block(Sum sum, int turn) {
+  return narrow_total_in_block(sum, turn);
+}
+
+template <class Sum>
+__device__ __forceinline__ Sum total_in_block(const Sum& sum, int turn) {
+  return sizeof(Sum) <= sizeof(double) ? narrow_total_in_block(sum, turn)
+                                       : wide_total_in_block(sum, turn);
 }
 
 struct within_block {
