@@ -8,6 +8,7 @@ set(rhodes_language_sources
   equations/language/model.cpp
   equations/language/parser.cpp
   equations/language/phrase.cpp
+  equations/language/populations.cpp
   equations/language/scope.cpp
   equations/language/sections.cpp
   equations/language/symmetry.cpp

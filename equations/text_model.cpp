@@ -6,6 +6,8 @@
 #include <rhodes/integrators/own_events.hpp>
 #include <rhodes/io/input/text_file.hpp>
 
+#include <algorithm>
+
 namespace rhodes {
 namespace {
 
@@ -45,6 +47,20 @@ std::unique_ptr<Family> with_sites(const std::shared_ptr<compiled_text>& from,
   return std::make_unique<watched_model<Family>>(from, arguments...);
 }
 
+bool reads_weights(const written_model& model) {
+  const auto is_weighted = [&](id root) {
+    return (model.all[root].uses & roles(role::weight)) != 0;
+  };
+  const auto hears_weights = [&](const variable& each) {
+    return is_weighted(each.slope) ||
+           std::ranges::any_of(model.all.names_in(each.slope), [&](symbol name) {
+             return name.is == role::edge_sum && is_weighted(model.edge_sums[name.index]);
+           });
+  };
+  return std::ranges::any_of(model.variables, hears_weights) ||
+         std::ranges::any_of(model.edge_variables, hears_weights);
+}
+
 template <real T>
 model_makers<T> text_makers_for(const std::shared_ptr<compiled_text>& from,
                                 const note_taker& note) {
@@ -58,7 +74,7 @@ model_makers<T> text_makers_for(const std::shared_ptr<compiled_text>& from,
                            const network_options& options) {
         if (model.edge_sums.empty()) {
           note("there is nothing under [edges], so the nodes are not coupled");
-        } else if ((model.used & roles(role::weight)) == 0 && !model.ignores_weights) {
+        } else if (!reads_weights(model) && !model.ignores_weights) {
           require(has_unit_weights(topology),
                   "the graph has weights, but the equations never use them: multiply by 'weight' "
                   "under [edges], or write weighted = false above the first section");

@@ -107,8 +107,18 @@ void field_scales<T>::update(step_driver& driver, const step_limits& leg, bool i
   if (scales_.empty()) {
     const std::vector<field_sample> sizes = sample(nullptr, nullptr, nullptr);
     const double largest = std::ranges::max(sizes, {}, &field_sample::size).size;
-    for (const field_sample& each : sizes)
-      scales_.push_back(field_scale::at_start(each.size, largest));
+    const layout& shape = run_.f.model->layout();
+    const std::vector<std::string> names = shape.all_fields();
+    for (std::size_t k = 0; k < sizes.size(); ++k) {
+      const std::string& name =
+          names[sizes.size() == names.size()
+                    ? k
+                    : std::min<std::size_t>(k / shape.sites, names.size() - 1)];
+      scales_.push_back(field_scale::at_start<T>(sizes[k].size, largest,
+                                                 std::ranges::count(shape.populations, name) > 0
+                                                     ? value_kind::population
+                                                     : value_kind::plain));
+    }
   }
   const std::vector<field_sample> samples = probe(driver, leg);
   review_.run(driver, leg, was_changed, [&](const auto& visit) {

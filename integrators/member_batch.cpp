@@ -47,8 +47,8 @@ member_batch<T>::member_batch(rhs<T>& model, steps_members<T>& engine, const rec
 template <real T>
 index_t member_batch<T>::bytes_per_member(const rhs<T>& model, const steps_members<T>& engine,
                                           const tolerance& allowed) {
-  // A check of the members takes five states, and about 300 bytes.
-  return 7 * model.size() * index_t{sizeof(T)} + 300 + index_t{sizeof(member_state)} +
+  // A check of the members takes six states, and about 300 bytes.
+  return 8 * model.size() * index_t{sizeof(T)} + 300 + index_t{sizeof(member_state)} +
          index_t{sizeof(input_clock)} + scale_memory::bytes_per_member(allowed) +
          (engine.event_bytes() > 0 ? engine.event_bytes() + index_t{sizeof(event_record)} : 0);
 }

@@ -4,6 +4,7 @@
 #include <rhodes/integrators/resolution.hpp>
 #include <rhodes/integrators/segments.hpp>
 #include <rhodes/integrators/tolerances.hpp>
+#include <rhodes/integrators/vector_ops.hpp>
 #include <rhodes/methods/stability_region.hpp>
 
 namespace rhodes::detail {
@@ -154,8 +155,19 @@ struct noting_turn : turning<T> {
   }
 };
 
-/// The mode that makes up f, the fastest, and that with a larger and a far larger nudge.
-using member_modes = vec<mode_estimate, 4>;
+/// The mode that makes up f, the fastest, and that with a larger nudge.
+using member_modes = vec<mode_estimate, 3>;
+
+template <class T>
+struct summing_curvature {
+  const T* at_state;
+  const T* at_half;
+  const T* at_zero;
+
+  RHODES_FN turn_sums operator()(index_t /*member*/, index_t i) const {
+    return {{}, abs(at_state[i] - 2 * at_half[i] + at_zero[i]), abs(at_state[i] - at_zero[i])};
+  }
+};
 
 struct estimating {
   const turn_sums* sums;
@@ -175,17 +187,18 @@ struct judging_members {
   rule_type rule;
   const member_modes* modes;
   member_state* states;
-  index_t* doubtful;  ///< If there is one, it only looks at the first mode.
+  const turn_sums* curvatures;  ///< If there are none, it only looks at the first mode.
+  bool is_own_state;
+  index_t* needs_more;
 
   RHODES_FN void operator()(index_t member) const {
     step_driver& driver = states[member].driver;
     const member_modes& own = modes[member];
     if (is_failure(driver.how) || !rule.is_doubtful(own[0].rate, driver.steps)) return;
-    if (doubtful != nullptr) {
-      *doubtful = 1;
-      return;
-    }
-    const bool is_linear = rule_type::agree(own[1], own[3], 0.02);
+    if (curvatures == nullptr || rule.may_hold_state(own[0])) *needs_more = 1;
+    if (curvatures == nullptr) return;
+    const bool is_linear =
+        is_own_state && rule_type::is_linear(curvatures[member].length, curvatures[member].size);
     const bool has_grown = is_linear && rule_type::agree(own[1], own[0], 0.2) &&
                            rule.has_doubled(own[0], driver.steps);
     // A jump in f looks like a fast mode, but its rate depends on the nudge.
@@ -194,10 +207,22 @@ struct judging_members {
   }
 };
 
-}  // namespace
+template <class T>
+struct removing_mode {
+  judging_members<T> judge;
+  iteration_vectors<T> vectors;
+  T* moved;
 
+  RHODES_FN void operator()(index_t i) const {
+    const mode_estimate& mode = judge.modes[i / vectors.size][0];
+    moved[i] = vectors.x[i] -
+               static_cast<T>(judge.rule.may_hold_state(mode) ? vectors.slope[i] / mode.real : 0);
+  }
+};
+
+/// Judges the members at the states `x`. It may give others, to be judged too.
 template <real T>
-void end_unstable_members(const checked_batch<T>& batch, const recipe& method) {
+buffer<T> judge_members(const checked_batch<T>& batch, const recipe& method, const T* x) {
   const context& ctx = batch.model.context();
   const member_run<T>& run = batch.run;
   const index_t values = run.count * run.size;
@@ -209,10 +234,10 @@ void end_unstable_members(const checked_batch<T>& batch, const recipe& method) {
   T* const slope = room.data();
   T* const found = slope + values;
   const iteration_vectors<T> vectors{
-      run.size,           run.x, slope,       found + values, found + 2 * values,
+      run.size,           x,     slope,       found + values, found + 2 * values,
       found + 3 * values, found, sums.data(), turns.data()};
   const segments all{run.count, {.sites = run.size, .site_fields = 1, .count = 1}};
-  f(run.x, 0, false, slope);
+  f(x, 0, false, slope);
   sum_segments(ctx, all, summing_turn<T>{vectors, true}, sums.data());
   bool is_first = true;
   const auto estimate = [&](int which, int count, double share) {
@@ -227,16 +252,39 @@ void end_unstable_members(const checked_batch<T>& batch, const recipe& method) {
   };
   const double nudge = std::sqrt(epsilon<T>);
   estimate(0, 2, nudge);
-  const auto doubtful = zeroed_buffer<index_t>(ctx, 1);
+  const buffer<index_t> flag(ctx, 1);
   judging_members<T> judge{rule_in_kernel<T>(method, run.leg.direction * run.leg.fixed),
-                           modes.data(), run.states, doubtful.data()};
-  ctx.for_each(run.count, judge);
-  if (ctx.to_host(doubtful.values()).front() == 0) return;
+                           modes.data(),
+                           run.states,
+                           nullptr,
+                           x == run.x,
+                           flag.data()};
+  const auto needs_more = [&] {
+    clear_bytes(ctx, flag.data(), sizeof(index_t));
+    ctx.for_each(run.count, judge);
+    return ctx.to_host(flag.values()).front() != 0;
+  };
+  if (!needs_more()) return {};
   estimate(1, 22, nudge);
   estimate(2, 2, 4 * nudge);
-  estimate(3, 2, 1);
-  judge.doubtful = nullptr;
-  ctx.for_each(run.count, judge);
+  for (const double share : {0.0, 0.5}) {
+    vector_ops<T>::add_scaled(ctx, {vectors.nudged, values, space_of(ctx)}, nullptr, share, x);
+    f(vectors.nudged, 0, false, share == 0 ? vectors.older : vectors.newer);
+  }
+  sum_segments(ctx, all, summing_curvature<T>{slope, vectors.newer, vectors.older}, sums.data());
+  judge.curvatures = sums.data();
+  if (!needs_more() || x != run.x) return {};
+  buffer<T> moved(ctx, values);
+  ctx.for_each(values, removing_mode<T>{judge, vectors, moved.data()});
+  return moved;
+}
+
+}  // namespace
+
+template <real T>
+void end_unstable_members(const checked_batch<T>& batch, const recipe& method) {
+  const buffer<T> without_modes = judge_members(batch, method, batch.run.x);
+  if (without_modes.size() > 0) judge_members(batch, method, without_modes.data());
 }
 
 template <real T>

@@ -160,6 +160,55 @@ struct responding {
   }
 };
 
+struct field_extent {
+  double low = infinity;
+  double high = -infinity;
+  double drift = 0;
+
+  RHODES_INLINE field_extent& operator+=(const field_extent& other) {
+    return *this = {min(low, other.low), max(high, other.high), drift + other.drift};
+  }
+};
+
+template <class T>
+struct measuring_extent {
+  rounded_steps<T> steps;
+
+  RHODES_FN field_extent operator()(index_t /*segment*/, index_t i) const {
+    return {steps.x[i], steps.x[i], steps.of(i).dt * steps.slope[i]};
+  }
+};
+
+// Diffusion pulls back any rough nudge, and what it has left to do is mostly to flatten the field.
+template <class T>
+struct flattening {
+  rounded_steps<T> steps;
+  const field_extent* extents;
+  const int* marks;
+  T* nudged;
+
+  RHODES_FN void operator()(index_t i) const {
+    const index_t segment = steps.all.of(i);
+    const double low = extents[segment].low;
+    const double high = extents[segment].high;
+    const double share =
+        marks[segment] != 0 && high > low ? rest_distance * max(-low, high) / (high - low) : 0;
+    nudged[i] = static_cast<T>(steps.x[i] +
+                               share * ((extents[segment].drift > 0 ? high : low) - steps.x[i]));
+  }
+};
+
+// The pull has weakened on the way, and has not turned.
+struct marking_unspent {
+  const double* before;
+  const double* after;
+  int* marks;
+
+  RHODES_FN void operator()(index_t k) const {
+    if (after[k] > 0 && after[k] < before[k]) marks[k] = 1;
+  }
+};
+
 struct marking_members {
   const int* marks;
   int fields;
@@ -207,9 +256,20 @@ buffer<int> find_unresolved(const context& ctx, const resolution_problem<T>& pro
 
   const buffer<T> nudged(ctx, all.values());
   const buffer<double> pulls(ctx, all.count());
-  const auto clear_rests = [&](const T* at) {
+  const auto find_pulls = [&](const T* at, double* into) {
     problem.evaluate(at, 0, true, found.data());
-    sum_segments(ctx, all, summing_pull<T>{steps, nudged.data(), found.data()}, pulls.data());
+    sum_segments(ctx, all, summing_pull<T>{steps, nudged.data(), found.data()}, into);
+  };
+  const buffer<double> flat_pulls(ctx, problem.is_grid ? 2 * all.count() : 0);
+  if (problem.is_grid) {
+    const buffer<field_extent> extents(ctx, all.count());
+    sum_segments(ctx, all, measuring_extent<T>{steps}, extents.data());
+    ctx.for_each(all.values(), flattening<T>{steps, extents.data(), marks.data(), nudged.data()});
+    find_pulls(problem.x, flat_pulls.data());
+    find_pulls(nudged.data(), flat_pulls.data() + all.count());
+  }
+  const auto clear_rests = [&](const T* at) {
+    find_pulls(at, pulls.data());
     ctx.for_each(all.count(), clearing_rests{pulls.data(), marks.data()});
   };
   ctx.for_each(all.values(), nudging<T>{steps, marks.data(), problem.is_grid, nudged.data()});
@@ -219,6 +279,9 @@ buffer<int> find_unresolved(const context& ctx, const resolution_problem<T>& pro
   ctx.for_each(all.values(),
                responding<T>{steps, nudged.data(), found.data(), sums.data(), moved.data()});
   clear_rests(moved.data());
+  if (problem.is_grid)
+    ctx.for_each(all.count(),
+                 marking_unspent{flat_pulls.data(), flat_pulls.data() + all.count(), marks.data()});
   buffer<int> of_members(ctx, all.members);
   if (!marks_any(all.members,
                  marking_members{marks.data(), all.fields.count, of_members.data(), count.data()}))

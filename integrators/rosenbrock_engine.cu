@@ -94,7 +94,9 @@ struct preparing : member_work<T> {
     if (mine.has_scales == 0) {
       field_sample largest;
       for (int k = 0; k < fields; ++k) largest += now[k];
-      for (int k = 0; k < fields; ++k) scales[k] = field_scale::at_start(now[k].size, largest.size);
+      for (int k = 0; k < fields; ++k)
+        scales[k] = field_scale::at_start<T>(now[k].size, largest.size,
+                                             run.allowed.kind_at(run.allowed.fields.first(k)));
       own = {};
       mine.has_scales = 1;
     }

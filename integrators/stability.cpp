@@ -44,15 +44,10 @@ class stability_check {
     bool has_grown = size > least_size && rule_.has_doubled(shown, run_.statistics.steps);
     if (!has_grown && depth == scrutiny::glance && z < rule_.real_limit / 2) return;
     const mode_estimate fastest = settle(iteration);
-    if (has_grown && !is_grid_) {
-      // Elsewhere a mode's growth says little of the whole run, unless f is linear.
-      iteration.nudge_further(0.25 / std::sqrt(epsilon<T>));
-      has_grown =
-          rule::agree(fastest, shown, 0.2) && rule::agree(fastest, iteration.advance(true), 0.02);
-    }
+    if (has_grown && !is_grid_) has_grown = rule::agree(fastest, shown, 0.2) && is_linear();
     if (fastest.rate == 0) return;
     if (has_grown || rule_.is_past_limit(fastest)) fail(has_grown ? shown : fastest, fastest.rate);
-    if (depth == scrutiny::glance && z > 0.8 * rule_.real_limit && size > visible_size)
+    if (depth == scrutiny::glance && rule_.may_hold_state(shown) && size > visible_size)
       judge_fast_mode(shown, size);
   }
 
@@ -84,6 +79,23 @@ class stability_check {
     return rule_.is_doubtful(std::pow(gain, 1.0 / turns), run_.statistics.steps);
   }
 
+  bool is_linear() {
+    const context& ctx = f_.context();
+    const buffer<T> found(ctx, f_.size());
+    const view<T> scaled = room_[0];
+    const view<T> sum = room_[1];
+    const auto add_f = [&](double share, double weight) {
+      vector_ops<T>::add_scaled(ctx, scaled, nullptr, share, run_.current().data());
+      f_.evaluate(scaled, found.values(), run_.time());
+      vector_ops<T>::add_scaled(ctx, sum, sum.data(), weight, found.data());
+      return vector_norms<T>::max_norm(ctx, sum);
+    };
+    f_.evaluate(run_.current(), sum, run_.time());
+    const double change = add_f(0, -1);
+    add_f(0, 2);
+    return rule::is_linear(add_f(0.5, -2), change);
+  }
+
   // The fastest mode. A jump in f looks like one too, but its rate depends on the nudge: that is 0.
   static mode_estimate settle(power_iteration<T>& iteration) {
     constexpr int turns_to_settle = 10;
@@ -98,7 +110,6 @@ class stability_check {
   void judge_fast_mode(const mode_estimate& shown, double size) {
     constexpr double plain_size = 0.02;
     constexpr index_t steps_to_fade = 20;
-    if (!shown.has_value() || shown.imaginary != 0 || shown.real * rule_.dt > 0) return;
     const buffer<T> smoothed(f_.context(), f_.size());
     f_.evaluate(run_.current(), smoothed.values(), run_.time());
     vector_ops<T>::add_scaled(f_.context(), smoothed.values(), run_.current().data(),
@@ -107,7 +118,9 @@ class stability_check {
     const mode_estimate fastest = settle(iteration);
     const bool is_noisy = run_.f.forced != nullptr && run_.f.forced->is_noisy();
     if (rule_.is_past_limit(fastest)) fail(fastest, fastest.rate);
-    if (size < plain_size || run_.statistics.steps < steps_to_fade || is_noisy) return;
+    if (shown.rate * abs(rule_.dt) < 0.8 * rule_.real_limit || size < plain_size ||
+        run_.statistics.steps < steps_to_fade || is_noisy)
+      return;
     throw solve_error(
         ending::unstable, run_.time(),
         text("the step dt = ", abs(rule_.dt), " is at the stability limit at t = ", run_.time(),
@@ -144,7 +157,8 @@ template <real T>
 void check_stability(trajectory<T>& run, double dt, scrutiny depth, std::array<view<T>, 2> room) {
   const context& ctx = run.f.context();
   // A stepper that is sparing with memory has one buffer to lend, which will do at a cost in time.
-  const bool is_enough = ctx.ranks().any(room[0].size() > 0) && (has_sites(*run.f.model) || run.f.size() > tuning::cpu_grain) &&
+  const bool is_enough = ctx.ranks().any(room[0].size() > 0) &&
+                         (has_sites(*run.f.model) || run.f.size() > tuning::cpu_grain) &&
                          (run.f.forced == nullptr || !run.f.forced->has_past());
   ctx.ranks().together([&] {
     std::array<buffer<T>, 2> more;

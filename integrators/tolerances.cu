@@ -88,22 +88,23 @@ tolerances::tolerances(const context& ctx, const layout& shape, const solve_opti
                        bool has_sites)
     : relatives_(spread(ctx, shape, options.rtols, 0)),
       absolutes_(spread(ctx, shape, options.atols, tolerance::least)) {
-  if (!shape.angles.empty() || !options.angles.empty()) {
-    angles_ = buffer<bool>(ctx, shape.size());
-    ctx.for_each(shape.size(), filling<bool>{angles_.data(), false});
-  }
-  for (const auto* names : {&shape.angles, &options.angles}) {
-    for (const std::string& name : *names) {
+  const bool follows_fields = !options.atol && options.atols.empty() && shape.whole().size() > 0;
+  const auto mark = [&](const std::vector<std::string>& names, value_kind kind) {
+    if (!names.empty() && kinds_.size() == 0) kinds_ = zeroed_buffer<value_kind>(ctx, shape.size());
+    for (const std::string& name : names) {
       const field_range range = shape.find(name);
-      ctx.for_each(range.count, filling<bool>{angles_.data() + range.first, true});
+      ctx.for_each(range.count, filling<value_kind>{kinds_.data() + range.first, kind});
     }
-  }
+  };
+  if (follows_fields) mark(shape.populations, value_kind::population);
+  mark(shape.angles, value_kind::angle);
+  mark(options.angles, value_kind::angle);
   // Where there is an array, `relative` is its smallest value.
   allowed_ = {options.rtols.empty() ? options.rtol : std::ranges::min(options.rtols),
               max(options.atol.value_or(tolerance::usual), tolerance::least), relatives_.data(),
-              absolutes_.data(), angles_.data()};
+              absolutes_.data(), kinds_.data()};
   allowed_.fields = fields_of(shape, has_sites);
-  allowed_.follows_fields = !options.atol && options.atols.empty() && shape.whole().size() > 0;
+  allowed_.follows_fields = follows_fields;
   if (!allowed_.follows_fields) return;
   of_fields_ = {ctx, std::vector(allowed_.fields.count, tolerance::usual)};
   allowed_.of_fields = of_fields_.data();

@@ -36,7 +36,7 @@ class tolerances {
   buffer<double> relatives_;
   buffer<double> absolutes_;
   buffer<double> of_fields_;
-  buffer<bool> angles_;
+  buffer<value_kind> kinds_;
   tolerance allowed_;
 };
 

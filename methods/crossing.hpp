@@ -16,7 +16,7 @@ inline constexpr double chord_fraction = 0.382;
 
 /// Whether a g with these bounds over an interval may cross zero between its samples.
 RHODES_INLINE bool may_hide_crossing(const range& g) {
-  return g.holds_zero() && (g.cover.switches() || g.cover.resolved < 1);
+  return g.holds_zero() && (g.cover.switches() || g.cover.resolved < 1 || g.cover.undivided < 1);
 }
 
 /// The first wanted crossings of one step.

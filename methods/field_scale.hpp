@@ -24,17 +24,22 @@ struct field_scale {
   double floor = 0;  ///< Below this, errors are rounding or count for nothing.
   /// 1 once steps have passed over a fall far below the tolerance.
   stl::int64_t is_lost = 0;
+  double deepest = 0;  ///< For a population: how far down its values are followed.
 
   /// For a field of this size, in a starting state whose largest value is `largest`.
-  RHODES_INLINE static field_scale at_start(double size, double largest) {
+  template <real T>
+  RHODES_INLINE static field_scale at_start(double size, double largest, value_kind kind) {
     // A value that grows from zero as a power of t has the same relative error in any first step.
     const double unborn = largest > 0 ? min(1e-24, tolerance::usual * largest) : 1e-30;
-    return {size, max(size > 0 ? 0 : unborn, tolerance::least)};
+    return {size, max(size > 0 ? 0 : unborn, tolerance::least), 0,
+            kind == value_kind::population ? population_share * least_population<T> : 0};
   }
 
   [[nodiscard]] RHODES_INLINE double atol() const {
     return min(tolerance::usual, max(floor, 16 * tolerance::usual * peak));
   }
+  /// Below about this, steps need not follow it.
+  [[nodiscard]] RHODES_INLINE double depth() const { return deepest > 0 ? deepest : atol(); }
 };
 
 /// What one member's reviews remember, beside its `field_scale`s.
@@ -86,7 +91,7 @@ struct scale_review {
 
   /// Whether a field of this size is near its tolerance, after having been far above it.
   RHODES_INLINE static bool has_fallen(const field_scale& scale, double size) {
-    return size > 0 && size < lost_below * scale.atol() && scale.peak > 1e6 * scale.atol();
+    return size > 0 && size < lost_below * scale.depth() && scale.peak > 1e6 * scale.depth();
   }
 
   /// `visit(update)` must call `update(scale, sample)` for each field, and keep the scale. It ends
@@ -107,7 +112,7 @@ struct scale_review {
     is_tight = has_lost = has_climber = 0;
     visit([&](field_scale& scale, const field_sample& now) {
       const double before = scale.atol();
-      const double heights = now.size / before;
+      const double heights = now.size / scale.depth();
       const double change = mean_step * now.speed;
       const bool is_fed = now.source > 0.01 * now.speed;
       if (scale.is_lost != 0 && heights > lost_below && was_changed) scale.is_lost = 0;
@@ -131,7 +136,7 @@ struct scale_review {
       is_tight |= scale.atol() < tolerance::usual ? 1 : 0;
       if (climbs || scale.atol() > 16 * before)
         longest = 1;
-      else if (scale.peak > 1e6 * before && now.size > 0 && heights < 1e7)
+      else if (scale.peak > 1e6 * scale.depth() && now.size > 0 && heights < 1e7)
         longest = min<index_t>(longest, heights < 1e4 && scale.is_lost == 0 ? 2 : 8);
     });
     if ((probed_all_lost && is_back && !has_source) || (is_damped && !is_any_fed))

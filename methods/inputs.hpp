@@ -15,12 +15,13 @@ struct input_query {
   double from = 0;
   double end = 0;  ///< There is nothing to find if it is not after `from`.
   double direction = 1;
+  double span = 0;   ///< Of the whole solve, which sets the finest detail that is looked for.
   double fixed = 0;  ///< The size of fixed steps, or 0.
   /// Sites' own switches are too many to locate. A step then holds at most one for each site.
   stl::int64_t is_crowded = 0;
 
   [[nodiscard]] RHODES_INLINE input_query for_all_sites() const {
-    return {from, end, direction, fixed};
+    return {from, end, direction, span, fixed};
   }
 };
 
@@ -60,10 +61,14 @@ class input_search {
  private:
   [[nodiscard]] RHODES_INLINE coverage over(double from, double to) const {
     const double start = query_.direction * from;
-    return bound_(bounds::widened({start, query_.direction * to, start}));
+    coverage found = bound_(bounds::widened({start, query_.direction * to, start}));
+    // Closer to a pole, its tails are plain to the error control.
+    const auto near_pole = static_cast<float>(0x1p-20 * query_.span / (to - from));
+    found.resolved = ::fminf(found.resolved, ::fmaxf(found.undivided, near_pole));
+    return found;
   }
   [[nodiscard]] RHODES_INLINE double resolution(double at) const {
-    return max(slack_per_time * abs(at), 0x1p-100 * (query_.end - query_.from));
+    return max(slack_per_time * abs(at), 0x1p-100 * query_.span);
   }
 
   // Intervals that are clear grow, and others shrink to just short of where they seem to switch.
@@ -87,7 +92,7 @@ class input_search {
         misses += share >= least ? 1 : 0;
       }
     }
-    return {at, at};
+    return at > query_.from ? input_window{at, at} : across(at);
   }
 
   // Rounding hides where exactly a switch is. Where that zone is wide, as at a tangent, an ordinary
@@ -169,7 +174,9 @@ struct input_clock {
     const double steps = leg.fixed != 0 ? 4096 * leg.fixed : 256 * driver.size;
     const double reach = max(steps, 0x1p-30 * abs(now));
     const double end = leg.direction * leg.end;
-    return {now, now + 2 * reach < end ? now + reach : end, leg.direction, leg.fixed, is_crowded};
+    return {now,           now + 2 * reach < end ? now + reach : end,
+            leg.direction, abs(leg.last - leg.start),
+            leg.fixed,     is_crowded};
   }
 
   /// Takes the answer to that. Fixed steps stay whole wherever they resolve the inputs.
@@ -212,7 +219,8 @@ RHODES_INLINE double first_unrest(double t, const step_limits& leg, double strid
   for (double left = 4096 + (last - at) / stride; left > 0; --left) {
     if (at >= window.until) at = window.resume;
     if (at >= last) return no_number;
-    if (at >= window.until) window = look(input_query{at, last, leg.direction});
+    if (at >= window.until)
+      window = look(input_query{at, last, leg.direction, abs(leg.last - leg.start)});
     if (window.until <= at) continue;
     const double on_grid = (::floor(at / stride - offset + 1e-6) + 1 + offset) * stride;
     at = min(min(on_grid, at + window.step / 2), min(window.until, last));

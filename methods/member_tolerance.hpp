@@ -70,7 +70,9 @@ class member_tolerance {
     RHODES_ROLLED
     for (int k = 0; k < count; ++k) {
       const double size = problem_.total(field_sample{abs(pick(x, k))}).size;
-      if (problem_.leads()) scales()[k] = field_scale::at_start(size, largest.size);
+      if (problem_.leads())
+        scales()[k] =
+            field_scale::at_start<T>(size, largest.size, run_.allowed.kind_at(problem_.place(k)));
     }
     if (problem_.leads()) review() = {};
     problem_.total(0.0);

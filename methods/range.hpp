@@ -10,10 +10,13 @@ namespace rhodes::detail {
 struct coverage {
   float unswitched = 1e30F;  ///< Up to the first jump or kink.
   float resolved = 1e30F;    ///< With no function's argument moving by more than its own scale.
+  /// The same for divisors. Their zeros may cancel, and are not to be approached too closely.
+  float undivided = 1e30F;
 
   [[nodiscard]] RHODES_INLINE bool switches() const { return unswitched < 1; }
   friend RHODES_INLINE coverage operator&(coverage a, coverage b) {
-    return {::fminf(a.unswitched, b.unswitched), ::fminf(a.resolved, b.resolved)};
+    return {::fminf(a.unswitched, b.unswitched), ::fminf(a.resolved, b.resolved),
+            ::fminf(a.undivided, b.undivided)};
   }
 };
 
@@ -52,7 +55,7 @@ RHODES_INLINE coverage switching(const range& x, double level) {
   if (x.cover.switches()) return x.cover;
   const double share = (level - x.first) / ((x.first < level ? x.high : x.low) - x.first);
   return {share >= 0 && share < 1 ? ::fminf(static_cast<float>(share), 0.999F) : 0.5F,
-          x.cover.resolved};
+          x.cover.resolved, x.cover.undivided};
 }
 
 RHODES_INLINE coverage within(coverage before, double width, double allowed) {
@@ -89,12 +92,14 @@ RHODES_INLINE range divide(const range& a, double b) {
 }
 RHODES_INLINE range divide(const range& a, const range& b) {
   if (b.is_constant()) return divide(a, b.low);
-  if (b.holds_zero())
-    return {-infinity, infinity, a.first / b.first, within(a.cover & b.cover, 4, 1)};
+  const auto dividing = [&](double width, double allowed) {
+    return a.cover & b.cover & coverage{.undivided = within({}, width, allowed).resolved};
+  };
+  if (b.holds_zero()) return {-infinity, infinity, a.first / b.first, dividing(4, 1)};
   // A divisor that is already huge, as a sigmoid's, may grow the faster.
   const double least = log(b.nearest());
   const coverage cover =
-      within(b.cover, ::fmin(log(b.farthest()), 710.0) - least, 2 + ::fmax(0.0, least - 30) / 2);
+      dividing(::fmin(log(b.farthest()), 710.0) - least, 2 + ::fmax(0.0, least - 30) / 2);
   return multiply(a, range(1 / b.low, 1 / b.high, 1 / b.first, cover));
 }
 
@@ -114,17 +119,20 @@ RHODES_INLINE range both(const range& a, const range& b) {
 RHODES_INLINE range either(const range& a, const range& b) {
   return opposite(both(opposite(a), opposite(b)));
 }
+/// It holds for more than an instant only while both sides stand still.
 RHODES_INLINE range equal(const range& a, const range& b) {
-  return both(at_most(a, b), at_most(b, a));
+  if (a.is_constant() && b.is_constant()) return a.low == b.low ? 1 : 0;
+  const coverage cover = a.cover & b.cover;
+  if (a.high < b.low || b.high < a.low || !cover.switches()) return 0;
+  return {0, 1, a.first == b.first ? 1.0 : 0.0, cover};
 }
 
 RHODES_INLINE range select(const range& test, const range& a, const range& b) {
   if (test.is_constant()) return test.low != 0 ? a : b;
+  coverage cover = test.cover & a.cover & b.cover;
   // A branch has no meaning where it is not taken, so its own switches do not say where one is.
-  return {::fmin(a.low, b.low),
-          ::fmax(a.high, b.high),
-          test.first != 0 ? a.first : b.first,
-          {test.cover.unswitched, (test.cover & a.cover & b.cover).resolved}};
+  cover.unswitched = test.cover.unswitched;
+  return {::fmin(a.low, b.low), ::fmax(a.high, b.high), test.first != 0 ? a.first : b.first, cover};
 }
 RHODES_INLINE range min(const range& a, const range& b) {
   if (a.high <= b.low) return a;

@@ -71,6 +71,17 @@ struct stability_rule {
     return rate * abs(dt) > real_limit / 4 || has_doubled({rate, 0, rate}, steps);
   }
 
+  /// Steps past the limit may settle where f is not zero, and the Jacobian is within the limit.
+  /// Such a mode is therefore taken out of the state, which is then judged again.
+  [[nodiscard]] RHODES_FN bool may_hold_state(const mode_estimate& mode) const {
+    return mode.has_value() && mode.imaginary == 0 && -mode.real * dt > real_limit / 2;
+  }
+  /// From the largest magnitudes of f(x) - 2 f(x / 2) + f(0), and of f(x) - f(0). Only then does a
+  /// mode's growth at one state say anything of a whole run.
+  RHODES_FN static bool is_linear(double curvature, double change) {
+    return curvature <= (sizeof(T) == sizeof(float) ? 1e-5 : 1e-7) * change;
+  }
+
   /// Whether two estimates are of the same mode, to within a share.
   RHODES_FN static bool agree(const mode_estimate& a, const mode_estimate& b, double share) {
     return abs(a.rate - b.rate) < share * a.rate;

@@ -64,6 +64,14 @@ RHODES_INLINE float exp2(float x) {
 
 }  // namespace roughly
 
+/// As `layout` has them.
+enum class value_kind : stl::uint8_t { plain, angle, population };
+
+/// A population's error stays below this share of it, down to so small a value.
+inline constexpr double population_share = 1e-4;
+template <real T>
+inline constexpr double least_population = sizeof(T) == sizeof(float) ? 1e-32 : 1e-290;
+
 struct tolerance {
   /// No absolute tolerance is below this, so that a value that stays zero has no error.
   static constexpr double least = 1e-300;
@@ -75,7 +83,7 @@ struct tolerance {
   /// For each value of the state, in the context's memory; null where all are alike.
   const double* relatives = nullptr;
   const double* absolutes = nullptr;
-  const bool* angles = nullptr;
+  const value_kind* kinds = nullptr;
   /// The absolute tolerance is the default, which follows each field. Outside a member's kernel,
   /// `of_fields` has those.
   bool follows_fields = false;
@@ -83,7 +91,7 @@ struct tolerance {
   field_map fields{};
 
   [[nodiscard]] RHODES_INLINE bool is_uniform() const {
-    return relatives == nullptr && angles == nullptr;
+    return relatives == nullptr && kinds == nullptr;
   }
   [[nodiscard]] RHODES_INLINE double absolute_at(index_t i) const {
     return of_fields != nullptr ? of_fields[fields.field_of(i)] : given_at(i);
@@ -92,15 +100,21 @@ struct tolerance {
     return absolutes != nullptr ? absolutes[i] : absolute;
   }
 
+  [[nodiscard]] RHODES_INLINE value_kind kind_at(index_t i) const {
+    return kinds != nullptr ? kinds[i] : value_kind::plain;
+  }
+
   /// What makes value i's error a share of the norm. It is NaN if `after` is not finite.
-  template <bool Uniform = false>
-  [[nodiscard]] RHODES_INLINE double weight(index_t i, double atol, double before,
-                                            double after) const {
+  template <bool Uniform = false, real T>
+  [[nodiscard]] RHODES_INLINE double weight(index_t i, double atol, T before, T after) const {
     constexpr double half_turn = 3.141592653589793;
     double size = abs(abs(before) > abs(after) ? before : after);
-    if (!Uniform && angles != nullptr && angles[i] && size > half_turn) size = half_turn;
+    const value_kind kind = Uniform ? value_kind::plain : kind_at(i);
+    if (kind == value_kind::angle && size > half_turn) size = half_turn;
+    if (kind == value_kind::population)
+      atol = ::fmin(atol, population_share * (size + least_population<T>));
     const double scale = atol + (!Uniform && relatives != nullptr ? relatives[i] : relative) * size;
-    return roughly::inverse(scale) + 0 * after;
+    return roughly::inverse(scale) + 0.0 * after;
   }
 };
 

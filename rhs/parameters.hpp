@@ -42,7 +42,9 @@ struct named_member {
 struct equations_image {
   std::vector<std::byte> bytes;
   std::vector<named_member> members;
+  /// As in `layout`.
   std::vector<std::string> angles;
+  std::vector<std::string> populations;
 
   /// A further parameter, behind the struct.
   void append(std::string name, double value);
@@ -77,6 +79,11 @@ struct equations_image {
   }
 };
 
+template <std::size_t N>
+std::vector<std::string> names_in(const char* const (&names)[N]) {
+  return {names, names + N};
+}
+
 template <class Equations>
 equations_image image_of(Equations equations) {
   static_assert(std::is_trivially_copyable_v<Equations>,
@@ -88,10 +95,10 @@ equations_image image_of(Equations equations) {
   if constexpr (!std::is_empty_v<Equations>) {
     std::memcpy(image.bytes.data(), &equations, sizeof(Equations));
   }
-  if constexpr (requires { std::string(Equations::angles[0]); }) {
-    constexpr std::size_t count = sizeof(Equations::angles) / sizeof(const char*);
-    image.angles = {Equations::angles, Equations::angles + count};
-  }
+  if constexpr (requires { std::string(Equations::angles[0]); })
+    image.angles = names_in(Equations::angles);
+  if constexpr (requires { std::string(Equations::populations[0]); })
+    image.populations = names_in(Equations::populations);
   auto visit = [&](std::string_view name, const auto& member) {
     image.name_member(name, &equations, member);
   };
@@ -102,11 +109,6 @@ equations_image image_of(Equations equations) {
                   "equations with members need `void parameters(auto& visit)` to name them");
   }
   return image;
-}
-
-template <std::size_t N>
-std::vector<std::string> names_in(const char* const (&names)[N]) {
-  return {names, names + N};
 }
 
 /// How many members of this type hold an array and not one number.

@@ -50,7 +50,9 @@ rhs<T>::rhs(const rhodes::context& ctx, rhodes::layout shape)
   detail::require(!layout_.fields.empty(), "a model needs at least one field");
   detail::require(layout_.site_volume > 0, "a site's volume must be positive, not ",
                   layout_.site_volume);
-  for (const std::string& name : layout_.angles) static_cast<void>(layout_.find(name));
+  for (const auto* names : {&layout_.angles, &layout_.populations}) {
+    for (const std::string& name : *names) static_cast<void>(layout_.find(name));
+  }
   detail::require_to_split(layout_.is_split() || ctx.ranks().size() == 1,
                            "a small system or a subclass of rhs");
   detail::require(!layout_.is_split() || ctx.ranks().size() > 1,

@@ -8,6 +8,8 @@
 namespace rhodes::detail::symbolic {
 namespace {
 
+constexpr uses of_constants = roles(role::parameter, role::site_parameter);
+
 struct motion {
   bool moves = false;  ///< With the state.
   bool is_timed = false;
@@ -43,7 +45,11 @@ std::map<id, motion> motions_in(const written_model& model, std::span<const id> 
         own.is_timed = has_time(model, name);
         own.drifts = own.is_timed && name.is != role::edge_sum;
       }
-      if (name.is == role::time) own.drifts = own.is_timed = true;
+      const bool is_clock =
+          own.moves && name.is == role::variable &&
+          !model.all.is_number(model.variables[name.index].slope, 0) &&
+          (model.all[model.variables[name.index].slope].uses & ~of_constants) == 0;
+      if (name.is == role::time || is_clock) own.drifts = own.is_timed = true;
       continue;
     }
     own.moves = made.kind == operation::difference;

@@ -13,7 +13,8 @@ bool is_input(const written_model& model, id root);
 
 struct timed_terms {
   std::vector<id> inputs;  ///< Those that are no part of a larger one.
-  /// Time also meets the state in a function, whose features no bound on those would show.
+  /// Time, or a variable with a constant slope, also meets the state in a function, whose features
+  /// no bound on those would show.
   bool is_unseen = false;
 };
 

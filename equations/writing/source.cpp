@@ -1,6 +1,7 @@
 #include <rhodes/equations/writing/source.hpp>
 
 #include <rhodes/equations/language/functions.hpp>
+#include <rhodes/equations/language/populations.hpp>
 
 #include <algorithm>
 #include <array>
@@ -215,7 +216,8 @@ std::string struct_source::finish(std::initializer_list<const char*> headers,
 }
 
 equations_image image_of(const written_model& model, index_t nodes) {
-  equations_image image{.bytes = {}, .members = {}, .angles = model.angles};
+  equations_image image{
+      .bytes = {}, .members = {}, .angles = model.angles, .populations = populations_in(model)};
   const auto append = [&image](const auto& value) {
     const auto* first = reinterpret_cast<const std::byte*>(&value);
     image.bytes.insert(image.bytes.end(), first, first + sizeof value);

@@ -104,6 +104,8 @@ system_program<T> system_program_of(compiled_text& from, const context& ctx) {
       .equations = image_of(model),
       .event_bytes = static_cast<index_t>(model.events.size() * sizeof(event_memory<T, 1>))};
 
+  program.shape.populations = program.equations.populations;
+
   struct_source source(model, std::is_same_v<T, float>);
   source.add_names("variables", n);
   source.add_function(text("derivative(", value_type(n), " state, auto site)"), in_system,

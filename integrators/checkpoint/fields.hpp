@@ -49,6 +49,7 @@ inline constexpr auto field_scale_fields = [](field_scale& scale, const auto& vi
   visit("peak", scale.peak);
   visit("floor", scale.floor);
   visit("is_lost", scale.is_lost);
+  visit("deepest", scale.deepest);
 };
 
 inline constexpr auto event_fields = [](event_record& event, const auto& visit) {

@@ -46,7 +46,7 @@ class _LastAlone(Summary):
     def _refuse(self) -> NoReturn:
         raise InputError("a mean, a min and a max are taken at the saves: give t_eval")
 
-    mean = min = max = property(_refuse)  # type: ignore[assignment]
+    mean = min = max = property(_refuse)
 
 
 class Sweep:

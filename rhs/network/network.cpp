@@ -103,6 +103,7 @@ layout layout_of(const graph& topology, const network_program<T>& program, const
                .links = program.edge_variables.empty() ? 0 : topology.links(),
                .link_fields = program.edge_variables,
                .angles = program.equations.angles,
+               .populations = program.equations.populations,
                .quiet = program.quiet};
   if (part == nullptr) return whole;
   const std::vector<index_t> own(part->nodes.begin(), part->nodes.end() - part->halo.ghosts);

@@ -120,9 +120,10 @@ renumbered_network<T>::renumbered_network(const network_problem& problem,
                                           const network_program<T>& program,
                                           const adjacency<T>& rows, bool separated,
                                           bounds_inputs<T>& original)
-    : rhs<T>(
-          problem.ctx,
-          {.sites = rows.nodes, .fields = program.variables, .angles = program.equations.angles}),
+    : rhs<T>(problem.ctx, {.sites = rows.nodes,
+                           .fields = program.variables,
+                           .angles = program.equations.angles,
+                           .populations = program.equations.populations}),
       original_(original) {
   const context& ctx = problem.ctx;
   incoming_links links = download(ctx, rows);

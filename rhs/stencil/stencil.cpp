@@ -21,6 +21,7 @@ layout layout_of(const context& ctx, const grid& cells, const detail::stencil_pr
   layout whole{.sites = cells.cells(),
                .fields = program.derivative.results,
                .angles = program.equations.angles,
+               .populations = program.equations.populations,
                .quiet = program.quiet,
                .constants = program.constants,
                .site_volume = cells.cell_volume()};

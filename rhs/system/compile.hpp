@@ -33,6 +33,7 @@ system_program<T> compile_system(const Equations& equations) {
   if constexpr (requires { Equations::variables; })
     program.shape = {.sites = 1, .fields = {Equations::variables, Equations::variables + n}};
   program.shape.angles = program.equations.angles;
+  program.shape.populations = program.equations.populations;
   program.time.use.has_events = problem::events > 0;
   program.time.use.is_unseen = mentions_time<Equations, T, system_site>([&](
       auto site) RHODES_RETURNS(equations.derivative(typename problem::value{}, site)));

@@ -55,7 +55,7 @@ TEST(LookingAhead, StopsJustShortOfTheFirstSwitchInEitherDirection) {
     const double direction = trial % 2 == 0 ? 1 : -1;
     const double on = std::exp(10 * random.normal(2 * trial));
     const double off = on * (1 + 1e-9 + random.uniform(2 * trial + 1));
-    const auto window = detail::look_ahead({0, 5 * off, direction}, [=](const range& t) {
+    const auto window = detail::look_ahead({0, 5 * off, direction, 5 * off}, [=](const range& t) {
       const range ahead = bounds::multiply(t, direction);
       return bounds::both(bounds::less(on, ahead), bounds::less(ahead, off)).cover;
     });

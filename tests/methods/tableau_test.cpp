@@ -41,8 +41,8 @@ TEST(TimeGrid, IsExactAndMonotonePastTwoToThe31) {
 
 TEST(StepControl, RejectsWhatIsNotFiniteAndDoesNotGrowAfterARejection) {
   const detail::tolerance allowed{1e-6};
-  EXPECT_TRUE(std::isnan(allowed.weight(0, allowed.absolute, 1, HUGE_VAL)));
-  EXPECT_EQ(0 * allowed.weight(0, allowed.absolute, 0, 0), 0);
+  EXPECT_TRUE(std::isnan(allowed.weight(0, allowed.absolute, 1.0, HUGE_VAL)));
+  EXPECT_EQ(0 * allowed.weight(0, allowed.absolute, 0.0, 0.0), 0);
   detail::pi_controller controller;
   const float exponent = detail::pi_controller::exponent_for(4);
   EXPECT_EQ(controller.factor(std::nan(""), exponent), 0.2F);

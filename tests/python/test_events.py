@@ -181,3 +181,11 @@ def test_rest_waits_for_a_later_dose(few):
     model = few.model(DECAY + event("at = [500]", 'set = { c = "c + 1" }'))
     found = few.solve(model, (0, 2000), steady=1e-6)
     assert (found.ending, 600 < found.t_final < 2000) == ("steady", True)
+
+
+def test_a_decay_reaches_a_tiny_threshold_and_never_zero(few):
+    text = 'parameters.level = 0\ninitial.v = 1\nequations.v = "-v"' + event('when = "v < level"')
+    model = few.model(text)
+    assert len(few.solve(model, (0, 200)).events.t) == 0
+    model.set(level=1e-12)
+    assert_allclose(times_at_site_0(few.solve(model, (0, 200))), [12 * math.log(10)], 1e-4)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import rhodes
 from numpy.testing import assert_allclose
-from scipy.special import erf
+from scipy.special import erf, sici
 
 # c' = (a box) + (a train of boxes) + (a bell) - rate c. Each site starts its box `spread` later.
 DRIVEN = """
@@ -166,3 +166,16 @@ def test_rest_waits_for_later_inputs(family):
     found = family.solve(model, (0, 200), steady=1e-5)
     assert (found.ending, 100 < found.t_final < 200) == ("steady", True)
     assert_allclose(found.final, 2, 1e-3)
+
+
+@pytest.mark.parametrize("term", ["sin(t) / t", "t == 0 ? 1 : sin(t) / t"])
+def test_a_quotient_whose_divisor_passes_zero(few, term):
+    found = few.solve(few.model(f'equations.c = "{term}"'), (-1, 100))
+    assert_allclose(found.final, sici(100)[0] + sici(1)[0], 1e-5)
+    assert found.steps < 2000
+
+
+def test_a_clock_among_the_variables_is_as_time(few):
+    model = few.model('equations = { clock = "1", c = "5 < clock < 5.01" }')
+    found = few.solve(model, (0, 10), t_eval=np.linspace(0, 10, 2001))
+    assert_allclose(found["c"][-1], 0.01, 1e-3)

@@ -62,7 +62,7 @@ def test_noise_follows_the_models_seed_and_does_not_repeat(device):
 def test_a_script_repeats():
     script = "import rhodes\nfor _ in range(2): print(rhodes.solve(lambda t, y: -y, (0, 1), [0], "
     script += "'euler', dt=0.1, noise=1).final)"
-    first, second = (subprocess.check_output([sys.executable, "-c", script]) for _ in range(2))  # noqa: S603
+    first, second = (subprocess.check_output([sys.executable, "-c", script]) for _ in range(2))
     assert first == second
     assert len(set(first.splitlines())) == 2
 

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import rhodes
 from numpy.testing import assert_allclose
+from scipy.integrate import solve_ivp
 
 
 def test_scales_drawn_at_random_keep_their_digits(family):
@@ -29,11 +30,36 @@ def test_growth_from_almost_nothing(device, method):
 
 
 @pytest.mark.parametrize("method", ["dopri5", "rosenbrock"])
-def test_regrowth_from_below_the_tolerance_is_refused(few, method):
+def test_a_population_regrows_from_far_below_the_tolerance(few, method):
     model = few.model('initial.v = 1\nequations.v = "(t < 30 ? -1 : 1) * v * (1 - v / 10)"')
+    assert_allclose(few.solve(model, (0, 60), method=method).final, 1, 5e-3)
+    # The last site falls by 1e-22, and the others stay.
+    text = f'initial.v = 1\nequations.v = "(place < {few.sites - 1.5} ? 0 : t - 10) * v"'
+    assert_allclose(few.solve(few.model(text), (0, 20), method=method).final, 1, 5e-3)
+
+
+def test_rivals_take_turns(device):
+    # May and Leonard's cycle. In logarithms, no value is small.
+    def in_logarithms(_, logarithms):
+        x = np.exp(logarithms)
+        return 1 - x - 0.8 * np.roll(x, -1) - 1.3 * np.roll(x, 1)
+
+    start = np.array([0.6, 0.6, 0.1])
+    expected = solve_ivp(in_logarithms, (0, 1000), np.log(start), "DOP853", rtol=1e-11, atol=1e-11)
+    text = 'kind = "network"\nedges.rivals = "weight * x_j"\nequations.x = "x * (1 - x - rivals)"'
+    weights = 0.8 * np.roll(np.eye(3), 1, axis=1) + 1.3 * np.roll(np.eye(3), -1, axis=1)
+    found = rhodes.solve(rhodes.Model(text, graph=weights, device=device), (0, 1000), start)
+    assert expected.y.min() < -40
+    assert_allclose(np.log(found.final), expected.y[:, -1], atol=0.02)
+
+
+def test_regrowth_that_steps_did_not_follow_is_refused():
+    def f(t, v):
+        return (t - 10) * v * (1 - v / 10)
+
     with pytest.raises(rhodes.SolveError, match="atol"):
-        few.solve(model, (0, 60), method=method)
-    assert_allclose(few.solve(model, (0, 60), method=method, atol=1e-30).final, 1, 1e-3)
+        rhodes.solve(f, (0, 20), [1])
+    assert_allclose(rhodes.solve(f, (0, 20), [1], atol=1e-30).final, 1, 1e-3)
 
 
 @pytest.mark.parametrize("method", ["dopri5", "rosenbrock"])
@@ -84,6 +110,23 @@ def test_growth_that_the_equations_have_is_no_instability(family):
     assert_allclose(family.solve(model, (0, 50), method="rk4", dt=0.1).final, math.exp(50), 1e-4)
 
 
+@pytest.mark.parametrize(("method", "dt"), [("heun", 2.1), ("rk4", 2.9)])
+def test_a_false_rest_of_steps_past_the_limit(few, method, dt):
+    model = few.model('initial.v = 0.5\nequations.v = "v * (1 - v)"')
+    assert_allclose(few.solve(model, (0, 100 * dt), method=method, dt=dt / 2).final, 1)
+    with pytest.raises(rhodes.SolveError, match="stability"):
+        few.solve(model, (0, 100 * dt), method=method, dt=dt)
+
+
+def test_chaos_is_no_instability(device):
+    model = rhodes.Model("lorenz", device=device)
+    starts = np.random.default_rng(0).normal(1, 1, (500, 3))
+    found = rhodes.sweep(model, (0, 47), starts, "euler", dt=0.01, members=500)
+    assert set(found.endings) == {"reached"}
+    for end in range(40, 50):
+        assert abs(rhodes.solve(model, (0, end), [1, 1, 1], "euler", dt=0.01).final).max() < 60
+
+
 WARMING = 'parameters.rate = 1e-3\ninitial.T = 300\nequations.T = "rate * (310 - T)"'
 
 
@@ -100,3 +143,14 @@ def test_float_that_has_come_to_rest_does_not_fail(family):
     with pytest.warns(rhodes.Note, match="1 of 2"):
         found = rhodes.sweep(model, (0, 20), method="rk4", dt=1e-3, over={"rate": [1, 1e-4]})
     assert found.endings.tolist() == ["reached", "unresolved"]
+
+
+@pytest.mark.parametrize(("wall", "offset"), [("neumann=0", 300), ("dirichlet=300", 290)])
+def test_float_on_a_grid_fails_only_short_of_rest(device, wall, offset):
+    grid = rhodes.Grid(64, spacing=1 / 64, boundaries=wall)
+    text = 'kind = "stencil"\nequations.u = "lap(u)"'
+    model = rhodes.Model(text, grid=grid, dtype="float32", device=device)
+    start = offset + np.cos(np.pi * grid.coordinates()[0])
+    with pytest.raises(rhodes.SolveError, match="float"):
+        rhodes.solve(model, (0, 0.4), start, "rk4", dt=1e-6)
+    assert_allclose(rhodes.solve(model, (0, 1), 300, "rk4", dt=1e-4).final, 300)
