@@ -24,12 +24,9 @@
 // ignores the attribute on a function that is not `inline`, and need not say so.
 #pragma nv_diag_suppress 2473
 #define RHODES_FN RHODES_ON_BOTH __attribute__((always_inline))
-/// The same after the arguments of a lambda within such a function.
-#define RHODES_INLINED __attribute__((always_inline))
 #else
 // The CPU's loops are flattened. g++ fails to flatten what an `always_inline` function calls.
 #define RHODES_FN RHODES_ON_BOTH
-#define RHODES_INLINED
 #endif
 
 #define RHODES_INLINE RHODES_FN inline

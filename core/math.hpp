@@ -128,6 +128,23 @@ RHODES_INLINE T abs(T x) {
 }
 
 namespace detail {
+/// 1 / x to within rounding, where both are normal numbers. A GPU's division branches for the rest,
+/// which keeps loads from overlapping.
+template <real T>
+RHODES_INLINE T reciprocal(T x) {
+#ifdef __CUDA_ARCH__
+  T first;
+  if constexpr (sizeof(T) == sizeof(float))
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(first) : "f"(x));
+  else
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(first) : "d"(x));
+  const T error = ::fma(-x, first, T(1));
+  return ::fma(::fma(error, error, error), first, first);
+#else
+  return 1 / x;
+#endif
+}
+
 template <class T>
 RHODES_INLINE bool is_nan(T x) {
   return x != x;  // NOLINT(misc-redundant-expression)

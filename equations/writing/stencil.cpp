@@ -130,7 +130,7 @@ class stencil_writer {
         return text("rhodes::diffusion(", u, ", ", field_of(made.operands[1]), ")");
       case difference_kind::mixed:
         return text(
-            "rhodes::partial(field0.with([&](const triple& outer) RHODES_INLINED { return "
+            "rhodes::partial(field0.with([&](const triple& outer) { return "
             "rhodes::partial(",
             u, ".shifted(", about.axis, ", outer[", about.axis, "]), ", about.second_axis,
             "); }), ", about.axis, ")");

@@ -9,7 +9,9 @@
 #include <rhodes/rhs/forced.hpp>
 
 #include <algorithm>
+#include <numeric>
 #include <tuple>
+#include <utility>
 
 namespace rhodes::detail {
 
@@ -288,7 +290,9 @@ class sweep_runner {
   void close_chunk(buffer<member_report> reports) {
     if (kept_.keep_final_states) result_.states_.keep(context_, std::move(x_));
     for (std::size_t k = 0; k < summaries_.size(); ++k) {
-      context_.for_each(chunk_, tidying_summaries{summaries_[k].data(), reports.data(), options_.save_every || !options_.save_at.empty()});
+      context_.for_each(chunk_,
+                        tidying_summaries{summaries_[k].data(), reports.data(),
+                                          options_.save_every || !options_.save_at.empty()});
       result_.summaries_[kept_.summaries[k].name].keep(context_, std::move(summaries_[k]));
     }
     result_.reports_.keep(context_, std::move(reports));
@@ -323,9 +327,21 @@ class sweep_runner {
   }
 
   void order_events() {
-    std::ranges::sort(result_.events, {}, [this](const event_record& each) {
-      return std::tuple(each.member, direction_of(span_) * each.time, each.event, each.index);
-    });
+    if (result_.events.empty()) return;
+    // A counting sort by member leaves only short runs to compare.
+    std::vector<index_t> places(count_);
+    for (const event_record& each : result_.events) ++places.at(each.member - first_);
+    std::exclusive_scan(places.begin(), places.end(), places.begin(), index_t{0});
+    std::vector<event_record> ordered(result_.events.size());
+    for (const event_record& each : result_.events) ordered[places[each.member - first_]++] = each;
+    const auto key = [direction = direction_of(span_)](const event_record& each) {
+      return std::tuple(direction * each.time, each.event, each.index);
+    };
+    index_t start = 0;
+    for (const index_t end : places)
+      std::ranges::sort(ordered.begin() + std::exchange(start, end), ordered.begin() + end, {},
+                        key);
+    result_.events = std::move(ordered);
   }
 
   rhs<T>& model_;

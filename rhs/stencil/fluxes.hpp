@@ -38,14 +38,13 @@ class face {
   }
   template <class Field>
   [[nodiscard]] RHODES_INLINE auto value(const Field& u) const {
-    return detail::midway<Field>([&](int k) RHODES_INLINED { return u.along(axis_, cell_ + k); });
+    return detail::midway<Field>([&](int k) { return u.along(axis_, cell_ + k); });
   }
   /// The derivative across the face.
   template <class Field>
   [[nodiscard]] RHODES_INLINE auto slope(const Field& u) const {
-    return u.frame().inverse[axis_] * detail::staggered_difference<Field>(
-                                          [&](int k)
-                                              RHODES_INLINED { return u.along(axis_, cell_ + k); });
+    return u.frame().inverse[axis_] *
+           detail::staggered_difference<Field>([&](int k) { return u.along(axis_, cell_ + k); });
   }
   /// The derivative along any axis. One that lies in the face needs corners.
   template <class Field>
@@ -53,7 +52,7 @@ class face {
     if (along == axis_) return slope(u);
     if constexpr (requires { u.frame().skews; }) u.frame().skews = true;
     return detail::midway<Field>(
-        [&](int k) RHODES_INLINED { return partial(u.shifted(axis_, cell_ + k), along); });
+        [&](int k) { return partial(u.shifted(axis_, cell_ + k), along); });
   }
   /// A coordinate of its middle.
   template <class Site>
@@ -73,10 +72,9 @@ class face {
 /// leaves one cell enters the next, so the total is conserved. `like` is the site or any field.
 template <class Like, class Flux>
 RHODES_INLINE auto flux_divergence(const Like& like, const Flux& flux) {
-  return detail::sum_over_axes<Like::dimensions>([&](int axis) RHODES_INLINED {
-    return like.frame().inverse[axis] * detail::staggered_difference<Like>(
-                                            [&](int k)
-                                                RHODES_INLINED { return flux(face(axis, k - 1)); });
+  return detail::sum_over_axes<Like::dimensions>([&](auto axis) {
+    return like.frame().inverse[axis] *
+           detail::staggered_difference<Like>([&](int k) { return flux(face(axis, k - 1)); });
   });
 }
 
@@ -89,10 +87,11 @@ RHODES_INLINE auto in_series(const Line& line) {
   const T a = line(0);
   const T b = line(1);
   const T mean = T(0.5) * (a + b);
-  const bool is_plain = a == b || (a < 0) != (b < 0);
-  const T harmonic = is_plain ? mean : a * (b / (is_plain ? 1 : mean));
+  constexpr T least = sizeof(T) == sizeof(float) ? 1e-37 : 1e-307;
+  const bool is_plain = (a == b) | ((a < 0) != (b < 0)) | (abs(mean) < least);
+  const T harmonic = (is_plain ? mean : a) * (is_plain ? 1 : b * reciprocal(is_plain ? 1 : mean));
   if constexpr (is_fourth_order<Field>) {
-    const T share = harmonic * midway<Field>([&](int k) RHODES_INLINED { return 1 / line(k); });
+    const T share = harmonic * midway<Field>([&](int k) { return 1 / line(k); });
     if (abs(share - 1) <= T(1.0 / 16)) return harmonic / share;
   }
   return harmonic;
@@ -121,7 +120,7 @@ class face_coefficient {
     if constexpr ((Coefficient::nature & of_material) == 0) {
       return over_state(k);
     } else {
-      const cells line = sampled<sees_walls>([&](const triple& offset) RHODES_INLINED {
+      const cells line = sampled<sees_walls>([&](const triple& offset) {
         if constexpr (Coefficient::nature == of_material)
           return k.at(offset);
         else
@@ -145,22 +144,21 @@ class face_coefficient {
   /// At order 2, a third cell is read only `WithInner`.
   template <bool WithInner, class Value>
   [[nodiscard]] RHODES_INLINE cells sampled(const Value& value) const {
-    const auto at = [&](int j) RHODES_INLINED {
-      return value(moved({}, across_.axis(), across_.cell() + j));
-    };
     if constexpr (is_fourth_order<Field>) {
+      const auto at = [&](int j) { return value(moved({}, across_.axis(), across_.cell() + j)); };
       return {{at(-1), at(0), at(1), at(2)}};
-    } else if constexpr (WithInner) {
-      const T inner = at(direction_ > 0 ? -1 : 2);
-      return {{inner, at(0), at(1), inner}};
     } else {
-      return {{0, at(0), at(1), 0}};
+      // A fixed offset keeps this short enough for a GPU's compiler to inline.
+      const T own = value(triple{});
+      const T other = value(moved({}, across_.axis(), direction_));
+      const T inner = WithInner ? value(moved({}, across_.axis(), -direction_)) : 0;
+      return {{inner, direction_ > 0 ? own : other, direction_ > 0 ? other : own, inner}};
     }
   }
 
   /// The cell `depth` in from the last before the wall; for a face beyond that, at most the last.
   [[nodiscard]] RHODES_INLINE T inside(const cells& line, int depth) const {
-    const auto from_face = [&](int inwards) RHODES_INLINED {
+    const auto from_face = [&](int inwards) {
       return line(direction_ > 0 ? -inwards : 1 + inwards);
     };
     return is_fourth_order<Field> && is_beyond_ ? from_face(min(depth + 1, 1)) : from_face(depth);
@@ -170,8 +168,7 @@ class face_coefficient {
   // cell's, so a coefficient that vanishes there does not close it.
   template <class Coefficient>
   [[nodiscard]] RHODES_INLINE T over_state(const Coefficient& k) const {
-    const cells line =
-        sampled<false>([&](const triple& offset) RHODES_INLINED { return k.at(offset); });
+    const cells line = sampled<false>([&](const triple& offset) { return k.at(offset); });
     const T middle = midway<Field>(line);
     if (!(wall_.pinned > 0)) return middle;
     const T edge = inside(line, 0);
@@ -200,15 +197,24 @@ class face_coefficient {
   bool is_beyond_ = false;  ///< The face lies a cell past the wall.
 };
 
+/// Unlike a lambda, it is inlined where the axis is fixed, and so stays short.
+template <class Coefficient, class Field>
+struct diffusive_flux {
+  RHODES_INLINE auto operator()(face across) const {
+    return face_coefficient<Field>(u, across)(k) * across.slope(u);
+  }
+
+  const Coefficient& k;
+  const Field& u;
+};
+
 }  // namespace detail
 
 /// div(k grad u), conserved. `k` is a field too. At a face it is the harmonic mean over the
 /// material, such as `site.around(conductivity)`, of the arithmetic mean over the state.
 template <class Coefficient, class Field>
 RHODES_INLINE auto diffusion(const Coefficient& k, const Field& u) {
-  return flux_divergence(u, [&](face across) RHODES_INLINED {
-    return detail::face_coefficient<Field>(u, across)(k) * across.slope(u);
-  });
+  return flux_divergence(u, detail::diffusive_flux<Coefficient, Field>{k, u});
 }
 
 }  // namespace rhodes

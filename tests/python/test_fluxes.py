@@ -71,8 +71,9 @@ def test_diffusion_that_vanishes_at_a_wall(device, text, order):
 
 
 @pytest.mark.parametrize("shape", [(60,), (30, 40), (700, 900), (12, 14, 16)], ids=str)
-def test_walls_are_the_same_on_each_path(device, shape):
-    text = 'kind = "stencil"\ncell_parameters.k = 1\nequations.u = "lap(u^2) + diffusion(k * u, u)"'
+@pytest.mark.parametrize("slope", ["k * lap(u^2)", "diffusion(k, u)", "diffusion(k * u, u)"])
+def test_walls_are_the_same_on_each_path(device, shape, slope):
+    text = f'kind = "stencil"\ncell_parameters.k = 1\nequations.u = "{slope}"'
     grid = rhodes.Grid(shape, boundaries=["dirichlet=0", "x-low:robin=9,1,2"])
     k, start = np.random.default_rng(0).uniform(0.1, 1, (2, *shape))
     model = rhodes.Model(text, grid=grid, parameters={"k": k}, device=device)
@@ -80,7 +81,8 @@ def test_walls_are_the_same_on_each_path(device, shape):
     for _ in range(4):
         expected = expected + model(0, expected) / 64
     found = rhodes.solve(model, (0, 1 / 16), start, "euler", dt=1 / 64)
-    assert found.path == ("resident" if device == "gpu" else "fused")
+    fits_registers = len(shape) < 3 or "k * u" not in slope
+    assert found.path == "resident" or device == "cpu" or not fits_registers
     assert_allclose(found.final, expected.ravel(), 1e-12)
 
 

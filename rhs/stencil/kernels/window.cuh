@@ -156,8 +156,10 @@ struct window_source {
   }
   __device__ __forceinline__ wall_ahead<T> wall_after(int field, const wall_query& asked) const {
     const int wall = side_number(asked.axis, asked.direction);
-    if (cell[asked.axis] + asked.direction * asked.steps != arguments.wall_cell[wall]) return {};
-    return {true, false, pinned_by(arguments.mirrors[field][wall][asked.layer].of_mirror)};
+    const T pinned = pinned_by(arguments.mirrors[field][wall][asked.layer].of_mirror);
+    const bool is_there =
+        cell[asked.axis] + asked.direction * asked.steps == arguments.wall_cell[wall];
+    return {is_there, false, is_there ? pinned : 0};
   }
 
   level_window<Plan>& window;
