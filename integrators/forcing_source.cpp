@@ -86,12 +86,14 @@ forces check_forcing(const rhs<T>& model, const recipe* used, const solve_option
 
 template <real T>
 std::vector<double> noise_in_fields(const rhs<T>& model, const solve_options& options,
-                               const field_map& fields) {
+                                    const field_map& fields) {
   if (!has_noise(model, options)) return {};
   const layout& shape = model.layout();
   const std::vector<double> factors = noise_factors(shape, options);
   const bool is_per_value = fields.count != std::ssize(shape.all_fields());
-  const double strength = noise_of(model) != noise_kind::none ? infinity : options.noise.value_or(1) / std::sqrt(shape.site_volume);
+  const double strength = noise_of(model) != noise_kind::none
+                              ? infinity
+                              : options.noise.value_or(1) / std::sqrt(shape.site_volume);
   std::vector<double> noises(fields.count);
   for (int k = 0; k < fields.count; ++k) {
     const std::size_t field = is_per_value ? k / shape.sites : k;
@@ -171,8 +173,10 @@ void forcing_source<T>::keep(const ledger& book) {
 
 template forces check_forcing(const rhs<float>&, const recipe*, const solve_options&);
 template forces check_forcing(const rhs<double>&, const recipe*, const solve_options&);
-template std::vector<double> noise_in_fields(const rhs<float>&, const solve_options&, const field_map&);
-template std::vector<double> noise_in_fields(const rhs<double>&, const solve_options&, const field_map&);
+template std::vector<double> noise_in_fields(const rhs<float>&, const solve_options&,
+                                             const field_map&);
+template std::vector<double> noise_in_fields(const rhs<double>&, const solve_options&,
+                                             const field_map&);
 template class forcing_source<float>;
 template class forcing_source<double>;
 

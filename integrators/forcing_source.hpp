@@ -26,11 +26,11 @@ void check_noise(double strength);
 template <real T>
 forces check_forcing(const rhs<T>& model, const recipe* used, const solve_options& options);
 
-/// For each of `fields`, the noise that a solve with these options has in it. The model's own is not
-/// known here, and counts as infinite.
+/// For each of `fields`, the noise that a solve with these options has in it. The model's own is
+/// not known here, and counts as infinite.
 template <real T>
 std::vector<double> noise_in_fields(const rhs<T>& model, const solve_options& options,
-                               const field_map& fields);
+                                    const field_map& fields);
 
 template <real T>
 class forcing_source {

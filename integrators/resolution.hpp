@@ -43,7 +43,8 @@ struct resolution_problem {
   /// Each field's noise, which may dither its rounding. It may be empty.
   std::vector<double> noises{};
   bool is_grid = false;
-  /// Writes each member's f, so many of its steps after its time. A state `at_rest` is its own past.
+  /// Writes each member's f, so many of its steps after its time. A state `at_rest` is its own
+  /// past.
   std::function<void(const T* x, double steps, bool at_rest, T* out)> evaluate{};
 };
 

@@ -154,8 +154,8 @@ const T* trajectory<T>::slope() {
 template <real T>
 counted_rhs<T> trajectory<T>::frozen_f(bool at_rest) {
   if (f.forced == nullptr || !f.forced->has_past()) return f;
-  with_past_ =
-      std::make_unique<with_frozen_past<T>>(*f.model, f.forced->past_at(time(), current_.data(), at_rest));
+  with_past_ = std::make_unique<with_frozen_past<T>>(
+      *f.model, f.forced->past_at(time(), current_.data(), at_rest));
   return {with_past_.get(), f.evaluations};
 }
 
@@ -167,11 +167,12 @@ void trajectory<T>::check_resolution(double dt, index_t steps, bool is_fixed, bo
   const buffer<stepped_to> taken(ctx, std::vector{stepped_to{time(), dt, steps}});
   const auto evaluate = [&](const T* x, double away, bool at_rest, T* out) {
     frozen_f(at_rest).evaluate({x, f.size(), space_of(ctx)}, {out, f.size(), space_of(ctx)},
-                    one_step(span_.start, span_.end).clamp(time() + away * dt));
+                               one_step(span_.start, span_.end).clamp(time() + away * dt));
   };
   const auto away = static_cast<double>(is_ahead ? steps : -steps);
-  if (find_unresolved<T>(ctx, {1, fields, current_.data(), taken.data(), is_fixed, away,
-                               noise_in_fields(*f.model, options, fields), obeys_guard(f.model), evaluate})
+  if (find_unresolved<T>(
+          ctx, {1, fields, current_.data(), taken.data(), is_fixed, away,
+                noise_in_fields(*f.model, options, fields), obeys_guard(f.model), evaluate})
           .size() == 0)
     return;
   fail(ending::unresolved,

@@ -29,9 +29,10 @@ class steps_members {
   [[nodiscard]] virtual member_plan plan_members(const recipe& method) const = 0;
   virtual void run_members(const recipe& method, const member_run<T>& run) = 0;
 
-  /// With delays, writes f at the states `x` with the members' past as it is, or `at_rest` with `x` as
-  /// the past, and returns true.
-  virtual bool evaluate_with_past(const member_run<T>& /*run*/, const T* /*x*/, bool /*at_rest*/, T* /*out*/) {
+  /// With delays, writes f at the states `x` with the members' past as it is, or `at_rest` with `x`
+  /// as the past, and returns true.
+  virtual bool evaluate_with_past(const member_run<T>& /*run*/, const T* /*x*/, bool /*at_rest*/,
+                                  T* /*out*/) {
     return false;
   }
   /// What it carries from one launch to the next, for a checkpoint.

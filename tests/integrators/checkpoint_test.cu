@@ -71,8 +71,8 @@ ending sweep_into(record& all, const model_maker& make, const members& varied, t
     const member_summary& mean = result.summary("mean[" + model->layout().fields[0] + "]")[m];
     for (index_t save = 0; save < report.saves; ++save) append(all.saves, result.saved(m, save));
     EXPECT_TRUE(!is_failure(report.ending) || std::isnan(mean.mean));
-    append(all.ending, numbers{report.time, static_cast<double>(report.steps), std::fmin(mean.mean, HUGE_VAL),
-                               static_cast<double>(mean.samples)});
+    append(all.ending, numbers{report.time, static_cast<double>(report.steps),
+                               std::fmin(mean.mean, HUGE_VAL), static_cast<double>(mean.samples)});
     if (report.ending == ending::cancelled) how = ending::cancelled;
   }
   for (const event_record& each : result.events) all.ending.push_back(each.time);

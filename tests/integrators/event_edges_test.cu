@@ -111,7 +111,8 @@ TEST_P(EventEdges, NoBallFallsThroughTheFloor) {
     on_both_paths<double>(
         ctx(), rule::bounce, floor, 0.5, {}, [&](rhs<double>& model, const solve_options& all) {
           state<double> at_rest(ctx(), {floor, 0});
-          EXPECT_LT(failure_of([&] { solve(model, at_rest, {0, 9}, all); }).time(), floor == 0 ? 1e-9 : 1e-5);
+          EXPECT_LT(failure_of([&] { solve(model, at_rest, {0, 9}, all); }).time(),
+                    floor == 0 ? 1e-9 : 1e-5);
         });
   }
   on_both_paths<double>(ctx(), rule::box, 0, 1, {},
