@@ -157,7 +157,8 @@ void event_set<T>::rearm(const time_grid& step, const step_limits& leg) {
     events_[e].on_schedule.value = next;
     hits_.push_back({{member_, e, 0, next}, {}});
   }
-  std::ranges::stable_sort(hits_, {}, &watch_hit::event);
+  std::ranges::sort(hits_, {},
+                    [](const watch_hit& hit) { return std::pair(hit.event, hit.index); });
   log_and_keep_actions();
 }
 

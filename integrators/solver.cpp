@@ -153,8 +153,6 @@ void solver<T>::run_on(time_span span, bool resumes) {
 template <real T>
 void solver<T>::take_legs(time_span span, double largest, bool resumes) {
   solve_statistics& counts = run_.statistics;
-  const bool is_checked =
-      route_.fixed && run_.method != nullptr && has_stability_limit(*run_.method);
   const index_t attempts = counts.steps + counts.rejections;
   std::vector<step_limits> legs =
       legs_of(span, run_.options, route_.fixed, route_.way.error_order, resumes ? 0 : attempts);
@@ -180,19 +178,29 @@ void solver<T>::take_legs(time_span span, double largest, bool resumes) {
       if (forced_) forced_->count_from(so_far_.driver.origin);
       // A history is of no use after a step of another size.
       if (so_far_.driver.origin == counts.time) in_runs_->forget_slope();
-      run_fixed(run_, *in_runs_, leg, {is_checked, largest}, so_far_);
+      run_fixed(run_, *in_runs_, leg, {checks_stability(), largest}, so_far_);
       continue;
     }
-    one_by_one_->finish(leg, is_begun);
-    if (leg.start != leg.end && !leg.has_more() && !run_.is_paused()) check_stability_at(leg);
+    take_one_by_one(leg, is_begun);
   }
   if (one_by_one_ && one_by_one_->loops_on_card())
     counts.reason = route_.way.reason + ", and the steps loop in a graph";
 }
 
 template <real T>
+void solver<T>::take_one_by_one(const step_limits& leg, bool is_begun) {
+  one_by_one_->finish(leg, is_begun);
+  if (leg.start != leg.end && !leg.has_more() && !run_.is_paused()) check_stability_at(leg);
+}
+
+template <real T>
+bool solver<T>::checks_stability() const {
+  return route_.fixed && run_.method != nullptr && has_stability_limit(*run_.method);
+}
+
+template <real T>
 void solver<T>::check_stability_at(const step_limits& leg) {
-  if (!route_.fixed || run_.method == nullptr || !has_stability_limit(*run_.method)) return;
+  if (!checks_stability()) return;
   check_stability(run_, leg.direction * min(leg.fixed, abs(leg.last - leg.start)), scrutiny::glance,
                   {});
 }
@@ -265,7 +273,7 @@ void solver<T>::run_kernel(time_span span, bool resumes) {
       run_.make_checkpoint(false);
     };
   }
-  if (resumes) task.earlier_end = run_.options.resume->number("end");
+  if (resumes && run_.options.resume) task.earlier_end = run_.options.resume->number("end");
   task.wants_small_window = run_.keeper != nullptr;
   if (span.start != span.end && !resumes) ++run_.statistics.evaluations;
   in_kernel_->run(task);

@@ -41,6 +41,8 @@ class solver {
   void run_on(time_span span, bool resumes);
   void take_legs(time_span span, double largest, bool resumes);
   void run_kernel(time_span span, bool resumes);
+  void take_one_by_one(const step_limits& leg, bool is_begun);
+  [[nodiscard]] bool checks_stability() const;
   void check_stability_at(const step_limits& leg);
   member_state look_at_member();
   void hand_over(const saved_window<T>& window, std::span<const double> times);

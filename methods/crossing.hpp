@@ -50,7 +50,7 @@ struct cubic {
     return {::fmin(sum / (3 * c[3]), c[1] / sum), ::fmax(sum / (3 * c[3]), c[1] / sum)};
   }
 
-  double c[4];
+  double c[4];  // NOLINT(modernize-use-default-member-init)
 };
 
 /// One step of one g.
@@ -167,7 +167,7 @@ struct watched_step {
         fit = {first, (v[0] - first) / probe, v[4], (v[4] - v[3]) / probe};
         for (int j = 0; j < 2; ++j) at[5 + j] = fit.turns()[j];
       }
-      if (k >= 5 && !(at[k] > 2 * probe && at[k] < 1 - 2 * probe)) at[k] = no_number;
+      if (k >= 5 && (at[k] <= 2 * probe || at[k] >= 1 - 2 * probe)) at[k] = no_number;
       if (k == 4 && part.end == step.end)
         v[k] = after.value;
       else

@@ -105,9 +105,7 @@ struct step_driver {
   }
 
   /// The next adaptive step is not to pass this time, which may be infinite.
-  RHODES_INLINE void stay_before(double horizon) {
-    if (size > abs(horizon - t)) size = abs(horizon - t);
-  }
+  RHODES_INLINE void stay_before(double horizon) { size = ::fmin(size, abs(horizon - t)); }
 
   /// Asking twice gives the same step.
   RHODES_INLINE time_grid propose(const step_limits& leg) {

@@ -102,45 +102,22 @@ struct scale_review {
                          const Visit& visit) {
     const double mean_step =
         driver.steps > steps ? abs(driver.t - t) / static_cast<double>(driver.steps - steps) : 0;
-    const bool probed_all_lost = has_climber != 0;
-    bool is_back = false;
-    bool has_source = false;
-    bool is_damped = false;
-    bool is_any_fed = false;
-    index_t longest = 32;
+    lost_fields lost{.were_all_probed = has_climber != 0, .was_changed = was_changed};
+    index_t longest = longest_period;
     is_relaxed = wants_relaxing(driver, leg) ? 1 : 0;
     is_tight = has_lost = has_climber = 0;
     visit([&](field_scale& scale, const field_sample& now) {
       const double before = scale.atol();
       const double heights = now.size / scale.depth();
       const double change = mean_step * now.speed;
-      const bool is_fed = now.source > 0.01 * now.speed;
-      if (scale.is_lost != 0 && heights > lost_below && was_changed) scale.is_lost = 0;
-      if (scale.is_lost != 0) {
-        // An implicit step would damp such growth, and it would never show.
-        if (!probed_all_lost && !is_fed && now.size > 0 && change > 4 * now.size && !was_changed)
-          is_damped = true;
-        is_any_fed = is_any_fed || is_fed;
-        has_source = has_source || (is_fed && heights > lost_below);
-        is_back = is_back || heights > 100 * lost_below;
-        if (probed_all_lost && has_source && heights > lost_below) scale.is_lost = 0;
-      }
+      lost.follow(scale, now, heights, change);
       if (has_fallen(scale, now.size) && change > now.size * (leg.exponent > 0.11F ? 0.5 : 1))
         scale.is_lost = 1;
       scale.peak = max(scale.peak, now.size);
       if (is_finite(now.rounding)) scale.floor = max(scale.floor, driver.size * now.rounding);
-
-      const bool climbs = scale.is_lost != 0 && heights > lost_below;
-      has_lost |= static_cast<int>(scale.is_lost);
-      has_climber |= climbs ? 1 : 0;
-      is_tight |= scale.atol() < tolerance::usual ? 1 : 0;
-      if (climbs || scale.atol() > 16 * before)
-        longest = 1;
-      else if (scale.peak > 1e6 * scale.depth() && now.size > 0 && heights < 1e7)
-        longest = min<index_t>(longest, heights < 1e4 && scale.is_lost == 0 ? 2 : 8);
+      longest = min(longest, take_in(scale, before, heights));
     });
-    if ((probed_all_lost && is_back && !has_source) || (is_damped && !is_any_fed))
-      driver.how = ending::below_atol;
+    if (lost.has_regrown()) driver.how = ending::below_atol;
     period = is_relaxed != 0 ? 1 : min(2 * period, longest);
     // Members that are due together leave their fast loop together.
     next = (driver.attempts() / period + 1) * period;
@@ -151,6 +128,46 @@ struct scale_review {
 
  private:
   static constexpr double lost_below = 100;  // Tolerances.
+  static constexpr index_t longest_period = 32;
+
+  /// What one review finds of the fields that were lost.
+  struct lost_fields {
+    RHODES_INLINE void follow(field_scale& scale, const field_sample& now, double heights,
+                              double change) {
+      if (heights > lost_below && was_changed) scale.is_lost = 0;
+      if (scale.is_lost == 0) return;
+      const bool is_fed = now.source > 0.01 * now.speed;
+      // An implicit step would damp such growth, and it would never show.
+      if (!were_all_probed && !is_fed && now.size > 0 && change > 4 * now.size && !was_changed)
+        is_damped = true;
+      is_any_fed = is_any_fed || is_fed;
+      has_source = has_source || (is_fed && heights > lost_below);
+      is_back = is_back || heights > 100 * lost_below;
+      if (were_all_probed && has_source && heights > lost_below) scale.is_lost = 0;
+    }
+    [[nodiscard]] RHODES_INLINE bool has_regrown() const {
+      return (were_all_probed && is_back && !has_source) || (is_damped && !is_any_fed);
+    }
+
+    bool were_all_probed;
+    bool was_changed;
+    bool is_back = false;
+    bool has_source = false;
+    bool is_damped = false;
+    bool is_any_fed = false;
+  };
+
+  /// Notes a reviewed field, and gives the most attempts that may pass before its next review.
+  RHODES_INLINE index_t take_in(const field_scale& scale, double atol_before, double heights) {
+    const bool climbs = scale.is_lost != 0 && heights > lost_below;
+    has_lost |= static_cast<int>(scale.is_lost);
+    has_climber |= climbs ? 1 : 0;
+    is_tight |= scale.atol() < tolerance::usual ? 1 : 0;
+    if (climbs || scale.atol() > 16 * atol_before) return 1;
+    if (scale.peak > 1e6 * scale.depth() && heights > 0 && heights < 1e7)
+      return heights < 1e4 && scale.is_lost == 0 ? 2 : 8;
+    return longest_period;
+  }
 
   [[nodiscard]] RHODES_INLINE static bool wants_relaxing(const step_driver& driver,
                                                          const step_limits& leg) {

@@ -119,9 +119,10 @@ class input_search {
     }
     if (good == whole) return found;
     double at = query_.from + good;
-    for (int piece = 0; piece < 256 && at < found.until; ++piece, at += good) {
+    for (int piece = 0; piece < 256 && at < found.until; ++piece) {
       const float share = over(at, min(at + good, found.until)).resolved;
       if (share < 1 || (share > 4 && at + good < found.until)) break;
+      at += good;
     }
     if (at < found.until) found = {at, at};
     found.step = good;
@@ -216,7 +217,8 @@ RHODES_INLINE double first_unrest(double t, const step_limits& leg, double strid
   const double last = leg.direction * leg.last;
   double at = leg.direction * t;
   input_window window{at, at};
-  for (double left = 4096 + (last - at) / stride; left > 0; --left) {
+  const double most_trials = 4096 + (last - at) / stride;
+  for (index_t trial = 0; static_cast<double>(trial) < most_trials; ++trial) {
     if (at >= window.until) at = window.resume;
     if (at >= last) return no_number;
     if (at >= window.until)

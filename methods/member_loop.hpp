@@ -193,9 +193,13 @@ class member_loop {
       events_.move_on(x_, step, driver);
       if (is_cut || events_.is_on_schedule(driver.t)) forget();
     }
-    if (mine_.knows_slope > 0 && driver.how == ending::reached && is_steady())
-      driver.how = ending::steady;
+    end_if_steady();
     return is_doubtful ? pause::for_check : pause::none;
+  }
+
+  RHODES_INLINE void end_if_steady() {
+    if (mine_.knows_slope > 0 && mine_.driver.how == ending::reached && is_steady())
+      mine_.driver.how = ending::steady;
   }
 
   /// Whether f changed by much of itself in a fixed step. The host then checks the stability, at

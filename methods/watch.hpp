@@ -91,13 +91,7 @@ struct watch {
       side = left != 0 ? -left : side;
       return left != 0 && static_cast<int>(how.direction) != left ? due::yes : due::no;
     }
-    if (is_nan(time) && how.is_deadline) {
-      const double near = 16 * time_slack(t, min(1.0, abs(leg.last - t))) * leg.direction;
-      bool holds[2] = {};
-      for (int k = 0; k < 2; ++k) holds[k] = !is_reset(how, g(k == 0 ? t - near : t + near, 0));
-      *this = {t, now, slope, holds[1] && now <= 0 ? -2 * now : -1, holds[1] ? 1 : -1};
-      return !holds[1] ? due::no : holds[0] ? due::past : due::yes;
-    }
+    if (is_nan(time) && how.is_deadline) return start_deadline(t, now, slope, how, leg, g);
     return retested(t, now, slope, how);
   }
 
@@ -127,6 +121,16 @@ struct watch {
     return {t, g, slope, -1, sign_of(g, usual)};
   }
 
+  template <class Function>
+  RHODES_FN due start_deadline(double t, double now, double slope, const trigger& how,
+                               const step_limits& leg, const Function& g) {
+    const double near = 16 * time_slack(t, min(1.0, abs(leg.last - t))) * leg.direction;
+    bool holds[2] = {};
+    for (int k = 0; k < 2; ++k) holds[k] = !is_reset(how, g(k == 0 ? t - near : t + near, 0));
+    *this = {t, now, slope, holds[1] && now <= 0 ? -2 * now : -1, holds[1] ? 1 : -1};
+    return !holds[1] ? due::no : holds[0] ? due::past : due::yes;
+  }
+
   RHODES_FN due retested(double t, double g, double slope, const trigger& how) {
     const bool is_first = is_nan(time);
     const bool held = side > 0;
@@ -135,10 +139,11 @@ struct watch {
     const bool is_untouched = held && g == value && residual < 0;
     const bool holds =
         is_untouched ||
-        (is_at_edge && slope != 0 ? slope > 0 : !is_reset(how, g) && !(is_at_edge && held));
+        (is_at_edge && slope != 0 ? slope > 0 : !is_reset(how, g) && (!is_at_edge || !held));
     *this = {t, g, slope, is_at_edge ? edge : -1, holds ? 1 : -1};
     if (!holds || held) return due::no;
-    return is_first && !(is_at_edge && slope > 0) ? due::if_reset : due::yes;
+    const bool is_entering = is_at_edge && slope > 0;
+    return is_first && !is_entering ? due::if_reset : due::yes;
   }
 };
 

@@ -172,6 +172,16 @@ class site_action {
   std::vector<formula> values_;
 };
 
+template <real T>
+auto start_test_of(const site_action<T>& act, const trigger& how, rhs<T>& model) {
+  return [act, how, &model](const occurrence<T>& now, due verdict) {
+    const auto [before, after] = act.trial(now);
+    if (verdict == due::if_reset) return how.stops || is_reset(how, after);
+    if (after < before) refuse_overdue(time_use_of(model), now.time());
+    return false;
+  };
+}
+
 }  // namespace
 
 template <real T>
@@ -213,12 +223,7 @@ std::vector<event> site_events_of(compiled_text& from, rhs<T>& model) {
       made->next_time = times_of(written, each.times, named);
       continue;
     }
-    made->acts_at_start = [act, how = each.how, &model](const occurrence<T>& now, due verdict) {
-      const auto [before, after] = act.trial(now);
-      if (verdict == due::if_reset) return how.stops || is_reset(how, after);
-      if (after < before) refuse_overdue(time_use_of(model), now.time());
-      return false;
-    };
+    made->acts_at_start = start_test_of(act, each.how, model);
     made->run = [=, owned = std::pair(stored_mask, stored_numbers), how = each.how](
                     const context& ctx, const watch_job<T>& job) {
       loop.run(ctx, count, watching<T, watched_sites>{sites, how, job}, tuning::cpu_grain);

@@ -57,7 +57,7 @@ bool checkpoint_keeper::has_new_end() const {
 }
 
 bool checkpoint_keeper::had_ended_at(double t) const {
-  return has_new_end() && options_.resume->number("end") == t;
+  return options_.resume && t != span_.end && options_.resume->number("end") == t;
 }
 
 bool checkpoint_keeper::is_due() const {

@@ -92,7 +92,7 @@ void settle_auxiliary_wall(const stencil_program<T>& program, int axis, const st
   const std::optional<double> fixed = is_free ? std::nullopt : pass.fixed_value();
   require(fixed || is_flat, subject,
           " is that of all fields, which does not suit this auxiliary one: give it its own");
-  shared = fixed ? dirichlet(*fixed) : neumann();
+  shared = fixed ? dirichlet(fixed) : neumann();
 }
 
 template void settle_auxiliary_wall(const stencil_program<float>&, int, const std::string&,

@@ -14,12 +14,18 @@ using value_of = typename Field::value_type;
 template <class Field>
 inline constexpr bool is_fourth_order = Field::scheme::order == 4;
 
+/// An axis as a type, so that a generic lambda has one instance for each, which nvcc inlines.
+template <int Axis>
+struct axis_constant {
+  RHODES_INLINE constexpr operator int() const { return Axis; }
+};
+
 /// The sum of `term(axis)`.
 template <int Dimensions, class Term>
 RHODES_INLINE auto sum_over_axes(const Term& term) {
-  auto sum = term(stl::integral_constant<int, 0>{});
-  if constexpr (Dimensions > 1) sum += term(stl::integral_constant<int, 1>{});
-  if constexpr (Dimensions > 2) sum += term(stl::integral_constant<int, 2>{});
+  auto sum = term(axis_constant<0>{});
+  if constexpr (Dimensions > 1) sum += term(axis_constant<1>{});
+  if constexpr (Dimensions > 2) sum += term(axis_constant<2>{});
   return sum;
 }
 
