@@ -6,6 +6,7 @@
 #include <rhodes/io/figure.hpp>
 #include <rhodes/io/input/fields.hpp>
 #include <rhodes/io/read_table.hpp>
+#include <rhodes/io/tables/dates.hpp>
 #include <rhodes/linalg/jobs.hpp>
 #include <rhodes/models/covariances.hpp>
 
@@ -66,16 +67,29 @@ struct observations {
   gaussian_data data;
   std::vector<std::string> names;  ///< Of the inputs, and then of y.
   bool are_named;                  ///< By the file.
+  bool is_dated = false;           ///< Whether the first input is.
+  date_form dates = date_form::automatic;
 };
 
 observations observations_of(const run_description& job) {
   require(!job.fitting.data.empty(), "gp needs --data FILE: a table of inputs, and then y");
-  const data_table table = read_table(
-      job.fitting.data,
-      {job.graph_options.columns, false, job.graph_options.decimal, job.graph_options.on_note});
+  const graph_file_options& given = job.graph_options;
+  const data_table table = read_table(job.fitting.data, {.columns = given.columns,
+                                                         .decimal = given.decimal,
+                                                         .on_note = given.on_note,
+                                                         .header = given.header,
+                                                         .dates = job.fitting.dates});
   require(table.columns > 1, job.fitting.data,
           " gives one column, but gp needs one for each input, and then y");
-  observations read{.data = {}, .names = table.names, .are_named = !table.names.empty()};
+  const bool starts_with_y = !table.names.empty() && detail::simplified(table.names[0]) == "y";
+  require(!given.columns.empty() || (!table.is_dated.back() && !starts_with_y), job.fitting.data,
+          " may not have y in its last column: give --columns X,...,Y");
+  observations read{
+      .data = {},
+      .names = table.names,
+      .are_named = !table.names.empty(),
+      .is_dated = table.is_dated[0],
+      .dates = job.fitting.dates == date_form::automatic ? table.dates : job.fitting.dates};
   for (index_t e = 0; e < std::ssize(table.values); ++e)
     ((e + 1) % table.columns == 0 ? read.data.y : read.data.inputs).push_back(table.values[e]);
   for (const double y : read.data.y) read.data.mean += y / static_cast<double>(table.rows());
@@ -95,11 +109,39 @@ std::vector<double> evenly(double first, double last, index_t count) {
   return points;
 }
 
+// The ends of FIRST:LAST, as numbers or years. None unless both are numbers, or both dates.
+std::vector<double> ends_in(std::string_view given, const observations& read) {
+  // A time of day has colons too.
+  for (std::size_t colon = given.find(':'); colon != std::string_view::npos;
+       colon = given.find(':', colon + 1)) {
+    detail::dated_column ends("date", read.is_dated ? read.dates : date_form::numbers);
+    for (const auto end :
+         {detail::trim(given.substr(0, colon)), detail::trim(given.substr(colon + 1))}) {
+      if (const auto number = detail::parse_number(end); number && ends.takes(false))
+        ends.add_number(*number);
+      else if (const auto date = detail::parse_date(end); date && ends.takes(true))
+        ends.add_date(*date, end);
+    }
+    if (ends.values().size() < 2) continue;
+    const bool are_dates = ends.finish().has_value();
+    require(read.is_dated || !are_dates, "--predict has dates, but the data have none");
+    return ends.values();
+  }
+  return {};
+}
+
 std::vector<double> points_to_predict(const run_description& job, const observations& read) {
   const std::string& given = job.fitting.predict;
   const index_t inputs = read.data.dimensions();
   if (given.empty()) return {};
-  if (const std::vector<double> range = numbers_in(given, 3); !range.empty()) {
+  if (std::error_code absent;
+      given.find(':') != std::string::npos && !std::filesystem::exists(given, absent)) {
+    std::vector<double> range = ends_in(given.substr(0, given.rfind(':')), read);
+    require(!range.empty(),
+            "--predict needs a file, or FIRST:LAST:COUNT with two numbers or two dates, not ",
+            in_quotes(given));
+    range.push_back(
+        detail::parse_number(detail::trim(given.substr(given.rfind(':') + 1))).value_or(0));
     constexpr double most = 1e7;
     require(inputs == 1, "--predict FIRST:LAST:COUNT is for one input, and the data have ", inputs);
     require(std::isfinite(range[1] - range[0]) && range[2] >= 1 && range[2] <= most &&
@@ -110,11 +152,13 @@ std::vector<double> points_to_predict(const run_description& job, const observat
   // Where both files have a header, the names decide.
   table_file_options options{.names_are_optional = true,
                              .decimal = job.graph_options.decimal,
-                             .on_note = job.graph_options.on_note};
+                             .on_note = job.graph_options.on_note,
+                             .dates = read.dates};
   if (read.are_named) options.columns.assign(read.names.begin(), read.names.end() - 1);
   const data_table table = read_table(given, options);
   require(table.columns == inputs, given, " has ", table.columns, " columns, but the data have ",
           inputs, inputs == 1 ? " input" : " inputs");
+  require(read.is_dated || !table.is_dated[0], given, " has dates, but the data have none");
   return table.values;
 }
 

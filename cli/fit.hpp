@@ -2,6 +2,7 @@
 #pragma once
 
 #include <rhodes/core/compiler.hpp>
+#include <rhodes/io/reading.hpp>
 
 #include <optional>
 #include <string>
@@ -13,6 +14,7 @@ inline constexpr const char* fitted_model = "gp";
 
 struct fit_description {
   std::string data;
+  date_form dates = date_form::automatic;
   std::string covariance = "se + noise";
   index_t starts = 64;
   std::optional<double> mean;       ///< By default, that of y.

@@ -113,6 +113,7 @@ int dispatch(int argc, char** argv, const communicator& ranks) {
   } else if (graph_given->count() == 0) {
     std::cout << describe_build(context(job.machine), as_json);
   } else {
+    job.graph_options.needs_direction = false;
     std::cout << describe_graph(graph_of(job), as_json);
   }
   return done;

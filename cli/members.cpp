@@ -33,9 +33,11 @@ sweep_axis axis_of(const std::string& given) {
 members members_in(const std::string& file, decimal_mark decimal,
                    const std::vector<std::string>& known, const reporter& report) {
   const data_table rows =
-      read_table(file, {.decimal = decimal, .on_note = [&report](const std::string& note) {
-                          report("note: " + note + "; members count the rows that remain");
-                        }});
+      read_table(file, {.decimal = decimal,
+                        .on_note = [&report](const std::string& note) { report("note: " + note); },
+                        .dates = date_form::numbers,
+                        .needs_every_row = true,
+                        .known_names = known});
   require(!rows.names.empty(), file,
           " needs a header that names a parameter or field for each column");
   std::vector<sweep_axis> columns;
@@ -74,7 +76,9 @@ members members_of(const run_description& job, const std::vector<std::string>& k
     if (given.find('=') == std::string::npos || std::filesystem::exists(given, ignored)) {
       require(job.sweeps.size() == 1, "a table of members, as in ", in_quotes(given),
               ", must be the only --sweep");
-      members all = checked(members_in(given, job.graph_options.decimal, known_names, report), job);
+      std::vector<std::string> known = known_names;
+      known.insert(known.end(), {"noise", "signal_speed"});
+      members all = checked(members_in(given, job.graph_options.decimal, known, report), job);
       if (!job.checkpoint.empty()) store_table(stored, all);
       return all;
     }

@@ -150,6 +150,14 @@ void add_fit_options(CLI::App& command, fit_description& job) {
     command.add_option(name, list, help)->allow_extra_args(false);
   };
   command.add_option("--data", job.data, "A table with a column for each input, and then y");
+  add_choice(command, "--dates", job.dates,
+             {{"auto", date_form::automatic},
+              {"day-first", date_form::day_first},
+              {"month-first", date_form::month_first},
+              {"packed", date_form::packed},
+              {"serial", date_form::serial},
+              {"numbers", date_form::numbers}},
+             "How dates are written, where the table does not show it (default auto)");
   command.add_option("--covariance", job.covariance,
                      "Such as 'se + noise', the default; see 'rhodes models'");
   add_number(command, "--starts", job.starts, "How many fits to run at once (default 64)");
@@ -158,7 +166,8 @@ void add_fit_options(CLI::App& command, fit_description& job) {
   add_list("--bounds", job.bounds, "NAME=LOW:HIGH");
   add_list("--prior", job.priors, "NAME=MEDIAN:FACTOR, for a log-normal prior");
   command.add_option("--predict", job.predict,
-                     "Write the mean and variance at a file's inputs, or at FIRST:LAST:COUNT");
+                     "Write the mean and variance at a file's inputs, or at FIRST:LAST:COUNT, "
+                     "whose ends may be dates");
   command
       .add_flag("--all-starts", job.all_starts, "Write where every start ended, not only the best")
       ->excludes("--predict");
@@ -176,7 +185,7 @@ void group_options(CLI::App& command) {
   };
   group(of_graphs,
         {"--graph", "--directed", "--undirected", "--normalise", "--separate", "--formulation",
-         "--graph-form", "--weight", "--delays", "--signal-speed", "--past"});
+         "--graph-form", "--weight", "--both-ways", "--delays", "--signal-speed", "--past"});
   group(of_grids, {"--grid", "--spacing", "--boundary", "--mask", "--centring", "--fields"});
   group(of_solves, {"--x0",
                     "--t0",
@@ -200,7 +209,7 @@ void group_options(CLI::App& command) {
                     "--checkpoint",
                     "--checkpoint-every"});
   group(of_data, {"--data", "--covariance", "--starts", "--mean", "--fix", "--bounds", "--prior",
-                  "--predict", "--all-starts"});
+                  "--predict", "--all-starts", "--dates"});
 }
 
 void add_machine_options(CLI::App& command, run_description& job) {
@@ -242,7 +251,13 @@ void add_shared_options(CLI::App& command, run_description& job) {
               {"matrix", graph_form::matrix}},
              "What a table of numbers holds (default auto)");
   command.add_option("--weight", reading.weight,
-                     "The edges' attribute or column that is their weight");
+                     "The edges' attribute or column that is their weight, or 'none'");
+  add_choice(
+      command, "--both-ways", reading.both_ways,
+      {{"auto", both_ways::automatic}, {"once", both_ways::once}, {"twice", both_ways::twice}},
+      "How often an undirected edge counts if it is listed both ways (default auto)");
+  add_choice(command, "--header", reading.header, {{"auto", {}}, {"yes", true}, {"no", false}},
+             "Whether the first row of a graph or of --data names the columns (default auto)");
   add_choice(command, "--decimal", reading.decimal,
              {{"auto", decimal_mark::automatic},
               {"point", decimal_mark::point},
@@ -286,7 +301,8 @@ void refuse_other_family(const CLI::App& command, const run_description& job) {
   for (const CLI::Option* option : command.get_options()) {
     const std::string& group = option->get_group();
     bool foreign = group == of_solves ? fitted : group.starts_with("For ") && group != own;
-    if (option->get_name() == "--columns") foreign = on_grid || small;
+    if (option->get_name() == "--columns" || option->get_name() == "--header")
+      foreign = on_grid || small;
     if (option->get_name() == "--observe" && small) foreign = true;
     detail::require(option->count() == 0 || !foreign, option->get_name(), " does not apply to ",
                     job.model, ", which ", small ? "is a small system" : needs);

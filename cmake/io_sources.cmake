@@ -10,15 +10,17 @@ set(rhodes_io_sources
   io/result_layout.cpp
   io/result_writer.cpp
   io/graphs/arrays.cpp
+  io/graphs/both_ways.cpp
   io/graphs/declared_graph.cpp
   io/graphs/dense_matrix.cpp
   io/graphs/edge_columns.cpp
   io/graphs/edge_gatherer.cpp
   io/graphs/edge_list.cpp
+  io/graphs/edge_preamble.cpp
+  io/graphs/graph_table.cpp
   io/graphs/gml.cpp
   io/graphs/graphml.cpp
   io/graphs/matrix_market.cpp
-  io/graphs/table_sample.cpp
   io/hdf5/datasets.cpp
   io/hdf5/results.cpp
   io/input/array_file.cpp
@@ -27,6 +29,7 @@ set(rhodes_io_sources
   io/input/npy.cpp
   io/input/npz.cpp
   io/input/text_file.cpp
+  io/input/unicode.cpp
   io/output/csv.cpp
   io/output/draft_file.cpp
   io/output/npy.cpp
@@ -35,10 +38,14 @@ set(rhodes_io_sources
   io/pictures/cairo_canvas.cpp
   io/pictures/scale.cpp
   io/pictures/svg_canvas.cpp
+  io/tables/dates.cpp
+  io/tables/heading.cpp
+  io/tables/sample.cpp
+  io/tables/text_table.cpp
   io/values/array_table.cpp
   io/values/array_values.cpp
   io/values/node_finder.cpp
-  io/values/text_table.cpp
+  io/values/text_columns.cpp
   io/values/text_values.cpp
   io/values/value_table.cpp)
 # GCC 12 sees overlaps in std::string's own code that cannot happen.

@@ -1,5 +1,7 @@
 #include <rhodes/io/read_delays.hpp>
 
+#include <rhodes/io/graphs/both_ways.hpp>
+#include <rhodes/io/graphs/graph_table.hpp>
 #include <rhodes/io/read_graph.hpp>
 #include <rhodes/io/read_values.hpp>
 #include <rhodes/io/values/node_finder.hpp>
@@ -99,28 +101,42 @@ class delay_reader {
     const std::optional<graph> matrix = listed ? std::nullopt : as_matrix();
     std::vector<double> delays = listed || matrix ? std::vector<double>() : as_column();
     try {
-      if (listed) delays = at_listed_edges(*listed, topology_);
+      if (listed) delays = at_listed_edges(as_in_graph(*listed), topology_);
       if (matrix) delays = at_edges(*matrix, topology_);
       detail::check_delays(topology_, delays);
     } catch (const input_error& wrong) {
       throw input_error(text(path_.string(), ": ", wrong.what()));
     }
+    require(!matrix || !may_list_edges(*matrix), path_.string(),
+            " could be a matrix, or list the edges: for a list, take its column 3 (",
+            path_.string(), ":3); for a matrix, put the nodes' names above and beside it");
     if (matrix) note_choices(*matrix, delays);
     for (const std::string& note : notes_) detail::or_standard_error(options_.on_note)(note);
     return delays;
   }
 
  private:
+  // A pipe cannot.
+  [[nodiscard]] bool can_be_read_again() const {
+    std::error_code absent;
+    return std::filesystem::is_regular_file(path_, absent);
+  }
+
   // Only the notes of the form that the file has are passed on.
   note_taker hold_notes() {
     notes_.clear();
     return [this](const std::string& note) { notes_.push_back(note); };
   }
 
+  // An undirected graph has one edge where its list may have two.
+  [[nodiscard]] graph as_in_graph(const graph& listed) const {
+    if (topology_.direction() != direction::undirected || listed.edges() <= topology_.edges())
+      return listed;
+    return detail::merged_both_ways(listed);
+  }
+
   std::optional<graph> as_edges() {
-    if (std::error_code absent;
-        options_.part.empty() || !std::filesystem::is_regular_file(path_, absent))
-      return {};
+    if (options_.part.empty() || !can_be_read_again()) return {};
     try {
       graph listed = read_graph(path_, {.direction = direction::directed,
                                         .columns = options_.columns,
@@ -131,8 +147,17 @@ class delay_reader {
       notes_.clear();
       return listed;
     } catch (const input_error&) {
+      // A list whose ends are named must not pass for a column, in whatever order it has.
+      if (names_ends()) throw;
       return {};
     }
+  }
+
+  [[nodiscard]] bool names_ends() const {
+    detail::byte_source source(path_, [](const std::string& /*note*/) {});
+    if (!options_.columns.empty() || detail::open_arrays(source)) return !options_.columns.empty();
+    detail::text_file file(source, options_.decimal);
+    return detail::named_ends(detail::graph_table(file, {}).names()).has_value();
   }
 
   std::optional<graph> as_matrix() {
@@ -142,8 +167,7 @@ class delay_reader {
                                 .decimal = options_.decimal,
                                 .on_note = hold_notes()});
     } catch (const input_error& wrong) {
-      // A pipe cannot be read again.
-      if (std::error_code absent; !std::filesystem::is_regular_file(path_, absent)) throw;
+      if (!can_be_read_again()) throw;
       why_no_matrix_ = wrong.what();
       return {};
     }
@@ -167,6 +191,20 @@ class delay_reader {
                            topology_.edges(), " edges"));
   }
 
+  // Three rows of three, whose first two columns are the graph's three edges.
+  [[nodiscard]] bool may_list_edges(const graph& matrix) const {
+    if (matrix.nodes() != 3 || topology_.edges() != 3 || has_names(matrix) || !can_be_read_again())
+      return false;
+    try {
+      const graph listed = read_graph(path_, {.direction = direction::directed,
+                                              .columns = {"1", "2"},
+                                              .on_note = [](const std::string& /*note*/) {}});
+      return !at_listed_edges(listed, topology_).empty();
+    } catch (const input_error&) {
+      return false;
+    }
+  }
+
   void note_choices(const graph& matrix, const std::vector<double>& delays) {
     const bool is_named = !matrix.node_names().empty();
     if ((is_named || has_names(topology_)) && nodes_of_named_rows(matrix, topology_).empty()) {
@@ -174,8 +212,6 @@ class delay_reader {
                 " names no nodes, so the rows are taken in the graph's order, from ",
                 detail::in_quotes(topology_.node_name(0))));
     }
-    if (matrix.nodes() == 3 && topology_.edges() == 3)
-      note("it was read as a matrix; if it lists the edges, give FILE:3");
     index_t instant = 0;
     for (index_t e = 0; e < topology_.edges(); ++e)
       instant +=

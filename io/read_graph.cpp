@@ -1,10 +1,10 @@
 #include <rhodes/io/read_graph.hpp>
 
+#include <rhodes/io/graphs/both_ways.hpp>
 #include <rhodes/io/graphs/formats.hpp>
 
 #include <algorithm>
 #include <array>
-#include <unordered_set>
 
 namespace rhodes {
 namespace {
@@ -74,34 +74,11 @@ graph read_by_content(detail::byte_source& source, const graph_file_options& opt
   return detail::read_graph_table(file, options);
 }
 
-// It looks for the reverse of a few thousand edges, spread over the list.
-bool lists_edges_both_ways(const graph& topology) {
-  constexpr index_t most_sampled = 4096;
-  std::unordered_set<index_t> reversed;
-  std::vector<bool> is_source(topology.nodes());
-  for (index_t e = 0; e < topology.edges(); e += 1 + topology.edges() / most_sampled) {
-    const auto [source, target, weight] = topology.edge_at(e);
-    if (source != target) reversed.insert(target * topology.nodes() + source);
-    is_source[target] = true;
-  }
-  for (index_t e = 0; e < topology.edges(); ++e) {
-    const auto [source, target, weight] = topology.edge_at(e);
-    if (is_source[source] && reversed.contains(source * topology.nodes() + target)) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 graph read_graph(const std::filesystem::path& path, const graph_file_options& options) {
   detail::byte_source source(path, options.on_note);
-  graph read = read_by_content(source, options);
-  if (read.direction() != direction::directed && lists_edges_both_ways(read)) {
-    source.note(
-        "it lists edges both ways and is read as undirected, so those act twice; "
-        "--directed takes them as listed");
-  }
-  return read;
+  return detail::with_each_edge_once(read_by_content(source, options), options.both_ways, source);
 }
 
 }  // namespace rhodes

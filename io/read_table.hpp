@@ -4,6 +4,7 @@
 #include <rhodes/io/reading.hpp>
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,7 +14,9 @@ namespace rhodes {
 struct data_table {
   std::vector<std::string> names;  ///< Empty if the file has no header.
   index_t columns = 0;
-  std::vector<double> values;  ///< Row after row.
+  std::vector<double> values;    ///< Row after row.
+  std::vector<bool> is_dated{};  ///< For each column, whether it held dates, which are now years.
+  date_form dates = date_form::automatic;  ///< As they turned out to be written.
 
   [[nodiscard]] index_t rows() const { return columns == 0 ? 0 : std::ssize(values) / columns; }
 };
@@ -26,9 +29,16 @@ struct table_file_options {
   bool names_are_optional = false;
   decimal_mark decimal = decimal_mark::automatic;
   note_taker on_note{};
+  /// Whether the first row names the columns, where the table does not show that.
+  std::optional<bool> header{};
+  date_form dates = date_form::automatic;
+  /// Whether a missing value is an error. If not, its row is left out, and a note counts such rows.
+  bool needs_every_row = false;
+  /// Names that columns may have. With these, any other column that labels the rows is left out.
+  std::vector<std::string> known_names{};
 };
 
-/// Reads a table from text, NumPy's files or HDF5, without the rows that lack a value. Throws
+/// Reads a table from text, NumPy's files or HDF5; docs/files.md has the rules. Throws
 /// `input_error` with the file's name, the line and the cause.
 [[nodiscard]] data_table read_table(const std::filesystem::path& path,
                                     const table_file_options& options = {});

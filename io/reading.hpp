@@ -9,7 +9,17 @@ namespace rhodes {
 /// Of the numbers in a text. `automatic` refuses a file that leaves it in doubt.
 enum class decimal_mark { automatic, point, comma };
 
-/// Is told of each choice that a file left open, and of anything that was passed over. Without it
+/// How a table writes its dates. `automatic` refuses a column that leaves it in doubt.
+enum class date_form {
+  automatic,
+  day_first,    ///< 01/02/2024 is in February.
+  month_first,  ///< It is in January.
+  packed,       ///< 20240201 is a date, whatever its column is called.
+  serial,       ///< A column called `date` counts days as a spreadsheet does.
+  numbers,      ///< A number is never a date.
+};
+
+/// Is told of anything that was passed over, and of how nodes and dates were taken. Without it
 /// the notes go to standard error.
 using note_taker = std::function<void(const std::string&)>;
 

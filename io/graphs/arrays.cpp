@@ -1,6 +1,7 @@
 // A graph in arrays: a dense matrix, a list of edges, or what scipy.sparse.save_npz writes.
 #include <rhodes/io/graphs/formats.hpp>
 
+#include <rhodes/io/graphs/both_ways.hpp>
 #include <rhodes/io/graphs/edge_gatherer.hpp>
 
 #include <algorithm>
@@ -184,7 +185,8 @@ graph read_graph_arrays(array_file& arrays, const byte_source& source,
           shape_text(array.shape), ", but a graph needs a matrix or a table of edges");
   const bool is_matrix = options.form == graph_form::automatic ? holds_matrix(array, source.name())
                                                                : options.form == graph_form::matrix;
-  return is_matrix ? matrix_in(array, source.name(), way) : edges_in(array, source, way);
+  if (is_matrix) return matrix_in(array, source.name(), way);
+  return require_direction(edges_in(array, source, way), options, source);
 }
 
 }  // namespace rhodes::detail

@@ -1,128 +1,97 @@
 // A square table whose entry (i, j) is A[i][j], with or without names along its sides.
-#include <rhodes/io/graphs/table_sample.hpp>
+#include <rhodes/io/graphs/graph_table.hpp>
 
+#include <rhodes/io/graphs/edge_columns.hpp>
 #include <rhodes/io/graphs/edge_gatherer.hpp>
+#include <rhodes/io/input/unicode.hpp>
 
 #include <algorithm>
-#include <functional>
 #include <unordered_map>
+#include <unordered_set>
 
 namespace rhodes::detail {
 namespace {
 
-struct matrix_layout {
-  std::span<const sampled_row> body;
-  std::vector<std::string> header;  ///< Without its corner.
-  bool has_labels = false;
+constexpr const char* if_it_lists_edges =
+    ". If it lists edges, call their columns 'source' and 'target', or give --columns "
+    "SRC,DST[,WEIGHT]";
 
-  [[nodiscard]] index_t order() const { return std::ssize(body[0].fields) - (has_labels ? 1 : 0); }
-};
-
-// From 0 or from 1.
-bool counts(const std::vector<std::string>& words) {
-  const std::size_t start = words[0] == "1" ? 1 : 0;
-  for (std::size_t k = 0; k < words.size(); ++k) {
-    if (words[k] != text(start + k)) return false;
-  }
-  return true;
+// Whether the header has the first cell of each row.
+bool heads_own_rows(const text_table& table) {
+  if (table.names().size() < 3) return false;
+  std::unordered_set<std::string> names;
+  for (const std::string& name : std::span(table.names()).subspan(1))
+    names.insert(lower_case(composed(name)));
+  return std::ranges::all_of(table.rows(), [&](const sampled_row& row) {
+    return names.erase(lower_case(composed(row[0])));
+  });
 }
 
-// Numbers, perhaps after a label. A wide row may have a bad one, which is refused later.
-bool is_body(const sampled_row& row) {
-  if (row.fields.size() < 2 || row.fields[0].empty()) return false;
-  const auto words =
-      std::count_if(row.fields.begin() + 1, row.fields.end(), std::not_fn(is_number));
-  return words == 0 || (row.fields.size() > 3 && 2 * words < std::ssize(row.fields) - 1);
+bool has_row_labels(const text_table& table) {
+  const table_column& first = table.columns()[0];
+  return first.is_index || first.kind == cell_type::text || heads_own_rows(table);
 }
 
-std::optional<matrix_layout> layout_of(std::span<const sampled_row> rows) {
-  auto first = std::ranges::find_if(rows, is_body);
-  if (first == rows.end()) return {};
-  const auto heads_next = [&](auto row) {
-    return row + 1 != rows.end() && is_body(row[1]) &&
-           ((!is_number(row->fields[0]) && row->fields[1] == row[1].fields[0]) ||
-            (row->fields.size() + 1 == row[1].fields.size() && row->fields[0] == row[1].fields[0]));
+// Of 2 or 3 rows of as many numbers, whose first two columns are whole. Only weights would make the
+// last column alone fractional, and a list has no use for a weight of 0 and seldom for a loop.
+bool shows_edges(sampled_rows rows) {
+  const auto is_edge = [](const sampled_row& row) {
+    return row[0] != row[1] && parse_number(row[2]) != 0;
   };
-  if (heads_next(first)) ++first;
-  matrix_layout found{{first, rows.end()}, {}, !is_number(first->fields[0])};
-  if (first == rows.begin()) return found;
-  const std::vector<std::string>& above = first[-1].fields;
-  const std::size_t width = first->fields.size();
-  const bool has_corner = above.size() == width &&
-                          (found.has_labels || above[0].empty() || above[1] == first->fields[0]);
-  if (above.size() == width) found.header.assign(above.begin() + (has_corner ? 1 : 0), above.end());
-  if (above.size() + 1 == width && std::ranges::count(above, first->fields[0]) > 0)
-    found.header = above;
-  found.has_labels = found.has_labels || found.header.size() + 1 == width;
-  return found;
-}
-
-bool is_matrix(const text_file& file, const matrix_layout& found) {
-  const std::vector<std::string>& first = found.body[0].fields;
-  const index_t rows = std::ssize(found.body);
-  const auto is_headed = [&found](const sampled_row& row) {
-    return !row.fields.empty() && find_column(found.header, {row.fields[0]});
-  };
-  if (found.has_labels && !found.header.empty())
-    return (found.order() > 1 && std::ranges::all_of(found.body, is_headed)) ||
-           (found.order() > 3 && rows <= found.order());
-  if (first.size() > 3) return rows <= found.order() + 1;
-  if (found.has_labels || rows != found.order()) return false;
-  bool has_whole_ends = true;
-  bool is_whole = true;
-  for (const sampled_row& row : found.body) {
-    if (row.fields.size() != first.size() || !is_body(row) || !is_number(row.fields[0]))
-      return false;
-    has_whole_ends = has_whole_ends && parse_whole(row.fields[0]) && parse_whole(row.fields[1]);
-    is_whole = is_whole && parse_whole(row.fields.back());
-  }
-  if (!has_whole_ends) return true;
-  require(!is_whole || !found.header.empty(), file.name(), either_form);
-  file.note("it was read as a list of edges; if it is a matrix, give --graph-form matrix");
-  return false;
+  const auto is_zero = [&](std::size_t k) { return parse_number(rows[k][k]) == 0; };
+  return rows.size() == 3 && type_of_column(rows, 2) == cell_type::real &&
+         std::ranges::all_of(rows, is_edge) && !(is_zero(0) && is_zero(1) && is_zero(2));
 }
 
 class matrix_reader {
  public:
-  matrix_reader(text_file& file, const matrix_layout& found)
-      : file_(file), found_(found), order_(found.order()), names_(found.header) {}
+  explicit matrix_reader(text_table& table)
+      : table_(table),
+        file_(table.file()),
+        first_(has_row_labels(table) ? 1 : 0),
+        order_(static_cast<index_t>(table.width()) - first_) {
+    if (!table.names().empty()) names_.assign(table.names().begin() + first_, table.names().end());
+  }
 
   graph read(direction way) {
-    while (const auto line = file_.next_line()) {
-      if (file_.line_number() >= found_.body[0].line && !is_comment(*line)) read_row(*line);
-    }
-    // pandas numbers columns that have no names.
-    if (!found_.has_labels && rows_ == order_ + 1 && names_.empty() &&
-        counts(found_.body[0].fields))
+    while (table_.next_row()) read_row();
+    // Only the count of rows shows that the first numbers the columns.
+    const std::vector<std::string>& top = table_.rows()[0].cells;
+    if (first_ == 0 && rows_ == order_ + 1 && names_.empty() &&
+        (counts_from(top, 0) || counts_from(top, 1)))
       drop_first_row();
     if (rows_ != order_) {
       file_.refuse("the table ends after ", rows_, " rows of ", order_,
-                   " values, so it is not a square matrix. If it lists edges, choose their columns "
-                   "with --columns SRC,DST[,WEIGHT]");
+                   " values, so it is not a square matrix", if_it_lists_edges);
     }
-    if (found_.has_labels) match_columns_to_rows();
+    if (blank_line_ > 0 && (has_zeros_ || table_.names().empty())) {
+      file_.refuse_at(blank_line_, "a value is missing. An empty cell is 0 only in a matrix ",
+                      "that has a header, and writes no 0 off its diagonal");
+    }
+    if (first_ == 1) match_columns_to_rows();
     return names_.empty() ? entries_.finish(order_, way) : named(way);
   }
 
  private:
-  void read_row(std::string_view line) {
-    const char separator = found_.body[0].separator;
-    const index_t first = found_.has_labels ? 1 : 0;
-    file_.split(line, separator, fields_);
-    if (std::ssize(fields_) != first + order_ || rows_ > order_) {
+  void read_row() {
+    if (table_.cells().written() < table_.width() || rows_ > order_) {
       file_.refuse("expected a matrix of ", order_, " rows of ", order_, " values, but row ",
-                   rows_ + 1, " has ", std::ssize(fields_) - first,
-                   ". If it lists edges, give --columns SRC,DST[,WEIGHT]");
+                   rows_ + 1, " has ", std::ssize(table_.cells()) - first_, if_it_lists_edges);
     }
-    if (found_.has_labels) labels_.emplace_back(fields_[0]);
-    for (index_t column = 0; column < order_; ++column)
-      entries_.add_dense(rows_, column,
-                         file_.number(fields_[first + column], "the value", separator));
+    if (first_ == 1) labels_.push_back(composed(table_[0]));
+    for (index_t column = 0; column < order_; ++column) {
+      const bool is_blank = table_[first_ + column].empty();
+      const double value = is_blank ? 0 : table_.number(first_ + column);
+      entries_.add_dense(rows_, column, value);
+      if (value != 0 || column == rows_) continue;
+      has_zeros_ = has_zeros_ || !is_blank;
+      if (is_blank && blank_line_ == 0) blank_line_ = file_.line_number();
+    }
     ++rows_;
   }
 
   void drop_first_row() {
-    names_ = found_.body[0].fields;
+    names_ = table_.rows()[0].cells;
     const auto count = std::ranges::count(entries_.targets, 0);
     entries_.sources.erase(entries_.sources.begin(), entries_.sources.begin() + count);
     entries_.targets.erase(entries_.targets.begin(), entries_.targets.begin() + count);
@@ -133,7 +102,8 @@ class matrix_reader {
 
   void match_columns_to_rows() {
     // Labels that only count the rows name nothing.
-    if (!names_.empty() && counts(labels_) && std::ranges::count(labels_, names_[0]) == 0) return;
+    const bool only_count = counts_from(labels_, 0) || counts_from(labels_, 1);
+    if (!names_.empty() && only_count && std::ranges::count(labels_, names_[0]) == 0) return;
     std::unordered_map<std::string_view, int> rows;
     for (const std::string& label : labels_) rows.emplace(label, &label - labels_.data());
     std::vector<int> row_of;
@@ -160,32 +130,45 @@ class matrix_reader {
     return read;
   }
 
+  text_table& table_;
   text_file& file_;
-  const matrix_layout& found_;
+  index_t first_;  ///< The column of the first value.
   index_t order_;
   std::vector<std::string> names_;
   std::vector<std::string> labels_;
-  field_list fields_;
   index_t rows_ = 0;
+  index_t blank_line_ = 0;  ///< Of the first empty cell off the diagonal.
+  bool has_zeros_ = false;  ///< Off the diagonal.
   matrix_entries entries_;
 };
 
 }  // namespace
 
-std::optional<graph> read_dense_matrix(text_file& file, const table_sample& sample,
-                                       const graph_file_options& options) {
-  const bool is_forced = options.form == graph_form::matrix;
-  require(!is_forced || options.columns.empty(), "a matrix has no columns to choose");
-  const auto heads_edges = [&](const sampled_row& row) { return names_both_ends(row, options); };
-  const bool lists_edges = options.form == graph_form::edges || !options.columns.empty() ||
-                           sample.konect || sample.undirected || sample.nodes ||
-                           sample.has_attributes || heads_edges(sample.last_comment) ||
-                           std::ranges::any_of(sample.rows, heads_edges);
-  if (lists_edges && !is_forced) return {};
-  const std::optional<matrix_layout> found = layout_of(sample.rows);
-  require(found || !is_forced, file.name(), " holds no row of a matrix");
-  if (!found || (!is_forced && !is_matrix(file, *found))) return {};
-  return matrix_reader(file, *found).read(options.direction.value_or(direction::directed));
+bool holds_dense_matrix(const text_table& table) {
+  if (table.width() < 2) return false;
+  const auto values = std::span(table.columns()).subspan(has_row_labels(table) ? 1 : 0);
+  const std::size_t order = values.size();
+  const std::size_t rows = table.rows().size();
+  if (std::ranges::count(values, cell_type::text, &table_column::kind) > 0) return false;
+  if (heads_own_rows(table) && (rows == order || order > 3)) return true;
+  // Among many names, two may happen to be such as "area1" and "area2".
+  if (named_ends(table.names()) && (order < 4 || (rows != order && table.sample().is_whole_file)))
+    return false;
+  if (order > 3) return rows <= order + 1;
+  if (rows != order || order < 2) return false;
+  if (table.columns()[0].kind == cell_type::text && table.index_width() == 0) return false;
+  if (values[0].kind == cell_type::real || values[1].kind == cell_type::real) return true;
+  const bool has_weight = std::ranges::any_of(table.names(), names_weight);
+  require(has_weight || (table.index_width() == 0 && shows_edges(table.rows())),
+          table.file().name(), either_form,
+          " (`form` in C++), or give it a header: 'source' and 'target', or the nodes' names "
+          "above and beside it");
+  return false;
+}
+
+graph read_dense_matrix(text_table& table, direction way) {
+  require(table.width() > 0, table.file().name(), " holds no row of a matrix");
+  return matrix_reader(table).read(way);
 }
 
 }  // namespace rhodes::detail

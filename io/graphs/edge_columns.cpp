@@ -1,147 +1,212 @@
 #include <rhodes/io/graphs/edge_columns.hpp>
 
 #include <algorithm>
-#include <span>
-#include <utility>
+#include <set>
 
 namespace rhodes::detail {
 namespace {
 
-using names = std::initializer_list<std::string_view>;
-const names source_names{"source", "src", "from", "fromnodeid", "node1", "id1", "sourceid", "pre"};
-const names target_names{"target", "dst",      "to",   "tonodeid", "node2",
-                         "id2",    "targetid", "post", "dest",     "destination"};
-const names weight_names{"weight", "w", "value", "strength"};
+constexpr const char* choose_ends =
+    ": call the right ones 'source', 'target' and 'weight' in a header, or give --columns "
+    "SRC,DST[,WEIGHT] (`columns` in C++)";
 
-using row = sampled_row;
+using id_set = std::set<std::string_view>;
 
-bool has_number(const row& line) { return std::ranges::any_of(line.fields, is_number); }
+id_set ids_in(sampled_rows rows, std::size_t column) {
+  id_set ids;
+  for (const sampled_row& row : rows) ids.insert(row[column]);
+  return ids;
+}
 
-// As pandas and R head the column that numbers their rows.
-bool heads_index(const row& line) { return line.fields.size() > 2 && line.fields[0].empty(); }
+index_t shared_ids(const id_set& some, const id_set& others) {
+  return std::ranges::count_if(some, [&](std::string_view id) { return others.contains(id); });
+}
 
-// How many rows at the top are a title or a header. A row above the header that is shaped like
-// an edge is taken for one, so that no edge is lost.
-std::size_t count_heading(std::span<const row> sample, const graph_file_options& options) {
-  if (heads_index(sample[0])) return 1;
-  const auto unlike_above = [&](std::size_t at, const row& model) {
-    const auto above = sample.first(at);
-    return std::none_of(above.begin(), above.end(), [&](const row& line) {
-      return line.separator == model.separator && line.fields.size() == model.fields.size();
-    });
+std::vector<double> numbers_of(sampled_rows rows, std::size_t column) {
+  std::vector<double> numbers;
+  for (const sampled_row& row : rows) numbers.push_back(parse_number(row[column]).value_or(0));
+  return numbers;
+}
+
+// Unix times since 1985, in seconds or a thousandth part; dates such as 20240131; or years.
+bool may_hold_times(const text_table& table, std::size_t column) {
+  const auto [least, most] = std::ranges::minmax(numbers_of(table.rows(), column));
+  for (const double unit : {1.0, 1e3, 1e6, 1e9}) {
+    if (least >= 5e8 * unit && most < 2.5e9 * unit) return true;
+  }
+  return table.columns()[column].kind == cell_type::whole &&
+         ((least >= 1.8e7 && most < 2.1e7) || (least >= 1800 && most <= 2100 && least < most));
+}
+
+// A column that counts the rows, or that never falls over many rows, as a log's times do.
+bool may_order_rows(const text_table& table, std::size_t column) {
+  const sampled_rows rows = table.rows();
+  if (counts_rows(rows, column)) return rows.size() > (rows[0][column] == "0" ? 2 : 8);
+  constexpr std::size_t many = 20;
+  return table.columns()[column].kind == cell_type::whole && rows.size() >= many &&
+         ids_in(rows, column).size() > many / 2 && std::ranges::is_sorted(numbers_of(rows, column));
+}
+
+// Whether three columns from `first` may be an index and two ends, and not two ends and a weight.
+bool may_start_with_index(const text_table& table, std::size_t first) {
+  const sampled_rows rows = table.rows();
+  const auto has_mark = [&](std::size_t column) {
+    return rows[0][column].find_first_of(".,") != std::string_view::npos;
   };
-  // A row with no number in it is no edge, if every later row has numbers.
-  const auto first = std::find_if(sample.begin(), sample.end(), has_number);
-  const bool numbers_follow = first != sample.end() && std::all_of(first, sample.end(), has_number);
-  const auto wordy = numbers_follow ? static_cast<std::size_t>(first - sample.begin()) : 0;
-  for (std::size_t at = 0; at < sample.size(); ++at) {
-    const bool may_be_header = at + 1 == wordy || unlike_above(at, sample[at]);
-    if (may_be_header && names_both_ends(sample[at], options)) return at + 1;
-  }
-  return wordy > 0 && unlike_above(wordy - 1, *first) ? wordy : 0;
+  if (table.columns()[first].kind != cell_type::whole ||
+      table.columns()[first + 2].kind != cell_type::whole ||
+      has_mark(first + 2) != has_mark(first + 1))
+    return false;
+  if (may_hold_times(table, first) && !may_hold_times(table, first + 1)) return true;
+  const id_set left = ids_in(rows, first);
+  const id_set middle = ids_in(rows, first + 1);
+  const id_set right = ids_in(rows, first + 2);
+  const index_t as_ends = shared_ids(left, middle);
+  const index_t as_index = shared_ids(middle, right);
+  if (left.size() < rows.size() || right.size() == 1) return false;
+  if (!counts_rows(rows, first) || rows.size() < 3)
+    return as_ends == 0 && as_index > 0 && std::ranges::is_sorted(numbers_of(rows, first));
+  // A path or a ring counts its sources too.
+  const bool is_chain = std::ranges::all_of(
+      rows.first(rows.size() - 1),
+      [&](const sampled_row& row) { return row[first + 1] == (&row)[1][first]; });
+  return !is_chain || as_index > as_ends ||
+         (as_index == as_ends && as_ends + 1 == std::ssize(rows));
 }
 
-std::size_t chosen_column(const text_file& file, const edge_columns& found,
-                          const std::string& name) {
-  if (const auto column = find_column(found.header, {name})) return *column;
-  const std::optional<index_t> number = parse_whole(name);
-  require(number && *number >= 1 && std::cmp_less_equal(*number, found.width), file.name(),
-          " has no column ", in_quotes(name),
-          ": give a name from its header, or a number from 1 to ", found.width);
-  return static_cast<std::size_t>(number.value_or(1)) - 1;
-}
+class column_chooser {
+ public:
+  column_chooser(const text_table& table, const graph_file_options& options)
+      : table_(table), options_(options), name_(table.file().name()) {}
 
-void choose_columns(const text_file& file, const graph_file_options& options, bool konect,
-                    edge_columns& found) {
-  const std::vector<std::string>& given = options.columns;
-  found.type = find_column(found.header, {"type"});
-  if (!given.empty()) {
-    found.source = chosen_column(file, found, given[0]);
-    found.target = chosen_column(file, found, given[1]);
-    if (given.size() == 3) found.weight = chosen_column(file, found, given[2]);
-    require(found.source != found.target, "the source and target columns are the same");
-    return;
-  }
-  const auto source = find_column(found.header, source_names);
-  const auto target = find_column(found.header, target_names);
-  found.weight = find_column(found.header, weight_names);
-  if (source && target) {
-    found.source = *source;
-    found.target = *target;
-    const std::size_t known = 2 + (found.type ? 1 : 0) + (found.header[0].empty() ? 1 : 0);
-    if (!found.weight && found.width > known) {
-      file.note(
-          "no column is called 'weight', so every weight is 1; "
-          "--columns SRC,DST,WEIGHT chooses one");
+  edge_columns choose(const edge_preamble& declared) {
+    const std::vector<std::string>& given = options_.columns;
+    require(given.empty() || given.size() == 2 || given.size() == 3,
+            "the columns are SRC,DST or SRC,DST,WEIGHT");
+    found_.type = find_column(table_.names(), {"type"});
+    const bool names_own = !options_.weight.empty() && !table_.sample().has_attributes;
+    if (names_own && (options_.weight != no_weight || find_column(table_.names(), {no_weight})))
+      found_.weight = table_.column_named(options_.weight);
+    else if (given.size() == 3)
+      found_.weight = table_.column_named(given[2]);
+
+    if (!given.empty()) {
+      found_.source = table_.column_named(given[0]);
+      found_.target = table_.column_named(given[1]);
+    } else if (const auto ends = named_ends(table_.names())) {
+      std::tie(found_.source, found_.target) = *ends;
+    } else if (!declared.is_konect) {
+      place_ends();
     }
-    return;
+    if (declared.is_konect && given.empty() && !names_own && table_.width() > 2)
+      found_.weight = 2;
+    else if (given.empty() && options_.weight.empty())
+      find_weight();
+    require(found_.source != found_.target, "the source and target columns are the same");
+    require(found_.weight != found_.source && found_.weight != found_.target, name_,
+            ": one column cannot be both the weight and an end of the edges");
+    return found_;
   }
-  found.source = !found.header.empty() && found.header[0].empty() ? 1 : 0;
-  found.target = found.source + 1;
-  const std::size_t width = found.width - found.source;
-  const bool plain =
-      width == 2 || (width == 3 && (found.header.empty() || found.header.back() == "2" ||
-                                    found.weight == found.width - 1));
-  require(
-      plain || (konect && found.width == 4), file.name(), " has ", found.width,
-      found.width == 1 ? " column" : " columns",
-      ", and it is not clear which hold the edges: choose them with --columns SRC,DST[,WEIGHT]. "
-      "If it is a square matrix, give --graph-form matrix");
-  found.weight = width > 2 ? std::optional(found.target + 1) : std::nullopt;
-}
 
-// Says what was guessed about the top of the file.
-void note_guesses(const text_file& file, std::span<const row> sample, std::size_t heading,
-                  const edge_columns& found, const graph_file_options& options) {
-  const row& first = sample[heading];
-  const bool sure_header =
-      heading > 0 && (names_both_ends(sample[heading - 1], options) || heads_index(sample[0]));
-  if (heading > (sure_header ? 1U : 0U)) {
-    file.note("the edges were taken to start at line ", first.line);
-  } else if (found.header.empty() && !has_number(first)) {
-    file.note("line ", first.line,
-              " was read as an edge; if it is a header, give its names to --columns");
-  } else if (const std::vector<std::string> counted{"0", "1", "2"};
-             found.header.empty() && first.separator == ',' && first.fields.size() <= 3 &&
-             std::ranges::equal(first.fields, std::span(counted).first(first.fields.size()))) {
-    file.note("line ", first.line, " was read as an edge; if it numbers the columns, remove it");
+ private:
+  [[nodiscard]] const table_column& column(std::size_t number) const {
+    return table_.columns()[number];
   }
-}
+
+  // Where no names say so, the ends are the first two columns of two or three.
+  void place_ends() {
+    std::vector<std::size_t> rest;
+    bool has_weight = found_.weight.has_value();
+    for (std::size_t c = 0; c < table_.width(); ++c) {
+      has_weight = has_weight || names_weight(column(c).name);
+      if (!column(c).is_index && !column(c).is_unused() && c != found_.weight && c != found_.type &&
+          !names_weight(column(c).name) && !names_no_weight(column(c).name))
+        rest.push_back(c);
+    }
+    const auto is_text = [&](std::size_t k) { return column(rest[k]).kind == cell_type::text; };
+    if (rest.size() == 3 && is_text(1) && is_text(2) && counts_rows(table_.rows(), rest[0]))
+      rest.erase(rest.begin());
+    const bool is_clear = rest.size() == 2 || (rest.size() == 3 && !is_text(2) && !has_weight);
+    require(is_clear, name_, " has ", table_.width(), table_.width() == 1 ? " column" : " columns",
+            ", and it is not clear which hold the edges", choose_ends,
+            table_.width() > 3 ? ". If it is a square matrix, give --graph-form matrix" : "");
+    found_.source = rest[0];
+    found_.target = rest[1];
+    // Names say what the columns are, and an index is not given twice.
+    const bool is_bare = table_.names().empty() || counts_from(table_.names(), 0);
+    require(rest.size() == 2 || !is_bare || !may_start_with_index(table_, rest[0]), name_,
+            " may start with an index or a time, or end with a weight", choose_ends);
+  }
+
+  [[nodiscard]] bool is_spare(std::size_t c) const {
+    const bool leads = table_.names().empty() && c < found_.source;
+    return c != found_.source && c != found_.target && !column(c).is_index && !leads;
+  }
+
+  void find_weight() {
+    for (const std::string_view name : {"weight", "weights", "w", "value", "strength"}) {
+      if (!find_column(table_.names(), {name})) continue;
+      found_.weight = table_.column_named(std::string(name));
+      return;
+    }
+    std::vector<std::size_t> numeric;
+    for (std::size_t c = 0; c < table_.width(); ++c) {
+      if (!is_spare(c) || column(c).is_unused()) continue;
+      if (names_weight(column(c).name)) return void(found_.weight = c);
+      if (!has_numbers(c)) continue;
+      if (names_no_weight(column(c).name) || column(c).kind == cell_type::date)
+        table_.file().note(table_.describe(c), " is no weight, and was left out");
+      else
+        numeric.push_back(c);
+    }
+    if (numeric.empty()) return;
+    require(numeric.size() == 1, name_, " has several columns that may be the weight, such as ",
+            table_.describe(numeric[0]), " and ", table_.describe(numeric.back()), choose_weight);
+    const std::string name = simplified(column(numeric[0]).name);
+    require(!name.starts_with("len") && !name.ends_with("length") && !name.starts_with("dist") &&
+                !is_one_of(name, {"km", "miles", "cost", "duration", "resistance", "reactance"}),
+            name_, ": ", table_.describe(numeric[0]), " may or may not be the weight",
+            choose_weight);
+    require(!may_hold_times(table_, numeric[0]) && !may_order_rows(table_, numeric[0]), name_, ": ",
+            table_.describe(numeric[0]), " may hold times or an index, or weights", choose_weight);
+    found_.weight = numeric[0];
+  }
+
+  // Such as 1,200.5 and 3 kg count too, so that they are refused and not left out.
+  [[nodiscard]] bool has_numbers(std::size_t c) const {
+    return is_value(column(c).kind) ||
+           std::ranges::all_of(table_.rows(), [c](const sampled_row& row) {
+             return row[c].find_first_of("0123456789") == 0 || is_numeric(row.kind(c));
+           });
+  }
+
+  const text_table& table_;
+  const graph_file_options& options_;
+  const std::string& name_;
+  edge_columns found_;
+};
 
 }  // namespace
 
-bool names_both_ends(const sampled_row& row, const graph_file_options& options) {
-  const std::vector<std::string>& given = options.columns;
-  if (!given.empty() && !parse_whole(given[0]))
-    return find_column(row.fields, {given[0]}).has_value();
-  return find_column(row.fields, source_names) && find_column(row.fields, target_names);
+bool names_weight(std::string_view name) {
+  const std::string simple = simplified(name);
+  return simple.starts_with("weight") || simple.ends_with("weight") ||
+         is_one_of(simple, {"w", "wt", "value", "strength"});
 }
 
-edge_columns find_edge_columns(const text_file& file, const table_sample& lines,
-                               const graph_file_options& options) {
-  require(options.columns.empty() || options.columns.size() == 2 || options.columns.size() == 3,
-          "the columns are SRC,DST or SRC,DST,WEIGHT");
-  edge_columns found;
-  const std::vector<row>& sample = lines.rows;
-  const std::size_t heading = count_heading(sample, options);
-  require(heading < sample.size(), file.name(), " has a header but no edges");
+bool names_no_weight(std::string_view name) {
+  const std::string simple = simplified(name);
+  return simple.starts_with("timestamp") || simple.ends_with("date") || simple.ends_with("time") ||
+         simple.starts_with("delay") ||
+         is_one_of(simple, {"id",        "edgeid", "edge",  "index", "idx",     "key",
+                            "rownumber", "no",     "#",     "t",     "ts",      "unixts",
+                            "year",      "month",  "day",   "lag",   "latency", "layer",
+                            "label",     "type",   "class", "group", "color",   "colour"});
+}
 
-  const row& first = sample[heading];
-  const row& above = heading > 0 ? sample[heading - 1] : lines.last_comment;
-  const bool named = names_both_ends(above, options);
-  const bool fits = above.fields.size() == first.fields.size();
-  const bool is_header = heading > 0 ? named || fits : named && fits;
-  if (is_header) found.header = above.fields;
-  found.separator = heading > 0 && named ? above.separator : first.separator;
-  found.first_line = heading > 0 ? above.line + 1 : first.line;
-  found.width = is_header ? above.fields.size() : first.fields.size();
-  choose_columns(file, options, lines.konect, found);
-  if (!options.weight.empty() && !lines.has_attributes)
-    found.weight = chosen_column(file, found, options.weight);
-  require(found.weight != found.source && found.weight != found.target, file.name(),
-          ": one column cannot be both the weight and an end of the edges");
-  note_guesses(file, sample, heading, found, options);
-  return found;
+edge_columns find_edge_columns(const text_table& table, const edge_preamble& declared,
+                               const graph_file_options& options) {
+  return column_chooser(table, options).choose(declared);
 }
 
 }  // namespace rhodes::detail

@@ -2,9 +2,11 @@
 
 #include <rhodes/core/errors.hpp>
 #include <rhodes/io/input/fields.hpp>
+#include <rhodes/io/input/unicode.hpp>
 
 #include <algorithm>
 #include <bit>
+#include <tuple>
 #include <utility>
 
 namespace rhodes::detail {
@@ -27,6 +29,11 @@ int take_plain_number(std::string_view& text) {
   const bool is_plain = length == 1 || (length > 1 && text[0] != '0');
   text.remove_prefix(length);
   return is_plain ? value : -1;
+}
+
+// Such as the postal code 01000.
+bool has_leading_zero(std::string_view id) {
+  return id.size() > 1 && id[0] == '0' && id[1] >= '0' && id[1] <= '9';
 }
 
 }  // namespace
@@ -164,16 +171,39 @@ std::vector<index_t> edge_gatherer::rank_plain_ids() {
   return ids;
 }
 
-// Empty unless all are whole numbers.
+void edge_gatherer::renumber(const std::vector<int>& new_numbers) {
+  for (std::vector<int>& ends : ends_) {
+    for (int& end : ends) end = new_numbers[end];
+  }
+}
+
+void edge_gatherer::compose_names() {
+  const auto is_composed = [](const std::string& name) {
+    return is_ascii(name) || composed(name) == name;
+  };
+  if (std::ranges::all_of(names_, is_composed)) return;
+  std::ranges::fill(table_, slot{});
+  std::vector<int> numbers;
+  for (const std::string& spelled : std::exchange(names_, {})) {
+    const std::string name = composed(spelled);
+    numbers.push_back(number_of(name, hash_of(name)));
+  }
+  renumber(numbers);
+}
+
+// Sorts the nodes if all ids are whole numbers. Empty unless they can be named by those numbers.
 std::vector<index_t> edge_gatherer::rank_spelled_ids(
     const std::function<void(const std::string&)>& note) {
-  std::vector<std::pair<index_t, int>> sorted;
+  // The value, the spelling if it has a leading zero, and the node.
+  std::vector<std::tuple<index_t, std::string_view, int>> sorted;
   const std::string* word = nullptr;
   for (const std::string& name : names_) {
-    if (const auto value = parse_whole(name))
-      sorted.emplace_back(*value, &name - names_.data());
-    else if (word == nullptr)
+    if (const auto value = parse_whole(name)) {
+      sorted.emplace_back(*value, has_leading_zero(name) ? name : std::string_view(),
+                          &name - names_.data());
+    } else if (word == nullptr) {
       word = &name;
+    }
   }
   if (word != nullptr && 2 * sorted.size() >= names_.size()) {
     note(in_quotes(*word) +
@@ -182,18 +212,22 @@ std::vector<index_t> edge_gatherer::rank_spelled_ids(
   }
   if (word != nullptr) return {};
   std::ranges::sort(sorted);
+  const bool keeps_spelling = std::ranges::any_of(names_, has_leading_zero);
   std::vector<index_t> ids;
+  std::vector<std::string> names;
   std::vector<int> rank(sorted.size());
-  for (const auto& [value, node] : sorted) {
-    if (ids.empty() || ids.back() != value) ids.push_back(value);
+  std::string_view last_code;
+  for (const auto& [value, code, node] : sorted) {
+    if (ids.empty() || ids.back() != value || code != last_code) {
+      ids.push_back(value);
+      if (keeps_spelling) names.push_back(code.empty() ? text(value) : std::string(code));
+    }
+    last_code = code;
     rank[node] = static_cast<int>(ids.size()) - 1;
   }
-  if (ids.size() != sorted.size())
-    note("ids of the same value, such as 1 and 01, were read as one node");
-  for (std::vector<int>& ends : ends_) {
-    for (int& end : ends) end = rank[end];
-  }
-  return ids;
+  renumber(rank);
+  names_ = std::move(names);
+  return keeps_spelling ? std::vector<index_t>() : ids;
 }
 
 graph edge_gatherer::finish(std::vector<double> weights, direction way,
@@ -203,6 +237,7 @@ graph edge_gatherer::finish(std::vector<double> weights, direction way,
   if (!has_names_ && largest_ > always_ranked + 16 * ends_added_) switch_to_names();
   if (looking_.valid()) looking_.get();
   look_up(waiting_);
+  compose_names();
   table_ = std::vector<slot>();
   std::vector<index_t> ids = has_names_ ? rank_spelled_ids(note) : rank_plain_ids();
   graph made(ids.empty() ? std::ssize(names_) : std::ssize(ids), std::move(ends_[0]),

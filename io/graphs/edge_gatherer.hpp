@@ -11,7 +11,8 @@
 namespace rhodes::detail {
 
 /// Edges between nodes with any ids. It numbers the nodes in numerical order if every id is a whole
-/// number, and else as they first appear.
+/// number, and else as they first appear. A leading zero is part of an id. Two spellings of an
+/// accent are one.
 class edge_gatherer {
  public:
   /// Before any edge: a node that is there with or without one.
@@ -43,6 +44,8 @@ class edge_gatherer {
   void send_waiting();
   void look_up(const id_batch& batch);
   int number_of(std::string_view id, std::uint32_t hash);
+  void renumber(const std::vector<int>& new_numbers);
+  void compose_names();
   std::vector<index_t> rank_plain_ids();
   std::vector<index_t> rank_spelled_ids(const std::function<void(const std::string&)>& note);
 

@@ -1,70 +1,136 @@
 #include <rhodes/io/graphs/edge_columns.hpp>
 
+#include <rhodes/io/graphs/both_ways.hpp>
 #include <rhodes/io/graphs/edge_gatherer.hpp>
+
+#include <algorithm>
+#include <unordered_map>
 
 namespace rhodes::detail {
 namespace {
 
-class edge_list_reader {
- public:
-  edge_list_reader(text_file& file, const table_sample& sample, const graph_file_options& options)
-      : file_(file),
-        sample_(sample),
-        options_(options),
-        columns_(find_edge_columns(file, sample, options)) {}
+// Of KONECT's `dynamic` lists: the edges whose latest row adds them. With no times, that is the
+// last.
+graph after_last_event(const graph& events, const std::vector<double>& times) {
+  const auto pair_of = [&](const edge& each) {
+    const bool turns = events.direction() != direction::directed && each.target < each.source;
+    return turns ? each.target * events.nodes() + each.source
+                 : each.source * events.nodes() + each.target;
+  };
+  std::unordered_map<index_t, index_t> latest;
+  for (index_t e = 0; e < events.edges(); ++e) {
+    index_t& known = latest.try_emplace(pair_of(events.edge_at(e)), e).first->second;
+    if (times.empty() || times[e] >= times[known]) known = e;
+  }
+  return with_edges(events, events.direction(), [&](index_t number, edge& each) {
+    return each.weight > 0 && latest[pair_of(each)] == number;
+  });
+}
 
-  graph read() {
-    const bool is_simple = columns_.source == 0 && columns_.target == 1 &&
-                           columns_.width == columns_.weight.value_or(1) + 1 &&
-                           columns_.width <= 3 && (columns_.width == 3 || !columns_.weight) &&
-                           !sample_.bipartite && !sample_.has_attributes;
-    while (const auto line = file_.next_line()) {
-      if (file_.line_number() < columns_.first_line || skips(*line)) continue;
-      if (edges_.edges() == graph::most_items / 2) file_.refuse("there are too many edges");
-      if (!is_simple || !read_plain_edge(*line)) read_edge(*line);
+// All the same way round, so that none is taken for the reverse of another.
+graph with_parallel_edges(const graph& listed) {
+  return with_edges(listed, listed.direction(), [](index_t /*number*/, edge& each) {
+    if (each.target < each.source) std::swap(each.source, each.target);
+    return true;
+  });
+}
+
+// The weights in NetworkX's dictionaries, as in {'weight': 2.5} or {'weight': np.float64(2.5)}.
+class attribute_weights {
+ public:
+  attribute_weights(text_file& file, const std::string& wanted) : file_(file), wanted_(wanted) {}
+
+  double weight_in(std::string_view attributes) {
+    for (std::size_t end = attributes.find("':"); end != std::string_view::npos && end > 0;
+         end = attributes.find("':", end + 1)) {
+      const std::size_t start = attributes.rfind('\'', end - 1) + 1;
+      const std::string_view key = attributes.substr(start, end - start);
+      std::string_view value = attributes.substr(end + 2);
+      value = value.substr(0, value.find_first_of(",})"));
+      value = trim(value.substr(value.find('(') + 1));
+      if (is_wanted(key)) {
+        is_found_ = true;
+        return file_.number(value, "the weight");
+      }
+      if (other_.empty() && parse_number(value) && !names_no_weight(key)) other_ = key;
     }
-    if (edges_.edges() < sample_.edges.value_or(0)) {
-      file_.refuse("the file ends after ", edges_.edges(), " of the ", sample_.edges.value_or(0),
-                   " edges that it declares. If it is meant to be a part, remove that count");
-    }
-    const bool undirected = typed_undirected_.value_or(sample_.undirected);
-    graph read = edges_.finish(
-        std::move(weights_),
-        options_.direction.value_or(undirected ? direction::undirected : direction::directed),
-        [this](const std::string& note) { file_.note(note); });
-    if (sample_.nodes.value_or(read.nodes()) != read.nodes()) {
-      file_.note("it declares ", sample_.nodes.value_or(0), " nodes, but the graph has the ",
-                 read.nodes(), " that its edges name");
-    }
-    return read;
+    return 1;
+  }
+
+  void check() const {
+    if (is_found_ || wanted_ == no_weight) return;
+    require(wanted_.empty(), file_.name(), " has no edge with an attribute ", in_quotes(wanted_));
+    require(other_.empty(), file_.name(), ": the attribute ", in_quotes(other_),
+            " may or may not be the weight", choose_weight);
   }
 
  private:
-  // Among named nodes, "#tag,other" is as likely an edge as a comment.
-  [[nodiscard]] bool skips(std::string_view line) {
-    if (!is_comment(line)) return false;
-    const bool spaced = line.size() < 2 || line[1] == ' ' || line[1] == '\t' || line[1] == line[0];
-    if (spaced || !has_names_) return true;
-    if (fields_.split(line, columns_.separator) && fields_.size() == columns_.width) {
-      file_.refuse(in_quotes(line),
-                   " may be a comment or an edge: quote the name, or put a space after "
-                   "the comment mark");
+  [[nodiscard]] bool is_wanted(std::string_view key) const {
+    if (!wanted_.empty()) return key == wanted_ || simplified(key) == simplified(wanted_);
+    return key == "weight" || is_one_of(lower_case(key), {"weight", "weights"});
+  }
+
+  text_file& file_;
+  const std::string& wanted_;
+  bool is_found_ = false;
+  std::string other_;  ///< The first other attribute that is a number.
+};
+
+class edge_list_reader {
+ public:
+  edge_list_reader(text_table& table, const edge_preamble& declared,
+                   const graph_file_options& options)
+      : table_(table),
+        file_(table.file()),
+        declared_(declared),
+        options_(options),
+        columns_(find_edge_columns(table, declared, options)),
+        attributes_(file_, options.weight) {}
+
+  graph read() {
+    read_rows();
+    const std::optional<direction> said = typed_ ? typed_ : declared_.way;
+    graph read = edges_.finish(std::move(weights_),
+                               options_.direction.value_or(said.value_or(direction::directed)),
+                               [this](const std::string& note) { notes_.push_back(note); });
+    if (!options_.header) check_first_row(read);
+    for (const std::string& note : notes_) file_.note(note);
+    if (declared_.nodes.value_or(read.nodes()) != read.nodes()) {
+      file_.note("it declares ", declared_.nodes.value_or(0), " nodes, but the graph has the ",
+                 read.nodes(), " that its edges name");
     }
-    return true;
+    if (declared_.is_dynamic) return after_last_event(read, times_);
+    if (declared_.has_parallel_edges && read.direction() == direction::undirected)
+      return with_parallel_edges(read);
+    return said ? std::move(read) : require_direction(std::move(read), options_, file_.source());
   }
 
-  [[nodiscard]] std::string_view field(std::size_t column, const char* what) const {
-    if (fields_[column].empty()) file_.refuse(what, " is missing");
-    return fields_[column];
+ private:
+  void read_rows() {
+    const table_sample& sample = table_.sample();
+    const bool is_simple = columns_.source == 0 && columns_.target == 1 &&
+                           table_.width() == (columns_.weight ? 3 : 2) && !declared_.is_bipartite &&
+                           !declared_.is_dynamic && !sample.has_attributes &&
+                           sample.dialect.margin == 0;
+    while (const auto line = table_.next_line()) {
+      if (edges_.edges() == graph::most_items / 2) file_.refuse("there are too many edges");
+      if ((!is_simple || !read_plain_edge(*line)) && table_.split(*line)) read_edge();
+    }
+    if (edges_.edges() < declared_.edges.value_or(0)) {
+      file_.refuse("the file ends after ", edges_.edges(), " of the ", declared_.edges.value_or(0),
+                   " edges that it declares. If it is meant to be a part, remove that count");
+    }
+    if (sample.has_attributes && !columns_.weight) attributes_.check();
   }
 
-  std::string_view node(std::size_t column, const char* what) {
-    const std::string_view id = field(column, what);
-    bool is_digits = true;
-    for (const char c : id) is_digits = is_digits && c >= '0' && c <= '9';
-    if (column == columns_.source) has_names_ = !is_digits;
-    if (!is_digits && id.find('.') != std::string_view::npos && parse_number(id) &&
-        !parse_whole(id)) {
+  std::string_view node(std::size_t column, const char* what) const {
+    const std::string_view id = table_[column];
+    if (id.empty()) file_.refuse(what, " is missing");
+    if (id[0] >= 'A' && table_.columns()[column].kind == cell_type::text) return id;
+    // NA is a name among names.
+    if (is_spreadsheet_error(id) || (is_missing(id) && is_numeric(table_.columns()[column].kind)))
+      file_.refuse(what, " ", in_quotes(id), " stands for a missing one");
+    if (id.find('.') != std::string_view::npos && parse_number(id) && !parse_whole(id)) {
       file_.refuse(what, " ", in_quotes(id),
                    " is neither a whole number nor a name. If the file is a square matrix, give "
                    "--graph-form matrix");
@@ -72,73 +138,106 @@ class edge_list_reader {
     return id;
   }
 
+  // Two numbers and perhaps a weight, with single separators between them.
   bool read_plain_edge(std::string_view line) {
-    if (!edges_.add_plain_edge(line, columns_.separator, columns_.weight.has_value())) return false;
-    has_names_ = false;
+    if (!edges_.add_plain_edge(line, table_.separator(), columns_.weight.has_value())) return false;
     if (!columns_.weight) return true;
-    file_.split(line, columns_.separator, fields_);
-    if (fields_.size() > 1) file_.refuse("expected 3 fields, not ", 2 + fields_.size());
-    weights_.push_back(file_.number(field(0, "the weight"), "the weight", columns_.separator));
+    file_.split(line, table_.separator(), rest_);
+    if (rest_.size() > 1) file_.refuse("expected 3 values, but found ", 2 + rest_.size());
+    if (rest_.size() == 0) file_.refuse("the weight is missing");
+    weights_.push_back(file_.number(rest_[0], "the weight", table_.separator()));
     return true;
   }
 
-  void read_edge(std::string_view line) {
-    const std::string_view attributes = sample_.has_attributes ? split_attributes(line) : "";
-    file_.split(line, columns_.separator, fields_);
-    if (fields_.size() > columns_.width)
-      file_.refuse("expected ", columns_.width, " fields, not ", fields_.size());
-    const std::vector<std::string>& header = columns_.header;
-    if (!header.empty() && fields_[0] == header[0] && fields_.copy() == header) return;
+  void read_edge() {
     const std::string_view source = node(columns_.source, "the source");
     const std::string_view target = node(columns_.target, "the target");
-    if (sample_.bipartite)
+    if (declared_.is_bipartite)
       edges_.add_edge(text("left ", source), text("right ", target));
     else
       edges_.add_edge(source, target);
-    if (columns_.weight) {
-      weights_.push_back(
-          file_.number(field(*columns_.weight, "the weight"), "the weight", columns_.separator));
-    } else if (sample_.has_attributes) {
-      weights_.push_back(weight_in(attributes));
+    if (declared_.is_dynamic) {
+      read_event();
+    } else if (columns_.weight) {
+      weights_.push_back(table_.number(*columns_.weight, "the weight"));
+    } else if (table_.sample().has_attributes) {
+      weights_.push_back(attributes_.weight_in(table_.attributes()));
     }
-    if (columns_.type && !options_.direction) read_type(lower_case(fields_[*columns_.type]));
+    if (columns_.type && !options_.direction) read_type(lower_case(table_[*columns_.type]));
   }
 
-  // As in {'weight': 2.5} or {'weight': np.float64(2.5)}.
-  double weight_in(std::string_view attributes) {
-    const std::string key = text("'", options_.weight.empty() ? "weight" : options_.weight, "':");
-    const std::size_t at = attributes.find(key);
-    if (at == std::string_view::npos) return 1;
-    std::string_view value = attributes.substr(at + key.size());
-    value = value.substr(0, value.find_first_of(",})"));
-    return file_.number(trim(value.substr(value.find('(') + 1)), "the weight");
+  void read_event() {
+    weights_.push_back(table_.width() > 2 ? table_.number(2, "the change") : 1);
+    if (weights_.back() != 1 && weights_.back() != -1)
+      file_.refuse("in a dynamic list, +1 adds an edge and -1 removes it, but this has ",
+                   table_[2]);
+    if (table_.width() > 3) times_.push_back(table_.number(3, "the time"));
   }
 
   void read_type(const std::string& type) {
     if (type != "directed" && type != "undirected") return;
-    if (typed_undirected_ == (type == "directed")) {
+    const direction way = type == "directed" ? direction::directed : direction::undirected;
+    if (typed_.value_or(way) != way) {
       file_.refuse(
-          "the file mixes directed and undirected edges: choose --directed or --undirected");
+          "the file mixes directed and undirected edges: give --directed or --undirected "
+          "(`directed` in Python and C, `direction` in C++)");
     }
-    typed_undirected_ = type == "undirected";
+    typed_ = way;
   }
 
+  // With no weights, a header is much like an edge. The whole graph shows more than its first rows.
+  void check_first_row(const graph& read) const {
+    const sampled_rows rows = table_.rows();
+    if (!table_.names().empty()) return check_header(read);
+    if (declared_.way || declared_.nodes || table_.sample().has_attributes) return;
+    if (table_.may_have_header_of_numbers()) table_.refuse_first_row();
+    const bool has_word = rows[0].kind(columns_.source) == cell_type::text ||
+                          rows[0].kind(columns_.target) == cell_type::text;
+    const bool may_be_names =
+        has_word ? !columns_.weight
+                 : table_.starts_with_column_numbers() && table_.separator() != ' ';
+    if (!may_be_names || read.nodes() == 2 * read.edges()) return;
+    const auto is_named_again = [&](index_t node) {
+      for (index_t e = 1; e < read.edges(); ++e) {
+        if (read.edge_at(e).source == node || read.edge_at(e).target == node) return true;
+      }
+      return false;
+    };
+    const bool has_source = is_named_again(read.edge_at(0).source);
+    const bool has_target = is_named_again(read.edge_at(0).target);
+    // Such as the title "Run 7" above numbers.
+    const bool is_lone_word = !has_source && rows[0].kind(columns_.source) == cell_type::text &&
+                              table_.columns()[columns_.source].kind == cell_type::whole;
+    if ((!has_source && !has_target) || is_lone_word) table_.refuse_first_row();
+  }
+
+  void check_header(const graph& read) const {
+    const std::string& name = table_.names()[columns_.source];
+    if (columns_.weight || name.empty() || !(name.ends_with('1') || name.size() == 1)) return;
+    require(std::ranges::count(read.node_names(), name) == 0, file_.name(), " has a node called ",
+            in_quotes(name),
+            ", so its header may be an edge: give --header yes or --header no (`header` in C++)");
+  }
+
+  text_table& table_;
   text_file& file_;
-  const table_sample& sample_;
+  const edge_preamble& declared_;
   const graph_file_options& options_;
   edge_columns columns_;
-  field_list fields_;
-  bool has_names_ = true;  ///< As far as the last source shows.
-  edge_gatherer edges_;
+  attribute_weights attributes_;
+  field_list rest_;
   std::vector<double> weights_;
-  std::optional<bool> typed_undirected_;
+  std::vector<double> times_;
+  std::vector<std::string> notes_;
+  std::optional<direction> typed_;
+  edge_gatherer edges_;
 };
 
 }  // namespace
 
-graph read_edge_list(text_file& file, const table_sample& sample,
+graph read_edge_list(text_table& table, const edge_preamble& declared,
                      const graph_file_options& options) {
-  return edge_list_reader(file, sample, options).read();
+  return edge_list_reader(table, declared, options).read();
 }
 
 }  // namespace rhodes::detail

@@ -1,5 +1,7 @@
 #include <rhodes/io/input/fields.hpp>
 
+#include <rhodes/io/input/unicode.hpp>
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -11,12 +13,6 @@ namespace rhodes::detail {
 namespace {
 
 bool is_blank(char c) { return c == ' ' || c == '\t'; }
-
-std::string simplified(std::string_view name) {
-  std::string simple = lower_case(name);
-  std::erase_if(simple, [](char c) { return is_blank(c) || c == '_' || c == '-'; });
-  return simple;
-}
 
 std::size_t end_of_field(std::string_view line, std::size_t at, char separator) {
   const char other = separator == ' ' ? '\t' : separator;
@@ -67,6 +63,13 @@ std::size_t character_length(std::string_view text) {
 
 bool is_comment(std::string_view line) { return line.starts_with('#') || line.starts_with('%'); }
 
+bool is_empty_row(std::string_view line) {
+  if (!line.empty() && line.front() >= '0' && line.front() != ';') return false;
+  // A lone "" is how a missing value is written.
+  const char* filler = line.find_first_of(",;") == std::string_view::npos ? " \t" : " \t,;\"";
+  return line.find_first_not_of(filler) == std::string_view::npos;
+}
+
 bool is_spreadsheet_error(std::string_view field) {
   return field.starts_with('#') && field.find(' ') == std::string_view::npos &&
          (field.ends_with('!') || field == "#N/A" || field == "#NAME?");
@@ -102,10 +105,16 @@ std::optional<double> parse_truth(std::string_view text) {
   return word == "true" ? 1 : 0;
 }
 
-bool is_number(std::string_view field) {
-  std::string pointed(field);
-  std::ranges::replace(pointed, ',', '.');
-  return !is_missing(field) && (parse_number(pointed) || parse_truth(field));
+std::string simplified(std::string_view name) {
+  const std::size_t open = name.find_first_of("([");
+  const bool has_units = open > 0 && (name.ends_with(')') || name.ends_with(']'));
+  std::string simple = lower_case(composed(has_units ? name.substr(0, open) : name));
+  std::erase_if(simple, [](char c) { return is_blank(c) || c == '_' || c == '-' || c == '.'; });
+  return simple;
+}
+
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::ranges::find(words, word) != words.end();
 }
 
 std::optional<std::size_t> find_column(std::span<const std::string> header,
@@ -138,8 +147,14 @@ bool field_list::split(std::string_view line, char separator) {
     fields_.push_back(trim(is_quoted ? std::string_view(unquoted_ += rest).substr(first) : rest));
     at = end;
   }
+  written_ = fields_.size() + (separator != ' ' && line.ends_with(separator) ? 1 : 0);
   while (!fields_.empty() && fields_.back().empty()) fields_.pop_back();
   return true;
+}
+
+void field_list::drop_first(std::size_t count) {
+  fields_.erase(fields_.begin(), fields_.begin() + std::min(count, fields_.size()));
+  written_ -= std::min(count, written_);
 }
 
 bool split_fields(std::string_view line, char separator, std::vector<std::string>& fields) {

@@ -18,6 +18,8 @@ void append_utf8(std::string& out, unsigned point);
 /// The bytes of the first character in UTF-8; 0 if they are not one that XML allows.
 std::size_t character_length(std::string_view text);
 bool is_comment(std::string_view line);
+/// Whether a line holds only blanks and separators.
+bool is_empty_row(std::string_view line);
 /// Such as #DIV/0! or #N/A, which only look like comments.
 bool is_spreadsheet_error(std::string_view field);
 /// Whether a field is empty, or is a word such as NA that stands for no value.
@@ -29,11 +31,11 @@ std::optional<double> parse_number(std::string_view text);
 std::optional<index_t> parse_whole(std::string_view text);
 /// 1 for true and 0 for false, in any letter case.
 std::optional<double> parse_truth(std::string_view text);
-/// Whether a field is a truth value, or a number with either decimal mark, and not a word for a
-/// missing one.
-bool is_number(std::string_view field);
 
-/// The first of `wanted` that `header` has, whatever its letter case, blanks and dashes.
+/// A column's name in lower case, without blanks, dashes, dots, underscores, or units in brackets.
+std::string simplified(std::string_view name);
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> words);
+/// The first of `wanted` that `header` has, as it is spelled or else `simplified`.
 std::optional<std::size_t> find_column(std::span<const std::string> header,
                                        std::initializer_list<std::string_view> wanted);
 
@@ -45,6 +47,9 @@ class field_list {
   bool split(std::string_view line, char separator);
 
   [[nodiscard]] std::size_t size() const { return fields_.size(); }
+  /// With the empty ones at the end.
+  [[nodiscard]] std::size_t written() const { return written_; }
+  void drop_first(std::size_t count);
   /// Empty past the last.
   std::string_view operator[](std::size_t column) const {
     return column < fields_.size() ? fields_[column] : std::string_view();
@@ -53,6 +58,7 @@ class field_list {
 
  private:
   std::vector<std::string_view> fields_;
+  std::size_t written_ = 0;
   std::string unquoted_;
 };
 

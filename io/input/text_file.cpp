@@ -1,6 +1,6 @@
 #include <rhodes/io/input/text_file.hpp>
 
-#include <iconv.h>
+#include <rhodes/io/input/unicode.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -11,27 +11,7 @@ namespace {
 
 constexpr std::size_t block_bytes = std::size_t{1} << 19;
 constexpr int most_lines_in_field = 1000;
-
-// As far as it can be decoded, and whether that is all.
-std::pair<std::string, bool> to_utf8(std::string& bytes, const char* encoding) {
-  iconv_t converter = iconv_open("UTF-8", encoding);
-  require(reinterpret_cast<std::intptr_t>(converter) != -1, "this system cannot read ", encoding);
-  std::string out(3 * bytes.size(), '\0');
-  char* from = bytes.data();
-  char* to = out.data();
-  std::size_t unread = bytes.size();
-  std::size_t room = out.size();
-  iconv(converter, &from, &unread, &to, &room);
-  iconv_close(converter);
-  out.resize(out.size() - room);
-  return {std::move(out), unread == 0};
-}
-
-bool is_ascii(std::string_view bytes) {
-  unsigned char all = 0;
-  for (const char c : bytes) all |= static_cast<unsigned char>(c);
-  return all < 0x80;
-}
+constexpr std::string_view byte_order_mark = "\ufeff";
 
 void unify_line_ends(std::string& lines) {
   if (lines.find('\r') == std::string::npos) return;
@@ -57,21 +37,21 @@ text_file::text_file(byte_source& source, decimal_mark mark)
       mark_(mark == decimal_mark::automatic ? '\0'
             : mark == decimal_mark::point   ? '.'
                                             : ',') {
-  if (source.start().starts_with("\xff\xfe") || source.start().starts_with("\xfe\xff")) {
-    unfinished_ = decoded(source.read_all(), "UTF-16");
-  } else if (source.start().starts_with("\xef\xbb\xbf")) {
-    source.read(unfinished_, 3);
-    unfinished_.clear();
+  // Wide characters cannot be cut into lines before they are decoded.
+  if (encoding_of(source.start()).starts_with("utf-16")) {
+    unfinished_ = decoded(source.read_all());
+  } else {
+    source.read(unfinished_, byte_order_mark.size());
   }
+  if (unfinished_.starts_with(byte_order_mark)) unfinished_.erase(0, byte_order_mark.size());
 }
 
-std::string text_file::decoded(std::string bytes, const char* encoding) const {
-  auto [lines, is_whole] = to_utf8(bytes, encoding);
-  if (!is_whole) {
-    refuse_at(lines_loaded_ + 1 + std::ranges::count(lines, '\n'),
-              "this is not text in UTF-8, UTF-16 or Windows-1252");
+std::string text_file::decoded(std::string bytes) const {
+  if (!decode(bytes)) {
+    refuse_at(lines_loaded_ + 1 + std::ranges::count(bytes, '\n'),
+              "from here on, this is not all text in UTF-8, UTF-16 or Windows-1252");
   }
-  return lines;
+  return bytes;
 }
 
 bool text_file::load_block() {
@@ -116,8 +96,7 @@ std::string text_file::read_block() {
   if (lines.empty()) return lines;
   unify_line_ends(lines);
   if (!lines.ends_with('\n')) lines += '\n';
-  if (!is_ascii(lines) && !to_utf8(lines, "UTF-8").second)
-    lines = decoded(std::move(lines), "WINDOWS-1252");
+  lines = decoded(std::move(lines));
   lines_loaded_ += std::ranges::count(lines, '\n');
   return lines;
 }
@@ -136,41 +115,14 @@ std::optional<std::string_view> text_file::next_raw_line() {
 }
 
 std::optional<std::string_view> text_file::next_whole_line() {
-  while (const auto line = next_raw_line()) {
-    if (line->empty()) continue;
-    if (line->front() >= '0' && line->front() != ';') return line;
-    // A row of empty cells is blank, but a lone "" is how a missing value is written.
-    const char* filler = line->find_first_of(",;") == std::string_view::npos ? " \t" : " \t,;\"";
-    if (line->find_first_not_of(filler) != std::string_view::npos) return line;
-  }
-  return {};
+  auto line = next_raw_line();
+  while (line && is_empty_row(*line)) line = next_raw_line();
+  return line;
 }
 
 std::optional<std::string_view> text_file::next_line() {
   const auto line = next_whole_line();
   return line ? trim(*line) : line;
-}
-
-std::optional<std::string_view> text_file::peek_line() {
-  const place before = place_;
-  const bool forgot = std::exchange(forgets_, false);
-  const auto line = next_line();
-  place_ = before;
-  forgets_ = forgot;
-  return line;
-}
-
-char text_file::separator_of(std::string_view line) const {
-  std::string outside;
-  bool quoting = false;
-  for (const char c : line) {
-    quoting = quoting != (c == '"');
-    if (!quoting) outside += c;
-  }
-  for (const char c : {'\t', ';', ','}) {
-    if (c != mark_ && outside.find(c) != std::string::npos) return c;
-  }
-  return ' ';
 }
 
 void text_file::split(std::string_view line, char separator, field_list& fields) {
@@ -200,7 +152,8 @@ void text_file::weigh_mark(std::string_view field, std::size_t at, const char* w
     doubtful_mark_ = mark;
     doubt_ = text(name(), ", line ", place_.line, ": the mark in ", in_quotes(field),
                   " may be decimal, or may group thousands. If it is decimal, give --decimal ",
-                  mark == '.' ? "point" : "comma", "; if not, save the numbers without it");
+                  mark == '.' ? "point" : "comma",
+                  " (`decimal` in C++); if not, save the numbers without it");
   }
 }
 

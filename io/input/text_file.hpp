@@ -22,14 +22,10 @@ class text_file {
   std::optional<std::string_view> next_whole_line();
   /// The next line, whatever it holds.
   std::optional<std::string_view> next_raw_line();
-  /// What `next_line` would give.
-  std::optional<std::string_view> peek_line();
   void rewind() { place_ = {}; }
   /// From now on a line is valid only until the next, and memory does not grow with the file.
   void forget_as_read() { forgets_ = true; }
 
-  /// The separator that a line uses: a tab, ';', ',' or else ' ', which stands for any blanks.
-  [[nodiscard]] char separator_of(std::string_view line) const;
   /// Splits the line just read, with the next ones if a quoted field runs on into them.
   void split(std::string_view line, char separator, field_list& fields);
 
@@ -51,10 +47,10 @@ class text_file {
     throw input_error(text(name(), ", line ", line, ": ", parts...));
   }
 
-  /// `field` as a finite number, or else a refusal that calls it `what`. Between semicolons or
-  /// tabs the decimal mark may be a comma, but it must be the same throughout.
+  /// `field` as a finite number, or else a refusal that calls it `what`. Unless the
+  /// separator is ' ', the decimal mark may be a comma, but it must be the same throughout.
   [[nodiscard]] double number(std::string_view field, const char* what, char separator = ' ');
-  void take_commas_as_decimal() { mark_ = ','; }
+  [[nodiscard]] bool has_decimal_commas() const { return mark_ == ','; }
   /// Refuses a file in which every mark could as well group thousands.
   void check_decimal_marks() const;
 
@@ -68,7 +64,7 @@ class text_file {
   bool load_block();
   /// Empty at the end.
   std::string read_block();
-  std::string decoded(std::string bytes, const char* encoding) const;
+  [[nodiscard]] std::string decoded(std::string bytes) const;
   void weigh_mark(std::string_view field, std::size_t at, const char* what, char separator);
 
   byte_source& source_;

@@ -51,6 +51,7 @@ data_table read_array_table(array_file& arrays, const byte_source& source,
     std::iota(chosen.begin(), chosen.end(), 0);
   }
   data_table table{.names = {}, .columns = std::ssize(chosen), .values = {}};
+  table.is_dated.resize(chosen.size());
   const index_t rows = std::ssize(found.values[chosen[0]]);
   for (const std::size_t column : chosen) {
     require(std::ssize(found.values[column]) == rows, source.name(),
@@ -59,7 +60,11 @@ data_table read_array_table(array_file& arrays, const byte_source& source,
   }
   for (index_t row = 0; row < rows; ++row) {
     const auto lacks = [&](std::size_t column) { return std::isnan(found.values[column][row]); };
-    if (std::ranges::any_of(chosen, lacks)) continue;
+    if (std::ranges::any_of(chosen, lacks)) {
+      require(!options.needs_every_row, source.name(), " has a missing value in row ", row,
+              ", counted from 0");
+      continue;
+    }
     for (const std::size_t column : chosen) {
       table.values.push_back(found.values[column][row]);
       require(std::isfinite(table.values.back()), source.name(), " has an infinite value in row ",

@@ -1,37 +1,40 @@
 #include <rhodes/io/values/node_finder.hpp>
 
 #include <rhodes/io/input/fields.hpp>
+#include <rhodes/io/input/unicode.hpp>
 
 #include <algorithm>
-#include <array>
 
 namespace rhodes::detail {
 
 bool names_nodes(std::string_view name) {
-  return find_column(std::array{std::string(name)},
-                     {"node", "nodes", "id", "ids", "name", "names", "label", "labels", "node id",
-                      "node name", "vertex"})
-      .has_value();
+  return is_one_of(simplified(name), {"node", "nodes", "id", "ids", "name", "names", "label",
+                                      "labels", "nodeid", "nodename", "vertex"});
 }
 
 node_finder::node_finder(const graph& nodes) : count_(nodes.nodes()) {
-  for (const std::string& name : nodes.node_names())
-    by_name_.emplace(name, &name - nodes.node_names().data());
   by_id_.reserve(nodes.node_ids().size());
   for (const index_t id : nodes.node_ids()) by_id_.emplace_back(id, by_id_.size());
+  for (const std::string& name : nodes.node_names()) {
+    const auto node = static_cast<int>(&name - nodes.node_names().data());
+    by_name_.emplace(is_ascii(name) ? name : respelled_.emplace_back(composed(name)), node);
+    if (const auto id = parse_whole(name)) by_id_.emplace_back(*id, node);
+  }
+  if (by_id_.size() < nodes.node_names().size()) by_id_.clear();
   std::ranges::sort(by_id_);
 }
 
 int node_finder::find(std::string_view name) const {
   if (!by_name_.empty()) {
-    const auto found = by_name_.find(name);
-    return found != by_name_.end() ? found->second : -1;
+    const auto found = is_ascii(name) ? by_name_.find(name) : by_name_.find(composed(name));
+    if (found != by_name_.end()) return found->second;
+    if (by_id_.empty()) return -1;
   }
   const std::optional<index_t> id = parse_whole(name);
   if (!id) return -1;
   if (by_id_.empty()) return *id >= 0 && *id < count_ ? static_cast<int>(*id) : -1;
-  const auto found = std::ranges::lower_bound(by_id_, std::pair(*id, 0));
-  return found != by_id_.end() && found->first == *id ? found->second : -1;
+  const auto found = std::ranges::equal_range(by_id_, *id, {}, &std::pair<index_t, int>::first);
+  return found.size() == 1 ? found.front().second : -1;
 }
 
 void node_column::add(std::string_view name, index_t line) {
@@ -56,10 +59,10 @@ std::vector<double> node_column::arrange(const std::vector<std::vector<double>>&
                            in_quotes(nodes_->node_name(lacking)),
                            stranger_.empty() ? "" : "; and the graph has no node " + stranger_));
   }
-  if (rows_ > found_) {
-    source.note("left out ", rows_ - found_, " of ", rows_,
-                " rows, whose nodes the graph lacks; the first is ", stranger_);
-  }
+  require(rows_ == found_, source.name(), " has values for ", rows_ - found_,
+          rows_ - found_ == 1 ? " node" : " nodes", " that the graph lacks, such as ", stranger_,
+          ". Remove them, or add them to the graph: in an edge list, a node with no edges needs "
+          "one to itself, of weight 0");
   std::vector<double> values;
   values.reserve(columns.size() * row_of_.size());
   for (const std::vector<double>& column : columns) {

@@ -4,6 +4,7 @@
 #include <rhodes/io/input/byte_source.hpp>
 #include <rhodes/rhs/network/graph.hpp>
 
+#include <deque>
 #include <unordered_map>
 
 namespace rhodes::detail {
@@ -15,12 +16,15 @@ class node_finder {
  public:
   /// `nodes` must outlive this.
   explicit node_finder(const graph& nodes);
-  /// -1 if there is none.
+  node_finder(const node_finder&) = delete;
+  node_finder& operator=(const node_finder&) = delete;
+  /// -1 if there is none. A code such as 007 is also found by its value, if no other has that.
   [[nodiscard]] int find(std::string_view name) const;
 
  private:
   index_t count_;
   std::unordered_map<std::string_view, int> by_name_;
+  std::deque<std::string> respelled_;  ///< The names with accents, as `composed` has them.
   std::vector<std::pair<index_t, int>> by_id_;
 };
 
@@ -32,13 +36,14 @@ class node_column {
 
   /// `line` is 0 outside a text.
   void add(std::string_view name, index_t line = 0);
-  /// Whether each node has one row.
+  /// Whether each node has one row. There may be others.
   [[nodiscard]] bool is_complete() const { return found_ == nodes_->nodes() && repeat_.empty(); }
   [[nodiscard]] bool agrees_with(const node_column& other) const {
     return row_of_ == other.row_of_;
   }
   [[nodiscard]] index_t found() const { return found_; }
-  /// From columns of a value for each row. Throws `input_error` unless it is complete.
+  /// From columns of a value for each row. Throws `input_error` unless each node has
+  /// one row, and each row a node.
   [[nodiscard]] std::vector<double> arrange(const std::vector<std::vector<double>>& columns,
                                             const byte_source& source) const;
 

@@ -1,38 +1,24 @@
 #pragma once
 
 #include <rhodes/io/input/array_file.hpp>
-#include <rhodes/io/input/text_file.hpp>
 #include <rhodes/io/read_table.hpp>
 #include <rhodes/io/read_values.hpp>
+#include <rhodes/io/tables/text_table.hpp>
 
 namespace rhodes::detail {
 
-/// Where a text's rows of values are.
-struct value_rows {
-  std::vector<std::string> header;
-  index_t first_line = 0;
-  char separator = ' ';
-  std::vector<std::string> first_row;
-};
-
 std::vector<double> read_text_values(text_file& file, const value_file_options& options);
 /// Of several columns, with a row for each node.
-std::vector<double> read_value_table(text_file& file, const value_rows& rows,
-                                     const value_file_options& options);
+std::vector<double> read_value_table(text_table& table, const value_file_options& options);
 std::vector<double> read_array_values(array_file& arrays, const byte_source& source,
                                       const value_file_options& options);
 
-data_table read_text_table(text_file& file, const table_file_options& options);
+data_table read_text_columns(text_file& file, const table_file_options& options);
 data_table read_array_table(array_file& arrays, const byte_source& source,
                             const table_file_options& options);
 /// Which of a table's `width` columns the options name; empty if they name none.
 std::vector<std::size_t> chosen_columns(const std::string& file,
                                         const std::vector<std::string>& header, std::size_t width,
                                         const table_file_options& options);
-
-/// A line that is a comment, and not a spreadsheet's error.
-inline bool is_remark(std::string_view line) {
-  return is_comment(line) && !is_spreadsheet_error(line.substr(0, line.find_first_of(",;\t")));
-}
 
 }  // namespace rhodes::detail

@@ -9,11 +9,8 @@ namespace {
 
 class value_table {
  public:
-  value_table(text_file& file, const value_rows& rows, const value_file_options& options)
-      : file_(file),
-        rows_(rows),
-        options_(options),
-        width_(std::max(rows.header.size(), rows.first_row.size())) {
+  value_table(text_table& table, const value_file_options& options)
+      : table_(table), file_(table.file()), options_(options), width_(table.width()) {
     if (options.nodes != nullptr) finder_.emplace(*options.nodes);
   }
 
@@ -22,11 +19,11 @@ class value_table {
     choose_values();
     choose_keys();
     std::vector<std::vector<double>> columns(chosen_.size());
-    for (index_t row = 0; next_row(); ++row) {
+    const index_t start = table_.rows()[0][0] == "1" ? 1 : 0;
+    for (index_t row = 0; table_.next_row(); ++row) {
       for (std::size_t k = 0; k < chosen_.size(); ++k) columns[k].push_back(number(chosen_[k]));
-      for (auto& [column, named] : keys_) named.add(fields_[column], file_.line_number());
-      counts_rows_ =
-          counts_rows_ && parse_whole(fields_[0]) == row + (rows_.first_row[0] == "1" ? 1 : 0);
+      for (auto& [column, named] : keys_) named.add(table_[column], file_.line_number());
+      counts_rows_ = counts_rows_ && parse_whole(table_[0]) == start + row;
     }
     return arranged(columns);
   }
@@ -34,89 +31,101 @@ class value_table {
  private:
   using key = std::pair<std::size_t, node_column>;
 
-  [[nodiscard]] std::string title(std::size_t column) const {
-    return column < rows_.header.size() ? rows_.header[column] : "";
+  [[nodiscard]] const std::string& title(std::size_t column) const {
+    return table_.columns()[column].name;
   }
+  [[nodiscard]] bool has_header() const { return !table_.names().empty(); }
   [[nodiscard]] bool is_chosen(std::size_t column) const {
     return std::ranges::count(chosen_, column) > 0;
   }
   [[nodiscard]] bool is_index(std::size_t column) const {
-    return column == 0 && !rows_.header.empty() && (title(0).empty() || title(0) == "Unnamed: 0");
+    return table_.columns()[column].is_index;
   }
-
-  bool next_row() {
-    while (const auto line = file_.next_line()) {
-      if (file_.line_number() < rows_.first_line || is_remark(*line)) continue;
-      file_.split(*line, rows_.separator, fields_);
-      if (fields_.size() > width_ || (rows_.separator == ' ' && fields_.size() < width_))
-        file_.refuse("expected ", width_, " fields, but found ", fields_.size(),
-                     rows_.separator == ' ' ? "; a name with a blank in it needs quotes" : "");
-      if (fields_[0] != title(0) || fields_.copy() != rows_.header) return true;
-    }
-    return false;
+  [[nodiscard]] bool is_text(std::size_t column) const {
+    return table_.columns()[column].kind == cell_type::text;
+  }
+  [[nodiscard]] const char* comma_advice() const {
+    return table_.separator() == ',' && width_ == 2 && !has_header()
+               ? ". For one column with decimal commas, give --decimal comma"
+               : "";
   }
 
   double number(std::size_t column) {
-    if (is_missing(fields_[column])) {
-      file_.refuse("the value in column ", column + 1, " is missing",
-                   rows_.separator == ',' && rows_.header.empty()
-                       ? ". For decimal commas, give --decimal comma"
-                       : "");
-    }
-    return file_.number(fields_[column], "the value", rows_.separator);
+    if (is_missing(table_[column]))
+      file_.refuse("the value in ", table_.describe(column), " is missing", comma_advice());
+    return table_.number(column);
   }
 
   [[nodiscard]] bool heads_nodes() const {
-    return finder_ && !rows_.header.empty() &&
+    const auto names = std::span(table_.names()).subspan(table_.index_width());
+    return finder_ && names.size() > 1 &&
            std::ranges::all_of(
-               rows_.header, [this](const std::string& name) { return finder_->find(name) >= 0; });
+               names, [this](const std::string& name) { return finder_->find(name) >= 0; }) &&
+           table_.rows().size() <= std::max<std::size_t>(options_.names.size(), 1);
   }
 
   // A column for each node.
   std::vector<double> read_across() {
     node_column named(*options_.nodes, *finder_);  // NOLINT(bugprone-unchecked-optional-access)
-    for (const std::string& name : rows_.header) named.add(name);
+    const std::size_t first = table_.index_width();
+    for (std::size_t column = first; column < width_; ++column) named.add(title(column));
     std::vector<std::vector<double>> rows;
-    while (next_row()) {
-      rows.emplace_back(width_);
-      for (std::size_t column = 0; column < width_; ++column) rows.back()[column] = number(column);
+    while (table_.next_row()) {
+      const std::size_t field = rows.size();
+      if (first > 0 && is_text(0) && field < options_.names.size() &&
+          simplified(table_[0]) != simplified(options_.names[field]))
+        file_.refuse("expected the row of ", in_quotes(options_.names[field]));
+      std::vector<double>& row = rows.emplace_back();
+      for (std::size_t column = first; column < width_; ++column) row.push_back(number(column));
     }
     return named.arrange(rows, file_.source());
   }
 
+  // Whether a column's name could stand over any values, as those that pandas and R make up do.
+  [[nodiscard]] bool is_nameless(std::size_t column) const {
+    const std::string name = simplified(title(column));
+    const bool is_numbered = parse_whole(name.substr(name.starts_with('v') ? 1 : 0)).has_value();
+    return name.empty() || is_numbered || (name == "x" && is_index(0)) ||
+           is_one_of(name, {"value", "values", "val", "data", "x0", "start", "initial", "state"});
+  }
+
   void choose_values() {
-    if (!options_.part.empty()) {
-      chosen_ = chosen_columns(file_.name(), rows_.header, width_, {.columns = {options_.part}});
-      return;
-    }
+    if (!options_.part.empty()) return chosen_.push_back(table_.column_named(options_.part));
+    std::string lacking;
     for (const std::string& name : options_.names) {
-      if (const auto column = find_column(rows_.header, {name})) chosen_.push_back(*column);
+      if (find_column(table_.names(), {name}))
+        chosen_.push_back(table_.column_named(name));
+      else if (lacking.empty())
+        lacking = name;
     }
     const std::size_t wanted = std::max<std::size_t>(options_.names.size(), 1);
     if (chosen_.size() == wanted) return;
     const bool has_some = !chosen_.empty();
     chosen_.clear();
     for (std::size_t column = 0; column < width_; ++column) {
-      if (!is_index(column) && !names_nodes(title(column))) chosen_.push_back(column);
+      if (!is_index(column) && !names_nodes(title(column)) && !table_.columns()[column].is_unused())
+        chosen_.push_back(column);
     }
     if (finder_ && chosen_.size() == wanted + 1 && chosen_[0] == 0) chosen_.erase(chosen_.begin());
-    require(chosen_.size() == wanted && !has_some, file_.name(), " has ", width_,
-            " columns, and it is not clear which to take: ",
-            wanted == 1 ? text("give ", file_.name(), ":COLUMN, by name or by number from 1")
-                        : "name one for each field, or give each field a file of its own",
-            rows_.separator == ',' && width_ == 2 && rows_.header.empty()
-                ? ". For decimal commas, give --decimal comma"
-                : "");
-    if (!rows_.header.empty() && wanted > 1)
-      file_.note("took its columns in the order of the fields");
+    const bool is_clear = chosen_.size() == wanted && !has_some &&
+                          (lacking.empty() ||
+                           std::ranges::all_of(chosen_, [this](auto c) { return is_nameless(c); }));
+    require(is_clear, file_.name(),
+            has_header() && !lacking.empty()
+                ? " has no column " + in_quotes(lacking)
+                : text(" has ", width_, " columns, and it is not clear which to take"),
+            wanted == 1 ? text(": to choose one, give ", file_.name(),
+                               ":COLUMN, by name or by number from 1 (`part` in C++)")
+                        : ": name one for each field, or give each field a file of its own",
+            comma_advice());
   }
 
   // Any column may name the nodes, whatever it is called.
   void choose_keys() {
     for (std::size_t column = 0; finder_ && column < width_; ++column) {
-      const bool starts_well =
-          column < rows_.first_row.size() && finder_->find(rows_.first_row[column]) >= 0;
-      if (column == 0 || (!is_chosen(column) && (starts_well || names_nodes(title(column)))))
+      const bool may_name = finder_->find(table_.rows()[0][column]) >= 0 ||
+                            names_nodes(title(column)) || is_text(column);
+      if (column == 0 || (!is_chosen(column) && may_name))
         keys_.emplace_back(column, node_column(*options_.nodes, *finder_));
     }
   }
@@ -128,9 +137,9 @@ class value_table {
     if (is_index(column) && counts_rows_) return named.is_complete() ? 1 : 0;
     if (lower_case(title(column)).starts_with("node") && names_nodes(title(column))) return 4;
     if (is_index(column) || names_nodes(title(column))) return 3;
-    const bool is_label =
-        column == 0 && (width_ == chosen_.size() + 1 || !is_number(rows_.first_row[0]));
-    return is_label || rows_.header.empty() || 2 * named.found() > options_.nodes->nodes() ? 2 : 0;
+    const bool is_label = column == 0 ? width_ == chosen_.size() + 1 || is_text(0)
+                                      : is_text(column) && !options_.nodes->node_names().empty();
+    return is_label || !has_header() || 2 * named.found() > options_.nodes->nodes() ? 2 : 0;
   }
 
   [[nodiscard]] const key* best_key() const {
@@ -155,7 +164,7 @@ class value_table {
 
   [[nodiscard]] std::vector<double> arranged(
       const std::vector<std::vector<double>>& columns) const {
-    require(keys_.empty() || !is_chosen(0) || !rows_.header.empty() || !options_.part.empty() ||
+    require(keys_.empty() || !is_chosen(0) || has_header() || !options_.part.empty() ||
                 !keys_[0].second.is_complete(),
             file_.name(),
             " may have the nodes' names in its first column, or values: give it a header");
@@ -171,28 +180,24 @@ class value_table {
     try {
       return best->second.arrange(columns, file_.source());
     } catch (const input_error& refused) {
-      if (rows_.separator != ',' || width_ != 2 || !rows_.header.empty()) throw;
-      throw input_error(
-          text(refused.what(), ". For one column with decimal commas, give --decimal comma"));
+      throw input_error(text(refused.what(), comma_advice()));
     }
   }
 
+  text_table& table_;
   text_file& file_;
-  const value_rows& rows_;
   const value_file_options& options_;
   std::size_t width_;
   std::optional<node_finder> finder_;
   std::vector<std::size_t> chosen_;
   std::vector<key> keys_;
   bool counts_rows_ = true;  ///< Whether the first column does.
-  field_list fields_;
 };
 
 }  // namespace
 
-std::vector<double> read_value_table(text_file& file, const value_rows& rows,
-                                     const value_file_options& options) {
-  return value_table(file, rows, options).read();
+std::vector<double> read_value_table(text_table& table, const value_file_options& options) {
+  return value_table(table, options).read();
 }
 
 }  // namespace rhodes::detail
