@@ -66,7 +66,9 @@ void load_edges(benchmark::State& timer, index_t edges, const std::string& kind)
   std::ofstream("/proc/self/clear_refs") << 5;
   std::vector<double> times;
   for ([[maybe_unused]] auto iteration : timer) {
-    times.push_back(seconds_for([&] { benchmark::DoNotOptimize(read_graph(path).edges()); }));
+    times.push_back(seconds_for([&] {
+      benchmark::DoNotOptimize(read_graph(path, {.direction = direction::directed}).edges());
+    }));
     timer.SetIterationTime(times.back());
     if (times.size() > 1) continue;
     const index_t graph_bytes =

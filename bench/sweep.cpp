@@ -48,7 +48,7 @@ std::vector<std::string> standard_grid() {
 }
 
 graph graph_named(const std::string& name) {
-  if (!name.starts_with(weighted)) return make_graph(name);
+  if (!name.starts_with(weighted)) return make_graph(name, {.needs_direction = false});
   const graph plain = make_graph(name.substr(weighted.size()));
   std::vector<edge> edges(plain.edges());
   for (index_t e = 0; e < plain.edges(); ++e) {

@@ -99,6 +99,9 @@ class delay_reader {
   std::vector<double> read() {
     const std::optional<graph> listed = as_edges();
     const std::optional<graph> matrix = listed ? std::nullopt : as_matrix();
+    require(!matrix || !may_list_edges(*matrix), path_.string(),
+            " could be a matrix, or list the edges: for a list, take its column 3 (",
+            path_.string(), ":3); for a matrix, put the nodes' names above and beside it");
     std::vector<double> delays = listed || matrix ? std::vector<double>() : as_column();
     try {
       if (listed) delays = at_listed_edges(as_in_graph(*listed), topology_);
@@ -107,9 +110,6 @@ class delay_reader {
     } catch (const input_error& wrong) {
       throw input_error(text(path_.string(), ": ", wrong.what()));
     }
-    require(!matrix || !may_list_edges(*matrix), path_.string(),
-            " could be a matrix, or list the edges: for a list, take its column 3 (",
-            path_.string(), ":3); for a matrix, put the nodes' names above and beside it");
     if (matrix) note_choices(*matrix, delays);
     for (const std::string& note : notes_) detail::or_standard_error(options_.on_note)(note);
     return delays;

@@ -60,9 +60,11 @@ add_executable(rhodes_tests
   fuzz/targets.cpp
   io/damage_test.cpp
   io/delays_test.cpp
+  io/edge_list_test.cpp
   io/graph_formats_test.cpp
   io/read_graph_test.cpp
   io/result_test.cpp
+  io/saved_tables_test.cpp
   io/table_test.cpp
   io/values_test.cpp
   equations/language_test.cpp
@@ -73,6 +75,7 @@ add_executable(rhodes_tests
   cli/program_test.cpp
   cli/resume_test.cpp
   cli/sweep_test.cpp
+  cli/tables_test.cpp
   cli/text_test.cpp)
 if(rhodes_with_cuda)
   target_sources(rhodes_tests PRIVATE core/foreign_test.cu integrators/thrust_test.cu)

@@ -152,15 +152,16 @@ bool holds_dense_matrix(const text_table& table) {
   if (std::ranges::count(values, cell_type::text, &table_column::kind) > 0) return false;
   if (heads_own_rows(table) && (rows == order || order > 3)) return true;
   // Among many names, two may happen to be such as "area1" and "area2".
-  if (named_ends(table.names()) && (order < 4 || (rows != order && table.sample().is_whole_file)))
-    return false;
-  if (order > 3) return rows <= order + 1;
-  if (rows != order || order < 2) return false;
+  const bool heads_list =
+      named_ends(table.names()) || std::ranges::any_of(table.names(), names_weight);
+  if (heads_list && (order < 4 || (rows != order && table.sample().is_whole_file))) return false;
+  const bool is_short = !table.names().empty() && table.sample().is_whole_file && rows < order;
+  if (order > 3) return rows <= order + 1 && !(is_short && order == 4);
+  const auto is_ragged = [&](const sampled_row& row) { return row.size() > table.width(); };
+  if (rows != order || order < 2 || std::ranges::any_of(table.rows(), is_ragged)) return false;
   if (table.columns()[0].kind == cell_type::text && table.index_width() == 0) return false;
   if (values[0].kind == cell_type::real || values[1].kind == cell_type::real) return true;
-  const bool has_weight = std::ranges::any_of(table.names(), names_weight);
-  require(has_weight || (table.index_width() == 0 && shows_edges(table.rows())),
-          table.file().name(), either_form,
+  require(table.index_width() == 0 && shows_edges(table.rows()), table.file().name(), either_form,
           " (`form` in C++), or give it a header: 'source' and 'target', or the nodes' names "
           "above and beside it");
   return false;

@@ -31,6 +31,15 @@ bool is_marked_unit(std::string_view cell) {
                                           !parse_number(cell.substr(1, cell.size() - 2))));
 }
 
+// Such as kg, m/s2 or 1/s.
+bool is_bare_unit(const sampled_row& row, std::size_t column, std::size_t max_length) {
+  const std::string_view cell = row[column];
+  const bool is_plain = cell.find_first_of("0123456789") == std::string_view::npos ||
+                        cell.find_first_of("/^") != std::string_view::npos;
+  const bool is_rate = cell.starts_with("1/") && cell.size() > 2 && cell[2] > '9';
+  return cell.size() <= max_length && ((is_word(row, column) && is_plain) || is_rate);
+}
+
 std::string_view without_number(std::string_view name) {
   return name.substr(0, name.find_last_not_of("0123456789") + 1);
 }
@@ -234,7 +243,7 @@ class heading_finder {
     for (std::size_t column = 0; column < row.size(); ++column) {
       if (is_marked_unit(row[column]))
         ++marked;
-      else if (!holds_text(column) && is_word(row, column) && row[column].size() <= max_length)
+      else if (!holds_text(column) && is_bare_unit(row, column, max_length))
         ++bare;
       else if (!row[column].empty())
         return false;

@@ -34,7 +34,12 @@ text_table::text_table(text_file& file, const table_hints& hints)
   table_heading heading = find_heading(sample_, hints);
   first_row_ = heading.first_row;
   names_ = std::move(heading.names);
-  if (heading.header) header_cells_ = sample_.rows[*heading.header].cells;
+  if (heading.header) {
+    header_cells_ = sample_.rows[*heading.header].cells;
+    header_line_ = sample_.rows[*heading.header].line;
+  } else if (!names_.empty()) {
+    header_line_ = rows()[0].line;
+  }
   describe_columns(heading.header ? sample_.rows[*heading.header].written : 0);
   if (heading.titles > 0) {
     file.note("took what is above line ", sample_.rows[heading.titles].line, " for a title");
@@ -108,7 +113,7 @@ std::optional<std::string_view> text_table::next_line() {
   while (const auto line = file_.next_whole_line()) {
     const bool is_plain = line->front() >= '0' && line->front() != '`';
     if (!is_plain && is_remark(trim(*line))) {
-      if (names_.empty() || file_.line_number() >= first_line_) check_comment(trim(*line));
+      if (file_.line_number() > header_line_) check_comment(trim(*line));
     } else if (file_.line_number() >= first_line_) {
       total_line_ = 0;
       return line;
@@ -139,7 +144,7 @@ bool text_table::split(std::string_view line) {
     return false;
   // With blanks between the cells, a short row does not show which is missing.
   const bool is_short = separator() == ' ' && cells_.size() < width() &&
-                        !(cells_.size() == 1 && is_missing(cells_[0]));
+                        !(cells_.size() <= 1 && is_missing(cells_[0]));
   if (cells_.size() > width() || is_short) {
     const bool has_name = std::ranges::count(columns_, cell_type::text, &table_column::kind) > 0;
     file_.refuse("expected ", width(), width() == 1 ? " value" : " values", ", but found ",

@@ -74,6 +74,7 @@ class text_table {
   text_file& file_;
   table_sample sample_;
   std::size_t first_row_ = 0;
+  index_t header_line_ = 0;
   index_t first_line_ = 0;
   std::vector<std::string> header_cells_;
   std::vector<std::string> names_;

@@ -35,7 +35,7 @@ TEST_P(ForcedProgram, AddsNoiseToEveryFamily) {
 // Node 0 drifts at unit speed, and node 1 follows where it was 2 / 4 earlier.
 TEST_P(ForcedProgram, TakesLengthsAndASpeedAndResumesWithoutThem) {
   const scratch_folder folder;
-  folder.write("g.txt", "source target\n0 1\n");
+  folder.write("g.txt", "# Directed graph\n0 1\n");
   folder.write("lengths.txt", "0 9\n2 0\n");
   folder.write("past.txt", "-1\n0\n");
   const std::string run = run_on(ctx()) +

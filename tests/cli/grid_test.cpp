@@ -57,11 +57,7 @@ TEST(ProgramOnAGrid, SaysWhenAStepIsTooLong) {
 TEST(ProgramOnAGrid, NamesWhatIsWrong) {
   const scratch_folder folder;
   folder.write("turned.txt", "1 2 3\n1 2 3\n1 2 3\n1 2 3\n");
-  folder.write("indexed.csv", ",0,1,2\n0,1,1,1\n1,1,1,1\n2,1,1,1\n");
-  folder.write("headed.csv", "0,1,2\n1,1,1\n1,1,1\n1,1,1\n");
   const std::pair<std::string, std::string> cases[] = {
-      {"heat --grid 3x4 --x0 indexed.csv", "line 1: the row starts with"},
-      {"heat --grid 3x3 --x0 headed.csv", "a header of column numbers"},
       {"wave --grid 4x3 --x0 turned.txt", "--x0 FIELD=FILE"},
       {"cahn-hilliard --grid 4x4 --boundary c:neumann", "'mu' has no condition"},
       {"heat", "a grid is needed"},

@@ -25,7 +25,7 @@ def run(arguments):
 
 def check_network():
     Path("g.csv").write_text("from,to\nZoë,=b\n=b,c d\n", encoding="utf-8")
-    for table, data in run("adaptive-kuramoto --graph g.csv --set omega=1,2,3 --seed 7"):
+    for table, data in run("adaptive-kuramoto --graph g.csv --directed --set omega=1,2,3 --seed 7"):
         assert (data.x.dims, data.k.dims) == (("t", "node"), ("t", "link"))
         assert np.array_equal(data.x.sel(node="=b"), table[:, 2])
         assert np.array_equal(data.k.sel(link="Zoë->=b"), table[:, 4])

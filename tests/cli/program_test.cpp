@@ -102,7 +102,7 @@ TEST(Program, ComparesFormulations) {
 TEST(Program, BadInputIsStatusTwoAndLosesNothing) {
   const scratch_folder folder;
   folder.write("x.csv", "earlier");
-  folder.write("g.csv", "1,2\n2,3\n3,1\n");
+  folder.write("g.csv", "# Directed graph\n1,2\n2,3\n3,1\n");
   for (const auto& [arguments, words] : {std::pair{"--dt 0", "dt is zero"},
                                          {"--method rk4", "needs a step"},
                                          {"--method rk5", "rk5"},

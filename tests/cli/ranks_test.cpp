@@ -90,7 +90,7 @@ TEST_P(Ranks, AnErrorIsOneMessage) {
   expect_one(call_on(3, folder, text(network, "--max-steps 3", on(ctx()))), 1, "limit of 3 steps");
 
   // A file that one rank cannot see, as on a disk that its host does not share.
-  folder.write("g.txt", "0 1\n1 2\n2 3\n");
+  folder.write("g.txt", "# Directed graph\n0 1\n1 2\n2 3\n");
   std::filesystem::create_directory(folder / "elsewhere");
   folder.write("start", "[ \"$OMPI_COMM_WORLD_RANK\" != 2 ] || cd elsewhere\nexec \"$@\"\n");
   expect_one(

@@ -104,7 +104,8 @@ TEST_P(Resume, GoesOnToALaterEndWithoutItsInputFiles) {
     folder.write("g.csv", "from,to,weight\nb,a,2\na,c,1\nc,b,0.5\n");
     folder.write("w.csv", "node,omega\na,1\nb,2\nc,4\n");
     const std::string run =
-        "run kuramoto --graph g.csv --normalise --set omega=w.csv --method rk4 --dt 0.01 "
+        "run kuramoto --graph g.csv --directed --normalise --set omega=w.csv --method rk4 --dt "
+        "0.01 "
         "--save-every 0.5" +
         on(ctx());
     ASSERT_EQ(call(folder, text(run, " --t1 3 --out whole_", name)).status, 0);

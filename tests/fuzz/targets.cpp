@@ -25,7 +25,7 @@ void expect_finite(const std::vector<double>& values) {
 }
 
 void as_graph(const std::string& path) {
-  const graph read = read_graph(path, {.on_note = ignore});
+  const graph read = read_graph(path, {.on_note = ignore, .needs_direction = false});
   if (read.nodes() > 0) static_cast<void>(read.node_name(read.nodes() - 1));
 }
 
@@ -71,7 +71,7 @@ const std::vector<fuzz_target>& fuzz_targets() {
       {"values", as_values, {"values.csv", "values.npy", "values.npz"}},
       {"fields", as_fields, {"graph_dense.txt", "values.npy"}},
       {"delays", as_delays, {"graph_dense.txt", "values.npy"}},
-      {"table", as_table, {"graph_indexed.csv", "table.npy", "table.npz"}},
+      {"table", as_table, {"graph_indexed.csv", "dates.csv", "table.npy", "table.npz"}},
       {"model", as_model, {"network.toml", "stencil.toml"}},
       {"checkpoint", as_checkpoint, {"format_1.checkpoint"}}};
   return all;

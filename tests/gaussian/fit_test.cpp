@@ -157,7 +157,7 @@ void set_published(gaussian_process<T>& model) {
 TEST_P(Fit, MatchesAndImprovesOnMaunaLoa) {
   const auto path = public_data("series/co2_weekly.csv");
   if (!std::filesystem::exists(path)) GTEST_SKIP() << path << " is absent";
-  const gaussian_data data = monthly_means(read_table(path));
+  const gaussian_data data = monthly_means(read_table(path, {.dates = date_form::numbers}));
   ASSERT_EQ(data.y.size(), 521);
   const auto covariance = models::covariance::parse("se + se * periodic + rq + se + noise");
   models::gp<double> model(ctx(), data, covariance);

@@ -49,6 +49,10 @@ TEST_F(ReadDelays, MatchesAListOfEdgesByTheirEnds) {
   EXPECT_NE(notes.find("in the order that the graph lists them"), std::string::npos);
   topology = {3, {{0, 1}, {2, 0}, {0, 1}}, direction::undirected};
   EXPECT_EQ(read("source,target,length\n0,2,3\n1,0,5\n0,1,6\n", "length"), (numbers{5, 3, 6}));
+  EXPECT_REFUSED("line 2: the weight 'far'", read("from,to,km\n0,2,far\n1,0,5\n0,1,6\n", "km"));
+  EXPECT_REFUSED("could be a matrix, or list the edges", read("0 1 5\n0 2 3\n0 1 6\n"));
+  topology = {3, {{0, 1}, {2, 0}}, direction::undirected};
+  EXPECT_EQ(read("from,to,km\n0,2,3\n2,0,3\n1,0,5\n0,1,5\n", "km"), (numbers{5, 3}));
 }
 
 TEST_F(ReadDelays, MatchesNodesByName) {

@@ -7,7 +7,9 @@
 
 namespace rhodes::test {
 
+/// A list that does not give its direction is taken as it is listed.
 inline graph read(const std::string& content, graph_file_options options = {}) {
+  options.needs_direction = false;
   if (!options.on_note) options.on_note = [](const std::string& /*note*/) {};
   return read_graph(scratch_folder().write("graph", content), options);
 }

@@ -49,17 +49,15 @@ TEST(ReadGraph, TellsHeadersFromEdges) {
   EXPECT_EQ(links(read("# DST SRC UNIXTS\n1 2 1082040961\n")), "2>1:1 ");
   EXPECT_EQ(read("A B\nB C\nC 1\n1 2\n").edges(), 4);
   EXPECT_EQ(read("cat dog 1\nto from 3\ndog cat 4\n").edges(), 3);
-  EXPECT_REFUSED("a comment or an edge", read("source,target\n#a,b\nb,c\n"));
+  EXPECT_REFUSED("a comment or a row", read("source,target\n#a,b\nb,c\n"));
   EXPECT_REFUSED("another decimal mark", read("a;b;1.200\nb;c;0,5\n"));
 }
 
-TEST(ReadGraph, SaysWhatItGuessed) {
-  for (const auto& [content, words] : {std::pair{"% sym\n1 2\n2 1\n2 3\n", "act twice"},
-                                       {"gene1,gene2\na,b\nb,c\n", "line 1 was read as an edge"},
+TEST(ReadGraph, SaysWhatItPassedOver) {
+  for (const auto& [content, words] : {std::pair{"% sym\n1 2\n2 1\n2 3\n", "count once"},
+                                       {"My own graph\nfrom,to\n1,2\n", "for a title"},
                                        {"# Nodes: 5\n1 2\n", "declares 5 nodes"},
-                                       {"1 2\n01 3\n2 3\n", "read as one node"},
-                                       {"0 1 0.5\n1 2 1\n2 0 1\n", "read as a list of edges"},
-                                       {"source,target,km\n1,2,7\n", "every weight is 1"}}) {
+                                       {"source,target,year\n1,2,7\n", "is no weight"}}) {
     std::string notes;
     read(content, {.on_note = [&](const std::string& note) { notes += note; }});
     EXPECT_NE(notes.find(words), std::string::npos) << content << notes;
@@ -79,8 +77,8 @@ TEST(ReadGraph, NamesTheLineAndTheCause) {
   EXPECT_REFUSED("without an edge",
                  read(market("coordinate real general\n1000000000 1000000000 0\n")));
   EXPECT_REFUSED("line 2: the weight 'nan' is not finite", read("1 2 1\n2 3 nan\n"));
-  EXPECT_REFUSED("line 2: the weight is missing", read("1 2 1\n2 3\n"));
-  EXPECT_REFUSED("line 2: expected 2 fields", read("1 2\n2 3 4\n"));
+  EXPECT_REFUSED("line 2: expected 3 values", read("1 2 1\n2 3\n"));
+  EXPECT_REFUSED("line 2: expected 2 values", read("1 2\n2 3 4\n"));
   EXPECT_REFUSED("--columns", read("0 1 0 1\n1 0 1 0\n"));
   EXPECT_REFUSED("neither a whole number nor a name", read("0 1\n1 2\n0.5 0\n"));
   EXPECT_REFUSED("ends after 1 of the 2 edges", read("# Nodes: 3 Edges: 2\n1 2\n"));
@@ -133,7 +131,7 @@ TEST(ReadGraph, PublicFilesHaveTheirKnownCounts) {
                                                   {"tvb76_tract_lengths.txt", 76, 5402, 403394.745},
                                                   {"quakers-network.graphml", 96, 324, 324},
                                                   {"cora_adj.npz", 2708, 13264, 2708}}) {
-    const graph_summary counts = read_graph(public_graph(name)).summary();
+    const graph_summary counts = read(content_of(public_graph(name))).summary();
     EXPECT_EQ(counts.nodes, nodes) << name;
     EXPECT_EQ(counts.entries, entries) << name;
     // The sums are known to nine digits, but Cora's weights are floats.

@@ -33,7 +33,7 @@ TEST(Table, ReadsTheSameAsPeopleSaveIt) {
   }
   EXPECT_EQ(reading("1,2\n3,4\n").table.rows(), 2);
   EXPECT_EQ(reading("1,\n3,4\n").table.rows(), 1);
-  EXPECT_NE(reading("x,y\n1,2,3\n").notes.find("for a title"), std::string::npos);
+  EXPECT_REFUSED("line 2: expected 2 values", reading("x,y\n1,2,3\n"));
   EXPECT_EQ(reading(",0,1\n0,1,2\n").table.values, (std::vector{1.0, 2.0}));
 }
 
@@ -68,8 +68,43 @@ TEST(Table, ReadsDatesAsYears) {
   const reading read("date,y\n2000-01-01,1\n2001-07-02T14:00:00+02:00,2\n");
   EXPECT_EQ(read.table.values[0], 2000);
   EXPECT_NEAR(read.table.values[2], 2000 + 548.5 / 365.2425, 1e-12);
-  EXPECT_NE(reading("date,y\n19580329,1\n").notes.find("may hold dates"), std::string::npos);
-  EXPECT_REFUSED("write it as YYYY-MM-DD", reading("date,y\n01/02/2024,1\n01/03/2024,1\n"));
+  for (const char* date : {"14.02.2003", "2/14/2003", "14/2/2003", "14-Feb-2003", "20030214",
+                           "2003/02/14", "Feb 14 2003", "\"Friday, February 14th, 2003\"",
+                           "2/14/2003 12:00 AM", "2003-02-13 19:00:00.0-0500", "200302140000"}) {
+    EXPECT_NEAR(reading(detail::text("date,y\n", date, ",1\n")).table.values[0],
+                2000 + 1140 / 365.2425, 1e-12)
+        << date;
+  }
+}
+
+TEST(Table, SettlesHowDatesAreWrittenForTheWholeColumn) {
+  const auto first = [](const std::string& content, date_form form = date_form::automatic) {
+    return read_table(scratch_folder().write("data.csv", content),
+                      {.on_note = [](const std::string& /*note*/) {}, .dates = form})
+        .values[0];
+  };
+  const double february = first("day,y\n2024-02-01,1\n");
+  const std::string doubtful = "day,y\n01/02/2024,1\n";
+  EXPECT_REFUSED("--dates day-first or --dates month-first", first(doubtful));
+  EXPECT_EQ(first(doubtful, date_form::day_first), february);
+  EXPECT_EQ(first(doubtful + "13/02/2024,2\n"), february);
+  EXPECT_EQ(first(doubtful + "02/13/2024,2\n"), first("day,y\n2024-01-02,1\n"));
+  EXPECT_REFUSED("do not all have", first(doubtful + "02/13/2024,2\n13/02/2024,2\n"));
+  EXPECT_REFUSED("--dates packed or --dates numbers", first("n,y\n20240201,1\n"));
+  EXPECT_EQ(first("n,y\n20240201,1\n", date_form::packed), february);
+  EXPECT_EQ(first("date,y\n20240201,1\n", date_form::numbers), 20240201);
+  EXPECT_REFUSED("--dates serial", first("date,y\n45323,1\n"));
+  EXPECT_EQ(first("date,y\n45323,1\n", date_form::serial), february);
+  EXPECT_REFUSED("a year of four digits", first("date,y\n1/13/24,1\n"));
+  EXPECT_REFUSED("line 3: '2024' is a number among dates", first(doubtful + "2024,2\n"));
+}
+
+TEST(Table, RefusesWhatMayBeAnIndexOrAHeader) {
+  for (const char* content :
+       {"id,x,y\n1,5,2\n2,7,3\n3,4,1\n", "0,5,2\n1,7,3\n2,4,1\n", ",x,y\n0.5,5,2\n1.5,7,3\n"})
+    EXPECT_REFUSED("--columns", reading(content)) << content;
+  EXPECT_REFUSED("--header", reading("0,1\n0.5,2.5\n1.5,3.5\n"));
+  EXPECT_EQ(reading("0,1\n1,2\n2,4\n").table.rows(), 3);
 }
 
 TEST(Table, NamesTheLineAtFault) {

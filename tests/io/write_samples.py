@@ -48,6 +48,12 @@ def write_graphs():
         Path(name + ".gz").write_bytes(gzip.compress(Path(name).read_bytes(), mtime=0))
 
 
+def write_dates():
+    taken = ["2024-01-13T12:30:05+01:00", "Feb 1, 2024 1:30 PM"]
+    table = {"day": ["01/13/2024", "02/01/2024"], "taken": taken, "y": [1.5, 2.5]}
+    pd.DataFrame(table).to_csv("dates.csv", index=False)
+
+
 def write_values():
     """Node k has omega = k + 0.5."""
     order = [2, 0, 3, 1]
@@ -79,4 +85,5 @@ def write_values():
 if __name__ == "__main__":
     os.chdir(Path(__file__).parent / "samples")
     write_graphs()
+    write_dates()
     write_values()

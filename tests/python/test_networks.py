@@ -175,7 +175,7 @@ def test_every_source_of_a_graph_means_the_same_direction(tmp_path):
     named = nx.DiGraph()
     named.add_nodes_from("wxyz")
     named.add_weighted_edges_from([("y", "z", 3), ("w", "z", 1), ("x", "z", 2)])
-    (tmp_path / "edges.csv").write_text("source,target,weight\n1,4,1\n2,4,2\n3,4,3\n")
+    (tmp_path / "edges.csv").write_text("% asym\nsource,target,weight\n1,4,1\n2,4,2\n3,4,3\n")
     repeated = scipy.sparse.coo_array(([1, 2, 1, 2, 0], ([3, 3, 3, 3, 0], [0, 1, 2, 2, 1])), (4, 4))
     listed = rhodes.Graph.from_edges(4, [0, 1, 2], [3, 3, 3], [1, 2, 3])
     sparse = scipy.sparse.csc_matrix(matrix)
