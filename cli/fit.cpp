@@ -81,7 +81,9 @@ observations observations_of(const run_description& job) {
                                                          .dates = job.fitting.dates});
   require(table.columns > 1, job.fitting.data,
           " gives one column, but gp needs one for each input, and then y");
-  const bool starts_with_y = !table.names.empty() && detail::simplified(table.names[0]) == "y";
+  const bool starts_with_y =
+      !table.names.empty() && detail::simplified(table.names[0]) == "y" &&
+      detail::is_one_of(detail::simplified(table.names.back()), {"x", "t", "time"});
   require(!given.columns.empty() || (!table.is_dated.back() && !starts_with_y), job.fitting.data,
           " may not have y in its last column: give --columns X,...,Y");
   observations read{

@@ -132,9 +132,11 @@ class column_chooser {
             table_.width() > 3 ? ". If it is a square matrix, give --graph-form matrix" : "");
     found_.source = rest[0];
     found_.target = rest[1];
-    // Names say what the columns are, and an index is not given twice.
-    const bool is_bare = table_.names().empty() || counts_from(table_.names(), 0);
-    require(rest.size() == 2 || !is_bare || !may_start_with_index(table_, rest[0]), name_,
+    require(simplified(column(rest[0]).name) != "target" &&
+                simplified(column(rest[1]).name) != "source",
+            name_, " may have its targets before its sources", choose_ends);
+    // An index is not given twice.
+    require(rest.size() == 2 || rest[0] > 0 || !may_start_with_index(table_, rest[0]), name_,
             " may start with an index or a time, or end with a weight", choose_ends);
   }
 

@@ -213,9 +213,12 @@ class edge_list_reader {
 
   void check_header(const graph& read) const {
     const std::string& name = table_.names()[columns_.source];
-    if (columns_.weight || name.empty() || !(name.ends_with('1') || name.size() == 1)) return;
-    require(std::ranges::count(read.node_names(), name) == 0, file_.name(), " has a node called ",
-            in_quotes(name),
+    const auto is_node = [&](const std::string& word) {
+      return std::ranges::count(read.node_names(), word) > 0;
+    };
+    const bool may_be_edge = !columns_.weight && table_.width() == 2 && is_node(name) &&
+                             (name.ends_with('1') || is_node(table_.names()[columns_.target]));
+    require(!may_be_edge, file_.name(), " has a node called ", in_quotes(name),
             ", so its header may be an edge: give --header yes or --header no (`header` in C++)");
   }
 

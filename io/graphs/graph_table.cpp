@@ -1,5 +1,7 @@
 #include <rhodes/io/graphs/graph_table.hpp>
 
+#include <rhodes/io/graphs/edge_columns.hpp>
+
 #include <algorithm>
 
 namespace rhodes::detail {
@@ -36,8 +38,9 @@ std::optional<end_columns> ends_by_number(std::span<const std::string> spelled,
     if (!other.ends_with('1') && !other.ends_with('a')) continue;
     const std::string stem = other.substr(0, other.size() - 1);
     const bool is_small = spelled[source][0] >= 'a' && spelled[source][0] <= 'z';
-    const bool is_noun = stem.size() > 4 || (stem.size() > 2 && is_small) ||
-                         is_one_of(stem, {"id", "node", "gene", "user", "bus", "name", "city"});
+    const bool is_noun =
+        stem.size() > 4 || (stem.size() > 2 && is_small) ||
+        is_one_of(stem, {"id", "node", "gene", "user", "bus", "name", "city", "v", "x", "var"});
     ++other.back();
     const auto target = std::ranges::find(names, other);
     if (is_noun && target != names.end()) return end_columns(source, target - names.begin());
@@ -70,7 +73,9 @@ text_table graph_table(text_file& file, const graph_file_options& options) {
   const std::vector<std::string>& given = options.columns;
   const auto is_header = [&given](std::span<const std::string> cells) {
     if (!given.empty() && !parse_whole(given[0])) return find_column(cells, {given[0]}).has_value();
-    return named_ends(cells).has_value();
+    const bool ends_with_weight =
+        cells.size() == 3 && names_weight(cells[2]) && type_of_cell(cells[0]) == cell_type::text;
+    return ends_with_weight || named_ends(cells).has_value();
   };
   return {file, {.is_header = is_header, .has_header = options.header}};
 }

@@ -176,10 +176,14 @@ class heading_finder {
   }
 
   // As pandas heads columns that have no names, or numbers for names.
-  [[nodiscard]] bool numbers_columns(const sampled_row& row) const {
+  [[nodiscard]] bool numbers_columns(std::size_t at) const {
+    const sampled_row& row = rows_[at];
     if (counts_from(row.cells, 0)) {
-      return row.size() == width_ &&
-             std::ranges::any_of(kinds_, [](cell_type kind) { return kind == cell_type::date; });
+      const auto starts_with_number = [](const sampled_row& each) {
+        return is_numeric(each.kind(0));
+      };
+      return row.size() == width_ && width_ > 1 && !is_spaced() && kinds_[0] != cell_type::empty &&
+             std::ranges::none_of(rows_.subspan(at + 1), starts_with_number);
     }
     if (row.size() < 2 || !row[0].empty() || row.size() != width_) return false;
     const auto names = std::span(row.cells).subspan(1);
@@ -190,7 +194,7 @@ class heading_finder {
   [[nodiscard]] std::optional<std::size_t> header_of_labels() const {
     for (std::size_t at = 0; at <= first_fit_ && at + 1 < rows_.size(); ++at) {
       if (names_rows(at)) return at;
-      if (numbers_columns(rows_[at]) && !rows_[at + 1][0].empty()) return at;
+      if (numbers_columns(at) && !rows_[at + 1][0].empty()) return at;
       if (at < first_fit_ && is_header_like(at)) break;
     }
     return {};
@@ -215,7 +219,8 @@ class heading_finder {
     const bool is_short = named > 1 && at + 1 == first_fit_ && !rows_[first_fit_].follows_gap;
     const bool has_width =
         is_spaced() ? row.size() == width_ : named + (row[0].empty() ? 1 : 0) >= needed || is_short;
-    const bool is_wordy = value_columns_ > 0 ? words_in(row) > 0 : row[0].empty();
+    const bool is_wordy =
+        words_in(row) > 0 || (row[0].empty() && (value_columns_ == 0 || !holds_text(0)));
     return has_width && is_wordy && values_in(row) == 0 && !recurs(at) &&
            !std::ranges::all_of(row.cells, [](const std::string& cell) {
              return cell.empty() || is_marked_unit(cell);
@@ -256,9 +261,7 @@ class heading_finder {
     const sampled_row& row = rows_[at];
     if (std::ranges::count(row.kinds, cell_type::text) == 0) return true;
     if (row.size() <= width_ && recurs(at)) return true;
-    const bool lacks_only_values = row.size() > 1 && count_cells(row, [&](std::size_t column) {
-                                                       return is_word(row, column);
-                                                     }) == 0;
+    const bool lacks_only_values = row.size() > 1 && words_in(row) == 0;
     return is_as_wide(row) && (values_in(row) > 0 || lacks_only_values ||
                                (value_columns_ > 0 && !holds_text(0) && !is_word(row, 0)));
   }

@@ -58,6 +58,19 @@ bool has_one_named_column(line_list lines, const std::function<bool(const std::s
                      [](std::string_view line) { return is_numeric(type_of_cell(trim(line))); });
 }
 
+// Where the rows lack their later cells, only the header shows the separator.
+char separator_in_header(line_list lines, const std::function<bool(const std::string&)>& is_name) {
+  std::vector<std::string> cells;
+  for (const std::string_view line : lines) {
+    for (const char separator : {'\t', ';', ','}) {
+      if (split_fields(line, separator, cells) && cells.size() > 1 &&
+          std::ranges::any_of(cells, is_name))
+        return separator;
+    }
+  }
+  return ' ';
+}
+
 char separator_of(line_list all, bool has_decimal_commas,
                   const std::function<bool(const std::string&)>& is_name) {
   const line_list lines = all.last(typical_count(all.size()));
@@ -76,7 +89,8 @@ char separator_of(line_list all, bool has_decimal_commas,
   const auto shows_bars = [](std::string_view line) {
     return separates('|', line) && (!separates(' ', line) || line.find(" | ") != line.npos);
   };
-  return separates_most('|', lines) && std::ranges::any_of(all, shows_bars) ? '|' : ' ';
+  if (separates_most('|', lines) && std::ranges::any_of(all, shows_bars)) return '|';
+  return separates_most(' ', lines) ? ' ' : separator_in_header(all, is_name);
 }
 
 bool is_sample_full(std::size_t rows, std::size_t bytes) {
@@ -142,7 +156,9 @@ std::size_t typical_count(std::size_t lines) {
 }
 
 bool is_remark(std::string_view line) {
-  if (line.starts_with("```")) return true;
+  const bool is_rule = line.find_first_not_of("-=+|: \t") == std::string_view::npos &&
+                       (line.find("---") != line.npos || line.find("===") != line.npos);
+  if (is_rule || line.starts_with("```")) return true;
   return is_comment(line) && !is_spreadsheet_error(line.substr(0, line.find_first_of(",;\t")));
 }
 

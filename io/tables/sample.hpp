@@ -54,7 +54,7 @@ struct table_dialect {
   std::string_view split(text_file& file, std::string_view line, field_list& cells) const;
 };
 
-/// A comment or a code fence. A spreadsheet's error, such as #N/A, is neither.
+/// A comment, a code fence or a ruled line. A spreadsheet's error, such as #N/A, is neither.
 bool is_remark(std::string_view line);
 
 struct table_sample {

@@ -1,6 +1,7 @@
 #include <rhodes/io/tables/text_table.hpp>
 
 #include <algorithm>
+#include <cctype>
 #include <limits>
 #include <utility>
 
@@ -83,7 +84,8 @@ bool text_table::may_have_header_of_numbers() const {
              row[column].find_first_of(".,") != std::string::npos;
     });
   };
-  return is_unlike(1) || is_unlike(width() - 1);
+  const bool is_repeated = rows()[1][0] == "0" && rows()[1][1] == "1";
+  return is_repeated || is_unlike(1) || is_unlike(width() - 1);
 }
 
 void text_table::take_first_row_as_header() {
@@ -101,7 +103,7 @@ void text_table::refuse_first_row() const {
 // Among names, "#tag,other" is as likely a row as a comment.
 void text_table::check_comment(std::string_view line) {
   const bool is_spaced = line.size() < 2 || line[1] == ' ' || line[1] == '\t' || line[1] == line[0];
-  if (is_spaced || width() < 2 || columns_[0].kind != cell_type::text) return;
+  if (is_spaced || !is_comment(line) || width() < 2 || columns_[0].kind != cell_type::text) return;
   if (cells_.split(line, separator()) && cells_.size() == width()) {
     file_.refuse(in_quotes(line),
                  " may be a comment or a row: quote the name, or put a space after the comment "
@@ -111,7 +113,7 @@ void text_table::check_comment(std::string_view line) {
 
 std::optional<std::string_view> text_table::next_line() {
   while (const auto line = file_.next_whole_line()) {
-    const bool is_plain = line->front() >= '0' && line->front() != '`';
+    const bool is_plain = std::isalnum(static_cast<unsigned char>(line->front())) != 0;
     if (!is_plain && is_remark(trim(*line))) {
       if (file_.line_number() > header_line_) check_comment(trim(*line));
     } else if (file_.line_number() >= first_line_) {

@@ -44,7 +44,7 @@ class text_table {
 
   /// Whether there is no header, and the first row is 0, 1, 2, ..., as one from pandas would be.
   [[nodiscard]] bool starts_with_column_numbers() const;
-  /// Whether that row is also written unlike those below it.
+  /// Whether that row is also written unlike those below it, or starts as the next does.
   [[nodiscard]] bool may_have_header_of_numbers() const;
   /// Before any row is read.
   void take_first_row_as_header();

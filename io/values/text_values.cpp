@@ -32,12 +32,16 @@ class value_reader {
   std::vector<double> read() {
     const bool is_one_word = table_.rows().size() == 1 && table_.width() == 1 &&
                              table_.columns()[0].kind == cell_type::text;
-    require(!table_.rows().empty() && !is_one_word, file_.name(),
+    require(!table_.rows().empty() && table_.width() > 0 && !is_one_word, file_.name(),
             " holds no line that starts with a number");
     if (is_result()) return read_last_save();
     if (heads_one_row() || heads_grid()) table_.take_first_row_as_header();
     if (is_table()) return read_value_table(table_, options_);
     if (!options_.part.empty()) static_cast<void>(table_.column_named(options_.part));
+    require(table_.width() > 1 || !options_.part.empty() || options_.names.empty() ||
+                has_wanted_name(table_.names(), options_) || !names_nodes(table_.columns()[0].name),
+            file_.name(), " names nodes, but has no column ",
+            in_quotes(options_.names.empty() ? "" : options_.names[0]));
     std::vector<double> values = read_bare();
     note_order(file_.source(), options_.nodes);
     return values;

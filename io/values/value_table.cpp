@@ -3,6 +3,7 @@
 #include <rhodes/io/values/node_finder.hpp>
 
 #include <algorithm>
+#include <set>
 
 namespace rhodes::detail {
 namespace {
@@ -43,6 +44,12 @@ class value_table {
   }
   [[nodiscard]] bool is_text(std::size_t column) const {
     return table_.columns()[column].kind == cell_type::text;
+  }
+  [[nodiscard]] bool holds_own_names(std::size_t column) const {
+    std::set<std::string_view> seen;
+    return is_text(column) && std::ranges::all_of(table_.rows(), [&](const sampled_row& row) {
+             return seen.insert(row[column]).second;
+           });
   }
   [[nodiscard]] const char* comma_advice() const {
     return table_.separator() == ',' && width_ == 2 && !has_header()
@@ -137,8 +144,9 @@ class value_table {
     if (is_index(column) && counts_rows_) return named.is_complete() ? 1 : 0;
     if (lower_case(title(column)).starts_with("node") && names_nodes(title(column))) return 4;
     if (is_index(column) || names_nodes(title(column))) return 3;
-    const bool is_label = column == 0 ? width_ == chosen_.size() + 1 || is_text(0)
-                                      : is_text(column) && !options_.nodes->node_names().empty();
+    const bool is_label = column == 0
+                              ? width_ == chosen_.size() + 1 || is_text(0)
+                              : holds_own_names(column) && !options_.nodes->node_names().empty();
     return is_label || !has_header() || 2 * named.found() > options_.nodes->nodes() ? 2 : 0;
   }
 
@@ -164,10 +172,13 @@ class value_table {
 
   [[nodiscard]] std::vector<double> arranged(
       const std::vector<std::vector<double>>& columns) const {
-    require(keys_.empty() || !is_chosen(0) || has_header() || !options_.part.empty() ||
+    // Between blanks, a title may pass for a header.
+    const bool is_headed = has_header() && (table_.separator() != ' ' || keys_.size() > 1);
+    require(keys_.empty() || !is_chosen(0) || is_headed || !options_.part.empty() ||
                 !keys_[0].second.is_complete(),
             file_.name(),
-            " may have the nodes' names in its first column, or values: give it a header");
+            " may have the nodes' names in its first column, or values: give it a header with a "
+            "column 'node'");
     const key* best = best_key();
     if (best == nullptr) {
       std::vector<double> values;

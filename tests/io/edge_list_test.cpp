@@ -52,7 +52,7 @@ TEST(EdgeList, FindsTheWeightUnderAnyName) {
 
 TEST(EdgeList, AColumnThatMayBeNoWeightIsRefused) {
   for (const char* content :
-       {"0,20,21\n1,21,22\n2,22,23\n3,23,20\n", "0,0,1\n1,1,2\n2,2,3\n3,3,0\n",
+       {"0,20,21\n1,21,22\n2,22,23\n3,23,20\n", "Our own graph\n0 0 1\n1 1 2\n2 2 3\n3 3 0\n",
         "1 2 1300000007\n2 3 1300000100\n", "1 2 1300000007000\n2 3 1300000100000\n",
         "1300000007 1 2\n1300000100 2 3\n", "a b 1999\nb c 2004\n", "a b 20240131\nb c 20240201\n",
         "a b 0\nb c 1\nc d 2\n", "source,target,length\na,b,3\n", "from,to,r,x\na,b,3,4\n",
@@ -66,9 +66,12 @@ TEST(EdgeList, AColumnThatMayBeNoWeightIsRefused) {
 
 TEST(EdgeList, AHeaderOfWordsIsNoEdge) {
   for (const char* header : {"protein1,protein2\n", "GENE_A,GENE_B\n", "Sender,Receiver\n", "u,v\n",
-                             "Contacts,\nperson 1,person 2\n", ""})
+                             "Contacts,\nperson 1,person 2\n", "V1,V2\n", "0,1\n", ""})
     EXPECT_EQ(links(read(text(header, "ab,cd\ncd,ef\n"))), "ab>cd:1 cd>ef:1 ") << header;
   EXPECT_EQ(read("node1 node2\nnode3 node4\nnode4 node2\n").edges(), 3);
+  EXPECT_EQ(links(read(",p,q\n0,ab,cd\n1,cd,ef\n")), "ab>cd:1 cd>ef:1 ");
+  EXPECT_EQ(links(read("| from | to |\n|---|---|\n| ab | cd |\n")), "ab>cd:1 ");
+  EXPECT_REFUSED("its header may be an edge", read("start,end\nstart,ab\nab,end\n"));
   EXPECT_EQ(read("SOX1 SOX2\nMYC SOX2\n").edges(), 2);
   for (const char* doubtful :
        {"hunter,prey\nfox,hare\nowl,hare\n", "0,1\n5,6\n6,7\n7,5\n",

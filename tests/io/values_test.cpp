@@ -59,6 +59,9 @@ TEST(ReadValues, GoToTheirNodesByName) {
                  read("id,omega\n7,1\n30,\n", omega));
   EXPECT_REFUSED("call the right one 'node'", read("id,name,omega\n7,30,1\n30,7,2\n", omega));
   EXPECT_REFUSED("line 2: the value 'x'", read("id,omega\nn7,x\n30,2\n", omega));
+  EXPECT_REFUSED("no column 'omega'", read("node\n7\n30\n", omega));
+  EXPECT_REFUSED("('omega') is missing", read("node,omega\n7\n30\n", omega));
+  EXPECT_REFUSED("give it a header", read("omega values\n7 1\n30 2\n", omega));
   EXPECT_REFUSED("no column 'omega'", read("node,mass\n7,1\n30,2\n", omega));
   EXPECT_REFUSED("('omega') is missing", read("node,omega\n7,\n30,\n", omega));
   EXPECT_REFUSED("the graph lacks, such as '8' on line 2", read("7 1\n8 3\n30 2\n", omega));
