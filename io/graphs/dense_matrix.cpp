@@ -156,7 +156,7 @@ bool holds_dense_matrix(const text_table& table) {
       named_ends(table.names()) || std::ranges::any_of(table.names(), names_weight);
   if (heads_list && (order < 4 || (rows != order && table.sample().is_whole_file))) return false;
   const bool is_short = !table.names().empty() && table.sample().is_whole_file && rows < order;
-  if (order > 3) return rows <= order + 1 && !(is_short && order == 4);
+  if (order > 3) return rows <= order + 1 && (!is_short || order > 4);
   const auto is_ragged = [&](const sampled_row& row) { return row.size() > table.width(); };
   if (rows != order || order < 2 || std::ranges::any_of(table.rows(), is_ragged)) return false;
   if (table.columns()[0].kind == cell_type::text && table.index_width() == 0) return false;

@@ -71,14 +71,20 @@ class date_parser {
     return true;
   }
 
+  [[nodiscard]] std::size_t parts() const { return figures_.size() + (month_ > 0 ? 1 : 0); }
+
+  // A month, a weekday at the start, or the end of an ordinal.
+  bool accepts(std::string_view word) {
+    if (month_ > 0 || month_named(word) == 0)
+      return parts() == 0 ? is_weekday(word) : is_one_of(word, {"st", "nd", "rd", "th"});
+    month_ = month_named(word);
+    return true;
+  }
+
   bool take_day() {
-    while (!rest_.empty() && figures_.size() + (month_ > 0 ? 1 : 0) < 3) {
-      const bool is_first = figures_.empty() && month_ == 0;
+    while (!rest_.empty() && parts() < 3) {
       if (const std::string_view word = take(small_letters); !word.empty()) {
-        if (month_ == 0 && month_named(word) > 0)
-          month_ = month_named(word);
-        else if (is_first ? !is_weekday(word) : !is_one_of(word, {"st", "nd", "rd", "th"}))
-          return false;
+        if (!accepts(word)) return false;
       } else if (const std::string_view digits = take(decimal_digits); !digits.empty()) {
         if (digits.size() == 3 || digits.size() > 4) return false;
         figures_.push_back(digits);
@@ -88,7 +94,7 @@ class date_parser {
         return false;
       }
     }
-    return figures_.size() + (month_ > 0 ? 1 : 0) > 1;
+    return parts() > 1;
   }
 
   // Seconds from midnight in UTC.

@@ -87,7 +87,8 @@ char separator_of(line_list all, bool has_decimal_commas,
   if (!has_decimal_commas && separates_most(',', lines)) return ',';
   // A name may hold bars, as in sp|P04637|P53, so they separate only where blanks do not.
   const auto shows_bars = [](std::string_view line) {
-    return separates('|', line) && (!separates(' ', line) || line.find(" | ") != line.npos);
+    return separates('|', line) &&
+           (!separates(' ', line) || line.find(" | ") != std::string_view::npos);
   };
   if (separates_most('|', lines) && std::ranges::any_of(all, shows_bars)) return '|';
   return separates_most(' ', lines) ? ' ' : separator_in_header(all, is_name);
@@ -156,8 +157,9 @@ std::size_t typical_count(std::size_t lines) {
 }
 
 bool is_remark(std::string_view line) {
-  const bool is_rule = line.find_first_not_of("-=+|: \t") == std::string_view::npos &&
-                       (line.find("---") != line.npos || line.find("===") != line.npos);
+  const bool is_rule =
+      line.find_first_not_of("-=+|: \t") == std::string_view::npos &&
+      (line.find("---") != std::string_view::npos || line.find("===") != std::string_view::npos);
   if (is_rule || line.starts_with("```")) return true;
   return is_comment(line) && !is_spreadsheet_error(line.substr(0, line.find_first_of(",;\t")));
 }

@@ -129,7 +129,7 @@ std::optional<std::string_view> text_table::next_line() {
 bool text_table::is_total() const {
   const std::string_view label = cells_[0];
   if (label.size() < 3 || label.size() > 12 ||
-      std::string_view("TtSsGg").find(label[0]) == label.npos)
+      std::string_view("TtSsGg").find(label[0]) == std::string_view::npos)
     return false;
   const auto has_label = [&](const sampled_row& row) {
     return row.line < file_.line_number() && std::ranges::count(row.cells, label) > 0;
@@ -146,7 +146,7 @@ bool text_table::split(std::string_view line) {
     return false;
   // With blanks between the cells, a short row does not show which is missing.
   const bool is_short = separator() == ' ' && cells_.size() < width() &&
-                        !(cells_.size() <= 1 && is_missing(cells_[0]));
+                        (cells_.size() > 1 || !is_missing(cells_[0]));
   if (cells_.size() > width() || is_short) {
     const bool has_name = std::ranges::count(columns_, cell_type::text, &table_column::kind) > 0;
     file_.refuse("expected ", width(), width() == 1 ? " value" : " values", ", but found ",
