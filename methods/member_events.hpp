@@ -180,11 +180,14 @@ class member_events {
       return problem.event_values(state, jittered_time<T>(t, jitter))[e];
     }
     [[nodiscard]] RHODES_INLINE bool may_hide(double from, double to) const {
-      if constexpr (!Problem::bounds_events) return false;
-      value ends[2];
-      RHODES_ROLLED
-      for (int k = 0; k < 2; ++k) ends[k] = stepper.at(x, step, k == 0 ? from : to);
-      return problem.may_hide(e, ends[0], ends[1], one_step(from, to));
+      if constexpr (Problem::bounds_events) {
+        value ends[2];
+        RHODES_ROLLED
+        for (int k = 0; k < 2; ++k) ends[k] = stepper.at(x, step, k == 0 ? from : to);
+        return problem.may_hide(e, ends[0], ends[1], one_step(from, to));
+      } else {
+        return false;
+      }
     }
 
     Problem& problem;
