@@ -30,9 +30,10 @@ void require_same_problem(const sweep_problem<T>& problem) {
   fingerprint seen;
   seen.add(packer()
                .put(all.size(), starts.size(), span, options.method, options.dt.value_or(0),
-                    options.rtol, options.atol, options.noise.value_or(0), options.seed,
-                    options.save_every.value_or(0), options.save_at, kept.summaries.size(),
-                    options.resume.has_value(), options.resume ? options.resume->time() : 0)
+                    options.rtol, options.atol.value_or(-1), options.noise.value_or(0),
+                    options.seed, options.save_every.value_or(0), options.save_at,
+                    kept.summaries.size(), options.resume.has_value(),
+                    options.resume ? options.resume->time() : 0)
                .take());
   seen.add(model.context().to_host(starts.part(0, model.size())));
   for (const sweep_axis& each : all.axes()) {

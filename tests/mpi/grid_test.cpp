@@ -50,11 +50,16 @@ std::vector<grid> awkward_grids() {
 TEST_P(SplitGrid, FixedStepsAgreeWithOneProcessToRounding) {
   for (const char* name : {"heat", "gray-scott", "burgers", "cahn-hilliard"}) {
     const auto written = model_definition::built_in(name);
+    const auto on_all = [&written](const condition& wall) {
+      std::vector<boundary> all{{wall}};
+      if (written.name() == "cahn-hilliard") all.push_back({wall, {}, "mu"});
+      return all;
+    };
     for (const grid& cells : awkward_grids()) {
       for (const stencil_options& walls :
            std::vector<stencil_options>{{},
-                                        {{{dirichlet(0.3)}}},
-                                        {{{robin(1, 2, 0.5)}}, scattered_obstacles(cells)},
+                                        {on_all(dirichlet(0.3))},
+                                        {on_all(robin(1, 2, 0.5)), scattered_obstacles(cells)},
                                         {{}, scattered_obstacles(cells)}}) {
         EXPECT_LT(solve_both(all(), written, cells, walls, few_steps, 0.01).difference, 1e-14)
             << name << " on " << cells.cells() << " cells";
@@ -172,8 +177,8 @@ TEST_P(SplitGrid, ATextKeepsItsPositionsPassesAndEvents) {
   )toml");
   const grid cells{.x = {9}, .y = {41, 1, -3}};
   const solve_options options{.method = method::rk4, .dt = 0.02};
-  for (const stencil_options& walls :
-       std::vector<stencil_options>{{}, {{{neumann(0.1)}}, scattered_obstacles(cells)}}) {
+  for (const stencil_options& walls : std::vector<stencil_options>{
+           {}, {{{neumann(0.1)}, {neumann(0.1), {}, "w"}}, scattered_obstacles(cells)}}) {
     const pair_of_solves both = solve_both(all(), written, cells, walls, options, 0.5);
     EXPECT_GT(both.found.events.size(), 3);
     EXPECT_LT(both.difference, 1e-11);

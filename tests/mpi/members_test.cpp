@@ -29,7 +29,9 @@ values digest(const sweep_result<double>& result, const std::string& summary = "
                 static_cast<double>(std::hash<std::string>()(result.describe(m)) % 1000)});
     for (index_t save = 0; save < report.saves && !result.times.empty(); ++save)
       all.insert(all.end(), result.saved(m, save).begin(), result.saved(m, save).end());
-    if (!summary.empty()) all.push_back(result.summary(summary)[m].mean);
+    if (summary.empty()) continue;
+    const double mean = result.summary(summary)[m].mean;
+    all.push_back(std::isnan(mean) ? HUGE_VAL : mean);
   }
   return all;
 }

@@ -203,9 +203,9 @@ TEST_P(SplitNetwork, AnObserverThatThrowsOnOneRankEndsAll) {
   const auto observe = [](const snapshot<double>& saved) {
     if (is_last() && saved.time() > 0) throw input_error("the disk is full");
   };
-  const solve_options options{.method = method::euler, .dt = 0.1, .save_every = 0.2};
-  EXPECT_REFUSED("the disk is full", solve(model, x, {0, 1e9}, options, observe));
-  EXPECT_EQ(solve(model, x, {0, 0.2}, options).steps, 2);
+  const solve_options options{.method = method::euler, .dt = 0.001, .save_every = 0.002};
+  EXPECT_REFUSED("the disk is full", solve(model, x, {0, 1e7}, options, observe));
+  EXPECT_EQ(solve(model, x, {0, 0.002}, options).steps, 2);
 }
 
 TEST_P(SplitNetwork, WhatCannotBeSplitIsRefused) {
