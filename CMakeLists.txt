@@ -41,7 +41,9 @@ add_library(rhodes STATIC
   core/context.cpp
   core/cpu_backend.cpp
   core/errors.cpp
+  core/machine.cpp
   core/state.cpp
+  core/threads.cpp
   core/view.cpp
   linalg/cpu_factor.cpp
   linalg/cpu_solve.cpp
@@ -130,6 +132,7 @@ add_library(rhodes STATIC
   integrators/trajectory.cpp
   integrators/vector_norms.cu
   integrators/vector_ops.cu
+  integrators/checkpoint/identity.cpp
   integrators/checkpoint/keeper.cpp
   integrators/checkpoint/ledger.cpp
   integrators/checkpoint/lending.cpp
@@ -177,8 +180,8 @@ target_compile_options(rhodes PUBLIC
 
 if(rhodes_with_cuda)
   target_sources(rhodes PRIVATE
-    core/cublas.cpp core/cuda_backend.cpp core/cuda_probe.cu core/cusolver.cpp core/cusparse.cpp
-    core/state_storage.cu
+    core/cublas.cpp core/cuda_backend.cpp core/cuda_cards.cpp core/cuda_memory.cpp
+    core/cuda_probe.cu core/cusolver.cpp core/cusparse.cpp core/state_storage.cu
     linalg/chip_cholesky.cu linalg/chip_pivoting.cu linalg/chip_substitution.cu
     linalg/vendor_cholesky.cu linalg/vendor_lu.cu linalg/vendor_solve.cu)
   set_source_files_properties(core/cublas.cpp core/cusolver.cpp core/cusparse.cpp PROPERTIES
@@ -193,7 +196,8 @@ endif()
 include(cmake/equations.cmake)
 # These are long to compile, have definitions of their own, or bring a library that few programs need.
 set_source_files_properties(
-  core/cublas.cpp core/cuda_backend.cpp core/cusolver.cpp core/cusparse.cpp core/state_storage.cu
+  core/cublas.cpp core/cuda_backend.cpp core/cuda_cards.cpp core/cuda_memory.cpp
+  core/cusolver.cpp core/cusparse.cpp core/state_storage.cu
   linalg/chip_cholesky.cu linalg/chip_pivoting.cu equations/compiling/nvrtc.cpp
   equations/language/document.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 rhodes_join_sources(rhodes)

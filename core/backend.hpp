@@ -3,6 +3,7 @@
 #pragma once
 
 #include <rhodes/core/code_handle.hpp>
+#include <rhodes/core/errors.hpp>
 #include <rhodes/core/view.hpp>
 
 #include <cstddef>
@@ -14,6 +15,18 @@
 struct CUstream_st;
 
 namespace rhodes::detail {
+
+/// The machine has no GPU, or hides it from this process.
+class absent_gpu : public device_error {
+ public:
+  using device_error::device_error;
+};
+
+/// The process is a forked child of one that had used the GPU.
+class inherited_gpu : public device_error {
+ public:
+  using device_error::device_error;
+};
 
 class backend {
  public:
@@ -27,6 +40,8 @@ class backend {
   virtual void* allocate(std::size_t bytes) = 0;
   virtual void deallocate(void* memory) noexcept = 0;
   [[nodiscard]] virtual std::size_t total_memory() const = 0;
+  /// What this holds, and what it could still take.
+  [[nodiscard]] virtual std::size_t available_memory() { return total_memory(); }
   /// Queues a copy between any two of host and device.
   virtual void copy(const void* from, void* to, std::size_t bytes) = 0;
   /// Queues the writing of zeros.
@@ -45,6 +60,8 @@ struct gpu_properties {
   std::size_t cache_bytes = 0;  ///< Of the second level.
   int architecture = 0;         ///< Such as 90.
   int card = 0;                 ///< Its number for CUDA.
+  int floats_per_double = 2;    ///< The ratio of their speeds.
+  std::size_t identity = 0;     ///< The same in every process that sees the card.
 };
 
 struct launch_shape {
@@ -80,7 +97,8 @@ class gpu_backend : public backend {
   virtual std::function<void()> record(const std::function<void()>& work, bool aside) = 0;
   /// The same as the body of a loop, which runs until one of its kernels passes the handle and zero
   /// to `cudaGraphSetConditional`. It calls `body` first with no handle. Empty if a loop may not
-  /// hold that work. With RHODES_GRAPH_LOOPS=0, a replay is one turn, and there is no handle.
+  /// hold that work. Under a driver without loops, or with RHODES_GRAPH_LOOPS=0, a replay is one
+  /// turn, and there is no handle.
   virtual std::function<void()> record_loop(const std::function<void(loop_handle)>& body,
                                             bool aside) = 0;
   [[nodiscard]] virtual bool can_record() const = 0;
@@ -103,13 +121,12 @@ class gpu_backend : public backend {
   static constexpr std::size_t mailbox_bytes = 256;
 };
 
-/// The bytes that one large structure may take on the host: half of its memory.
+/// The bytes that one large structure may take on the host: half of what the process may use.
 double host_room();
 std::unique_ptr<backend> open_cpu(int threads);
 
-/// Makes card `turn` current, counting round the cards, and says how many of `turns` get that one.
-/// Throws `device_error`.
-int take_card(int turn, int turns);
+/// Makes card `turn` current, counting round the cards. Throws `device_error`.
+void take_card(int turn);
 /// The calling thread's. Throws `device_error`.
 int current_card();
 

@@ -1,22 +1,26 @@
 #include <rhodes/core/context_resources.hpp>
 
-#include <omp.h>
+#include <rhodes/core/threads.hpp>
 
 #include <algorithm>
-#include <cstdlib>
-#include <exception>
+#include <cstdio>
+#include <mutex>
 
 namespace rhodes {
 namespace {
 
-int usual_threads(const detail::rank_placement& place) {
-  const int sharers = std::getenv("OMP_NUM_THREADS") != nullptr ? 1 : place.core_sharers;
-  return std::max(1, omp_get_max_threads() / sharers);
+void warn_of_unused_gpu(const context_options& options, const std::string& cause) {
+  const std::string warning = "the work runs on the CPU, though there is a GPU: " + cause;
+  if (options.on_warning) return options.on_warning(warning);
+  static std::once_flag once;
+  std::call_once(once, [&] { std::fprintf(stderr, "rhodes: warning: %s\n", warning.c_str()); });
 }
 
-void share_memory(detail::context_resources& resources, int sharers) {
-  if (resources.memory_limit == 0 && sharers > 1)
-    resources.memory_limit = resources.machine->total_memory() / sharers;
+// Of a launcher's ranks, each may be shown only its own card, as card 0.
+int count_sharers(const detail::context_resources& resources, const communicator& ranks) {
+  if (resources.gpu == nullptr) return ranks.placement().local_size;
+  const std::size_t own = resources.gpu->properties().identity;
+  return static_cast<int>(std::ranges::count(ranks.from_each(own), own));
 }
 
 void open_device(detail::context_resources& resources, const context_options& options) {
@@ -27,26 +31,28 @@ void open_device(detail::context_resources& resources, const context_options& op
   detail::require(!options.stream || options.device != device::cpu,
                   "a CPU context cannot use a CUDA stream");
   const detail::rank_placement& place = options.ranks.placement();
-  resources.threads = options.threads > 0 ? options.threads : usual_threads(place);
-  resources.memory_limit = options.memory_limit;
+  resources.threads =
+      options.threads > 0 ? options.threads : detail::usual_threads(place.core_sharers);
   if (options.device != device::cpu) {
     try {
-      const bool chooses = place.size > 1 && !options.stream;
-      const int sharers = chooses ? detail::take_card(place.local_rank, place.local_size) : 1;
+      if (place.size > 1 && !options.stream) detail::take_card(place.local_rank);
       auto gpu = detail::open_gpu(options.stream);
       resources.gpu = gpu.get();
       resources.machine = std::move(gpu);
-      return share_memory(resources, sharers);
+      return;
+    } catch (const detail::inherited_gpu& cause) {
+      throw device_error(detail::text(cause.what(), ". Or choose the device 'cpu'"));
     } catch (const device_error& cause) {
       if (options.device == device::gpu || options.stream) {
         throw device_error(detail::text("a GPU was asked for, but none can be used: ", cause.what(),
                                         ". Choose the device 'cpu' or 'auto' to run without one"));
       }
       resources.why_no_gpu = cause.what();
+      if (dynamic_cast<const detail::absent_gpu*>(&cause) == nullptr)
+        warn_of_unused_gpu(options, resources.why_no_gpu);
     }
   }
   resources.machine = detail::open_cpu(resources.threads);
-  share_memory(resources, place.local_size);
 }
 
 }  // namespace
@@ -59,6 +65,10 @@ context::context(const context_options& options)
       throw device_error(detail::text("other ranks have a GPU, but this one has the ", describe(),
                                       ". Choose the device 'cpu' for all, or give each a GPU"));
     }
+    const int sharers = count_sharers(*resources_, ranks_);
+    const std::size_t total = resources_->machine->total_memory();
+    resources_->memory_limit =
+        options.memory_limit != 0 ? std::min(options.memory_limit, total) : total / sharers;
   });
 }
 
@@ -102,27 +112,34 @@ void throw_compiled_for_cpu() {
 
 std::size_t spare_memory(const context& ctx) {
   const context_resources& resources = context_access::of(ctx);
-  const std::size_t total = resources.machine->total_memory();
-  const std::size_t limit =
-      resources.memory_limit != 0 ? std::min(resources.memory_limit, total) : total;
-  return limit - resources.memory.current;
+  const std::size_t room = std::min(resources.memory_limit, resources.machine->available_memory());
+  return room - std::min(room, resources.memory.current);
+}
+
+index_t slowness(const context& ctx, std::size_t scalar_bytes) {
+  if (!ctx.on_gpu()) return 1;
+  const gpu_properties& card = gpu_of(ctx).properties();
+  const int arithmetic = scalar_bytes == sizeof(double) ? card.floats_per_double / 2 : 1;
+  return index_t{std::max(arithmetic, 1)} *
+         std::max(tuning::usual_multiprocessors / card.multiprocessors, 1);
 }
 
 void* allocate(const context& ctx, index_t count, std::size_t element_bytes) {
   require(count >= 0, "a size cannot be negative, and this one is ", count);
   if (count == 0) return nullptr;
   context_resources& resources = context_access::of(ctx);
-  const std::size_t limit = resources.memory.current + spare_memory(ctx);
+  const std::size_t limit = resources.memory_limit;
   // In double, where the product cannot overflow.
   const double wanted = static_cast<double>(count) * static_cast<double>(element_bytes);
   const auto held = static_cast<double>(resources.memory.current);
   const bool within_limit = held + wanted <= static_cast<double>(limit);
   void* memory = within_limit ? resources.machine->allocate(count * element_bytes) : nullptr;
   if (memory == nullptr) {
+    const std::size_t room = resources.memory.current + spare_memory(ctx);
     throw memory_error(text("not enough memory on the ", resources.machine->describe(), ": ",
                             bytes_text(wanted), " more were needed, and this context holds ",
-                            bytes_text(held), " of at most ",
-                            bytes_text(static_cast<double>(limit)),
+                            bytes_text(held), " of at most ", bytes_text(static_cast<double>(room)),
+                            room < limit ? ", which is what others leave" : "",
                             ". Use float, a method with fewer stages or a smaller problem"));
   }
   resources.memory.current += count * element_bytes;
@@ -164,29 +181,6 @@ void require_reachable(const context& ctx, const void* memory, memory_space spac
       text(what, " is not in the memory of the context's ", ctx.describe(),
            ctx.on_gpu() ? ". Allocate it with cudaMalloc on that card, or copy it" : ". Copy it",
            " there with rhodes::state<T>(ctx, values)"));
-}
-
-void run_ranges(const context& ctx, index_t count, index_t grain, range_function function,
-                const void* body) {
-  const index_t ranges = divide_up(count, grain);
-  const auto run = [=](index_t range) {
-    function(body, range * grain, std::min(count, (range + 1) * grain));
-  };
-  if (ranges <= 1 || ctx.threads() == 1) {
-    for (index_t range = 0; range < ranges; ++range) run(range);
-    return;
-  }
-  std::exception_ptr thrown;  // An exception must not leave an OpenMP region.
-#pragma omp parallel for schedule(static) num_threads(ctx.threads())
-  for (index_t range = 0; range < ranges; ++range) {
-    try {
-      run(range);
-    } catch (...) {
-#pragma omp critical(rhodes_exception)
-      thrown = std::current_exception();
-    }
-  }
-  if (thrown) std::rethrow_exception(thrown);
 }
 
 }  // namespace detail

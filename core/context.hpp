@@ -24,7 +24,7 @@ enum class device { automatic, cpu, gpu };
 struct context_options {
   /// `automatic` is the GPU if there is one, else the CPU.
   rhodes::device device = device::automatic;
-  /// CPU threads; 0 is OpenMP's default, shared among the ranks that have the same cores.
+  /// CPU threads; 0 is all that the process may use, shared among ranks that have the same cores.
   int threads = 0;
   /// Allocations past this many bytes throw `memory_error`. With 0, the ranks on a device have
   /// equal shares of it.
@@ -34,6 +34,8 @@ struct context_options {
   /// Models of this context are split across these ranks, which all construct it. Each takes a GPU
   /// by its rank on its host, and makes that the current one, unless it is given a stream.
   communicator ranks{};
+  /// Is told why `automatic` passes over a GPU. By default that goes to standard error, once.
+  std::function<void(const std::string&)> on_warning{};
 };
 
 /// Bytes that a context has handed out.
@@ -106,8 +108,10 @@ namespace detail {
 gpu_backend& gpu_of(const context& ctx);
 [[noreturn]] void throw_compiled_for_cpu();
 
-/// The bytes that the context may still take, if no one else holds any of its device's memory.
+/// The bytes that the context may still take, of what others leave of its GPU.
 std::size_t spare_memory(const context& ctx);
+/// How many times longer work in this precision may take than on the card of `tuning`.
+index_t slowness(const context& ctx, std::size_t scalar_bytes);
 /// Uninitialised memory that counts towards `context::memory`. Throws `memory_error`.
 void* allocate(const context& ctx, index_t count, std::size_t element_bytes);
 void deallocate(const context& ctx, void* memory, std::size_t bytes) noexcept;

@@ -1,5 +1,6 @@
 #include <rhodes/core/backend.hpp>
 #include <rhodes/core/errors.hpp>
+#include <rhodes/core/machine.hpp>
 #include <rhodes/core/vectorise.hpp>
 
 #include <sys/mman.h>
@@ -12,8 +13,6 @@
 
 namespace rhodes::detail {
 namespace {
-
-std::size_t host_memory() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE); }
 
 class cpu_backend final : public backend {
  public:
@@ -40,7 +39,7 @@ class cpu_backend final : public backend {
 
   void deallocate(void* memory) noexcept override { std::free(memory); }
 
-  [[nodiscard]] std::size_t total_memory() const override { return total_memory_; }
+  [[nodiscard]] std::size_t total_memory() const override { return host_memory(); }
 
   void copy(const void* from, void* to, std::size_t bytes) override {
     std::memmove(to, from, bytes);
@@ -61,7 +60,6 @@ class cpu_backend final : public backend {
 
  private:
   int threads_;
-  std::size_t total_memory_ = host_memory();
 };
 
 }  // namespace

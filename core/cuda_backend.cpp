@@ -1,22 +1,18 @@
-#include <rhodes/core/backend.hpp>
-#include <rhodes/core/cuda_status.hpp>
+#include <rhodes/core/cuda_memory.hpp>
 
 #include <algorithm>
-#include <cstdint>
 #include <cstdlib>
-#include <limits>
-#include <map>
+#include <utility>
 #include <vector>
 
 namespace rhodes::detail {
-
-kernel_handle probe_kernel();  // NOLINT(misc-use-internal-linkage): nvcc compiles it
-
 namespace {
 
 template <auto Destroy>
 struct destroy_with {
-  void operator()(auto* handle) const { Destroy(handle); }
+  void operator()(auto* handle) const {
+    if (!has_lost_cuda()) Destroy(handle);
+  }
 };
 template <class Handle, auto Destroy>
 using owned = std::unique_ptr<std::remove_pointer_t<Handle>, destroy_with<Destroy>>;
@@ -42,40 +38,9 @@ bool wants_graph_loops() {
   return given == nullptr || given != std::string_view("0");
 }
 
-// Makes a card current for one scope, in case the caller has moved to another.
-class on_card {
- public:
-  explicit on_card(int card) : card_(card) {
-    cudaGetDevice(&previous_);
-    if (previous_ != card_) cudaSetDevice(card_);
-  }
-  on_card(const on_card&) = delete;
-  on_card& operator=(const on_card&) = delete;
-  ~on_card() {
-    if (previous_ != card_) cudaSetDevice(previous_);
-  }
-
- private:
-  int card_;
-  int previous_ = 0;
-};
-
-int count_cards() {
-  int count = 0;
-  const cudaError_t status = cudaGetDeviceCount(&count);
-  if (status != cudaSuccess || count == 0) {
-    cudaGetLastError();
-    int driver = 0;
-    cudaDriverGetVersion(&driver);
-    throw device_error(driver == 0 ? "no NVIDIA driver is installed" : cudaGetErrorString(status));
-  }
-  return count;
-}
-
 class cuda_backend final : public gpu_backend {
  public:
   explicit cuda_backend(std::optional<cudaStream_t> stream) : card_(current_card()) {
-    read_properties();
     if (stream) {
       stream_ = *stream;
     } else {
@@ -84,7 +49,6 @@ class cuda_backend final : public gpu_backend {
       own_stream_.reset(stream_);
     }
     check_cuda(cudaStreamGetFlags(stream_, &stream_flags_), "inspecting the stream");
-    create_pool();
     void* mailbox = nullptr;
     check_cuda(cudaMallocHost(&mailbox, mailbox_bytes), "pinning host memory");
     mailbox_.reset(mailbox);
@@ -93,9 +57,11 @@ class cuda_backend final : public gpu_backend {
     event_.reset(event);
   }
 
-  [[nodiscard]] std::string describe() const override { return description_; }
-  [[nodiscard]] std::size_t total_memory() const override { return total_memory_; }
-  [[nodiscard]] const gpu_properties& properties() const override { return properties_; }
+  [[nodiscard]] std::string describe() const override {
+    return text("GPU (", facts_.name, ", ", bytes_text(static_cast<double>(total_memory())), ")");
+  }
+  [[nodiscard]] std::size_t total_memory() const override { return facts_.total_memory; }
+  [[nodiscard]] const gpu_properties& properties() const override { return facts_.properties; }
   [[nodiscard]] CUstream_st* stream() const override { return stream_; }
   [[nodiscard]] void* mailbox() override { return mailbox_.get(); }
 
@@ -115,25 +81,19 @@ class cuda_backend final : public gpu_backend {
   }
 
   void* allocate(std::size_t bytes) override {
-    if (bytes > total_memory_) return nullptr;
     const on_card guard(card_);
-    void* memory = nullptr;
-    cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool_.get(), stream_);
-    if (status == cudaErrorMemoryAllocation) {
-      cudaGetLastError();
-      synchronize();
-      check_cuda(cudaMemPoolTrimTo(pool_.get(), 0), "releasing memory");
-      return nullptr;
-    }
-    check_cuda(status, "allocating");
-    ends_[static_cast<const char*>(memory)] = static_cast<const char*>(memory) + bytes;
-    return memory;
+    return memory_.allocate(bytes, stream_);
   }
 
   void deallocate(void* memory) noexcept override {
+    if (has_lost_cuda()) return;
     const on_card guard(card_);
-    ends_.erase(static_cast<const char*>(memory));
-    cudaFreeAsync(memory, stream_);
+    memory_.deallocate(memory, stream_);
+  }
+
+  [[nodiscard]] std::size_t available_memory() override {
+    const on_card guard(card_);
+    return memory_.available();
   }
 
   void copy(const void* from, void* to, std::size_t bytes) override {
@@ -154,8 +114,7 @@ class cuda_backend final : public gpu_backend {
   [[nodiscard]] bool reaches(const void* memory, memory_space space) const override {
     // A label can be wrong, and a kernel's fault would end every context of the process.
     if (space == memory_space::host) return false;
-    const auto own = ends_.lower_bound(static_cast<const char*>(memory));
-    if (own != ends_.end() && std::less<>()(memory, own->second)) return true;
+    if (memory_.holds(memory)) return true;
     cudaPointerAttributes attributes{};
     check_cuda(cudaPointerGetAttributes(&attributes, memory), "inspecting a pointer");
     if (attributes.type == cudaMemoryTypeDevice) return attributes.device == card_;
@@ -175,8 +134,9 @@ class cuda_backend final : public gpu_backend {
     cudaFuncAttributes attributes{};
     check_cuda(cudaFuncGetAttributes(&attributes, kernel.get()), "loading a kernel");
     if (shape.threads > attributes.maxThreadsPerBlock) return 0;
+    if (attributes.sharedSizeBytes > properties().shared_bytes_per_block) return 0;
     const std::size_t shared_limit =
-        properties_.shared_bytes_per_block - attributes.sharedSizeBytes;
+        properties().shared_bytes_per_block - attributes.sharedSizeBytes;
     if (shape.shared_bytes > shared_limit) return 0;
     // NOLINTNEXTLINE(modernize-use-integer-sign-comparison)
     if (shape.shared_bytes > static_cast<std::size_t>(attributes.maxDynamicSharedSizeBytes)) {
@@ -188,7 +148,7 @@ class cuda_backend final : public gpu_backend {
     check_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel.get(), shape.threads,
                                                              shape.shared_bytes),
                "sizing a launch");
-    return index_t{blocks} * properties_.multiprocessors;
+    return index_t{blocks} * properties().multiprocessors;
   }
 
   [[nodiscard]] std::size_t spilled_bytes(kernel_handle kernel) override {
@@ -216,7 +176,7 @@ class cuda_backend final : public gpu_backend {
     // A capture that fails inside a loop takes the loop's graph with it, so it is tried outside.
     const graph_ptr turn(capture([&] { body({}); }, aside, nullptr));
     if (!fits_a_loop(turn)) return {};
-    if (!wants_graph_loops()) return replay_of(turn);
+    if (!facts_.has_graph_loops || !wants_graph_loops()) return replay_of(turn);
     cudaGraph_t made = nullptr;
     check_cuda(cudaGraphCreate(&made, 0), "making a loop");
     const graph_ptr graph(made);
@@ -246,40 +206,6 @@ class cuda_backend final : public gpu_backend {
   }
 
  private:
-  void read_properties() {
-    cudaDeviceProp card{};
-    check_cuda(cudaGetDeviceProperties(&card, card_), "reading the card's properties");
-    const std::string name = text(card.name, ", sm_", card.major, card.minor);
-    cudaFuncAttributes attributes{};
-    if (const cudaError_t status = cudaFuncGetAttributes(&attributes, probe_kernel().get())) {
-      cudaGetLastError();
-      throw device_error(
-          text("this build cannot run on the ", name, " (", cudaGetErrorString(status), ")"));
-    }
-    total_memory_ = card.totalGlobalMem;
-    properties_ = {.multiprocessors = card.multiProcessorCount,
-                   .cooperative_launch = card.cooperativeLaunch != 0,
-                   .shared_bytes_per_block = card.sharedMemPerBlockOptin,
-                   .cache_bytes = static_cast<std::size_t>(card.l2CacheSize),
-                   .architecture = 10 * card.major + card.minor,
-                   .card = card_};
-    description_ = text("GPU (", name, ", ", bytes_text(static_cast<double>(total_memory_)), ")");
-  }
-
-  // Freed memory stays in the pool, so that a second solve does not pay for its workspace again.
-  void create_pool() {
-    cudaMemPoolProps wanted{};
-    wanted.allocType = cudaMemAllocationTypePinned;
-    wanted.location.type = cudaMemLocationTypeDevice;
-    wanted.location.id = card_;
-    cudaMemPool_t pool = nullptr;
-    check_cuda(cudaMemPoolCreate(&pool, &wanted), "creating a memory pool");
-    pool_.reset(pool);
-    std::uint64_t keep = std::numeric_limits<std::uint64_t>::max();
-    check_cuda(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep),
-               "creating a memory pool");
-  }
-
   std::function<void()> replay_of(const graph_ptr& graph) {
     cudaGraphExec_t replay = nullptr;
     check_cuda(cudaGraphInstantiateWithFlags(&replay, graph.get(), 0), "preparing a graph");
@@ -328,34 +254,16 @@ class cuda_backend final : public gpu_backend {
   }
 
   int card_;
-  std::string description_;
-  gpu_properties properties_;
-  std::size_t total_memory_ = 0;
+  card_facts facts_ = facts_of(card_);
   cudaStream_t stream_ = nullptr;
   unsigned stream_flags_ = 0;
   owned<cudaStream_t, cudaStreamDestroy> own_stream_;
-  owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
+  cuda_memory memory_{facts_};
   owned<void*, cudaFreeHost> mailbox_;
   owned<cudaEvent_t, cudaEventDestroy> event_;
-  // Of each allocation, by its start. The driver takes 0.2 microseconds to say the same.
-  std::map<const char*, const char*, std::greater<>> ends_;
 };
 
 }  // namespace
-
-int take_card(int turn, int turns) {
-  const int cards = count_cards();
-  const int card = turn % cards;
-  check_cuda(cudaSetDevice(card), "choosing a card");
-  return (turns - card + cards - 1) / cards;
-}
-
-int current_card() {
-  count_cards();
-  int card = 0;
-  check_cuda(cudaGetDevice(&card), "choosing a card");
-  return card;
-}
 
 std::unique_ptr<gpu_backend> open_gpu(std::optional<CUstream_st*> stream) {
   return std::make_unique<cuda_backend>(stream);

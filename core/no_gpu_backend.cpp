@@ -2,16 +2,21 @@
 #include <rhodes/core/backend.hpp>
 #include <rhodes/core/context.hpp>
 #include <rhodes/core/errors.hpp>
+#include <rhodes/core/machine.hpp>
 #include <rhodes/core/products.hpp>
 
 namespace rhodes {
 
 namespace detail {
 namespace {
-[[noreturn]] void refuse() { throw device_error("this build of Rhodes has no CUDA code"); }
+[[noreturn]] void refuse() {
+  constexpr const char* cause = "this build of Rhodes has no CUDA code";
+  if (!has_nvidia_card()) throw absent_gpu(cause);
+  throw device_error(text(cause, ". Install the CUDA toolkit, 12.8 or later, and build it again"));
+}
 }  // namespace
 
-int take_card(int /*turn*/, int /*turns*/) { refuse(); }
+void take_card(int /*turn*/) { refuse(); }
 
 int current_card() { refuse(); }
 

@@ -118,7 +118,9 @@ inline constexpr index_t fewest_steps_for_graph = 96;
 /// A state larger than this hides the cost of its launches without a graph.
 inline constexpr index_t most_values_for_graph = index_t{1} << 21;
 
-/// Bounds on the work between two looks at the state, which keep each well under a second.
+/// Bounds on the work between two looks at the state, which keep each well under a second on a card
+/// of this size whose doubles take twice as long as floats. Others divide them by their `slowness`.
+inline constexpr int usual_multiprocessors = 132;
 inline constexpr index_t most_steps_per_run = 4096;
 inline constexpr index_t most_values_per_run = index_t{1} << 28;
 inline constexpr index_t most_values_per_cpu_run = index_t{1} << 25;

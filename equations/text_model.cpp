@@ -1,6 +1,7 @@
 // From a model's text to its definition.
 #include <rhodes/equations/definition_parts.hpp>
 
+#include <rhodes/core/stable_hash.hpp>
 #include <rhodes/equations/language/document.hpp>
 #include <rhodes/equations/writing/programs.hpp>
 #include <rhodes/integrators/own_events.hpp>
@@ -123,6 +124,18 @@ void describe(definition_parts& parts, const written_model& model) {
   }
 }
 
+// Spaces and comments do not count.
+std::uint64_t hash_of_text(std::string_view content) {
+  stable_hash sum;
+  bool is_comment = false;
+  for (const char each : content) {
+    is_comment = each != '\n' && (is_comment || each == '#');
+    if (!is_comment && each != ' ' && each != '\t' && each != '\n')
+      sum.add(static_cast<unsigned char>(each));
+  }
+  return sum.value();
+}
+
 void check_size(std::size_t bytes, const std::string& name) {
   require(bytes <= most_text_bytes, name,
           " is larger than a model's text may be: ", bytes_text(most_text_bytes));
@@ -138,6 +151,7 @@ model_definition model_definition::parse(std::string_view text, const std::strin
   const auto source = std::make_shared<const source_text>(source_text{name, content});
   // NOLINTNEXTLINE(modernize-make-shared): it cannot be moved.
   const std::shared_ptr<compiled_text> written(new compiled_text{understand(source)});
+  written->model.text_hash = hash_of_text(content);
   const note_taker note = [name, told = or_standard_error(on_note)](const std::string& about) {
     told(name + ": " + about);
   };

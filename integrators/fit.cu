@@ -5,6 +5,7 @@
 #include <rhodes/rhs/climbs.hpp>
 
 #include <array>
+#include <chrono>
 #include <numeric>
 
 namespace rhodes {
@@ -21,7 +22,8 @@ namespace {
 template <real T>
 class fitting {
  public:
-  fitting(rhs<T>& model, climbs<T>& flow, view<T> x, double tolerance)
+  fitting(rhs<T>& model, climbs<T>& flow, view<T> x, double tolerance,
+          std::function<void()> on_progress)
       : context_(model.context().alone()),
         flow_(flow),
         members_(model.layout().sites),
@@ -46,7 +48,8 @@ class fitting {
               square(0),
               square(1),
               gapless(steps_.values(), members_, n_, 1)},
-        moving_(members_) {
+        moving_(members_),
+        on_progress_(std::move(on_progress)) {
     std::iota(moving_.begin(), moving_.end(), 0);
   }
 
@@ -79,7 +82,16 @@ class fitting {
   }
 
   void survey(view<const index_t> listed) {
-    flow_.survey(state(1), listed, heights_.values(), state(2));
+    using clock = std::chrono::steady_clock;
+    // A GPU takes them all at once, since its kernels depend on their number.
+    const bool is_divided = on_progress_ && !context_.on_gpu();
+    for (index_t first = 0, count = 0; first < listed.size(); first += count) {
+      count = std::min(is_divided ? piece_ : members_, listed.size() - first);
+      const clock::time_point began = clock::now();
+      flow_.survey(state(1), listed.part(first, count), heights_.values(), state(2));
+      if (count == piece_ && clock::now() - began < std::chrono::milliseconds(100)) piece_ *= 2;
+      if (on_progress_) on_progress_();
+    }
   }
 
   // A system that cannot be solved leaves NaN in its step.
@@ -108,6 +120,8 @@ class fitting {
   buffer<double> steps_;
   ascent<T> work_;
   std::vector<index_t> moving_;
+  std::function<void()> on_progress_;
+  index_t piece_ = context_.threads();  ///< The members between two calls of that.
 };
 
 }  // namespace
@@ -127,7 +141,8 @@ fit_result fit_view(rhs<T>& model, view<T> x, const fit_options& options) {
   const communicator& ranks = model.context().ranks();
   ranks.together([&] {
     if (x.size() == 0) return;
-    for (const climber& each : fitting<T>(model, *flow, x, tolerance).run(options.max_steps))
+    for (const climber& each :
+         fitting<T>(model, *flow, x, tolerance, options.on_progress).run(options.max_steps))
       result.members.push_back(each.result);
   });
   result.members = ranks.join(std::move(result.members));

@@ -2,6 +2,7 @@
 
 #include <rhodes/rhs/rhs.hpp>
 
+#include <functional>
 #include <optional>
 #include <string_view>
 
@@ -13,6 +14,8 @@ struct fit_options {
   std::optional<double> tolerance{};
   /// The most steps that one member may attempt.
   index_t max_steps = 1000;
+  /// Is called several times a second. What it throws ends the fit, with each member where it is.
+  std::function<void()> on_progress{};
 };
 
 /// How one member of a fit ended.

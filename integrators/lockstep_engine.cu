@@ -57,7 +57,7 @@ class lockstep final : public steps_members<T> {
 
   [[nodiscard]] member_plan plan_members(const recipe& method) const override {
     member_plan plan = dynamic_cast<const steps_members<T>&>(model_).plan_members(method);
-    const index_t waves = nanoseconds_per_launch / (steps_per_run(plan) * plan.attempt_work);
+    const index_t waves = budget() / (steps_per_run(plan) * plan.attempt_work);
     plan.most_members = min(plan.most_members, max(waves, 1) * plan.side_by_side);
     plan.workspace =
         model_.size() * index_t{sizeof(T)} + (forced_ != nullptr ? forced_->bytes_per_member() : 0);
@@ -113,9 +113,13 @@ class lockstep final : public steps_members<T> {
   void keep(const ledger& book) override { inputs_.keep(book.lenient()); }
 
  private:
+  [[nodiscard]] index_t budget() const {
+    return nanoseconds_per_launch / slowness(model_.context(), sizeof(T));
+  }
+
   // It does not depend on the members, so neither does the state that a failed one keeps.
-  static index_t steps_per_run(const member_plan& plan) {
-    return std::clamp<index_t>(nanoseconds_per_launch / plan.attempt_work, 1, 256);
+  [[nodiscard]] index_t steps_per_run(const member_plan& plan) const {
+    return std::clamp<index_t>(budget() / plan.attempt_work, 1, 256);
   }
 
   // From a checkpoint. False if no member still runs.

@@ -73,7 +73,8 @@ void member_batch<T>::run(batch_task<T> task) {
           .follows_saves = !is_fixed() && use_.is_unseen && !options_.max_step,
           .pauses_to_check = is_fixed() && has_stability_limit(method_),
           .most_attempts = static_cast<int>(std::clamp<index_t>(
-              nanoseconds_per_launch / waves / plan_.attempt_work, 1, most_attempts_per_launch)),
+              nanoseconds_per_launch / slowness(context_, sizeof(T)) / waves / plan_.attempt_work,
+              1, most_attempts_per_launch)),
           .reviews = scales_.reviews(),
           .scales = scales_.scales(),
           .input_clocks = input_clocks_.data(),

@@ -1,6 +1,7 @@
 #include <rhodes/integrators/solver.hpp>
 
 #include <rhodes/integrators/checkpoint/fields.hpp>
+#include <rhodes/integrators/checkpoint/identity.hpp>
 #include <rhodes/integrators/special_stepping.hpp>
 #include <rhodes/integrators/stability.hpp>
 #include <rhodes/integrators/vector_ops.hpp>
@@ -117,6 +118,8 @@ void solver<T>::advance(time_span span, const observer<T>& observe) {
   const auto part = checkpoint_keeper::add(run_.keeper, "solve", [this](const ledger& book) {
     const auto& own = run_.f.model->layout().part;
     keep(book.ordered(order_).split(own ? &own->values : nullptr));
+    if (order_.size() == 0)
+      keep_response<T>(book, *run_.f.model, run_.current(), run_.time(), run_.options);
   });
   then_always([&] { run_on(span, part.was_restored); }, [this] { run_.settle(); });
 }

@@ -25,7 +25,8 @@ index_t affordable_steps(counted_rhs<T> f, int stages) {
   const index_t work = 1 + size + (fused != nullptr ? fused->stage_work() : 0);
   const index_t most =
       f.context().on_gpu() ? tuning::most_values_per_run : tuning::most_values_per_cpu_run;
-  return min(max(most / work / stages, 1), tuning::most_steps_per_run);
+  return min(max(most / slowness(f.context(), sizeof(T)) / work / stages, 1),
+             tuning::most_steps_per_run);
 }
 
 /// One step of any explicit tableau as fused stages, with as few buffers as the tableau allows.

@@ -58,7 +58,7 @@ void take_card_for_mpi() {
   const std::optional<int> turn = launched_local_rank();
   if (!turn || !declared_cuda_aware().value_or(can_ask_mpi)) return;
   try {
-    take_card(*turn, *turn + 1);
+    take_card(*turn);
   } catch (const device_error&) {
     // The context says why, if it needs a GPU.
     return;

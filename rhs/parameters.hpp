@@ -45,6 +45,7 @@ struct equations_image {
   /// As in `layout`.
   std::vector<std::string> angles;
   std::vector<std::string> populations;
+  std::uint64_t text_hash = 0;  ///< Zero for equations in C++.
 
   /// A further parameter, behind the struct.
   void append(std::string name, double value);
@@ -126,6 +127,7 @@ struct site_counts {
   std::function<std::vector<double>(const std::vector<double>&)> lay_out_cells{};
   std::function<index_t(index_t)> place_of_cell{};  ///< In that stored array.
   bool is_part = false;  ///< Whether a rank stores only some of each array.
+  std::uint64_t graph_hash = 0;
 };
 
 template <real T>
@@ -162,6 +164,8 @@ class parameter_store {
   [[nodiscard]] const void* equations_on_host() const { return image_.bytes.data(); }
   [[nodiscard]] index_t bytes() const { return block_.size(); }
   [[nodiscard]] bool has_arrays() const;
+  [[nodiscard]] std::uint64_t text_hash() const { return image_.text_hash; }
+  [[nodiscard]] std::uint64_t graph_hash() const { return sites_.graph_hash; }
   /// Counts the changes.
   [[nodiscard]] index_t version() const { return version_; }
   /// The nodes at which the `per_node` arrays are least and greatest.

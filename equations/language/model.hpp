@@ -76,6 +76,7 @@ struct written_model {
   uses used = 0;  ///< Anywhere.
   int axes = 0;   ///< The fewest that a grid, or the fewest inputs that data, may have.
   std::vector<std::string> notes;
+  std::uint64_t text_hash = 0;
 };
 
 /// Throws `input_error`, showing the place.

@@ -216,8 +216,11 @@ std::string struct_source::finish(std::initializer_list<const char*> headers,
 }
 
 equations_image image_of(const written_model& model, index_t nodes) {
-  equations_image image{
-      .bytes = {}, .members = {}, .angles = model.angles, .populations = populations_in(model)};
+  equations_image image{.bytes = {},
+                        .members = {},
+                        .angles = model.angles,
+                        .populations = populations_in(model),
+                        .text_hash = model.text_hash};
   const auto append = [&image](const auto& value) {
     const auto* first = reinterpret_cast<const std::byte*>(&value);
     image.bytes.insert(image.bytes.end(), first, first + sizeof value);

@@ -1,5 +1,6 @@
 #include <rhodes/integrators/checkpoint/problem.hpp>
 
+#include <rhodes/integrators/checkpoint/identity.hpp>
 #include <rhodes/integrators/trajectory.hpp>
 #include <rhodes/rhs/parameters.hpp>
 
@@ -26,6 +27,7 @@ void keep_settings(const ledger& book, const rhs<T>& model, const solve_options&
   book.same("precision", std::is_same_v<T, float> ? "f32" : "f64");
   book.same("size", std::vector<std::int64_t>{model.layout().whole().size()});
   book.same("fields", model.layout().all_fields());
+  keep_identity(book, model);
   book.same("method", chosen.way.name);
   book.same("tableau", coefficients_of(options.tableau));
   book.same("fixed_step", std::vector<std::int32_t>{chosen.fixed ? 1 : 0});

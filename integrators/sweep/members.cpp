@@ -2,6 +2,7 @@
 
 #include <rhodes/core/backend.hpp>
 #include <rhodes/core/errors.hpp>
+#include <rhodes/core/threads.hpp>
 #include <rhodes/core/tuning.hpp>
 
 #include <algorithm>
@@ -98,7 +99,7 @@ std::vector<T> site_function::tabulate(index_t first, index_t count, index_t sit
     values[i] = static_cast<T>(value(first + i / sites, i % sites));
   };
   if (is_pure && count * sites > detail::tuning::cpu_grain) {
-#pragma omp parallel for
+#pragma omp parallel for num_threads(detail::usual_threads())
     for (index_t i = 0; i < count * sites; ++i) take(i);
   } else {
     for (index_t i = 0; i < count * sites; ++i) take(i);

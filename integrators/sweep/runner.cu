@@ -1,5 +1,6 @@
 #include <rhodes/integrators/sweep/runner.hpp>
 
+#include <rhodes/integrators/checkpoint/identity.hpp>
 #include <rhodes/integrators/member_engines.hpp>
 #include <rhodes/integrators/solver.hpp>
 #include <rhodes/integrators/special_stepping.hpp>
@@ -84,6 +85,7 @@ class sweep_runner {
 
   void keep(const ledger& book, const members& all) {
     keep_parameters(book, model_);
+    keep_response(book, model_, starts_.part(0, model_.size()), span_.start, options_);
     book.same("members", std::vector<std::int64_t>{all.size(), kept_.keep_final_states ? 1 : 0});
     book.same("save_every", std::vector{options_.save_every.value_or(0)});
     book.same("save_at", options_.save_at);
@@ -143,26 +145,42 @@ class sweep_runner {
     const tolerances scales =
         route_.fixed ? tolerances()
                      : tolerances(context_, model_.layout(), options_, has_sites(model_));
-    const index_t most = chunk_size(engine, plan, scales.allowed());
     const bool is_begun = options_.resume && options_.resume->has("chunk/size");
-    const auto begun = static_cast<index_t>(is_begun ? options_.resume->number("chunk/size") : 0);
-    member_batch<T> batch(model_, engine, method_, options_, scales.allowed(), max(most, begun));
-    // A checkpoint holds every member's slope, and one that ends in its first launch stores none.
-    if (keeper_) clear_bytes(context_, batch.slopes().data(), batch.slopes().size() * sizeof(T));
-    const buffer<index_t> failures(context_, std::vector{result_.failures_});
-    for (index_t size = is_begun ? begun : most; result_.size_ < count_ && !is_cancelled_;
-         size = most) {
-      open_chunk(min(size, count_ - result_.size_));
-      run_chunk(batch, engine.event_bytes() > 0);
-      auto reports = zeroed_buffer<member_report>(context_, chunk_);
-      context_.for_each(
-          chunk_, reporting{batch.states().data(), span_.end, reports.data(), failures.data()});
-      close_chunk(std::move(reports));
+    auto begun = static_cast<index_t>(is_begun ? options_.resume->number("chunk/size") : 0);
+    is_under_way_ = is_begun;
+    // Others may take the memory that was free.
+    for (index_t most = chunk_size(engine, plan, scales.allowed());; most /= 2) {
+      try {
+        run_chunks(engine, scales.allowed(), most, std::exchange(begun, 0));
+        break;
+      } catch (const memory_error&) {
+        if (most == 1 || is_under_way_) throw;
+        x_ = {};
+        summaries_.clear();
+      }
     }
-    result_.failures_ = context_.to_host(failures.values()).front();
     if (result_.failures_ > 0 && engine.event_bytes() > 0 &&
         std::ranges::count(result_.reports(), ending::overdue, &member_report::ending) > 0)
       refuse_overdue(time_use_of(model_), span_.start);
+  }
+
+  // The first has `begun` members, unless that is zero.
+  void run_chunks(steps_members<T>& engine, const tolerance& allowed, index_t most, index_t begun) {
+    member_batch<T> batch(model_, engine, method_, options_, allowed, max(most, begun));
+    // A checkpoint holds every member's slope, and one that ends in its first launch stores none.
+    if (keeper_) clear_bytes(context_, batch.slopes().data(), batch.slopes().size() * sizeof(T));
+    const buffer<index_t> failures(context_, std::vector{result_.failures_});
+    for (index_t size = begun > 0 ? begun : most; result_.size_ < count_ && !is_cancelled_;
+         size = most) {
+      open_chunk(min(size, count_ - result_.size_));
+      auto reports = zeroed_buffer<member_report>(context_, chunk_);
+      run_chunk(batch, engine.event_bytes() > 0);
+      context_.for_each(
+          chunk_, reporting{batch.states().data(), span_.end, reports.data(), failures.data()});
+      close_chunk(std::move(reports));
+      result_.failures_ = context_.to_host(failures.values()).front();
+      is_under_way_ = false;
+    }
   }
 
   void run_chunk(member_batch<T>& batch, bool has_events) {
@@ -184,6 +202,7 @@ class sweep_runner {
     });
     double passed = span_.start;
     task.take_saves = [this](const saved_window<T>& window, auto times) {
+      is_under_way_ = true;
       take_saves(window, times);
     };
     task.between = [&](double time) {
@@ -192,13 +211,17 @@ class sweep_runner {
     };
     task.pause = [&](bool ends) {
       is_paused_ = ends && keeper_ && keeper_->makes_any();
+      is_under_way_ = is_under_way_ || keeper_;
       if (keeper_ && (ends || keeper_->is_due())) keeper_->make(passed, passed, false);
     };
     task.log = &result_.events;
     task.checks_members = true;
     if (options_.resume) task.earlier_end = options_.resume->number("end");
     task.wants_small_window = keeper_ || kept_.on_save;
-    batch.run(task);
+    const std::size_t logged = result_.events.size();
+    then_always([&] { batch.run(task); },
+                [&] { is_under_way_ = is_under_way_ || result_.events.size() > logged; });
+    is_under_way_ = true;
     if (keeper_ && !is_cancelled_ && result_.size_ + chunk_ == count_)
       keeper_->make(span_.end, span_.end, true);
     summarise_ends(batch.states().data());
@@ -364,6 +387,7 @@ class sweep_runner {
   std::optional<forcing_source<T>> forced_;
   bool is_cancelled_ = false;
   bool is_paused_ = false;
+  bool is_under_way_ = false;  ///< The chunk has shown results, and so cannot start again.
 
   index_t chunk_ = 0;
   buffer<T> x_;

@@ -65,7 +65,9 @@ index_t delayed_residence<T>::nanoseconds() const {
 template <real T>
 resident_plan delayed_residence<T>::plan() const {
   if (!why_not_.empty()) return {.reason = why_not_};
-  return {.possible = true, .reason = fits, .longest_run = tuning::most_steps_per_run};
+  return {.possible = true,
+          .reason = fits,
+          .longest_run = max(tuning::most_steps_per_run / slowness(context_, sizeof(T)), 1)};
 }
 
 template <real T>

@@ -1,5 +1,6 @@
 #include <rhodes/rhs/network/network.hpp>
 
+#include <rhodes/core/stable_hash.hpp>
 #include <rhodes/rhs/network/delayed_residence.hpp>
 #include <rhodes/rhs/network/formulations/engine.hpp>
 #include <rhodes/rhs/network/inputs.hpp>
@@ -121,6 +122,21 @@ std::vector<listed_link> in_listed_order(const incoming_links& links) {
   return listed;
 }
 
+std::uint64_t hash_of_graph(const graph& topology, const network_options& options) {
+  stable_hash sum;
+  sum.add(topology.nodes());
+  if (topology.is_implicit()) {
+    sum.add_rounded(topology.common_weight().value_or(0));
+  } else {
+    topology.for_each_link([&sum](index_t /*number*/, int source, int target, double weight) {
+      sum.add(std::uint64_t{1} * source << 32 | target);
+      sum.add_rounded(weight);
+    });
+  }
+  for (const double each : options.delays) sum.add_rounded(each);
+  return sum.value();
+}
+
 bool reads_lists(formulation which) {
   return which == formulation::gather || which == formulation::balanced ||
          which == formulation::blocked;
@@ -150,7 +166,7 @@ template <real T>
 class network<T>::machinery {
  public:
   machinery(const context& ctx, const graph& topology, const detail::network_program<T>& compiled,
-            detail::survey<T> found)
+            detail::survey<T> found, std::uint64_t graph_hash)
       : program(compiled),
         report(found.chosen),
         parameters(ctx, found.equations,
@@ -158,7 +174,8 @@ class network<T>::machinery {
                     .edges = topology.edges(),
                     .edge_at_slot = std::move(found.links.edges),
                     .node_at_place = found.part != nullptr ? found.part->nodes : std::vector<int>(),
-                    .is_part = found.part != nullptr}),
+                    .is_part = found.part != nullptr,
+                    .graph_hash = graph_hash}),
         context_(ctx),
         problem_(found.problem),
         may_renumber_(detail::may_renumber(found)) {
@@ -297,7 +314,8 @@ network<T>::network(const context& ctx, const graph& topology,
   ctx.ranks().together([&] {
     parts_ = std::make_unique<machinery>(ctx, topology, program,
                                          part ? detail::survey<T>(ctx, *part, program, options)
-                                              : detail::survey<T>(ctx, topology, program, options));
+                                              : detail::survey<T>(ctx, topology, program, options),
+                                         detail::hash_of_graph(topology, options));
   });
 }
 

@@ -127,7 +127,8 @@ resident_plan residence<T>::plan(const tableau& method, bool is_noisy) const {
     return {.reason = "of the fixed steps only euler, heun, sra1 and rk4 run resident"};
   if (at_once(is_noisy ? noisy_ : plain_) == 0)
     return {.reason = "the resident kernel does not fit the card"};
-  const index_t affordable = tuning::most_serial_edges_per_run / std::max(max_degree_, 1);
+  const index_t affordable =
+      tuning::most_serial_edges_per_run / slowness(context_, sizeof(T)) / std::max(max_degree_, 1);
   return {.possible = true,
           .reason = where(shape_),
           .longest_run = std::clamp<index_t>(affordable, 1, tuning::most_steps_per_run)};

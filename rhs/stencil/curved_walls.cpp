@@ -1,5 +1,7 @@
 #include <rhodes/rhs/stencil/curved_walls.hpp>
 
+#include <rhodes/core/threads.hpp>
+
 #include <algorithm>
 #include <cmath>
 #include <optional>
@@ -114,7 +116,7 @@ std::vector<face_shares> shares_of_faces(const grid& cells, std::array<bool, 3> 
   const staircase walls(cells, wraps, mask);
   const index_t rows = std::max<index_t>(cells.y.cells, 1);
   std::vector<face_shares> all(mask.size(), {255, 255, 255});
-#pragma omp parallel for if (mask.size() > 1 << 16)
+#pragma omp parallel for num_threads(usual_threads()) if (mask.size() > 1 << 16)
   for (index_t cell = 0; cell < std::ssize(mask); ++cell) {
     const triple at{static_cast<int>(cell % cells.x.cells),
                     static_cast<int>(cell / cells.x.cells % rows),

@@ -129,10 +129,15 @@ void marching<T>::add_launcher(compiled_trip compiled) const {
   trip_shape& tile = compiled.shape;
   if (tile.prefetch == 0) tile = fit_tile(tile, where, fields_, multiprocessors);
   if (tile.levels == 0) return;
-  const trip_layout layout(tile, where.dimensions, fields_, where.radius);
-  launch_shape shape{
-      .threads = tile.warps * warp_lanes,
-      .shared_bytes = sizeof(T) * tile.warps * (layout.ring_values + layout.exchange_values)};
+  trip_layout layout(tile, where.dimensions, fields_, where.radius);
+  const std::size_t warp_bytes = sizeof(T) * (layout.ring_values + layout.exchange_values);
+  if (layout.has_rows && tile.warps * warp_bytes > gpu.properties().shared_bytes_per_block) {
+    tile.warps = static_cast<int>(gpu.properties().shared_bytes_per_block / warp_bytes);
+    layout = {tile, where.dimensions, fields_, where.radius};
+    // Most of its rows would be worked only to be thrown away.
+    if (layout.band < 2 * layout.halo) return;
+  }
+  launch_shape shape{.threads = tile.warps * warp_lanes, .shared_bytes = tile.warps * warp_bytes};
   const index_t resident = gpu.resident_blocks(compiled.kernel, shape);
   if (resident == 0 || gpu.spilled_bytes(compiled.kernel) > tuning::most_spilled_bytes) return;
 
@@ -170,11 +175,13 @@ resident_plan marching<T>::plan(const tableau& method, bool is_noisy) const {
   if (!method.is_chain() || (method.solution_stages() != 1 && method.solution_stages() != 4))
     return {.reason = "only euler and rk4 run resident"};
   const launcher* found = find(method, is_noisy);
-  if (found == nullptr) return {.reason = "the stencil's fields do not fit the registers"};
+  if (found == nullptr)
+    return {.reason = "the stencil's fields do not fit the registers or the shared memory"};
   const trip_shape& tile = found->compiled.shape;
   const int per_trip = tile.levels / tile.stages;
-  const index_t affordable = tuning::most_marched_values / (found->arguments.grid.size * fields_ *
-                                                            tile.levels * (is_noisy ? 4 : 1));
+  const index_t affordable =
+      tuning::most_marched_values / slowness(context_, sizeof(T)) /
+      (found->arguments.grid.size * fields_ * tile.levels * (is_noisy ? 4 : 1));
   const index_t trips =
       std::clamp<index_t>(affordable, 2, tuning::most_marched_steps / tile.levels);
   return {.possible = true,

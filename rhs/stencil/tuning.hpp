@@ -12,7 +12,7 @@ struct trip_shape {
   int levels = 0;    ///< Evaluations in one trip through memory. A tile's launch may take fewer.
   int columns = 2;   ///< A thread's cells along x,
   int rows = 1;      ///< and along y if the section has rows.
-  int warps = 4;     ///< A tile with rows may be launched with fewer.
+  int warps = 4;     ///< A block with rows may be launched with fewer.
   int blocks = 3;    ///< On a multiprocessor, which bounds the registers.
   int prefetch = 0;  ///< Planes that a march fetches ahead; none for a tile.
   int unroll = 1;
@@ -46,7 +46,12 @@ inline constexpr int brick_planes = 16;
 /// Blocks of `sweep_kernel` on a multiprocessor, which bounds its registers.
 RHODES_FN constexpr int sweep_blocks(int inputs, int radius, bool corners) {
   const int reads = inputs * radius * (corners ? 2 : 1);
-  return reads == 1 ? 5 : reads == 2 ? 4 : reads <= 4 ? 3 : 2;
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ == 750
+  constexpr int most = 4;  // Its multiprocessors hold 1,024 threads.
+#else
+  constexpr int most = 5;
+#endif
+  return reads == 1 ? most : reads == 2 ? 4 : reads <= 4 ? 3 : 2;
 }
 RHODES_FN constexpr int cells_per_sweeping_thread(int results) { return results <= 2 ? 2 : 1; }
 /// What a sweep has asked for early fills one such part of the second-level cache.

@@ -95,7 +95,7 @@ class marcher {
   }
 
   __device__ __forceinline__ T* ring_row(int slot, int field, int row) const {
-    return dynamic_shared<T>() + own_.warp * Plan::ring_values +
+    return dynamic_shared<T>() + own_.warp * Plan::shared_values +
            ((slot * Plan::fields + field) * Plan::rows + row) * warp_lanes * columns;
   }
 

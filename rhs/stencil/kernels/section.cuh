@@ -64,8 +64,8 @@ struct section {
   /// Where a warp shows its outer rows. A new `copy` each time lets one barrier serve.
   __device__ __forceinline__ T* exchange(int copy, int owner) const {
     constexpr int per_copy = Plan::fields * 2 * Plan::radius * warp_lanes * columns;
-    return dynamic_shared<T>() + Plan::warps * Plan::ring_values + owner * Plan::exchange_values +
-           copy * per_copy + lane_in_warp() * columns;
+    return dynamic_shared<T>() + owner * Plan::shared_values + Plan::ring_values + copy * per_copy +
+           lane_in_warp() * columns;
   }
 
   __device__ __forceinline__ void borrow_rows(level_window<Plan>& window, int copy) const {

@@ -33,7 +33,7 @@ struct trip_plan {
   static constexpr int halo = layout.halo;
   static constexpr int slots = layout.slots;
   static constexpr int ring_values = layout.ring_values;
-  static constexpr int exchange_values = layout.exchange_values;
+  static constexpr int shared_values = layout.ring_values + layout.exchange_values;  ///< Of a warp.
 };
 
 __device__ __forceinline__ int modulo(int i, int count) {

@@ -1,0 +1,17 @@
+add_test(NAME cards.toolkits COMMAND ${CMAKE_COMMAND} -DSCRATCH=${CMAKE_CURRENT_BINARY_DIR}/toolkit
+         -P ${CMAKE_CURRENT_SOURCE_DIR}/toolkits.cmake)
+if(NOT rhodes_with_cuda)
+  return()
+endif()
+
+add_executable(rhodes_card_tests cards_test.cpp stand_in.cpp)
+file(STRINGS stand_in.cpp calls REGEX "^STAND_IN")
+list(FILTER calls INCLUDE REGEX "^STAND_IN")
+list(TRANSFORM calls REPLACE "^STAND_IN\\(([A-Za-z_0-9]+)\\).*" "LINKER:--wrap=\\1")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS stand_in.cpp)
+target_link_options(rhodes_card_tests PRIVATE ${calls})
+target_include_directories(rhodes_card_tests PRIVATE ..)
+target_compile_options(rhodes_card_tests PRIVATE -O0)
+target_link_libraries(rhodes_card_tests PRIVATE rhodes::rhodes GTest::gtest_main)
+rhodes_own_target(rhodes_card_tests)
+gtest_discover_tests(rhodes_card_tests ${discovery})
