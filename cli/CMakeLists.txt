@@ -2,7 +2,7 @@ find_package(CLI11 2.1 REQUIRED)
 
 add_executable(rhodes_program
   columns.cpp compare.cpp fit.cpp info.cpp launch.cpp main.cpp members.cpp
-  options.cpp progress_bar.cpp run.cpp save_spool.cpp set_up.cpp solve.cpp solve_picture.cpp
+  options.cpp outputs.cpp progress_bar.cpp run.cpp save_spool.cpp set_up.cpp solve.cpp solve_picture.cpp
   stored_run.cpp supervisor.cpp sweep.cpp sweep_picture.cpp)
 # Nothing here is hot, and at this level it compiles in much less time.
 target_compile_options(rhodes_program PRIVATE -O1)

@@ -1,4 +1,5 @@
 #include "columns.hpp"
+#include "outputs.hpp"
 #include "progress_bar.hpp"
 
 #include <rhodes/integrators/fit.hpp>
@@ -282,9 +283,14 @@ void fit_in(const run_description& job, const reporter& report) {
       out.write(static_cast<double>(m), row);
     }
   }
-  out.finish();
-  if (!job.plot.empty()) write_figure(job.plot, picture_of(model, best, read, points));
-  if (!has_settled(result.members[result.best])) {
+  const bool is_good = has_settled(result.members[result.best]);
+  if (is_good)
+    out.finish();
+  else
+    close_failed(out, job, report);
+  if (is_good ? !job.plot.empty() : has_free_plot(job))
+    write_figure(job.plot, picture_of(model, best, read, points));
+  if (!is_good) {
     throw solve_error(ending::too_many_steps, 0,
                       "the best start was still climbing: raise --max-steps");
   }

@@ -21,6 +21,7 @@ void report(const std::string& message) { std::cerr << "rhodes: " + message + '\
 run_description new_description(const communicator& ranks) {
   run_description job;
   job.machine.ranks = ranks;
+  job.machine.on_warning = [](const std::string& warning) { report("warning: " + warning); };
   job.graph_options.on_note = [](const std::string& note) { report("note: " + note); };
   return job;
 }

@@ -1,13 +1,12 @@
 #include "run.hpp"
 
+#include "outputs.hpp"
 #include "set_up.hpp"
 #include "solving.hpp"
 #include "stored_run.hpp"
 
 #include <rhodes/integrators/checkpoint/problem.hpp>
 #include <rhodes/integrators/route.hpp>
-#include <rhodes/io/figure.hpp>
-#include <rhodes/io/input/file_part.hpp>
 
 #include <algorithm>
 
@@ -18,50 +17,13 @@ namespace fs = std::filesystem;
 using detail::require;
 using detail::text;
 
-// Each word that may name an input file.
-std::vector<std::string> inputs_of(const run_description& job) {
-  std::vector<std::string> inputs = job.start;
-  inputs.insert(inputs.end(), {job.found && !job.found->is_built_in() ? job.model : "", job.graph,
-                               job.grid.mask.value_or(""), job.fitting.data, job.fitting.predict,
-                               job.delays, job.past});
-  for (const auto* list : {&job.settings, &job.start, &job.sweeps}) {
-    for (const std::string& setting : *list)
-      inputs.push_back(setting.substr(setting.find('=') + 1));
-  }
-  return inputs;
-}
-
 // Each rank reads all input, and of a pipe each would get a part.
 void require_no_pipes(const run_description& job) {
-  for (const std::string& input : inputs_of(job)) {
+  for (const std::string& input : input_words(job)) {
     std::error_code absent;
     require(input != "/dev/stdin" && !input.starts_with("/dev/fd/") && !fs::is_fifo(input, absent),
             "every rank reads ", input, ", so it cannot be a pipe: save it to a file");
   }
-}
-
-void check_outputs(const run_description& job) {
-  static_cast<void>(kind_of_result(job.out));
-  const std::vector<std::string> inputs = inputs_of(job);
-  std::vector<fs::path> outputs;
-  for (const std::string& output : {job.out, job.plot, job.checkpoint}) {
-    if (output.empty() || output == "-") continue;
-    std::error_code absent;
-    for (const std::string& input : inputs) {
-      const auto named = detail::file_part_in(input);
-      require(job.solving.resume || !named || !fs::equivalent(named->file, output, absent),
-              "the output would replace the input ", input);
-    }
-    outputs.push_back(fs::weakly_canonical(fs::absolute(output), absent));
-    require(std::ranges::count(outputs, outputs.back()) == 1, output,
-            " is named as two of the outputs");
-  }
-  require(!job.solving.resume || job.checkpoint == job.resumed_file ||
-              !job.solving.resume->has("program/spool"),
-          "a sweep's checkpoint goes with its file of saves, so --checkpoint cannot name another");
-  // Before a large graph is read.
-  result_writer::check(job.out, {});
-  if (!job.plot.empty()) check_figure_path(job.plot);
 }
 
 template <real T>
@@ -179,9 +141,10 @@ void run_on_all(const run_description& job, const reporter& report) {
 }  // namespace
 
 void run(const run_description& job, const reporter& report) {
-  job.ranks().together([&job] {
+  std::vector<std::shared_ptr<void>> claims;
+  job.ranks().together([&] {
     if (job.ranks().size() > 1 && !job.solving.resume) require_no_pipes(job);
-    if (job.writes()) check_outputs(job);
+    if (job.writes()) claims = claim_outputs(job);
   });
   if (job.ranks().size() == 1) return run_on_all(job, report);
   try {

@@ -47,6 +47,7 @@ struct run_description {
   /// Of a resumed run: where its rows so far are, and the file that it came from.
   std::string earlier_out;
   std::string resumed_file;
+  std::optional<std::vector<std::string>> earlier_inputs;
 
   [[nodiscard]] family kind() const { return found ? found->family() : family::covariance; }
   [[nodiscard]] bool sweeps_members() const { return !sweeps.empty() || summarise_from; }
@@ -68,9 +69,10 @@ class interruption : public error {
   int signal;
 };
 
-/// Solves and writes the result. If the solve fails, the result ends with the last good state, and
-/// the `solve_error` is thrown on. A sweep throws one at the end if any member failed.
-/// SIGINT, SIGTERM and SIGHUP become an `interruption`. What cannot be split runs on rank 0.
+/// Solves and writes the result. If the solve fails, the result ends with the last good state and
+/// replaces no other, and the `solve_error` is thrown on. A sweep throws one at the end if any
+/// member failed. SIGINT, SIGTERM and SIGHUP become an `interruption`. What cannot be split runs on
+/// rank 0.
 void run(const run_description& job, const reporter& report);
 
 /// The part of `run` that fits a Gaussian process. It writes the result, and then throws

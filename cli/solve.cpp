@@ -1,3 +1,4 @@
+#include "outputs.hpp"
 #include "solve_picture.hpp"
 #include "solving.hpp"
 #include "supervisor.hpp"
@@ -41,8 +42,9 @@ class solving {
                      [this](const snapshot<T>& saved) { take(saved); });
     } catch (const solve_error& failed) {
       supervisor_.stop_clock();
-      finish(failed.time(), true);
-      if (job_.out != "-") report_(job_.out + " holds the run up to its failure");
+      end_rows(failed.time());
+      if (out_) close_failed(*out_, job_, report_);
+      draw(failed.time(), has_free_plot(job_));
       throw;
     }
     const std::string elapsed = supervisor_.stop_clock();
@@ -51,7 +53,9 @@ class solving {
       supervisor_.interrupt(text("at t = ", counts.time),
                             job_.checkpoint.empty() && out_ ? out_->leave().string() : "");
     }
-    finish(counts.time, has_samples_);
+    if (has_samples_) end_rows(counts.time);
+    if (out_) out_->finish();
+    draw(counts.time, true);
     if (!out_) return;
     report_(text(name_of(options_.method), " on the ", name_of(counts.path), " path (",
                  counts.reason, "): ", counts.steps, " steps, ", counts.rejections, " rejected, ",
@@ -122,12 +126,11 @@ class solving {
       write({ready_.model.context(), time, ready_.x});
   }
 
-  void finish(double time, bool adds_last_row) {
-    if (adds_last_row) end_rows(time);
-    if (out_) out_->finish();
+  // All ranks take part.
+  void draw(double time, bool writes) {
     if (!picture_) return;
     const figure drawn = picture_->draw({ready_.model.context(), time, ready_.x});
-    if (out_) write_figure(job_.plot, drawn);
+    if (out_ && writes) write_figure(job_.plot, drawn);
   }
 
   prepared_run<T>& ready_;

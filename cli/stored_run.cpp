@@ -1,6 +1,9 @@
 #include "stored_run.hpp"
 
+#include "outputs.hpp"
+
 #include <rhodes/integrators/checkpoint/entries.hpp>
+#include <rhodes/integrators/checkpoint/identity.hpp>
 #include <rhodes/io/output/draft_file.hpp>
 
 namespace rhodes::cli {
@@ -36,13 +39,20 @@ checkpoint stored_description(const run_description& job) {
   if (!job.definition().is_built_in()) stored.put("program/model", job.definition().text());
   stored.put("program/out", stored_path(job.out, job.checkpoint));
   stored.put("program/plot", stored_path(job.plot, job.checkpoint));
+  words inputs = input_files(job);
+  for (std::string& each : inputs) each = stored_path(each, job.checkpoint);
+  stored.put("program/inputs", std::move(inputs));
   stored.put("program/max_steps", std::vector{job.solving.max_steps});
   stored.put("program/checkpoint_every", job.solving.checkpoint_every);
   return stored;
 }
 
 void restore_description(run_description& job, const checkpoint& from, const std::string& file) {
-  job.solving.resume = from;
+  detail::forget_identity(job.solving.resume.emplace(from));
+  if (from.has("program/inputs")) {
+    for (std::string& each : job.earlier_inputs.emplace(from.get<words>("program/inputs")))
+      each = restored_path(each, file);
+  }
   job.checkpoint = job.resumed_file = file;
   job.out = job.earlier_out = restored_path(from.get<std::string>("program/out"), file);
   job.plot = restored_path(from.get<std::string>("program/plot"), file);

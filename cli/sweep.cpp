@@ -1,4 +1,5 @@
 #include "members.hpp"
+#include "outputs.hpp"
 #include "save_spool.hpp"
 #include "set_up.hpp"
 #include "solving.hpp"
@@ -79,18 +80,17 @@ class sweeping {
     });
     result_ = sweep(model_, all_, start_, job_.span, options_, kept_);
     const std::string elapsed = supervisor_.stop_clock();
-    if (supervisor::is_signalled()) supervisor_.interrupt("in the sweep");
+    const bool is_stopped = supervisor::is_signalled() && !has_finished();
+    stop_if_resumable("in the sweep");
+    if (is_stopped) supervisor_.interrupt("in the sweep", job_.writes() ? leave_finished() : "");
     if (!job_.writes()) return;
-    if (is_rectangular_) describe_members();
-    result_writer out(job_.out, layout_);
-    for (index_t member = 0; member < result_.size(); ++member) {
-      if (job_.summarise_from)
-        write_summaries(out, member);
-      else
-        write_saves(out, member);
-    }
-    out.finish();
-    if (!job_.plot.empty()) draw();
+    result_writer out = write_members(all_.size());
+    const bool is_good = result_.failure_count() < result_.size();
+    if (is_good)
+      out.finish();
+    else
+      close_failed(out, job_, report_);
+    if (is_good ? !job_.plot.empty() : has_free_plot(job_)) draw();
     report_(text(name_of(options_.method), " on the ", name_of(result_.path), " path (",
                  result_.reason, "): ", result_.size(),
                  result_.size() == 1 ? " member in " : " members in ", elapsed,
@@ -99,6 +99,41 @@ class sweeping {
   }
 
  private:
+  // Without a checkpoint, to stop would lose what has been solved.
+  void stop_if_resumable(const char* where) const {
+    if (supervisor::is_signalled() && !job_.checkpoint.empty()) supervisor_.interrupt(where);
+  }
+
+  [[nodiscard]] bool is_cancelled(index_t member) const {
+    return result_.reports()[member].ending == ending::cancelled;
+  }
+
+  [[nodiscard]] bool has_finished() const {
+    return result_.size() == all_.size() &&
+           std::ranges::count(result_.reports(), ending::cancelled, &member_report::ending) == 0;
+  }
+
+  std::string leave_finished() {
+    index_t count = result_.size();
+    while (count > 0 && is_cancelled(count - 1)) --count;
+    return count > 0 ? write_members(count).leave().string() : "";
+  }
+
+  // The first `count`.
+  result_writer write_members(index_t count) {
+    std::ranges::find(layout_.axes, "member", &result_axis::name)->size = count;
+    layout_.rows = layout_.rows / all_.size() * count;
+    if (is_rectangular_) describe_members(count);
+    result_writer out(job_.out, layout_);
+    for (index_t member = 0; member < count; ++member) {
+      if (job_.summarise_from)
+        write_summaries(out, member);
+      else
+        write_saves(out, member);
+    }
+    return out;
+  }
+
   // A system's field is one value, which is its own mean.
   [[nodiscard]] std::string name_of_summary(const std::string& name) const {
     const std::size_t first = name.find('[') + 1;
@@ -151,7 +186,7 @@ class sweeping {
 
   // Calls `use` with a member's row for this state.
   void with_row(index_t member, double t, std::span<const T> values, const auto& use) {
-    if (supervisor::is_signalled()) supervisor_.interrupt("while writing " + job_.out);
+    stop_if_resumable("while writing the result");
     if (written_.hold_state()) return use(values);
     // An auxiliary field may depend on the parameters.
     for (const sweep_axis& each : all_.axes()) {
@@ -167,11 +202,10 @@ class sweeping {
   }
 
   // What the rows of a table show, and an array over members and saves cannot.
-  void describe_members() {
-    const auto add = [this](const std::string& name, const auto& value_of) {
+  void describe_members(index_t count) {
+    const auto add = [&](const std::string& name, const auto& value_of) {
       result_array& added = layout_.arrays.emplace_back(result_array{{name, {"member"}}});
-      for (index_t member = 0; member < all_.size(); ++member)
-        added.values.push_back(value_of(member));
+      for (index_t member = 0; member < count; ++member) added.values.push_back(value_of(member));
     };
     add("ending",
         [this](index_t member) { return static_cast<int>(result_.reports()[member].ending); });
@@ -187,7 +221,7 @@ class sweeping {
       each.axes.insert(each.axes.begin(), "member");
       layout_.arrays.push_back({{"final_" + each.name, each.axes}});
     }
-    for (index_t member = 0; member < all_.size(); ++member) {
+    for (index_t member = 0; member < count; ++member) {
       with_row(member, result_.reports()[member].time, result_.final_state(member),
                [&](const auto& row) {
                  auto from = row.begin();
@@ -220,14 +254,15 @@ class sweeping {
   }
 
   void write_summaries(result_writer& out, index_t member) const {
-    if (supervisor::is_signalled()) supervisor_.interrupt("while writing " + job_.out);
+    stop_if_resumable("while writing the result");
     const member_report& report = result_.reports()[member];
     std::vector<double> row;
     row.reserve(layout_.variables.size());
     for (const sweep_axis& each : all_.axes()) row.push_back(each.value_of(member));
-    row.push_back(is_failure(report.ending) ? 1 : 0);
+    row.push_back(is_failure(report.ending) || is_cancelled(member) ? 1 : 0);
     for (const summary<T>& each : kept_.summaries) {
-      const member_summary& found = result_.summary(each.name)[member];
+      const member_summary found =
+          is_cancelled(member) ? member_summary() : result_.summary(each.name)[member];
       row.insert(row.end(), {found.mean, found.min, found.max});
     }
     out.write(member, report.time, row);

@@ -29,6 +29,7 @@ set(rhodes_io_sources
   io/input/text_file.cpp
   io/output/csv.cpp
   io/output/draft_file.cpp
+  io/output/file_claim.cpp
   io/output/npy.cpp
   io/output/result_file.cpp
   io/output/write_queue.cpp

@@ -16,7 +16,7 @@ enum class result_kind { csv, npy, hdf5 };
 
 /// Writes rows on a thread of its own, with memory for a few. They go to a draft beside the target,
 /// which replaces the target only in `finish`. Every member throws `input_error` if the file cannot
-/// be written, perhaps for an earlier row.
+/// be written, perhaps for an earlier row, or if another process is writing it.
 class result_writer {
  public:
   /// With a checkpoint that `keep` has seen, it goes on after the rows of that time. It finds them

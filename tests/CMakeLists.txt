@@ -12,6 +12,7 @@ add_executable(rhodes_tests
   support/forced_models.cu
   support/problems.cu
   core/context_test.cpp
+  core/machine_test.cpp
   core/math_test.cu
   linalg/accuracy_test.cpp
   linalg/matrices.cpp
@@ -40,6 +41,7 @@ add_executable(rhodes_tests
   integrators/event_edges_test.cu
   integrators/events_test.cu
   integrators/fixed_test.cpp
+  integrators/identity_test.cpp
   integrators/integrator_test.cpp
   integrators/observables_test.cu
   integrators/odeint_test.cpp
@@ -70,6 +72,7 @@ add_executable(rhodes_tests
   cli/fit_test.cpp
   cli/forcing_test.cpp
   cli/grid_test.cpp
+  cli/outputs_test.cpp
   cli/program_test.cpp
   cli/resume_test.cpp
   cli/sweep_test.cpp
@@ -125,4 +128,5 @@ foreach(case SOLVE_PRECISION EVALUATE_PRECISION NOISE_FORM)
                        PASS_REGULAR_EXPRESSION "have the model's precision|`noise` is a const template")
 endforeach()
 
+add_subdirectory(cards)
 add_subdirectory(release)

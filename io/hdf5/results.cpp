@@ -158,6 +158,10 @@ class hdf5 final : public result_format {
   explicit hdf5(result_layout layout) : layout_(std::move(layout)), width_(layout_.width()) {
     std::set<std::string> taken;
     for (const result_axis& each : layout_.axes) taken.insert(each.name);
+    for (const result_array& each : layout_.arrays) {
+      if (const std::size_t slash = each.name.find('/'); slash != std::string::npos)
+        taken.insert(each.name.substr(0, slash));
+    }
     // The names may be a user's own.
     const auto make_unique = [&taken](std::string& name, bool may_nest) {
       if (!may_nest) std::ranges::replace(name, '/', '_');
@@ -218,6 +222,7 @@ class hdf5 final : public result_format {
     for (const result_array& each : layout_.arrays) builder.add_array(each);
     builder.close();
     capacity_ = capacity;
+    for (const stream& each : streams_) mark_unreached(file, each);
   }
 
   [[nodiscard]] std::vector<extent> find(const std::filesystem::path& path,
@@ -274,6 +279,17 @@ class hdf5 final : public result_format {
   bool close(draft_file& /*file*/, written& done) override { return done.rows == capacity_; }
 
  private:
+  // After a kill, room that was never written would read as zeros. To fill it all would double the
+  // writing, so it is the end of each dataset that holds NaN until its rows come.
+  void mark_unreached(draft_file& file, const stream& rows) const {
+    constexpr index_t most_bytes = 1 << 23;
+    const index_t all = rows.most_rows.value_or(capacity_) * rows.row_bytes;
+    const index_t bytes =
+        std::min(all, most_bytes / (rows.is_leading ? 1 : std::ssize(streams_)) / 8 * 8);
+    // All bits set are NaN in either precision.
+    file.write_at(rows.offset + all - bytes, std::string(bytes, '\xff'));
+  }
+
   [[nodiscard]] std::vector<extent> stretches_in(const std::filesystem::path& path) const {
     const hdf5_calls h5("cannot read " + path.string());
     const hdf5_id file = h5.open(path);

@@ -1,5 +1,7 @@
 #include <rhodes/io/output/result_format.hpp>
 
+#include <rhodes/core/threads.hpp>
+
 #include <algorithm>
 #include <charconv>
 #include <exception>
@@ -60,7 +62,7 @@ class csv final : public result_format {
   static void put_cells(draft_file& file, index_t cells, written& done,
                         const std::function<void(index_t, index_t, std::string&)>& make) {
     std::exception_ptr failure;
-#pragma omp parallel if (cells > 8 * piece_cells)
+#pragma omp parallel num_threads(usual_threads()) if (cells > 8 * piece_cells)
     {
       std::string piece;
 #pragma omp for ordered schedule(dynamic)

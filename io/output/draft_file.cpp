@@ -120,6 +120,11 @@ void open_file::lock() {
   require(!is_taken, "another run is still writing ", name_);
 }
 
+bool open_file::is_removed() const {
+  struct stat about{};
+  return fstat(descriptor_, &about) != 0 || about.st_nlink == 0;
+}
+
 void open_file::sync() {
   if (is_regular_ && fsync(descriptor_) != 0) refuse();
 }

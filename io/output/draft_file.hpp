@@ -32,6 +32,8 @@ class open_file {
   void require_room(double bytes);
   /// Throws if another process has locked it. The lock ends with this.
   void lock();
+  /// Whether it has no name any more.
+  [[nodiscard]] bool is_removed() const;
   /// Waits until all is on the disk.
   void sync();
   /// From now on it waits for the disk now and then, so that `sync` is always quick.

@@ -1,5 +1,7 @@
 #include <rhodes/io/output/result_file.hpp>
 
+#include <rhodes/io/output/file_claim.hpp>
+
 #include <fcntl.h>
 #include <zlib.h>
 
@@ -31,7 +33,10 @@ std::unique_ptr<draft_file> draft_with_room(const fs::path& target, double bytes
 
 result_file::result_file(fs::path target, const result_layout& layout,
                          const std::optional<checkpoint>& resume, const fs::path& earlier)
-    : target_(std::move(target)), layout_(layout), format_(format_for(target_, layout)) {
+    : target_(std::move(target)),
+      claim_(claim_file(target_)),
+      layout_(layout),
+      format_(format_for(target_, layout)) {
   if (resume && resume->has("output/draft"))
     go_on(*resume, earlier.empty() ? target_ : earlier);
   else
@@ -158,6 +163,7 @@ void result_file::finish() {
     draft_->keep(false);
   }
   draft_.reset();
+  claim_.reset();
 }
 
 fs::path result_file::leave() {
@@ -166,6 +172,7 @@ fs::path result_file::leave() {
   draft_->keep(true);
   if (!format_->close(*draft_, done_)) move_rows(left, done_.rows, true);
   draft_.reset();
+  claim_.reset();
   return left;
 }
 

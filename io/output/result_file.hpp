@@ -30,6 +30,7 @@ class result_file {
   [[nodiscard]] double checksum(const std::filesystem::path& path) const;
 
   std::filesystem::path target_;
+  std::shared_ptr<void> claim_;
   const result_layout& layout_;
   std::unique_ptr<result_format> format_;
   std::unique_ptr<draft_file> draft_;

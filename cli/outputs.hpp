@@ -1,0 +1,26 @@
+// Keeps a run from writing over its inputs, or over the files of another run.
+#pragma once
+
+#include "run.hpp"
+
+#include <rhodes/io/result_writer.hpp>
+
+#include <memory>
+
+namespace rhodes::cli {
+
+/// Each word that may name an input file.
+std::vector<std::string> input_words(const run_description& job);
+/// The files that it reads, or for a resumed run those that its first part read.
+std::vector<std::string> input_files(const run_description& job);
+
+/// Throws `input_error` for an output that must not or cannot be written. No other run can write
+/// them while what it returns lives.
+std::vector<std::shared_ptr<void>> claim_outputs(const run_description& job);
+
+/// Ends the result of a run that has failed, and says where its rows are.
+void close_failed(result_writer& out, const run_description& job, const reporter& report);
+/// Whether a run that has failed may draw its picture.
+bool has_free_plot(const run_description& job);
+
+}  // namespace rhodes::cli

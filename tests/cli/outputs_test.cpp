@@ -1,0 +1,112 @@
+// No run loses a file, or the work of another.
+#include "running_program.hpp"
+
+#include <gtest/gtest.h>
+
+#include <cmath>
+
+namespace rhodes::test {
+namespace {
+
+using namespace std::chrono_literals;
+using detail::text;
+
+constexpr const char* triangle = "source,target\n1,2\n2,3\n3,1\n";
+constexpr const char* endless = "run lorenz --device cpu --t1 1e9 --max-steps 1e15 ";
+
+// Empty if there is none.
+std::string draft_in(const scratch_folder& folder) {
+  for (const std::filesystem::path& each : std::filesystem::directory_iterator(folder / "")) {
+    if (each.extension() == ".partial" && each.filename().string().starts_with("x.")) return each;
+  }
+  return "";
+}
+
+testing::AssertionResult is_refused(const outcome& done, const char* cause) {
+  if (done.status == 2 && done.messages.find(cause) != std::string::npos)
+    return testing::AssertionSuccess();
+  return testing::AssertionFailure() << done.status << ": " << done.messages;
+}
+
+TEST(Outputs, OfAFailedRunGoBesideAnEarlierResult) {
+  for (const std::string name : {"x.csv", "x.npy", "x.h5"}) {
+    for (const char* more : {"", " --sweep y=2,3"}) {
+      const scratch_folder folder;
+      folder.write("m.toml", "initial.y = 1\nequations.y = 'y^3'");
+      const std::string run = text("run m.toml --device cpu --plot p.svg --out ", name, more);
+      ASSERT_EQ(call(folder, run + " --t1 0.01").status, 0);
+      const std::string good = folder.read(name) + folder.read("p.svg");
+      const outcome failed = call(folder, run + " --t1 1");
+      EXPECT_EQ(failed.status, 1);
+      EXPECT_EQ(folder.read(name) + folder.read("p.svg"), good);
+      const std::filesystem::path left = draft_in(folder);
+      EXPECT_NE(content_of(left), "");
+      EXPECT_PRED_FORMAT2(testing::IsSubstring, left.filename().string(), failed.messages);
+    }
+  }
+}
+
+TEST(Outputs, OfAResumedRunSpareItsInputsFromAnyFolder) {
+  const scratch_folder folder;
+  const scratch_folder elsewhere;
+  folder.write("g.csv", triangle);
+  folder.write("w.csv", "1\n2\n3\n");
+  ASSERT_EQ(call(folder,
+                 "run kuramoto --graph g.csv --undirected --set omega=w.csv --t1 1 --out x.csv "
+                 "--checkpoint c")
+                .status,
+            0);
+  std::filesystem::create_symlink(folder / "w.csv", elsewhere / "link.csv");
+  const std::string resume = "resume --t1 2 " + folder / "c";
+  for (const std::string& input : {folder / "g.csv", elsewhere / "link.csv"})
+    EXPECT_TRUE(is_refused(call(elsewhere, text(resume, " --out ", input)), "replace the input"));
+  EXPECT_TRUE(is_refused(call(folder, resume + " --out c --checkpoint d"), "replace the input"));
+  elsewhere.write("g.csv", "of no concern");
+  EXPECT_EQ(call(elsewhere, resume + " --out g.csv").status, 0);
+  EXPECT_EQ(folder.read("g.csv"), triangle);
+}
+
+TEST(Outputs, OfALiveRunAreItsOwn) {
+  for (const char* more : {"", " --sweep rho=20,28"}) {
+    const scratch_folder folder;
+    running_program first(folder, text(endless, "--out x.csv --plot p.png --checkpoint c", more));
+    first.await(folder / "c");
+    std::filesystem::create_directory_symlink(folder / "", folder / "here");
+    for (const char* second : {"run lorenz --out here/x.csv", "run lorenz --plot p.png",
+                               "run lorenz --checkpoint c", "resume c"})
+      EXPECT_TRUE(is_refused(call(folder, second), "another run")) << second;
+    EXPECT_EQ(first.stop(SIGKILL), -1);
+    EXPECT_EQ(call(folder, "run lorenz --out x.csv --plot p.png").status, 0);
+  }
+}
+
+TEST(Outputs, OfAKilledRunHoldNoZerosForWhatItDidNotReach) {
+  const scratch_folder folder;
+  running_program killed(folder, text(endless, "--save-every 1e7 --out x.h5 --checkpoint c"));
+  killed.await(folder / "c");
+  killed.stop(SIGKILL);
+  const auto draft = detail::open_hdf5(draft_in(folder));
+  for (const char* name : {"t", "x", "z"}) {
+    const std::vector<double> values = draft->read(name).numbers;
+    EXPECT_EQ(std::ranges::count_if(values, [](double each) { return std::isnan(each); }), 100);
+  }
+}
+
+TEST(Outputs, OfAStoppedSweepKeepItsFinishedMembers) {
+  for (const std::string name : {"x.csv", "x.h5"}) {
+    const scratch_folder folder;
+    // The first two come to rest, and the third never does.
+    const std::string run = text(endless, "--steady 1e-3 --out ", name, " --sweep rho=0.1,0.5");
+    running_program stopped(folder, run + ",28");
+    while (folder.read("stderr").empty()) std::this_thread::sleep_for(1ms);
+    std::this_thread::sleep_for(1s);
+    ASSERT_EQ(stopped.stop(SIGINT), 128 + SIGINT);
+    const std::string left = folder / ("left" + name.substr(1));
+    std::filesystem::rename(draft_in(folder), left);
+    ASSERT_EQ(call(folder, run).status, 0);
+    EXPECT_EQ(result_in(left), result_in(folder / name));
+  }
+}
+
+}  // namespace
+}  // namespace rhodes::test
