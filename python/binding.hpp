@@ -25,8 +25,8 @@ using doubles = nb::ndarray<const double, nb::c_contig, nb::device::cpu>;
 void keep_note(const std::string& note);
 
 inline bool is_on_host(const array& given) {
-  return given.device_type() != nb::device::cuda::value &&
-         given.device_type() != nb::device::cuda_managed::value;
+  return given.device_type() == nb::device::cpu::value ||
+         given.device_type() == nb::device::cuda_host::value;
 }
 
 /// Throws `input_error` for an array of another precision or of another card, or with gaps.
@@ -85,6 +85,10 @@ class interruption {
   void keep() { raised_ = raised_ ? raised_ : std::current_exception(); }
   void rethrow() const {
     if (raised_) std::rethrow_exception(raised_);
+  }
+  /// Throws unless it goes on.
+  void check() {
+    if (!goes_on()) rethrow();
   }
   [[nodiscard]] solve_options watching(solve_options options);
 

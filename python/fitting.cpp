@@ -24,7 +24,9 @@ process process_of(const context& ctx, const std::optional<model_definition>& wr
 nb::tuple fit_process(const process& own, std::uint64_t seed, index_t max_steps) {
   gaussian_process<double>& model = *own.model;
   state<double> theta = model.starts(seed);
-  const fit_result found = released([&] { return fit(model, theta, {.max_steps = max_steps}); });
+  interruption stopped;
+  const fit_options options{.max_steps = max_steps, .on_progress = [&stopped] { stopped.check(); }};
+  const fit_result found = released([&] { return fit(model, theta, options); });
   const fitted_member& best = found.members[found.best];
   nb::dict values;
   auto next = model.hyperparameters().begin();

@@ -60,6 +60,11 @@ void bind_graphs(nb::module_& module) {
       .def_prop_ro(
           "directed",
           [](const graph& topology) { return topology.direction() == direction::directed; })
+      .def_prop_ro("is_implicit", &graph::is_implicit)
+      .def_prop_ro("is_named",
+                   [](const graph& topology) {
+                     return !topology.node_names().empty() || !topology.node_ids().empty();
+                   })
       .def_prop_ro("names", &graph::node_names)
       .def_prop_ro("ids", &graph::node_ids)
       .def("edges", edges_of)

@@ -23,6 +23,18 @@ void bind_definitions(nb::module_& module) {
       .def_static("read",
                   [](const std::string& file) { return model_definition::read(file, keep_note); })
       .def_static("all_built_in", model_definition::all_built_in)
+      .def("__getstate__",
+           [](const model_definition& own) {
+             return std::pair(own.name(), own.is_built_in() ? "" : own.text());
+           })
+      .def("__setstate__",
+           [](model_definition* made, const std::pair<std::string, std::string>& kept) {
+             const auto& [name, text] = kept;
+             new (made) model_definition(
+                 text.empty() ? model_definition::built_in(name)
+                              : model_definition::parse(text, name,
+                                                        [](const std::string& /*told_before*/) {}));
+           })
       .def_prop_ro("name", &model_definition::name)
       .def_prop_ro("text", &model_definition::text);
 
@@ -168,10 +180,12 @@ std::vector<std::pair<std::string, index_t>> fields_of(const any_model& model) {
   return all;
 }
 
-std::vector<std::pair<std::string, bool>> parameters_of(const any_model& model) {
-  std::vector<std::pair<std::string, bool>> all;
+// The name, what it may have a value for each of, and whether it is one number now.
+std::vector<std::tuple<std::string, std::string, bool>> parameters_of(const any_model& model) {
+  constexpr const char* kinds[] = {"", "node", "edge", "cell"};
+  std::vector<std::tuple<std::string, std::string, bool>> all;
   for (const parameter_info& each : model.parameters())
-    all.emplace_back(each.name, each.value.has_value());
+    all.emplace_back(each.name, kinds[static_cast<int>(each.kind)], each.value.has_value());
   return all;
 }
 

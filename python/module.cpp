@@ -87,7 +87,9 @@ void bind_context(nb::module_& module) {
       .def("__init__",
            [](context* made, int which, int threads) {
              new (made) context(released([&] {
-               return context({.device = static_cast<device>(which), .threads = threads});
+               return context({.device = static_cast<device>(which),
+                               .threads = threads,
+                               .on_warning = keep_note});
              }));
            })
       .def_prop_ro("on_gpu", &context::on_gpu)
@@ -112,6 +114,9 @@ void check_array(const context& ctx, const array& given, bool in_float) {
   detail::require(given.dtype() == (in_float ? nb::dtype<float>() : nb::dtype<double>()),
                   "the array is not ", in_float ? "float32" : "float64");
   if (!is_on_host(given)) {
+    detail::require(given.device_type() == nb::device::cuda::value ||
+                        given.device_type() == nb::device::cuda_managed::value,
+                    "the array is neither on the host nor on an NVIDIA GPU: copy it to the host");
     detail::require(ctx.on_gpu(), "the array is on a GPU, but the work is on the CPU");
     const int card = detail::gpu_of(ctx).properties().card;
     detail::require(given.device_id() == card, "the array is on GPU ", given.device_id(),

@@ -132,9 +132,7 @@ nb::tuple compare_model(const any_model& model, const doubles& state, double sec
   interruption stopped;
   compare_options options{
       .state = to_vector(state), .separate = model.setting().summing.separate, .seconds = seconds};
-  options.on_progress = [&stopped](const std::string& /*which*/) {
-    if (!stopped.goes_on()) stopped.rethrow();
-  };
+  options.on_progress = [&stopped](const std::string& /*which*/) { stopped.check(); };
   const comparison found = released([&] {
     return model.visit([&](const auto& typed) { return compare_in(model, typed, options); });
   });

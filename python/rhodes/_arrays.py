@@ -15,6 +15,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from . import _core
 from ._errors import InputError
+from ._labels import is_frame, is_series
 
 Array = Any
 """Of any of the four libraries. Lists and numbers count as NumPy's."""
@@ -59,6 +60,9 @@ def on_host(array: Array, what: str, dtype: DTypeLike = np.float64) -> NDArray[A
     library = library_of(array)
     if library != "numpy":
         array = array.get() if library == "cupy" else array.cpu() if library == "torch" else array
+    if is_series(array) or is_frame(array):
+        kinds = {each.kind for each in (array.dtypes if is_frame(array) else [array.dtype])}
+        array = array.to_numpy(dtype, na_value=np.nan) if kinds <= set("biuf") else array
     if isinstance(array, np.ma.MaskedArray) and array.mask.any():
         raise InputError(f"{what} has masked values")
     try:

@@ -42,6 +42,6 @@ class Comparison:
 def compare(model: Model, y: Start = None, *, seconds: float = 0.1) -> Comparison:
     """At the state `y`, or at random values. Each timing takes about `seconds`."""
     with model._lock:
-        state = on_host(() if y is None else model._state_of(y), "y")
+        state = on_host(() if y is None else model._state_of(model._start_of(y)), "y")
         rows, fastest, automatic, table = _core.compare(model._core, state, seconds)
     return Comparison({row[0]: Timing(*row[1:]) for row in rows}, fastest, automatic, table)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import collections
+import numbers
 import os
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,8 +14,20 @@ from numpy.typing import NDArray
 from . import _core
 from ._arrays import Array, Doubles, library_of, on_host
 from ._errors import InputError, with_notes
+from ._labels import (
+    Labelled,
+    by_name,
+    counts_from_zero,
+    is_frame,
+    is_named,
+    key_of,
+    places_of,
+    squared,
+)
 
 Indices = NDArray[np.int64]
+Attributes = dict[str, dict[int, float]]
+"""By name, and then by the number of the node or the edge."""
 
 
 class Graph:
@@ -21,7 +35,9 @@ class Graph:
 
     `source` is one of:
     - a square matrix, dense or sparse, whose entry (i, j) is the weight with which j drives i;
-    - a NetworkX graph, whose edge u → v means that u drives v; nodes keep their order;
+      a frame's labels name the nodes;
+    - a NetworkX graph, whose edge u → v means that u drives v; nodes keep their order,
+      or take `order`;
     - a file, or a generator such as "regular:n=1000,degree=3", which `seed` is for.
 
     `weight` names the edges' attribute or column. `directed` overrides what a file says.
@@ -36,9 +52,16 @@ class Graph:
         weight: str | None = None,
         directed: bool | None = None,
         normalise: bool = False,
+        order: Iterable[Hashable] | None = None,
         seed: int = 0,
     ) -> None:
         self._names: Sequence[Hashable] | None = None
+        self._normalise = normalise
+        self._attributes: dict[str, Attributes] = {"node": {}, "edge": {}}
+        self._edge_keys: list[Hashable] | None = None
+        self._is_shuffled = False
+        if order is not None and not hasattr(source, "is_multigraph"):
+            raise InputError("'order' is for a graph of NetworkX")
         if isinstance(source, _core.Graph):
             self._core = source
         elif isinstance(source, str | os.PathLike):
@@ -47,9 +70,12 @@ class Graph:
         elif directed is not None:
             raise InputError("'directed' is for a file: a matrix or NetworkX says that itself")
         elif hasattr(source, "is_multigraph"):
-            self._names = list(source.nodes)
-            self._core = _of_networkx(source, weight, normalise)
+            self._take_networkx(source, weight, order)
         else:
+            if is_frame(source):
+                source = squared(source, "the graph")
+                labels = source.columns if counts_from_zero(source.index) else source.index
+                self._names = None if counts_from_zero(labels) else list(labels)
             rows, columns, weights, size = _entries_of(source, "the graph")
             self._core = _listed(size, columns, rows, weights, True, normalise)
 
@@ -66,7 +92,9 @@ class Graph:
     ) -> Graph:
         """Nodes count from 0. Edges keep their order, and repeated ones each act."""
         weights = () if weights is None else weights
-        return cls(_listed(nodes, sources, targets, weights, directed, normalise))
+        return cls(
+            _listed(nodes, sources, targets, weights, directed, normalise), normalise=normalise
+        )
 
     @property
     def nodes(self) -> int:
@@ -74,12 +102,94 @@ class Graph:
 
     @property
     def names(self) -> Sequence[Hashable]:
-        """What NetworkX or the file calls each node, in the order of a state."""
+        """What NetworkX, the frame or the file calls each node, in the order of a state."""
         return self._names or self._core.names or self._core.ids or range(self.nodes)
 
     def edges(self) -> tuple[Indices, Indices, Doubles]:
         """Sources, targets and weights, in the order of an edge parameter."""
         return self._core.edges()
+
+    def _take_networkx(
+        self, source: Labelled, weight: str | None, order: Iterable[Hashable] | None
+    ) -> None:
+        names = self._names = list(source.nodes if order is None else order)
+        if order is None:
+            self._is_shuffled = _are_shuffled_numbers(names)
+        else:
+            places_of(source.nodes, names, "the order", lambda node: node)
+        number = {node: k for k, node in enumerate(names)}
+        edges = list(source.edges(data=True))
+        if source.is_multigraph():
+            self._edge_keys = [key for _, _, key in source.edges(keys=True)]
+        self._attributes = {
+            "node": _attributes_of(source.nodes[node] for node in names),
+            "edge": _attributes_of(data for _, _, data in edges),
+        }
+        self._core = _listed(
+            len(names),
+            [number[u] for u, _, _ in edges],
+            [number[v] for _, v, _ in edges],
+            _weights_of([data for _, _, data in edges], weight),
+            source.is_directed(),
+            self._normalise,
+        )
+
+    def _attribute(self, kind: str, name: str) -> list[float] | None:
+        """Of each node or edge, if NetworkX had one of that name."""
+        values = self._attributes.get(kind, {}).get(name)
+        count = self.nodes if kind == "node" else self._core.count
+        if values is not None and len(values) < count:
+            raise InputError(
+                f"only {len(values)} of the {count} {kind}s have a number for {name!r}"
+            )
+        return None if values is None else list(values.values())
+
+    def _has_names_for(self, given: Array) -> bool:
+        if isinstance(given, Mapping) or self._names or self._core.is_named:
+            return is_named(given, self.names)
+        # Its nodes are only counted, so other labels say something only if they are out of order.
+        labels = given.index if is_named(given, self.names) else None
+        return (
+            labels is not None and labels.dtype.kind in "iu" and not labels.is_monotonic_increasing
+        )
+
+    def _by_node(self, given: Array, what: str) -> Array:
+        """One value or row for each node, in their order."""
+        return by_name(given, self.names, what) if self._has_names_for(given) else given
+
+    def _by_edge(self, given: Array, what: str) -> Array:
+        """The same for the edges, whose labels are pairs, or in a multigraph have its keys too."""
+        is_paired = is_named(given, ()) and getattr(given, "index", None) is not None
+        if not isinstance(given, Mapping) and not (is_paired and given.index.nlevels > 1):
+            return given
+        names = self.names
+        sources, targets, _ = self.edges()
+        keys = [] if self._edge_keys is None else [self._edge_keys]
+        edges = list(
+            zip((names[k] for k in sources), (names[k] for k in targets), *keys, strict=True)
+        )
+
+        def key(edge: Any) -> Hashable:  # noqa: ANN401
+            if self._core.directed or not isinstance(edge, tuple):
+                return key_of(edge)
+            return frozenset(map(key_of, edge[:2])), key_of(edge[2:])
+
+        return by_name(given, edges, what, key)
+
+    def __getstate__(self) -> dict[str, Any]:
+        core = self._core
+        listed = None if core.is_implicit else self.edges()
+        names = self._names or core.names or core.ids or None
+        return {**vars(self), "_names": names, "_core": (core.nodes, listed, core.directed)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        nodes, listed, directed = state["_core"]
+        if listed is None:
+            self._core = _core.Graph.from_words(f"complete:n={nodes}", None, "", 0, self._normalise)
+        else:
+            sources, targets, weights = listed
+            self._core = _listed(nodes, sources, targets, weights, directed, self._normalise)
 
     def __repr__(self) -> str:
         way = "directed" if self._core.directed else "undirected"
@@ -107,20 +217,35 @@ def _entries_of(matrix: Array, what: str) -> tuple[Array, Array, Array, int]:
     return listed.row, listed.col, listed.data, matrix.shape[0]
 
 
-def _of_networkx(source: Any, weight: str | None, normalise: bool) -> _core.Graph:  # noqa: ANN401
-    number = {node: k for k, node in enumerate(source.nodes)}
-    edges = list(source.edges(data=weight or "weight"))
-    lacking = sum(value is None for _, _, value in edges)
-    if weight and lacking:
-        raise InputError(f"{lacking} of the {len(edges)} edges have no attribute {weight!r}")
-    return _listed(
-        len(number),
-        [number[u] for u, _, _ in edges],
-        [number[v] for _, v, _ in edges],
-        [1 if value is None else value for _, _, value in edges],
-        source.is_directed(),
-        normalise,
-    )
+def _are_shuffled_numbers(names: Sequence[Hashable]) -> bool:
+    """Whether the place of a value could be taken for the number of its node, and is not that."""
+    if not all(str(name).isdecimal() for name in names):
+        return False
+    counted = [int(str(name)) for name in names]
+    first = min(counted, default=0)
+    in_order = list(range(first, first + len(counted)))
+    return first <= 1 and counted != in_order and sorted(counted) == in_order
+
+
+def _attributes_of(items: Iterable[Mapping[str, Any]]) -> Attributes:
+    found: Attributes = collections.defaultdict(dict)
+    for k, data in enumerate(items):
+        for name, value in data.items():
+            if name != "weight" and isinstance(value, numbers.Real):
+                found[name][k] = float(value)
+    return dict(found)
+
+
+def _weights_of(edges: Sequence[Mapping[str, Any]], weight: str | None) -> list[Any]:
+    if weight:
+        if lacking := sum(data.get(weight) is None for data in edges):
+            raise InputError(f"{lacking} of the {len(edges)} edges have no attribute {weight!r}")
+        return [data[weight] for data in edges]
+    found = {name for name in set().union(*edges) if str(name).lower() in ("weight", "weights")}
+    if len(found) > 1:
+        raise InputError(f"the edges have the attributes {sorted(found)}: choose one as 'weight'")
+    values = (data.get(next(iter(found), "weight")) for data in edges)
+    return [1 if value is None else value for value in values]
 
 
 def _listed(

@@ -23,11 +23,13 @@ from ._arrays import (
     open_context,
     precision_of,
 )
-from ._errors import InputError, MemberError
+from ._errors import InputError, MemberError, with_notes
+from ._labels import like, rows_of, squared
 
 _of_thread = threading.local()
 
 
+@with_notes
 def cholesky(
     k: Array, *, jitter: float = 0, check: bool = True, device: Device | None = None
 ) -> Array:
@@ -42,12 +44,14 @@ def cholesky(
     )
 
 
+@with_notes
 def inverse(a: Array, *, check: bool = True, device: Device | None = None) -> Array:
     """By partial pivoting."""
     batch = _Batch(a, device, check)
     return batch.run(batch.shape, lambda out: _core.inverse(batch.context, batch.lent, out))
 
 
+@with_notes
 def log_density(
     k: Array,
     y: Array,
@@ -72,7 +76,9 @@ def log_density(
 
 class _Batch:
     def __init__(self, matrices: Array, device: Device | None, check: bool) -> None:
+        self._labels = rows_of(matrices)
         if library_of(matrices) == "numpy":
+            matrices = squared(matrices, "the matrix")
             is_float = getattr(matrices, "dtype", None) == np.float32
             matrices = on_host(matrices, "the matrices", np.float32 if is_float else np.float64)
         self.shape = tuple(matrices.shape)
@@ -87,6 +93,8 @@ class _Batch:
         self._check = check
 
     def vectors(self, given: Array, what: str) -> object:
+        if rows_of(given) is not None:
+            given = like(given.T, self._labels, what).T
         shape = tuple(np.shape(given))
         if shape[-1:] != self.shape[-1:] or (shape[:-1] and self.members not in ((), shape[:-1])):
             raise InputError(

@@ -7,9 +7,10 @@ import functools
 import math
 import os
 import threading
+import weakref
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
-from typing import Any, NoReturn
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -29,10 +30,17 @@ from ._arrays import (
 from ._errors import InputError, with_notes
 from ._graph import Graph
 from ._grid import Grid
+from ._labels import by_name, counts_from_zero, is_frame, is_named, is_series, squared
 from ._seeds import OF_PROCESS, Seeds
 
 Start = Array | Mapping[str, Array] | None
 Fields = dict[str, tuple[slice, tuple[int, ...]]]
+
+
+class _InOrder(NamedTuple):
+    """Values that are known to be in the model's order."""
+
+    values: Array
 
 
 def built_in_models() -> dict[str, str]:
@@ -50,7 +58,7 @@ class Model:
     """`source` is a model's TOML text, a file of it, or a built-in name.
 
     A network needs `graph`: a `Graph`, or what that takes. `delays` are then one number, one for
-    each edge, or a matrix; `formulation` and `separate` force how its coupling is summed.
+    each edge, a matrix, or the name of an attribute of NetworkX's edges; `formulation` and `separate` force how its coupling is summed.
     A stencil needs `grid`: a `Grid`, or its shape.
 
     `seed` is for a generated graph, for parameters and starts that are distributions, and for the
@@ -74,7 +82,16 @@ class Model:
         threads: int = 0,
         seed: int | None = None,
     ) -> None:
-        definition = definition_of(source)
+        definition = source if isinstance(source, _core.Definition) else definition_of(source)
+        self._source = definition
+        self._arguments = {
+            "formulation": formulation,
+            "separate": separate,
+            "dtype": precision_of(dtype),
+            "device": device,
+            "threads": threads,
+            "seed": seed,
+        }
         self._seeds = OF_PROCESS if seed is None else Seeds(seed)
         self._given: set[str] = set()
         seed = seed or 0
@@ -84,8 +101,10 @@ class Model:
         self.grid = grid if grid is None or isinstance(grid, Grid) else Grid(grid)
 
         setting = _core.Setting(self.dtype == np.float32, seed)
+        self._delays = None
         if self.graph is not None:
             lags = _delays_of(self.graph, delays)
+            self._delays = None if delays is None else lags.copy()
             setting.on_graph(self.graph._core, formulation, separate, lags)
         elif delays is not None or formulation != "auto" or separate is not None:
             raise InputError("delays, formulation and separate need a graph")
@@ -103,7 +122,16 @@ class Model:
             shape = self.grid.shape if self.grid else () if self.graph is None else (count,)
             self._fields[name] = slice(self.size, self.size + count), shape
             self.size += count
-        self.set(parameters or {})
+        self._kinds = {name: kind for name, kind, _ in self._core.parameters()}
+        self._shown: weakref.WeakValueDictionary[int, Array] = weakref.WeakValueDictionary()
+        self.set(parameters)
+        for name, kind in self._kinds.items():
+            if (
+                self.graph
+                and name not in self._given
+                and (values := self.graph._attribute(kind, name))
+            ):
+                self.set({name: _InOrder(values)})
 
     @property
     def fields(self) -> list[str]:
@@ -118,19 +146,22 @@ class Model:
         """Copies of their values. To change one, use `set`."""
         with self._lock:
             found: dict[str, float | Doubles] = {}
-            for name, is_number in self._core.parameters():
+            for name, _, is_number in self._core.parameters():
                 values = self._core.get(name)
                 values.flags.writeable = False
                 shape = self.grid.shape if self.grid else -1
-                found[name] = float(values[0]) if is_number else values.reshape(shape)
+                found[name] = float(values[0]) if is_number else self._show(values.reshape(shape))
             return MappingProxyType(found)
 
     def set(self, parameters: Mapping[str, Array] | None = None, /, **named: Array) -> None:
-        """Each is one number, or one for each node, edge or cell. Nothing is compiled again."""
+        """Each is one number, or one for each node, edge or cell. Nothing is compiled again.
+
+        A dict or a Series is matched to the nodes or the edges by its labels.
+        """
         with self._lock, contextlib.ExitStack() as undo:
-            changes = {**(parameters or {}), **named}
+            changes = {**({} if parameters is None else dict(parameters.items())), **named}
             for name, given in changes.items():
-                values = on_host(given, f"the parameter {name!r}")
+                values = self._in_order(given, self._kinds.get(name, ""), f"the parameter {name!r}")
                 if values.ndim > 1 and (self.grid is None or values.shape != self.grid.shape):
                     raise InputError(f"the parameter {name!r} cannot have the shape {values.shape}")
                 undo.callback(self._core.set, name, self._core.get(name))
@@ -141,16 +172,72 @@ class Model:
     def start(self) -> Doubles:
         """The usual start, with the parameters as they are now."""
         with self._lock:
-            return self._core.start()
+            return self._show(self._core.start())
 
     def __call__(self, t: float, y: Array) -> Array:
         """f(t, y), in the library and the shape of `y`. SciPy's solvers can call this."""
         with self._lock:
-            state = self._state_of(y)
+            state = self._state_of(y if isinstance(y, np.ndarray) else self._labelled(y))
             exchange = Exchange(self._context, self.dtype, state)
             slope, finish = exchange.result(tuple(state.shape))
             self._core.evaluate(t, exchange.lend(state, "y"), slope)
             return finish()
+
+    def _show(self, array: Doubles) -> Doubles:
+        """Notes that an array is in the model's own order."""
+        if self.graph is not None and self.graph._is_shuffled:
+            self._shown[id(array)] = array
+        return array
+
+    def _require_order(self, given: Array, what: str) -> None:
+        """Of an array without labels, where its places and the numbers of the nodes disagree."""
+        if self.graph is None or not self.graph._is_shuffled or id(given) in self._shown:
+            return
+        values = on_host(given, what)
+        if (
+            values.size % self.graph.nodes == 0
+            and np.ptp(values.reshape(-1, self.graph.nodes), 1).any()
+        ):
+            raise InputError(_unknown_order(what))
+
+    def _in_order(self, given: Array, kind: str, what: str) -> Doubles:
+        if isinstance(given, _InOrder):
+            given = given.values
+        elif self.graph is not None and kind == "edge":
+            given = self.graph._by_edge(given, what)
+        elif self.graph is not None and kind == "node":
+            if not is_named(given, self.graph.names):
+                self._require_order(given, what)
+            given = self.graph._by_node(given, what)
+        return on_host(given, what)
+
+    def _start_of(self, given: Start, members: int | None = None, what: str = "y0") -> Start:
+        """What a caller has given as a state: a dict of fields, or an array in the model's order."""
+        start = self._labelled(given, members)
+        if start is given and given is not None and not isinstance(given, Mapping):
+            self._require_order(given, what)
+        return start
+
+    def _labelled(self, given: Start, members: int | None = None) -> Start:
+        """A Series or a frame as a dict of fields, or with a row for each member as an array."""
+        if self.grid is not None or not (is_series(given) or is_frame(given)):
+            return given
+        graph, fields = self.graph, self.fields
+        if is_series(given):
+            if graph is not None and len(fields) == 1 and fields[0] not in given.index:
+                return {fields[0]: given}
+            return given if counts_from_zero(given.index) else dict(given.items())
+        if graph is None and members is not None and not counts_from_zero(given.columns):
+            return by_name(given.T, fields, "a row of the start").T.to_numpy()
+        for table in (given, given.T):
+            if graph is not None and set(table.columns) <= set(fields):
+                return dict(table.items())
+        if graph is not None and is_named(given.T, graph.names):
+            return graph._by_node(given.T, "a row of the start").T.to_numpy()
+        return given
+
+    def _by_field(self, given: Array, what: str) -> Array:
+        return by_name(given, self.fields, what) if is_named(given, self.fields) else given
 
     def _state_of(self, given: Start, members: int | None = None, what: str = "y0") -> Array:
         """One whole state, or with `members` perhaps one for each."""
@@ -172,6 +259,7 @@ class Model:
 
     def _past_of(self, given: Start, start: Array) -> Array:
         """As a whole state, in which the fields that a dict leaves out are those of the start."""
+        given = self._start_of(given, what="past")
         if not isinstance(given, Mapping):
             return given if given is None else self._state_of(given, what="past")
         if math.prod(start.shape) != self.size and set(given) != set(self._fields):
@@ -191,7 +279,8 @@ class Model:
     def _assembled(self, fields: Mapping[str, Array], state: Doubles, what: str) -> Doubles:
         for name, given in fields.items():
             place, shape = entry_of(self._fields, name, "field")
-            values = on_host(given, f"the {what} of {name!r}")
+            kind = "node" if self.graph is not None and shape == (self.graph.nodes,) else "link"
+            values = self._in_order(given, kind, f"the {what} of {name!r}")
             if values.shape not in ((), shape, state[place].shape):
                 raise InputError(
                     f"the {what} of {name!r} has the shape {values.shape}, not {shape}"
@@ -199,8 +288,20 @@ class Model:
             state[place] = values.ravel()
         return state
 
-    def __reduce__(self) -> NoReturn:
-        raise TypeError("a rhodes.Model cannot be pickled or copied: make one in each process")
+    def __getstate__(self) -> dict[str, Any]:
+        with self._lock:
+            where = {"graph": self.graph, "grid": self.grid, "delays": self._delays}
+            return {
+                "source": self._source,
+                "arguments": {**self._arguments, **where},
+                "parameters": {name: self._core.get(name) for name in self._given},
+                "seed": self._seeds.spawn(),
+            }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        given = {name: _InOrder(values) for name, values in state["parameters"].items()}
+        Model.__init__(self, state["source"], parameters=given, **state["arguments"])
+        self._seeds = Seeds(state["seed"])
 
     def __repr__(self) -> str:
         where = self._context.describe()
@@ -213,9 +314,28 @@ def field_in(states: Array, fields: Fields, name: str) -> Array:
     return states[..., place].reshape((*states.shape[:-1], *shape))
 
 
+def _unknown_order(what: str) -> str:
+    return (
+        f"the graph's nodes are numbered out of order, so {what} could follow their numbers or "
+        "their order: give a dict or a Series by node, or say which by "
+        "rhodes.Graph(g, order=sorted(g)) or order=list(g)"
+    )
+
+
 def _delays_of(graph: Graph, given: Array | None) -> Doubles:
     if given is None:
         return np.empty(0)
+    if isinstance(given, str):
+        name, given = given, graph._attribute("edge", given)
+        if given is None:
+            raise InputError(f"the graph's edges have no attribute {name!r}")
+    elif is_frame(given):
+        rows = graph._by_node(squared(given, "the delays"), "the delays")
+        given = graph._by_node(rows.T, "a row of the delays").T
+    elif graph._is_shuffled and len(getattr(given, "shape", None) or np.shape(given)) == 2:
+        raise InputError(_unknown_order("a matrix of delays"))
+    else:
+        given = graph._by_edge(given, "the delays")
     delays = on_host(given.toarray() if hasattr(given, "toarray") else given, "the delays")
     if delays.ndim < 2 and delays.size > 0:
         return delays

@@ -9,7 +9,7 @@ from typing import TypedDict
 from . import _core
 from ._arrays import Array, Doubles, on_host
 from ._errors import InputError
-from ._model import Start
+from ._model import Model, Start
 
 
 class Options(TypedDict, total=False):
@@ -50,6 +50,14 @@ def times_of(t_eval: Array | None) -> Doubles | None:
 
 def is_noisy(model: _core.Model, given: Options) -> bool:
     return model.has_noise or given.get("noise") is not None
+
+
+def adapt_to(model: Model, start: Array, given: Options) -> None:
+    """Puts those that have labels in the model's order."""
+    given["past"] = model._past_of(given.get("past"), start)
+    for name in ("rtol", "atol", "noise"):
+        if not isinstance(given.get(name), float | None):
+            given[name] = model._by_field(given[name], name)
 
 
 def options_of(method: str, times: Doubles | None, given: Options) -> _core.Options:

@@ -17,7 +17,7 @@ from ._arrays import Array, Doubles, Exchange, on_host, open_context
 from ._errors import InputError, SolveError, with_notes
 from ._graph import Indices
 from ._model import Fields, Model, Start, field_in
-from ._options import Options, is_noisy, options_of, span_of, times_of
+from ._options import Options, adapt_to, is_noisy, options_of, span_of, times_of
 from ._seeds import OF_PROCESS, Seeds
 
 if TYPE_CHECKING:
@@ -101,8 +101,8 @@ def solve(
         if extra:
             raise InputError("args are for a Python function: a model has set()")
         with fun._lock:
-            state = fun._state_of(y0)
-            options["past"] = fun._past_of(options.get("past"), state)
+            state = fun._state_of(fun._start_of(y0))
+            adapt_to(fun, state, options)
             problem = _Problem(
                 fun._core,
                 Exchange(fun._context, fun.dtype, state),
@@ -112,7 +112,9 @@ def solve(
                 fun._core.events,
                 fun._seeds,
             )
-            return _solve(problem, t_span, method, t_eval, _watched(events, ()), observe, options)
+            found = _solve(problem, t_span, method, t_eval, _watched(events, ()), observe, options)
+            fun._show(found.final)
+            return found
     if not callable(fun):
         raise InputError(f"solve takes a rhodes.Model or a function, not {type(fun).__name__}")
 

@@ -6,7 +6,7 @@ import functools
 import math
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,10 @@ from . import _core
 from ._arrays import Array, Doubles, Exchange, entry_of, on_host
 from ._errors import InputError, Note, with_notes
 from ._graph import Indices
+from ._labels import is_frame, like, rows_of
+from ._members import KeptMembers, Members, Reports
 from ._model import Model, Start, field_in
-from ._options import Options, is_noisy, options_of, span_of, times_of
+from ._options import Options, adapt_to, is_noisy, options_of, span_of, times_of
 from ._solve import Events
 
 if TYPE_CHECKING:
@@ -66,8 +68,8 @@ class Sweep:
         t: Doubles | None,
         states: Array,
     ) -> None:
-        self._model = model
-        self._swept = swept
+        self._fields = model._fields
+        self._members: Members | KeptMembers = Members(model, swept)
         self._varied = varied
         self.shape = shape
         self.final = final
@@ -80,20 +82,18 @@ class Sweep:
         self.seed: int | None = None
         """That of the noise and the draws, if there were any. Give it as `seed` to repeat them."""
 
-    def __del__(self) -> None:
-        # Its memory goes back to the model's context, which another thread may be using.
-        model = self._model
-        model._discarded.append(vars(self).pop("_swept"))
-        if model._lock.acquire(blocking=False):
-            model._discarded.clear()
-            model._lock.release()
+    def __getstate__(self) -> dict[str, Any]:
+        members = self._members
+        kept = KeptMembers(members, not self._varied) if isinstance(members, Members) else members
+        fetched = ("_reports", "events", "summaries")
+        return {**{k: v for k, v in vars(self).items() if k not in fetched}, "_members": kept}
 
     def __len__(self) -> int:
         return math.prod(self.shape)
 
     def __getitem__(self, name: str) -> Array:
         """One field of `final`."""
-        return field_in(self.final, self._model._fields, name)
+        return field_in(self.final, self._fields, name)
 
     def values(self, name: str) -> Doubles:
         """What each member had for a name that was varied, or that it drew."""
@@ -106,18 +106,14 @@ class Sweep:
         return np.tile(np.repeat(line, inner), math.prod(self.shape[:axis]))
 
     def _drawn(self, name: str) -> Doubles:
-        shapes = {name: np.shape(value) for name, value in self._model.parameters.items()}
-        shapes.update((name, shape) for name, (_, shape) in self._model._fields.items())
-        shape = entry_of(shapes, name, "parameter or field")
-        values = self._swept.drawn(name, math.prod(shape))
+        values = self._members.drawn(name)
         if values.size == 0:
             raise InputError(f"the members share {name!r}")
-        return values.reshape(len(self), *shape)
+        return values
 
     @functools.cached_property
-    def _reports(self) -> tuple[Indices, Doubles, Indices, Indices]:
-        with self._model._lock:
-            return self._swept.reports()
+    def _reports(self) -> Reports:
+        return self._members.reports()
 
     @property
     def endings(self) -> NDArray[np.str_]:
@@ -138,18 +134,16 @@ class Sweep:
 
     @functools.cached_property
     def events(self) -> Events:
-        return Events(*self._swept.events())
+        return Events(*self._members.events())
 
     @functools.cached_property
     def summaries(self) -> dict[str, Summary]:
         kind = _LastAlone if self.t is None else Summary
-        with self._model._lock:
-            return {name: kind(*self._swept.summary(name)) for name in self._swept.summaries}
+        return {name: kind(*each) for name, each in self._members.summaries().items()}
 
     def describe(self, member: int) -> str:
         """How a member ended, and what to try after a failure."""
-        with self._model._lock:
-            return self._swept.describe(member)
+        return self._members.describe(member)
 
     def __repr__(self) -> str:
         return f"<rhodes.Sweep of shape {self.shape}, with {self.failure_count} failures>"
@@ -173,7 +167,7 @@ def sweep(
     """Solves every combination of the values in `over`, with the last name varying fastest.
 
     A name is a parameter, a field whose start it gives, or "noise". With `paired`, member k takes
-    value k of each. Without `over`, give the number of `members`, each with its own noise, and
+    value k of each; a frame has a row for each member. Without `over`, give the number of `members`, each with its own noise, and
     its own draw of each start and parameter that is a distribution and has not been given. `y0` is
     one state, or one for each member.
 
@@ -182,11 +176,18 @@ def sweep(
     """
     if not isinstance(model, Model):
         raise InputError("a sweep needs a rhodes.Model: write the equations as text")
-    varied = {name: _line_of(name, given) for name, given in (over or {}).items()}
+    paired = paired or is_frame(over)
+    lines = {} if over is None else dict(over.items())
+    rows = next(filter(None, map(rows_of, lines.values())), None) if paired else None
+    varied = {
+        name: _line_of(name, like(line, rows, f"the line {name!r}")) for name, line in lines.items()
+    }
     request, shape = _members_of(varied, paired, members)
     count = math.prod(shape)
     request.summaries = [summarise] if isinstance(summarise, str) else list(summarise)
     request.summarise_from = summarise_from
+    is_by_member = is_frame(y0) and not (model.graph and set(y0.columns) <= set(model.fields))
+    y0 = model._start_of(like(y0, rows, "y0") if is_by_member else y0, count)
     started = [] if y0 is None else list(y0) if isinstance(y0, Mapping) else model.fields
     times = times_of(t_eval)
     states = None
@@ -195,7 +196,7 @@ def sweep(
 
     with model._lock:
         start = model._state_of(y0, count)
-        options["past"] = model._past_of(options.get("past"), start)
+        adapt_to(model, start, options)
         settings = options_of(method, times, options)
         request.given = [*started, *model._given]
         draws = members is not None and request.draw_for(model._core)
@@ -207,6 +208,7 @@ def sweep(
         ends, finish = exchange.result((count, model.size))
         swept = _core.sweep(model._core, request, lent, ends, states, span_of(t_span), settings)
         result = Sweep(model, swept, varied, shape, finish(), times, states)
+        model._show(result.final)
         result.seed = settings.seed if is_random else None
         del swept
     if result.failure_count:

@@ -1,5 +1,6 @@
 """Threads, signals, errors, the cache, and the README's example."""
 
+import ctypes
 import os
 import re
 import signal
@@ -35,6 +36,27 @@ def test_another_thread_runs_and_ctrl_c_ends_the_work(device, call):
         call(model, (0, 1e9), max_steps=10**15)
     assert time.monotonic() - began < 5
     assert rhodes.solve(model, (0, 1)).success
+
+
+@pytest.mark.usefixtures("_hears_ctrl_c")
+def test_ctrl_c_ends_a_fit(device):
+    x = np.linspace(0, 50, 400)
+    timer = threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT))
+    timer.start()
+    began = time.monotonic()
+    with pytest.raises(KeyboardInterrupt):
+        rhodes.fit("se * periodic + rq + noise", x, np.sin(x * x), starts=2048, device=device)
+    assert time.monotonic() - began < 20
+
+
+def test_an_array_on_another_kind_of_device_is_refused():
+    """DLPack's number for ROCm is 10."""
+    capsule = np.eye(2).__dlpack__()
+    pointer = ctypes.pythonapi.PyCapsule_GetPointer
+    pointer.restype, pointer.argtypes = ctypes.c_void_p, [ctypes.py_object, ctypes.c_char_p]
+    ctypes.c_int.from_address(pointer(capsule, b"dltensor") + 8).value = 10
+    with pytest.raises(rhodes.InputError, match="NVIDIA"):
+        rhodes._core.inverse(rhodes._core.Context(1, 1), capsule, np.eye(2))
 
 
 def test_threads_may_share_a_model_or_have_their_own(device, models):
