@@ -167,8 +167,8 @@ target_link_libraries(rhodes PUBLIC Boost::headers PRIVATE OpenMP::OpenMP_CXX rh
   ${CMAKE_DL_LIBS})
 # A shared library is linked only to programs that call it, so the others start without it.
 target_link_options(rhodes INTERFACE $<HOST_LINK:LINKER:--as-needed>)
-# Only the library's own sources see Eigen, so a program that links it does not need Eigen.
-target_include_directories(rhodes SYSTEM PRIVATE
+# Only the library's own sources see these, so a program that links it does not need them.
+target_include_directories(rhodes SYSTEM PRIVATE ${rhodes_io_includes}
   $<TARGET_PROPERTY:Eigen3::Eigen,INTERFACE_INCLUDE_DIRECTORIES>)
 # These let a model's square roots and conditionals vectorise. They change no result.
 target_compile_options(rhodes PUBLIC

@@ -10,7 +10,7 @@ set(CPACK_STRIP_FILES ON)
 
 # Text models need a compiler, and programs that link the static library need the rest.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "g++, pkg-config, libboost-dev, zlib1g-dev, libzip-dev, \
-libpugixml-dev, libhdf5-dev, libcairo2-dev, fonts-dejavu-core")
+libarchive-dev, liblzf-dev, libmatio-dev, libpugixml-dev, libhdf5-dev, libcairo2-dev, fonts-dejavu-core")
 if(RHODES_MPI)
   string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", libopenmpi-dev, openmpi-bin")
 endif()

@@ -126,8 +126,7 @@ struct array_in_file {
 class decoder {
  public:
   decoder(const std::filesystem::path& path, bool leaves_arrays) : source_(path) {
-    if (leaves_arrays && !source_.is_compressed() && std::filesystem::is_regular_file(path))
-      file_ = std::make_shared<open_file>(path);
+    if (leaves_arrays && source_.is_plain_file()) file_ = std::make_shared<open_file>(path);
     require(source_.start().starts_with(magic), source_.name(), " is not a checkpoint");
     take(magic.size());
     const std::uint64_t version = number();

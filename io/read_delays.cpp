@@ -121,13 +121,17 @@ class delay_reader {
     if (std::error_code absent;
         options_.part.empty() || !std::filesystem::is_regular_file(path_, absent))
       return {};
+    // The column may follow a member or a sheet.
+    const std::size_t column = options_.part.rfind(':') + 1;
     try {
-      graph listed = read_graph(path_, {.direction = direction::directed,
-                                        .columns = options_.columns,
-                                        .form = graph_form::edges,
-                                        .weight = options_.part,
-                                        .decimal = options_.decimal,
-                                        .on_note = hold_notes()});
+      graph listed =
+          read_graph(path_, {.direction = direction::directed,
+                             .columns = options_.columns,
+                             .form = graph_form::edges,
+                             .weight = options_.part.substr(column),
+                             .part = options_.part.substr(0, column > 0 ? column - 1 : 0),
+                             .decimal = options_.decimal,
+                             .on_note = hold_notes()});
       notes_.clear();
       return listed;
     } catch (const input_error&) {

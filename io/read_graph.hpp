@@ -20,9 +20,9 @@ struct graph_file_options {
   /// An edge list's source, target and (optional) weight, as header names or as numbers from 1.
   std::vector<std::string> columns{};
   graph_form form = graph_form::automatic;
-  /// The attribute of GraphML's or GML's edges that is their weight.
+  /// The attribute of the edges that is their weight, in a format that has attributes.
   std::string weight{};
-  /// Which of a file's arrays to take.
+  /// Which of a file's members, sheets or arrays to take; MEMBER:ARRAY for one within another.
   std::string part{};
   decimal_mark decimal = decimal_mark::automatic;
   note_taker on_note{};

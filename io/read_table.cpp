@@ -46,9 +46,14 @@ std::vector<std::size_t> chosen_columns(const std::string& file,
 }  // namespace detail
 
 data_table read_table(const std::filesystem::path& path, const table_file_options& options) {
-  detail::byte_source source(path, options.on_note);
-  if (const auto arrays = detail::open_arrays(source))
-    return detail::read_array_table(*arrays, source, options);
+  std::string part;
+  detail::byte_source source(path, options.on_note, part);
+  if (auto arrays = detail::open_arrays(source)) {
+    return detail::read_array_table(*detail::arrays_within(std::move(arrays), part, source), source,
+                                    options);
+  }
+  detail::require(part.empty(), source.name(), " has no array, member or sheet ",
+                  detail::in_quotes(part));
   detail::text_file file(source, options.decimal);
   data_table table = detail::read_text_table(file, options);
   file.check_decimal_marks();

@@ -41,7 +41,8 @@ cmake_is_recent() {
 }
 
 need g++ cmake ninja-build libboost-dev libcli11-dev libeigen3-dev libtomlplusplus-dev \
-  pkg-config zlib1g-dev libzip-dev libpugixml-dev libhdf5-dev libcairo2-dev fonts-dejavu-core
+  pkg-config zlib1g-dev libzip-dev libpugixml-dev libhdf5-dev libcairo2-dev fonts-dejavu-core \
+  libarchive-dev liblzf-dev libmatio-dev rapidjson-dev
 
 # Ubuntu 22.04's CMake is too old, so Kitware's own build goes into the build folder.
 cmake_is_recent || need_python 'cmake>=3.25,<4'

@@ -58,9 +58,12 @@ add_executable(rhodes_tests
   models/stencil_theory_test.cpp
   models/theory_test.cpp
   fuzz/targets.cpp
+  io/archives_test.cpp
+  io/array_formats_test.cpp
   io/damage_test.cpp
   io/delays_test.cpp
   io/graph_formats_test.cpp
+  io/network_formats_test.cpp
   io/read_graph_test.cpp
   io/result_test.cpp
   io/table_test.cpp

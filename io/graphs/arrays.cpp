@@ -5,11 +5,16 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 namespace rhodes::detail {
 namespace {
 
 bool is_whole(double value) { return std::abs(value) < 0x1p53 && value == std::trunc(value); }
+
+bool has(const std::vector<std::string>& names, const char* name) {
+  return std::ranges::count(names, name) > 0;
+}
 
 class sparse_reader {
  public:
@@ -57,7 +62,7 @@ class sparse_reader {
 
   void read_coordinates() {
     const index_t count = data_.size();
-    const bool is_joined = std::ranges::count(arrays_.names(), "coords") > 0;
+    const bool is_joined = has(arrays_.names(), "coords");
     std::vector<double> ends = arrays_.read(is_joined ? "coords" : "row").numbers;
     check(std::ssize(ends) == (is_joined ? 2 : 1) * count, "row");
     if (!is_joined) {
@@ -167,24 +172,42 @@ bool holds_matrix(const array_data& array, const std::string& name) {
   throw input_error(name + either_form);
 }
 
+std::string chosen_array(const std::vector<std::string>& names, const std::string& file,
+                         const std::string& part) {
+  require(part.empty() || !names[0].empty(), file, " holds one array, with no name");
+  if (!part.empty()) return part;
+  // The SuiteSparse Matrix Collection keeps each matrix there, beside notes on it.
+  const auto is_of_problem = [](const std::string& name) { return name.starts_with("Problem."); };
+  if (has(names, "Problem.A") && std::ranges::all_of(names, is_of_problem)) return "Problem.A";
+  require(names.size() == 1, file, " holds ", names.size(), " arrays, ", some_names(names),
+          ": choose one, as in ", file, ":", names[0]);
+  return names[0];
+}
+
 }  // namespace
 
 graph read_graph_arrays(array_file& arrays, const byte_source& source,
                         const graph_file_options& options) {
   const direction way = options.direction.value_or(direction::directed);
   const std::vector<std::string> names = arrays.names();
-  if (options.part.empty() && std::ranges::count(names, "format") > 0)
+  if (options.part.empty() && has(names, "format") && has(names, "data"))
     return sparse_reader(arrays, source.name()).read(way);
-  require(!options.part.empty() || names.size() == 1, source.name(), " holds ", names.size(),
-          " arrays: choose one, as in ", source.name(), ":", names[0]);
-  require(options.part.empty() || !names[0].empty(), source.name(),
-          " holds one array, with no name");
-  const array_data array = arrays.read(options.part.empty() ? names[0] : options.part);
+  const std::string chosen = chosen_array(names, source.name(), options.part);
+  const auto numbered = [first = arrays.first_index()](graph matrix) {
+    if (first == 0) return matrix;
+    std::vector<index_t> ids(matrix.nodes());
+    std::iota(ids.begin(), ids.end(), first);
+    matrix.name_nodes(std::move(ids));
+    return matrix;
+  };
+  if (const auto sparse = options.form != graph_form::edges ? arrays.read_sparse(chosen) : nullptr)
+    return numbered(sparse_reader(*sparse, source.name()).read(way));
+  const array_data array = arrays.read(chosen);
   require(array.shape.size() == 2 && array.size() > 0, source.name(), " holds an array of ",
           shape_text(array.shape), ", but a graph needs a matrix or a table of edges");
   const bool is_matrix = options.form == graph_form::automatic ? holds_matrix(array, source.name())
                                                                : options.form == graph_form::matrix;
-  return is_matrix ? matrix_in(array, source.name(), way) : edges_in(array, source, way);
+  return is_matrix ? numbered(matrix_in(array, source.name(), way)) : edges_in(array, source, way);
 }
 
 }  // namespace rhodes::detail

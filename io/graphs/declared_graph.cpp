@@ -3,6 +3,7 @@
 #include <rhodes/io/graphs/edge_gatherer.hpp>
 
 #include <algorithm>
+#include <charconv>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -37,15 +38,53 @@ bool is_weight(std::string_view name, const graph_file_options& options) {
   return lower_case(name) == (options.weight.empty() ? "weight" : lower_case(options.weight));
 }
 
-graph declared_graph::finish(const text_file& file, const graph_file_options& options,
-                             const std::function<index_t(index_t)>& line_of) const {
-  require(!nodes.empty(), file.name(), " declares no node");
+std::string without_entities(std::string_view quoted) {
+  constexpr std::pair<std::string_view, unsigned> named[] = {
+      {"amp", '&'}, {"quot", '"'}, {"lt", '<'}, {"gt", '>'}, {"apos", '\''}};
+  std::string plain;
+  for (std::size_t at = 0; at < quoted.size(); ++at) {
+    const std::size_t length = quoted[at] == '&' ? quoted.substr(at + 1, 10).find(';') : 0;
+    const std::string_view name = length < 10 ? quoted.substr(at + 1, length) : "";
+    unsigned point = 0;
+    for (const auto& [word, character] : named) point = word == name ? character : point;
+    const bool is_hex = name.starts_with("#x");
+    if (name.starts_with('#'))
+      std::from_chars(name.begin() + (is_hex ? 2 : 1), name.end(), point, is_hex ? 16 : 10);
+    if (point == 0) {
+      plain += quoted[at];
+    } else {
+      append_utf8(plain, point);
+      at += length + 1;
+    }
+  }
+  return plain;
+}
+
+std::string whole_text(text_file& file) {
+  std::string content;
+  file.forget_as_read();
+  while (const auto line = file.next_raw_line()) (content += *line) += '\n';
+  return content;
+}
+
+std::vector<std::string> declared_graph::node_names() const {
   const bool uses_labels = prefers_labels && has_own_labels(nodes);
+  std::vector<std::string> names;
+  names.reserve(nodes.size());
+  for (const node& each : nodes) names.push_back(uses_labels && each.label ? *each.label : each.id);
+  return names;
+}
+
+graph declared_graph::finish(const text_file& file, const graph_file_options& options) const {
+  require(!nodes.empty(), file.name(), " declares no node");
+  require(says_direction || options.direction, file.name(),
+          " does not say whether its edges are directed: give --directed or --undirected");
+  const std::vector<std::string> own_names = node_names();
   edge_gatherer edges;
   std::unordered_map<std::string_view, std::string_view> names;
   for (const node& each : nodes) {
     if (each.id.empty()) file.refuse_at(line_of(each.place), "a node has no id");
-    const std::string& name = uses_labels && each.label ? *each.label : each.id;
+    const std::string& name = own_names[names.size()];
     if (!names.emplace(each.id, name).second)
       file.refuse_at(line_of(each.place), "the node ", in_quotes(each.id), " is declared twice");
     edges.add_node(name);

@@ -2,34 +2,10 @@
 #include <rhodes/io/graphs/declared_graph.hpp>
 
 #include <algorithm>
-#include <charconv>
 #include <utility>
 
 namespace rhodes::detail {
 namespace {
-
-// Texts write other characters as in HTML, such as &#233;.
-std::string without_entities(std::string_view quoted) {
-  constexpr std::pair<std::string_view, unsigned> named[] = {
-      {"amp", '&'}, {"quot", '"'}, {"lt", '<'}, {"gt", '>'}, {"apos", '\''}};
-  std::string plain;
-  for (std::size_t at = 0; at < quoted.size(); ++at) {
-    const std::size_t length = quoted[at] == '&' ? quoted.substr(at + 1, 10).find(';') : 0;
-    const std::string_view name = length < 10 ? quoted.substr(at + 1, length) : "";
-    unsigned point = 0;
-    for (const auto& [word, character] : named) point = word == name ? character : point;
-    const bool is_hex = name.starts_with("#x");
-    if (name.starts_with('#'))
-      std::from_chars(name.begin() + (is_hex ? 2 : 1), name.end(), point, is_hex ? 16 : 10);
-    if (point == 0) {
-      plain += quoted[at];
-    } else {
-      append_utf8(plain, point);
-      at += length + 1;
-    }
-  }
-  return plain;
-}
 
 class gml_reader {
  public:
@@ -37,7 +13,7 @@ class gml_reader {
     file.forget_as_read();
   }
 
-  graph read() {
+  declared_graph read() {
     while (next_token()) {
       if (is_mark("]")) {
         if (open_.empty()) file_.refuse("this ']' closes nothing");
@@ -56,7 +32,7 @@ class gml_reader {
     if (!open_.empty()) file_.refuse("the file ends within the list ", in_quotes(open_.back()));
     for (declared_graph::link& each : found_.links) each.is_directed = is_directed_;
     found_.prefers_labels = true;
-    return found_.finish(file_, options_, [](index_t line) { return line; });
+    return std::move(found_);
   }
 
  private:
@@ -113,6 +89,7 @@ class gml_reader {
     // igraph writes "name".
     if (is_in("node") && (key == "label" || (key == "name" && !found_.nodes.back().label)))
       found_.nodes.back().label = token_;
+    if (is_in("node")) found_.set_of_last_node(key, token_);
     if (is_in("edge")) take_of_edge(key, found_.links.back());
   }
 
@@ -143,7 +120,7 @@ class gml_reader {
 
 }  // namespace
 
-graph read_gml(text_file& file, const graph_file_options& options) {
+declared_graph parse_gml(text_file& file, const graph_file_options& options) {
   return gml_reader(file, options).read();
 }
 

@@ -32,8 +32,9 @@ class hdf5_id {
 /// While it lives the library prints nothing, and its failures become `input_error`s.
 class hdf5_calls {
  public:
-  /// `failure` opens each message.
-  explicit hdf5_calls(std::string failure) : failure_(std::move(failure)) {
+  /// `failure` opens each message, but that for an `input` that is too new for the library.
+  explicit hdf5_calls(std::string failure, std::string input = {})
+      : failure_(std::move(failure)), input_(std::move(input)) {
     H5Eget_auto2(H5E_DEFAULT, &printer_, &printer_data_);
     H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   }
@@ -49,6 +50,9 @@ class hdf5_calls {
       return 0;
     };
     H5Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, innermost, &cause);
+    require(input_.empty() || cause.find("version") == std::string::npos, input_,
+            " has a newer layout than this build's HDF5 ", H5_VERS_MAJOR, ".", H5_VERS_MINOR,
+            " reads (", cause, "): save it without libver='latest'");
     throw input_error(failure_ + ": " + cause);
   }
   [[nodiscard]] hdf5_id own(hid_t id) const {
@@ -82,6 +86,7 @@ class hdf5_calls {
 
  private:
   std::string failure_;
+  std::string input_;
   H5E_auto2_t printer_ = nullptr;
   void* printer_data_ = nullptr;
 };

@@ -1,20 +1,48 @@
 #include <rhodes/io/input/array_file.hpp>
 
+#include <rhodes/core/backend.hpp>
+
+#include <algorithm>
+#include <cmath>
+
 namespace rhodes::detail {
 namespace {
 
-class npy_file final : public array_file {
- public:
-  explicit npy_file(byte_source& source)
-      : array_(read_npy(source.name(), [&source](std::string& to, std::size_t count) {
-          return source.read(to, count);
-        })) {}
+template <class X>
+void to_last_axis_fastest(std::vector<X>& values, const std::vector<index_t>& shape) {
+  std::vector<X> ordered(values.size());
+  for (index_t from = 0; from < std::ssize(values); ++from) {
+    index_t to = 0;
+    index_t rest = from;
+    for (const index_t length : shape) {
+      to = to * length + rest % length;
+      rest /= length;
+    }
+    ordered[to] = std::move(values[from]);
+  }
+  values = std::move(ordered);
+}
 
-  [[nodiscard]] std::vector<std::string> names() const override { return {""}; }
-  array_data read(const std::string& /*name*/) override { return array_; }
+class held_file final : public array_file {
+ public:
+  held_file(std::string name, named_arrays arrays)
+      : name_(std::move(name)), arrays_(std::move(arrays)) {}
+
+  [[nodiscard]] std::vector<std::string> names() const override {
+    std::vector<std::string> all(arrays_.size());
+    std::ranges::transform(arrays_, all.begin(), &named_arrays::value_type::first);
+    return all;
+  }
+
+  array_data read(const std::string& name) override {
+    const auto found = std::ranges::find(arrays_, name, &named_arrays::value_type::first);
+    require(found != arrays_.end(), name_, " has no array ", in_quotes(name));
+    return found->second;
+  }
 
  private:
-  array_data array_;
+  std::string name_;
+  named_arrays arrays_;
 };
 
 }  // namespace
@@ -25,12 +53,42 @@ std::string shape_text(const std::vector<index_t>& shape) {
   return shape.empty() ? "a single value" : joined;
 }
 
-std::unique_ptr<array_file> open_arrays(byte_source& source) {
-  if (source.start().starts_with("\x93NUMPY")) return std::make_unique<npy_file>(source);
-  if (source.start().starts_with("PK\x03\x04")) return open_npz(source);
-  if (!source.start().starts_with("\x89HDF\r\n")) return {};
-  require(!source.is_compressed(), source.name(), " is gzipped HDF5: unpack it first");
-  return open_hdf5(source.name());
+void to_row_major(array_data& array) {
+  if (array.shape.size() < 2) return;
+  to_last_axis_fastest(array.numbers, array.shape);
+  to_last_axis_fastest(array.texts, array.shape);
+}
+
+void require_exact(const std::vector<double>& whole_numbers, const std::string& subject) {
+  require(std::ranges::none_of(whole_numbers, [](double x) { return std::abs(x) >= 0x1p53; }),
+          subject, " holds a whole number of 2^53 or more, which would be rounded");
+}
+
+index_t values_in(const std::vector<index_t>& shape, const std::string& subject) {
+  double count = 1;
+  for (const index_t length : shape) count *= length >= 0 ? static_cast<double>(length) : NAN;
+  require(count * sizeof(double) <= host_room(), subject, " claims ", shape_text(shape),
+          " values, which are too many for this machine's memory");
+  return static_cast<index_t>(count);
+}
+
+std::unique_ptr<array_file> held_arrays(std::string name, named_arrays arrays) {
+  return std::make_unique<held_file>(std::move(name), std::move(arrays));
+}
+
+std::unique_ptr<array_file> arrays_within(std::unique_ptr<array_file> all, const std::string& part,
+                                          const byte_source& source) {
+  if (part.empty()) return all;
+  named_arrays within;
+  for (const std::string& name : all->names()) {
+    if (name == part)
+      within.emplace_back(name, all->read(name));
+    else if (name.starts_with(part + '/') || name.starts_with(part + '.'))
+      within.emplace_back(name.substr(part.size() + 1), all->read(name));
+  }
+  require(!within.empty(), source.name(), " has no array ", in_quotes(part), ", but ",
+          some_names(all->names()));
+  return held_arrays(source.name(), std::move(within));
 }
 
 }  // namespace rhodes::detail

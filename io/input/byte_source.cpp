@@ -1,121 +1,39 @@
 #include <rhodes/io/input/byte_source.hpp>
 
-#include <zlib.h>
+#include <rhodes/io/input/file_part.hpp>
 
 #include <algorithm>
-#include <array>
-#include <cerrno>
 #include <cstdio>
-#include <cstring>
-#include <system_error>
-#include <vector>
+#include <optional>
 
 namespace rhodes::detail {
 namespace {
 
-constexpr std::size_t packed_block_bytes = std::size_t{1} << 16;
+constexpr int max_layers = 4;
 
-void refuse_archives(const std::string& name, std::string_view start) {
-  using namespace std::string_view_literals;
-  constexpr std::array packers{std::pair{"BZh91AY"sv, "bzip2"},
-                               std::pair{"\xfd"
-                                         "7zXZ"sv,
-                                         "xz"},
-                               std::pair{"\x28\xb5\x2f\xfd"sv, "zstd"},
-                               std::pair{"\x1f\x8b"sv, "gzip twice"}};
-  for (const auto& [magic, packer] : packers)
-    require(!start.starts_with(magic), name, " is compressed with ", packer, ": unpack it first");
-  constexpr std::size_t tar_magic_at = 257;
-  require(start.size() < tar_magic_at || !start.substr(tar_magic_at).starts_with("ustar") ||
-              start.find('\0') == std::string_view::npos,
-          name, " is a tar archive: unpack it, and give the file within");
+std::optional<compression> compression_of(std::string_view start) {
+  // After the level comes the mark of a block, or of the end.
+  if (start.starts_with("BZh") && start.size() > 4 &&
+      (start.substr(4).starts_with("1AY&SY") || start.substr(4).starts_with("\x17rE8P\x90")))
+    return compression::bzip2;
+  if (start.starts_with("\3757zXZ")) return compression::xz;
+  if (start.starts_with("\x28\xb5\x2f\xfd")) return compression::zstd;
+  return {};
+}
+
+bool starts_tar(std::string_view start) {
+  constexpr std::size_t magic_at = 257;
+  return start.size() > magic_at && start.substr(magic_at).starts_with("ustar") &&
+         start.find('\0') != std::string_view::npos;
+}
+
+bool is_npz(const container& zip) {
+  return !zip.names().empty() && std::ranges::all_of(zip.names(), [](const std::string& member) {
+    return member.ends_with(".npy");
+  });
 }
 
 }  // namespace
-
-void require_modest_expansion(const std::string& name, double packed, double unpacked) {
-  constexpr double free_bytes = 64 << 20;
-  constexpr int most_ratio = 200;
-  if (unpacked <= free_bytes || unpacked <= most_ratio * packed) return;
-  throw input_error(text(name, " expands past ", bytes_text(free_bytes), " and to more than ",
-                         most_ratio, " times its size. If it is sound, store it uncompressed"));
-}
-
-class byte_source::stream {
- public:
-  explicit stream(const std::string& name) : name_(name), file_(std::fopen(name.c_str(), "rbe")) {
-    if (file_ == nullptr) refuse("open");
-    fill();
-    is_compressed = zip_.avail_in >= 2 && packed_[0] == 0x1f && packed_[1] == 0x8b;
-    constexpr int gzip_window = 16 + MAX_WBITS;
-    if (is_compressed && inflateInit2(&zip_, gzip_window) != Z_OK) throw std::bad_alloc();
-  }
-  stream(const stream&) = delete;
-  stream& operator=(const stream&) = delete;
-  ~stream() { inflateEnd(&zip_); }
-
-  // At least one byte, but for the end.
-  std::size_t read(char* to, std::size_t count) {
-    if (is_compressed) return unpack(to, count);
-    if (zip_.avail_in == 0) return read_file(to, count);
-    const auto taken = static_cast<uInt>(std::min<std::size_t>(count, zip_.avail_in));
-    std::memcpy(to, zip_.next_in, taken);
-    zip_.next_in += taken;
-    zip_.avail_in -= taken;
-    return taken;
-  }
-
-  bool is_compressed = false;
-
- private:
-  struct closing {
-    void operator()(std::FILE* file) const { std::fclose(file); }
-  };
-
-  [[noreturn]] void refuse(const char* verb) const {
-    throw input_error(
-        text("cannot ", verb, " ", name_, ": ", std::generic_category().message(errno)));
-  }
-
-  std::size_t read_file(void* to, std::size_t count) {
-    const std::size_t got = std::fread(to, 1, count, file_.get());
-    if (std::ferror(file_.get()) != 0) refuse("read");
-    packed_bytes_ += static_cast<double>(got);
-    return got;
-  }
-
-  bool fill() {
-    zip_.next_in = packed_.data();
-    zip_.avail_in = read_file(packed_.data(), packed_.size());
-    return zip_.avail_in > 0;
-  }
-
-  std::size_t unpack(char* to, std::size_t count) {
-    zip_.next_out = reinterpret_cast<Bytef*>(to);
-    zip_.avail_out = count;
-    while (zip_.avail_out == count) {
-      if (zip_.avail_in == 0 && !fill() && is_between_members_) return 0;
-      const int status = inflate(&zip_, Z_NO_FLUSH);
-      require(status != Z_BUF_ERROR, name_, " is truncated: its gzip data stop short");
-      is_between_members_ = status == Z_STREAM_END;
-      require(status == Z_OK || is_between_members_, name_,
-              " is corrupt: its gzip data have an error (",
-              zip_.msg != nullptr ? zip_.msg : "unknown", ")");
-      if (is_between_members_) inflateReset(&zip_);
-    }
-    unpacked_bytes_ += static_cast<double>(count - zip_.avail_out);
-    require_modest_expansion(name_, packed_bytes_, unpacked_bytes_);
-    return count - zip_.avail_out;
-  }
-
-  const std::string& name_;
-  std::unique_ptr<std::FILE, closing> file_;
-  std::vector<Bytef> packed_ = std::vector<Bytef>(packed_block_bytes);
-  z_stream zip_{};
-  bool is_between_members_ = false;
-  double packed_bytes_ = 0;
-  double unpacked_bytes_ = 0;
-};
 
 note_taker or_standard_error(note_taker on_note) {
   if (on_note) return on_note;
@@ -123,38 +41,64 @@ note_taker or_standard_error(note_taker on_note) {
 }
 
 byte_source::byte_source(const std::filesystem::path& path, note_taker on_note)
-    : name_(path.string()), on_note_(or_standard_error(std::move(on_note))) {
-  std::error_code ignored;
-  require(!std::filesystem::is_directory(path, ignored), name_, " is a folder, not a file");
-  stream_ = std::make_unique<stream>(name_);
-  std::string first;
-  read(first, 512);
-  start_ = std::move(first);
-  refuse_archives(name_, start_);
+    : on_note_(or_standard_error(std::move(on_note))) {
+  std::string part;
+  open(path, part);
+  require(part.empty(), name_, " has no member or sheet ", in_quotes(part));
+}
+
+byte_source::byte_source(const std::filesystem::path& path, note_taker on_note, std::string& part)
+    : on_note_(or_standard_error(std::move(on_note))) {
+  open(path, part);
 }
 
 byte_source::~byte_source() = default;
 
-bool byte_source::is_compressed() const { return stream_->is_compressed; }
-
-std::size_t byte_source::read(std::string& to, std::size_t count) {
-  std::size_t done = std::min(count, start_.size());
-  to.append(start_, 0, done);
-  start_.erase(0, done);
-  // In pieces, so that a header which claims much takes no memory that its file does not fill.
-  for (std::size_t got = 1; done < count && got > 0; done += got) {
-    const std::size_t before = to.size();
-    to.resize(before + std::min(count - done, 4 * packed_block_bytes));
-    got = stream_->read(&to[before], to.size() - before);
-    to.resize(before + got);
+void byte_source::open(const std::string& given, std::string& part) {
+  const file_part named = file_part_in(given).value_or(file_part{given, ""});
+  name_ = named.file;
+  part = text(named.part, named.part.empty() || part.empty() ? "" : ":", part);
+  std::error_code ignored;
+  require(!std::filesystem::is_directory(name_, ignored), name_, " is a folder, not a file");
+  stream_ = file_stream(name_, packed_bytes_);
+  int layers = 0;
+  while (decompress(part) || enter_container(part)) {
+    require(++layers <= max_layers, name_, " is packed more than ", max_layers,
+            " times over: unpack it first");
   }
-  return done;
+  is_plain_file_ = layers == 0 && std::filesystem::is_regular_file(name_, ignored);
 }
 
-std::string byte_source::read_all() {
-  std::string all;
-  read(all, std::string::npos);
-  return all;
+bool byte_source::decompress(std::string& part) {
+  if (start().starts_with("\x1f\x8b"))
+    stream_ = inflated(std::move(stream_), limit());
+  else if (const auto kind = compression_of(start()))
+    stream_ = decompressed(std::move(stream_), *kind, limit());
+  else
+    return false;
+  // The one member of edges.csv.bz2 is edges.csv. A bare stem could as well be a column's name.
+  const std::filesystem::path member = std::filesystem::path(name_).stem();
+  if (member.has_extension() && (part + ':').starts_with(member.string() + ':'))
+    part.erase(0, member.string().size() + 1);
+  return true;
+}
+
+bool byte_source::enter_container(std::string& part) {
+  const bool is_zip = start().starts_with("PK\x03\x04") || start().starts_with("PK\x05\x06");
+  if (!is_zip && !starts_tar(start())) return false;
+  const auto bytes = std::make_shared<const std::string>(read_all());
+  auto whole =
+      is_zip ? sheets_or_members(open_zip(bytes, limit()), limit()) : open_tar(bytes, limit());
+  if (is_zip && is_npz(*whole) && !part.ends_with(".npy")) {
+    stream_ = memory_stream(bytes);
+    return false;
+  }
+  const std::size_t member = whole->choose(part);
+  stream_ = whole->open(member);
+  name_ += ':' + whole->names()[member];
+  is_sheet_ = std::string_view(whole->noun()) == "sheet";
+  containers_.push_back(std::move(whole));
+  return true;
 }
 
 }  // namespace rhodes::detail

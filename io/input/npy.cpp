@@ -1,7 +1,6 @@
 // NumPy's format, as numpy.lib.format describes it.
 #include <rhodes/io/input/array_file.hpp>
 
-#include <rhodes/core/backend.hpp>
 #include <rhodes/io/input/fields.hpp>
 
 #include <algorithm>
@@ -61,21 +60,6 @@ number_loader loader_for(std::string_view type) {
   return nullptr;
 }
 
-template <class X>
-void to_last_axis_fastest(std::vector<X>& values, const std::vector<index_t>& shape) {
-  std::vector<X> ordered(values.size());
-  for (index_t from = 0; from < std::ssize(values); ++from) {
-    index_t to = 0;
-    index_t rest = from;
-    for (const index_t length : shape) {
-      to = to * length + rest % length;
-      rest /= length;
-    }
-    ordered[to] = std::move(values[from]);
-  }
-  values = std::move(ordered);
-}
-
 class npy_reader {
  public:
   using reading = std::function<std::size_t(std::string&, std::size_t)>;
@@ -105,10 +89,8 @@ class npy_reader {
     }
     std::string more;
     require(read_(more, 1) == 0, name_, " goes on after the end of its array");
-    if (entry("fortran_order").starts_with("True") && array_.shape.size() > 1) {
-      to_last_axis_fastest(array_.numbers, array_.shape);
-      to_last_axis_fastest(array_.texts, array_.shape);
-    }
+    if (kind_ != 'f') require_exact(array_.numbers, name_);
+    if (entry("fortran_order").starts_with("True")) to_row_major(array_);
     return std::move(array_);
   }
 
@@ -155,24 +137,18 @@ class npy_reader {
                 split_fields(shape.substr(1, close - 1), ',', lengths) &&
                 lengths.size() <= most_axes,
             name_, " is corrupt: its header has no shape of up to ", most_axes, " axes");
-    double count = 1;
     for (std::string& length : lengths) {
       if (length.ends_with('L')) length.pop_back();
       array_.shape.push_back(parse_whole(length).value_or(-1));
       require(array_.shape.back() >= 0, name_, " is corrupt: it has an axis of ",
               in_quotes(length));
-      count *= static_cast<double>(array_.shape.back());
     }
-    require(count * sizeof(double) <= host_room(), name_, " claims ", shape_text(array_.shape),
-            " values, which are too many for this machine's memory");
-    count_ = static_cast<index_t>(count);
+    count_ = values_in(array_.shape, name_);
   }
 
   void add(const char* item) {
     if (loader_ != nullptr) {
       array_.numbers.push_back(loader_(item));
-      if (kind_ != 'f' && std::abs(array_.numbers.back()) >= 0x1p53)
-        throw input_error(name_ + " holds a whole number of 2^53 or more, which would be rounded");
       return;
     }
     std::string& word = array_.texts.emplace_back();

@@ -54,9 +54,9 @@ bool may_group_thousands(std::string_view field, std::size_t mark) {
 
 text_file::text_file(byte_source& source, decimal_mark mark)
     : source_(source),
-      mark_(mark == decimal_mark::automatic ? '\0'
-            : mark == decimal_mark::point   ? '.'
-                                            : ',') {
+      mark_(source.is_sheet() || mark == decimal_mark::automatic ? '\0'
+            : mark == decimal_mark::point                        ? '.'
+                                                                 : ',') {
   if (source.start().starts_with("\xff\xfe") || source.start().starts_with("\xfe\xff")) {
     unfinished_ = decoded(source.read_all(), "UTF-16");
   } else if (source.start().starts_with("\xef\xbb\xbf")) {

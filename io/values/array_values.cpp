@@ -10,7 +10,7 @@ namespace {
 
 using words = std::vector<std::string>;
 
-std::string leaf_of(const std::string& name) { return name.substr(name.rfind('/') + 1); }
+std::string leaf_of(const std::string& name) { return name.substr(name.find_last_of("/.") + 1); }
 
 words chosen_arrays(const words& all, const std::string& file, const value_file_options& options) {
   words leaves(all.size());
@@ -18,6 +18,9 @@ words chosen_arrays(const words& all, const std::string& file, const value_file_
   words chosen;
   for (const std::string& name : options.part.empty() ? options.names : words{options.part}) {
     auto found = find_column(all, {name.substr(name.starts_with('/') ? 1 : 0)});
+    // MATLAB's users often have both k and K.
+    if (const auto exact = std::ranges::find(all, name); exact != all.end())
+      found = exact - all.begin();
     if (!found) found = find_column(leaves, {name});
     if (found) chosen.push_back(all[*found]);
   }
@@ -54,7 +57,7 @@ std::vector<double> flattened(array_data array, const std::string& subject, inde
       std::ranges::find_if_not(array.numbers, [](double x) { return std::isfinite(x); });
   if (bad != array.numbers.end())
     throw input_error(text(subject, " has ", *bad, " at place ", bad - array.numbers.begin(),
-                           ", counted from 0"));
+                           ", counted from 0", std::isnan(*bad) ? ": the value is missing" : ""));
   std::vector<index_t> shape = array.shape;
   std::vector<index_t> wanted = grid.empty() ? std::vector{sites} : grid;
   wanted.insert(wanted.begin(), fields);

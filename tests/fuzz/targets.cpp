@@ -1,8 +1,9 @@
 #include "targets.hpp"
 
 #include <rhodes/equations/language/model.hpp>
+#include <rhodes/io/archives/sheet.hpp>
 #include <rhodes/io/checkpoint_file.hpp>
-#include <rhodes/io/input/byte_source.hpp>
+#include <rhodes/io/input/array_file.hpp>
 #include <rhodes/io/read_delays.hpp>
 #include <rhodes/io/read_graph.hpp>
 #include <rhodes/io/read_table.hpp>
@@ -47,6 +48,32 @@ void as_table(const std::string& path) {
   expect_finite(read_table(path, {.on_note = ignore}).values);
 }
 
+// Each array, as most files have too many for one to be chosen.
+void as_arrays(const std::string& path) {
+  detail::byte_source source(path);
+  const auto arrays = detail::open_arrays(source);
+  for (const std::string& name : arrays ? arrays->names() : std::vector<std::string>()) {
+    try {
+      arrays->read(name);
+    } catch (const input_error&) {  // NOLINT(bugprone-empty-catch): the next may be sound
+    }
+  }
+}
+
+// A workbook's checksums would keep damage from reaching its sheets.
+void as_sheet(const std::string& path) {
+  using detail::cell_format;
+  detail::byte_source source(path);
+  const std::string content = source.read_all();
+  pugi::xml_document sheet;
+  sheet.load_buffer(content.data(), content.size());
+  const detail::workbook_tables tables{
+      .strings = std::vector<std::string>(8, "a \"b\""),
+      .formats = {cell_format(content.substr(0, 40)), cell_format("d"), cell_format("[h]"),
+                  cell_format("h:mm"), cell_format("00000")}};
+  detail::sheet_as_csv(sheet.document_element(), tables, path, source.limit());
+}
+
 void as_model(const std::string& path) {
   using namespace detail::symbolic;
   understand(
@@ -68,6 +95,16 @@ const std::vector<fuzz_target>& fuzz_targets() {
       {"gml", as_graph, {"named.gml"}},
       {"npy", as_graph, {"graph_fortran.npy", "graph_edges.npy"}},
       {"npz", as_graph, {"graph_bsr.npz", "graph_coo.npz", "graph_dia.npz"}},
+      {"gexf", as_graph, {"formats/named.gexf"}},
+      {"pajek", as_graph, {"formats/named.net", "formats/sections.net"}},
+      {"node-link", as_graph, {"formats/named.json"}},
+      {"node-attributes",
+       as_values,
+       {"formats/named.gexf", "formats/named.json", "formats/named.gml"}},
+      {"matlab", as_arrays, {"formats/v6.mat", "formats/v7.mat"}},
+      {"matlab-graph", as_graph, {"formats/problem.mat"}},
+      {"archive", as_graph, {"formats/one.zip", "formats/matrix.csv.bz2", "formats/matrix.csv.xz"}},
+      {"sheet", as_sheet, {"formats/book_sheet.xml", "formats/cells_sheet.xml"}},
       {"values", as_values, {"values.csv", "values.npy", "values.npz"}},
       {"fields", as_fields, {"graph_dense.txt", "values.npy"}},
       {"delays", as_delays, {"graph_dense.txt", "values.npy"}},
