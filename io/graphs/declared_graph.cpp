@@ -19,10 +19,15 @@ bool has_own_labels(const std::vector<declared_graph::node>& nodes) {
 
 void note_weights(const declared_graph& given, const text_file& file,
                   const graph_file_options& options) {
+  if (options.weight == "none") return;
   const auto weighted = std::ranges::count_if(
       given.links, [](const declared_graph::link& each) { return each.weight.has_value(); });
   require(weighted > 0 || options.weight.empty(), file.name(), " has no edge with an attribute ",
           in_quotes(options.weight));
+  const auto lacks = [](const declared_graph::link& each) { return !each.weight; };
+  if (const auto gap = std::ranges::find_if(given.links, lacks);
+      gap != given.links.end() && !options.weight.empty())
+    file.refuse_at(given.line_of(gap->place), "the edge has no ", in_quotes(options.weight));
   if (weighted == 0 && !given.attributes.empty()) {
     file.note(
         "no attribute is called 'weight', so every weight is 1; --weight chooses one, such as ",

@@ -10,11 +10,13 @@
 namespace rhodes::detail {
 namespace {
 
+constexpr int max_group_depth = 8;
+
 class hdf5_file final : public array_file {
  public:
   explicit hdf5_file(byte_source& source) : path_(source.name()), file_(source) {
     // One that cannot be opened is listed, and says why when it is read.
-    file_.walk([this](const std::string& name, hid_t object) {
+    file_.walk(max_group_depth, [this](const std::string& name, hid_t object) {
       if (object < 0 || (H5Iget_type(object) == H5I_DATASET && !is_bare_axis(object)))
         names_.push_back(name);
       return true;

@@ -15,7 +15,6 @@
 namespace rhodes::detail {
 namespace {
 
-constexpr int max_group_depth = 8;
 constexpr H5Z_filter_t lzf_filter_id = 32000;
 /// LZF spends three bytes on a match of at most 264.
 constexpr std::size_t max_lzf_ratio = 88;
@@ -59,7 +58,8 @@ hdf5_id hdf5_input::open(const std::string& path) const {
   return h5_.own(H5Oopen(file_, ("/" + path).c_str(), H5P_DEFAULT));
 }
 
-void hdf5_input::walk(const std::function<bool(const std::string&, hid_t)>& visit) const {
+void hdf5_input::walk(int max_depth,
+                      const std::function<bool(const std::string&, hid_t)>& visit) const {
   std::vector<std::pair<std::string, int>> groups{{"", 0}};
   hsize_t links = 0;
   for (std::size_t done = 0; done < groups.size(); ++done) {
@@ -78,7 +78,7 @@ void hdf5_input::walk(const std::function<bool(const std::string&, hid_t)>& visi
       if (link.type != H5L_TYPE_HARD) continue;
       const hdf5_id object(H5Oopen(group, name.data(), H5P_DEFAULT));
       if (visit(path + name.data(), object) && H5Iget_type(object) == H5I_GROUP &&
-          depth < max_group_depth)
+          depth < max_depth)
         groups.emplace_back(path + name.data() + '/', depth + 1);
     }
   }
@@ -111,6 +111,12 @@ void hdf5_input::require_readable(hid_t dataset, const std::string& subject) con
   const hdf5_id creation = h5_.own(H5Dget_create_plist(dataset));
   require(H5Pget_external_count(creation) == 0 && H5Pget_layout(creation) != H5D_VIRTUAL, subject,
           " is stored in other files");
+  // The library unpacks a whole chunk, however little of it the dataset fills.
+  std::array<hsize_t, H5S_MAX_RANK> chunk{};
+  const int axes = H5Pget_chunk(creation, chunk.size(), chunk.data());
+  auto chunk_bytes = static_cast<double>(H5Tget_size(h5_.own(H5Dget_type(dataset))));
+  for (int k = 0; k < axes; ++k) chunk_bytes *= static_cast<double>(chunk[k]);
+  limit().add(chunk_bytes);
   for (int k = 0; k < H5Pget_nfilters(creation); ++k) {
     std::array<char, 64> name{};
     const H5Z_filter_t filter =

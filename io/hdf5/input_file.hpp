@@ -18,7 +18,8 @@ class hdf5_input {
 
   /// Calls `visit` with each object's path, and enters the groups for which it returns true. The
   /// object is negative if the library cannot open it. Soft and external links are not followed.
-  void walk(const std::function<bool(const std::string& path, hid_t object)>& visit) const;
+  void walk(int max_depth,
+            const std::function<bool(const std::string& path, hid_t object)>& visit) const;
 
   /// Empty if there is no such attribute.
   [[nodiscard]] std::vector<double> numbers_of(hid_t object, const char* attribute) const;

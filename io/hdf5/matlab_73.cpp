@@ -51,10 +51,10 @@ class matlab_73_variable {
     if (H5Aexists(object, "MATLAB_sparse") > 0) return sparse_value(object);
     array_data array = is_empty(object) ? array_data{{0, 0}} : numbers_in(object);
     if (file_.text_of(object, "MATLAB_class") != "char") return {std::move(array)};
-    std::u16string units;
+    std::u32string units;
     for (const double unit : array.numbers) {
-      require(unit >= 0 && unit <= 0xffff, subject_, " holds characters that are not UTF-16");
-      units += static_cast<char16_t>(unit);
+      require(unit >= 0 && unit <= 0x10ffff, subject_, " holds characters that are not UTF-16");
+      units += static_cast<char32_t>(unit);
     }
     return matlab_characters(array.shape, units, subject_);
   }
@@ -97,15 +97,12 @@ class matlab_73_variable {
 std::unique_ptr<array_file> open_matlab_73(byte_source& source) {
   const auto file = std::make_shared<const hdf5_input>(source);
   std::vector<matlab_variable> all;
-  file->walk([&](const std::string& path, hid_t object) {
+  file->walk(max_matlab_nesting, [&](const std::string& path, hid_t object) {
     // "#refs#" and "#subsystem#" hold the contents of cells and of objects.
     if (path.starts_with('#')) return false;
     if (H5Iget_type(object) == H5I_GROUP && H5Aexists(object, "MATLAB_sparse") <= 0 &&
-        !is_matlab_object(*file, object)) {
-      require(std::ranges::count(path, '/') < max_matlab_nesting, source.name(),
-              " has structs more than ", max_matlab_nesting, " deep");
+        !is_matlab_object(*file, object))
       return true;
-    }
     std::string name = path;
     std::ranges::replace(name, '/', '.');
     all.push_back({name, [file, path](const std::string& subject) {

@@ -33,8 +33,6 @@ class matlab_file final : public array_file {
     require(!variables_.empty(), source.name(), " holds no variable");
     std::vector<std::string> sorted = names();
     std::ranges::sort(sorted);
-    if (const auto twice = std::ranges::adjacent_find(sorted); twice != sorted.end())
-      throw input_error(text(source.name(), " holds two variables called ", in_quotes(*twice)));
     for (const std::string& name : sorted) {
       if (!name.ends_with("baseMVA")) continue;
       const std::string owner = name.substr(0, name.rfind("baseMVA"));
@@ -82,6 +80,8 @@ class matlab_file final : public array_file {
     const auto found = std::ranges::find(variables_, name, &matlab_variable::name);
     require(found != variables_.end(), source_.name(), " has no variable ", in_quotes(name),
             ", but ", some_names(names()));
+    require(std::ranges::count(variables_, name, &matlab_variable::name) == 1, subject_of(name),
+            " is in the file twice");
     matlab_value value = found->load(subject_of(name));
     if (value.is_sparse()) check_sparse(value, subject_of(name));
     return value;
@@ -107,19 +107,22 @@ class matlab_file final : public array_file {
 
 }  // namespace
 
-matlab_value matlab_characters(const std::vector<index_t>& shape, const std::u16string& units,
+matlab_value matlab_characters(const std::vector<index_t>& shape, const std::u32string& units,
                                const std::string& subject) {
   const index_t count = units.empty() ? 1 : shape[0];
   require(count > 0 && count <= max_matlab_cells && std::ssize(units) % count == 0, subject,
           " is corrupt, or has more than ", max_matlab_cells, " rows of text");
-  std::vector<std::u16string> rows(count);
+  std::vector<std::u32string> rows(count);
   for (index_t k = 0; k < std::ssize(units); ++k) rows[k % count] += units[k];
   matlab_value value{{{count, 1}}};
-  for (std::u16string& row : rows) {
+  for (std::u32string& row : rows) {
     // The shorter rows are padded.
-    row.erase(row.find_last_not_of(std::u16string_view(u" \0", 2)) + 1);
+    row.erase(row.find_last_not_of(std::u32string_view(U" \0", 2)) + 1);
+    const bool is_utf16 = std::ranges::all_of(row, [](char32_t unit) { return unit <= 0xffff; });
     try {
-      value.array.texts.push_back(std::filesystem::path(row).string());
+      using std::filesystem::path;
+      value.array.texts.push_back(is_utf16 ? path(std::u16string(row.begin(), row.end()))
+                                           : path(row));
     } catch (const std::filesystem::filesystem_error&) {
       throw input_error(subject + " holds characters that are not UTF-16");
     }

@@ -6,7 +6,7 @@
 namespace rhodes::detail {
 
 /// Of structs and cells within one another.
-inline constexpr int max_matlab_nesting = 8;
+inline constexpr int max_matlab_nesting = 64;
 /// Of a cell array.
 inline constexpr index_t max_matlab_cells = 1'000'000;
 
@@ -32,8 +32,8 @@ struct matlab_variable {
   std::function<matlab_value(const std::string& subject)> load;
 };
 
-/// A text for each row of a character array.
-matlab_value matlab_characters(const std::vector<index_t>& shape, const std::u16string& units,
+/// A text for each row of a character array, of code points or of UTF-16's units.
+matlab_value matlab_characters(const std::vector<index_t>& shape, const std::u32string& units,
                                const std::string& subject);
 /// Of cells that each hold one text or one number. If any is text, all become text.
 matlab_value matlab_cells(const std::vector<index_t>& shape,

@@ -36,7 +36,7 @@ std::vector<double> numbers_at(const void* data, std::size_t count, matio_types 
   throw input_error(subject + " is corrupt: its values cannot be read");
 }
 
-std::u16string characters_of(const matvar_t& it, const std::string& subject) {
+std::u32string characters_of(const matvar_t& it, const std::string& subject) {
   if (it.data == nullptr) return {};
   if (it.data_type != MAT_T_UTF8) {
     const std::size_t count = it.nbytes / std::max(it.data_size, 1);
@@ -45,7 +45,7 @@ std::u16string characters_of(const matvar_t& it, const std::string& subject) {
     return {units.begin(), units.end()};
   }
   try {
-    return std::filesystem::path(std::string(static_cast<char*>(it.data), it.nbytes)).u16string();
+    return std::filesystem::path(std::string(static_cast<char*>(it.data), it.nbytes)).u32string();
   } catch (const std::filesystem::filesystem_error&) {
     throw input_error(subject + " holds characters that are not UTF-8");
   }

@@ -78,7 +78,7 @@ TEST(Matlab, WhatAHeaderClaimsIsChecked) {
   EXPECT_REFUSED("'a' is an object", read(mat_file(mat_array(object, 1, true, ""))));
   std::string nested = mat_array(real, 1, false, one);
   for (int depth = 100; depth >= 0; --depth) nested = mat_array(cell, 1, depth == 0, nested);
-  EXPECT_REFUSED("more than 8 deep", read(mat_file(nested)));
+  EXPECT_REFUSED("more than 64 deep", read(mat_file(nested)));
   EXPECT_REFUSED("is truncated", read(content_of(format_sample("v7.mat")).substr(0, 500)));
 
   const std::string zeros(std::size_t{65} << 20, '\0');

@@ -28,6 +28,11 @@ TEST(NetworkFormats, AttributesGiveValuesAndDelays) {
     for (index_t e = 0; e < topology.edges(); ++e)
       EXPECT_EQ(delays[e], 10 * topology.edge_at(e).weight) << name;
   }
+  const std::string partial = R"({"directed": true, "nodes": [{"id": 0}], "links": [
+    {"source": 0, "target": 0, "weight": 2, "km": 3},
+ {"source": 0, "target": 0, "weight": 2}]})";
+  EXPECT_REFUSED("line 3: the edge has no 'km'", read(partial, {.weight = "km"}));
+  EXPECT_EQ(links(read(partial, {.weight = "none"})), "0>0:1 0>0:1 ");
   const scratch_folder folder;
   const std::string gap = folder.write("g", R"({"nodes": [{"id": "Zoë", "omega": 1},
     {"id": "=e", "omega": NaN}], "links": []})");

@@ -45,7 +45,9 @@ def write_networks():
     nx.write_gml(graph, "named.gml")
     nx.write_graphml(graph, "named.graphml")
     Path("named.json").write_text(json.dumps(nx.node_link_data(graph), indent=1))
-    bare = nx.relabel_nodes(nx.from_numpy_array(A.T, create_using=nx.DiGraph), dict(enumerate(NAMES)))
+    bare = nx.relabel_nodes(
+        nx.from_numpy_array(A.T, create_using=nx.DiGraph), dict(enumerate(NAMES))
+    )
     nx.write_pajek(bare, "named.net")
     other = igraph.Graph.Weighted_Adjacency(A.T.tolist())
     other.vs["id"] = other.vs["name"] = NAMES
@@ -78,7 +80,9 @@ def write_matlab():
     with h5py.File("v73.mat", "a") as file:
         group = file.create_group("sparse")
         group.attrs.update(MATLAB_class=np.bytes_("double"), MATLAB_sparse=np.uint64(4))
-        group.update(data=sparse.data, ir=sparse.indices.astype("u8"), jc=sparse.indptr.astype("u8"))
+        group.update(
+            data=sparse.data, ir=sparse.indices.astype("u8"), jc=sparse.indptr.astype("u8")
+        )
     scipy.io.savemat("problem.mat", {"Problem": {"title": "Four nodes", "A": sparse, "id": 1}})
     scipy.io.savemat("values.mat", {"omega": VALUES.omega.to_numpy(), "name": list(VALUES.name)})
     case = {"baseMVA": 100.0, "bus": np.ones((13, 13)), "branch": np.ones((13, 13))}
@@ -117,7 +121,9 @@ def write_archives():
         archive.writestr("data/matrix.csv", matrix)
         archive.writestr("__MACOSX/data/._matrix.csv", b"\0\5")
     with zipfile.ZipFile("several.zip", "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("tables/values.csv", VALUES.assign(twice=2 * VALUES.omega).to_csv(index=False))
+        archive.writestr(
+            "tables/values.csv", VALUES.assign(twice=2 * VALUES.omega).to_csv(index=False)
+        )
         for name in ("v7.mat", "v73.mat", "book.xlsx", "matrix.csv.bz2"):
             archive.write(name)
     with tarfile.open("several.tar.bz2", "w:bz2") as archive:
@@ -129,7 +135,9 @@ def write_archives():
 
 def write_hdf5():
     with h5py.File("lzf.h5", "w") as file:
-        file.create_dataset("x", data=np.arange(1000) % 7, compression="lzf", shuffle=True, chunks=(300,))
+        file.create_dataset(
+            "x", data=np.arange(1000) % 7, compression="lzf", shuffle=True, chunks=(300,)
+        )
     # With HDF5 2.0 or later.
     with h5py.File("latest.h5", "w", libver="latest") as file:
         file["plain"] = OMEGA
@@ -150,7 +158,14 @@ def write_hdf5():
         add("marks", "f4", [1, 1e20, 3], missing_value=[-9.0, 1e20])
         add("packed", "i2", [0, 99, 4], scale_factor=0.5, add_offset=1.0, valid_max=np.int16(4))
         add("unpacked", "i2", [10, 99, 30], scale_factor=0.1, valid_range=[1.0, 3.0])
-        add("unsigned", "i1", [-56, -1, -54], _Unsigned="true", add_offset=-199.0, missing_value=np.int8(-1))
+        add(
+            "unsigned",
+            "i1",
+            [-56, -1, -54],
+            _Unsigned="true",
+            add_offset=-199.0,
+            missing_value=np.int8(-1),
+        )
 
 
 if __name__ == "__main__":
