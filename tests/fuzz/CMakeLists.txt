@@ -27,3 +27,6 @@ target_compile_definitions(rhodes_fuzz PRIVATE _GLIBCXX_ASSERTIONS)
 target_compile_options(rhodes_fuzz PRIVATE -O1 -gline-tables-only ${checks})
 target_link_options(rhodes_fuzz PRIVATE ${checks})
 target_link_libraries(rhodes_fuzz PRIVATE rhodes::file_libraries OpenMP::OpenMP_CXX)
+# RapidJSON adds to a null pointer to see whether its empty stack has room.
+set_source_files_properties(${root}io/graphs/node_link.cpp PROPERTIES
+  COMPILE_OPTIONS -fno-sanitize=pointer-overflow)
