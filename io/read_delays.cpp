@@ -137,13 +137,17 @@ class delay_reader {
 
   std::optional<graph> as_edges() {
     if (options_.part.empty() || !can_be_read_again()) return {};
+    // The column may follow a member or a sheet.
+    const std::size_t column = options_.part.rfind(':') + 1;
     try {
-      graph listed = read_graph(path_, {.direction = direction::directed,
-                                        .columns = options_.columns,
-                                        .form = graph_form::edges,
-                                        .weight = options_.part,
-                                        .decimal = options_.decimal,
-                                        .on_note = hold_notes()});
+      graph listed =
+          read_graph(path_, {.direction = direction::directed,
+                             .columns = options_.columns,
+                             .form = graph_form::edges,
+                             .weight = options_.part.substr(column),
+                             .part = options_.part.substr(0, column > 0 ? column - 1 : 0),
+                             .decimal = options_.decimal,
+                             .on_note = hold_notes()});
       notes_.clear();
       return listed;
     } catch (const input_error&) {
@@ -154,7 +158,8 @@ class delay_reader {
   }
 
   [[nodiscard]] bool names_ends() const {
-    detail::byte_source source(path_, [](const std::string& /*note*/) {});
+    std::string part = options_.part;
+    detail::byte_source source(path_, [](const std::string& /*note*/) {}, part);
     if (!options_.columns.empty() || detail::open_arrays(source)) return !options_.columns.empty();
     detail::text_file file(source, options_.decimal);
     return detail::named_ends(detail::graph_table(file, {}).names()).has_value();

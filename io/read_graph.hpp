@@ -24,9 +24,9 @@ struct graph_file_options {
   /// An edge list's source, target and (optional) weight, as header names or as numbers from 1.
   std::vector<std::string> columns{};
   graph_form form = graph_form::automatic;
-  /// The edges' attribute or column that is their weight. In an edge list, "none" takes no weights.
+  /// The edges' attribute or column that is their weight; "none" takes no weights.
   std::string weight{};
-  /// Which of a file's arrays to take.
+  /// Which of a file's members, sheets or arrays to take; MEMBER:ARRAY for one within another.
   std::string part{};
   decimal_mark decimal = decimal_mark::automatic;
   note_taker on_note{};

@@ -26,10 +26,8 @@ graph from_edges(index_t nodes, const numbers& sources, const numbers& targets,
                                    direction_of(directed)});
 }
 
-graph from_words(const std::string& words, std::optional<bool> directed, const std::string& weight,
-                 std::uint64_t seed, bool normalise) {
-  graph_file_options options{.weight = weight, .on_note = keep_note};
-  if (directed) options.direction = direction_of(*directed);
+graph from_words(const std::string& words, const graph_file_options& options, std::uint64_t seed,
+                 bool normalise) {
   return released([&] { return normalised_if(normalise, make_graph(words, options, seed)); });
 }
 
@@ -52,9 +50,26 @@ nb::tuple edges_of(const graph& topology) {
 
 void bind_graphs(nb::module_& module) {
   using nb::arg;
+  nb::class_<graph_file_options>(module, "FileOptions")
+      .def(
+          "__init__",
+          [](graph_file_options* made, std::optional<bool> directed,
+             std::vector<std::string> columns, std::string weight, std::optional<bool> header,
+             int form, int pairs, int decimal) {
+            new (made) graph_file_options{
+                .direction = directed ? std::optional(direction_of(*directed)) : std::nullopt,
+                .columns = std::move(columns),
+                .form = static_cast<graph_form>(form),
+                .weight = std::move(weight),
+                .decimal = static_cast<decimal_mark>(decimal),
+                .on_note = keep_note,
+                .header = header,
+                .both_ways = static_cast<both_ways>(pairs)};
+          },
+          arg().none(), arg(), arg(), arg().none(), arg(), arg(), arg());
   nb::class_<graph>(module, "Graph")
       .def_static("from_edges", from_edges)
-      .def_static("from_words", from_words, arg(), arg().none(), arg(), arg(), arg())
+      .def_static("from_words", from_words)
       .def_prop_ro("nodes", &graph::nodes)
       .def_prop_ro("count", &graph::edges)
       .def_prop_ro(

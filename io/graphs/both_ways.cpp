@@ -137,9 +137,7 @@ graph require_direction(graph listed, const graph_file_options& options,
     source.note("it does not say whether it is directed, and is described as it is listed");
     return listed;
   }
-  require(reversals_in(listed).are_all(), source.name(),
-          " does not say whether its edges are directed: give --directed or --undirected "
-          "(`directed` in Python and C, `direction` in C++)");
+  require(reversals_in(listed).are_all(), source.name(), unknown_direction);
   return listed;
 }
 
@@ -152,13 +150,14 @@ graph with_each_edge_once(graph listed, both_ways rule, const byte_source& sourc
         source.name(), " is read as undirected, but has different weights from ",
         in_quotes(listed.node_name(each.source)), " to ", in_quotes(listed.node_name(each.target)),
         " and back. Give --directed (`directed` in Python and C, `direction` in C++), or for "
-        "parallel edges --both-ways twice (`both_ways` in C++)"));
+        "parallel edges --both-ways twice (`both_ways` in Python and C++)"));
   }
   if (found.repeats == 0) return listed;
   require(found.are_all() || rule == both_ways::once || listed.common_weight() == 1, source.name(),
           " is read as undirected, and lists ", found.repeats,
           " of its weighted edges both ways, which may be repeats or parallel edges. Give "
-          "--both-ways once or --both-ways twice (`both_ways` in C++), or --directed; or list each "
+          "--both-ways once or --both-ways twice (`both_ways` in Python and C++), or --directed; "
+          "or list each "
           "edge one way");
   if (!found.are_all()) source.note(found.repeats, " edges are listed both ways, and count once");
   return without_repeats(listed, found);

@@ -6,6 +6,11 @@
 
 namespace rhodes::detail {
 
+/// It follows the file's name.
+inline constexpr const char* unknown_direction =
+    " does not say whether its edges are directed: give --directed or --undirected "
+    "(`directed` in Python and C, `direction` in C++)";
+
 /// Passes on a list of edges whose file does not give its direction. Throws `input_error` unless
 /// the options give it, or every edge is listed both ways, so that it makes no difference.
 graph require_direction(graph listed, const graph_file_options& options, const byte_source& source);

@@ -162,7 +162,8 @@ bool holds_dense_matrix(const text_table& table) {
   if (table.columns()[0].kind == cell_type::text && table.index_width() == 0) return false;
   if (values[0].kind == cell_type::real || values[1].kind == cell_type::real) return true;
   require(table.index_width() == 0 && shows_edges(table.rows()), table.file().name(), either_form,
-          " (`form` in C++), or give it a header: 'source' and 'target', or the nodes' names "
+          " (`form` in Python and C++), or give it a header: 'source' and 'target', or the nodes' "
+          "names "
           "above and beside it");
   return false;
 }

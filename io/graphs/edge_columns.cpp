@@ -8,7 +8,7 @@ namespace {
 
 constexpr const char* choose_ends =
     ": call the right ones 'source', 'target' and 'weight' in a header, or give --columns "
-    "SRC,DST[,WEIGHT] (`columns` in C++)";
+    "SRC,DST[,WEIGHT] (`columns` in Python and C++)";
 
 using id_set = std::set<std::string_view>;
 

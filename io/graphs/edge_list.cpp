@@ -219,7 +219,8 @@ class edge_list_reader {
     const bool may_be_edge = !columns_.weight && table_.width() == 2 && is_node(name) &&
                              (name.ends_with('1') || is_node(table_.names()[columns_.target]));
     require(!may_be_edge, file_.name(), " has a node called ", in_quotes(name),
-            ", so its header may be an edge: give --header yes or --header no (`header` in C++)");
+            ", so its header may be an edge: give --header yes or --header no (`header` in Python "
+            "and C++)");
   }
 
   text_table& table_;

@@ -34,9 +34,9 @@ bool may_group_thousands(std::string_view field, std::size_t mark) {
 
 text_file::text_file(byte_source& source, decimal_mark mark)
     : source_(source),
-      mark_(mark == decimal_mark::automatic ? '\0'
-            : mark == decimal_mark::point   ? '.'
-                                            : ',') {
+      mark_(source.is_sheet() || mark == decimal_mark::automatic ? '\0'
+            : mark == decimal_mark::point                        ? '.'
+                                                                 : ',') {
   // Wide characters cannot be cut into lines before they are decoded.
   if (encoding_of(source.start()).starts_with("utf-16")) {
     unfinished_ = decoded(source.read_all());

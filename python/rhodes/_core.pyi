@@ -26,6 +26,19 @@ class CardMemory:
     def __init__(self, context: Context, shape: Sequence[int], in_float: bool, /) -> None: ...
     def capsule(self) -> object: ...
 
+class FileOptions:
+    def __init__(
+        self,
+        directed: bool | None,
+        columns: Sequence[str],
+        weight: str,
+        header: bool | None,
+        form: int,
+        both_ways: int,
+        decimal: int,
+        /,
+    ) -> None: ...
+
 class Graph:
     nodes: int
     count: int
@@ -45,9 +58,7 @@ class Graph:
         /,
     ) -> Graph: ...
     @staticmethod
-    def from_words(
-        words: str, directed: bool | None, weight: str, seed: int, normalise: bool, /
-    ) -> Graph: ...
+    def from_words(words: str, options: FileOptions, seed: int, normalise: bool, /) -> Graph: ...
     def edges(self) -> tuple[_Indices, _Indices, _Doubles]: ...
     def delays_from_matrix(self, matrix: _Doubles, /) -> _Doubles: ...
 

@@ -6,13 +6,13 @@ import collections
 import numbers
 import os
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arrays import Array, Doubles, library_of, on_host
+from ._arrays import Array, Doubles, entry_of, library_of, on_host
 from ._errors import InputError, with_notes
 from ._labels import (
     Labelled,
@@ -40,7 +40,8 @@ class Graph:
       or take `order`;
     - a file, or a generator such as "regular:n=1000,degree=3", which `seed` is for.
 
-    `weight` names the edges' attribute or column. `directed` overrides what a file says.
+    `weight` names the edges' attribute or column. `directed` overrides what a file says, and
+    `columns`, `header`, `form`, `both_ways` and `decimal` settle what it leaves open.
     `normalise` divides each weight by the number of edges into its target.
     """
 
@@ -53,6 +54,11 @@ class Graph:
         directed: bool | None = None,
         normalise: bool = False,
         order: Iterable[Hashable] | None = None,
+        columns: Sequence[str | int] = (),
+        header: bool | None = None,
+        form: Literal["auto", "edges", "matrix"] = "auto",
+        both_ways: Literal["auto", "once", "twice"] = "auto",
+        decimal: Literal["auto", "point", "comma"] = "auto",
         seed: int = 0,
     ) -> None:
         self._names: Sequence[Hashable] | None = None
@@ -65,10 +71,20 @@ class Graph:
         if isinstance(source, _core.Graph):
             self._core = source
         elif isinstance(source, str | os.PathLike):
-            words = os.fspath(source)
-            self._core = _core.Graph.from_words(words, directed, weight or "", seed, normalise)
+            options = _core.FileOptions(
+                directed,
+                [str(each) for each in columns],
+                weight or "",
+                header,
+                entry_of({"auto": 0, "edges": 1, "matrix": 2}, form, "form"),
+                entry_of({"auto": 0, "once": 1, "twice": 2}, both_ways, "rule for both ways"),
+                entry_of({"auto": 0, "point": 1, "comma": 2}, decimal, "decimal mark"),
+            )
+            self._core = _core.Graph.from_words(os.fspath(source), options, seed, normalise)
         elif directed is not None:
             raise InputError("'directed' is for a file: a matrix or NetworkX says that itself")
+        elif columns or header is not None or {form, both_ways, decimal} != {"auto"}:
+            raise InputError("columns, header, form, both_ways and decimal are for a file")
         elif hasattr(source, "is_multigraph"):
             self._take_networkx(source, weight, order)
         else:
@@ -76,8 +92,8 @@ class Graph:
                 source = squared(source, "the graph")
                 labels = source.columns if counts_from_zero(source.index) else source.index
                 self._names = None if counts_from_zero(labels) else list(labels)
-            rows, columns, weights, size = _entries_of(source, "the graph")
-            self._core = _listed(size, columns, rows, weights, True, normalise)
+            targets, sources, weights, size = _entries_of(source, "the graph")
+            self._core = _listed(size, sources, targets, weights, True, normalise)
 
     @classmethod
     def from_edges(
@@ -186,7 +202,7 @@ class Graph:
         vars(self).update(state)
         nodes, listed, directed = state["_core"]
         if listed is None:
-            self._core = _core.Graph.from_words(f"complete:n={nodes}", None, "", 0, self._normalise)
+            self._core = Graph(f"complete:n={nodes}", normalise=self._normalise)._core
         else:
             sources, targets, weights = listed
             self._core = _listed(nodes, sources, targets, weights, directed, self._normalise)
@@ -237,6 +253,8 @@ def _attributes_of(items: Iterable[Mapping[str, Any]]) -> Attributes:
 
 
 def _weights_of(edges: Sequence[Mapping[str, Any]], weight: str | None) -> list[Any]:
+    if weight == "none":
+        return []
     if weight:
         if lacking := sum(data.get(weight) is None for data in edges):
             raise InputError(f"{lacking} of the {len(edges)} edges have no attribute {weight!r}")

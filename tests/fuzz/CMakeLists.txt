@@ -23,7 +23,11 @@ list(TRANSFORM sources PREPEND ${root})
 add_executable(rhodes_fuzz libfuzzer.cpp targets.cpp ${sources})
 set(checks -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
 target_include_directories(rhodes_fuzz PRIVATE ${PROJECT_BINARY_DIR}/include)
+target_include_directories(rhodes_fuzz SYSTEM PRIVATE ${rhodes_io_includes})
 target_compile_definitions(rhodes_fuzz PRIVATE _GLIBCXX_ASSERTIONS)
 target_compile_options(rhodes_fuzz PRIVATE -O1 -gline-tables-only ${checks})
 target_link_options(rhodes_fuzz PRIVATE ${checks})
 target_link_libraries(rhodes_fuzz PRIVATE rhodes::file_libraries OpenMP::OpenMP_CXX)
+# RapidJSON adds to a null pointer to see whether its empty stack has room.
+set_source_files_properties(${root}io/graphs/node_link.cpp PROPERTIES
+  COMPILE_OPTIONS -fno-sanitize=pointer-overflow)

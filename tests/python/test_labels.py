@@ -70,6 +70,19 @@ def test_labels_meet_the_names_and_ids_of_a_file(tmp_path):
     assert inflow_of(rhodes.Model(PIPES, graph=TOWNS, parameters={"inflow": apart}))["Köln"] == 1
 
 
+def test_options_settle_what_a_file_leaves_open(tmp_path):
+    file = tmp_path / "g.csv"
+    file.write_text("0;1;2;1,500\n1;2;1;1,500\n2;2;3;2,000\n")
+    with pytest.raises(rhodes.InputError):
+        rhodes.Graph(file)
+    settled = {"columns": [2, 3, 4], "form": "edges", "decimal": "comma", "header": False}
+    for rule, weights in [("once", [1.5, 2]), ("twice", [1.5, 1.5, 2])]:
+        assert (
+            list(rhodes.Graph(file, directed=False, both_ways=rule, **settled).edges()[2])
+            == weights
+        )
+
+
 def test_where_one_side_has_no_names_the_order_counts():
     for graph, values in [
         (TOWNS, pd.Series([1, 2, 3])),
