@@ -72,7 +72,8 @@ set(rhodes_io_sources
 find_path(RHODES_RAPIDJSON_INCLUDE rapidjson/reader.h REQUIRED)
 find_path(RHODES_LZF_INCLUDE NAMES liblzf/lzf.h lzf.h HINTS ${rhodes_formats_liblzf_INCLUDEDIR} REQUIRED)
 set(rhodes_io_includes ${RHODES_RAPIDJSON_INCLUDE} ${RHODES_LZF_INCLUDE}
-  ${rhodes_formats_libarchive_INCLUDEDIR} ${rhodes_formats_matio_INCLUDEDIR})
+  ${rhodes_formats_libarchive_INCLUDEDIR} ${rhodes_formats_matio_INCLUDEDIR}
+  ${rhodes_formats_libmagic_INCLUDEDIR} ${rhodes_formats_libutf8proc_INCLUDEDIR})
 # GCC 12 sees overlaps in std::string's own code that cannot happen.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   set_source_files_properties(${rhodes_io_sources} PROPERTIES COMPILE_OPTIONS -Wno-restrict)
