@@ -53,8 +53,8 @@ TEST_P(Card, SlowDoublesGetShorterRuns) {
   const context ctx(device::gpu);
   const auto longest_run = [&ctx]<real T>(T /*precision*/) {
     const models::heat<T> model(ctx, grid{{4096}, {4096}});
-    const auto& resident = dynamic_cast<const detail::stays_resident<T>&>(model);
-    return resident.plan_resident(*detail::recipe(method::rk4, {}).runge_kutta, false).longest_run;
+    const auto& resident = dynamic_cast<const detail::marches<T>&>(model);
+    return resident.plan_march(*detail::recipe(method::rk4, {}).runge_kutta, false).longest_run;
   };
   const double ratio = 1.0 * longest_run(1.0F) / longest_run(1.0);
   EXPECT_NEAR(ratio / machine().card.floats_per_double, 0.5, 0.1);

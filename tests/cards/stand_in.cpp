@@ -76,6 +76,7 @@ STAND_IN(cudaGetDeviceProperties_v2)(cudaDeviceProp* found) {
 }
 STAND_IN(cudaDeviceGetAttribute)(int* value, cudaDeviceAttr which) {
   if (which == cudaDevAttrMemoryPoolsSupported) return answer(value, machine().has_pools);
+  if (which == cudaDevAttrMultiProcessorCount) return answer(value, machine().card.multiprocessors);
   if (which != cudaDevAttrSingleToDoublePrecisionPerfRatio) return cudaErrorInvalidValue;
   return answer(value, machine().card.floats_per_double);
 }
@@ -118,15 +119,17 @@ STAND_IN(cudaEventCreateWithFlags)(void** event) { return new_handle(event); }
 STAND_IN(cudaEventDestroy)() { return cudaSuccess; }
 
 STAND_IN(cudaFuncGetAttributes)(cudaFuncAttributes* found) {
+  *found = {};
   found->maxThreadsPerBlock = 1024;
+  found->ptxVersion = RHODES_BUILT_FOR;  // CUB takes no other.
   return machine().of_loading;
 }
 STAND_IN(cudaFuncSetAttribute)() { return cudaSuccess; }
 STAND_IN(cudaOccupancyMaxActiveBlocksPerMultiprocessor)
 (int* blocks, const void*, int threads, std::size_t shared_bytes) {
-  return answer(blocks,
-                std::min<std::size_t>(machine().card.threads_per_multiprocessor / threads,
-                                      (machine().card.shared_kib << 10) / (shared_bytes | 1)));
+  return answer(blocks, std::min<std::size_t>(machine().card.threads_per_multiprocessor / threads,
+                                              (machine().card.shared_kib << 10) /
+                                                  std::max<std::size_t>(shared_bytes, 1)));
 }
 STAND_IN(cudaLaunchKernel)(const void*, dim3, dim3, void**, std::size_t shared_bytes) {
   return launch(shared_bytes);
@@ -134,6 +137,16 @@ STAND_IN(cudaLaunchKernel)(const void*, dim3, dim3, void**, std::size_t shared_b
 STAND_IN(cudaLaunchCooperativeKernel)(const void*, dim3, dim3, void**, std::size_t shared_bytes) {
   return launch(shared_bytes);
 }
+
+// CUB's launches.
+STAND_IN(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags)(int* blocks) {
+  return answer(blocks, 1);
+}
+STAND_IN(cudaPeekAtLastError)() { return cudaSuccess; }
+STAND_IN(__cudaPushCallConfiguration)() { return cudaSuccess; }
+STAND_IN(__cudaPopCallConfiguration)() { return cudaSuccess; }
+STAND_IN(__cudaGetKernel)() { return cudaSuccess; }
+STAND_IN(__cudaLaunchKernel)() { return launch(0); }
 
 STAND_IN(cudaStreamBeginCapture)() { return cudaSuccess; }
 STAND_IN(cudaStreamBeginCaptureToGraph)() { return cudaSuccess; }

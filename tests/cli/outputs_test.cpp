@@ -85,7 +85,8 @@ TEST(Outputs, OfAKilledRunHoldNoZerosForWhatItDidNotReach) {
   running_program killed(folder, text(endless, "--save-every 1e7 --out x.h5 --checkpoint c"));
   killed.await(folder / "c");
   killed.stop(SIGKILL);
-  const auto draft = detail::open_hdf5(draft_in(folder));
+  detail::byte_source source(draft_in(folder));
+  const auto draft = detail::open_hdf5(source);
   for (const char* name : {"t", "x", "z"}) {
     const std::vector<double> values = draft->read(name).numbers;
     EXPECT_EQ(std::ranges::count_if(values, [](double each) { return std::isnan(each); }), 100);

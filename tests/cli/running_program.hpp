@@ -50,7 +50,8 @@ class running_program {
 /// Its bytes; but of HDF5, which holds the command too, those of each dataset.
 inline std::string result_in(const std::string& path) {
   if (!path.ends_with(".h5")) return content_of(path);
-  const auto file = detail::open_hdf5(path);
+  detail::byte_source source(path);
+  const auto file = detail::open_hdf5(source);
   std::string all;
   for (const std::string& name : file->names()) {
     const std::vector<double> values = file->read(name).numbers;
