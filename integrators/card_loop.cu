@@ -167,7 +167,8 @@ std::optional<verdict> card_loop<T>::run_ahead(step_driver& driver, const step_l
                                                const loop_bounds& bounds) {
   const context& ctx = run_.f.context();
   stages_.prepare_loop(run_.current().data(), driver.t);
-  std::function<void()>& graph = graphs_[{run_.current().data(), stages_.end_slope()}];
+  std::function<void()>& graph =
+      graphs_[{run_.current().data(), run_.next().data(), stages_.end_slope()}];
   if (!graph) graph = record();
   if (!graph) return {};
 

@@ -56,7 +56,7 @@ class card_loop {
   buffer<vec<double, 3>> sums_;
   index_t evaluations_per_attempt_ = 0;
   /// By where the start and its slope are.
-  std::map<std::pair<const T*, const T*>, std::function<void()>> graphs_;
+  std::map<std::tuple<const T*, const T*, const T*>, std::function<void()>> graphs_;
 };
 
 }  // namespace rhodes::detail

@@ -11,7 +11,18 @@ namespace rhodes {
 index_t detail::members_per_chunk(const context& ctx, index_t count, double bytes,
                                   double most_bytes) {
   const double room = std::min(most_bytes, static_cast<double>(spare_memory(ctx)) / 4);
-  const auto most = static_cast<index_t>(std::clamp(room / std::max(bytes, 1.0), 1.0, 1.0 + count));
+  auto most = static_cast<index_t>(std::clamp(room / std::max(bytes, 1.0), 1.0, 1.0 + count));
+  // Others may have just taken the card's memory. What a trial takes stays in the context's pool.
+  constexpr double small = 8 << 20;
+  while (ctx.on_gpu() && most > 1 && most * bytes > small) {
+    void* trial = gpu_of(ctx).allocate(static_cast<std::size_t>(most * bytes + small));
+    if (trial == nullptr) {
+      most /= 2;
+      continue;
+    }
+    gpu_of(ctx).deallocate(trial);
+    break;
+  }
   return count <= most ? std::max<index_t>(count, 1) : divide_up(count, divide_up(count, most));
 }
 

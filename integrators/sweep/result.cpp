@@ -30,7 +30,10 @@ std::string sweep_result<T>::describe(index_t member) const {
   if (report.ending == ending::step_too_small) advice = ". The solution may blow up there";
   if (report.ending == ending::unstable)
     advice = ". The step dt is past the stability limit: try a smaller one, or an adaptive method";
-  if (report.ending == ending::unresolved) advice = text(". ", detail::unresolved_remedy<T>());
+  if (report.ending == ending::unresolved) {
+    advice = text(", since ", std::is_same_v<T, float> ? "float" : "double",
+                  " cannot resolve its steps. ", detail::unresolved_remedy<T>());
+  }
   if (report.ending == ending::below_atol) advice = text(". ", detail::below_atol_remedy);
   if (report.ending == ending::not_finite) advice = ". Check the step and the equations there";
   return text("member ", member, ": ", name_of(report.ending), " at t = ", report.time, advice);

@@ -145,6 +145,7 @@ TEST(Language, GivesKernelsThatNvrtcCompiles) {
       "[noise]\nθ = 'θ * (t % 2 < 1)'\n[[events]]\nwhen = 'sin(θ) > t'\nset.sigma = 'θ'\n"
       "[[events]]\nat = [1, 2, 'sigma']\n";
   const auto system = parsed(with_slope("min(sigma, θ)^θ") + "y = 'θ < y'\n" + more);
+  const auto separable = parsed(with_slope("s", "network") + "[edges]\ns = 'sin(θ_j - θ_i)'\n");
   const auto network = parsed(with_slope("s", "network") +
                               "[edges]\ns = 'sin(θ_j - θ_i) * exp(t - node_i - node_j)'\n" + more);
   const auto stencil = parsed(with_slope("lap(θ * x) + diffusion(θ * y, θ) + (x < t)", "stencil") +
@@ -152,17 +153,22 @@ TEST(Language, GivesKernelsThatNvrtcCompiles) {
   const auto covariance = parsed(with_slope("exp(-r / sigma) + same", "covariance"));
   static_cast<void>(system.make<float>(ctx));
   static_cast<void>(network.make(ctx, complete_graph(3), {.separate = false}));
+  static_cast<void>(separable.make(ctx, complete_graph(3)));
   static_cast<void>(stencil.make(ctx, grid{{8}, {8}}));
   static_cast<void>(covariance.make(ctx, gaussian_data{{1, 2}, {3, 4}}));
   std::set<std::string> headers;
-  for (const model_definition& model : {system, network, stencil, covariance}) {
+  std::vector<detail::code_request> chosen;
+  for (const model_definition& model : {system, network, separable, stencil, covariance}) {
     for (const detail::code_request& each : requests_of(model, true)) {
       const bool is_new = headers.insert(each.source.substr(0, each.source.find('\n'))).second;
-      if (!is_new && std::getenv("RHODES_REQUIRE_GPU") == nullptr) continue;
-      EXPECT_NE(detail::compile_for_gpu(each, 90).find("ELF"), std::string::npos) << each.function;
+      if (is_new || std::getenv("RHODES_REQUIRE_GPU") != nullptr) chosen.push_back(each);
     }
   }
-  EXPECT_EQ(headers.size(), 15);
+  detail::for_each_range(ctx, std::ssize(chosen), 1, [&chosen](index_t k, index_t /*end*/) {
+    EXPECT_NE(detail::compile_for_gpu(chosen[k], 90).find("ELF"), std::string::npos)
+        << chosen[k].function;
+  });
+  EXPECT_EQ(headers.size(), 15) << testing::PrintToString(headers);
 }
 #endif
 

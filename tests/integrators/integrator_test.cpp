@@ -134,13 +134,16 @@ TEST_F(AdaptiveOnGpu, TheHostCanTurnTheLoopWithTheSameBits) {
 }
 
 TEST_F(AdaptiveOnGpu, AGraphReturnsToTheHostOnceInManySteps) {
-  int returns = 0;
-  state<double> y(ctx(), 1000, 1);
-  const auto result =
-      solve(*direct_forced(ctx(), 1000, true), y, {0, 100},
-            {.rtol = 1e-10, .on_progress = [&](const progress& /*now*/) { return ++returns > 0; }});
-  EXPECT_NEAR(y.at(999), forced_solution(1, 100), 1e-8);
-  EXPECT_LT(returns, result.steps / 100);
+  // The host also reviews the default atol.
+  for (const auto& [atol, steps] : {std::pair{std::optional(1e-9), 100}, {std::nullopt, 20}}) {
+    int returns = 0;
+    const auto count = [&returns](const progress& /*now*/) { return ++returns > 0; };
+    state<double> y(ctx(), 1000, 1);
+    const auto result = solve(*direct_forced(ctx(), 1000, true), y, {0, 100},
+                              {.rtol = 1e-10, .atol = atol, .on_progress = count});
+    EXPECT_NEAR(y.at(999), forced_solution(1, 100), 1e-8);
+    EXPECT_LT(returns, result.steps / steps);
+  }
 }
 
 }  // namespace

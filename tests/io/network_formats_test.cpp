@@ -69,7 +69,7 @@ TEST(NetworkFormats, PajekHasListsMatricesAndTwoModes) {
 TEST(NetworkFormats, NodeLinkJsonMustSayItsDirection) {
   const std::string d3 = R"({"nodes": [{"name": "a"}, {"name": "b"}],
                              "links": [{"source": 1, "target": 0, "value": 2}]})";
-  EXPECT_REFUSED("--directed or --undirected", read(d3));
+  EXPECT_REFUSED("--directed or --undirected", read_graph(scratch_folder().write("g", d3)));
   EXPECT_EQ(links(read(d3, {.direction = direction::directed})), "b>a:2 ");
   EXPECT_EQ(links(read(R"({"edges": [{"source": [0, 1], "target": ["x", [2]]}],
                            "nodes": [{"id": [0, 1]}, {"id": ["x", [2]]}], "directed": true})")),
@@ -117,7 +117,7 @@ TEST(NetworkFormats, RandomGraphsComeBackFromEach) {
     }
     const graph expected(n, edges, is_directed ? direction::directed : direction::undirected);
     for (const std::string& content : {gexf + "</edges></graph></gexf>", pajek, json + "]}"})
-      EXPECT_EQ(links(read(content)), links(expected)) << content;
+      EXPECT_EQ(links(read(content, {.both_ways = both_ways::twice})), links(expected)) << content;
   }
 }
 

@@ -70,6 +70,7 @@ def test_labels_meet_the_names_and_ids_of_a_file(tmp_path):
     assert inflow_of(rhodes.Model(PIPES, graph=TOWNS, parameters={"inflow": apart}))["Köln"] == 1
 
 
+@pytest.mark.filterwarnings("ignore:.*count once")
 def test_options_settle_what_a_file_leaves_open(tmp_path):
     file = tmp_path / "g.csv"
     file.write_text("0;1;2;1,500\n1;2;1;1,500\n2;2;3;2,000\n")
