@@ -62,7 +62,9 @@ def jobs(device: str) -> dict[str, Callable[[], Job]]:
     for name, (drive, event) in INPUTS.items():
         for size in (1, 4096 * scale):
             found[f"dosing/{name}/{size}"] = partial(dosing, device, size, drive, event)
-        for size in () if event else (1000, 12_500 * scale):
+        # Each node's own switches end a step of all, so their cost grows as the square of the size.
+        most = 4000 if name == "own-pulse" else 12_500 * scale
+        for size in () if event else (1000, most):
             found[f"network/{name}/{size}"] = partial(network, device, size, drive)
     for name, slope in WALLS.items():
         for size in (64, 128 * scale):
