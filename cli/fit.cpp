@@ -330,12 +330,8 @@ void fit_in(const run_description& job, const reporter& report) {
     }
   }
   const bool is_good = has_settled(result.members[result.best]);
-  if (is_good)
-    out.finish();
-  else
-    close_failed(out, job, report);
-  if (is_good ? !job.plot.empty() : has_free_plot(job))
-    write_figure(job.plot, picture_of(model, best, read, points));
+  close_result(out, is_good, job, report);
+  if (wants_picture(job, is_good)) write_figure(job.plot, picture_of(model, best, read, points));
   if (!is_good) {
     throw solve_error(ending::too_many_steps, 0,
                       "the best start was still climbing: raise --max-steps");

@@ -76,7 +76,9 @@ std::vector<std::shared_ptr<void>> claim_outputs(const run_description& job) {
   return claims;
 }
 
-void close_failed(result_writer& out, const run_description& job, const reporter& report) {
+void close_result(result_writer& out, bool is_good, const run_description& job,
+                  const reporter& report) {
+  if (is_good) return out.finish();
   if (holds_something(job.out)) {
     report(detail::text(job.out, " stays as it was, and ", out.leave().string(),
                         " holds the run up to its failure"));
@@ -86,8 +88,8 @@ void close_failed(result_writer& out, const run_description& job, const reporter
   if (job.out != "-") report(job.out + " holds the run up to its failure");
 }
 
-bool has_free_plot(const run_description& job) {
-  return !job.plot.empty() && !holds_something(job.plot);
+bool wants_picture(const run_description& job, bool is_good) {
+  return !job.plot.empty() && (is_good || !holds_something(job.plot));
 }
 
 }  // namespace rhodes::cli

@@ -18,9 +18,10 @@ std::vector<std::string> input_files(const run_description& job);
 /// them while what it returns lives.
 std::vector<std::shared_ptr<void>> claim_outputs(const run_description& job);
 
-/// Ends the result of a run that has failed, and says where its rows are.
-void close_failed(result_writer& out, const run_description& job, const reporter& report);
-/// Whether a run that has failed may draw its picture.
-bool has_free_plot(const run_description& job);
+/// The result of a run that has failed replaces no other, and a message says where it is.
+void close_result(result_writer& out, bool is_good, const run_description& job,
+                  const reporter& report);
+/// Nor does its picture.
+bool wants_picture(const run_description& job, bool is_good);
 
 }  // namespace rhodes::cli

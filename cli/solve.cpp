@@ -43,8 +43,7 @@ class solving {
     } catch (const solve_error& failed) {
       supervisor_.stop_clock();
       end_rows(failed.time());
-      if (out_) close_failed(*out_, job_, report_);
-      draw(failed.time(), has_free_plot(job_));
+      finish(failed.time(), false);
       throw;
     }
     const std::string elapsed = supervisor_.stop_clock();
@@ -54,8 +53,7 @@ class solving {
                             job_.checkpoint.empty() && out_ ? out_->leave().string() : "");
     }
     if (has_samples_) end_rows(counts.time);
-    if (out_) out_->finish();
-    draw(counts.time, true);
+    finish(counts.time, true);
     if (!out_) return;
     report_(text(name_of(options_.method), " on the ", name_of(counts.path), " path (",
                  counts.reason, "): ", counts.steps, " steps, ", counts.rejections, " rejected, ",
@@ -126,11 +124,11 @@ class solving {
       write({ready_.model.context(), time, ready_.x});
   }
 
-  // All ranks take part.
-  void draw(double time, bool writes) {
+  void finish(double time, bool is_good) {
+    if (out_) close_result(*out_, is_good, job_, report_);
     if (!picture_) return;
     const figure drawn = picture_->draw({ready_.model.context(), time, ready_.x});
-    if (out_ && writes) write_figure(job_.plot, drawn);
+    if (out_ && wants_picture(job_, is_good)) write_figure(job_.plot, drawn);
   }
 
   prepared_run<T>& ready_;

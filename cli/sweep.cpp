@@ -82,19 +82,17 @@ class sweeping {
     const std::string elapsed = supervisor_.stop_clock();
     const bool is_stopped = supervisor::is_signalled() && !has_finished();
     stop_if_resumable("in the sweep");
-    if (is_stopped) supervisor_.interrupt("in the sweep", job_.writes() ? leave_finished() : "");
+    if (is_stopped) supervisor_.interrupt("in the sweep", job_.writes() ? leave_begun() : "");
     if (!job_.writes()) return;
     result_writer out = write_members(all_.size());
     const bool is_good = result_.failure_count() < result_.size();
-    if (is_good)
-      out.finish();
-    else
-      close_failed(out, job_, report_);
-    if (is_good ? !job_.plot.empty() : has_free_plot(job_)) draw();
+    close_result(out, is_good, job_, report_);
+    if (wants_picture(job_, is_good)) draw();
     report_(text(name_of(options_.method), " on the ", name_of(result_.path), " path (",
                  result_.reason, "): ", result_.size(),
                  result_.size() == 1 ? " member in " : " members in ", elapsed,
-                 options_.resume ? " since the checkpoint" : "", output_summary(job_, out.rows())));
+                 options_.resume ? " since the checkpoint" : "",
+                 is_good ? output_summary(job_, out.rows()) : ""));
     explain_failures(result_, report_);
   }
 
@@ -113,10 +111,8 @@ class sweeping {
            std::ranges::count(result_.reports(), ending::cancelled, &member_report::ending) == 0;
   }
 
-  std::string leave_finished() {
-    index_t count = result_.size();
-    while (count > 0 && is_cancelled(count - 1)) --count;
-    return count > 0 ? write_members(count).leave().string() : "";
+  std::string leave_begun() {
+    return result_.size() > 0 ? write_members(result_.size()).leave().string() : "";
   }
 
   // The first `count`.
@@ -150,7 +146,7 @@ class sweeping {
     layout_.single_precision = false;
     layout_.variables.clear();
     for (const sweep_axis& each : all_.axes()) layout_.variables.push_back({each.name()});
-    layout_.variables.push_back({"failed"});
+    layout_.variables.push_back({"failed", {}, true});
     for (const summary<T>& each : kept_.summaries) {
       for (const char* word : {"mean", "min", "max"})
         layout_.variables.push_back({text(word, "(", name_of_summary(each.name), ")")});
@@ -203,23 +199,24 @@ class sweeping {
 
   // What the rows of a table show, and an array over members and saves cannot.
   void describe_members(index_t count) {
-    const auto add = [&](const std::string& name, const auto& value_of) {
-      result_array& added = layout_.arrays.emplace_back(result_array{{name, {"member"}}});
+    const auto add = [&](const std::string& name, bool is_reserved, const auto& value_of) {
+      result_array& added =
+          layout_.arrays.emplace_back(result_array{{name, {"member"}, is_reserved}});
       for (index_t member = 0; member < count; ++member) added.values.push_back(value_of(member));
     };
-    add("ending",
+    add("ending", true,
         [this](index_t member) { return static_cast<int>(result_.reports()[member].ending); });
     if (job_.summarise_from) return;
     layout_.row_axes = {"member", "t"};
     layout_.axes.push_back({"t", saves_.count()});
     for (const sweep_axis& each : all_.axes())
-      add((is_field(each.name()) ? "start_" : "") + each.name(),
+      add((is_field(each.name()) ? "start_" : "") + each.name(), false,
           [&each](index_t member) { return each.value_of(member); });
-    add("final_t", [this](index_t member) { return result_.reports()[member].time; });
+    add("final_t", true, [this](index_t member) { return result_.reports()[member].time; });
     const std::size_t first = layout_.arrays.size();
     for (result_variable each : layout_.variables) {
       each.axes.insert(each.axes.begin(), "member");
-      layout_.arrays.push_back({{"final_" + each.name, each.axes}});
+      layout_.arrays.push_back({{"final_" + each.name, each.axes, true}});
     }
     for (index_t member = 0; member < count; ++member) {
       with_row(member, result_.reports()[member].time, result_.final_state(member),

@@ -27,6 +27,7 @@ struct result_axis {
 struct result_variable {
   std::string name;
   std::vector<std::string> axes{};  ///< The last is fastest. With none it is one number.
+  bool is_reserved = false;         ///< Where two have one name, the other gets a `_` at its end.
 };
 
 /// Values that are known in advance. A '/' in the name makes a group.

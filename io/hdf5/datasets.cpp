@@ -28,6 +28,19 @@ class hdf5_file final : public array_file {
   array_data read(const std::string& name) override { return read(name, false); }
   array_data read_last_save(const std::string& name) override { return read(name, true); }
 
+  [[nodiscard]] std::string stored_name(const std::string& name) const override {
+    const auto has = [this](const std::string& each) {
+      return std::ranges::count(names_, each) > 0;
+    };
+    if (H5Aexists(file_.root(), "format_version") <= 0) return name;
+    for (const std::string& each : names_) {
+      if (each.ends_with('_') && file_.text_of(file_.open(each), "long_name") == name) return each;
+    }
+    // Results of 0.1 have no such attribute.
+    const bool is_axis = has(name) && H5DSis_scale(file_.open(name)) > 0;
+    return is_axis ? name + '_' : name;
+  }
+
  private:
   // netCDF makes an empty dataset for an axis with no labels.
   static bool is_bare_axis(hid_t dataset) {

@@ -3,6 +3,7 @@
 #include <rhodes/io/output/result_format.hpp>
 
 #include <rhodes/io/hdf5/handle.hpp>
+#include <rhodes/io/output/distinct_names.hpp>
 
 #include <hdf5_hl.h>
 
@@ -34,6 +35,7 @@ struct stream {
   index_t offset = 0;
   /// For the positions along an inner axis, which its first rows give.
   std::optional<index_t> most_rows{};
+  std::string given_name{};  ///< If the dataset could not have it.
 };
 
 class file_builder {
@@ -63,6 +65,7 @@ class file_builder {
     const bool is_single = layout_.single_precision && !added.is_leading;
     hdf5_id dataset =
         create(added.variable.name, is_single ? H5T_NATIVE_FLOAT : H5T_NATIVE_DOUBLE, axes);
+    if (!added.given_name.empty()) put_attribute(dataset, "long_name", added.given_name);
     added.offset = static_cast<index_t>(H5Dget_offset(dataset));
     if (axes == words{added.variable.name})
       make_scale(added.variable.name, std::move(dataset));
@@ -162,11 +165,6 @@ class hdf5 final : public result_format {
       if (const std::size_t slash = each.name.find('/'); slash != std::string::npos)
         taken.insert(each.name.substr(0, slash));
     }
-    // The names may be a user's own.
-    const auto make_unique = [&taken](std::string& name, bool may_nest) {
-      if (!may_nest) std::ranges::replace(name, '/', '_');
-      while (name.empty() || name == "." || !taken.insert(name).second) name += '_';
-    };
     for (index_t k = 0; k < std::ssize(layout_.leading); ++k) {
       if (std::ranges::count(layout_.row_axes, layout_.leading[k]) > 0) {
         if (k > 0)
@@ -179,18 +177,29 @@ class hdf5 final : public result_format {
                               layout_.axis(layout_.leading[k]).size});
         continue;
       }
-      make_unique(layout_.leading[k], false);
+      result_variable lead{layout_.leading[k]};
+      std::ranges::replace(lead.name, '/', '_');
+      make_distinct({&lead}, taken);
+      layout_.leading[k] = lead.name;
       streams_.push_back({{layout_.leading[k]}, true, k, 1, sizeof(double)});
     }
+    std::vector<result_variable*> named;
+    words given;
+    for (result_variable& each : layout_.variables) {
+      given.push_back(named.emplace_back(&each)->name);
+      std::ranges::replace(each.name, '/', '_');
+    }
+    for (result_array& each : layout_.arrays) named.push_back(&each);
+    make_distinct(named, taken);
     const index_t value_bytes = layout_.single_precision ? sizeof(float) : sizeof(double);
     index_t first = 0;
-    for (result_variable& each : layout_.variables) {
-      make_unique(each.name, false);
+    for (std::size_t k = 0; k < given.size(); ++k) {
+      const result_variable& each = layout_.variables[k];
       const index_t size = layout_.size_of(each);
       streams_.push_back(
           {each, false, std::exchange(first, first + size), size, size * value_bytes});
+      if (given[k] != each.name) streams_.back().given_name = given[k];
     }
-    for (result_array& each : layout_.arrays) make_unique(each.name, true);
   }
 
   [[nodiscard]] double bytes_for(index_t rows) const override {

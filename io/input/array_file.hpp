@@ -36,6 +36,8 @@ class array_file {
   virtual array_data read(const std::string& name) = 0;
   /// The same, but only the last save of a variable in one of our own results.
   virtual array_data read_last_save(const std::string& name) { return read(name); }
+  /// What one of our own results calls a variable, whose name an axis may have taken.
+  [[nodiscard]] virtual std::string stored_name(const std::string& name) const { return name; }
   /// Of a matrix that is stored as sparse, the arrays that `scipy.sparse.save_npz` would write; of
   /// any other array, null. `read` gives either in full.
   virtual std::unique_ptr<array_file> read_sparse(const std::string& /*name*/) { return {}; }

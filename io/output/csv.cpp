@@ -1,6 +1,7 @@
 #include <rhodes/io/output/result_format.hpp>
 
 #include <rhodes/core/threads.hpp>
+#include <rhodes/io/output/distinct_names.hpp>
 
 #include <algorithm>
 #include <charconv>
@@ -90,7 +91,14 @@ class csv final : public result_format {
       left -= count;
     };
     put_names(leading_, [this](index_t k) { return layout_.leading[k]; });
-    for (const result_variable& each : layout_.variables)
+    std::vector<result_variable> variables = layout_.variables;
+    std::vector<result_variable*> numbers;
+    for (result_variable& each : variables) {
+      if (each.axes.empty()) numbers.push_back(&each);
+    }
+    std::set<std::string> taken(layout_.leading.begin(), layout_.leading.end());
+    make_distinct(numbers, taken);
+    for (const result_variable& each : variables)
       put_names(layout_.size_of(each), [&](index_t k) { return layout_.column_name(each, k); });
   }
 

@@ -12,11 +12,15 @@ using words = std::vector<std::string>;
 
 std::string leaf_of(const std::string& name) { return name.substr(name.find_last_of("/.") + 1); }
 
-words chosen_arrays(const words& all, const std::string& file, const value_file_options& options) {
+words chosen_arrays(const array_file& arrays, const std::string& file,
+                    const value_file_options& options) {
+  const words all = arrays.names();
+  words wanted = options.names;
+  for (std::string& each : wanted) each = arrays.stored_name(each);
   words leaves(all.size());
   std::ranges::transform(all, leaves.begin(), leaf_of);
   words chosen;
-  for (const std::string& name : options.part.empty() ? options.names : words{options.part}) {
+  for (const std::string& name : options.part.empty() ? wanted : words{options.part}) {
     auto found = find_column(all, {name.substr(name.starts_with('/') ? 1 : 0)});
     // MATLAB's users often have both k and K.
     if (const auto exact = std::ranges::find(all, name); exact != all.end())
@@ -97,7 +101,7 @@ std::optional<array_data> names_in(array_file& arrays, const std::string& of) {
 
 std::vector<double> read_array_values(array_file& arrays, const byte_source& source,
                                       const value_file_options& options) {
-  const words chosen = chosen_arrays(arrays.names(), source.name(), options);
+  const words chosen = chosen_arrays(arrays, source.name(), options);
   const index_t fields = chosen.size() > 1 ? 1 : std::max<index_t>(std::ssize(options.names), 1);
   const std::optional<array_data> names =
       options.nodes != nullptr ? names_in(arrays, chosen[0]) : std::nullopt;

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from . import _core
 from ._arrays import Array, Device, Doubles, on_host, open_context
 from ._errors import InputError, SolveError, with_notes
-from ._labels import counts_from_zero, is_frame, like, places_of, rows_of
+from ._labels import as_pandas, counts_from_zero, is_frame, is_series, like, places_of, rows_of
 from ._model import definition_of
 
 
@@ -62,6 +62,7 @@ class Fit:
 
     def predict(self, x: Array) -> Prediction:
         """A frame's columns are matched to the data's by name."""
+        x = as_pandas(x)
         if self._columns is not None and is_frame(x) and not counts_from_zero(x.columns):
             x = x.iloc[:, places_of(self._columns, x.columns, "a row of x")]
         points, inputs = _points_of(x), self._problem.points.shape[1]
@@ -99,6 +100,7 @@ def fit(
     "se + noise". `x` has a row for each observation. `mean` is by default that of y. Equal bounds
     fix a parameter. Raises `SolveError` if the best start is still climbing.
     """
+    x, y = as_pandas(x), as_pandas(y)
     points, values = _points_of(x), on_host(like(y, rows_of(x), "y"), "y")
     if values.shape != (len(points),) or values.size == 0:
         raise InputError(f"y has the shape {values.shape}, but x has {len(points)} rows")
@@ -117,6 +119,7 @@ def fit(
     parameters, height, status = process.fit(seed, max_steps)
     if status not in ("converged", "stalled"):
         raise SolveError("the best start was still climbing: raise max_steps")
+    x = x.to_frame() if is_series(x) else x
     columns = list(x.columns) if is_frame(x) and not counts_from_zero(x.columns) else None
     return Fit(process, problem, columns, parameters, height)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import collections
 import numbers
 import os
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Container, Hashable, Iterable, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -16,6 +16,7 @@ from ._arrays import Array, Doubles, entry_of, library_of, on_host
 from ._errors import InputError, with_notes
 from ._labels import (
     Labelled,
+    as_pandas,
     by_name,
     counts_from_zero,
     is_frame,
@@ -88,7 +89,13 @@ class Graph:
         elif hasattr(source, "is_multigraph"):
             self._take_networkx(source, weight, order)
         else:
-            if is_frame(source):
+            if is_frame(source := as_pandas(source)):
+                if {"source", "from", "src"} & {
+                    str(label).lower() for label in source.columns
+                } and counts_from_zero(source.index):
+                    raise InputError(
+                        "the frame lists edges: use Graph.from_edges, or NetworkX's from_pandas_edgelist"
+                    )
                 source = squared(source, "the graph")
                 labels = source.columns if counts_from_zero(source.index) else source.index
                 self._names = None if counts_from_zero(labels) else list(labels)
@@ -150,9 +157,15 @@ class Graph:
             self._normalise,
         )
 
-    def _attribute(self, kind: str, name: str) -> list[float] | None:
+    def _attribute(self, kind: str, name: str, others: Container[str] = ()) -> list[float] | None:
         """Of each node or edge, if NetworkX had one of that name."""
-        values = self._attributes.get(kind, {}).get(name)
+        known = self._attributes.get(kind, {})
+        values = known.get(name)
+        alike = [each for each in known if str(each).lower() == name.lower() and each not in others]
+        if values is None and alike:
+            raise InputError(
+                f"the {kind}s' attribute {alike[0]!r} may be the parameter {name!r}: rename it, or give that"
+            )
         count = self.nodes if kind == "node" else self._core.count
         if values is not None and len(values) < count:
             raise InputError(

@@ -11,6 +11,7 @@ import numpy as np
 from . import _core
 from ._arrays import Array, Doubles, on_host
 from ._errors import InputError
+from ._labels import in_grid_order
 
 
 class Grid:
@@ -40,7 +41,7 @@ class Grid:
         self._spacing = self._for_each_axis(spacing, "the spacing")
         self._origin = self._for_each_axis(origin, "the origin")
         self._boundaries = [boundaries] if isinstance(boundaries, str) else list(boundaries)
-        self._mask = on_host(() if mask is None else mask, "the mask")
+        self._mask = on_host(() if mask is None else in_grid_order(mask), "the mask").copy()
         if mask is not None and self._mask.shape != self.shape:
             raise InputError(f"the mask has the shape {self._mask.shape}, not {self.shape}")
         self._on_nodes = centring == "nodes"

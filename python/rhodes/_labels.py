@@ -21,6 +21,30 @@ def is_frame(given: object) -> TypeGuard[Labelled]:
     return isinstance(given, getattr(sys.modules.get("pandas"), "DataFrame", ()))
 
 
+def as_pandas(given: Labelled) -> Labelled:
+    """A list of Series as a frame with a row for each, and an array of xarray as pandas has it."""
+    if isinstance(given, list | tuple) and given and all(map(is_series, given)):
+        first = list(given[0].index)
+        rows = [like(row, first, "a row").to_numpy() for row in given]
+        return sys.modules["pandas"].DataFrame(rows, columns=given[0].index)
+    return given.to_pandas() if _is_xarray(given) and 1 <= given.ndim <= 2 else given
+
+
+def _is_xarray(given: object) -> TypeGuard[Labelled]:
+    return isinstance(given, getattr(sys.modules.get("xarray"), "DataArray", ()))
+
+
+def in_grid_order(given: Labelled) -> Labelled:
+    """With x last, and with positions that rise along each axis."""
+    if _is_xarray(given):
+        axes = [axis for axis in "zyx" if axis in given.dims]
+        return given.transpose(..., *axes).sortby([axis for axis in axes if axis in given.coords])
+    for axis, labels in enumerate(given.axes if is_series(given) or is_frame(given) else ()):
+        if labels.dtype.kind in "iuf":
+            given = given.sort_index(axis=axis)
+    return given
+
+
 def counts_from_zero(labels: Sequence[Hashable]) -> bool:
     """As pandas numbers what has no labels."""
     return all(label == k for k, label in enumerate(labels))

@@ -30,7 +30,16 @@ from ._arrays import (
 from ._errors import InputError, with_notes
 from ._graph import Graph
 from ._grid import Grid
-from ._labels import by_name, counts_from_zero, is_frame, is_named, is_series, squared
+from ._labels import (
+    as_pandas,
+    by_name,
+    counts_from_zero,
+    in_grid_order,
+    is_frame,
+    is_named,
+    is_series,
+    squared,
+)
 from ._seeds import OF_PROCESS, Seeds
 
 Start = Array | Mapping[str, Array] | None
@@ -129,7 +138,7 @@ class Model:
             if (
                 self.graph
                 and name not in self._given
-                and (values := self.graph._attribute(kind, name))
+                and (values := self.graph._attribute(kind, name, self._kinds))
             ):
                 self.set({name: _InOrder(values)})
 
@@ -202,8 +211,11 @@ class Model:
 
     def _in_order(self, given: Array, kind: str, what: str) -> Doubles:
         if isinstance(given, _InOrder):
-            given = given.values
-        elif self.graph is not None and kind == "edge":
+            return on_host(given.values, what)
+        given = as_pandas(given) if self.grid is None else in_grid_order(given)
+        if self.graph is not None and is_frame(given) and given.shape[1] == 1:
+            given = given.iloc[:, 0]
+        if self.graph is not None and kind == "edge":
             given = self.graph._by_edge(given, what)
         elif self.graph is not None and kind == "node":
             if not is_named(given, self.graph.names):
@@ -220,20 +232,29 @@ class Model:
 
     def _labelled(self, given: Start, members: int | None = None) -> Start:
         """A Series or a frame as a dict of fields, or with a row for each member as an array."""
-        if self.grid is not None or not (is_series(given) or is_frame(given)):
+        if self.grid is not None:
+            return in_grid_order(given)
+        given, graph, fields = as_pandas(given), self.graph, self.fields
+        if isinstance(given, Mapping) and graph and len(fields) == 1 and set(given) - set(fields):
+            return {fields[0]: given} if len(given) == graph.nodes else given
+        if not (is_series(given) or is_frame(given)):
             return given
-        graph, fields = self.graph, self.fields
         if is_series(given):
             if graph is not None and len(fields) == 1 and fields[0] not in given.index:
                 return {fields[0]: given}
             return given if counts_from_zero(given.index) else dict(given.items())
-        if graph is None and members is not None and not counts_from_zero(given.columns):
-            return by_name(given.T, fields, "a row of the start").T.to_numpy()
+        if graph is None and not counts_from_zero(given.columns):
+            rows = by_name(given.T, fields, "a row of the start").T.to_numpy()
+            return rows[0] if members is None and len(rows) == 1 else rows
         for table in (given, given.T):
             if graph is not None and set(table.columns) <= set(fields):
                 return dict(table.items())
+        if graph is not None and given.shape == (graph.nodes, 1) and len(fields) == 1:
+            return {fields[0]: given}
         if graph is not None and is_named(given.T, graph.names):
             return graph._by_node(given.T, "a row of the start").T.to_numpy()
+        if graph is not None and is_named(given, graph.names):
+            return graph._by_node(given, "the start").T.to_numpy()
         return given
 
     def _by_field(self, given: Array, what: str) -> Array:
@@ -329,7 +350,7 @@ def _delays_of(graph: Graph, given: Array | None) -> Doubles:
         name, given = given, graph._attribute("edge", given)
         if given is None:
             raise InputError(f"the graph's edges have no attribute {name!r}")
-    elif is_frame(given):
+    elif is_frame(given := as_pandas(given)):
         rows = graph._by_node(squared(given, "the delays"), "the delays")
         given = graph._by_node(rows.T, "a row of the delays").T
     elif graph._is_shuffled and len(getattr(given, "shape", None) or np.shape(given)) == 2:

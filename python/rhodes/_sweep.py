@@ -15,7 +15,7 @@ from . import _core
 from ._arrays import Array, Doubles, Exchange, entry_of, on_host
 from ._errors import InputError, Note, with_notes
 from ._graph import Indices
-from ._labels import is_frame, like, rows_of
+from ._labels import as_pandas, is_frame, like, rows_of
 from ._members import KeptMembers, Members, Reports
 from ._model import Model, Start, field_in
 from ._options import Options, adapt_to, is_noisy, options_of, span_of, times_of
@@ -186,6 +186,7 @@ def sweep(
     count = math.prod(shape)
     request.summaries = [summarise] if isinstance(summarise, str) else list(summarise)
     request.summarise_from = summarise_from
+    y0 = y0 if model.grid else as_pandas(y0)
     is_by_member = is_frame(y0) and not (model.graph and set(y0.columns) <= set(model.fields))
     y0 = model._start_of(like(y0, rows, "y0") if is_by_member else y0, count)
     started = [] if y0 is None else list(y0) if isinstance(y0, Mapping) else model.fields

@@ -22,6 +22,11 @@ std::string draft_in(const scratch_folder& folder) {
   return "";
 }
 
+std::vector<double> dataset_in(const std::string& file, const char* name) {
+  detail::byte_source source(file);
+  return detail::open_hdf5(source)->read(name).numbers;
+}
+
 testing::AssertionResult is_refused(const outcome& done, const char* cause) {
   if (done.status == 2 && done.messages.find(cause) != std::string::npos)
     return testing::AssertionSuccess();
@@ -85,10 +90,8 @@ TEST(Outputs, OfAKilledRunHoldNoZerosForWhatItDidNotReach) {
   running_program killed(folder, text(endless, "--save-every 1e7 --out x.h5 --checkpoint c"));
   killed.await(folder / "c");
   killed.stop(SIGKILL);
-  detail::byte_source source(draft_in(folder));
-  const auto draft = detail::open_hdf5(source);
   for (const char* name : {"t", "x", "z"}) {
-    const std::vector<double> values = draft->read(name).numbers;
+    const std::vector<double> values = dataset_in(draft_in(folder), name);
     EXPECT_EQ(std::ranges::count_if(values, [](double each) { return std::isnan(each); }), 100);
   }
 }
@@ -102,10 +105,54 @@ TEST(Outputs, OfAStoppedSweepKeepItsFinishedMembers) {
     while (folder.read("stderr").empty()) std::this_thread::sleep_for(1ms);
     std::this_thread::sleep_for(1s);
     ASSERT_EQ(stopped.stop(SIGINT), 128 + SIGINT);
-    const std::string left = folder / ("left" + name.substr(1));
-    std::filesystem::rename(draft_in(folder), left);
+    const std::string left = draft_in(folder);
     ASSERT_EQ(call(folder, run).status, 0);
-    EXPECT_EQ(result_in(left), result_in(folder / name));
+    if (name == "x.csv") {
+      EXPECT_TRUE(content_of(left).starts_with(folder.read(name)));
+      EXPECT_EQ(rows_of(content_of(left)).back()[0], 2);
+      continue;
+    }
+    std::vector<double> ends = dataset_in(left, "final_t");
+    ends.pop_back();
+    EXPECT_EQ(ends, dataset_in(folder / name, "final_t"));
+    EXPECT_EQ(dataset_in(left, "ending"), (std::vector<double>{2, 2, 3}));
+  }
+}
+
+TEST(Outputs, GiveBackFieldsWhoseNamesAreTaken) {
+  const scratch_folder folder;
+  const auto expect_back = [&](const std::string& kind, const std::string& where,
+                               const std::vector<std::string>& names) {
+    std::string model = kind;
+    for (std::size_t k = 0; k < names.size(); ++k)
+      model += text("\ninitial.", names[k], " = ", k + 1, "\nequations.", names[k], " = '1'");
+    folder.write("m.toml", model);
+    const std::string run = "run m.toml --device cpu --method euler --dt 1 " + where;
+    for (const char* file : {"r.h5", "r.csv"}) {
+      ASSERT_EQ(call(folder, text(run, " --t1 1 --out ", file)).status, 0);
+      const outcome again = call(folder, text(run, " --t0 1 --t1 2 --x0 ", file));
+      ASSERT_EQ(again.status, 0) << again.messages;
+      EXPECT_EQ(rows_of(again.out).back(), rows_of(call(folder, run + " --t1 2").out).back());
+    }
+  };
+  expect_back("kind = 'stencil'", "--grid 3x4", {"x", "x_", "y", "X"});
+  expect_back("kind = 'network'\nnode_parameters.k = 1", "--graph ring:n=3,degree=2",
+              {"node", "parameters", "id"});
+}
+
+TEST(Outputs, OfASweepKeepTheirOwnNames) {
+  const scratch_folder folder;
+  folder.write("m.toml",
+               "parameters = { failed = 1, ending = 1 }\nequations.member = 'failed * ending'");
+  const std::string run =
+      "run m.toml --device cpu --sweep failed=5,6 --sweep ending=7 --save-every 5";
+  EXPECT_TRUE(call(folder, run).out.starts_with("member,t,member_\n"));
+  EXPECT_TRUE(
+      call(folder, run + " --summarise-from 0").out.starts_with("member,t,failed_,ending,failed,"));
+  for (const char* more : {"", " --summarise-from 0"}) {
+    ASSERT_EQ(call(folder, run + more + " --out x.h5").status, 0);
+    EXPECT_EQ(dataset_in(folder / "x.h5", "ending"), std::vector(2, 0.0));
+    EXPECT_EQ(dataset_in(folder / "x.h5", "ending_"), std::vector(2, 7.0));
   }
 }
 

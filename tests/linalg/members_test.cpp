@@ -1,5 +1,6 @@
 // Members that fail, batches that are large, and calls that are refused.
 #include "matrices.hpp"
+#include "support/cards.hpp"
 
 #include <algorithm>
 
@@ -226,7 +227,7 @@ TEST_P(Members, OfManySolvesEachGetTheirOwnAnswer) {
 
 TEST_P(Members, NeedNoWorkspaceOfTheirMatricesSize) {
   constexpr index_t count = 64;
-  constexpr int n = 128;
+  const int n = has_ample_shared_memory(ctx()) ? 128 : 64;
   stored<double> k(ctx(), std::vector(count, identity(n)));
   stored<double> y(ctx(), 1, n, 1);
   state<double> out(ctx(), count);

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import rhodes
+import xarray
 from numpy.testing import assert_allclose, assert_array_equal
 
 PIPES = """
@@ -162,6 +163,44 @@ def test_fields_and_members():
     for each in (table, table.T):
         found = rhodes.solve(rhodes.Model(PIPES, graph=TOWNS), (0, 0), each).final
         assert list(found) == [6, 5, 4, 3, 2, 1]
+
+
+def test_other_holders_of_labels():
+    by_town = pd.Series({"Bonn": 1.0, "Köln": 2, "Ulm": 3})
+    pipes, clocks = rhodes.Model(PIPES, graph=TOWNS), rhodes.Model("kuramoto", graph=TOWNS)
+    assert list(rhodes.solve(pipes, (0, 0), [by_town, 2 * by_town[::-1]]).final) == [
+        3,
+        2,
+        1,
+        6,
+        4,
+        2,
+    ]
+    for start in (by_town.to_dict(), [by_town], by_town.to_frame("any"), xarray.DataArray(by_town)):
+        assert list(rhodes.solve(clocks, (0, 0), start).final) == [3, 2, 1]
+    rows = [pd.Series({"fast": 2, "slow": 1}), pd.Series({"slow": 3, "fast": 4})]
+    assert rhodes.sweep(rhodes.Model(TWO), (0, 0), rows, members=2).final.tolist() == [
+        [1, 2],
+        [3, 4],
+    ]
+    pipes.set(inflow=by_town.to_frame())
+    assert inflow_of(pipes) == by_town.to_dict()
+
+    with pytest.raises(rhodes.InputError, match="lists edges"):
+        rhodes.Graph(pd.DataFrame({"source": [0, 1, 2], "target": [1, 2, 0], "weight": 1}))
+    capital = nx.path_graph(2)
+    nx.set_node_attributes(capital, 2, "Omega")
+    with pytest.raises(rhodes.InputError, match="'Omega'"):
+        rhodes.Model("kuramoto", graph=capital)
+
+
+def test_a_grid_by_its_positions():
+    plain = np.arange(9.0).reshape(3, 3)
+    turned = xarray.DataArray(plain, {"y": [0, 1, 2]}, ("y", "x"))[::-1].T
+    for start in (turned, {"u": turned}, pd.DataFrame(plain).iloc[::-1, ::-1]):
+        assert_array_equal(
+            rhodes.solve(rhodes.Model("heat", grid=(3, 3)), (0, 0), start)["u"][0], plain
+        )
 
 
 def test_observations_and_matrices():

@@ -40,9 +40,12 @@ def test_a_network_is_the_same_after_pickling(device, source, normalise):
 def test_a_pickle_needs_none_of_the_files(tmp_path):
     file = tmp_path / "m.toml"
     file.write_text('kind = "stencil"\ncell_parameters.k = 1\nequations.u = "lap(u) + k"')
-    grid = rhodes.Grid((3, 4), boundaries="dirichlet=2", mask=np.arange(12).reshape(3, 4))
+    grid = rhodes.Grid(
+        (3, 4), boundaries="dirichlet=2", mask=(mask := np.arange(12.0).reshape(3, 4))
+    )
     model = rhodes.Model(file, grid=grid, parameters={"k": np.arange(12).reshape(3, 4)})
     file.unlink()
+    mask[:] = 1
     assert_array_equal(copied(model)(0, 1), model(0, 1))
 
 

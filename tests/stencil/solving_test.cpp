@@ -1,4 +1,5 @@
 // What `solve` promises for a stencil: errors, stability, memory and size.
+#include "support/cards.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"
 #include "support/grids.hpp"
@@ -19,6 +20,10 @@ RHODES_ROUTE_SUITE(StencilSolve, true);
 RHODES_DEVICE_SUITE(Stencil);
 using StencilOnGpu = on_gpu;
 using heat = models::heat<double>;
+
+bool is_sure_to_fit(const context& ctx, const grid& cells, index_t fields) {
+  return cells.dimensions() < 3 || fields == 1 || has_ample_shared_memory(ctx);
+}
 
 TEST(StencilSetUp, RefusesWhatDoesNotFit) {
   const context ctx(device::cpu);
@@ -86,7 +91,10 @@ TEST_P(StencilSolve, FollowsGrowthThatIsTheEquationsOwn) {
       models::wave<double> model(ctx(), cells, {.damping = -1});
       state<double> x(ctx(),
                       joined(std::vector(cells.cells(), 0.0), std::vector(cells.cells(), 1.0)));
-      EXPECT_EQ(solve(model, x, {0, 30}, routed({.method = how, .dt = 0.1})).steps, 300);
+      solve_options options = routed({.method = how, .dt = 0.1});
+      if (options.path == path::resident && !is_sure_to_fit(ctx(), cells, 2))
+        options.path = path::automatic;
+      EXPECT_EQ(solve(model, x, {0, 30}, options).steps, 300);
       const double factor = how == method::euler ? 1.1 : 1.1 + 0.01 / 2 + 0.001 / 6 + 0.0001 / 24;
       const double v = std::pow(factor, 300);
       EXPECT_LT(largest_difference(x.to_host(), joined(std::vector(cells.cells(), v - 1),
@@ -254,7 +262,9 @@ void expect_resident(const context& ctx, const grid& cells) {
     state<T> plain = x;
     const auto result = solve(model, x, {0, 0.1}, {.method = scheme, .dt = 0.005});
     solve(model, plain, {0, 0.1}, {.method = scheme, .dt = 0.005, .path = path::fused});
-    EXPECT_EQ(result.path, path::resident) << result.reason << ' ' << __PRETTY_FUNCTION__;
+    EXPECT_TRUE(result.path == path::resident ||
+                !is_sure_to_fit(ctx, cells, model.size() / cells.cells()))
+        << result.reason << ' ' << __PRETTY_FUNCTION__;
     EXPECT_LT(largest_difference(x.to_host(), plain.to_host()),
               200 * std::numeric_limits<T>::epsilon());
   }
