@@ -5,12 +5,12 @@
 #include <rhodes/integrators/solver.hpp>
 #include <rhodes/integrators/special_stepping.hpp>
 #include <rhodes/integrators/sweep/closing.hpp>
+#include <rhodes/integrators/sweep/event_order.hpp>
 #include <rhodes/integrators/sweep/host_saves.hpp>
 #include <rhodes/integrators/sweep/variation.hpp>
 #include <rhodes/rhs/forced.hpp>
 
 #include <algorithm>
-#include <numeric>
 #include <tuple>
 #include <utility>
 
@@ -70,7 +70,7 @@ class sweep_runner {
       run_batches(*engine);
     else
       then_always([this] { run_in_turn(); }, [this] { put_model_back(); });
-    order_events();
+    order_events(result_.events, {first_, count_}, direction_of(span_));
     context_.synchronize();
     return std::move(result_);
   }
@@ -347,24 +347,6 @@ class sweep_runner {
                                kept_.summarise_from.value_or(span_.start)};
     for (std::size_t k = 0; k < summaries_.size(); ++k)
       kept_.summaries[k].update(context_, ends, 0, summaries_[k].data());
-  }
-
-  void order_events() {
-    if (result_.events.empty()) return;
-    // A counting sort by member leaves only short runs to compare.
-    std::vector<index_t> places(count_);
-    for (const event_record& each : result_.events) ++places.at(each.member - first_);
-    std::exclusive_scan(places.begin(), places.end(), places.begin(), index_t{0});
-    std::vector<event_record> ordered(result_.events.size());
-    for (const event_record& each : result_.events) ordered[places[each.member - first_]++] = each;
-    const auto key = [direction = direction_of(span_)](const event_record& each) {
-      return std::tuple(direction * each.time, each.event, each.index);
-    };
-    index_t start = 0;
-    for (const index_t end : places)
-      std::ranges::sort(ordered.begin() + std::exchange(start, end), ordered.begin() + end, {},
-                        key);
-    result_.events = std::move(ordered);
   }
 
   rhs<T>& model_;
