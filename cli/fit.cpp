@@ -121,7 +121,7 @@ std::vector<double> ends_in(std::string_view given, const observations& read) {
     for (const auto end :
          {detail::trim(given.substr(0, colon)), detail::trim(given.substr(colon + 1))}) {
       if (const auto number = detail::parse_number(end); number && ends.takes(false))
-        ends.add_number(*number);
+        ends.add_number(*number, end);
       else if (const auto date = detail::parse_date(end); date && ends.takes(true))
         ends.add_date(*date, end);
     }

@@ -22,16 +22,19 @@ set(rhodes_io_sources
   io/graphs/dense_matrix.cpp
   io/graphs/edge_columns.cpp
   io/graphs/edge_gatherer.cpp
+  io/graphs/edge_labels.cpp
   io/graphs/edge_list.cpp
   io/graphs/edge_preamble.cpp
   io/graphs/gexf.cpp
   io/graphs/gml.cpp
   io/graphs/graph_table.cpp
   io/graphs/graphml.cpp
+  io/graphs/labelled_matrix.cpp
   io/graphs/matrix_market.cpp
   io/graphs/node_attributes.cpp
   io/graphs/node_link.cpp
   io/graphs/pajek.cpp
+  io/graphs/stray_rows.cpp
   io/graphs/text_format.cpp
   io/graphs/xml_file.cpp
   io/hdf5/datasets.cpp
@@ -40,6 +43,7 @@ set(rhodes_io_sources
   io/hdf5/netcdf.cpp
   io/hdf5/results.cpp
   io/input/array_file.cpp
+  io/input/array_labels.cpp
   io/input/byte_source.cpp
   io/input/fields.cpp
   io/input/npy.cpp
@@ -65,6 +69,7 @@ set(rhodes_io_sources
   io/tables/text_table.cpp
   io/values/array_table.cpp
   io/values/array_values.cpp
+  io/values/grid_labels.cpp
   io/values/node_finder.cpp
   io/values/text_columns.cpp
   io/values/text_values.cpp

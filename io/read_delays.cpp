@@ -1,6 +1,7 @@
 #include <rhodes/io/read_delays.hpp>
 
 #include <rhodes/io/graphs/both_ways.hpp>
+#include <rhodes/io/graphs/edge_labels.hpp>
 #include <rhodes/io/graphs/graph_table.hpp>
 #include <rhodes/io/read_graph.hpp>
 #include <rhodes/io/read_values.hpp>
@@ -97,11 +98,12 @@ class delay_reader {
       : path_(path), topology_(topology), options_(options) {}
 
   std::vector<double> read() {
-    const std::optional<graph> listed = as_edges();
+    std::optional<graph> listed = as_edges();
     const std::optional<graph> matrix = listed ? std::nullopt : as_matrix();
     require(!matrix || !may_list_edges(*matrix), path_.string(),
             " could be a matrix, or list the edges: for a list, take its column 3 (",
             path_.string(), ":3); for a matrix, put the nodes' names above and beside it");
+    if (!listed && !matrix) listed = as_labelled_rows();
     std::vector<double> delays = listed || matrix ? std::vector<double>() : as_column();
     try {
       if (listed) delays = at_listed_edges(as_in_graph(*listed), topology_);
@@ -148,6 +150,10 @@ class delay_reader {
                              .part = options_.part.substr(0, column > 0 ? column - 1 : 0),
                              .decimal = options_.decimal,
                              .on_note = hold_notes()});
+      // Where no header names the ends, the first two columns may hold something else.
+      const bool is_foreign = std::ranges::count(nodes_by_name(listed, topology_), -1) > 0;
+      if (auto other = is_foreign && !names_ends() ? as_labelled_rows() : std::nullopt)
+        return other;
       notes_.clear();
       return listed;
     } catch (const input_error&) {
@@ -157,11 +163,19 @@ class delay_reader {
     }
   }
 
+  std::optional<graph> as_labelled_rows() {
+    delay_file_options options = options_;
+    options.on_note = hold_notes();
+    return detail::read_labelled_edges(path_, topology_, options);
+  }
+
   [[nodiscard]] bool names_ends() const {
     std::string part = options_.part;
     detail::byte_source source(path_, [](const std::string& /*note*/) {}, part);
     if (!options_.columns.empty() || detail::open_arrays(source)) return !options_.columns.empty();
     detail::text_file file(source, options_.decimal);
+    if (std::string banner; detail::format_of(file, banner) != detail::text_format::table)
+      return false;
     return detail::named_ends(detail::graph_table(file, {}).names()).has_value();
   }
 

@@ -7,6 +7,11 @@
 namespace rhodes {
 namespace detail {
 
+bool names_row_labels(std::string_view name) {
+  return is_one_of(simplified(name), {"id", "index", "idx", "no", "#", "row", "run", "case",
+                                      "member", "label", "name", "scenario", "trial"});
+}
+
 std::vector<std::size_t> chosen_columns(const std::string& file,
                                         const std::vector<std::string>& header, std::size_t width,
                                         const table_file_options& options) {

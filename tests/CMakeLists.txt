@@ -66,6 +66,7 @@ add_executable(rhodes_tests
   io/delays_test.cpp
   io/edge_list_test.cpp
   io/graph_formats_test.cpp
+  io/labels_test.cpp
   io/network_formats_test.cpp
   io/read_graph_test.cpp
   io/result_test.cpp

@@ -2,7 +2,8 @@
 #include <rhodes/io/graphs/formats.hpp>
 
 #include <rhodes/io/graphs/both_ways.hpp>
-#include <rhodes/io/graphs/edge_gatherer.hpp>
+#include <rhodes/io/graphs/labelled_matrix.hpp>
+#include <rhodes/io/input/array_labels.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -10,8 +11,6 @@
 
 namespace rhodes::detail {
 namespace {
-
-bool is_whole(double value) { return std::abs(value) < 0x1p53 && value == std::trunc(value); }
 
 bool has(const std::vector<std::string>& names, const char* name) {
   return std::ranges::count(names, name) > 0;
@@ -118,7 +117,16 @@ class sparse_reader {
   matrix_entries entries_;
 };
 
-graph matrix_in(const array_data& array, const std::string& name, direction way) {
+std::vector<std::string> names_along(array_file& arrays, const array_data& array,
+                                     std::size_t axis) {
+  const array_data labels = axis_labels(arrays, array, axis);
+  std::vector<std::string> names(labels.size());
+  for (index_t k = 0; k < labels.size(); ++k) names[k] = label_at(labels, k);
+  return names;
+}
+
+graph matrix_in(const array_data& array, const matrix_labels& labels, const std::string& name,
+                direction way) {
   const index_t nodes = array.shape[0];
   require(array.shape[1] == nodes && array.texts.empty(), name, " holds an array of ",
           shape_text(array.shape), ", which is not a square matrix of numbers");
@@ -128,7 +136,7 @@ graph matrix_in(const array_data& array, const std::string& name, direction way)
             k / nodes, " and column ", k % nodes);
     entries.add_dense(k / nodes, k % nodes, array.numbers[k]);
   }
-  return entries.finish(nodes, way);
+  return labelled_matrix(std::move(entries), nodes, labels, way, name);
 }
 
 // A row for each edge or, as PyTorch Geometric has it, a column.
@@ -160,13 +168,14 @@ graph edges_in(const array_data& array, const byte_source& source, direction way
   return edges.finish(std::move(weights), way, [&](const std::string& note) { source.note(note); });
 }
 
-bool holds_matrix(const array_data& array, const std::string& name) {
+bool holds_matrix(const array_data& array, const matrix_labels& labels, const std::string& name) {
   const index_t rows = array.shape[0];
   const bool may_list_edges = std::ranges::all_of(array.numbers, is_whole);
   require(array.shape != std::vector<index_t>{2, 3} || !may_list_edges, name,
           " could have an edge in each row or in each column: --graph-form edges takes the rows");
   if (rows != array.shape[1] || !array.texts.empty()) return false;
   if (rows < 2 || rows > 3) return true;
+  if (!labels.rows.empty() && std::ranges::is_permutation(labels.rows, labels.columns)) return true;
   for (index_t k = 0; k < rows * rows; ++k) {
     if (k % rows < 2 && !is_whole(array.numbers[k])) return true;
   }
@@ -193,7 +202,8 @@ graph read_graph_arrays(array_file& arrays, const byte_source& source,
   const std::vector<std::string> names = arrays.names();
   if (options.part.empty() && has(names, "format") && has(names, "data"))
     return sparse_reader(arrays, source.name()).read(way);
-  const std::string chosen = chosen_array(names, source.name(), options.part);
+  const std::string chosen =
+      chosen_array(options.part.empty() ? data_names(arrays) : names, source.name(), options.part);
   const auto numbered = [first = arrays.first_index()](graph matrix) {
     if (first == 0) return matrix;
     std::vector<index_t> ids(matrix.nodes());
@@ -206,9 +216,13 @@ graph read_graph_arrays(array_file& arrays, const byte_source& source,
   const array_data array = arrays.read(chosen);
   require(array.shape.size() == 2 && array.size() > 0, source.name(), " holds an array of ",
           shape_text(array.shape), ", but a graph needs a matrix or a table of edges");
-  const bool is_matrix = options.form == graph_form::automatic ? holds_matrix(array, source.name())
-                                                               : options.form == graph_form::matrix;
-  if (is_matrix) return numbered(matrix_in(array, source.name(), way));
+  matrix_labels labels;
+  if (array.shape[0] == array.shape[1])
+    labels = {names_along(arrays, array, 0), names_along(arrays, array, 1)};
+  const bool is_matrix = options.form == graph_form::automatic
+                             ? holds_matrix(array, labels, source.name())
+                             : options.form == graph_form::matrix;
+  if (is_matrix) return numbered(matrix_in(array, labels, source.name(), way));
   return require_direction(edges_in(array, source, way), options, source);
 }
 

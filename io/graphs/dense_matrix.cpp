@@ -2,11 +2,11 @@
 #include <rhodes/io/graphs/graph_table.hpp>
 
 #include <rhodes/io/graphs/edge_columns.hpp>
-#include <rhodes/io/graphs/edge_gatherer.hpp>
+#include <rhodes/io/graphs/labelled_matrix.hpp>
 #include <rhodes/io/input/unicode.hpp>
 
 #include <algorithm>
-#include <unordered_map>
+#include <set>
 #include <unordered_set>
 
 namespace rhodes::detail {
@@ -34,13 +34,42 @@ bool has_row_labels(const text_table& table) {
 
 // Of 2 or 3 rows of as many numbers, whose first two columns are whole. Only weights would make the
 // last column alone fractional, and a list has no use for a weight of 0 and seldom for a loop.
-bool shows_edges(sampled_rows rows) {
-  const auto is_edge = [](const sampled_row& row) {
-    return row[0] != row[1] && parse_number(row[2]) != 0;
+bool shows_edges(sampled_rows rows, std::size_t first) {
+  const auto is_edge = [first](const sampled_row& row) {
+    return row[first] != row[first + 1] && parse_number(row[first + 2]) != 0;
   };
-  const auto is_zero = [&](std::size_t k) { return parse_number(rows[k][k]) == 0; };
-  return rows.size() == 3 && type_of_column(rows, 2) == cell_type::real &&
+  const auto is_zero = [&](std::size_t k) { return parse_number(rows[k][first + k]) == 0; };
+  return rows.size() == 3 && type_of_column(rows, first + 2) == cell_type::real &&
          std::ranges::all_of(rows, is_edge) && !(is_zero(0) && is_zero(1) && is_zero(2));
+}
+
+// Such as V1, V2, V3 or X0, X1, which R and others give to any columns.
+bool has_made_up_names(std::span<const table_column> columns) {
+  std::vector<std::string> numbers;
+  for (const table_column& column : columns) {
+    const std::string name = simplified(column.name);
+    const std::size_t digits = std::min(name.find_first_of("0123456789"), name.size());
+    if (!is_one_of(name.substr(0, digits), {"", "v", "x", "var", "col", "column"})) return false;
+    numbers.push_back(name.substr(digits));
+  }
+  return counts_from(numbers, 0) || counts_from(numbers, 1);
+}
+
+// Whether 2 or 3 rows below pandas' 0, 1, ... have a diagonal of zeros or a symmetry, or would give
+// a list a loop, an edge twice or a weight of 0.
+bool shows_matrix(sampled_rows rows) {
+  bool is_hollow = true;
+  bool is_symmetric = rows.size() == 3;
+  std::set<std::pair<std::string_view, std::string_view>> edges{{"0", "1"}};
+  for (std::size_t k = 0; k < rows.size(); ++k) {
+    const sampled_row& row = rows[k];
+    if (row[0] == row[1] || parse_number(row[2]) == 0 || !edges.emplace(row[0], row[1]).second)
+      return true;
+    const std::size_t next = (k + 1) % rows.size();
+    is_hollow = is_hollow && parse_number(row[k]) == 0;
+    is_symmetric = is_symmetric && row[next] == rows[next][k];
+  }
+  return is_hollow || is_symmetric;
 }
 
 class matrix_reader {
@@ -68,8 +97,7 @@ class matrix_reader {
       file_.refuse_at(blank_line_, "a value is missing. An empty cell is 0 only in a matrix ",
                       "that has a header, and writes no 0 off its diagonal");
     }
-    if (first_ == 1) match_columns_to_rows();
-    return names_.empty() ? entries_.finish(order_, way) : named(way);
+    return labelled_matrix(std::move(entries_), order_, {labels_, names_}, way, file_.name());
   }
 
  private:
@@ -78,7 +106,7 @@ class matrix_reader {
       file_.refuse("expected a matrix of ", order_, " rows of ", order_, " values, but row ",
                    rows_ + 1, " has ", std::ssize(table_.cells()) - first_, if_it_lists_edges);
     }
-    if (first_ == 1) labels_.push_back(composed(table_[0]));
+    if (first_ == 1) labels_.emplace_back(table_[0]);
     for (index_t column = 0; column < order_; ++column) {
       const bool is_blank = table_[first_ + column].empty();
       const double value = is_blank ? 0 : table_.number(first_ + column);
@@ -98,36 +126,6 @@ class matrix_reader {
     entries_.weights.erase(entries_.weights.begin(), entries_.weights.begin() + count);
     for (int& row : entries_.targets) --row;
     --rows_;
-  }
-
-  void match_columns_to_rows() {
-    // Labels that only count the rows name nothing.
-    const bool only_count = counts_from(labels_, 0) || counts_from(labels_, 1);
-    if (!names_.empty() && only_count && std::ranges::count(labels_, names_[0]) == 0) return;
-    std::unordered_map<std::string_view, int> rows;
-    for (const std::string& label : labels_) rows.emplace(label, &label - labels_.data());
-    std::vector<int> row_of;
-    for (const std::string& name : names_) {
-      auto row = rows.find(name);
-      if (const auto alike = row == rows.end() ? find_column(labels_, {name}) : std::nullopt)
-        row = rows.find(labels_[*alike]);
-      require(row != rows.end(), file_.name(), " has a column ", in_quotes(name),
-              " with no row of that name, or has it twice");
-      row_of.push_back(row->second);
-      rows.erase(row);
-    }
-    for (int& column : entries_.sources) column = names_.empty() ? column : row_of[column];
-    names_ = labels_;
-  }
-
-  graph named(direction way) {
-    edge_gatherer edges;
-    for (const std::string& name : names_) edges.add_node(name);
-    for (std::size_t e = 0; e < entries_.weights.size(); ++e)
-      edges.add_edge(names_[entries_.sources[e]], names_[entries_.targets[e]]);
-    graph read = edges.finish(std::move(entries_.weights), way, [](const std::string& /*note*/) {});
-    require(read.nodes() == order_, file_.name(), " gives two rows or columns the same name");
-    return read;
   }
 
   text_table& table_;
@@ -152,19 +150,26 @@ bool holds_dense_matrix(const text_table& table) {
   if (std::ranges::count(values, cell_type::text, &table_column::kind) > 0) return false;
   if (heads_own_rows(table) && (rows == order || order > 3)) return true;
   // Among many names, two may happen to be such as "area1" and "area2".
-  const bool heads_list =
-      named_ends(table.names()) || std::ranges::any_of(table.names(), names_weight);
+  const bool is_made_up = has_made_up_names(values);
+  const bool heads_list = (named_ends(table.names()) && !(is_made_up && rows == order)) ||
+                          std::ranges::any_of(table.names(), names_weight);
   if (heads_list && (order < 4 || (rows != order && table.sample().is_whole_file))) return false;
   const bool is_short = !table.names().empty() && table.sample().is_whole_file && rows < order;
   if (order > 3) return rows <= order + 1 && (!is_short || order > 4);
   const auto is_ragged = [&](const sampled_row& row) { return row.size() > table.width(); };
-  if (rows != order || order < 2 || std::ranges::any_of(table.rows(), is_ragged)) return false;
+  const bool is_numbered = rows == order + 1 && table.separator() != ' ' &&
+                           table.starts_with_column_numbers() &&
+                           shows_matrix(table.rows().subspan(1));
+  if ((rows != order && !is_numbered) || order < 2 || std::ranges::any_of(table.rows(), is_ragged))
+    return false;
   if (table.columns()[0].kind == cell_type::text && table.index_width() == 0) return false;
   if (values[0].kind == cell_type::real || values[1].kind == cell_type::real) return true;
-  require(table.index_width() == 0 && shows_edges(table.rows()), table.file().name(), either_form,
-          " (`form` in Python and C++), or give it a header: 'source' and 'target', or the nodes' "
-          "names "
-          "above and beside it");
+  require(
+      (table.index_width() == 0 || is_made_up) && shows_edges(table.rows(), table.width() - order),
+      table.file().name(), either_form,
+      " (`form` in Python and C++), or give it a header: 'source' and 'target', or the nodes' "
+      "names "
+      "above and beside it");
   return false;
 }
 

@@ -2,6 +2,7 @@
 
 #include <rhodes/io/graphs/both_ways.hpp>
 #include <rhodes/io/graphs/edge_gatherer.hpp>
+#include <rhodes/io/graphs/stray_rows.hpp>
 
 #include <algorithm>
 #include <unordered_map>
@@ -93,6 +94,7 @@ class edge_list_reader {
     graph read = edges_.finish(std::move(weights_),
                                options_.direction.value_or(said.value_or(direction::directed)),
                                [this](const std::string& note) { notes_.push_back(note); });
+    check_titles(table_, read);
     if (!options_.header) check_first_row(read);
     for (const std::string& note : notes_) file_.note(note);
     if (declared_.nodes.value_or(read.nodes()) != read.nodes()) {
@@ -150,6 +152,7 @@ class edge_list_reader {
   }
 
   void read_edge() {
+    check_footnote(table_);
     const std::string_view source = node(columns_.source, "the source");
     const std::string_view target = node(columns_.target, "the target");
     if (declared_.is_bipartite)

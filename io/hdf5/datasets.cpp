@@ -1,6 +1,8 @@
 // The datasets of HDF5 and of netCDF-4 as named arrays.
 #include <rhodes/io/hdf5/input_file.hpp>
 
+#include <rhodes/io/input/fields.hpp>
+
 #include <hdf5_hl.h>
 
 #include <algorithm>
@@ -28,7 +30,35 @@ class hdf5_file final : public array_file {
   array_data read(const std::string& name) override { return read(name, false); }
   array_data read_last_save(const std::string& name) override { return read(name, true); }
 
+  [[nodiscard]] std::vector<std::string> coordinates() const override {
+    std::vector<std::string> found;
+    for (const std::string& name : names_) {
+      const hdf5_id dataset(H5Oopen(file_.root(), name.c_str(), H5P_DEFAULT));
+      if (dataset < 0) continue;
+      if (H5DSis_scale(dataset) > 0) found.push_back(name);
+      std::vector<std::string> listed;
+      split_fields(text_or_nothing(dataset, "coordinates"), ' ', listed);
+      for (const std::string& each : listed)
+        found.push_back(name.substr(0, name.rfind('/') + 1) + each);
+    }
+    return found;
+  }
+
+  [[nodiscard]] bool may_be_flat(const std::string& name) const override {
+    return std::ranges::count_if(file_.calls().shape_of(file_.open(name)),
+                                 [](hsize_t length) { return length > 1; }) <= 1;
+  }
+
  private:
+  // Outside netCDF, an attribute of such a name may hold anything.
+  [[nodiscard]] std::string text_or_nothing(hid_t dataset, const char* attribute) const {
+    try {
+      return file_.text_of(dataset, attribute);
+    } catch (const input_error&) {
+      return {};
+    }
+  }
+
   // netCDF makes an empty dataset for an axis with no labels.
   static bool is_bare_axis(hid_t dataset) {
     std::array<char, 64> name{};
@@ -66,6 +96,8 @@ class hdf5_file final : public array_file {
     array.axes = axes_of(dataset, file_.calls().shape_of(dataset).size());
     if (array.axes.size() > array.shape.size()) array.axes.erase(array.axes.begin());
     apply_netcdf_conventions(file_, dataset, subject, array.numbers);
+    array.units = text_or_nothing(dataset, "units");
+    array.calendar = text_or_nothing(dataset, "calendar");
     return array;
   }
 

@@ -25,8 +25,10 @@ void to_last_axis_fastest(std::vector<X>& values, const std::vector<index_t>& sh
 
 class held_file final : public array_file {
  public:
-  held_file(std::string name, named_arrays arrays)
-      : name_(std::move(name)), arrays_(std::move(arrays)) {}
+  held_file(std::string name, named_arrays arrays, std::vector<std::string> coordinates)
+      : name_(std::move(name)), arrays_(std::move(arrays)), coordinates_(std::move(coordinates)) {}
+
+  [[nodiscard]] std::vector<std::string> coordinates() const override { return coordinates_; }
 
   [[nodiscard]] std::vector<std::string> names() const override {
     std::vector<std::string> all(arrays_.size());
@@ -43,6 +45,7 @@ class held_file final : public array_file {
  private:
   std::string name_;
   named_arrays arrays_;
+  std::vector<std::string> coordinates_;
 };
 
 }  // namespace
@@ -72,8 +75,9 @@ index_t values_in(const std::vector<index_t>& shape, const std::string& subject)
   return static_cast<index_t>(count);
 }
 
-std::unique_ptr<array_file> held_arrays(std::string name, named_arrays arrays) {
-  return std::make_unique<held_file>(std::move(name), std::move(arrays));
+std::unique_ptr<array_file> held_arrays(std::string name, named_arrays arrays,
+                                        std::vector<std::string> coordinates) {
+  return std::make_unique<held_file>(std::move(name), std::move(arrays), std::move(coordinates));
 }
 
 std::unique_ptr<array_file> arrays_within(std::unique_ptr<array_file> all, const std::string& part,
@@ -88,7 +92,11 @@ std::unique_ptr<array_file> arrays_within(std::unique_ptr<array_file> all, const
   }
   require(!within.empty(), source.name(), " has no array ", in_quotes(part), ", but ",
           some_names(all->names()));
-  return held_arrays(source.name(), std::move(within));
+  std::vector<std::string> coordinates;
+  for (const std::string& name : all->coordinates()) {
+    if (name.starts_with(part + '/')) coordinates.push_back(name.substr(part.size() + 1));
+  }
+  return held_arrays(source.name(), std::move(within), std::move(coordinates));
 }
 
 }  // namespace rhodes::detail

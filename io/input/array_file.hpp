@@ -14,6 +14,9 @@ struct array_data {
   std::vector<std::string> texts{};
   /// In HDF5, the dataset that labels each axis; it may be empty, or absent from the file's names.
   std::vector<std::string> axes{};
+  /// netCDF's attributes of these names.
+  std::string units{};
+  std::string calendar{};
 
   [[nodiscard]] index_t size() const { return std::ssize(numbers) + std::ssize(texts); }
 };
@@ -39,13 +42,18 @@ class array_file {
   /// Of a matrix that is stored as sparse, the arrays that `scipy.sparse.save_npz` would write; of
   /// any other array, null. `read` gives either in full.
   virtual std::unique_ptr<array_file> read_sparse(const std::string& /*name*/) { return {}; }
+  /// The arrays that label others: netCDF's coordinates, and HDF5's dimension scales.
+  [[nodiscard]] virtual std::vector<std::string> coordinates() const { return {}; }
+  /// False if it is known, without reading the array, to have several long axes.
+  [[nodiscard]] virtual bool may_be_flat(const std::string& /*name*/) const { return true; }
   /// The number by which the file's users know a matrix's first row.
   [[nodiscard]] virtual int first_index() const { return 0; }
 };
 
 using named_arrays = std::vector<std::pair<std::string, array_data>>;
 /// Arrays that are in memory already, of the file `name`.
-std::unique_ptr<array_file> held_arrays(std::string name, named_arrays arrays);
+std::unique_ptr<array_file> held_arrays(std::string name, named_arrays arrays,
+                                        std::vector<std::string> coordinates = {});
 /// Just the array `part`, or what is in the group or the struct `part`; or all if it is empty.
 std::unique_ptr<array_file> arrays_within(std::unique_ptr<array_file> all, const std::string& part,
                                           const byte_source& source);

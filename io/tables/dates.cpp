@@ -180,6 +180,53 @@ double packed_years(double number, bool may_lack_day) {
                   3600.0 * part(8) + 60.0 * part(10) + part(12));
 }
 
+bool is_digits(std::string_view word) {
+  return std::ranges::all_of(word, [](char c) { return c >= '0' && c <= '9'; });
+}
+
+// MM.YYYY, MMYYYY, DDMMYYYY or MMDDYYYY. All but the second may have lost a leading zero.
+std::optional<date_readings> with_year_last(std::string_view spelled) {
+  if (spelled.size() < 6 || spelled.size() > 8) return {};
+  std::string_view lead = spelled.substr(0, spelled.size() - 4);
+  const std::string_view last = spelled.substr(lead.size());
+  if (last < "1600" || last > "2199" || !is_digits(last)) return {};
+  if (lead.size() < 4 && lead.ends_with('.')) lead.remove_suffix(1);
+  if (!is_digits(lead)) return {};
+  const int second = value_of(lead) % 100;
+  const int first = lead.size() > 2 ? value_of(lead) / 100 : 1;
+  const double day_first = years_at(value_of(last), second, first, 0);
+  const double month_first =
+      lead.size() > 2 ? years_at(value_of(last), first, second, 0) : day_first;
+  if (std::isnan(day_first) && std::isnan(month_first)) return {};
+  return date_readings{day_first, month_first};
+}
+
+// Such as 2020.03, or 2020.1 for October.
+bool may_be_year_and_month(std::string_view spelled) {
+  if (spelled.size() < 6 || spelled.size() > 7 || spelled[4] != '.') return false;
+  return spelled.substr(5) >= "01" && spelled.substr(5) <= "12" && spelled.substr(5) != "0";
+}
+
+// 0 for a unit of no fixed length.
+double seconds_in(std::string_view unit) {
+  if (unit.size() > 2 && unit.ends_with('s')) unit.remove_suffix(1);
+  if (unit == "week") return 7 * seconds_in_day;
+  if (is_one_of(unit, {"day", "d"})) return seconds_in_day;
+  if (is_one_of(unit, {"hour", "hr", "h"})) return 3600;
+  if (is_one_of(unit, {"minute", "min"})) return 60;
+  if (is_one_of(unit, {"second", "sec", "s"})) return 1;
+  if (is_one_of(unit, {"millisecond", "msec", "ms"})) return 1e-3;
+  if (is_one_of(unit, {"microsecond", "us"})) return 1e-6;
+  return is_one_of(unit, {"nanosecond", "ns"}) ? 1e-9 : 0;
+}
+
+// Of a model's calendar, whose years are all alike; else 0.
+double days_in_year_of(std::string_view calendar) {
+  if (is_one_of(calendar, {"noleap", "365_day"})) return 365;
+  if (is_one_of(calendar, {"all_leap", "366_day"})) return 366;
+  return calendar == "360_day" ? 360 : 0;
+}
+
 bool has_nan(const std::vector<double>& values) {
   return std::ranges::any_of(values, [](double x) { return std::isnan(x); });
 }
@@ -192,8 +239,62 @@ std::optional<date_readings> parse_date(std::string_view field) {
   return date_parser(lower).parse();
 }
 
+bool times_to_years(std::vector<double>& times, std::string_view units, std::string_view calendar) {
+  constexpr std::string_view since = " since ";
+  const std::string lower = lower_case(trim(units));
+  const std::size_t at = lower.find(since);
+  if (at == std::string::npos) return false;
+  std::string origin(trim(std::string_view(lower).substr(at + since.size())));
+  if (origin.find_first_of(decimal_digits) != 0 || origin.find('-') > 4) return false;
+  origin.insert(0, 4 - origin.find('-'), '0');
+  if (origin.ends_with(" 0:0:0")) origin.resize(origin.rfind(' '));
+  const double start = parse_date(origin).value_or(date_readings{NAN, NAN})[0];
+  const double days = seconds_in(trim(std::string_view(lower).substr(0, at))) / seconds_in_day;
+  const std::string kind = lower_case(calendar);
+  const double model_year = days_in_year_of(kind);
+  const bool is_mixed = is_one_of(kind, {"", "standard", "gregorian"});
+  require(!std::isnan(start) && days > 0 &&
+              (is_mixed || model_year > 0 || kind == "proleptic_gregorian"),
+          "times in ", in_quotes(units), kind.empty() ? "" : " of the calendar " + in_quotes(kind),
+          " cannot be read as dates: give --dates numbers (`dates` in C++)");
+  constexpr double days_in_year = 365.2425;
+  const int year = value_of(origin.substr(0, 4));
+  // The standard calendar is the Julian one until October 1582.
+  const int julian_year = start < years_at(year, 3, 1, 0) ? year - 1 : year;
+  const int lag =
+      is_mixed && start < years_at(1582, 10, 15, 0) ? julian_year / 100 - julian_year / 400 - 2 : 0;
+  for (double& time : times) {
+    time = model_year > 0 ? start + time * days / model_year
+                          : start + (time * days + lag) / days_in_year;
+  }
+  return true;
+}
+
 dated_column::dated_column(std::string_view name, date_form form)
-    : name_(simplified(name)), form_(form) {}
+    : name_(simplified(name)),
+      says_date_(name_.starts_with("date") || name_.ends_with("date") || name_ == "datum"),
+      is_monthly_(says_date_ || name_.ends_with("month") || name_ == "yyyymm"),
+      may_be_date_(is_monthly_ || form == date_form::packed ||
+                   is_one_of(name_, {"day", "week", "time", "timestamp", "yyyymmdd"})),
+      form_(form) {}
+
+void dated_column::add_number(double number, std::string_view spelled) {
+  readings_[0].push_back(number);
+  if (const auto date = with_year_last(spelled)) {
+    figures_.push_back(*date);
+    if (doubtful_.empty() && (*date)[0] != (*date)[1]) doubtful_ = spelled;
+  } else if (misfit_.empty()) {
+    misfit_ = spelled;
+  }
+  if (padded_.empty() && spelled.size() > 5 && spelled[0] == '0' && is_digits(spelled.substr(0, 2)))
+    padded_ = spelled;
+  if (is_monthly_ && may_be_year_and_month(spelled)) ++year_months_;
+}
+
+bool dated_column::is_dotted_month(std::string_view spelled) const {
+  return is_monthly_ && form_ != date_form::numbers &&
+         spelled.find('.') != std::string_view::npos && with_year_last(spelled);
+}
 
 void dated_column::add_date(const date_readings& date, std::string_view spelled) {
   readings_[0].push_back(date[0]);
@@ -220,23 +321,45 @@ date_form dated_column::settle_order() {
   return month_first ? date_form::month_first : date_form::day_first;
 }
 
+std::optional<date_form> dated_column::settle_figures() {
+  constexpr const char* as_numbers = "--dates numbers (`dates` in C++)";
+  const std::size_t count = readings_[0].size();
+  require(year_months_ < count || count < 3, readings_[0][0],
+          " may be a year and a month: write YYYY-MM, or for years give ", as_numbers);
+  if (figures_.size() < count) {
+    require(!is_monthly_ || (2 * figures_.size() <= count && padded_.empty()), in_quotes(misfit_),
+            " is no date with a year of four digits: write YYYY-MM-DD, or give ", as_numbers);
+    return {};
+  }
+  // Where the name does not say so, only a leading zero or a full date hints at dates.
+  const bool is_full = std::ranges::min(readings_[0]) > 1e6;
+  if (!is_monthly_ && padded_.empty() && !(may_be_date_ && is_full)) return {};
+  require(may_be_date_ || form_ == date_form::day_first || form_ == date_form::month_first,
+          in_quotes(padded_),
+          " may be a date or a number: give --dates day-first, --dates month-first or ",
+          as_numbers);
+  readings_ = {};
+  for (const date_readings& date : figures_) {
+    readings_[0].push_back(date[0]);
+    readings_[1].push_back(date[1]);
+  }
+  return settle_order();
+}
+
 std::optional<date_form> dated_column::settle_numbers() {
   if (form_ == date_form::numbers) return {};
   std::vector<double>& numbers = readings_[0];
-  const bool says_date = name_.starts_with("date") || name_.ends_with("date") || name_ == "datum";
-  const bool is_monthly = says_date || name_.ends_with("month") || name_ == "yyyymm";
-  const bool may_be_date = is_monthly || form_ == date_form::packed ||
-                           is_one_of(name_, {"day", "week", "time", "timestamp", "yyyymmdd"});
   std::vector<double> years(numbers.size());
   std::ranges::transform(numbers, years.begin(),
-                         [&](double number) { return packed_years(number, is_monthly); });
+                         [&](double number) { return packed_years(number, is_monthly_); });
   if (!has_nan(years)) {
-    require(may_be_date, static_cast<index_t>(numbers[0]),
+    require(may_be_date_, static_cast<index_t>(numbers[0]),
             " may be a date or a number: give --dates packed or --dates numbers (`dates` in C++)");
     numbers = std::move(years);
     return date_form::packed;
   }
-  if (!says_date) return {};
+  if (const auto form = settle_figures()) return form;
+  if (!says_date_) return {};
   const auto is_nan = [](double x) { return std::isnan(x); };
   require(2 * std::ranges::count_if(years, is_nan) > std::ssize(years),
           numbers[std::ranges::find_if(years, is_nan) - years.begin()],

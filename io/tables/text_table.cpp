@@ -112,7 +112,10 @@ void text_table::check_comment(std::string_view line) {
 }
 
 std::optional<std::string_view> text_table::next_line() {
-  while (const auto line = file_.next_whole_line()) {
+  follows_gap_ = false;
+  for (index_t above = file_.line_number(); const auto line = file_.next_whole_line();
+       above = file_.line_number()) {
+    follows_gap_ = follows_gap_ || file_.line_number() > above + 1;
     const bool is_plain = std::isalnum(static_cast<unsigned char>(line->front())) != 0;
     if (!is_plain && is_remark(trim(*line))) {
       if (file_.line_number() > header_line_) check_comment(trim(*line));

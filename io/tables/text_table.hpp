@@ -31,6 +31,10 @@ class text_table {
   [[nodiscard]] const table_sample& sample() const { return sample_; }
   /// The first rows below the heading.
   [[nodiscard]] sampled_rows rows() const { return sampled_rows(sample_.rows).subspan(first_row_); }
+  /// The rows that were passed over above a table with no header.
+  [[nodiscard]] sampled_rows bare_titles() const {
+    return sampled_rows(sample_.rows).first(header_cells_.empty() ? first_row_ : 0);
+  }
   /// One for each column, or none if there is no header.
   [[nodiscard]] const std::vector<std::string>& names() const { return names_; }
   [[nodiscard]] const std::vector<table_column>& columns() const { return columns_; }
@@ -59,6 +63,8 @@ class text_table {
 
   std::string_view operator[](std::size_t column) const { return cells_[column]; }
   [[nodiscard]] const field_list& cells() const { return cells_; }
+  /// Whether an empty line is above the row.
+  [[nodiscard]] bool follows_gap() const { return follows_gap_; }
   /// NetworkX's dictionary, if the row ends with one.
   [[nodiscard]] std::string_view attributes() const { return attributes_; }
   /// A finite number, or else a refusal that calls it `what`.
@@ -81,6 +87,7 @@ class text_table {
   std::vector<table_column> columns_;
   field_list cells_;
   std::string_view attributes_;
+  bool follows_gap_ = false;
   index_t total_line_ = 0;  ///< Of the latest row, if it looks like a row of totals.
 };
 

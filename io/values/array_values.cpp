@@ -1,5 +1,7 @@
 #include <rhodes/io/values/readers.hpp>
 
+#include <rhodes/io/input/array_labels.hpp>
+#include <rhodes/io/values/grid_labels.hpp>
 #include <rhodes/io/values/node_finder.hpp>
 
 #include <algorithm>
@@ -12,7 +14,9 @@ using words = std::vector<std::string>;
 
 std::string leaf_of(const std::string& name) { return name.substr(name.find_last_of("/.") + 1); }
 
-words chosen_arrays(const words& all, const std::string& file, const value_file_options& options) {
+words chosen_arrays(const array_file& arrays, const std::string& file,
+                    const value_file_options& options) {
+  const words all = arrays.names();
   words leaves(all.size());
   std::ranges::transform(all, leaves.begin(), leaf_of);
   words chosen;
@@ -27,7 +31,7 @@ words chosen_arrays(const words& all, const std::string& file, const value_file_
   if (!chosen.empty() && (!options.part.empty() || chosen.size() == options.names.size()))
     return chosen;
   require(options.part.empty(), file, " has no array ", in_quotes(options.part));
-  chosen = all;
+  chosen = data_names(arrays);
   std::erase_if(chosen, [](const std::string& name) { return names_nodes(leaf_of(name)); });
   std::string known;
   for (std::size_t k = 0; k < std::min<std::size_t>(all.size(), 10); ++k)
@@ -76,10 +80,57 @@ std::vector<double> flattened(array_data array, const std::string& subject, inde
   return values;
 }
 
-// Of the array's nodes: in one called 'node', in its last axis's labels, or in one such as 'id'.
-std::optional<array_data> names_in(array_file& arrays, const std::string& of) {
+// 0, 1, 2, ..., as pandas labels any rows.
+bool is_row_index(const array_data& labels) {
+  double next = 0;
+  return labels.texts.empty() &&
+         std::ranges::all_of(labels.numbers, [&](double label) { return label == next++; });
+}
+
+node_column column_of(const array_data& names, const graph& nodes, const node_finder& finder) {
+  node_column named(nodes, finder);
+  for (index_t k = 0; k < names.size(); ++k) named.add(label_at(names, k));
+  return named;
+}
+
+// A list beside the values that names most nodes, and none twice, whatever it is called.
+std::optional<array_data> names_by_content(array_file& arrays, const words& chosen, index_t sites,
+                                           const graph& nodes, const byte_source& source) {
+  named_arrays lists = lists_beside(arrays, chosen[0], sites);
+  std::erase_if(lists,
+                [&](const auto& list) { return std::ranges::count(chosen, list.first) > 0; });
+  if (lists.empty()) return {};
+  const node_finder finder(nodes);
+  const words axes = arrays.coordinates();
+  std::optional<node_column> best;
+  const named_arrays::value_type* taken = nullptr;
+  for (const auto& list : lists) {
+    if (std::ranges::count(axes, list.first) > 0 && is_row_index(list.second)) continue;
+    node_column named = column_of(list.second, nodes, finder);
+    if (named.has_repeat() || 2 * named.found() <= nodes.nodes()) continue;
+    if (best && best->is_complete() && named.is_complete()) {
+      require(named.agrees_with(*best), source.name(), " could name the nodes in ",
+              in_quotes(taken->first), " or in ", in_quotes(list.first),
+              ": call the right one 'node'");
+    }
+    if (best && best->found() >= named.found()) continue;
+    best = std::move(named);
+    taken = &list;
+  }
+  if (taken == nullptr) return {};
+  source.note("took ", in_quotes(taken->first),
+              " for the nodes' names; an array called 'node' comes first");
+  return taken->second;
+}
+
+// Of the array's nodes: in one called 'node', in its last axis's labels, in one such as 'id', or in
+// any other.
+std::optional<array_data> names_in(array_file& arrays, const words& chosen, index_t fields,
+                                   const graph& nodes, const byte_source& source) {
+  const std::string& of = chosen[0];
   const words all = arrays.names();
-  const words axes = arrays.read_last_save(of).axes;
+  const array_data values = arrays.read_last_save(of);
+  const words& axes = values.axes;
   std::vector<std::pair<int, std::string>> claims;
   for (const std::string& name : all) {
     const bool is_axis = !axes.empty() && name == axes.back() && name != "link";
@@ -89,27 +140,32 @@ std::optional<array_data> names_in(array_file& arrays, const std::string& of) {
                                                                         : 2,
                           name);
   }
-  if (claims.empty()) return {};
-  return arrays.read(std::ranges::min(claims).second);
+  std::optional<array_data> names;
+  if (!claims.empty()) {
+    const auto [rank, name] = std::ranges::min(claims);
+    names = arrays.read(name);
+    if (rank != 1 || !is_row_index(*names)) return names;
+  }
+  const auto other = names_by_content(arrays, chosen, values.size() / fields, nodes, source);
+  return other ? other : names;
 }
 
 }  // namespace
 
 std::vector<double> read_array_values(array_file& arrays, const byte_source& source,
                                       const value_file_options& options) {
-  const words chosen = chosen_arrays(arrays.names(), source.name(), options);
+  const words chosen = chosen_arrays(arrays, source.name(), options);
   const index_t fields = chosen.size() > 1 ? 1 : std::max<index_t>(std::ssize(options.names), 1);
   const std::optional<array_data> names =
-      options.nodes != nullptr ? names_in(arrays, chosen[0]) : std::nullopt;
+      options.nodes != nullptr ? names_in(arrays, chosen, fields, *options.nodes, source)
+                               : std::nullopt;
   const index_t sites = names                      ? names->size()
                         : options.nodes != nullptr ? options.nodes->nodes()
                                                    : 0;
   std::optional<node_finder> finder;
   std::optional<node_column> named;
   if (names) {
-    named.emplace(*options.nodes, finder.emplace(*options.nodes));
-    for (const std::string& name : names->texts) named->add(name);
-    for (const double id : names->numbers) named->add(text(id));
+    named = column_of(*names, *options.nodes, finder.emplace(*options.nodes));
   } else {
     note_order(source, options.nodes);
   }
@@ -118,8 +174,9 @@ std::vector<double> read_array_values(array_file& arrays, const byte_source& sou
   for (const std::string& name : chosen) {
     const std::string subject =
         name.empty() ? source.name() : text(source.name(), "'s array ", in_quotes(name));
-    std::vector<double> part =
-        flattened(arrays.read_last_save(name), subject, fields, sites, options.shape);
+    array_data array = arrays.read_last_save(name);
+    to_ascending(array, arrays, options.shape.size(), subject);
+    std::vector<double> part = flattened(std::move(array), subject, fields, sites, options.shape);
     // A field of the edges has another length.
     const bool is_of_edges = chosen.size() > 1 && name != chosen[0] && std::ssize(part) != sites;
     if (named && !is_of_edges) {

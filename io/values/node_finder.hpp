@@ -41,6 +41,7 @@ class node_column {
   [[nodiscard]] bool agrees_with(const node_column& other) const {
     return row_of_ == other.row_of_;
   }
+  [[nodiscard]] bool has_repeat() const { return !repeat_.empty(); }
   [[nodiscard]] index_t found() const { return found_; }
   /// From columns of a value for each row. Throws `input_error` unless each node has
   /// one row, and each row a node.

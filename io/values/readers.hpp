@@ -13,6 +13,12 @@ std::vector<double> read_value_table(text_table& table, const value_file_options
 std::vector<double> read_array_values(array_file& arrays, const byte_source& source,
                                       const value_file_options& options);
 
+/// How a message names the option that chooses among columns.
+inline constexpr const char* choose_data =
+    ": choose the columns with --columns X,...,Y (`columns` in C++)";
+/// Whether a column of this name would label the rows, and hold no quantity.
+bool names_row_labels(std::string_view name);
+
 data_table read_text_columns(text_file& file, const table_file_options& options);
 data_table read_array_table(array_file& arrays, const byte_source& source,
                             const table_file_options& options);

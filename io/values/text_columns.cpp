@@ -8,14 +8,6 @@
 namespace rhodes::detail {
 namespace {
 
-constexpr const char* choose_data =
-    ": choose the columns with --columns X,...,Y (`columns` in C++)";
-
-bool names_row_labels(std::string_view name) {
-  return is_one_of(simplified(name), {"id", "index", "idx", "no", "#", "row", "run", "case",
-                                      "member", "label", "name", "scenario", "trial"});
-}
-
 table_hints hints_for(const table_file_options& options) {
   const auto is_header = [&options](std::span<const std::string> cells) {
     const auto is_there = [cells](const std::string& name) {
@@ -129,8 +121,10 @@ class column_reader {
     }
     if (date)
       values.add_date(*date, table_[column]);
+    else if (values.is_dotted_month(table_[column]))
+      values.add_number(parse_number(table_[column]).value_or(0), table_[column]);
     else
-      values.add_number(number(column));
+      values.add_number(number(column), table_[column]);
   }
 
   double number(std::size_t column) {

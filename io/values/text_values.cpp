@@ -1,9 +1,11 @@
 // Values in text: a result of ours, a grid's rows, one row or column, or a table.
 #include <rhodes/io/values/readers.hpp>
 
+#include <rhodes/io/values/grid_labels.hpp>
 #include <rhodes/io/values/node_finder.hpp>
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 namespace rhodes::detail {
@@ -35,6 +37,7 @@ class value_reader {
     require(!table_.rows().empty() && table_.width() > 0 && !is_one_word, file_.name(),
             " holds no line that starts with a number");
     if (is_result()) return read_last_save();
+    if (has_row_for_each_field()) return read_field_rows();
     if (heads_one_row() || heads_grid()) table_.take_first_row_as_header();
     if (is_table()) return read_value_table(table_, options_);
     if (!options_.part.empty()) static_cast<void>(table_.column_named(options_.part));
@@ -141,7 +144,9 @@ class value_reader {
                       count == 2 ? " For decimal commas, give --decimal comma" : "");
     }
     std::vector<double> values;
+    std::vector<std::vector<double>> levels(row_length() > 0 ? first : 0);
     while (table_.next_row()) {
+      for (std::size_t k = 0; k < levels.size(); ++k) levels[k].push_back(place_in(table_[k]));
       for (std::size_t column = first; column < table_.width(); ++column)
         values.push_back(table_.number(column));
     }
@@ -151,6 +156,41 @@ class value_reader {
                     std::max<index_t>(std::ssize(options_.names), 1), std::multiplies());
     if (count > 1 && table_.starts_with_column_numbers() && values.size() == cells + count)
       values.erase(values.begin(), values.begin() + count);
+    for (const std::vector<double>& labels : levels)
+      to_ascending(values, labels, static_cast<index_t>(count),
+                   file_.name() + ": the rows' labels");
+    if (count == row_length() && !table_.names().empty()) {
+      std::vector<double> labels(count);
+      std::ranges::transform(std::span(table_.names()).subspan(first), labels.begin(), place_in);
+      to_ascending(values, labels, 1, file_.name() + ": the columns' labels");
+    }
+    return values;
+  }
+
+  // As a Series of pandas has them.
+  [[nodiscard]] bool has_row_for_each_field() const {
+    const auto names_field = [this](const sampled_row& row) {
+      return find_column(options_.names, {row[0]}).has_value();
+    };
+    return options_.nodes == nullptr && options_.shape.empty() && options_.names.size() > 1 &&
+           (table_.width() == 2 || (table_.width() > 2 && !options_.part.empty())) &&
+           table_.columns()[0].kind == cell_type::text &&
+           std::ranges::any_of(table_.rows(), names_field);
+  }
+
+  std::vector<double> read_field_rows() {
+    const std::size_t column = options_.part.empty() ? 1 : table_.column_named(options_.part);
+    std::vector<double> values(options_.names.size(), NAN);
+    while (table_.next_row()) {
+      const std::size_t field = find_column(options_.names, {table_[0]}).value_or(values.size());
+      if (field == values.size()) file_.refuse("there is no field ", in_quotes(table_[0]));
+      if (!std::isnan(values[field])) file_.refuse(in_quotes(table_[0]), " has a row already");
+      values[field] = table_.number(column);
+    }
+    for (std::size_t field = 0; field < values.size(); ++field) {
+      require(!std::isnan(values[field]), file_.name(), " has no row for ",
+              in_quotes(options_.names[field]));
+    }
     return values;
   }
 

@@ -1,8 +1,10 @@
 #include <rhodes/io/values/readers.hpp>
 
+#include <rhodes/io/values/grid_labels.hpp>
 #include <rhodes/io/values/node_finder.hpp>
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 namespace rhodes::detail {
@@ -20,11 +22,19 @@ class value_table {
     choose_values();
     choose_keys();
     std::vector<std::vector<double>> columns(chosen_.size());
+    const std::vector<std::size_t> placing = columns_of_places();
+    std::vector<std::vector<double>> places(placing.size());
     const index_t start = table_.rows()[0][0] == "1" ? 1 : 0;
     for (index_t row = 0; table_.next_row(); ++row) {
       for (std::size_t k = 0; k < chosen_.size(); ++k) columns[k].push_back(number(chosen_[k]));
       for (auto& [column, named] : keys_) named.add(table_[column], file_.line_number());
       counts_rows_ = counts_rows_ && parse_whole(table_[0]) == start + row;
+      for (std::size_t k = 0; k < placing.size(); ++k)
+        places[k].push_back(place_in(table_[placing[k]]));
+    }
+    for (const std::vector<double>& labels : places) {
+      for (std::vector<double>& column : columns)
+        to_ascending(column, labels, 1, file_.name() + ": the rows' labels");
     }
     return arranged(columns);
   }
@@ -125,6 +135,15 @@ class value_table {
                                ":COLUMN, by name or by number from 1 (`part` in C++)")
                         : ": name one for each field, or give each field a file of its own",
             comma_advice());
+  }
+
+  // Those that say where a row is on a grid: one called x, or else the index.
+  [[nodiscard]] std::vector<std::size_t> columns_of_places() const {
+    if (options_.shape.empty()) return {};
+    if (const auto x = find_column(table_.names(), {"x"}); x && !is_chosen(*x)) return {*x};
+    std::vector<std::size_t> index(table_.index_width());
+    std::iota(index.begin(), index.end(), 0);
+    return index;
   }
 
   // Any column may name the nodes, whatever it is called.

@@ -1,0 +1,14 @@
+// In a list of edges between names, a title or a footnote is much like a row.
+#pragma once
+
+#include <rhodes/io/tables/text_table.hpp>
+#include <rhodes/rhs/network/graph.hpp>
+
+namespace rhodes::detail {
+
+/// Throws `input_error` if a line that was taken for a title may hold edges of the graph `read`.
+void check_titles(const text_table& table, const graph& read);
+/// Throws `input_error` if the row just read may be a footnote.
+void check_footnote(const text_table& table);
+
+}  // namespace rhodes::detail
