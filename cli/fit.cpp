@@ -323,8 +323,8 @@ void fit_in(const run_description& job, const reporter& report) {
   } else {
     for (const index_t m : listed) {
       std::vector<double>& row = found[m];
-      row.insert(row.begin(),
-                 {likelihoods[m], result.members[m].status == fit_status::converged ? 1.0 : 0.0});
+      const bool converged = result.members[m].status == fit_status::converged;
+      row.insert(row.begin(), {likelihoods[m], static_cast<double>(converged)});
       if (!wanted.priors.empty()) row.push_back(result.members[m].height);
       out.write(static_cast<double>(m), row);
     }

@@ -72,6 +72,27 @@ bool shows_matrix(sampled_rows rows) {
   return is_hollow || is_symmetric;
 }
 
+// Of a table with at most three columns of `values`.
+bool holds_small_matrix(const text_table& table, std::span<const table_column> values) {
+  const std::size_t order = values.size();
+  const std::size_t rows = table.rows().size();
+  const auto is_ragged = [&](const sampled_row& row) { return row.size() > table.width(); };
+  const bool is_numbered = rows == order + 1 && table.separator() != ' ' &&
+                           table.starts_with_column_numbers() &&
+                           shows_matrix(table.rows().subspan(1));
+  if ((rows != order && !is_numbered) || order < 2 || std::ranges::any_of(table.rows(), is_ragged))
+    return false;
+  if (table.columns()[0].kind == cell_type::text && table.index_width() == 0) return false;
+  if (values[0].kind == cell_type::real || values[1].kind == cell_type::real) return true;
+  require((table.index_width() == 0 || has_made_up_names(values)) &&
+              shows_edges(table.rows(), table.width() - order),
+          table.file().name(), either_form,
+          " (`form` in Python and C++), or give it a header: 'source' and 'target', or the nodes' "
+          "names "
+          "above and beside it");
+  return false;
+}
+
 class matrix_reader {
  public:
   explicit matrix_reader(text_table& table)
@@ -150,27 +171,13 @@ bool holds_dense_matrix(const text_table& table) {
   if (std::ranges::count(values, cell_type::text, &table_column::kind) > 0) return false;
   if (heads_own_rows(table) && (rows == order || order > 3)) return true;
   // Among many names, two may happen to be such as "area1" and "area2".
-  const bool is_made_up = has_made_up_names(values);
-  const bool heads_list = (named_ends(table.names()) && !(is_made_up && rows == order)) ||
+  const bool is_plain_square = rows == order && has_made_up_names(values);
+  const bool heads_list = (named_ends(table.names()) && !is_plain_square) ||
                           std::ranges::any_of(table.names(), names_weight);
   if (heads_list && (order < 4 || (rows != order && table.sample().is_whole_file))) return false;
   const bool is_short = !table.names().empty() && table.sample().is_whole_file && rows < order;
   if (order > 3) return rows <= order + 1 && (!is_short || order > 4);
-  const auto is_ragged = [&](const sampled_row& row) { return row.size() > table.width(); };
-  const bool is_numbered = rows == order + 1 && table.separator() != ' ' &&
-                           table.starts_with_column_numbers() &&
-                           shows_matrix(table.rows().subspan(1));
-  if ((rows != order && !is_numbered) || order < 2 || std::ranges::any_of(table.rows(), is_ragged))
-    return false;
-  if (table.columns()[0].kind == cell_type::text && table.index_width() == 0) return false;
-  if (values[0].kind == cell_type::real || values[1].kind == cell_type::real) return true;
-  require(
-      (table.index_width() == 0 || is_made_up) && shows_edges(table.rows(), table.width() - order),
-      table.file().name(), either_form,
-      " (`form` in Python and C++), or give it a header: 'source' and 'target', or the nodes' "
-      "names "
-      "above and beside it");
-  return false;
+  return holds_small_matrix(table, values);
 }
 
 graph read_dense_matrix(text_table& table, direction way) {

@@ -152,7 +152,7 @@ class edge_list_reader {
   }
 
   void read_edge() {
-    check_footnote(table_);
+    if (needs_footnote_check(table_)) check_footnote(table_);
     const std::string_view source = node(columns_.source, "the source");
     const std::string_view target = node(columns_.target, "the target");
     if (declared_.is_bipartite)

@@ -44,7 +44,6 @@ void check_titles(const text_table& table, const graph& read) {
 
 void check_footnote(const text_table& table) {
   const std::string_view label = table[0];
-  if (!table.follows_gap() && label.find(':') == std::string_view::npos) return;
   const std::string opening = lower_case(label.substr(0, label.find_first_of(": ")));
   const bool is_announced = is_one_of(opening, {"source", "sources", "note", "notes", "copyright"});
   if (!is_announced && !table.follows_gap()) return;

@@ -46,8 +46,10 @@ array_columns columns_in(array_file& arrays, const byte_source& source) {
   const auto y = std::ranges::find(names, "y", lower_case);
   if (y != names.end()) std::rotate(y, y + 1, names.end());
   const std::vector<std::string> inputs = arrays.coordinates();
-  std::ranges::stable_partition(
-      names, [&](const std::string& name) { return std::ranges::count(inputs, name) > 0; });
+  auto next = names.begin();
+  for (auto name = names.begin(); name != names.end(); ++name) {
+    if (std::ranges::count(inputs, *name) > 0) std::rotate(next++, name, name + 1);
+  }
   array_columns found;
   for (const std::string& name : names) {
     const array_data array = arrays.read(name);

@@ -117,7 +117,10 @@ std::optional<array_data> names_by_content(array_file& arrays, const words& chos
     best = std::move(named);
     taken = &list;
   }
-  if (taken == nullptr) return {};
+  if (!best) return {};
+  require(best->is_complete(), source.name(), ": ", in_quotes(taken->first), " names ",
+          best->found(), " of the ", nodes.nodes(),
+          " nodes. Correct it, or add their names as an array 'node'");
   source.note("took ", in_quotes(taken->first),
               " for the nodes' names; an array called 'node' comes first");
   return taken->second;

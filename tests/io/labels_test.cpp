@@ -40,7 +40,7 @@ TEST(Labels, AnyArrayMayNameTheNodes) {
   EXPECT_EQ(read_values(labelled("bus.npz"), x), (numbers{10, 20, 30}));
   EXPECT_REFUSED("call the right one 'node'", read_values(labelled("two_ids.npz"), x));
   const graph others = read("from,to\n4,1\n1,2\n");
-  EXPECT_REFUSED("no node '3'",
+  EXPECT_REFUSED("names 2 of the 3 nodes",
                  read_values(labelled("bus.npz"), {.names = {"x"}, .nodes = &others}));
 }
 
@@ -55,7 +55,7 @@ TEST(Labels, DelaysFindTheirEdgesUnderAnyHeader) {
     EXPECT_EQ(delays_in(content, path, "delay"), expected) << content;
   EXPECT_EQ(delays_in("a c 5 0.7\nb a 6 0.2\n", path, "4"), expected);
   EXPECT_EQ(delays_in("id,delay\na->c,0.7\nb->a,0.2\n", path, ""), expected);
-  EXPECT_EQ(delays_in("1 3 50 0.7\n2 1 60 0.2\n", read("2 1\n1 3\n"), "4"), expected);
+  EXPECT_EQ(delays_in("1 3 50 0.7\n2 1 60 0.2\n", read("from,to\n2,1\n1,3\n"), "4"), expected);
   EXPECT_EQ(read_delays(labelled("edges.npz"), path, {.part = "delay"}), expected);
   EXPECT_REFUSED("no row for the edge", delays_in("edge,delay\na->c,1\nb->c,2\n", path, "delay"));
 }
