@@ -121,7 +121,7 @@ std::vector<double> ends_in(std::string_view given, const observations& read) {
     for (const auto end :
          {detail::trim(given.substr(0, colon)), detail::trim(given.substr(colon + 1))}) {
       if (const auto number = detail::parse_number(end); number && ends.takes(false))
-        ends.add_number(*number);
+        ends.add_number(*number, end);
       else if (const auto date = detail::parse_date(end); date && ends.takes(true))
         ends.add_date(*date, end);
     }
@@ -323,8 +323,8 @@ void fit_in(const run_description& job, const reporter& report) {
   } else {
     for (const index_t m : listed) {
       std::vector<double>& row = found[m];
-      row.insert(row.begin(),
-                 {likelihoods[m], result.members[m].status == fit_status::converged ? 1.0 : 0.0});
+      const bool converged = result.members[m].status == fit_status::converged;
+      row.insert(row.begin(), {likelihoods[m], static_cast<double>(converged)});
       if (!wanted.priors.empty()) row.push_back(result.members[m].height);
       out.write(static_cast<double>(m), row);
     }
