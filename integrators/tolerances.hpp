@@ -3,6 +3,7 @@
 #include <rhodes/core/buffer.hpp>
 #include <rhodes/integrators/options.hpp>
 #include <rhodes/methods/step_control.hpp>
+#include <rhodes/rhs/climbs.hpp>
 #include <rhodes/rhs/fast_paths.hpp>
 #include <rhodes/rhs/rhs.hpp>
 
@@ -12,10 +13,11 @@ namespace rhodes::detail {
 /// all be in other units, whatever its layout says.
 field_map fields_of(const layout& shape, bool has_sites);
 
-/// Whether it is a network, a stencil or a sum.
+/// Whether it is a network, a stencil, a sum, or a Gaussian process with its members.
 template <real T>
 bool has_sites(const rhs<T>& model) {
-  return dynamic_cast<const fuses_stages<T>*>(&model) != nullptr;
+  return dynamic_cast<const fuses_stages<T>*>(&model) != nullptr ||
+         dynamic_cast<const climbs<T>*>(&model) != nullptr;
 }
 
 /// Whether the options give a tolerance for each value, and so depend on the order of the sites.
