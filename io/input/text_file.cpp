@@ -97,6 +97,8 @@ std::string text_file::read_block() {
   unify_line_ends(lines);
   if (!lines.ends_with('\n')) lines += '\n';
   lines = decoded(std::move(lines));
+  // Only a whole file can be in UTF-16.
+  if (!lines.ends_with('\n')) refuse_at(lines_loaded_ + 1, "the encoding changes within the file");
   lines_loaded_ += std::ranges::count(lines, '\n');
   return lines;
 }

@@ -7,6 +7,11 @@ using detail::text;
 
 std::string market(const std::string& rest) { return "%%MatrixMarket matrix " + rest; }
 
+TEST(ReadGraph, RefusesASecondByteOrderMarkOfAnotherEncoding) {
+  EXPECT_REFUSED("the encoding changes", read("\xef\xbb\xbf\xfe\xff"
+                                              "1 2\n"));
+}
+
 TEST(ReadGraph, EveryRouteGivesNodeFourItsThreeInputs) {
   for (const std::string& content : std::vector<std::string>{
            "1 4\n2 4\n3 4\n", "# comment\n\n1\t4\r\n2  4\r\n3\t4", "1,4\r2,4\r3,4\r",
