@@ -189,6 +189,25 @@ std::optional<graph> in_table(text_table& table, const graph& topology, const st
   return listed;
 }
 
+// The two ends in an array such as `edge_index`, which has a row for each end, or `edges`.
+named_arrays paired_ends(array_file& arrays, index_t count) {
+  for (const std::string& name : arrays.names()) {
+    const std::string leaf = lower_case(name.substr(name.find_last_of("/.") + 1));
+    if (leaf.find("edge") == std::string::npos && leaf.find("link") == std::string::npos) continue;
+    if (arrays.read_sparse(name)) continue;
+    const array_data both = arrays.read(name);
+    const bool has_rows = both.shape == std::vector<index_t>{2, count} &&
+                          (count != 2 || leaf.find("index") != std::string::npos);
+    if (!has_rows && both.shape != std::vector<index_t>{count, 2}) continue;
+    if (!std::ranges::all_of(both.numbers, is_whole)) continue;
+    named_arrays ends{{"source", {}}, {"target", {}}};
+    for (index_t k = 0; k < 2 * count; ++k)
+      ends[has_rows ? k / count : k % 2].second.texts.push_back(label_at(both, k));
+    return ends;
+  }
+  return {};
+}
+
 std::optional<graph> in_arrays(array_file& arrays, const graph& topology, const std::string& file,
                                const std::string& part) {
   const std::vector<std::string> all = part.empty() ? data_names(arrays) : arrays.names();
@@ -197,7 +216,8 @@ std::optional<graph> in_arrays(array_file& arrays, const graph& topology, const 
   const array_data values = arrays.read(all[*chosen]);
   const index_t count = std::ssize(values.numbers);
   if (std::ranges::count(values.shape, count) == 0) return {};
-  const named_arrays lists = lists_beside(arrays, all[*chosen], count);
+  named_arrays lists = paired_ends(arrays, count);
+  if (lists.empty()) lists = lists_beside(arrays, all[*chosen], count);
   std::vector<label_column> labels;
   std::vector<std::string> names;
   for (const auto& [name, list] : lists) {

@@ -95,6 +95,7 @@ class edge_list_reader {
                                options_.direction.value_or(said.value_or(direction::directed)),
                                [this](const std::string& note) { notes_.push_back(note); });
     check_titles(table_, read);
+    check_last_row(table_, read);
     if (!options_.header) check_first_row(read);
     for (const std::string& note : notes_) file_.note(note);
     if (declared_.nodes.value_or(read.nodes()) != read.nodes()) {

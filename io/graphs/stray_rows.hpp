@@ -8,6 +8,8 @@ namespace rhodes::detail {
 
 /// Throws `input_error` if a line that was taken for a title may hold edges of the graph `read`.
 void check_titles(const text_table& table, const graph& read);
+/// Throws `input_error` if its last edge starts with a new word, and is unlike all the others.
+void check_last_row(const text_table& table, const graph& read);
 /// Throws `input_error` if the row just read may be a footnote.
 void check_footnote(const text_table& table);
 /// A quick test that spares most rows that check: a footnote follows a gap, or opens with a word

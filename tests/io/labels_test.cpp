@@ -57,6 +57,10 @@ TEST(Labels, DelaysFindTheirEdgesUnderAnyHeader) {
   EXPECT_EQ(delays_in("id,delay\na->c,0.7\nb->a,0.2\n", path, ""), expected);
   EXPECT_EQ(delays_in("1 3 50 0.7\n2 1 60 0.2\n", read("from,to\n2,1\n1,3\n"), "4"), expected);
   EXPECT_EQ(read_delays(labelled("edges.npz"), path, {.part = "delay"}), expected);
+  for (const char* name : {"edge_index.npz", "edge_pairs.npz"}) {
+    EXPECT_EQ(read_delays(labelled(name), read("from,to\n2,1\n1,3\n3,2\n"), {.part = "delay"}),
+              (numbers{0.2, 0.7, 0.5}));
+  }
   EXPECT_REFUSED("no row for the edge", delays_in("edge,delay\na->c,1\nb->c,2\n", path, "delay"));
 }
 
@@ -108,11 +112,14 @@ TEST(Labels, DatesMayLookLikeNumbers) {
 
 TEST(Labels, NoEdgeIsATitleAndNoFootnoteAnEdge) {
   for (const char* content : {"a b c d\nb c\nc d\n", "a b 2\nb c\nc d\n", "a x y\nb c\nc d\n",
-                              "ann eve bob\nbob kim\nkim joe\n"})
+                              "ann eve bob\nbob kim\nkim joe\n", "ann eve joe\nbob kim\nkim liz\n"})
     EXPECT_REFUSED("line 1: this may be a title", read(content)) << content;
-  for (const char* footer : {"\nSource: ONS,2020\n", "Source: ONS,2020\n", "\nOur survey,2020\n"})
+  for (const char* footer :
+       {"\nSource: ONS,2020\n", "Source: ONS,2020\n", "\nOur survey,2020\n", "ONS,2020\n"})
     EXPECT_REFUSED("may be a footnote", read(std::string("from,to\na,b\nb,c\n") + footer))
         << footer;
+  EXPECT_REFUSED("may be a footnote", read("1,2\n2,3\n3,1\nONS,2020\n"));
+  EXPECT_EQ(read("from,to\na,b\nb,c\nc,1\n").edges(), 3);
   for (const char* content : {"Friends at our school\nann bob\nbob kim\n",
                               "from,to\na,b\n\nNew York,Boston\n", "from,to\na,b\n\nsource,c\n"})
     EXPECT_EQ(read(content).edges(), 2) << content;

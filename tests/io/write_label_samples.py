@@ -18,6 +18,9 @@ def write_lists():
     np.savez("bus.npz", x=[30.0, 10, 20], bus=[3, 1, 2], zone=[1, 1, 2])
     np.savez("two_ids.npz", x=[30.0, 10, 20], bus=[3, 1, 2], rank=[1, 2, 3])
     np.savez("edges.npz", nach=["c", "a"], von=["a", "b"], delay=[0.7, 0.2])
+    ends = np.array([[1, 3, 2], [3, 2, 1]])
+    np.savez("edge_index.npz", edge_index=ends, delay=[0.7, 0.5, 0.2])
+    np.savez("edge_pairs.npz", edges=ends.T, delay=[0.7, 0.5, 0.2])
 
 
 def write_series():
