@@ -37,24 +37,24 @@ include(cmake/file_libraries.cmake)
 include(cmake/io_sources.cmake)
 
 add_library(rhodes STATIC
-  core/communicator.cpp
+  core/ranks/communicator.cpp
   core/context.cpp
-  core/cpu_backend.cpp
+  core/device/cpu_backend.cpp
   core/errors.cpp
-  core/machine.cpp
+  core/device/machine.cpp
   core/state.cpp
-  core/threads.cpp
+  core/device/threads.cpp
   core/view.cpp
-  linalg/cpu_factor.cpp
-  linalg/cpu_solve.cpp
+  linalg/dense/cpu_factor.cpp
+  linalg/dense/cpu_solve.cpp
   linalg/linalg.cu
   linalg/report.cpp
-  linalg/shape.cpp
+  linalg/dense/shape.cpp
   methods/chebyshev.cpp
   methods/coefficients.cpp
   methods/method.cpp
   methods/noise.cpp
-  methods/recipe.cpp
+  methods/method_spec.cpp
   methods/stability_region.cpp
   methods/time.cpp
   rhs/halo.cu
@@ -86,62 +86,62 @@ add_library(rhodes STATIC
   rhs/network/separation_check.cpp
   rhs/network/split.cpp
   rhs/network/stored_delays.cpp
-  rhs/stencil/auxiliary_walls.cpp
-  rhs/stencil/curved_walls.cpp
+  rhs/stencil/auxiliary_boundaries.cpp
+  rhs/stencil/curved_boundaries.cpp
   rhs/stencil/domain.cpp
   rhs/stencil/ghost_rules.cpp
   rhs/stencil/grid.cpp
-  rhs/stencil/marching.cpp
+  rhs/stencil/temporal_blocking.cpp
   rhs/stencil/slab.cu
   rhs/stencil/stencil.cpp
-  rhs/stencil/sweeping.cu
+  rhs/stencil/apply.cu
   rhs/system/system.cpp
-  integrators/adaptive_loop.cpp
-  integrators/card_loop.cu
+  integrators/drivers/adaptive_loop.cpp
+  integrators/drivers/graph_loop.cu
   integrators/compare.cpp
-  integrators/controlled_pair.cpp
-  integrators/diagnosis.cpp
-  integrators/event_set.cu
-  integrators/fast_stepping.cpp
-  integrators/field_scales.cu
-  integrators/fit.cu
-  integrators/fixed_loop.cpp
-  integrators/forcing_source.cpp
-  integrators/history.cu
-  integrators/input_source.cu
+  integrators/steppers/controlled_pair.cpp
+  integrators/checks/diagnosis.cpp
+  integrators/events/event_set.cu
+  integrators/steppers/fast_stepping.cpp
+  integrators/drivers/field_scales.cu
+  integrators/fit/fit.cu
+  integrators/drivers/fixed_loop.cpp
+  integrators/drivers/noise_and_delays.cpp
+  integrators/drivers/history.cu
+  integrators/drivers/input_source.cu
   integrators/integrator.cpp
-  integrators/lockstep_engine.cu
-  integrators/low_storage.cpp
-  integrators/member_batch.cpp
-  integrators/member_checks.cu
-  integrators/noise_source.cpp
-  integrators/odeint_methods.cpp
-  integrators/resolution.cu
-  integrators/rkc.cpp
-  integrators/rosenbrock.cpp
-  integrators/rosenbrock_engine.cu
-  integrators/rosenbrock_stages.cu
-  integrators/route.cpp
-  integrators/schedule.cpp
+  integrators/drivers/lockstep_engine.cu
+  integrators/steppers/low_storage.cpp
+  integrators/drivers/member_batch.cpp
+  integrators/checks/member_checks.cu
+  integrators/drivers/noise_source.cpp
+  integrators/odeint/methods.cpp
+  integrators/checks/resolution.cu
+  integrators/steppers/rkc.cpp
+  integrators/steppers/rosenbrock.cpp
+  integrators/drivers/rosenbrock_engine.cu
+  integrators/steppers/rosenbrock_stages.cu
+  integrators/plan.cpp
+  integrators/drivers/schedule.cpp
   integrators/solve.cpp
-  integrators/solver.cpp
-  integrators/stability.cpp
-  integrators/stage_sequence.cpp
-  integrators/symplectic.cpp
-  integrators/tolerances.cu
-  integrators/trajectory.cpp
-  integrators/vector_norms.cu
-  integrators/vector_ops.cu
+  integrators/drivers/solver.cpp
+  integrators/checks/stability.cpp
+  integrators/steppers/stage_sequence.cpp
+  integrators/steppers/symplectic.cpp
+  integrators/drivers/tolerances.cu
+  integrators/drivers/trajectory.cpp
+  integrators/vectors/vector_norms.cu
+  integrators/vectors/vector_ops.cu
   integrators/checkpoint/identity.cpp
-  integrators/checkpoint/keeper.cpp
-  integrators/checkpoint/ledger.cpp
-  integrators/checkpoint/lending.cpp
+  integrators/checkpoint/checkpointer.cpp
+  integrators/checkpoint/archive.cpp
+  integrators/checkpoint/streamed_gather.cpp
   integrators/checkpoint/problem.cpp
   integrators/checkpoint/stored.cpp
   integrators/sweep/across_ranks.cpp
   integrators/sweep/host_saves.cpp
   integrators/sweep/members.cpp
-  integrators/sweep/portions.cpp
+  integrators/sweep/rank_chunks.cpp
   integrators/sweep/result.cpp
   integrators/sweep/runner.cu
   integrators/sweep/sweep.cpp
@@ -160,7 +160,7 @@ rhodes_built_in(stencil brusselator burgers cahn_hilliard ginzburg_landau gray_s
                 shallow_water wave)
 rhodes_built_in(system lorenz robertson van_der_pol)
 
-set_source_files_properties(integrators/odeint_methods.cpp PROPERTIES COMPILE_OPTIONS -fno-access-control)
+set_source_files_properties(integrators/odeint/methods.cpp PROPERTIES COMPILE_OPTIONS -fno-access-control)
 add_library(rhodes::rhodes ALIAS rhodes)
 set_target_properties(rhodes PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_include_directories(rhodes PUBLIC
@@ -180,25 +180,25 @@ target_compile_options(rhodes PUBLIC
 
 if(rhodes_with_cuda)
   target_sources(rhodes PRIVATE
-    core/cublas.cpp core/cuda_backend.cpp core/cuda_cards.cpp core/cuda_memory.cpp
-    core/cuda_probe.cu core/cusolver.cpp core/cusparse.cpp core/state_storage.cu
-    linalg/chip_cholesky.cu linalg/chip_pivoting.cu linalg/chip_substitution.cu
-    linalg/vendor_cholesky.cu linalg/vendor_lu.cu linalg/vendor_solve.cu)
-  set_source_files_properties(core/cublas.cpp core/cusolver.cpp core/cusparse.cpp PROPERTIES
+    core/device/cublas.cpp core/device/cuda_backend.cpp core/device/cuda_devices.cpp core/device/cuda_memory.cpp
+    core/device/cuda_probe.cu core/device/cusolver.cpp core/device/cusparse.cpp core/device/state_storage.cu
+    linalg/dense/resident_cholesky.cu linalg/dense/resident_pivoting.cu linalg/dense/resident_substitution.cu
+    linalg/dense/vendor_cholesky.cu linalg/dense/vendor_lu.cu linalg/dense/vendor_solve.cu)
+  set_source_files_properties(core/device/cublas.cpp core/device/cusolver.cpp core/device/cusparse.cpp PROPERTIES
     COMPILE_DEFINITIONS RHODES_TOOLKIT_FOLDER="${CUDAToolkit_LIBRARY_DIR}")
   target_compile_definitions(rhodes PUBLIC RHODES_WITH_CUDA)
   target_link_libraries(rhodes PUBLIC CUDA::cudart_static CUDA::cublas)
   # Diagnostic 2908 is a lambda that captures the host's `this`, which faults on the GPU.
   target_compile_options(rhodes PUBLIC "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;--diag-error=2908>")
 else()
-  target_sources(rhodes PRIVATE core/no_gpu_backend.cpp)
+  target_sources(rhodes PRIVATE core/device/no_gpu_backend.cpp)
 endif()
 include(cmake/equations.cmake)
 # These are long to compile, have definitions of their own, or bring a library that few programs need.
 set_source_files_properties(
-  core/cublas.cpp core/cuda_backend.cpp core/cuda_cards.cpp core/cuda_memory.cpp
-  core/cusolver.cpp core/cusparse.cpp core/state_storage.cu
-  linalg/chip_cholesky.cu linalg/chip_pivoting.cu equations/compiling/nvrtc.cpp
+  core/device/cublas.cpp core/device/cuda_backend.cpp core/device/cuda_devices.cpp core/device/cuda_memory.cpp
+  core/device/cusolver.cpp core/device/cusparse.cpp core/device/state_storage.cu
+  linalg/dense/resident_cholesky.cu linalg/dense/resident_pivoting.cu equations/compiling/nvrtc.cpp
   equations/language/document.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 rhodes_join_sources(rhodes)
 rhodes_own_target(rhodes)

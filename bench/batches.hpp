@@ -31,7 +31,7 @@ inline gaussian_data observations() {
 }
 
 template <real T>
-state<T> on_card(const context& ctx, const std::vector<double>& values) {
+state<T> on_device(const context& ctx, const std::vector<double>& values) {
   return {ctx, std::vector<T>(values.begin(), values.end())};
 }
 
@@ -51,7 +51,7 @@ state<T> covariances(const context& ctx) {
 }
 
 inline state<float> general_matrices(const context& ctx) {
-  return on_card<float>(ctx, uniform(5, index_t{inverted} * n * n));
+  return on_device<float>(ctx, uniform(5, index_t{inverted} * n * n));
 }
 
 /// `reset` is not timed.

@@ -3,7 +3,7 @@
 #include "peers/vendor_batch.cuh"
 
 #include <rhodes/core/random.hpp>
-#include <rhodes/linalg/identity.hpp>
+#include <rhodes/linalg/dense/identity.hpp>
 
 #include <CLI/CLI.hpp>
 

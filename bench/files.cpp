@@ -3,9 +3,9 @@
 
 #include <rhodes/core/random.hpp>
 #include <rhodes/integrators/solve.hpp>
-#include <rhodes/io/output/draft_file.hpp>
 #include <rhodes/io/read_graph.hpp>
 #include <rhodes/io/result_writer.hpp>
+#include <rhodes/io/results/draft_file.hpp>
 #include <rhodes/models/heat.hpp>
 
 #include <malloc.h>

@@ -27,7 +27,7 @@ template <real T>
 void log_densities(benchmark::State& timer) {
   const context ctx(device::gpu);
   const state<T> k = covariances<T>(ctx);
-  const state<T> y = on_card<T>(ctx, observations().y);
+  const state<T> y = on_device<T>(ctx, observations().y);
   state<T> out(ctx, members);
   measure_call<T>(timer, ctx, out, [&] {
     return linalg::log_density(ctx, linalg::matrices(k, {.count = members, .rows = n}),

@@ -23,7 +23,7 @@ from jax import Array
 from jax.lax import optimization_barrier
 from jax.typing import ArrayLike
 
-# PyTorch needs a share of the card.
+# PyTorch needs a share of the GPU.
 os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
 jax.config.update("jax_enable_x64", True)
 

@@ -63,7 +63,7 @@ void sweep(const context& ctx, const std::string& name, const graph& topology,
            const std::string& model, const compare_options& options) {
   // By edge, a complete graph takes n^2 work whatever is done.
   const bool by_edge = model == "consensus" || options.separate == false;
-  if (by_edge && topology.links() > graph::most_items) return;
+  if (by_edge && topology.links() > graph::max_items) return;
   const comparison found = compare<Model>(ctx, topology, {}, options);
   for (const comparison_row& row : found.rows) {
     if (!row.obstacle.empty()) continue;

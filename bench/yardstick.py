@@ -1,7 +1,7 @@
 """Prints Rhodes beside each of its peers as a Markdown table, and holds it to targets.csv.
 
 Usage: yardstick.py RESULTS.json..., from rhodes_bench, rhodes_peers and python_peers.py in one run
-on one card. It fails unless all results of each workload agree, and Rhodes reaches its `must`.
+on one GPU. It fails unless all results of each workload agree, and Rhodes reaches its `must`.
 """
 
 import csv

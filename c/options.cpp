@@ -2,7 +2,7 @@
 
 #include <rhodes/core/names.hpp>
 #include <rhodes/equations/grid_words.hpp>
-#include <rhodes/equations/language/phrase.hpp>
+#include <rhodes/equations/language/source_span.hpp>
 #include <rhodes/equations/value_words.hpp>
 #include <rhodes/io/input/fields.hpp>
 #include <rhodes/io/make_graph.hpp>

@@ -108,13 +108,13 @@ template <class Work>
 rhodes_status on_batch(rhodes_context* context, int precision, batch_shape shape, int* statuses,
                        const Work& work) {
   return guarded([&] {
-    constexpr index_t most_rows = 46340;
-    constexpr index_t most_members = index_t{1} << 31;
+    constexpr index_t max_rows = 46340;
+    constexpr index_t max_members = index_t{1} << 31;
     const rhodes::context& ctx = given(context, "the context")->own;
     require(shape.order == RHODES_ROW_MAJOR || shape.order == RHODES_COLUMN_MAJOR,
             "the order is RHODES_ROW_MAJOR (0) or RHODES_COLUMN_MAJOR (1), not ", shape.order);
-    require(shape.n >= 1 && shape.n <= most_rows, "n is from 1 to ", most_rows, ", not ", shape.n);
-    require(shape.count >= 0 && shape.count <= most_members, "count is from 0 to ", most_members,
+    require(shape.n >= 1 && shape.n <= max_rows, "n is from 1 to ", max_rows, ", not ", shape.n);
+    require(shape.count >= 0 && shape.count <= max_members, "count is from 0 to ", max_members,
             ", not ", shape.count);
     const view<linalg::status> told(reinterpret_cast<linalg::status*>(statuses),
                                     statuses != nullptr ? shape.count : 0);
@@ -204,7 +204,7 @@ rhodes_status rhodes_network_create(rhodes_context* context, int precision, cons
                                     const int32_t* targets, const double* weights,
                                     const char* const* options, rhodes_model** made) {
   return create(made, [&] {
-    require(edges >= 0 && edges <= graph::most_items, "a graph cannot have ", edges, " edges");
+    require(edges >= 0 && edges <= graph::max_items, "a graph cannot have ", edges, " edges");
     require(edges == 0 || (sources != nullptr && targets != nullptr),
             "the sources or the targets are NULL");
     return model_of(context, precision, model, options,

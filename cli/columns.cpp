@@ -2,7 +2,7 @@
 
 #include "set_up.hpp"
 
-#include <rhodes/io/output/draft_file.hpp>
+#include <rhodes/io/results/draft_file.hpp>
 #include <rhodes/version.hpp>
 
 namespace rhodes::cli {

@@ -8,7 +8,7 @@
 #include <rhodes/io/input/fields.hpp>
 #include <rhodes/io/read_table.hpp>
 #include <rhodes/io/tables/dates.hpp>
-#include <rhodes/linalg/jobs.hpp>
+#include <rhodes/linalg/dense/jobs.hpp>
 #include <rhodes/models/covariances.hpp>
 
 #include <algorithm>

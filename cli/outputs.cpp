@@ -2,8 +2,8 @@
 
 #include <rhodes/io/figure.hpp>
 #include <rhodes/io/input/file_part.hpp>
-#include <rhodes/io/output/draft_file.hpp>
-#include <rhodes/io/output/file_claim.hpp>
+#include <rhodes/io/results/draft_file.hpp>
+#include <rhodes/io/results/file_claim.hpp>
 
 #include <algorithm>
 

@@ -6,7 +6,7 @@
 #include "stored_run.hpp"
 
 #include <rhodes/integrators/checkpoint/problem.hpp>
-#include <rhodes/integrators/route.hpp>
+#include <rhodes/integrators/plan.hpp>
 
 #include <algorithm>
 
@@ -98,15 +98,15 @@ class runner {
       if (stores() && sweeps()) stored_.put("program/start", x.to_host());
       return x;
     }
-    const detail::ledger book = detail::ledger::reading(context_, *resumed());
-    detail::keep_parameters(book.in(sweeps() ? "problem" : "model"), model);
+    const detail::archive ar = detail::archive::reading(context_, *resumed());
+    detail::serialize_parameters(ar.in(sweeps() ? "problem" : "model"), model);
     state<T> x(context_, model.size());
-    if (sweeps()) book.values("program/start", view_of(x));
+    if (sweeps()) ar.values("program/start", view_of(x));
     return x;
   }
 
   void run_model(rhs<T>& model, const graph* topology, const std::string& place) {
-    if (model.layout().is_split()) detail::choose_route<T>(model, job_.solving, nullptr);
+    if (model.layout().is_split()) detail::plan<T>(model, job_.solving, nullptr);
     prepared_run<T> ready{model, start(model, topology), columns_of(model, topology, job_),
                           stored_};
     report_(text(job_.model, place, ", in ", std::is_same_v<T, float> ? "f32" : "f64",

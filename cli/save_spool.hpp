@@ -2,8 +2,8 @@
 
 #include "run.hpp"
 
-#include <rhodes/io/output/draft_file.hpp>
-#include <rhodes/io/output/write_queue.hpp>
+#include <rhodes/io/results/draft_file.hpp>
+#include <rhodes/io/results/write_queue.hpp>
 #include <rhodes/rhs/rhs.hpp>
 
 namespace rhodes::cli {

@@ -4,7 +4,7 @@
 #include "supervisor.hpp"
 
 #include <rhodes/integrators/solve.hpp>
-#include <rhodes/io/output/draft_file.hpp>
+#include <rhodes/io/results/draft_file.hpp>
 
 #include <cmath>
 

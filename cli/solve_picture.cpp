@@ -14,9 +14,9 @@ namespace {
 using detail::text;
 using numbers = std::vector<double>;
 
-constexpr index_t most_samples = 4096;
-constexpr index_t most_curves = 8;
-constexpr index_t most_cells = 512;
+constexpr index_t max_samples = 4096;
+constexpr index_t max_curves = 8;
+constexpr index_t max_cells = 512;
 
 // The far sides of an axis's outer cells.
 std::pair<double, double> ends_of(const grid& cells, int which) {
@@ -41,7 +41,7 @@ solve_picture<T>::solve_picture(const rhs<T>& model, const columns<T>& written,
     sample_ = [this](const snapshot<T>& saved) {
       const numbers all = written_.numbers(saved);
       const index_t count = std::ssize(written_.layout.variables) *
-                            std::min(model_.layout().whole().sites, most_cells);
+                            std::min(model_.layout().whole().sites, max_cells);
       numbers some(count);
       for (index_t k = 0; k < count && !all.empty(); ++k)
         some[k] = all[k * std::ssize(all) / count];
@@ -63,9 +63,9 @@ void solve_picture<T>::plan_series() {
   std::vector<field_range> shown;
   for (const result_variable& each : layout.variables) {
     const field_range field = model_.layout().whole().find(each.name);
-    shown.push_back({field.first, std::min(field.count, most_curves)});
+    shown.push_back({field.first, std::min(field.count, max_curves)});
     panel& added = planned_.emplace_back(panel{"t", each.name});
-    if (field.count > most_curves) added.y_label += text(", ", most_curves, " of ", field.count);
+    if (field.count > max_curves) added.y_label += text(", ", max_curves, " of ", field.count);
     for (index_t k = 0; k < shown.back().count; ++k)
       added.curves.push_back({each.axes.empty() ? "" : layout.axis(each.axes[0]).label(k), {}, {}});
   }
@@ -97,14 +97,14 @@ template <real T>
 void solve_picture<T>::take(const snapshot<T>& saved) {
   if (!sample_ || seen_++ % stride_ != 0) return;
   add(saved);
-  if (std::ssize(times_) < most_samples) return;
-  const index_t width = std::ssize(samples_) / most_samples;
-  for (index_t k = 1; k < most_samples / 2; ++k) {
+  if (std::ssize(times_) < max_samples) return;
+  const index_t width = std::ssize(samples_) / max_samples;
+  for (index_t k = 1; k < max_samples / 2; ++k) {
     times_[k] = times_[2 * k];
     std::copy_n(samples_.begin() + 2 * k * width, width, samples_.begin() + k * width);
   }
-  times_.resize(most_samples / 2);
-  samples_.resize(most_samples / 2 * width);
+  times_.resize(max_samples / 2);
+  samples_.resize(max_samples / 2 * width);
   stride_ *= 2;
 }
 
@@ -154,7 +154,7 @@ std::vector<panel> solve_picture<T>::series() const {
 template <real T>
 std::vector<panel> solve_picture<T>::histories() const {
   constexpr index_t rows = 512;
-  const index_t cells = std::min(model_.layout().whole().sites, most_cells);
+  const index_t cells = std::min(model_.layout().whole().sites, max_cells);
   const index_t width = std::ssize(samples_) / std::ssize(times_);
   const auto [left, right] = ends_of(grid_of(job_.grid), 0);
   const double first = times_.front();

@@ -4,7 +4,7 @@
 
 #include <rhodes/integrators/checkpoint/entries.hpp>
 #include <rhodes/integrators/checkpoint/identity.hpp>
-#include <rhodes/io/output/draft_file.hpp>
+#include <rhodes/io/results/draft_file.hpp>
 
 namespace rhodes::cli {
 namespace {

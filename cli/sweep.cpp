@@ -28,10 +28,10 @@ words names_in(const rhs<T>& model) {
 
 template <real T>
 void explain_failures(const sweep_result<T>& result, const reporter& report) {
-  constexpr index_t most_explained = 10;
+  constexpr index_t max_explained = 10;
   index_t explained = 0;
   member_report last;
-  for (index_t member = 0; explained < min(result.failure_count(), most_explained); ++member) {
+  for (index_t member = 0; explained < min(result.failure_count(), max_explained); ++member) {
     last = result.reports()[member];
     if (!is_failure(last.ending)) continue;
     report(result.describe(member));

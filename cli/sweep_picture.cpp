@@ -7,14 +7,14 @@ namespace {
 
 using detail::text;
 
-constexpr index_t most_points = 20'000;
-constexpr index_t most_sweep_curves = 8;
+constexpr index_t max_points = 20'000;
+constexpr index_t max_sweep_curves = 8;
 
 // `count` members, `stride` apart, in the order of `along`.
 curve curve_of(const sweep_axis* along, const std::vector<member_summary>& found,
                field_range chosen, index_t stride, bool shows_range) {
   std::vector<std::pair<double, index_t>> order;
-  for (index_t k = 0; k < chosen.count; k += 1 + chosen.count / most_points) {
+  for (index_t k = 0; k < chosen.count; k += 1 + chosen.count / max_points) {
     const index_t member = chosen.first + k * stride;
     order.emplace_back(along != nullptr ? along->value_of(member) : static_cast<double>(member),
                        member);
@@ -32,7 +32,7 @@ curve curve_of(const sweep_axis* along, const std::vector<member_summary>& found
 }
 
 bool is_even(const sweep_axis& along) {
-  return along.values().listed == nullptr && along.size() > most_sweep_curves;
+  return along.values().listed == nullptr && along.size() > max_sweep_curves;
 }
 
 panel map_of(const members& all, const std::string& label, const std::vector<member_summary>& found,
@@ -69,7 +69,7 @@ panel sweep_panel(const members& all, const std::string& name,
   const sweep_axis& along = *std::ranges::max_element(axes, {}, &sweep_axis::size);
   const sweep_axis& across = axes[&along == axes.data() ? 1 : 0];
   panel drawn{along.name(), label};
-  if (!is_grid || across.size() > most_sweep_curves) {
+  if (!is_grid || across.size() > max_sweep_curves) {
     curve& dots =
         drawn.curves.emplace_back(curve_of(&along, found, {0, all.size()}, 1, shows_range));
     dots.as_dots = true;

@@ -9,16 +9,16 @@ set(sources
   equations/text_model.cpp
   equations/compiling/cache.cpp
   equations/compiling/host_compiler.cpp
-  equations/compiling/late_library.cpp
-  equations/writing/auxiliaries.cpp
-  equations/writing/bounds.cpp
-  equations/writing/covariance.cpp
-  equations/writing/network.cpp
-  equations/writing/separation.cpp
-  equations/writing/site_events.cpp
-  equations/writing/source.cpp
-  equations/writing/stencil.cpp
-  equations/writing/system.cpp)
+  equations/compiling/jit_module.cpp
+  equations/codegen/auxiliaries.cpp
+  equations/codegen/bounds.cpp
+  equations/codegen/covariance.cpp
+  equations/codegen/network.cpp
+  equations/codegen/separation.cpp
+  equations/codegen/site_events.cpp
+  equations/codegen/source.cpp
+  equations/codegen/stencil.cpp
+  equations/codegen/system.cpp)
 if(rhodes_with_cuda)
   list(APPEND sources equations/compiling/nvrtc.cpp)
   list(GET CUDAToolkit_INCLUDE_DIRS 0 toolkit_headers)
@@ -31,13 +31,13 @@ endif()
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O1)
 
 set(roots
-  integrators/watching.hpp
+  integrators/events/watching.hpp
   rhs/gaussian/jobs.hpp rhs/gaussian/likelihood.cuh
   rhs/network/cpu_stage.hpp rhs/network/kernels/all_to_all.cuh rhs/network/kernels/balanced.cuh
   rhs/network/kernels/delayed.cuh rhs/network/kernels/pairwise.cuh rhs/network/kernels/resident.cuh
-  rhs/stencil/cpu_sweep.hpp rhs/stencil/inputs.hpp rhs/stencil/kernels/march.cuh rhs/stencil/kernels/sweep.cuh
-  rhs/stencil/kernels/tile.cuh rhs/stencil/fluxes.hpp rhs/stencil/trip_shapes.hpp
-  rhs/system/jobs.hpp equations/language/logarithms.hpp equations/writing/event_site.hpp)
+  rhs/stencil/cpu_apply.hpp rhs/stencil/inputs.hpp rhs/stencil/kernels/streaming.cuh rhs/stencil/kernels/apply.cuh
+  rhs/stencil/kernels/tile.cuh rhs/stencil/fluxes.hpp rhs/stencil/block_shapes.hpp
+  rhs/system/jobs.hpp equations/language/logarithms.hpp equations/codegen/event_site.hpp)
 list(JOIN roots "," roots)
 set(embedded ${PROJECT_BINARY_DIR}/embedded_headers.cpp)
 add_custom_command(OUTPUT ${embedded} DEPFILE ${embedded}.d VERBATIM

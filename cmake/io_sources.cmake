@@ -54,15 +54,15 @@ set(rhodes_io_sources
   io/matlab/screening.cpp
   io/matlab/variables.cpp
   io/matlab/version_5.cpp
-  io/output/csv.cpp
-  io/output/draft_file.cpp
-  io/output/file_claim.cpp
-  io/output/npy.cpp
-  io/output/result_file.cpp
-  io/output/write_queue.cpp
-  io/pictures/cairo_canvas.cpp
-  io/pictures/scale.cpp
-  io/pictures/svg_canvas.cpp
+  io/results/csv.cpp
+  io/results/draft_file.cpp
+  io/results/file_claim.cpp
+  io/results/npy.cpp
+  io/results/result_file.cpp
+  io/results/write_queue.cpp
+  io/plots/cairo_canvas.cpp
+  io/plots/scale.cpp
+  io/plots/svg_canvas.cpp
   io/tables/dates.cpp
   io/tables/heading.cpp
   io/tables/sample.cpp

@@ -7,7 +7,7 @@ set(rhodes_language_sources
   equations/language/functions.cpp
   equations/language/model.cpp
   equations/language/parser.cpp
-  equations/language/phrase.cpp
+  equations/language/source_span.cpp
   equations/language/populations.cpp
   equations/language/scope.cpp
   equations/language/sections.cpp

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <rhodes/core/compiler.hpp>
-#include <rhodes/core/messenger.hpp>
+#include <rhodes/core/ranks/messenger.hpp>
 
 #include <algorithm>
 #include <type_traits>

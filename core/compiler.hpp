@@ -3,7 +3,7 @@
 #pragma once
 
 #ifdef __CUDACC_RTC__
-#include <rhodes/core/nvrtc_traits.hpp>
+#include <rhodes/core/jit/nvrtc_traits.hpp>
 #else
 #include <cstdint>
 #include <type_traits>

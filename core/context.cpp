@@ -1,6 +1,6 @@
-#include <rhodes/core/context_resources.hpp>
+#include <rhodes/core/device/context_resources.hpp>
 
-#include <rhodes/core/threads.hpp>
+#include <rhodes/core/device/threads.hpp>
 
 #include <algorithm>
 #include <cstdio>
@@ -16,7 +16,7 @@ void warn_of_unused_gpu(const context_options& options, const std::string& cause
   std::call_once(once, [&] { std::fprintf(stderr, "rhodes: warning: %s\n", warning.c_str()); });
 }
 
-// Of a launcher's ranks, each may be shown only its own card, as card 0.
+// Of a launcher's ranks, each may be shown only its own GPU, as GPU 0.
 int count_sharers(const detail::context_resources& resources, const communicator& ranks) {
   if (resources.gpu == nullptr) return ranks.placement().local_size;
   const std::size_t own = resources.gpu->properties().identity;
@@ -24,9 +24,9 @@ int count_sharers(const detail::context_resources& resources, const communicator
 }
 
 void open_device(detail::context_resources& resources, const context_options& options) {
-  constexpr int most_threads = 4096;
-  detail::require(options.threads >= 0 && options.threads <= most_threads,
-                  "threads must be between 0 (automatic) and ", most_threads, ", not ",
+  constexpr int max_threads = 4096;
+  detail::require(options.threads >= 0 && options.threads <= max_threads,
+                  "threads must be between 0 (automatic) and ", max_threads, ", not ",
                   options.threads);
   detail::require(!options.stream || options.device != device::cpu,
                   "a CPU context cannot use a CUDA stream");
@@ -35,7 +35,7 @@ void open_device(detail::context_resources& resources, const context_options& op
       options.threads > 0 ? options.threads : detail::usual_threads(place.core_sharers);
   if (options.device != device::cpu) {
     try {
-      if (place.size > 1 && !options.stream) detail::take_card(place.local_rank);
+      if (place.size > 1 && !options.stream) detail::take_device(place.local_rank);
       auto gpu = detail::open_gpu(options.stream);
       resources.gpu = gpu.get();
       resources.machine = std::move(gpu);
@@ -118,10 +118,10 @@ std::size_t spare_memory(const context& ctx) {
 
 index_t slowness(const context& ctx, std::size_t scalar_bytes) {
   if (!ctx.on_gpu()) return 1;
-  const gpu_properties& card = gpu_of(ctx).properties();
-  const int arithmetic = scalar_bytes == sizeof(double) ? card.floats_per_double / 2 : 1;
+  const gpu_properties& device_id = gpu_of(ctx).properties();
+  const int arithmetic = scalar_bytes == sizeof(double) ? device_id.floats_per_double / 2 : 1;
   return index_t{std::max(arithmetic, 1)} *
-         std::max(tuning::usual_multiprocessors / card.multiprocessors, 1);
+         std::max(tuning::usual_multiprocessors / device_id.multiprocessors, 1);
 }
 
 void* allocate(const context& ctx, index_t count, std::size_t element_bytes) {
@@ -179,7 +179,7 @@ void require_reachable(const context& ctx, const void* memory, memory_space spac
   if (context_access::of(ctx).machine->reaches(memory, space)) return;
   throw input_error(
       text(what, " is not in the memory of the context's ", ctx.describe(),
-           ctx.on_gpu() ? ". Allocate it with cudaMalloc on that card, or copy it" : ". Copy it",
+           ctx.on_gpu() ? ". Allocate it with cudaMalloc on that GPU, or copy it" : ". Copy it",
            " there with rhodes::state<T>(ctx, values)"));
 }
 

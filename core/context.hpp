@@ -1,11 +1,11 @@
 #pragma once
 
-#include <rhodes/core/backend.hpp>
 #include <rhodes/core/communicator.hpp>
+#include <rhodes/core/device/backend.hpp>
+#include <rhodes/core/device/kernels.hpp>
+#include <rhodes/core/device/vectorise.hpp>
 #include <rhodes/core/errors.hpp>
-#include <rhodes/core/kernels.hpp>
 #include <rhodes/core/tuning.hpp>
-#include <rhodes/core/vectorise.hpp>
 #include <rhodes/core/view.hpp>
 
 #include <memory>
@@ -110,7 +110,7 @@ gpu_backend& gpu_of(const context& ctx);
 
 /// The bytes that the context may still take, of what others leave of its GPU.
 std::size_t spare_memory(const context& ctx);
-/// How many times longer work in this precision may take than on the card of `tuning`.
+/// How many times longer work in this precision may take than on the GPU of `tuning`.
 index_t slowness(const context& ctx, std::size_t scalar_bytes);
 /// Uninitialised memory that counts towards `context::memory`. Throws `memory_error`.
 void* allocate(const context& ctx, index_t count, std::size_t element_bytes);

@@ -5,8 +5,8 @@
 #include <rhodes/core/vec.hpp>
 
 #ifdef __CUDACC__
-#include <rhodes/core/exponential.cuh>
-#include <rhodes/core/sine.cuh>
+#include <rhodes/core/math/exponential.cuh>
+#include <rhodes/core/math/sine.cuh>
 #endif
 #ifndef __CUDACC_RTC__
 #include <cmath>

@@ -1,7 +1,7 @@
 #include <rhodes/core/state.hpp>
 
-#include <rhodes/core/buffer.hpp>
-#include <rhodes/core/state_storage.hpp>
+#include <rhodes/core/device/buffer.hpp>
+#include <rhodes/core/device/state_storage.hpp>
 
 #include <algorithm>
 #include <utility>

@@ -20,38 +20,38 @@ inline constexpr int cpu_tile = 256;
 /// Edges whose ends a GPU thread loads before it uses any, and that a resident thread keeps in
 /// registers.
 inline constexpr int edges_in_flight = 4;
-/// Above this many edges, one multiprocessor is slower than the whole card with its barrier.
-inline constexpr index_t most_edges_in_one_block = 8192;
+/// Above this many edges, one multiprocessor is slower than the whole GPU with its barrier.
+inline constexpr index_t max_edges_in_one_block = 8192;
 
 /// The links of one node that a thread of a small network with delays takes.
 inline constexpr int links_per_piece = 4;
 /// Such a network leaves at least half of a block to its links.
-inline constexpr int most_delayed_nodes = 320;
-inline constexpr int most_delayed_links = 16384;
+inline constexpr int max_delayed_nodes = 320;
+inline constexpr int max_delayed_links = 16384;
 
 /// A one-block network is spread over the banks of shared memory within these bounds.
-inline constexpr index_t fewest_nodes_to_spread = 256;
-inline constexpr int most_degree_to_spread = 8;
+inline constexpr index_t min_nodes_to_spread = 256;
+inline constexpr int max_degree_to_spread = 8;
 inline constexpr int bank_sweeps = 2;
-inline constexpr index_t fewest_evaluations_to_spread = 2048;
-/// A network across the card is placed anew if that brings this share of its links within blocks.
+inline constexpr index_t min_evaluations_to_spread = 2048;
+/// A network across the GPU is placed anew if that brings this share of its links within blocks.
 inline constexpr double least_share_to_gather = 1.0 / 3;
 /// Its blocks keep a copy of what their nodes show in shared memory, if that takes at most this.
-inline constexpr index_t most_bytes_shown_in_block = 40 << 10;
+inline constexpr index_t max_bytes_shown_in_block = 40 << 10;
 /// Bounds on the ring through which its blocks show them to each other.
 inline constexpr double ring_share_of_cache = 0.4;
 inline constexpr int longest_half_ring = 16;
-inline constexpr int most_polled_bytes = 16;
+inline constexpr int max_polled_bytes = 16;
 
 /// Renumbering is considered from this many nodes, and repays its set-up in this many evaluations.
-inline constexpr index_t fewest_nodes_to_renumber = 1 << 18;
+inline constexpr index_t min_nodes_to_renumber = 1 << 18;
 inline constexpr index_t evaluations_to_renumber_on_gpu = 8000;
 inline constexpr index_t evaluations_to_renumber_on_cpu = 100;
 /// What an adaptive solve, whose length is not known, is taken to need.
 inline constexpr index_t adaptive_evaluations = 500;
 
 /// A balanced tile ends before one lane would add up more terms than this.
-inline constexpr int most_terms_per_lane = 64;
+inline constexpr int max_terms_per_lane = 64;
 /// A longer row is shared between blocks.
 inline constexpr int links_per_part = 4096;
 /// Rows that a block of the pairwise kernel owns.
@@ -59,43 +59,43 @@ inline constexpr int pairwise_rows = 4;
 /// The blocked formulation's window of sources, its threads, and the most that one block posts.
 inline constexpr index_t window_bytes = 49152;
 inline constexpr int window_threads = 512;
-inline constexpr int most_posts_per_source = 8;
+inline constexpr int max_posts_per_source = 8;
 /// The threads and the nodes of a block that gathers from the posts.
 inline constexpr int run_threads = 512;
 inline constexpr int nodes_per_run = 2048;
 inline constexpr index_t cublas_workspace_bytes = index_t{4} << 20;
 /// A graph with fewer links is laid out by one thread.
-inline constexpr index_t fewest_links_for_threads = 1 << 18;
+inline constexpr index_t min_links_for_threads = 1 << 18;
 
 // The rule that chooses a formulation, fitted to bench/sweep.cpp on an H200.
 
 /// The highest degree at which a resident gather beats a balanced kernel for each stage.
-inline constexpr int most_degree_in_block = 40;
-inline constexpr int most_degree_in_grid = 20;
+inline constexpr int max_degree_in_block = 40;
+inline constexpr int max_degree_in_grid = 20;
 /// The same for a coupling that is not separable, and so computes a function at every edge.
-inline constexpr int most_degree_in_block_by_edge = 14;
-inline constexpr int most_degree_in_grid_by_edge = 10;
+inline constexpr int max_degree_in_block_by_edge = 14;
+inline constexpr int max_degree_in_grid_by_edge = 10;
 /// A gather hides a degree of `least_hidden_degree`, one more for each `links_to_hide_a_degree` in
-/// the graph, and never more than `most_gather_degree`.
+/// the graph, and never more than `max_gather_degree`.
 inline constexpr index_t least_hidden_degree = 8;
 inline constexpr index_t links_to_hide_a_degree = 40'000;
-inline constexpr index_t most_gather_degree = 64;
+inline constexpr index_t max_gather_degree = 64;
 /// Above this mean degree a gather keeps up only if nearly all links stay within `local_reach`.
-inline constexpr double most_scattered_degree = 24;
+inline constexpr double max_scattered_degree = 24;
 inline constexpr int local_reach = 1024;
 inline constexpr double least_local_fraction = 0.9;
 /// Blocking pays if this many links reach past this fraction of the second-level cache.
 inline constexpr double least_far_fraction = 0.45;
 inline constexpr double near_fraction_of_cache = 0.25;
 /// The densities from which all pairs cost less than the links.
-inline constexpr index_t fewest_links_for_pairwise = 500'000;
+inline constexpr index_t min_links_for_pairwise = 500'000;
 inline constexpr double least_density_of_one_tile = 0.09;
 inline constexpr double least_separable_density_with_weights = 0.45;
 inline constexpr double least_separable_density = 0.6;
 inline constexpr double least_density_by_edge = 0.9;
 inline constexpr double least_density_on_cpu = 0.8;
 /// Where separating pays.
-inline constexpr index_t fewest_terms_to_separate = 1'700'000;
+inline constexpr index_t min_terms_to_separate = 1'700'000;
 inline constexpr double least_separated_degree_on_cpu = 5;
 inline constexpr double least_separated_degree_on_cpu_for_state = 12;
 /// A faster formulation must leave room for this many states.
@@ -106,28 +106,28 @@ inline constexpr index_t states_to_leave_room_for = 10;
 inline constexpr double first_growth_to_check = 4;
 inline constexpr double further_growth_to_check = 16;
 /// Calls that take fewer steps than this share a look at their end.
-inline constexpr index_t fewest_steps_between_checks = 64;
+inline constexpr index_t min_steps_between_checks = 64;
 /// With few evaluations of many values, a sample of the result decides whether to look there.
-inline constexpr index_t fewest_evaluations_to_check = 1000;
-inline constexpr index_t most_values_to_check_always = index_t{1} << 21;
+inline constexpr index_t min_evaluations_to_check = 1000;
+inline constexpr index_t max_values_to_check_always = index_t{1} << 21;
 
 /// Steps in one CUDA graph.
 inline constexpr index_t steps_per_graph = 16;
 /// A run of fewer steps than this does not repay recording a graph.
-inline constexpr index_t fewest_steps_for_graph = 96;
+inline constexpr index_t min_steps_for_graph = 96;
 /// A state larger than this hides the cost of its launches without a graph.
-inline constexpr index_t most_values_for_graph = index_t{1} << 21;
+inline constexpr index_t max_values_for_graph = index_t{1} << 21;
 
-/// Bounds on the work between two looks at the state, which keep each well under a second on a card
+/// Bounds on the work between two looks at the state, which keep each well under a second on a GPU
 /// of this size whose doubles take twice as long as floats. Others divide them by their `slowness`.
 inline constexpr int usual_multiprocessors = 132;
-inline constexpr index_t most_steps_per_run = 4096;
-inline constexpr index_t most_values_per_run = index_t{1} << 28;
-inline constexpr index_t most_values_per_cpu_run = index_t{1} << 25;
+inline constexpr index_t max_steps_per_run = 4096;
+inline constexpr index_t max_values_per_run = index_t{1} << 28;
+inline constexpr index_t max_values_per_cpu_run = index_t{1} << 25;
 /// A network's links count as this many to a value.
 inline constexpr index_t links_per_value = 16;
-inline constexpr index_t most_pairs_per_launch = index_t{1} << 34;
+inline constexpr index_t max_pairs_per_launch = index_t{1} << 34;
 /// The same for a resident network, in edges that its busiest thread visits per stage.
-inline constexpr index_t most_serial_edges_per_run = index_t{1} << 18;
+inline constexpr index_t max_serial_edges_per_run = index_t{1} << 18;
 
 }  // namespace rhodes::detail::tuning

@@ -1,8 +1,8 @@
 #include <rhodes/equations/definition_parts.hpp>
 
+#include <rhodes/equations/codegen/places.hpp>
+#include <rhodes/equations/codegen/programs.hpp>
 #include <rhodes/equations/value_words.hpp>
-#include <rhodes/equations/writing/places.hpp>
-#include <rhodes/equations/writing/programs.hpp>
 
 #include <algorithm>
 #include <cmath>

@@ -2,9 +2,9 @@
 #include <rhodes/equations/definition_parts.hpp>
 
 #include <rhodes/core/stable_hash.hpp>
+#include <rhodes/equations/codegen/programs.hpp>
 #include <rhodes/equations/language/document.hpp>
-#include <rhodes/equations/writing/programs.hpp>
-#include <rhodes/integrators/own_events.hpp>
+#include <rhodes/integrators/events/own_events.hpp>
 #include <rhodes/io/input/text_file.hpp>
 
 #include <algorithm>
@@ -53,8 +53,8 @@ bool reads_weights(const written_model& model) {
     return (model.all[root].uses & roles(role::weight)) != 0;
   };
   const auto hears_weights = [&](const variable& each) {
-    return is_weighted(each.slope) ||
-           std::ranges::any_of(model.all.names_in(each.slope), [&](symbol name) {
+    return is_weighted(each.derivative) ||
+           std::ranges::any_of(model.all.names_in(each.derivative), [&](symbol name) {
              return name.is == role::edge_sum && is_weighted(model.edge_sums[name.index]);
            });
   };
@@ -137,8 +137,8 @@ std::uint64_t hash_of_text(std::string_view content) {
 }
 
 void check_size(std::size_t bytes, const std::string& name) {
-  require(bytes <= most_text_bytes, name,
-          " is larger than a model's text may be: ", bytes_text(most_text_bytes));
+  require(bytes <= max_text_bytes, name,
+          " is larger than a model's text may be: ", bytes_text(max_text_bytes));
 }
 
 }  // namespace

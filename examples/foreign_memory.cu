@@ -61,14 +61,14 @@ int main() try {
   }
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
-  double* a_on_card = upload(a, stream);
-  double* x_on_card = upload(start, stream);
+  double* a_on_device = upload(a, stream);
+  double* x_on_device = upload(start, stream);
 
   double worst = 0;
   {
     const rhodes::context ctx({.stream = stream});
-    scaled_product model(ctx, a_on_card, n);
-    const rhodes::view<double> x(x_on_card, model.size());
+    scaled_product model(ctx, a_on_device, n);
+    const rhodes::view<double> x(x_on_device, model.size());
     rhodes::solve(model, x, {0, 1}, {.method = rhodes::method::rk4, .dt = 0.01});
 
     // So column j decays at the rate j / n.
@@ -76,8 +76,8 @@ int main() try {
     for (int e = 0; e < n * n; ++e)
       worst = rhodes::max(worst, std::abs(end[e] - start[e] * std::exp(-1.0 * (e / n) / n)));
   }
-  check(cudaFree(a_on_card));
-  check(cudaFree(x_on_card));
+  check(cudaFree(a_on_device));
+  check(cudaFree(x_on_device));
   check(cudaStreamDestroy(stream));
   std::cout << "The largest error is " << worst << '\n';
   return worst < 1e-9 ? 0 : 1;

@@ -21,8 +21,8 @@ double seconds_for(const Work& work) {
 // The time of one of `repeat(count)`'s turns: the best of three runs, or of fewer that are long.
 template <class Repeat>
 double seconds_per_turn(double budget, double guess, const Repeat& repeat) {
-  constexpr double most_turns = 2000;
-  const auto count = static_cast<index_t>(std::clamp(budget / 3 / guess, 1.0, most_turns));
+  constexpr double max_turns = 2000;
+  const auto count = static_cast<index_t>(std::clamp(budget / 3 / guess, 1.0, max_turns));
   double best = HUGE_VAL;
   double spent = 0;
   for (int run = 0; run < 3 && spent < 10 * budget; ++run) {
@@ -74,10 +74,10 @@ class comparer {
   }
 
   void find_reference() {
-    constexpr std::size_t most_nodes_for_all_pairs = 20'000;
+    constexpr std::size_t max_nodes_for_all_pairs = 20'000;
     const formulation chosen = result_.automatic.formulation;
     const bool complete = chosen == formulation::all_to_all;
-    if (complete && start_.size() > most_nodes_for_all_pairs) return;
+    if (complete && start_.size() > max_nodes_for_all_pairs) return;
     try {
       const auto [model, report] = build_({complete ? chosen : formulation::gather, false});
       expected_ = evaluate(*model);

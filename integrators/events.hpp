@@ -2,7 +2,7 @@
 // the GPU they must be RHODES_FN and compiled by nvcc.
 #pragma once
 
-#include <rhodes/integrators/watcher.hpp>
+#include <rhodes/integrators/events/watcher.hpp>
 #include <rhodes/rhs/parts.hpp>
 
 #include <algorithm>
@@ -136,7 +136,7 @@ event on_crossing(const Function& g, trigger wanted = crossing::any,
                                     detail::event_reads::whole_state);
 }
 
-/// Ends the solve after a step at whose end `is_steady(x, slope, i)` holds for every i in
+/// Ends the solve after a step at whose end `is_steady(x, dxdt, i)` holds for every i in
 /// [0, count). Both x and its derivative are a `moment<T>`.
 template <real T = double, class Criterion>
 event stop_when_steady(index_t count, const Criterion& is_steady) {

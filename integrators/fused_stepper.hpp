@@ -1,6 +1,6 @@
 #pragma once
 
-#include <rhodes/integrators/stage_sequence.hpp>
+#include <rhodes/integrators/steppers/stage_sequence.hpp>
 #include <rhodes/rhs/forced.hpp>
 
 #include <boost/numeric/odeint/stepper/stepper_categories.hpp>
@@ -60,7 +60,7 @@ class fused_stepper {
       result_ = detail::buffer<T>(model.context(), stages_->works_in_place() ? 0 : x.size());
     }
     const view<T> to = stages_->works_in_place() ? view_of(x) : result_.values();
-    stages_->forget_slope();
+    stages_->forget_dxdt();
     stages_->step(x.data(), to.data(), dt, [=](double fraction) { return t + fraction * dt; });
     detail::copy(model.context(), to, view_of(x));
     return *stages_;

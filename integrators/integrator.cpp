@@ -1,7 +1,7 @@
 #include <rhodes/integrators/integrator.hpp>
 
-#include <rhodes/integrators/own_events.hpp>
-#include <rhodes/integrators/solver.hpp>
+#include <rhodes/integrators/drivers/solver.hpp>
+#include <rhodes/integrators/events/own_events.hpp>
 
 namespace rhodes {
 
@@ -13,15 +13,15 @@ struct integrator<T>::machinery {
         find_state(std::move(finder)),
         is_ordered(on_default_stream && ctx.on_gpu()),
         options(detail::options_for(model, std::move(settings))),
-        route(detail::choose_route<T>(model, options, nullptr)),
-        solver(model, find_state(), options, route, statistics) {}
+        run_plan(detail::plan<T>(model, options, nullptr)),
+        solver(model, find_state(), options, run_plan, statistics) {}
 
   context ctx;
   std::function<view<T>()> find_state;  ///< An assignment may have replaced its memory.
   bool is_ordered;                      ///< With the default stream.
   solve_options options;
   solve_statistics statistics;
-  detail::route<T> route;
+  detail::run_plan<T> run_plan;
   detail::solver<T> solver;
 };
 

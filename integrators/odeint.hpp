@@ -3,11 +3,11 @@
 #pragma once
 
 #include <rhodes/integrators/fused_stepper.hpp>
-#include <rhodes/integrators/odeint_stepping.hpp>
+#include <rhodes/integrators/odeint/stepping.hpp>
 #include <rhodes/integrators/solve.hpp>
 
 #ifdef __CUDACC__
-#include <rhodes/integrators/odeint_thrust_traits.hpp>
+#include <rhodes/integrators/odeint/thrust_traits.hpp>
 #endif
 
 namespace rhodes {
@@ -22,8 +22,8 @@ solve_result<T> solve(const Stepper& stepper, rhs<T>& model, State&& x, time_spa
                       const std::type_identity_t<observer<T>>& observe = {}) {
   static_assert(!std::is_same_v<Stepper, fused_stepper<T>>,
                 "solve fuses stages by itself: name the method in the options");
-  const detail::stepping<T> way = detail::stepping_of<T>(stepper);
-  return detail::solve_container<T>(model, x, span, options, observe, &way);
+  const detail::stepping<T> steps_by = detail::stepping_of<T>(stepper);
+  return detail::solve_container<T>(model, x, span, options, observe, &steps_by);
 }
 
 }  // namespace rhodes

@@ -28,7 +28,7 @@ enum class path {
   automatic,  ///< The fastest that applies.
   odeint,     ///< Odeint's stepper calls `evaluate` and Rhodes's algebra.
   fused,      ///< Each stage's sums take one pass, which a family shares with f.
-  resident,   ///< Many steps per launch, with the state on the chip.
+  resident,   ///< Many steps per launch, with the state in registers.
 };
 
 /// The name on the command line.

@@ -5,7 +5,7 @@
 #pragma once
 
 #include <rhodes/integrators/observables.hpp>
-#include <rhodes/integrators/reduce.hpp>
+#include <rhodes/integrators/vectors/reduce.hpp>
 #include <rhodes/methods/step_control.hpp>
 
 namespace rhodes {

@@ -1,8 +1,8 @@
 #include <rhodes/integrators/solve.hpp>
 
-#include <rhodes/integrators/own_events.hpp>
-#include <rhodes/integrators/solver.hpp>
-#include <rhodes/integrators/vector_ops.hpp>
+#include <rhodes/integrators/drivers/solver.hpp>
+#include <rhodes/integrators/events/own_events.hpp>
+#include <rhodes/integrators/vectors/vector_ops.hpp>
 
 #include <array>
 #include <limits>
@@ -26,13 +26,14 @@ namespace {
 
 template <real T>
 renumbering<T> find_renumbering(rhs<T>& model, time_span span, const solve_options& options,
-                                const route<T>& chosen) {
+                                const run_plan<T>& chosen) {
   auto* renumbers = dynamic_cast<renumbers_sites<T>*>(&model);
   const bool order_shows = listener_of(&model) != nullptr || !options.events.empty() ||
                            chosen.acting.any() || time_use_of(model).inputs_read_state ||
                            has_tolerance_per_value(model.layout(), options);
-  if (renumbers == nullptr || chosen.way.path != path::fused || order_shows || !chosen.method ||
-      chosen.method->which == method::low_storage || chosen.method->symplectic != nullptr) {
+  if (renumbers == nullptr || chosen.steps_by.path != path::fused || order_shows ||
+      !chosen.method || chosen.method->which == method::low_storage ||
+      chosen.method->symplectic != nullptr) {
     return {};
   }
   if (options.resume && options.resume->has("model/renumbered")) {
@@ -49,20 +50,20 @@ renumbering<T> find_renumbering(rhs<T>& model, time_span span, const solve_optio
 }  // namespace
 
 template <real T>
-void solve_on(const route<T>& chosen, rhs<T>& model, view<T> x, time_span span,
+void solve_on(const run_plan<T>& chosen, rhs<T>& model, view<T> x, time_span span,
               const solve_options& options, const observer<T>& observe,
-              solve_statistics& statistics, checkpoint_keeper* keeper, index_t member) {
+              solve_statistics& statistics, checkpointer* checkpoints, index_t member) {
   check_span(span, options, chosen);
   bool is_renumbered = false;
-  const auto part = checkpoint_keeper::add(keeper, "model", [&](const ledger& book) {
-    keep_parameters(book, model);
-    book("renumbered", is_renumbered);
+  const auto part = checkpointer::add(checkpoints, "model", [&](const archive& ar) {
+    serialize_parameters(ar, model);
+    ar("renumbered", is_renumbered);
   });
   const renumbering<T> copy = find_renumbering(model, span, options, chosen);
   is_renumbered = copy.model != nullptr;
   const auto advance = [&](rhs<T>& worked, view<T> values, const observer<T>& sink) {
     solver<T> steps(worked, values, options, chosen, statistics, member);
-    steps.keep_with(keeper, copy.order);
+    steps.checkpoint_with(checkpoints, copy.order);
     steps.advance(span, sink);
   };
   if (!is_renumbered) return advance(model, x, observe);
@@ -87,7 +88,7 @@ void solve_on(const route<T>& chosen, rhs<T>& model, view<T> x, time_span span,
 
 template <real T>
 solve_result<T> solve_view(rhs<T>& model, view<T> x, time_span span, const solve_options& options,
-                           const observer<T>& observe, const stepping<T>* way) {
+                           const observer<T>& observe, const stepping<T>* steps_by) {
   // Options may hold a whole checkpoint, so they are copied only if need be.
   std::optional<solve_options> extended;
   if (dynamic_cast<const brings_events*>(&model) != nullptr || model.layout().is_split())
@@ -103,17 +104,17 @@ solve_result<T> solve_view(rhs<T>& model, view<T> x, time_span span, const solve
   }
   model.context().ranks().together([&] {
     model.check(x, "the state");
-    const route<T> chosen = choose_route(model, settings, way);
-    const auto keeper = make_keeper(model, span, settings, chosen, false);
-    solve_on(chosen, model, x, span, settings, sink, result, keeper.get());
+    const run_plan<T> chosen = plan(model, settings, steps_by);
+    const auto checkpoints = make_checkpointer(model, span, settings, chosen, false);
+    solve_on(chosen, model, x, span, settings, sink, result, checkpoints.get());
   });
   return result;
 }
 
-#define RHODES_INSTANTIATE(T)                                                                 \
-  template void solve_on(const route<T>&, rhs<T>&, view<T>, time_span, const solve_options&,  \
-                         const observer<T>&, solve_statistics&, checkpoint_keeper*, index_t); \
-  template solve_result<T> solve_view(rhs<T>&, view<T>, time_span, const solve_options&,      \
+#define RHODES_INSTANTIATE(T)                                                                   \
+  template void solve_on(const run_plan<T>&, rhs<T>&, view<T>, time_span, const solve_options&, \
+                         const observer<T>&, solve_statistics&, checkpointer*, index_t);        \
+  template solve_result<T> solve_view(rhs<T>&, view<T>, time_span, const solve_options&,        \
                                       const observer<T>&, const stepping<T>*)
 
 RHODES_INSTANTIATE(float);

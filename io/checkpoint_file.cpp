@@ -2,7 +2,7 @@
 
 #include <rhodes/integrators/checkpoint/entries.hpp>
 #include <rhodes/io/input/byte_source.hpp>
-#include <rhodes/io/output/draft_file.hpp>
+#include <rhodes/io/results/draft_file.hpp>
 
 #include <zlib.h>
 

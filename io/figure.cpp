@@ -2,8 +2,8 @@
 
 #include <rhodes/core/errors.hpp>
 #include <rhodes/io/input/fields.hpp>
-#include <rhodes/io/output/draft_file.hpp>
-#include <rhodes/io/pictures/scale.hpp>
+#include <rhodes/io/plots/scale.hpp>
+#include <rhodes/io/results/draft_file.hpp>
 
 #include <algorithm>
 #include <array>
@@ -22,7 +22,7 @@ constexpr double title_height = 30;
 constexpr point curves_size{760, 250};
 constexpr point map_size{500, 400};
 constexpr point margins{200, 58};
-constexpr index_t most_pixels = 1024;
+constexpr index_t max_pixels = 1024;
 constexpr std::array<colour, 8> inks{0x0072b2, 0xd55e00, 0x009e73, 0xcc79a7,
                                      0xe69f00, 0x56b4e9, 0x000000, 0x999999};
 
@@ -60,8 +60,8 @@ std::string key_label(std::string_view label) {
 // Each is the mean of a block of cells.
 detail::pixels pixels_of(const heat_map& map, const scale& shades) {
   const index_t rows = std::ssize(map.values) / map.columns;
-  const index_t width = std::min(map.columns, most_pixels);
-  const index_t height = std::min(rows, most_pixels);
+  const index_t width = std::min(map.columns, max_pixels);
+  const index_t height = std::min(rows, max_pixels);
   std::vector<std::pair<double, int>> sums(width * height);
   for (index_t row = 0; row < rows; ++row) {
     for (index_t column = 0; column < map.columns; ++column) {

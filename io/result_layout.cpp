@@ -1,6 +1,6 @@
 #include <rhodes/io/result_layout.hpp>
 
-#include <rhodes/integrators/schedule.hpp>
+#include <rhodes/integrators/drivers/schedule.hpp>
 #include <rhodes/rhs/stencil/stencil.hpp>
 #include <rhodes/rhs/system/system.hpp>
 #include <rhodes/version.hpp>

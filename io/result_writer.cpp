@@ -1,8 +1,8 @@
 #include <rhodes/io/result_writer.hpp>
 
 #include <rhodes/io/input/fields.hpp>
-#include <rhodes/io/output/result_file.hpp>
-#include <rhodes/io/output/write_queue.hpp>
+#include <rhodes/io/results/result_file.hpp>
+#include <rhodes/io/results/write_queue.hpp>
 
 #include <algorithm>
 #include <array>
@@ -16,8 +16,8 @@ using detail::require;
 
 constexpr index_t block_bytes = index_t{1} << 20;
 // Pinning takes as long as several copies, and holds the memory.
-constexpr index_t fewest_rows_to_pin = 8;
-constexpr index_t most_pinned_bytes = index_t{1} << 28;
+constexpr index_t min_rows_to_pin = 8;
+constexpr index_t max_pinned_bytes = index_t{1} << 28;
 
 }  // namespace
 
@@ -110,8 +110,8 @@ class result_writer::machinery {
             " values does not fit ", width_, " columns");
     detail::row_block& block = blocks_[filling_];
     const index_t bytes = block_rows_ * row_bytes_;
-    if (!block.values && from != nullptr && from->on_gpu() && layout_.rows >= fewest_rows_to_pin &&
-        bytes > 0 && bytes <= most_pinned_bytes)
+    if (!block.values && from != nullptr && from->on_gpu() && layout_.rows >= min_rows_to_pin &&
+        bytes > 0 && bytes <= max_pinned_bytes)
       block.values = detail::gpu_of(*from).allocate_pinned(bytes);
     if (!block.values)
       block.values = std::make_unique_for_overwrite<double[]>(bytes / sizeof(double) + 1);

@@ -1,18 +1,18 @@
 #include <rhodes/linalg/linalg.hpp>
 
-#include <rhodes/linalg/engines.hpp>
-#include <rhodes/linalg/operands.hpp>
-#include <rhodes/linalg/tuning.hpp>
+#include <rhodes/linalg/dense/engines.hpp>
+#include <rhodes/linalg/dense/operands.hpp>
+#include <rhodes/linalg/dense/tuning.hpp>
 
 #include <algorithm>
 
 namespace rhodes {
 
 index_t detail::members_per_chunk(const context& ctx, index_t count, double bytes,
-                                  double most_bytes) {
-  const double room = std::min(most_bytes, static_cast<double>(spare_memory(ctx)) / 4);
+                                  double max_bytes) {
+  const double room = std::min(max_bytes, static_cast<double>(spare_memory(ctx)) / 4);
   auto most = static_cast<index_t>(std::clamp(room / std::max(bytes, 1.0), 1.0, 1.0 + count));
-  // Others may have just taken the card's memory. What a trial takes stays in the context's pool.
+  // Others may have just taken the GPU's memory. What a trial takes stays in the context's pool.
   constexpr double small = 8 << 20;
   while (ctx.on_gpu() && most > 1 && most * bytes > small) {
     void* trial = gpu_of(ctx).allocate(static_cast<std::size_t>(most * bytes + small));
@@ -40,11 +40,11 @@ report report_for(const context& ctx, operands& given, index_t count, view<statu
 template <real T>
 report factor(const context& ctx, operands& given, detail::cholesky_job<T> job,
               const cholesky_options& options) {
-  constexpr int most_retries = 30;
+  constexpr int max_retries = 30;
   require(options.jitter >= 0 && detail::is_number(options.jitter),
           "the jitter must be finite and not negative, not ", options.jitter);
-  require(options.retries >= 0 && options.retries <= most_retries, "retries must be between 0 and ",
-          most_retries, ", not ", options.retries);
+  require(options.retries >= 0 && options.retries <= max_retries, "retries must be between 0 and ",
+          max_retries, ", not ", options.retries);
   if (options.added.size() != 0) given.write(options.added, "the memory for the jitter added");
   const int retries = options.jitter > 0 ? options.retries : 0;
   report outcome = report_for(ctx, given, job.count, options.statuses);

@@ -6,8 +6,8 @@
 // throw `input_error` for shapes that do not fit together and for memory that is not the context's.
 #pragma once
 
+#include <rhodes/linalg/dense/shape.hpp>
 #include <rhodes/linalg/report.hpp>
-#include <rhodes/linalg/shape.hpp>
 
 namespace rhodes::linalg {
 

@@ -28,15 +28,15 @@ std::vector<double> report::jitter() const {
 }
 
 void report::check() const {
-  constexpr std::size_t most_named = 5;
+  constexpr std::size_t max_named = 5;
   const std::vector<failed_member> failed = failures();
   if (failed.empty()) return;
   std::string message = detail::text(failed.size(), " of ", statuses_.size(), " members failed");
-  for (std::size_t i = 0; i < failed.size() && i < most_named; ++i) {
+  for (std::size_t i = 0; i < failed.size() && i < max_named; ++i) {
     message += detail::text(i == 0 ? ": member " : ", member ", failed[i].member, " is ",
                             name_of(failed[i].cause));
   }
-  throw member_error(failed.front(), failed.size() > most_named ? message + ", ..." : message);
+  throw member_error(failed.front(), failed.size() > max_named ? message + ", ..." : message);
 }
 
 }  // namespace rhodes::linalg

@@ -34,9 +34,9 @@ std::vector<chebyshev_stage> chebyshev_stages(int count) {
   };
   std::vector<chebyshev_stage> stages(count, {0, 0, 0, w1 * b(1), 0});
   for (int j = 2; j <= count; ++j) {
-    const double slope = 2 * w1 * b(j) / b(j - 1);
-    stages[j - 1] = {2 * w0 * b(j) / b(j - 1), -b(j) / b(j - 2), slope,
-                     -slope * (1 - b(j - 1) * at[j - 1].value), w1 * b(j - 1) * at[j - 1].first};
+    const double dxdt = 2 * w1 * b(j) / b(j - 1);
+    stages[j - 1] = {2 * w0 * b(j) / b(j - 1), -b(j) / b(j - 2), dxdt,
+                     -dxdt * (1 - b(j - 1) * at[j - 1].value), w1 * b(j - 1) * at[j - 1].first};
   }
   return stages;
 }

@@ -7,12 +7,12 @@
 namespace rhodes::detail {
 
 /// Y[j] = last Y[j-1] + earlier Y[j-2] + (1 - last - earlier) Y[0]
-///        + dt (slope f(t + time dt, Y[j-1]) + first_slope f(t, Y[0])).
+///        + dt (derivative f(t + time dt, Y[j-1]) + first_slope f(t, Y[0])).
 struct chebyshev_stage {
   double last;
   double earlier;
-  double slope;
-  double first_slope;
+  double dxdt;
+  double first_dxdt;
   double time;
 };
 

@@ -12,7 +12,7 @@ namespace {
 
 using row = std::vector<double>;
 
-void fill(double (&target)[most_stages], const row& values) {
+void fill(double (&target)[max_stages], const row& values) {
   std::copy(values.begin(), values.end(), target);
 }
 
@@ -26,7 +26,7 @@ tableau from_rows(int order, const std::vector<row>& rows) {
 }
 
 void end_on_last_stage(tableau& method) {
-  std::copy_n(method.a[method.stages - 1], most_stages, method.b);
+  std::copy_n(method.a[method.stages - 1], max_stages, method.b);
   method.c[method.stages - 1] = 1;
   method.first_same_as_last = method.interpolates = true;
 }
@@ -69,7 +69,7 @@ tableau tsitouras() {
   return made;
 }
 
-// Dormand and Prince's 8(5,3) pair, with its interpolant of order 7 (Hairer, Norsett and Wanner,
+// Dormand and Prince's 8(5,3) pair, with its dense output of order 7 (Hairer, Norsett and Wanner,
 // II.10).
 tableau dop853() {
   tableau made = from_rows(
@@ -146,7 +146,7 @@ tableau shu_osher() {
   return made;
 }
 
-// The two registers, as sums of the slopes.
+// The two registers, as sums of the derivatives.
 tableau carpenter_kennedy() {
   using method = low_storage_method;
   std::vector<row> rows;
@@ -166,7 +166,7 @@ tableau carpenter_kennedy() {
 
 tableau checked_tableau(const butcher_tableau& given) {
   const std::size_t stages = given.a.size() + 1;
-  require(stages < most_stages, "a tableau has at most ", most_stages - 1, " stages, not ", stages);
+  require(stages < max_stages, "a tableau has at most ", max_stages - 1, " stages, not ", stages);
   require(given.order >= 1 && given.order <= 8, "a tableau needs its order, from 1 to 8, not ",
           given.order);
   for (std::size_t s = 1; s < stages; ++s) require_row(given.a[s - 1], s, text("row ", s, " of a"));
@@ -197,7 +197,7 @@ tableau checked_tableau(const butcher_tableau& given) {
 
 // There is a condition for each rooted tree (Hairer, Norsett and Wanner, II.2). A tree is a smaller
 // one with one more branch at its root, which comes no later in the list than its other branches.
-int order_of(const tableau& method, const double (&weights)[most_stages], double theta) {
+int order_of(const tableau& method, const double (&weights)[max_stages], double theta) {
   struct tree {
     int order;
     double density;
@@ -206,10 +206,10 @@ int order_of(const tableau& method, const double (&weights)[most_stages], double
   };
   const auto holds = [&](const tree& each) {
     const double sum =
-        std::inner_product(weights, weights + most_stages, each.at_stages.begin(), 0.0);
+        std::inner_product(weights, weights + max_stages, each.at_stages.begin(), 0.0);
     return std::abs(sum - std::pow(theta, each.order) / each.density) < 1e-11;
   };
-  std::vector<tree> trees{{1, 1, SIZE_MAX, row(most_stages, 1)}};
+  std::vector<tree> trees{{1, 1, SIZE_MAX, row(max_stages, 1)}};
   for (int order = 1; order <= 8; ++order) {
     const std::size_t known = trees.size();
     for (std::size_t pair = 0; pair < known * known; ++pair) {
@@ -219,7 +219,7 @@ int order_of(const tableau& method, const double (&weights)[most_stages], double
       if (trunk.order + branch.order != order || which > trunk.last_branch) continue;
       tree grown{order, trunk.density / trunk.order * order * branch.density, which,
                  trunk.at_stages};
-      for (int s = 0; s < most_stages; ++s)
+      for (int s = 0; s < max_stages; ++s)
         grown.at_stages[s] *=
             std::inner_product(method.a[s], method.a[s] + s, branch.at_stages.begin(), 0.0);
       trees.push_back(std::move(grown));
@@ -229,9 +229,9 @@ int order_of(const tableau& method, const double (&weights)[most_stages], double
   return 8;
 }
 
-tableau with_end_slope(tableau method) {
+tableau with_fsal(tableau method) {
   if (!method.first_same_as_last) {
-    std::copy_n(method.b, most_stages, method.a[method.stages]);
+    std::copy_n(method.b, max_stages, method.a[method.stages]);
     method.c[method.stages++] = 1;
     method.first_same_as_last = true;
   }

@@ -19,10 +19,10 @@ tableau checked_tableau(const butcher_tableau& given);
 
 /// The highest order, up to 8, whose conditions these weights of the stages meet for the solution
 /// `theta` of the way through a step.
-int order_of(const tableau& method, const double (&weights)[most_stages], double theta = 1);
+int order_of(const tableau& method, const double (&weights)[max_stages], double theta = 1);
 
 /// The same method with f at the step's end as its last stage. Up to order 4, the cubic through the
-/// ends is then its interpolant.
-tableau with_end_slope(tableau method);
+/// ends is then its dense output.
+tableau with_fsal(tableau method);
 
 }  // namespace rhodes::detail

@@ -36,9 +36,9 @@ struct crossings {
 
 /// Hermite's, on the interval from 0 to 1.
 struct cubic {
-  RHODES_INLINE cubic(double first, double first_slope, double last, double last_slope)
-      : c{first, first_slope, 3 * (last - first) - 2 * first_slope - last_slope,
-          2 * (first - last) + first_slope + last_slope} {}
+  RHODES_INLINE cubic(double first, double first_dxdt, double last, double last_dxdt)
+      : c{first, first_dxdt, 3 * (last - first) - 2 * first_dxdt - last_dxdt,
+          2 * (first - last) + first_dxdt + last_dxdt} {}
 
   RHODES_INLINE double operator()(double s) const {
     return c[0] + s * (c[1] + s * (c[2] + s * c[3]));
@@ -83,7 +83,7 @@ struct watched_step {
     return is_wild || (ends_differ ? early < 0 && late > 0 : early < 0 || late < 0);
   }
 
-  /// Finds up to `wanted` crossings. On the interpolant, `g(t, jitter)` is the function with the
+  /// Finds up to `wanted` crossings. On the dense output, `g(t, jitter)` is the function with the
   /// time and the state moved by that share, and `g.may_hide(from, to)` is `may_hide_crossing`. A
   /// comparison that becomes true at the very end of the solve is left for the next one's start.
   template <real T, class Function>
@@ -106,7 +106,7 @@ struct watched_step {
       }
       if (!follow(g, seen, is_rough, wanted, at, found)) break;
       width = 2 * part.dt;
-      if (tries < most_tries || at.time == step.end) continue;
+      if (tries < max_tries || at.time == step.end) continue;
       found.clear_until = at.time;
       break;
     }
@@ -141,7 +141,7 @@ struct watched_step {
   }
 
  private:
-  static constexpr int most_tries = 512;
+  static constexpr int max_tries = 512;
 
   /// g is monotone between these points, the last of which ends the piece.
   struct piece {

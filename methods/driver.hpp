@@ -2,7 +2,7 @@
 // resident kernels all run this.
 #pragma once
 
-#include <rhodes/core/atomic.hpp>
+#include <rhodes/core/device/atomic.hpp>
 #include <rhodes/methods/events.hpp>
 #include <rhodes/methods/step_control.hpp>
 #include <rhodes/methods/time.hpp>
@@ -14,7 +14,7 @@ inline constexpr double slack_per_time = 4 * 0x1p-52;
 /// How far apart two times near `a` and `b` may be by rounding alone.
 RHODES_INLINE double time_slack(double a, double b) { return slack_per_time * max(abs(a), abs(b)); }
 
-/// A leg: a stretch of time with no stop inside it.
+/// An interval: a stretch of time with no stop inside it.
 struct step_limits {
   double start = 0;
   double end = 0;
@@ -30,7 +30,7 @@ struct step_limits {
   [[nodiscard]] RHODES_INLINE bool reaches(double t, double target) const {
     return direction > 0 ? t >= target : t <= target;
   }
-  /// Whether another leg follows. A stop at the very end leaves a gap of one place.
+  /// Whether another interval follows. A stop at the very end leaves a gap of one place.
   [[nodiscard]] RHODES_INLINE bool has_more() const { return abs(last - end) > slack; }
   /// The part of it from `now` to `t`, if that comes before its end.
   [[nodiscard]] RHODES_INLINE step_limits up_to(double now, double t) const {
@@ -42,7 +42,7 @@ struct step_limits {
   }
 };
 
-struct verdict {
+struct step_result {
   bool accepted = false;
   bool finite = true;
   double reached = 0;    ///< The time of the result, which may fall short of the step's end.
@@ -81,16 +81,16 @@ struct step_driver {
   int strain = 0;
 
   [[nodiscard]] RHODES_INLINE index_t attempts() const { return steps + rejections; }
-  [[nodiscard]] RHODES_INLINE bool goes_on(const step_limits& leg) const {
-    return how == ending::reached && t != leg.end;
+  [[nodiscard]] RHODES_INLINE bool goes_on(const step_limits& interval) const {
+    return how == ending::reached && t != interval.end;
   }
   /// At the edge of f's domain, steps that round away alternate with trials that are not finite,
   /// and time would creep on without the state.
-  [[nodiscard]] RHODES_INLINE bool is_at_edge() const { return strain > most_strain / 2; }
+  [[nodiscard]] RHODES_INLINE bool is_at_edge() const { return strain > max_strain / 2; }
   /// Whether the next step would leave a moving value as it is.
   template <real T>
-  [[nodiscard]] RHODES_INLINE bool rounds_away(T x, T slope, const step_limits& leg) const {
-    return slope != 0 && x + static_cast<T>(leg.direction * size) * slope == x;
+  [[nodiscard]] RHODES_INLINE bool rounds_away(T x, T dxdt, const step_limits& interval) const {
+    return dxdt != 0 && x + static_cast<T>(interval.direction * size) * dxdt == x;
   }
   RHODES_INLINE void restart(double time) {
     t = origin = time;
@@ -99,76 +99,79 @@ struct step_driver {
   }
 
   /// After a part of a fixed step, makes the next one end on the grid again.
-  RHODES_INLINE void rejoin_grid(const step_limits& leg) {
+  RHODES_INLINE void rejoin_grid(const step_limits& interval) {
     const double passed = abs(t - origin) + 16 * time_slack(origin, t);
-    origin_step = steps - static_cast<index_t>(passed / leg.fixed);
+    origin_step = steps - static_cast<index_t>(passed / interval.fixed);
   }
 
   /// The next adaptive step is not to pass this time, which may be infinite.
   RHODES_INLINE void stay_before(double horizon) { size = ::fmin(size, abs(horizon - t)); }
 
   /// Asking twice gives the same step.
-  RHODES_INLINE time_grid propose(const step_limits& leg) {
-    if (leg.fixed != 0) {
-      const time_grid grid{origin, leg.direction * leg.fixed, leg.end};
+  RHODES_INLINE time_grid propose(const step_limits& interval) {
+    if (interval.fixed != 0) {
+      const time_grid grid{origin, interval.direction * interval.fixed, interval.end};
       const double to = grid.at(steps - origin_step + 1);
-      return one_step(t, abs(leg.end - to) <= leg.slack ? leg.end : to);
+      return one_step(t, abs(interval.end - to) <= interval.slack ? interval.end : to);
     }
     // On a GPU, fmin and fmax cost twice these selections.
-    size = size < leg.max_step ? size : leg.max_step;
-    size = size > smallest(t, leg) ? size : smallest(t, leg);
-    const bool last = size >= abs(leg.end - t) - leg.slack / 2;
-    return one_step(t, last ? leg.end : t + leg.direction * size);
+    size = size < interval.max_step ? size : interval.max_step;
+    size = size > smallest(t, interval) ? size : smallest(t, interval);
+    const bool last = size >= abs(interval.end - t) - interval.slack / 2;
+    return one_step(t, last ? interval.end : t + interval.direction * size);
   }
 
   /// `square` is the square of the error's norm. A fixed step needs only to be finite.
-  [[nodiscard]] RHODES_INLINE static bool accepts(double square, const step_limits& leg) {
-    return leg.fixed != 0 ? is_finite(square) : pi_controller::accepts(square);
+  [[nodiscard]] RHODES_INLINE static bool accepts(double square, const step_limits& interval) {
+    return interval.fixed != 0 ? is_finite(square) : pi_controller::accepts(square);
   }
 
-  RHODES_INLINE verdict judge(const time_grid& step, double square, const step_limits& leg) {
-    const bool accepted = accepts(square, leg);
+  RHODES_INLINE step_result judge(const time_grid& step, double square,
+                                  const step_limits& interval) {
+    const bool accepted = accepts(square, interval);
     return {accepted, accepted || is_finite(square), step.end,
-            abs(step.dt) * controller.factor(square, leg.exponent)};
+            abs(step.dt) * controller.factor(square, interval.exponent)};
   }
 
-  RHODES_INLINE void conclude(const verdict& outcome, const step_limits& leg) {
+  RHODES_INLINE void conclude(const step_result& outcome, const step_limits& interval) {
     double next = outcome.next_step;
     if (outcome.accepted) {
-      // A step that was cut short to end the leg says little about the next.
-      if (outcome.reached == leg.end && size > 2 * abs(leg.end - t)) next = size;
+      // A step that was cut short to end the interval says little about the next.
+      if (outcome.reached == interval.end && size > 2 * abs(interval.end - t)) next = size;
       t = outcome.reached;
       ++steps;
       strain -= strain > 0 ? 1 : 0;
     } else {
       ++rejections;
-      if (!outcome.finite && strain < most_strain) strain += 8;
-      if (leg.fixed != 0 || size <= smallest(t, leg)) {
+      if (!outcome.finite && strain < max_strain) strain += 8;
+      if (interval.fixed != 0 || size <= smallest(t, interval)) {
         how = outcome.finite ? ending::step_too_small : ending::not_finite;
         return;
       }
     }
-    size = leg.fixed != 0 ? leg.fixed : next;
-    if (attempts() >= leg.max_attempts && t != leg.end) how = ending::too_many_steps;
+    size = interval.fixed != 0 ? interval.fixed : next;
+    if (attempts() >= interval.max_attempts && t != interval.end) how = ending::too_many_steps;
   }
 
-  /// From now until `save` or the leg's end.
-  [[nodiscard]] RHODES_INLINE clearance clearance_to(double save, const step_limits& leg) const {
-    if (leg.fixed != 0 || strain > 0) return {};
-    const double before_end = leg.direction * leg.end - 2 * leg.slack;
-    return {leg.direction * save < before_end ? leg.direction * save : before_end,
-            smallest(abs(t) > abs(leg.end) ? t : leg.end, leg)};
+  /// From now until `save` or the interval's end.
+  [[nodiscard]] RHODES_INLINE clearance clearance_to(double save,
+                                                     const step_limits& interval) const {
+    if (interval.fixed != 0 || strain > 0) return {};
+    const double before_end = interval.direction * interval.end - 2 * interval.slack;
+    return {interval.direction * save < before_end ? interval.direction * save : before_end,
+            smallest(abs(t) > abs(interval.end) ? t : interval.end, interval)};
   }
 
   /// `judge`, `conclude` and `propose` in one, with the same bits and far fewer instructions, where
   /// this step and the next are clear. Otherwise it changes nothing, and returns false. The caller
-  /// must stop before the leg's last attempt.
+  /// must stop before the interval's last attempt.
   RHODES_INLINE bool coast(time_grid& step, double square, const clearance& clear,
-                           const step_limits& leg) {
+                           const step_limits& interval) {
     pi_controller after = controller;
-    const double next = abs(step.dt) * after.factor(square, leg.exponent);
-    const bool is_clear = is_finite(square) && next > clear.least_step && next < leg.max_step &&
-                          leg.direction * step.end + next < clear.horizon;
+    const double next = abs(step.dt) * after.factor(square, interval.exponent);
+    const bool is_clear = is_finite(square) && next > clear.least_step &&
+                          next < interval.max_step &&
+                          interval.direction * step.end + next < clear.horizon;
     // A thread that left alone would idle until all the others had left too.
     if (!holds_for_warp(is_clear)) return false;
     controller = after;
@@ -177,16 +180,16 @@ struct step_driver {
     t = accepted ? step.end : t;
     steps += accepted ? 1 : 0;
     rejections += accepted ? 0 : 1;
-    step = one_step(t, t + leg.direction * size);
+    step = one_step(t, t + interval.direction * size);
     return true;
   }
 
  private:
-  static constexpr int most_strain = 2048;
+  static constexpr int max_strain = 2048;
 
-  [[nodiscard]] RHODES_INLINE static double smallest(double time, const step_limits& leg) {
+  [[nodiscard]] RHODES_INLINE static double smallest(double time, const step_limits& interval) {
     const double resolved = 4 * slack_per_time * abs(time) + 1e-300;
-    return resolved > leg.min_step ? resolved : leg.min_step;
+    return resolved > interval.min_step ? resolved : interval.min_step;
   }
 };
 

@@ -53,15 +53,16 @@ struct scale_review {
   int is_tight = 1;    ///< Some field's tolerance is below the usual.
   int is_relaxed = 0;  ///< The steps are so short that all fields have the usual one.
   int has_lost = 0;
-  int has_climber = 0;  ///< A lost field is above its tolerance again.
+  int has_regrowth = 0;  ///< A lost field is above its tolerance again.
 
-  [[nodiscard]] RHODES_INLINE bool is_due(const step_driver& driver, const step_limits& leg) const {
-    return driver.attempts() >= next || wants_relaxing(driver, leg) != (is_relaxed != 0) ||
-           (has_lost != 0 && driver.t == leg.last && driver.t != t);
+  [[nodiscard]] RHODES_INLINE bool is_due(const step_driver& driver,
+                                          const step_limits& interval) const {
+    return driver.attempts() >= next || wants_relaxing(driver, interval) != (is_relaxed != 0) ||
+           (has_lost != 0 && driver.t == interval.last && driver.t != t);
   }
   /// A jump in f from a value of zero has a relative error that no step reduces.
-  RHODES_INLINE static double longest_relaxed_step(double t, const step_limits& leg) {
-    return max(0x1p-36 * abs(t), leg.min_step);
+  RHODES_INLINE static double longest_relaxed_step(double t, const step_limits& interval) {
+    return max(0x1p-36 * abs(t), interval.min_step);
   }
   /// After a switch, or a change to the state.
   RHODES_INLINE void hasten() {
@@ -83,10 +84,10 @@ struct scale_review {
   }
   /// A value of the state at which to find the `source`, if there `has_lost`.
   template <real T>
-  [[nodiscard]] RHODES_INLINE T without_lost(T x, T slope, const field_scale& scale,
+  [[nodiscard]] RHODES_INLINE T without_lost(T x, T dxdt, const field_scale& scale,
                                              double direction) const {
-    const bool grows = (x > 0) == (direction * slope > 0);
-    return scale.is_lost != 0 && (has_climber != 0 || grows) ? 0 : x;
+    const bool grows = (x > 0) == (direction * dxdt > 0);
+    return scale.is_lost != 0 && (has_regrowth != 0 || grows) ? 0 : x;
   }
 
   /// Whether a field of this size is near its tolerance, after having been far above it.
@@ -98,20 +99,20 @@ struct scale_review {
   /// the driver if a lost field has regrown.
   RHODES_ANY_CALLER
   template <class Visit>
-  RHODES_INLINE void run(step_driver& driver, const step_limits& leg, bool was_changed,
+  RHODES_INLINE void run(step_driver& driver, const step_limits& interval, bool was_changed,
                          const Visit& visit) {
     const double mean_step =
         driver.steps > steps ? abs(driver.t - t) / static_cast<double>(driver.steps - steps) : 0;
-    lost_fields lost{.were_all_probed = has_climber != 0, .was_changed = was_changed};
+    lost_fields lost{.were_all_probed = has_regrowth != 0, .was_changed = was_changed};
     index_t longest = longest_period;
-    is_relaxed = wants_relaxing(driver, leg) ? 1 : 0;
-    is_tight = has_lost = has_climber = 0;
+    is_relaxed = wants_relaxing(driver, interval) ? 1 : 0;
+    is_tight = has_lost = has_regrowth = 0;
     visit([&](field_scale& scale, const field_sample& now) {
       const double before = scale.atol();
       const double heights = now.size / scale.depth();
       const double change = mean_step * now.speed;
       lost.follow(scale, now, heights, change);
-      if (has_fallen(scale, now.size) && change > now.size * (leg.exponent > 0.11F ? 0.5 : 1))
+      if (has_fallen(scale, now.size) && change > now.size * (interval.exponent > 0.11F ? 0.5 : 1))
         scale.is_lost = 1;
       scale.peak = max(scale.peak, now.size);
       if (is_finite(now.rounding)) scale.floor = max(scale.floor, driver.size * now.rounding);
@@ -159,19 +160,19 @@ struct scale_review {
 
   /// Notes a reviewed field, and gives the most attempts that may pass before its next review.
   RHODES_INLINE index_t take_in(const field_scale& scale, double atol_before, double heights) {
-    const bool climbs = scale.is_lost != 0 && heights > lost_below;
+    const bool regrows = scale.is_lost != 0 && heights > lost_below;
     has_lost |= static_cast<int>(scale.is_lost);
-    has_climber |= climbs ? 1 : 0;
+    has_regrowth |= regrows ? 1 : 0;
     is_tight |= scale.atol() < tolerance::usual ? 1 : 0;
-    if (climbs || scale.atol() > 16 * atol_before) return 1;
+    if (regrows || scale.atol() > 16 * atol_before) return 1;
     if (scale.peak > 1e6 * scale.depth() && heights > 0 && heights < 1e7)
       return heights < 1e4 && scale.is_lost == 0 ? 2 : 8;
     return longest_period;
   }
 
   [[nodiscard]] RHODES_INLINE static bool wants_relaxing(const step_driver& driver,
-                                                         const step_limits& leg) {
-    return driver.size > 0 && driver.size <= longest_relaxed_step(driver.t, leg);
+                                                         const step_limits& interval) {
+    return driver.size > 0 && driver.size <= longest_relaxed_step(driver.t, interval);
   }
 };
 

@@ -1,14 +1,14 @@
 // The past of a state, on the grid of the fixed steps. Each value has a ring of its own, so that a
 // delayed link reads one address after another. Methods up to order 2 read it by straight lines,
-// and rk4 by the cubic through a step's ends and its first and last slopes, which is that method's
-// own continuous extension.
+// and rk4 by the cubic through a step's ends and its first and last derivatives, which is that
+// method's own continuous extension.
 #pragma once
 
 #include <rhodes/core/math.hpp>
 
 namespace rhodes::detail {
 
-inline constexpr int most_chain_stages = 4;
+inline constexpr int max_subdiagonal_stages = 4;
 
 /// A delay of `whole - 1 + part` steps, with `part` in (0, 1]; both are 0 for no delay.
 template <class T>
@@ -38,13 +38,13 @@ template <class T>
 struct history_rings {
   /// A ring has `slots` states, and then the past's limit at the start, where it may jump.
   T* values = nullptr;
-  T* slopes = nullptr;  ///< Two for each of those places; null for straight lines.
+  T* derivatives = nullptr;  ///< Two for each of those places; null for straight lines.
   int slots = 0;
   index_t size = 0;        ///< The values of a member that have rings.
   index_t first_step = 0;  ///< The grid's step 0, counted from the start.
   double dt = 0;           ///< Of a whole step.
   /// Each stage's time, in whole steps.
-  T fractions[most_chain_stages] = {};
+  T fractions[max_subdiagonal_stages] = {};
   int last_stage = 0;
   /// The first step that cannot read across a jump at the start.
   index_t smooth_from = 0;
@@ -99,21 +99,22 @@ class history_cursor {
     if (back == 0) return within_step(first + from, older, input, fraction, late.part);
     const T newer = rings_.values[first + (back - 1 == step_ ? rings_.slots : after(from))];
     const T line = line_between(older, newer, rest);
-    if (rings_.slopes == nullptr) return line;
-    const T* slopes = rings_.slopes + 2 * (first + from);
+    if (rings_.derivatives == nullptr) return line;
+    const T* derivatives = rings_.derivatives + 2 * (first + from);
     const auto dt = static_cast<T>(rings_.dt);
     const T rise = newer - older;
-    return line + rest * (1 - rest) *
-                      (rest * (dt * slopes[0] - rise) - (1 - rest) * (dt * slopes[1] - rise));
+    return line +
+           rest * (1 - rest) *
+               (rest * (dt * derivatives[0] - rise) - (1 - rest) * (dt * derivatives[1] - rise));
   }
 
   /// Keeps what later stages need of this one. No stage reads what it writes, and a step that is
   /// taken again writes the same places.
-  RHODES_INLINE void record(int value, int stage, T slope, T result) const {
+  RHODES_INLINE void record(int value, int stage, T dxdt, T result) const {
     const bool is_last = stage == rings_.last_stage;
     if (is_last) rings_.values[ring(value) + after(head_)] = result;
-    if (rings_.slopes != nullptr && ((stage == 0 && rings_.fractions[0] == 0) || is_last))
-      rings_.slopes[2 * (ring(value) + head_) + (is_last ? 1 : 0)] = slope;
+    if (rings_.derivatives != nullptr && ((stage == 0 && rings_.fractions[0] == 0) || is_last))
+      rings_.derivatives[2 * (ring(value) + head_) + (is_last ? 1 : 0)] = dxdt;
   }
 
  private:
@@ -127,9 +128,9 @@ class history_cursor {
   // A curve from the step's start to the stage's input, so that a vanishing delay is none.
   [[nodiscard]] RHODES_INLINE T within_step(index_t place, T start, T input, T fraction,
                                             T delay) const {
-    if (rings_.slopes == nullptr) return line_between(start, input, delay / fraction);
+    if (rings_.derivatives == nullptr) return line_between(start, input, delay / fraction);
     const T share = 1 - delay / fraction;
-    const T rise = fraction * static_cast<T>(rings_.dt) * rings_.slopes[2 * place];
+    const T rise = fraction * static_cast<T>(rings_.dt) * rings_.derivatives[2 * place];
     return start + share * (rise + share * (input - start - rise));
   }
 

@@ -150,57 +150,64 @@ struct input_clock {
 
   /// At the end of the window, takes the driver across its switch, and says whether there was one.
   /// f must then be evaluated afresh.
-  RHODES_INLINE bool cross_switch(step_driver& driver, const step_limits& leg, index_t sites) {
-    if (!is_spent(driver, leg) || window.until == -infinity) return false;
-    const bool switched = leg.direction * driver.t < window.resume;
-    if (switched) driver.t = leg.direction * min(window.resume, leg.direction * leg.end);
+  RHODES_INLINE bool cross_switch(step_driver& driver, const step_limits& interval, index_t sites) {
+    if (!is_spent(driver, interval) || window.until == -infinity) return false;
+    const bool switched = interval.direction * driver.t < window.resume;
+    if (switched)
+      driver.t = interval.direction * min(window.resume, interval.direction * interval.end);
     switches += switched ? 1 : 0;
     if (sites > 4096 && switches > 512 && 2 * switches > driver.steps) is_crowded = 1;
-    if (leg.fixed != 0) driver.rejoin_grid(leg);
-    if (driver.attempts() >= leg.max_attempts && driver.t != leg.end)
+    if (interval.fixed != 0) driver.rejoin_grid(interval);
+    if (driver.attempts() >= interval.max_attempts && driver.t != interval.end)
       driver.how = ending::too_many_steps;
     forget();
     return switched;
   }
 
   [[nodiscard]] RHODES_INLINE bool is_spent(const step_driver& driver,
-                                            const step_limits& leg) const {
-    return leg.direction * driver.t >= window.until;
+                                            const step_limits& interval) const {
+    return interval.direction * driver.t >= window.until;
   }
 
   /// It looks only so far, so that a site whose next switch is remote costs one bound.
   [[nodiscard]] RHODES_INLINE input_query query(const step_driver& driver,
-                                                const step_limits& leg) const {
-    const double now = leg.direction * driver.t;
-    const double steps = leg.fixed != 0 ? 4096 * leg.fixed : 256 * driver.size;
+                                                const step_limits& interval) const {
+    const double now = interval.direction * driver.t;
+    const double steps = interval.fixed != 0 ? 4096 * interval.fixed : 256 * driver.size;
     const double reach = max(steps, 0x1p-30 * abs(now));
-    const double end = leg.direction * leg.end;
-    return {now,           now + 2 * reach < end ? now + reach : end,
-            leg.direction, abs(leg.last - leg.start),
-            leg.fixed,     is_crowded};
+    const double end = interval.direction * interval.end;
+    return {now,
+            now + 2 * reach < end ? now + reach : end,
+            interval.direction,
+            abs(interval.last - interval.start),
+            interval.fixed,
+            is_crowded};
   }
 
   /// Takes the answer to that. Fixed steps stay whole wherever they resolve the inputs.
-  RHODES_INLINE void open(input_window found, const step_driver& driver, const step_limits& leg) {
-    if (found.until > leg.direction * leg.end) found.until = found.resume = leg.direction * leg.end;
+  RHODES_INLINE void open(input_window found, const step_driver& driver,
+                          const step_limits& interval) {
+    if (found.until > interval.direction * interval.end)
+      found.until = found.resume = interval.direction * interval.end;
     window = found;
-    if (leg.fixed == 0) return;
-    const double now = leg.direction * driver.t;
-    if (found.step < leg.fixed) {
+    if (interval.fixed == 0) return;
+    const double now = interval.direction * driver.t;
+    if (found.step < interval.fixed) {
       // Nothing controls the error of a part, so it is well within what would resolve them.
       if (const double end = now + found.step / 4; end < found.until) window = {end, end};
-    } else if (found.resume == found.until && found.until != leg.direction * leg.end) {
-      const time_grid grid{driver.origin, leg.direction * leg.fixed, leg.end};
-      const double whole = ::floor((found.until - leg.direction * driver.origin) / leg.fixed);
-      const double end = leg.direction * grid.at(static_cast<index_t>(whole));
-      if (end > now + leg.slack) window = {end, end};
+    } else if (found.resume == found.until && found.until != interval.direction * interval.end) {
+      const time_grid grid{driver.origin, interval.direction * interval.fixed, interval.end};
+      const double whole =
+          ::floor((found.until - interval.direction * driver.origin) / interval.fixed);
+      const double end = interval.direction * grid.at(static_cast<index_t>(whole));
+      if (end > now + interval.slack) window = {end, end};
     }
   }
 
-  /// The part of the leg that the window covers.
-  [[nodiscard]] RHODES_INLINE step_limits limit(const step_limits& leg, double now) const {
-    step_limits within = leg.up_to(now, leg.direction * window.until);
-    within.max_step = min(leg.max_step, window.step);
+  /// The part of the interval that the window covers.
+  [[nodiscard]] RHODES_INLINE step_limits limit(const step_limits& interval, double now) const {
+    step_limits within = interval.up_to(now, interval.direction * window.until);
+    within.max_step = min(interval.max_step, window.step);
     return within;
   }
 };
@@ -210,29 +217,29 @@ struct input_clock {
 /// also at most `stride` apart.
 RHODES_ANY_CALLER
 template <class Look, class Rests>
-RHODES_INLINE double first_unrest(double t, const step_limits& leg, double stride, const Look& look,
-                                  const Rests& rests) {
+RHODES_INLINE double first_unrest(double t, const step_limits& interval, double stride,
+                                  const Look& look, const Rests& rests) {
   // Off the round times, at which an input may be on either side of its switch.
   constexpr double offset = 0.382;
-  const double last = leg.direction * leg.last;
-  double at = leg.direction * t;
+  const double last = interval.direction * interval.last;
+  double at = interval.direction * t;
   input_window window{at, at};
-  const double most_trials = 4096 + (last - at) / stride;
-  for (index_t trial = 0; static_cast<double>(trial) < most_trials; ++trial) {
+  const double max_trials = 4096 + (last - at) / stride;
+  for (index_t trial = 0; static_cast<double>(trial) < max_trials; ++trial) {
     if (at >= window.until) at = window.resume;
     if (at >= last) return no_number;
     if (at >= window.until)
-      window = look(input_query{at, last, leg.direction, abs(leg.last - leg.start)});
+      window = look(input_query{at, last, interval.direction, abs(interval.last - interval.start)});
     if (window.until <= at) continue;
     const double on_grid = (::floor(at / stride - offset + 1e-6) + 1 + offset) * stride;
     at = min(min(on_grid, at + window.step / 2), min(window.until, last));
-    if (!rests(leg.direction * at)) break;
+    if (!rests(interval.direction * at)) break;
   }
-  return leg.direction * at;
+  return interval.direction * at;
 }
 
 /// Where terms in t need bounds of their own.
-enum input_site_kind { at_no_site = 0, at_sites = 1, at_edges = 2, at_walls = 4 };
+enum input_site_kind { at_no_site = 0, at_sites = 1, at_edges = 2, at_boundaries = 4 };
 
 /// What a family is asked, to look ahead for a batch of members.
 template <class T>

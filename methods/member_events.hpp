@@ -25,47 +25,46 @@ class member_events {
   RHODES_INLINE member_events(Problem& problem, const member_run<T>& run, index_t member)
       : problem_(problem), run_(run), member_(member) {
     if (!run.fresh) kept_ = home();
-    for (int e = 0; run.fresh && e < Count; ++e) kept_.paces[e].last = run.leg.start;
+    for (int e = 0; run.fresh && e < Count; ++e) kept_.paces[e].last = run.interval.start;
   }
 
-  /// The leg as far as the next time on a schedule.
+  /// The interval as far as the next time on a schedule.
   [[nodiscard]] RHODES_INLINE step_limits limit(double now) const {
-    step_limits leg = run_.leg;
+    step_limits interval = run_.interval;
     RHODES_UNROLL
     for (int e = 0; e < Count; ++e) {
-      if (is_schedule(e)) leg = leg.up_to(now, pending(e, now));
+      if (is_schedule(e)) interval = interval.up_to(now, pending(e, now));
     }
-    return leg;
+    return interval;
   }
   /// Whether a step has ended at such a time.
   [[nodiscard]] RHODES_INLINE bool is_on_schedule(double now) const {
     bool any = false;
     RHODES_UNROLL
     for (int e = 0; e < Count; ++e)
-      any = any || (is_schedule(e) && is_now(pending(e, now), now, run_.leg));
+      any = any || (is_schedule(e) && is_now(pending(e, now), now, run_.interval));
     return any;
   }
 
   /// Tests the events between steps. Nothing is kept until `act_between_steps`.
-  RHODES_INLINE void rearm(const value& x, const value& slope, step_driver& driver) {
+  RHODES_INLINE void rearm(const value& x, const value& dxdt, step_driver& driver) {
     const double t = driver.t;
     fires_ = false;
     for (int e = 0; e < Count; ++e) {
       after_[e] = kept_.watches[e];
       found_[e] = {};
-      due verdict = due::no;
+      due status = due::no;
       if (is_schedule(e)) {
         const double next = pending(e, t);
         if (is_nan(next)) driver.how = ending::not_finite;
-        if (is_now(next, t, run_.leg)) after_[e].value = found_[e].times[0] = next;
+        if (is_now(next, t, run_.interval)) after_[e].value = found_[e].times[0] = next;
       } else {
-        verdict = after_[e].template rearm<T>(
-            problem_.trigger_of(e), {t, run_.leg.direction * driver.size}, run_.leg,
-            [&](double time, double ahead) { return along(e, x, slope, time, ahead); });
+        status = after_[e].template rearm<T>(
+            problem_.trigger_of(e), {t, run_.interval.direction * driver.size}, run_.interval,
+            [&](double time, double ahead) { return along(e, x, dxdt, time, ahead); });
       }
-      if (verdict == due::if_reset || verdict == due::past)
-        verdict = try_action(e, verdict, x, driver);
-      if (verdict == due::yes) found_[e].times[0] = t;
+      if (status == due::if_reset || status == due::past) status = try_action(e, status, x, driver);
+      if (status == due::yes) found_[e].times[0] = t;
       fires_ = fires_ || found_[e].count() > 0;
     }
   }
@@ -93,7 +92,7 @@ class member_events {
       suspects[e] = false;
       if (is_schedule(e)) continue;
       const double rate = rate_of<T>(now[e], step.dt, false, [&](double ahead) {
-        return along(e, stepper.result, stepper.end_slope, step.end, ahead);
+        return along(e, stepper.result, stepper.end_dxdt, step.end, ahead);
       });
       after_[e] = kept_.watches[e].after(step, now[e], rate);
       finite = finite && !is_nan(now[e]);
@@ -108,11 +107,11 @@ class member_events {
       found_[e] = {};
       if (!suspects[e]) continue;
       watched_step whole = watched(e, step);
-      found_[e] =
-          whole.scan<T>(on_interpolant<Stepper>{problem_, stepper, x, step, e}, 1, run_.leg.last);
+      found_[e] = whole.scan<T>(on_interpolant<Stepper>{problem_, stepper, x, step, e}, 1,
+                                run_.interval.last);
       after_[e] = whole.after;
       const double end = found_[e].count() > 0 ? found_[e].times[0] : found_[e].clear_until;
-      if (run_.leg.reaches(cut, end)) cut = end;
+      if (run_.interval.reaches(cut, end)) cut = end;
     }
     fires_ = false;
     for (int e = 0; e < Count; ++e) fires_ = fires_ || coincide(found_[e].times[0], cut);
@@ -161,7 +160,7 @@ class member_events {
     bool any = false;
     RHODES_UNROLL
     for (int e = 0; e < Count; ++e) {
-      any = any || (is_schedule(e) ? run_.leg.reaches(later, pending(e, now))
+      any = any || (is_schedule(e) ? run_.interval.reaches(later, pending(e, now))
                                    : kept_.watches[e].is_left_for(g[e]) ||
                                          problem_.may_hide(e, x, x, one_step(now, later)));
     }
@@ -211,21 +210,22 @@ class member_events {
     return Problem::trigger_of(e).kind == trigger::form::schedule;
   }
   [[nodiscard]] RHODES_INLINE double pending(int e, double now) const {
-    return kept_.watches[e].pending(
-        now, run_.leg, [&](double t) { return problem_.next_time(e, t, run_.leg.direction); });
+    return kept_.watches[e].pending(now, run_.interval, [&](double t) {
+      return problem_.next_time(e, t, run_.interval.direction);
+    });
   }
 
-  [[nodiscard]] RHODES_INLINE double along(int e, const value& x, const value& slope, double t,
+  [[nodiscard]] RHODES_INLINE double along(int e, const value& x, const value& dxdt, double t,
                                            double ahead) const {
-    return problem_.event_values(ahead == 0 ? x : x + static_cast<T>(ahead) * slope, t + ahead)[e];
+    return problem_.event_values(ahead == 0 ? x : x + static_cast<T>(ahead) * dxdt, t + ahead)[e];
   }
 
   // On copies, to see what it would do to its own comparison.
-  RHODES_INLINE due try_action(int e, due verdict, value x, step_driver& driver) const {
+  RHODES_INLINE due try_action(int e, due status, value x, step_driver& driver) const {
     Problem copy = problem_;
     const bool goes_on = copy.react(e, x, driver.t);
     const double g = copy.event_values(x, driver.t)[e];
-    if (verdict == due::if_reset)
+    if (status == due::if_reset)
       return !goes_on || is_reset(problem_.trigger_of(e), g) ? due::yes : due::no;
     if (g < after_[e].value) driver.how = ending::overdue;
     return due::no;

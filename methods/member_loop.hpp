@@ -1,6 +1,6 @@
 // One member's steps in one launch, with its own sizes, saves, events and ending. Each of its
 // threads runs all of this, and they agree on every branch. Beside what member_steppers.hpp lists,
-// a problem has `stores()`, `leads()`, `is_steady(x, slope, t)` and `may_coast`, and with
+// a problem has `stores()`, `leads()`, `is_steady(x, dxdt, t)` and `may_coast`, and with
 // `has_inputs` a `look_ahead(x, query)` over its `sites()`.
 #pragma once
 
@@ -38,8 +38,8 @@ class member_loop {
         allowed_(problem, run, member),
         x_(load(run.x)),
         steps_before_(mine.driver.steps) {
-    // One that has arrived may be back for its saves, and has stored no slope.
-    if (mine.knows_slope > 0 && mine.driver.goes_on(run.leg)) slope_ = load(run.slopes);
+    // One that has arrived may be back for its saves, and has stored no derivative.
+    if (mine.knows_dxdt > 0 && mine.driver.goes_on(run.interval)) dxdt_ = load(run.derivatives);
     if (Problem::has_inputs && !run.fresh) inputs_ = run.input_clocks[member];
     if (run.restarts) inputs_.forget();
   }
@@ -47,20 +47,20 @@ class member_loop {
   RHODES_INLINE void advance(Stepper& stepper) {
     step_driver& driver = mine_.driver;
     pause why = save_current(driver.t);
-    for (int left = run_.most_attempts; left > 0 && why == pause::none && driver.goes_on(run_.leg);
-         --left) {
-      const int knew_slope = mine_.knows_slope;
-      if (knew_slope <= 0)
+    for (int left = run_.attempts_per_launch;
+         left > 0 && why == pause::none && driver.goes_on(run_.interval); --left) {
+      const int knew_dxdt = mine_.knows_dxdt;
+      if (knew_dxdt <= 0)
         why = start();
       else if (has_window(why))
         why = step_once(stepper, left);
-      if (why == pause::none && driver.how == ending::reached && mine_.knows_slope > 0)
-        allowed_.update(x_, slope_, driver, knew_slope <= 0, knew_slope < 0);
+      if (why == pause::none && driver.how == ending::reached && mine_.knows_dxdt > 0)
+        allowed_.update(x_, dxdt_, driver, knew_dxdt <= 0, knew_dxdt < 0);
     }
     // No thread of the member may still be reading what the leader is about to write.
     problem_.total(0.0);
     store(run_.x + member_ * run_.size, x_);
-    if (driver.goes_on(run_.leg)) store(run_.slopes + member_ * run_.size, slope_);
+    if (driver.goes_on(run_.interval)) store(run_.derivatives + member_ * run_.size, dxdt_);
     events_.keep();
     if (!problem_.leads()) return;
     if (Problem::has_inputs) run_.input_clocks[member_] = inputs_;
@@ -70,12 +70,12 @@ class member_loop {
 
   RHODES_INLINE pause step_once(Stepper& stepper, int& left) {
     step_driver& driver = mine_.driver;
-    const auto& leg = limits();
+    const auto& interval = limits();
     if (run_.follows_saves) driver.stay_before(run_.horizon(mine_));
-    time_grid step = driver.propose(leg);
-    const double square = attempt(stepper, step, leg, left);
-    if (step_driver::accepts(square, leg)) return accept(stepper, step, leg, square);
-    reject(step, leg, square);
+    time_grid step = driver.propose(interval);
+    const double square = attempt(stepper, step, interval, left);
+    if (step_driver::accepts(square, interval)) return accept(stepper, step, interval, square);
+    reject(step, interval, square);
     return pause::none;
   }
 
@@ -83,26 +83,27 @@ class member_loop {
   RHODES_INLINE bool has_window([[maybe_unused]] pause& why) {
     if constexpr (Problem::has_inputs) {
       step_driver& driver = mine_.driver;
-      const step_limits leg = scheduled_leg();
-      if (inputs_.cross_switch(driver, leg, problem_.sites())) {
-        mine_.knows_slope = 0;
+      const step_limits interval = scheduled_interval();
+      if (inputs_.cross_switch(driver, interval, problem_.sites())) {
+        mine_.knows_dxdt = 0;
         why = save_current(driver.t);
         return false;
       }
-      if (inputs_.is_spent(driver, leg))
-        inputs_.open(problem_.look_ahead(x_, inputs_.query(driver, leg)), driver, leg);
-      return !inputs_.is_spent(driver, leg) && driver.how == ending::reached;
+      if (inputs_.is_spent(driver, interval))
+        inputs_.open(problem_.look_ahead(x_, inputs_.query(driver, interval)), driver, interval);
+      return !inputs_.is_spent(driver, interval) && driver.how == ending::reached;
     }
     return true;
   }
 
   RHODES_INLINE pause start() {
     step_driver& driver = mine_.driver;
-    slope_ = problem_.f(x_, driver.t);
+    dxdt_ = problem_.f(x_, driver.t);
     if (driver.size == 0) driver.size = choose_first_step();
     if constexpr (has_events) {
-      events_.rearm(x_, slope_, driver);
-      if (events_.fires() && save_current(last_save_at(driver.t, driver, run_.leg)) != pause::none)
+      events_.rearm(x_, dxdt_, driver);
+      if (events_.fires() &&
+          save_current(last_save_at(driver.t, driver, run_.interval)) != pause::none)
         return pause::for_window;
       if (!events_.record(driver.t)) return pause::for_log;
       events_.act_between_steps(x_, driver);
@@ -111,54 +112,56 @@ class member_loop {
         return pause::none;
       }
     }
-    mine_.knows_slope = 1;
+    mine_.knows_dxdt = 1;
     if (mine_.has_scales == 0) allowed_.begin(x_);
     mine_.has_scales = 1;
     return pause::none;
   }
 
   RHODES_INLINE void forget() {
-    mine_.knows_slope = -1;
+    mine_.knows_dxdt = -1;
     inputs_.forget();
   }
 
-  RHODES_INLINE decltype(auto) scheduled_leg() const {
+  RHODES_INLINE decltype(auto) scheduled_interval() const {
     if constexpr (has_events)
       return events_.limit(mine_.driver.t);
     else
-      return (run_.leg);
+      return (run_.interval);
   }
   /// Without inputs or events, it stays in the kernel's constant memory.
   RHODES_INLINE decltype(auto) limits() const {
     if constexpr (Problem::has_inputs)
-      return inputs_.limit(scheduled_leg(), mine_.driver.t);
+      return inputs_.limit(scheduled_interval(), mine_.driver.t);
     else
-      return scheduled_leg();
+      return scheduled_interval();
   }
 
   /// Attempts `step`, and goes on from it for as long as the driver can coast. The last attempt is
   /// still to be judged.
-  RHODES_INLINE double attempt(Stepper& stepper, time_grid& step, const step_limits& leg,
+  RHODES_INLINE double attempt(Stepper& stepper, time_grid& step, const step_limits& interval,
                                int& left) {
     if constexpr (!Problem::may_coast) {
-      return stepper.attempt(x_, slope_, step, leg, allowed_);
+      return stepper.attempt(x_, dxdt_, step, interval, allowed_);
     } else {
       step_driver& driver = mine_.driver;
-      clearance clear = run_.steady_slope < 0 ? driver.clearance_to(next_save_, leg) : clearance();
+      clearance clear =
+          run_.steady_rate < 0 ? driver.clearance_to(next_save_, interval) : clearance();
       clear.least_step = max(clear.least_step, run_.least_unreviewed_step());
-      const index_t allowed = min(leg.max_attempts, allowed_.next_review()) - driver.attempts();
+      const index_t allowed =
+          min(interval.max_attempts, allowed_.next_review()) - driver.attempts();
       const int last = allowed < left ? left - static_cast<int>(allowed) + 1 : 1;
       for (;; --left) {
-        const double square = stepper.attempt(x_, slope_, step, leg, allowed_);
-        if (left <= last || !driver.coast(step, square, clear, leg)) return square;
+        const double square = stepper.attempt(x_, dxdt_, step, interval, allowed_);
+        if (left <= last || !driver.coast(step, square, clear, interval)) return square;
         if (!pi_controller::accepts(square)) continue;
         x_ = stepper.result;
-        slope_ = stepper.end_slope;
+        dxdt_ = stepper.end_dxdt;
       }
     }
   }
 
-  RHODES_INLINE pause accept(Stepper& stepper, const time_grid& step, const step_limits& leg,
+  RHODES_INLINE pause accept(Stepper& stepper, const time_grid& step, const step_limits& interval,
                              double square) {
     step_driver& driver = mine_.driver;
     double cut = step.end;
@@ -170,25 +173,25 @@ class member_loop {
         driver.how = ending::not_finite;
         return pause::none;
       }
-      saved = events_.fires() ? last_save_at(cut, driver, leg) : cut;
+      saved = events_.fires() ? last_save_at(cut, driver, interval) : cut;
       is_cut = events_.fires() || cut != step.end;
     }
     const auto state_at = [&](double t) {
-      if (has_events && leg.reaches(t, cut)) t = cut;
+      if (has_events && interval.reaches(t, cut)) t = cut;
       return t == step.end ? stepper.result : stepper.at(x_, step, t);
     };
-    if (leg.reaches(saved, next_save_) && save_until(saved, state_at) != pause::none)
+    if (interval.reaches(saved, next_save_) && save_until(saved, state_at) != pause::none)
       return pause::for_window;
     if constexpr (has_events) {
       if (!events_.record(cut)) return pause::for_log;
     }
 
-    const bool is_doubtful = leg.fixed != 0 && may_be_unstable(stepper, step);
-    verdict outcome = driver.judge(step, square, leg);
+    const bool is_doubtful = interval.fixed != 0 && may_be_unstable(stepper, step);
+    step_result outcome = driver.judge(step, square, interval);
     if constexpr (has_events) outcome.cut_short(step, cut);
-    driver.conclude(outcome, leg);
+    driver.conclude(outcome, interval);
     x_ = is_cut ? state_at(cut) : stepper.result;
-    slope_ = stepper.end_slope;
+    dxdt_ = stepper.end_dxdt;
     if constexpr (has_events) {
       events_.move_on(x_, step, driver);
       if (is_cut || events_.is_on_schedule(driver.t)) forget();
@@ -198,7 +201,7 @@ class member_loop {
   }
 
   RHODES_INLINE void end_if_steady() {
-    if (mine_.knows_slope > 0 && mine_.driver.how == ending::reached && is_steady())
+    if (mine_.knows_dxdt > 0 && mine_.driver.how == ending::reached && is_steady())
       mine_.driver.how = ending::steady;
   }
 
@@ -206,13 +209,13 @@ class member_loop {
   /// ever longer intervals.
   RHODES_INLINE bool may_be_unstable(Stepper& stepper, const time_grid& step) {
     const index_t taken = mine_.driver.steps - steps_before_ + 1;
-    if (!run_.pauses_to_check || (4 * taken <= steps_before_ && step.end != run_.leg.end))
+    if (!run_.pauses_to_check || (4 * taken <= steps_before_ && step.end != run_.interval.end))
       return false;
     vec<double, 3> sums{};
     RHODES_UNROLL
     for (int k = 0; k < width<value>; ++k) {
-      const double first = step.dt * part(slope_, k);
-      const double last = step.dt * part(stepper.end_slope, k);
+      const double first = step.dt * part(dxdt_, k);
+      const double last = step.dt * part(stepper.end_dxdt, k);
       const double defect = part(stepper.result, k) - part(x_, k) - (first + last) / 2;
       sums += {defect * defect, first * first + last * last, double{part(x_, k)} * part(x_, k)};
     }
@@ -220,39 +223,38 @@ class member_loop {
     return sums[0] > 0.05 * sums[1] && sums[0] > 1e-10 * sums[2];
   }
 
-  RHODES_INLINE void reject(const time_grid& step, const step_limits& leg, double square) {
+  RHODES_INLINE void reject(const time_grid& step, const step_limits& interval, double square) {
     step_driver& driver = mine_.driver;
-    driver.conclude(driver.judge(step, square, leg), leg);
+    driver.conclude(driver.judge(step, square, interval), interval);
     if (!driver.is_at_edge()) return;
     double stuck = 0;
     RHODES_UNROLL
     for (int k = 0; k < width<value>; ++k)
-      stuck += driver.rounds_away(part(x_, k), part(slope_, k), leg) ? 1 : 0;
+      stuck += driver.rounds_away(part(x_, k), part(dxdt_, k), interval) ? 1 : 0;
     if (problem_.total(stuck) > 0) driver.how = ending::not_finite;
   }
 
-  RHODES_INLINE bool rests(value slope, double t) {
-    if (Problem::has_criterion && problem_.is_steady(x_, slope, t)) return true;
-    if (run_.steady_slope < 0) return false;
+  RHODES_INLINE bool rests(value dxdt, double t) {
+    if (Problem::has_criterion && problem_.is_steady(x_, dxdt, t)) return true;
+    if (run_.steady_rate < 0) return false;
     double moving = 0;
     RHODES_UNROLL
-    for (int k = 0; k < width<value>; ++k)
-      moving += abs(part(slope, k)) <= run_.steady_slope ? 0 : 1;
+    for (int k = 0; k < width<value>; ++k) moving += abs(part(dxdt, k)) <= run_.steady_rate ? 0 : 1;
     return problem_.total(moving) == 0;
   }
 
   RHODES_INLINE bool is_steady() {
     const double now = mine_.driver.t;
-    if (!rests(slope_, now)) return false;
+    if (!rests(dxdt_, now)) return false;
     if (run_.rest_stride == 0) return true;
-    if (run_.leg.has_more() || run_.leg.reaches(unrest_, now)) return false;
+    if (run_.interval.has_more() || run_.interval.reaches(unrest_, now)) return false;
     const auto look = [&](const input_query& query) {
       if constexpr (Problem::has_inputs)
         return problem_.look_ahead(x_, query);
       else
         return input_window();
     };
-    unrest_ = first_unrest(now, run_.leg, run_.rest_stride, look, [&](double later) {
+    unrest_ = first_unrest(now, run_.interval, run_.rest_stride, look, [&](double later) {
       if constexpr (has_events) {
         if (events_.awaits(x_, now, later)) return false;
       }
@@ -263,15 +265,15 @@ class member_loop {
 
   RHODES_INLINE double choose_first_step() {
     const double t = mine_.driver.t;
-    const step_limits& leg = run_.leg;
+    const step_limits& interval = run_.interval;
     const auto norm = [&](const value& values) {
       return sqrt(allowed_.square(allowed_.template sums<false>(values, x_, x_)));
     };
-    const double slope_norm = norm(slope_);
-    const double probe = min(probe_step(norm(x_), slope_norm), abs(leg.end - t));
-    const value later = problem_.f(x_ + static_cast<T>(leg.direction * probe) * slope_,
-                                   one_step(t, leg.end).clamp(t + leg.direction * probe));
-    return first_step(probe, slope_norm, norm(later - slope_) / probe, leg.exponent);
+    const double dxdt_norm = norm(dxdt_);
+    const double probe = min(probe_step(norm(x_), dxdt_norm), abs(interval.end - t));
+    const value later = problem_.f(x_ + static_cast<T>(interval.direction * probe) * dxdt_,
+                                   one_step(t, interval.end).clamp(t + interval.direction * probe));
+    return first_step(probe, dxdt_norm, norm(later - dxdt_) / probe, interval.exponent);
   }
 
   template <class StateAt>
@@ -307,7 +309,7 @@ class member_loop {
   member_tolerance<Problem> allowed_;
   input_clock inputs_;
   value x_;
-  value slope_{};
+  value dxdt_{};
   index_t steps_before_;
   double next_save_ = 0;
   double unrest_ = no_number;  ///< A later time at which an input would move the state.

@@ -1,7 +1,7 @@
 // What a launch that steps members is given. No type here depends on the equations.
 #pragma once
 
-#include <rhodes/core/atomic.hpp>
+#include <rhodes/core/device/atomic.hpp>
 #include <rhodes/methods/field_scale.hpp>
 #include <rhodes/methods/inputs.hpp>
 
@@ -10,8 +10,8 @@ namespace rhodes::detail {
 /// What a member keeps between launches, beside its state.
 struct member_state {
   step_driver driver;
-  index_t saves = 0;    ///< That it has made.
-  int knows_slope = 0;  ///< Negative after an action, which may have changed the state.
+  index_t saves = 0;   ///< That it has made.
+  int knows_dxdt = 0;  ///< Negative after an action, which may have changed the state.
   int has_scales = 0;
 };
 
@@ -24,7 +24,7 @@ struct member_counts {
   index_t doubtful = 0;  ///< 1 if some member's fixed steps may be unstable.
 };
 
-inline constexpr int most_equation_events = 16;
+inline constexpr int max_equation_events = 16;
 
 /// A state and a time for each member, and where to put what is found there.
 template <class T>
@@ -45,20 +45,20 @@ struct member_run {
   double inverse_size = 0;
   member_equations equations;
   T* x = nullptr;
-  T* slopes = nullptr;
+  T* derivatives = nullptr;
   member_state* states = nullptr;
   member_counts* counts = nullptr;
 
   bool fresh = false;     ///< `states` holds nothing yet.
-  bool restarts = false;  ///< The first launch of a leg.
+  bool restarts = false;  ///< The first launch of an interval.
   double first_step = 0;  ///< 0 to choose one.
-  step_limits leg;
+  step_limits interval;
   tolerance allowed;
-  double steady_slope = -1;      ///< Negative if there is none.
+  double steady_rate = -1;       ///< Negative if there is none.
   double rest_stride = 0;        ///< For `first_unrest`; 0 if time cannot end a rest.
   bool follows_saves = false;    ///< Steps keep to `horizon_of_saves`.
   bool pauses_to_check = false;  ///< For the stability of fixed steps.
-  int most_attempts = 0;
+  int attempts_per_launch = 0;
 
   /// If the tolerance follows the fields: a review for each member, and a scale for each field.
   scale_review* reviews = nullptr;
@@ -72,7 +72,7 @@ struct member_run {
   const double* save_times = nullptr;
   T* saved = nullptr;
 
-  /// For equations with events. The log has `most_equation_events` places past its room.
+  /// For equations with events. The log has `max_equation_events` places past its room.
   void* event_memory = nullptr;
   event_record* log = nullptr;
   index_t log_room = 0;
@@ -81,10 +81,10 @@ struct member_run {
   [[nodiscard]] RHODES_INLINE member_state resume(index_t member) const {
     member_state found;
     if (!fresh) found = states[member];
-    if (fresh) found.driver.size = leg.fixed != 0 ? leg.fixed : first_step;
+    if (fresh) found.driver.size = interval.fixed != 0 ? interval.fixed : first_step;
     if (restarts && found.driver.how == ending::reached) {
-      found.driver.restart(leg.start);
-      found.knows_slope = -1;
+      found.driver.restart(interval.start);
+      found.knows_dxdt = -1;
     }
     return found;
   }
@@ -97,9 +97,9 @@ struct member_run {
     return horizon_of_saves(next_save(member), save_times[member.saves - first_save + 1]);
   }
   [[nodiscard]] RHODES_INLINE double least_unreviewed_step() const {
-    return reviews != nullptr
-               ? scale_review::longest_relaxed_step(max(abs(leg.start), abs(leg.end)), leg)
-               : 0;
+    return reviews != nullptr ? scale_review::longest_relaxed_step(
+                                    max(abs(interval.start), abs(interval.end)), interval)
+                              : 0;
   }
 
   /// Makes the saves that are due by `t`, through `write(time, place)`. False if one is past the
@@ -107,7 +107,7 @@ struct member_run {
   template <class Write>
   RHODES_INLINE bool save_until(double t, index_t member, member_state& mine,
                                 const Write& write) const {
-    for (; leg.reaches(t, next_save(mine)); ++mine.saves) {
+    for (; interval.reaches(t, next_save(mine)); ++mine.saves) {
       const index_t slot = mine.saves - first_save;
       if (slot == window) return false;
       write(save_times[slot], saved + (slot * count + member) * size);
@@ -119,7 +119,8 @@ struct member_run {
   RHODES_INLINE void leave(index_t member, const member_state& mine, bool waits) const {
     states[member] = mine;
     if (is_failure(mine.driver.how)) fetch_add(&counts->failed, 1);
-    if (waits || mine.driver.goes_on(leg)) fetch_add(waits ? &counts->waiting : &counts->busy, 1);
+    if (waits || mine.driver.goes_on(interval))
+      fetch_add(waits ? &counts->waiting : &counts->busy, 1);
   }
 };
 

@@ -4,7 +4,7 @@
 //   place(k)          where its value k is in a state
 //   total(sum)        a sum by `+=` over the member's threads, the same in each
 //   is_shared         whether it has several
-// A stepper's `attempt` sets `result` and `end_slope`, and returns the square of the error's norm.
+// A stepper's `attempt` sets `result` and `end_dxdt`, and returns the square of the error's norm.
 // `at` then gives the state at a time within that step. Its `storage` is a variable apart: an index
 // that is not a constant moves the whole of an object to local memory, with all that it points to.
 #pragma once
@@ -38,7 +38,7 @@ RHODES_INLINE void repeat(int first, int end, const Body& body) {
   }
 }
 
-/// A tableau from `with_end_slope`. With `Stages`, its loops are unrolled and its slopes are in
+/// A tableau from `with_fsal`. With `Stages`, its loops are unrolled and its derivatives are in
 /// registers. Without `Any`, it must interpolate with no extra stages.
 template <class Problem, int Stages, bool Any>
 class runge_kutta_stepper {
@@ -47,15 +47,16 @@ class runge_kutta_stepper {
   using value = typename Problem::value;
   using T = typename Problem::scalar;
 
-  using storage = value[Stages > 0 ? Stages : most_stages];
+  using storage = value[Stages > 0 ? Stages : max_stages];
 
-  RHODES_INLINE runge_kutta_stepper(Problem& problem, const tableau& method, storage& slopes)
-      : problem_(problem), method_(method), k_(slopes) {}
+  RHODES_INLINE runge_kutta_stepper(Problem& problem, const tableau& method, storage& derivatives)
+      : problem_(problem), method_(method), k_(derivatives) {}
 
-  RHODES_INLINE double attempt(const value& x, const value& slope, const time_grid& step,
-                               const step_limits& leg, const member_tolerance<Problem>& allowed) {
-    take(x, slope, step);
-    if (leg.fixed != 0) return zero_if_finite(problem_, result);
+  RHODES_INLINE double attempt(const value& x, const value& dxdt, const time_grid& step,
+                               const step_limits& interval,
+                               const member_tolerance<Problem>& allowed) {
+    take(x, dxdt, step);
+    if (interval.fixed != 0) return zero_if_finite(problem_, result);
     const auto squares = [&](const double* row) {
       return allowed.sums(static_cast<T>(step.dt) * sum(row, stages()), x, result);
     };
@@ -66,8 +67,8 @@ class runge_kutta_stepper {
   RHODES_INLINE value at(const value& x, const time_grid& step, double t) {
     if constexpr (Any) {
       if (!method_.interpolates) {
-        storage slopes;
-        runge_kutta_stepper aside(problem_, method_, slopes);
+        storage derivatives;
+        runge_kutta_stepper aside(problem_, method_, derivatives);
         aside.take(x, k_[0], one_step(step.origin, t));
         return aside.result;
       }
@@ -83,7 +84,7 @@ class runge_kutta_stepper {
   }
 
   value result;
-  value end_slope;
+  value end_dxdt;
 
  private:
   static constexpr bool unrolled = Stages > 0;
@@ -100,11 +101,11 @@ class runge_kutta_stepper {
     return x + static_cast<T>(step.dt) * sum(method_.a[s], s);
   }
 
-  RHODES_INLINE void take(const value& x, const value& slope, const time_grid& step) {
-    k_[0] = result = end_slope = slope;
+  RHODES_INLINE void take(const value& x, const value& dxdt, const time_grid& step) {
+    k_[0] = result = end_dxdt = dxdt;
     repeat<unrolled>(1, stages(), [&](int s) {
       result = input_of(s, x, step);
-      k_[s] = end_slope = problem_.f(result, step.at(0, method_.c[s]));
+      k_[s] = end_dxdt = problem_.f(result, step.at(0, method_.c[s]));
     });
     known_ = stages();
   }
@@ -125,22 +126,22 @@ class splitting_stepper {
 
   using storage = value;
 
-  RHODES_INLINE splitting_stepper(Problem& problem, const splitting& method, storage& slope)
-      : problem_(problem), method_(method), slope_(slope) {}
+  RHODES_INLINE splitting_stepper(Problem& problem, const splitting& method, storage& dxdt)
+      : problem_(problem), method_(method), dxdt_(dxdt) {}
 
-  RHODES_INLINE double attempt(const value& x, const value& slope, const time_grid& step,
-                               const step_limits& /*leg*/,
+  RHODES_INLINE double attempt(const value& x, const value& dxdt, const time_grid& step,
+                               const step_limits& /*interval*/,
                                const member_tolerance<Problem>& /*allowed*/) {
-    slope_ = slope;
+    dxdt_ = dxdt;
     result = at(x, step, step.end);
     // The compiler shares the costly half of this with the last stage.
-    end_slope = problem_.f(result, step.end);
+    end_dxdt = problem_.f(result, step.end);
     return zero_if_finite(problem_, result);
   }
 
   RHODES_INLINE value at(value x, const time_grid& whole, double t) {
     const time_grid step = one_step(whole.origin, t);
-    move<true>(x, slope_, step.dt * method_.weights[0]);
+    move<true>(x, dxdt_, step.dt * method_.weights[0]);
     for (int s = 1; s < method_.stages; s += 2) {
       const bool last = s + 2 == method_.stages;
       move<false>(x, problem_.f(x, step.at(0, method_.times[s])), step.dt * method_.weights[s]);
@@ -151,20 +152,20 @@ class splitting_stepper {
   }
 
   value result;
-  value end_slope;
+  value end_dxdt;
 
  private:
   template <bool Momenta>
-  RHODES_INLINE static void move(value& x, const value& slope, double by) {
+  RHODES_INLINE static void move(value& x, const value& dxdt, double by) {
     constexpr int half = width<value> / 2;
     RHODES_UNROLL
     for (int k = Momenta ? half : 0; k < (Momenta ? 2 * half : half); ++k)
-      x[k] += static_cast<T>(by) * slope[k];
+      x[k] += static_cast<T>(by) * dxdt[k];
   }
 
   Problem& problem_;
   const splitting& method_;
-  value& slope_;
+  value& dxdt_;
 };
 
 /// For a member in one thread, whose problem also has `jacobian(x, t, rows)`.
@@ -181,31 +182,31 @@ class rosenbrock_stepper {
                                    storage& solutions)
       : problem_(problem), method_(method), u_(solutions) {}
 
-  RHODES_INLINE double attempt(const value& x, const value& slope, const time_grid& step,
-                               const step_limits& leg, const member_tolerance<Problem>& allowed) {
+  RHODES_INLINE double attempt(const value& x, const value& dxdt, const time_grid& step,
+                               const step_limits& interval,
+                               const member_tolerance<Problem>& allowed) {
     const double later = step.at(0, time_probe<T>(step.origin, step.dt));
     const value drift =
-        drift_factor<T>(step.dt, later - step.origin) * (problem_.f(x, later) - slope);
+        drift_factor<T>(step.dt, later - step.origin) * (problem_.f(x, later) - dxdt);
     problem_.jacobian(x, step.origin, lu_);
     factor(static_cast<T>(1 / (method_.gamma * step.dt)));
     const auto inverse = static_cast<T>(1 / step.dt);
     repeat<true>(0, stages, [&](int s) {
       const value f =
-          s == 0 ? slope : problem_.f(x + sum(method_.a[s], s), step.at(0, method_.times[s]));
+          s == 0 ? dxdt : problem_.f(x + sum(method_.a[s], s), step.at(0, method_.times[s]));
       u_[s] =
           solve(f + inverse * sum(method_.c[s], s) + static_cast<T>(method_.of_rate[s]) * drift);
     });
     result = x + sum(method_.a[stages], stages);
-    end_slope = problem_.f(result, step.end);
-    if (leg.fixed != 0) return zero_if_finite(problem_, result);
+    end_dxdt = problem_.f(result, step.end);
+    if (interval.fixed != 0) return zero_if_finite(problem_, result);
     double weights[stages];
-    repeat<true>(0, stages, [&](int j) { weights[j] = method_.checkpoint_slope_weight(j); });
+    repeat<true>(0, stages, [&](int j) { weights[j] = method_.checkpoint_dxdt_weight(j); });
     value error = solve(problem_.f(at_fraction(x, rosenbrock_tableau::checkpoint),
                                    step.at(0, rosenbrock_tableau::checkpoint)) -
                         inverse * sum(weights, stages));
     repeat<true>(0, n, [&](int i) {
-      part(error, i) =
-          rosenbrock_error(part(u_[stages - 1], i), part(error, i), part(end_slope, i));
+      part(error, i) = rosenbrock_error(part(u_[stages - 1], i), part(error, i), part(end_dxdt, i));
     });
     return allowed.square(allowed.sums(error, x, result));
   }
@@ -215,7 +216,7 @@ class rosenbrock_stepper {
   }
 
   value result;
-  value end_slope;
+  value end_dxdt;
 
  private:
   static constexpr int stages = rosenbrock_tableau::stages;

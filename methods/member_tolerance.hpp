@@ -80,13 +80,13 @@ class member_tolerance {
 
   /// The attempt by which the driver must come back for `update`.
   [[nodiscard]] RHODES_INLINE index_t next_review() const {
-    return follows() ? review().next : run_.leg.max_attempts;
+    return follows() ? review().next : run_.interval.max_attempts;
   }
 
   /// Between attempts. `is_sudden` follows a switch or an action, and `was_changed` the latter.
-  RHODES_INLINE void update(value x, value slope, step_driver& driver, bool is_sudden,
+  RHODES_INLINE void update(value x, value dxdt, step_driver& driver, bool is_sudden,
                             bool was_changed) {
-    if (!follows() || !(is_sudden || review().is_due(driver, run_.leg))) return;
+    if (!follows() || !(is_sudden || review().is_due(driver, run_.interval))) return;
     scale_review own = review();
     if (is_sudden) own.hasten();
     value rounding{};
@@ -98,19 +98,19 @@ class member_tolerance {
       RHODES_UNROLL
       for (int k = 0; k < count; ++k) {
         part(moved, k) = probe == 0 ? scale_review::rounded(part(x, k), problem_.place(k))
-                                    : own.without_lost(part(x, k), part(slope, k), scales()[k],
-                                                       run_.leg.direction);
+                                    : own.without_lost(part(x, k), part(dxdt, k), scales()[k],
+                                                       run_.interval.direction);
       }
       const value found = problem_.f(moved, driver.t);
-      rounding = probe == 0 ? found - slope : rounding;
+      rounding = probe == 0 ? found - dxdt : rounding;
       source = probe == 0 ? source : found;
     }
-    own.run(driver, run_.leg, was_changed, [&](const auto& visit) {
+    own.run(driver, run_.interval, was_changed, [&](const auto& visit) {
       RHODES_ROLLED
       for (int k = 0; k < count; ++k) {
         field_scale scale = scales()[k];
         // No thread is still to read what the leader writes after this.
-        visit(scale, problem_.total(field_sample{abs(pick(x, k)), abs(pick(slope, k)),
+        visit(scale, problem_.total(field_sample{abs(pick(x, k)), abs(pick(dxdt, k)),
                                                  abs(pick(rounding, k)), abs(pick(source, k))}));
         if (problem_.leads()) scales()[k] = scale;
       }

@@ -32,21 +32,22 @@ constexpr auto methods = [] {
   return all;
 }();
 
-// Reads a method's coefficients out of Odeint's stepper. If slope s is the unit vector s, then in
-// a step of 1 from zero each stage's input is a row of `a`, the result is `b`, and the error `e`.
+// Reads a method's coefficients out of Odeint's stepper. If derivative s is the unit vector s, then
+// in a step of 1 from zero each stage's input is a row of `a`, the result is `b`, and the error
+// `e`.
 template <class Stepper>
 tableau read_from_odeint() {
   tableau read;
-  const auto system = [&read](const row& input, row& slope, double t) {
+  const auto system = [&read](const row& input, row& dxdt, double t) {
     const int stage = read.stages++;
     std::copy(input.begin(), input.end(), read.a[stage]);
     read.c[stage] = t;
-    std::fill(slope.begin(), slope.end(), 0);
-    slope[stage] = 1;
+    std::fill(dxdt.begin(), dxdt.end(), 0);
+    dxdt[stage] = 1;
   };
   Stepper stepper;
-  row x(detail::most_stages);
-  row error(detail::most_stages);
+  row x(detail::max_stages);
+  row error(detail::max_stages);
   if constexpr (requires { stepper.error_order(); }) {
     stepper.do_step(system, x, 0.0, 1.0, error);
     read.error_order = stepper.error_order();

@@ -1,13 +1,13 @@
 #include <rhodes/methods/noise.hpp>
 
+#include <rhodes/core/device/vectorise.hpp>
 #include <rhodes/core/tuning.hpp>
-#include <rhodes/core/vectorise.hpp>
 
 namespace rhodes::detail {
 namespace {
 
 // A tile may start within a block.
-constexpr int most_blocks = tuning::cpu_tile / normals_per_block + 1;
+constexpr int max_blocks = tuning::cpu_tile / normals_per_block + 1;
 
 void draw_blocks(noise_address where, index_t first_block, int blocks, int draw, float* normals) {
   for (int b = 0; b < blocks; ++b) {
@@ -30,8 +30,8 @@ void draw_singly(noise_address where, const whole_numbers& numbers, index_t firs
 }  // namespace
 
 template <class T>
-void tile_of_kicks(const step_noise<T>& noise, index_t step, int stage, index_t first, int count,
-                   T* kicks) {
+void wiener_increments(const step_noise<T>& noise, index_t step, int stage, index_t first,
+                       int count, T* increments) {
   if (count == 0) return;
   const index_t number = noise.numbers(first);
   const bool is_run =
@@ -39,7 +39,7 @@ void tile_of_kicks(const step_noise<T>& noise, index_t step, int stage, index_t 
   vectorised([=] {
     const int skipped = is_run ? static_cast<int>(number % normals_per_block) : 0;
     const int blocks = (skipped + count + normals_per_block - 1) / normals_per_block;
-    float normals[2][most_blocks * normals_per_block] = {};
+    float normals[2][max_blocks * normals_per_block] = {};
     const auto draw_all = [&](const noise_address& where, int draw, float* drawn) {
       if (is_run)
         draw_blocks(where, number / normals_per_block, blocks, draw, drawn);
@@ -48,7 +48,7 @@ void tile_of_kicks(const step_noise<T>& noise, index_t step, int stage, index_t 
     };
     draw_all(noise.at(step), 0, normals[0]);
     for (int k = 0; noise.draws > 1 && k < noise.bridge_terms; ++k) {
-      float drawn[most_blocks * normals_per_block];
+      float drawn[max_blocks * normals_per_block];
       noise_address where = noise.at(step);
       where.key += noise.term(k).key_offset;
       draw_all(where, 1, drawn);
@@ -56,13 +56,13 @@ void tile_of_kicks(const step_noise<T>& noise, index_t step, int stage, index_t 
         normals[1][i] = ::fmaf(noise.term(k).weight, drawn[i], normals[1][i]);
     }
     for (int i = 0; i < count; ++i)
-      kicks[i] = noise.kick(stage, {normals[0][skipped + i], normals[1][skipped + i]});
+      increments[i] = noise.increment(stage, {normals[0][skipped + i], normals[1][skipped + i]});
     for (int i = 0; i < count && noise.of_field != nullptr; ++i)
-      kicks[i] *= noise.factor(first + i);
+      increments[i] *= noise.factor(first + i);
   });
 }
 
-template void tile_of_kicks(const step_noise<float>&, index_t, int, index_t, int, float*);
-template void tile_of_kicks(const step_noise<double>&, index_t, int, index_t, int, double*);
+template void wiener_increments(const step_noise<float>&, index_t, int, index_t, int, float*);
+template void wiener_increments(const step_noise<double>&, index_t, int, index_t, int, double*);
 
 }  // namespace rhodes::detail

@@ -1,16 +1,16 @@
-// Noise as a part of the slope. Each stage of a step adds g (a xi + b eta) to f, where g is the
-// equations' amplitude, xi and eta are the step's two normal numbers for that value, and a and b
-// are the stage's weights. With the Wiener increment over dt as every stage's share, Euler's method
-// becomes Euler-Maruyama and Heun's the Stratonovich one.
+// Noise as a part of the derivative. Each stage of a step adds g (a xi + b eta) to f, where g is
+// the equations' amplitude, xi and eta are the step's two normal numbers for that value, and a and
+// b are the stage's weights. With the Wiener increment over dt as every stage's share, Euler's
+// method becomes Euler-Maruyama and Heun's the Stratonovich one.
 #pragma once
 
 #include <rhodes/core/fields.hpp>
-#include <rhodes/core/normals.hpp>
-#include <rhodes/core/whole_numbers.hpp>
+#include <rhodes/core/math/normals.hpp>
+#include <rhodes/core/ranks/whole_numbers.hpp>
 
 namespace rhodes::detail {
 
-inline constexpr int most_noisy_stages = 2;
+inline constexpr int max_noisy_stages = 2;
 
 /// The normal numbers of one step of one member. Values that are numbered 4k to 4k + 3 share a
 /// block of Philox.
@@ -47,7 +47,7 @@ struct step_noise {
   /// How many of xi and eta have a weight: 0 if there is no noise.
   int draws = 0;
   noise_address first{};  ///< Of the grid's step 0 and the batch's member 0.
-  T weights[most_noisy_stages][2] = {};
+  T weights[max_noisy_stages][2] = {};
   /// For a part of a step, in the context's memory. Without them, eta is one number.
   const bridge_term* bridge = nullptr;
   int bridge_terms = 1;
@@ -73,8 +73,8 @@ struct step_noise {
            of_field[past_sites < 0 ? value / sites : site_values / sites + past_sites / links];
   }
 
-  /// What a stage adds to a value's slope, but for the factor and the amplitude.
-  [[nodiscard]] RHODES_INLINE T kick(int stage, const vec<float, 2>& drawn) const {
+  /// What a stage adds to a value's derivative, but for the factor and the amplitude.
+  [[nodiscard]] RHODES_INLINE T increment(int stage, const vec<float, 2>& drawn) const {
     return weights[stage][0] * drawn[0] + weights[stage][1] * drawn[1];
   }
 
@@ -101,19 +101,21 @@ struct step_noise {
   }
 };
 
-/// One value's kick with its factor. As a call it costs kernels without noise next to nothing.
+/// One value's Wiener increment with its factor. As a call it costs kernels without noise next to
+/// nothing.
 template <class T>
-RHODES_OUT_OF_LINE T lone_kick(const step_noise<T>& noise, index_t step, int stage, index_t value) {
+RHODES_OUT_OF_LINE T wiener_increment(const step_noise<T>& noise, index_t step, int stage,
+                                      index_t value) {
   // With the factor first it holds ten more registers, and so does every kernel that calls it.
   const index_t number = noise.numbers(value);
-  const T kick = noise.kick(stage, noise.draw(noise.at(step), number));
-  return noise.factor(value) * kick;
+  const T increment = noise.increment(stage, noise.draw(noise.at(step), number));
+  return noise.factor(value) * increment;
 }
 
 /// The same for `count` consecutive values, at most `tuning::cpu_tile`, in the CPU's vectors.
 template <class T>
-void tile_of_kicks(const step_noise<T>& noise, index_t step, int stage, index_t first, int count,
-                   T* kicks);
+void wiener_increments(const step_noise<T>& noise, index_t step, int stage, index_t first,
+                       int count, T* increments);
 
 /// The noise of the `Value` that one thread holds through many steps. Its parts lie `stride` apart
 /// in a state; a `Stride` of 1 says that they are the whole of it.
@@ -137,11 +139,12 @@ class held_noise {
     }
   }
 
-  [[nodiscard]] RHODES_INLINE Value added_to(Value slope, Value amplitude, int stage) {
+  [[nodiscard]] RHODES_INLINE Value added_to(Value dxdt, Value amplitude, int stage) {
     RHODES_UNROLL
     for (int k = 0; k < count; ++k)
-      part(slope, k) += part(amplitude, k) * (part(factors_, k) * noise_.kick(stage, drawn_[k]));
-    return slope;
+      part(dxdt, k) +=
+          part(amplitude, k) * (part(factors_, k) * noise_.increment(stage, drawn_[k]));
+    return dxdt;
   }
 
  private:

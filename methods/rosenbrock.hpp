@@ -13,7 +13,7 @@ struct rosenbrock_tableau {
   static constexpr int stages = 6;
   static constexpr int error_order = 3;
 
-  /// Where in a step the interpolant is checked. In the middle, its error may pass through zero.
+  /// Where in a step the dense output is checked. In the middle, its error may pass through zero.
   static constexpr double checkpoint = 0.25;
 
   double gamma = 0.25;
@@ -46,18 +46,18 @@ struct rosenbrock_tableau {
     return theta * (a[stages][j] + (1 - theta) * (dense[0][j] + theta * dense[1][j]));
   }
   /// Its derivative at `checkpoint`.
-  [[nodiscard]] RHODES_FN double checkpoint_slope_weight(int j) const {
+  [[nodiscard]] RHODES_FN double checkpoint_dxdt_weight(int j) const {
     return a[stages][j] + (1 - 2 * checkpoint) * dense[0][j] +
            checkpoint * (2 - 3 * checkpoint) * dense[1][j];
   }
 };
 
 /// One value's error. A stiff value can end a step well that it crosses badly, so `within` is the
-/// interpolant's defect at the checkpoint, solved for as a stage is. A result that is outside f's
+/// dense output's defect at the checkpoint, solved for as a stage is. A result that is outside f's
 /// domain would spoil every later step.
 template <real T>
-RHODES_INLINE T rosenbrock_error(T at_end, T within, T end_slope) {
-  return max(abs(at_end), abs(within)) + 0 * end_slope;
+RHODES_INLINE T rosenbrock_error(T at_end, T within, T end_dxdt) {
+  return max(abs(at_end), abs(within)) + 0 * end_dxdt;
 }
 
 /// What turns a change of f over `probe` into dt df/dt. A step may be too short to hold a probe.

@@ -9,11 +9,11 @@ namespace rhodes::detail {
 /// Stage s adds dt weights[s] f(t + times[s] dt) to the momenta if s is even, else to the
 /// positions.
 struct splitting {
-  static constexpr int most_stages = 9;
+  static constexpr int max_stages = 9;
 
   int stages = 0;
-  double weights[most_stages] = {};
-  double times[most_stages] = {};
+  double weights[max_stages] = {};
+  double times[max_stages] = {};
 
   RHODES_INLINE static bool moves_momenta(int stage) { return stage % 2 == 0; }
 };

@@ -49,7 +49,7 @@ double adams_amplification(complex z) {
 // The coefficient of z^k is b A^(k - 1) 1.
 stability_polynomial polynomial_of(const tableau& method) {
   stability_polynomial made{.degree = method.solution_stages()};
-  std::array<double, most_stages> power{};
+  std::array<double, max_stages> power{};
   power.fill(1);
   for (int k = 1; k <= made.degree; ++k) {
     made.coefficients[k] = std::inner_product(method.b, method.b + made.degree, power.begin(), 0.0);
@@ -59,7 +59,7 @@ stability_polynomial polynomial_of(const tableau& method) {
   return made;
 }
 
-double excess_growth(const recipe& used, complex z) {
+double excess_growth(const method_spec& used, complex z) {
   const double factor = used.runge_kutta
                             ? polynomial_of(*used.runge_kutta).magnitude(z.real(), z.imag())
                         : used.symplectic != nullptr ? amplification(*used.symplectic, z)
@@ -67,7 +67,7 @@ double excess_growth(const recipe& used, complex z) {
   return factor / std::exp(std::max(0.0, z.real()));
 }
 
-double stable_reach(const recipe& used, complex z) {
+double stable_reach(const method_spec& used, complex z) {
   constexpr double farthest = 8;
   const complex direction = z / std::abs(z);
   double reach = 0;

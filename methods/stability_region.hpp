@@ -1,7 +1,7 @@
 // What a fixed step does to y' = lambda y, with z = lambda dt.
 #pragma once
 
-#include <rhodes/methods/recipe.hpp>
+#include <rhodes/methods/method_spec.hpp>
 #include <rhodes/methods/stability_rule.hpp>
 
 #include <complex>
@@ -9,16 +9,16 @@
 namespace rhodes::detail {
 
 /// The stiff methods are stable at any step.
-inline bool has_stability_limit(const recipe& used) {
+inline bool has_stability_limit(const method_spec& used) {
   return used.which != method::rosenbrock && used.which != method::rkc;
 }
 
 /// The factor by which a step makes y grow faster than it should. A y that should decay is only
 /// expected not to grow.
-double excess_growth(const recipe& used, std::complex<double> z);
+double excess_growth(const method_spec& used, std::complex<double> z);
 
 /// How far from zero, towards `z`, there is no excess growth.
-double stable_reach(const recipe& used, std::complex<double> z);
+double stable_reach(const method_spec& used, std::complex<double> z);
 
 /// `excess_growth` for a Runge-Kutta method, or roughly for a symplectic one, on either device.
 struct excess_in_kernel {
@@ -35,7 +35,7 @@ struct excess_in_kernel {
 stability_polynomial polynomial_of(const tableau& method);
 
 template <real T>
-stability_rule<T, excess_in_kernel> rule_in_kernel(const recipe& used, double dt) {
+stability_rule<T, excess_in_kernel> rule_in_kernel(const method_spec& used, double dt) {
   const double wave_limit = stable_reach(used, {0, 1});
   excess_in_kernel excess;
   if (used.runge_kutta)

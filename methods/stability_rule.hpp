@@ -17,14 +17,14 @@ struct mode_estimate {
   RHODES_FN static mode_estimate from_products(double aa, double ab, double bb, double ac,
                                                double bc, double cc) {
     constexpr double parallel = 0.96;
-    constexpr double most_residual = 0.1;
+    constexpr double max_residual = 0.1;
     const double rate = sqrt(sqrt(cc / aa));
     if (!is_finite(rate)) return {};
     if (ab * ab > parallel * aa * bb && bc * bc > parallel * bb * cc)
       return {rate, ::copysign(sqrt(cc / bb), bc)};
     const double p = (ab * ac - aa * bc) / (aa * bb - ab * ab);
     const double q = (ab * bc - bb * ac) / (aa * bb - ab * ab);
-    if (!(cc + p * bc + q * ac < most_residual * cc)) return {rate};
+    if (!(cc + p * bc + q * ac < max_residual * cc)) return {rate};
     const double square = p * p / 4 - q;
     if (square < 0) return {rate, -p / 2, sqrt(-square)};
     return {rate, -p / 2 - ::copysign(sqrt(square), p)};
@@ -33,7 +33,7 @@ struct mode_estimate {
 
 /// What a step of an explicit Runge-Kutta method multiplies y by, where dt y' = z y.
 struct stability_polynomial {
-  double coefficients[most_stages + 1] = {1};
+  double coefficients[max_stages + 1] = {1};
   int degree = 0;
 
   [[nodiscard]] RHODES_FN double magnitude(double real, double imaginary) const {

@@ -1,35 +1,37 @@
-// The sums of a Runge-Kutta stage, as data that any kernel can apply to the slope it has computed.
+// The sums of a Runge-Kutta stage, as data that any kernel can apply to the derivative it has
+// computed.
 #pragma once
 
-#include <rhodes/core/streaming.hpp>
-#include <rhodes/methods/forcing.hpp>
+#include <rhodes/core/device/streaming.hpp>
 #include <rhodes/methods/guard.hpp>
+#include <rhodes/methods/noise_and_past.hpp>
 #include <rhodes/methods/tableau.hpp>
 #include <rhodes/methods/time.hpp>
 
 namespace rhodes::detail {
 
-inline constexpr int most_terms = most_stages + 1;
+inline constexpr int max_terms = max_stages + 1;
 
-/// out = base + (slope_weight * slope + sum_j weights[j] * vectors[j]). The small terms are added
-/// up first, so that only one rounding is at the size of `base`. `out` may be any of the inputs.
+/// out = base + (slope_weight * derivative + sum_j weights[j] * vectors[j]). The small terms are
+/// added up first, so that only one rounding is at the size of `base`. `out` may be any of the
+/// inputs.
 template <class T>
 struct combination {
   T* out = nullptr;         ///< Null if nothing is wanted.
   const T* base = nullptr;  ///< Null for zero.
   /// In a graph whose steps vary, the step in GPU memory. It multiplies all but `base`.
   const double* step = nullptr;
-  T slope_weight = 0;
+  T dxdt_weight = 0;
   int terms = 0;
-  const T* vectors[most_terms] = {};
-  T weights[most_terms] = {};
+  const T* vectors[max_terms] = {};
+  T weights[max_terms] = {};
 
   RHODES_FN void add(double weight, const T* vector) {
     vectors[terms] = vector;
     weights[terms++] = static_cast<T>(weight);
   }
 
-  /// All that `count` <= Width elements, `stride` apart, need but their slopes.
+  /// All that `count` <= Width elements, `stride` apart, need but their derivatives.
   template <int Width>
   struct operands {
     T sum[Width];
@@ -49,10 +51,10 @@ struct combination {
     }
   }
 
-  /// Element i of the result. `slope` holds just the loaded elements, or is null.
+  /// Element i of the result. `dxdt` holds just the loaded elements, or is null.
   template <int Width>
-  RHODES_INLINE T value(const operands<Width>& loaded, const T* slope, int i) const {
-    const T change = slope != nullptr ? loaded.sum[i] + slope_weight * slope[i] : loaded.sum[i];
+  RHODES_INLINE T value(const operands<Width>& loaded, const T* dxdt, int i) const {
+    const T change = dxdt != nullptr ? loaded.sum[i] + dxdt_weight * dxdt[i] : loaded.sum[i];
 #ifdef __CUDA_ARCH__
     if (step != nullptr) return loaded.base[i] + static_cast<T>(*step) * change;
 #endif
@@ -60,22 +62,22 @@ struct combination {
   }
 
   template <int Width, bool NeededSoon = true>
-  RHODES_INLINE void store(index_t first, int count, const operands<Width>& loaded, const T* slope,
+  RHODES_INLINE void store(index_t first, int count, const operands<Width>& loaded, const T* dxdt,
                            index_t stride = 1) const {
     if (out == nullptr) return;
     for (int i = 0; i < count; ++i) {
       if constexpr (NeededSoon)
-        out[first + i * stride] = value(loaded, slope, i);
+        out[first + i * stride] = value(loaded, dxdt, i);
       else
-        store_once(out + first + i * stride, value(loaded, slope, i));
+        store_once(out + first + i * stride, value(loaded, dxdt, i));
     }
   }
 
   template <int Width>
-  RHODES_INLINE void apply(index_t first, int count, const T* slope) const {
+  RHODES_INLINE void apply(index_t first, int count, const T* dxdt) const {
     operands<Width> loaded;
     load(first, count, loaded);
-    store(first, count, loaded, slope);
+    store(first, count, loaded, dxdt);
   }
 };
 
@@ -84,34 +86,35 @@ template <class T>
 struct stage {
   const T* input = nullptr;
   stage_time time;
-  combination<T> next;   ///< The next stage's input, or the step's result.
-  combination<T> extra;  ///< A chain method's running sum, or the error estimate. It has no base.
-  T* slope = nullptr;    ///< Where f itself is kept, if it is. Written last.
-  step_guard guard;      ///< It has a state only for a model that `obeys_guard`.
-  int number = 0;        ///< Within the step, which is the guard's.
-  forcing<T> forced;
+  combination<T> next;  ///< The next stage's input, or the step's result.
+  combination<T>
+      extra;  ///< A subdiagonal tableau's running sum, or the error estimate. It has no base.
+  T* dxdt = nullptr;  ///< Where f itself is kept, if it is. Written last.
+  step_guard guard;   ///< It has a state only for a model that `obeys_guard`.
+  int number = 0;     ///< Within the step, which is the guard's.
+  noise_and_past<T> forced;
 
-  /// Adds the stage's noise to the slope of a site, whose values lie `stride` apart.
+  /// Adds the stage's noise to the derivative of a site, whose values lie `stride` apart.
   template <class Value>
   RHODES_INLINE void add_noise(index_t first, index_t stride, Value amplitude, Value& f) const {
     RHODES_UNROLL
     for (int k = 0; k < width<Value>; ++k)
-      part(f, k) +=
-          part(amplitude, k) * lone_kick(forced.noise, guard.step(), number, first + k * stride);
+      part(f, k) += part(amplitude, k) *
+                    wiener_increment(forced.noise, guard.step(), number, first + k * stride);
   }
 
   /// The same for consecutive values. `amplitude` is null for ones.
   template <int Width>
   RHODES_INLINE void add_noise_to_tile(index_t first, int count, const T* amplitude, T* f) const {
-    T kicks[Width];
+    T increments[Width];
 #ifdef __CUDA_ARCH__
     for (int i = 0; i < count; ++i)
-      kicks[i] = lone_kick(forced.noise, guard.step(), number, first + i);
+      increments[i] = wiener_increment(forced.noise, guard.step(), number, first + i);
 #else
-    tile_of_kicks(forced.noise, guard.step(), number, first, count, kicks);
+    wiener_increments(forced.noise, guard.step(), number, first, count, increments);
 #endif
     for (int i = 0; i < count; ++i)
-      f[i] += amplitude != nullptr ? amplitude[i] * kicks[i] : kicks[i];
+      f[i] += amplitude != nullptr ? amplitude[i] * increments[i] : increments[i];
   }
 
   template <int Width>
@@ -140,8 +143,8 @@ struct stage {
                             index_t stride = 1) const {
     next.template store<Width>(first, count, loaded.next, f, stride);
     extra.template store<Width, false>(first, count, loaded.extra, f, stride);
-    if (slope == nullptr) return;
-    for (int i = 0; i < count; ++i) slope[first + i * stride] = f[i];
+    if (dxdt == nullptr) return;
+    for (int i = 0; i < count; ++i) dxdt[first + i * stride] = f[i];
   }
 };
 
@@ -161,11 +164,11 @@ RHODES_INLINE void finish_guarded(const stage<T>& work, index_t first, int count
 
 /// The stage that only evaluates f.
 template <class T>
-stage<T> slope_alone(const T* x, T* dxdt, stage_time t) {
+stage<T> evaluation_stage(const T* x, T* dxdt, stage_time t) {
   stage<T> work;
   work.input = x;
   work.time = t;
-  work.slope = dxdt;
+  work.dxdt = dxdt;
   return work;
 }
 

@@ -167,16 +167,16 @@ class pi_controller {
   int just_rejected_ = 0;  // A bool would leave padding, which kernels do not write.
 };
 
-/// A cautious Euler step, from the norms of the state and its slope.
-RHODES_FN inline double probe_step(double state_norm, double slope_norm) {
-  const bool telling = state_norm >= 1e-5 && slope_norm >= 1e-5 && is_finite(slope_norm);
-  return telling ? 0.01 * state_norm / slope_norm : 1e-6;
+/// A cautious Euler step, from the norms of the state and its derivative.
+RHODES_FN inline double probe_step(double state_norm, double dxdt_norm) {
+  const bool telling = state_norm >= 1e-5 && dxdt_norm >= 1e-5 && is_finite(dxdt_norm);
+  return telling ? 0.01 * state_norm / dxdt_norm : 1e-6;
 }
 
-/// The first step, from the norms of the slope and of its change per time over `probe`.
-RHODES_FN inline double first_step(double probe, double slope_norm, double change_norm,
+/// The first step, from the norms of the derivative and of its change per time over `probe`.
+RHODES_FN inline double first_step(double probe, double dxdt_norm, double change_norm,
                                    float exponent) {
-  const double larger = max(slope_norm, change_norm);
+  const double larger = max(dxdt_norm, change_norm);
   if (!is_finite(larger)) return probe;
   if (larger <= 1e-15) return max(1e-6, probe * 1e-3);
   return min(100 * probe, pow(0.01 / larger, 2 * exponent));

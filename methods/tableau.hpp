@@ -5,7 +5,7 @@
 
 namespace rhodes::detail {
 
-inline constexpr int most_stages = 16;
+inline constexpr int max_stages = 16;
 
 /// Stage s evaluates k[s] = f(t + c[s] dt, x + dt sum_j a[s][j] k[j]). The step ends at
 /// x + dt sum_j b[j] k[j], with the error estimate dt sum_j e[j] k[j].
@@ -13,21 +13,21 @@ struct tableau {
   int stages = 0;
   int order = 0;
   int error_order = 0;  ///< Of the embedded solution; 0 if there is none.
-  double a[most_stages][most_stages] = {};
-  double b[most_stages] = {};
-  double c[most_stages] = {};
-  double e[most_stages] = {};
+  double a[max_stages][max_stages] = {};
+  double b[max_stages] = {};
+  double c[max_stages] = {};
+  double e[max_stages] = {};
   /// A second estimate, of lower order, that tempers the first; all zero if there is none.
-  double rough[most_stages] = {};
+  double rough[max_stages] = {};
   bool has_rough = false;
   /// Whether the last stage is f at the step's end, and so the next step's first.
   bool first_same_as_last = false;
   /// Whether `interpolant_weight` is as good as the method.
   bool interpolates = false;
-  /// Rows of `a` after the `stages`, which only the interpolant needs.
+  /// Rows of `a` after the `stages`, which only the dense output needs.
   int extra_stages = 0;
-  /// The weights of the interpolant's terms of degree 4 to 7.
-  double d[4][most_stages] = {};
+  /// The weights of the dense output's terms of degree 4 to 7.
+  double d[4][max_stages] = {};
 
   /// The stages that the solution needs; the rest serve the error estimate alone.
   [[nodiscard]] RHODES_FN int solution_stages() const {
@@ -36,9 +36,9 @@ struct tableau {
     return needed;
   }
 
-  /// Whether each stage reads only the slope before it. Such a method keeps no slopes, only their
-  /// running sum.
-  [[nodiscard]] RHODES_FN bool is_chain() const {
+  /// Whether each stage reads only the derivative before it. Such a method keeps no derivatives,
+  /// only their running sum.
+  [[nodiscard]] RHODES_FN bool is_subdiagonal() const {
     for (int s = 2; s < solution_stages(); ++s) {
       for (int j = 0; j + 1 < s; ++j) {
         if (a[s][j] != 0) return false;
@@ -58,7 +58,7 @@ struct tableau {
   }
 
   /// The state `theta` of the way through a step is x + dt sum_j interpolant_weight(j) k[j]: the
-  /// cubic through both ends and their slopes, plus higher terms (Hairer, Norsett and Wanner,
+  /// cubic through both ends and their derivatives, plus higher terms (Hairer, Norsett and Wanner,
   /// II.6).
   [[nodiscard]] RHODES_FN double interpolant_weight(int j, double theta) const {
     const double rest = 1 - theta;
@@ -69,15 +69,15 @@ struct tableau {
   }
 };
 
-/// One stage of a chain method, with the step size folded in.
+/// One stage of a subdiagonal tableau, with the step size folded in.
 template <class T>
-struct chain_link {
-  T to_next;  ///< The slope's weight in the next stage's input.
+struct subdiagonal_link {
+  T to_next;  ///< The derivative's weight in the next stage's input.
   T to_sum;   ///< Its weight in the step's increment.
 };
 
 template <class T>
-RHODES_FN chain_link<T> link_of(const tableau& method, int stage, double dt) {
+RHODES_FN subdiagonal_link<T> link_of(const tableau& method, int stage, double dt) {
   const bool last = stage + 1 == method.solution_stages();
   return {static_cast<T>(last ? 0 : dt * method.a[stage + 1][stage]),
           static_cast<T>(dt * method.b[stage])};

@@ -7,7 +7,7 @@
 namespace rhodes::models {
 
 /// A `stencil_rhs` whose kernels are in the library, so it runs on the GPU from any compiler. It
-/// takes a grid of any dimensions, up to the equations' `most_dimensions` if they have one.
+/// takes a grid of any dimensions, up to the equations' `max_dimensions` if they have one.
 template <class Equations, real T>
 class built_in_stencil : public stencil<T> {
  public:

@@ -12,7 +12,7 @@ inline constexpr std::array<std::string_view, 8> covariance_names{
     "se", "matern12", "matern32", "matern52", "rq", "periodic", "noise", "constant"};
 
 struct composite_covariance {
-  static constexpr int most_factors = 32;
+  static constexpr int max_factors = 32;
 
   /// Its hyperparameters are the variance, the lengths, and then alpha or the periods.
   struct factor {
@@ -24,7 +24,7 @@ struct composite_covariance {
     bool in_noise;  ///< Whether its term has a factor of noise.
   };
 
-  factor factors[most_factors];
+  factor factors[max_factors];
   int count;
 
   template <class T>

@@ -41,7 +41,7 @@ std::vector<double> without_trend(const input_spacing& along, std::vector<double
 std::vector<double> strongest_periods(const input_spacing& along,
                                       const std::vector<double>& given) {
   constexpr int per_cycle = 8;
-  constexpr std::size_t most_peaks = 4;
+  constexpr std::size_t max_peaks = 4;
   const std::vector<double> y = without_trend(along, given);
   const int last = static_cast<int>(std::min(per_cycle * along.span / (2 * along.gap), 16384.0));
   std::vector<std::complex<double>> sums(last + 2);
@@ -58,7 +58,7 @@ std::vector<double> strongest_periods(const input_spacing& along,
   }
   std::sort(peaks.rbegin(), peaks.rend());
   std::vector<double> periods;
-  for (std::size_t i = 0; i < peaks.size() && i < most_peaks; ++i)
+  for (std::size_t i = 0; i < peaks.size() && i < max_peaks; ++i)
     periods.push_back(peaks[i].second);
   return periods;
 }

@@ -69,8 +69,8 @@ covariance& covariance::join(const covariance& other, bool multiplies) {
   }
   std::size_t factors = 0;
   for (const std::vector<int>& term : terms_) factors += term.size();
-  require(factors <= detail::composite_covariance::most_factors,
-          "multiplied out, the covariance has over ", detail::composite_covariance::most_factors,
+  require(factors <= detail::composite_covariance::max_factors,
+          "multiplied out, the covariance has over ", detail::composite_covariance::max_factors,
           " factors, which is the limit");
   return *this;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <rhodes/core/buffer.hpp>
+#include <rhodes/core/device/buffer.hpp>
 #include <rhodes/integrators/events.hpp>
 #include <rhodes/rhs/network/graph.hpp>
 

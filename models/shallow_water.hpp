@@ -14,7 +14,7 @@ struct shallow_water_equations {
   static constexpr const char* fields[] = {"h", "hu", "hv", "bed"};
   static constexpr const char* zero_at_obstacles[] = {"hu", "hv"};
   static constexpr const char* constant_fields[] = {"bed"};
-  static constexpr int most_dimensions = 2;
+  static constexpr int max_dimensions = 2;
   double gravity = 9.81;
   double viscosity = 0;
   double coriolis = 0;

@@ -1,7 +1,7 @@
 // The terms that the ready-made observables and summaries reduce over a field's sites.
 #pragma once
 
-#include <rhodes/core/buffer.hpp>
+#include <rhodes/core/device/buffer.hpp>
 #include <rhodes/rhs/parts.hpp>
 #include <rhodes/rhs/stencil/stencil.hpp>
 

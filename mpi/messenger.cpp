@@ -4,7 +4,7 @@
 // A rank still completes the earlier ones, so an error that all find finds all at the same place.
 #include <rhodes/mpi/messenger.hpp>
 
-#include <rhodes/mpi/letters.hpp>
+#include <rhodes/mpi/messages.hpp>
 #include <rhodes/mpi/outcome.hpp>
 
 #include <algorithm>
@@ -19,7 +19,7 @@ namespace {
 
 constexpr long long no_alarm = std::numeric_limits<long long>::max();
 
-enum class channel { alarms, parcels, letters, reminders, count };
+enum class channel { alarms, parcels, messages, reminders, count };
 
 // A short wait spins. A long one leaves its core to the ranks that still work.
 class patience {
@@ -118,17 +118,17 @@ class mpi_messenger final : public messenger {
 
   void post(int to, std::string content) override {
     rethrow_agreed();
-    office_->send(to, std::move(content));
+    queue_->send(to, std::move(content));
     catch_up();
   }
 
-  std::optional<letter> fetch(bool waits) override {
+  std::optional<message> fetch(bool waits) override {
     rethrow_agreed();
     for (patience waiting;; waiting.pass()) {
       give_up_past(no_alarm);
       catch_up();
-      if (std::optional<letter> got = office_->receive()) return got;
-      if (!waits && !office_->is_awaited()) return {};
+      if (std::optional<message> got = queue_->receive()) return got;
+      if (!waits && !queue_->is_awaited()) return {};
     }
   }
 
@@ -151,8 +151,8 @@ class mpi_messenger final : public messenger {
   }
 
   void open_office() {
-    office_ = std::make_shared<letter_office>(lane{data_, tag(channel::letters)},
-                                              lane{control_, tag(channel::reminders)});
+    queue_ = std::make_shared<message_queue>(lane{data_, tag(channel::messages)},
+                                             lane{control_, tag(channel::reminders)});
   }
 
   void begin_gather() {
@@ -166,11 +166,11 @@ class mpi_messenger final : public messenger {
   }
 
   void catch_up() {
-    if (!office_->is_behind()) return;
-    office_->remind();
-    for (patience waiting; office_->is_sending(); waiting.pass()) {
+    if (!queue_->is_behind()) return;
+    queue_->remind();
+    for (patience waiting; queue_->is_sending(); waiting.pass()) {
       give_up_past(no_alarm);
-      office_->begin_arrivals();
+      queue_->begin_arrivals();
     }
   }
 
@@ -185,7 +185,7 @@ class mpi_messenger final : public messenger {
   void give_up_past(long long number) {
     const lane alarms{control_, tag(channel::alarms)};
     while (const auto found = alarms.look()) take_alarm(found->MPI_SOURCE);
-    office_->take_reminders();
+    queue_->take_reminders();
     if (number <= last_possible_) return;
     settle({}, {});
     rethrow_agreed();
@@ -211,7 +211,7 @@ class mpi_messenger final : public messenger {
           (all[first].ended.kind == outcome::form::left && kind != outcome::form::left))
         first = rank;
     }
-    if (first < 0) return office_->forget_delivered();
+    if (first < 0) return queue_->forget_delivered();
     MPI_Waitall(static_cast<int>(alarms.size()), alarms.data(), MPI_STATUSES_IGNORE);
     message.resize(all[first].message_bytes);
     MPI_Bcast(message.data(), all[first].message_bytes, MPI_BYTE, first, control_);
@@ -224,12 +224,12 @@ class mpi_messenger final : public messenger {
     std::vector<MPI_Request> meeting(1);
     MPI_Iallgather(&own, sizeof own, MPI_BYTE, all.data(), sizeof own, MPI_BYTE, control_,
                    meeting.data());
-    for (patience waiting; !are_done(meeting); waiting.pass()) office_->take_reminders();
+    for (patience waiting; !are_done(meeting); waiting.pass()) queue_->take_reminders();
     return all;
   }
 
   void clear_up(long long gathering) {
-    office_->abandon();
+    queue_->abandon();
     // A gather cannot be cancelled, so those who have not begun it join in.
     if (gathering >= 0 && gather_.empty()) {
       own_.resize(gathering);
@@ -246,7 +246,7 @@ class mpi_messenger final : public messenger {
       if (each != MPI_REQUEST_NULL) MPI_Request_free(&each);
     }
     abandoned_.push_back(std::move(owner_));
-    abandoned_.push_back(office_);
+    abandoned_.push_back(queue_);
     MPI_Barrier(control_);
     gather_.clear();
     parcels_.clear();
@@ -269,7 +269,7 @@ class mpi_messenger final : public messenger {
   std::vector<MPI_Request> parcels_;  ///< The receives, and then the sends.
   std::size_t receives_ = 0;
   std::shared_ptr<void> owner_;
-  std::shared_ptr<letter_office> office_;
+  std::shared_ptr<message_queue> queue_;
 
   long long begun_ = 0;
   long long last_possible_ = no_alarm;

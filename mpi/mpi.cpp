@@ -11,7 +11,7 @@ using detail::require;
 class initialisation {
  public:
   initialisation() {
-    detail::take_card_for_mpi();
+    detail::take_device_for_mpi();
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
   }

@@ -1,7 +1,7 @@
 #include <rhodes/mpi/messenger.hpp>
 
-#include <rhodes/core/backend.hpp>
 #include <rhodes/core/communicator.hpp>
+#include <rhodes/core/device/backend.hpp>
 #include <rhodes/core/errors.hpp>
 
 #if __has_include(<mpi-ext.h>)
@@ -42,11 +42,11 @@ std::optional<bool> declared_cuda_aware() {
   return given != nullptr ? std::optional(given == std::string_view("1")) : std::nullopt;
 }
 
-// Open MPI does not wait for its copies on any card but the one that it began with.
-std::optional<int> direct_card() {
+// Open MPI does not wait for its copies on any GPU but the one that it began with.
+std::optional<int> direct_device() {
   if (!declared_cuda_aware().value_or(ask_mpi())) return {};
   try {
-    return current_card();
+    return current_device();
   } catch (const device_error&) {
     return {};
   }
@@ -54,11 +54,11 @@ std::optional<int> direct_card() {
 
 }  // namespace
 
-void take_card_for_mpi() {
+void take_device_for_mpi() {
   const std::optional<int> turn = launched_local_rank();
   if (!turn || !declared_cuda_aware().value_or(can_ask_mpi)) return;
   try {
-    take_card(*turn);
+    take_device(*turn);
   } catch (const device_error&) {
     // The context says why, if it needs a GPU.
     return;
@@ -66,7 +66,7 @@ void take_card_for_mpi() {
 }
 
 rank_placement placement_in(MPI_Comm comm) {
-  rank_placement place{.direct_card = direct_card()};
+  rank_placement place{.direct_device = direct_device()};
   MPI_Comm_rank(comm, &place.rank);
   MPI_Comm_size(comm, &place.size);
   MPI_Comm host = MPI_COMM_NULL;

@@ -29,7 +29,7 @@ inline bool is_on_host(const array& given) {
          given.device_type() == nb::device::cuda_host::value;
 }
 
-/// Throws `input_error` for an array of another precision or of another card, or with gaps.
+/// Throws `input_error` for an array of another precision or of another GPU, or with gaps.
 void check_array(const context& ctx, const array& given, bool in_float);
 
 /// The same, and for another size.

@@ -32,7 +32,7 @@ graph from_words(const std::string& words, const graph_file_options& options, st
 }
 
 nb::tuple edges_of(const graph& topology) {
-  detail::require(topology.edges() <= graph::most_items, "the graph has too many edges to list");
+  detail::require(topology.edges() <= graph::max_items, "the graph has too many edges to list");
   std::vector<index_t> sources(topology.edges());
   std::vector<index_t> targets(topology.edges());
   std::vector<double> weights(topology.edges());

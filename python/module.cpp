@@ -54,13 +54,13 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   }
 }
 
-/// A DLPack capsule of memory on the card, which several of them may share.
-class card_memory {
+/// A DLPack capsule of memory on the GPU, which several of them may share.
+class device_memory {
  public:
-  card_memory(const context& ctx, std::vector<std::size_t> shape, bool in_float)
+  device_memory(const context& ctx, std::vector<std::size_t> shape, bool in_float)
       : shape_(std::move(shape)),
         type_(in_float ? nb::dtype<float>() : nb::dtype<double>()),
-        card_(detail::gpu_of(ctx).properties().card) {
+        device_id_(detail::gpu_of(ctx).properties().device_id) {
     std::size_t bytes = type_.bits / 8;
     for (const std::size_t each : shape_) bytes *= each;
     memory_ = detail::gpu_of(ctx).allocate_lasting(std::max<std::size_t>(bytes, 1));
@@ -71,14 +71,14 @@ class card_memory {
       delete static_cast<std::shared_ptr<void>*>(kept);
     });
     return nb::ndarray<>(memory_.get(), shape_.size(), shape_.data(), owner, nullptr, type_,
-                         nb::device::cuda::value, card_)
+                         nb::device::cuda::value, device_id_)
         .cast();
   }
 
  private:
   std::vector<std::size_t> shape_;
   nb::dlpack::dtype type_;
-  int card_;
+  int device_id_;
   std::shared_ptr<void> memory_;
 };
 
@@ -96,11 +96,12 @@ void bind_context(nb::module_& module) {
       .def_prop_ro(
           "stream",
           [](const context& ctx) { return reinterpret_cast<std::uintptr_t>(ctx.stream()); })
-      .def_prop_ro("card", [](const context& ctx) { return detail::gpu_of(ctx).properties().card; })
+      .def_prop_ro("device_id",
+                   [](const context& ctx) { return detail::gpu_of(ctx).properties().device_id; })
       .def("describe", &context::describe);
-  nb::class_<card_memory>(module, "CardMemory")
+  nb::class_<device_memory>(module, "CardMemory")
       .def(nb::init<const context&, std::vector<std::size_t>, bool>())
-      .def("capsule", &card_memory::capsule);
+      .def("capsule", &device_memory::capsule);
 }
 
 }  // namespace
@@ -118,9 +119,9 @@ void check_array(const context& ctx, const array& given, bool in_float) {
                         given.device_type() == nb::device::cuda_managed::value,
                     "the array is neither on the host nor on an NVIDIA GPU: copy it to the host");
     detail::require(ctx.on_gpu(), "the array is on a GPU, but the work is on the CPU");
-    const int card = detail::gpu_of(ctx).properties().card;
-    detail::require(given.device_id() == card, "the array is on GPU ", given.device_id(),
-                    ", but the work is on GPU ", card);
+    const int device_id = detail::gpu_of(ctx).properties().device_id;
+    detail::require(given.device_id() == device_id, "the array is on GPU ", given.device_id(),
+                    ", but the work is on GPU ", device_id);
   }
   std::int64_t expected = 1;
   for (std::size_t axis = given.ndim(); axis-- > 0 && given.size() > 0;) {

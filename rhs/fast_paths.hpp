@@ -45,18 +45,18 @@ struct resident_plan {
   bool possible = false;
   std::string reason;       ///< Where the state stays, or why it cannot.
   index_t longest_run = 0;  ///< Steps that one run may take.
-  int steps_per_trip = 1;   ///< For `marches`.
+  int steps_per_block = 1;  ///< For `marches`.
 };
 
-/// Takes many fixed steps in one launch, with the state on the chip.
+/// Takes many fixed steps in one launch, with the state in registers.
 template <real T>
 class stays_resident {
  public:
   virtual ~stays_resident() = default;
   [[nodiscard]] virtual resident_plan plan_resident(const tableau& method, bool is_noisy) const = 0;
   /// Leaves `from` as it is.
-  virtual void run_steps(const tableau& method, const step_run& steps, const forcing<T>& forced,
-                         view<const T> from, view<T> to) = 0;
+  virtual void run_steps(const tableau& method, const step_run& steps,
+                         const noise_and_past<T>& forced, view<const T> from, view<T> to) = 0;
 };
 
 /// Takes several stages or steps in each trip through memory.
@@ -64,11 +64,12 @@ template <real T>
 class marches {
  public:
   virtual ~marches() = default;
-  [[nodiscard]] virtual resident_plan plan_march(const tableau& method, bool is_noisy) const = 0;
+  [[nodiscard]] virtual resident_plan plan_blocking(const tableau& method, bool is_noisy) const = 0;
   /// The first trip goes from `from` to `to`, the next back, and so on; only the last may be
   /// short. A trip that leaves the guard's bound halts it at the trip's first step.
-  virtual void run_trips(const tableau& method, const step_run& steps, const step_noise<T>& noise,
-                         T* from, T* to, guard_state* guard) = 0;
+  virtual void run_temporal_blocks(const tableau& method, const step_run& steps,
+                                   const step_noise<T>& noise, T* from, T* to,
+                                   guard_state* guard) = 0;
 };
 
 template <real T>

@@ -37,7 +37,7 @@ halo<T>::halo(const context& ctx, const halo_plan& plan, int fields)
   const std::size_t count = leaving + fields * ghosts_ + 1;
   if (!ctx.on_gpu()) {
     parcels_.owner = std::make_unique<T[]>(count);
-  } else if (ctx.ranks().placement().direct_card == gpu_of(ctx).properties().card) {
+  } else if (ctx.ranks().placement().direct_device == gpu_of(ctx).properties().device_id) {
     // Not from the context's pool, whose memory other processes cannot map.
     parcels_.owner = gpu_of(ctx).allocate_lasting(count * sizeof(T));
   } else {

@@ -1,7 +1,7 @@
 // Brings a rank the values of the sites that it reads but does not hold: its ghosts.
 #pragma once
 
-#include <rhodes/core/buffer.hpp>
+#include <rhodes/core/device/buffer.hpp>
 
 namespace rhodes::detail {
 
@@ -37,7 +37,7 @@ class halo {
   /// What MPI reads, and then what it writes; each field after field.
   T* wire_ = nullptr;
   transfer parcels_;
-  /// On the card, unless the wire is there.
+  /// On the GPU, unless the wire is there.
   buffer<T> packed_;
 };
 

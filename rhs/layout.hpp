@@ -28,7 +28,7 @@ struct layout {
   std::vector<std::string> link_fields{};
   /// The fields that are angles in radians, whose tolerance does not grow with their turns.
   std::vector<std::string> angles{};
-  /// Those whose slope is a multiple of their own value. With the default atol, each value is
+  /// Those whose derivative is a multiple of their own value. With the default atol, each value is
   /// followed in proportion far below that, so that it regrows rightly.
   std::vector<std::string> populations{};
   /// The fields that the equations' own noise leaves out, as far as that is known.

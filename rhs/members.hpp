@@ -3,17 +3,17 @@
 #pragma once
 
 #include <rhodes/methods/member_run.hpp>
-#include <rhodes/methods/recipe.hpp>
+#include <rhodes/methods/method_spec.hpp>
 #include <rhodes/rhs/fast_paths.hpp>
 
 namespace rhodes::detail {
 
-class ledger;
+class archive;
 
 struct member_plan {
   bool possible = false;
   std::string reason{};      ///< Where a member lives, or why it cannot.
-  index_t most_members = 0;  ///< In one launch.
+  index_t max_members = 0;   ///< In one launch.
   index_t side_by_side = 1;  ///< How many the device steps at once.
   index_t attempt_work = 1;  ///< What an attempt takes, in about nanoseconds.
   index_t workspace = 0;     ///< Bytes for each member, beside those of `member_run`.
@@ -26,8 +26,8 @@ template <real T>
 class steps_members {
  public:
   virtual ~steps_members() = default;
-  [[nodiscard]] virtual member_plan plan_members(const recipe& method) const = 0;
-  virtual void run_members(const recipe& method, const member_run<T>& run) = 0;
+  [[nodiscard]] virtual member_plan plan_members(const method_spec& method) const = 0;
+  virtual void run_members(const method_spec& method, const member_run<T>& run) = 0;
 
   /// With delays, writes f at the states `x` with the members' past as it is, or `at_rest` with `x`
   /// as the past, and returns true.
@@ -36,7 +36,7 @@ class steps_members {
     return false;
   }
   /// What it carries from one launch to the next, for a checkpoint.
-  virtual void keep(const ledger& /*book*/) {}
+  virtual void serialize(const archive& /*ar*/) {}
 
   /// The bytes of a member's `event_memory`. If there are any, its equations may change.
   [[nodiscard]] virtual index_t event_bytes() const { return 0; }
@@ -44,13 +44,14 @@ class steps_members {
   [[nodiscard]] virtual bool needs_member_path() const { return false; }
 };
 
-/// Takes the same fixed steps of a chain method for all members.
+/// Takes the same fixed steps of a subdiagonal tableau for all members.
 template <real T>
 class steps_in_lockstep {
  public:
   virtual ~steps_in_lockstep() = default;
-  virtual void run_lockstep(const tableau& method, const step_run& steps, const forcing<T>& forced,
-                            member_equations equations, index_t count, const T* from, T* to) = 0;
+  virtual void run_lockstep(const tableau& method, const step_run& steps,
+                            const noise_and_past<T>& forced, member_equations equations,
+                            index_t count, const T* from, T* to) = 0;
 };
 
 template <real T>

@@ -2,7 +2,7 @@
 // copy of the struct in the context's memory.
 #pragma once
 
-#include <rhodes/core/buffer.hpp>
+#include <rhodes/core/device/buffer.hpp>
 #include <rhodes/rhs/site_values.hpp>
 
 #include <cstddef>

@@ -1,8 +1,8 @@
 // Which of a model's sites and values one rank holds.
 #pragma once
 
-#include <rhodes/core/buffer.hpp>
-#include <rhodes/core/whole_numbers.hpp>
+#include <rhodes/core/device/buffer.hpp>
+#include <rhodes/core/ranks/whole_numbers.hpp>
 #include <rhodes/rhs/layout.hpp>
 
 #include <optional>

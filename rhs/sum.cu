@@ -1,6 +1,6 @@
 #include <rhodes/rhs/sum.hpp>
 
-#include <rhodes/core/tiles.hpp>
+#include <rhodes/core/device/tiles.hpp>
 #include <rhodes/rhs/forced.hpp>
 
 #include <algorithm>
@@ -38,12 +38,11 @@ struct finishing_sum {
     if (work.guard.halted()) return;
     typename detail::stage<T>::template operands<Width> loaded;
     work.load(first, count, loaded);
-    T slope[Width];
+    T dxdt[Width];
     for (int i = 0; i < count; ++i)
-      slope[i] = last == nullptr ? total[first + i] : total[first + i] + last[first + i];
-    if (work.forced.is_noisy())
-      work.template add_noise_to_tile<Width>(first, count, nullptr, slope);
-    detail::finish_guarded<Width>(work, first, count, slope, loaded);
+      dxdt[i] = last == nullptr ? total[first + i] : total[first + i] + last[first + i];
+    if (work.forced.is_noisy()) work.template add_noise_to_tile<Width>(first, count, nullptr, dxdt);
+    detail::finish_guarded<Width>(work, first, count, dxdt, loaded);
   }
 };
 
@@ -71,7 +70,7 @@ template <real T>
 rhs_sum<T>::rhs_sum(std::vector<term<T>> terms)
     : rhs<T>(first_of(terms).context(), first_of(terms).layout()), terms_(std::move(terms)) {
   const context& ctx = this->context();
-  index_t most_gathered = 0;
+  index_t max_gathered = 0;
   index_t largest = 0;
   for (const auto& [model, at] : terms_) {
     const std::size_t which = places_.size();
@@ -86,10 +85,10 @@ rhs_sum<T>::rhs_sum(std::vector<term<T>> terms)
             size, at ? "" : ". To act on a part of the state, use acting_on");
     if (at) check_places(*at, this->size(), which);
     places_.emplace_back(ctx, at.value_or(std::vector<index_t>()));
-    if (at) most_gathered = std::max(most_gathered, size);
+    if (at) max_gathered = std::max(max_gathered, size);
     if (which > 0) largest = std::max(largest, size);
   }
-  gathered_ = detail::buffer<T>(ctx, most_gathered);
+  gathered_ = detail::buffer<T>(ctx, max_gathered);
   total_ = detail::buffer<T>(ctx, this->size());
   latest_ = detail::buffer<T>(ctx, largest);
 }
@@ -121,7 +120,7 @@ void rhs_sum<T>::run_stage(const detail::stage<T>& work) {
 
 template <real T>
 void rhs_sum<T>::evaluate(view<const T> x, view<T> dxdt, stage_time t) {
-  run_stage(detail::slope_alone(x.data(), dxdt.data(), t));
+  run_stage(detail::evaluation_stage(x.data(), dxdt.data(), t));
 }
 
 template <real T>

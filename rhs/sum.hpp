@@ -1,7 +1,7 @@
 // Right-hand sides add up: `auto total = diffusion + pull;`
 #pragma once
 
-#include <rhodes/core/buffer.hpp>
+#include <rhodes/core/device/buffer.hpp>
 #include <rhodes/rhs/fast_paths.hpp>
 #include <rhodes/rhs/time_use.hpp>
 

@@ -1,7 +1,7 @@
 // How f depends on time, which decides what steps may pass over.
 #pragma once
 
-#include <rhodes/core/compiled_loop.hpp>
+#include <rhodes/core/jit/compiled_loop.hpp>
 #include <rhodes/methods/inputs.hpp>
 #include <rhodes/rhs/rhs.hpp>
 

@@ -46,7 +46,7 @@ add_executable(rhodes_tests
   integrators/observables_test.cu
   integrators/odeint_test.cpp
   integrators/order_test.cpp
-  integrators/portions_test.cpp
+  integrators/rank_chunks_test.cpp
   integrators/solve_test.cpp
   integrators/stiff_test.cu
   integrators/sweep_test.cu
@@ -135,5 +135,5 @@ foreach(case SOLVE_PRECISION EVALUATE_PRECISION NOISE_FORM)
                        PASS_REGULAR_EXPRESSION "have the model's precision|`noise` is a const template")
 endforeach()
 
-add_subdirectory(cards)
+add_subdirectory(devices)
 add_subdirectory(release)

@@ -1,9 +1,9 @@
 """Runs GoogleTest's GPU tests under compute-sanitizer, and gives a verdict for each.
 
 A test that outlasts the limit, or ends its process, is named, and the others go on in a new one.
-Give it the card alone: beside another process, each launch waits for its turn.
+Give it the GPU alone: beside another process, each launch waits for its turn.
 
-On an H200 a launch costs 60 microseconds under memcheck (460 with three processes on the card),
+On an H200 a launch costs 60 microseconds under memcheck (460 with three processes on the GPU),
 40 under initcheck and 5,300 under racecheck. racecheck also examines each access to shared memory
 on the host: about a million a second from one block, and 12 million from 132 blocks on 16 cores.
 """

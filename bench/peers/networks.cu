@@ -73,7 +73,7 @@ void gather(benchmark::State& timer, workload job) {
   const gathered_coupling system{neighbours.data().get(), omega.data().get()};
   if (job.steps > 0) return measure_steps(timer, system, start, job.steps, step_size);
   device_vector x;
-  measure_on_card(timer, x, start, [&] { return take_adaptive_steps(system, x); });
+  measure_on_device(timer, x, start, [&] { return take_adaptive_steps(system, x); });
 }
 
 void multiply(benchmark::State& timer, workload job) {

@@ -91,7 +91,7 @@ void step_by_kernel(benchmark::State& timer, const grid_workload& job, bool in_g
     for (int step = 0; step < job.steps; ++step, x.swap(next)) launch(plane_heat, x, next, 1.0);
     return job.steps;
   };
-  if (!in_graph) return measure_on_card(timer, x, start, queue);
+  if (!in_graph) return measure_on_device(timer, x, start, queue);
 
   cudaGraph_t captured = nullptr;
   succeed(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeGlobal));
@@ -99,7 +99,7 @@ void step_by_kernel(benchmark::State& timer, const grid_workload& job, bool in_g
   succeed(cudaStreamEndCapture(stream.get(), &captured));
   const auto replay = owned(cudaGraphInstantiateWithFlags, cudaGraphExecDestroy, captured, 0ULL);
   succeed(cudaGraphDestroy(captured));
-  measure_on_card(timer, x, start, [&] {
+  measure_on_device(timer, x, start, [&] {
     succeed(cudaGraphLaunch(replay.get(), stream.get()));
     return job.steps;
   });

@@ -1,4 +1,4 @@
-// Stock Odeint with its own Thrust algebra and operations, and how a peer on the card is timed.
+// Stock Odeint with its own Thrust algebra and operations, and how a peer on the GPU is timed.
 #pragma once
 
 #include "odeint_steps.hpp"
@@ -43,8 +43,8 @@ inline void add_peer(const std::string& workload, const std::string& who,
 }
 
 /// `advance` takes `x` on from `start`, and returns the number of its steps.
-inline void measure_on_card(benchmark::State& timer, device_vector& x, const device_vector& start,
-                            const std::function<index_t()>& advance) {
+inline void measure_on_device(benchmark::State& timer, device_vector& x, const device_vector& start,
+                              const std::function<index_t()>& advance) {
   const auto reset = [&] {
     x = start;
     succeed(cudaDeviceSynchronize());
@@ -68,7 +68,7 @@ void measure_steps(benchmark::State& timer, const System& system, const device_v
                    int steps, double dt) {
   Stepper stepper;
   device_vector x;
-  measure_on_card(timer, x, start, [&] { return take_steps(stepper, system, x, steps, dt); });
+  measure_on_device(timer, x, start, [&] { return take_steps(stepper, system, x, steps, dt); });
 }
 
 }  // namespace rhodes::bench

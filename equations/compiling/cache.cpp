@@ -16,7 +16,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::uintmax_t most_bytes = std::uintmax_t{512} << 20;
+constexpr std::uintmax_t max_bytes = std::uintmax_t{512} << 20;
 constexpr const char* extension = ".rhodes-code";
 
 fs::path from_environment(const char* name) {
@@ -65,7 +65,7 @@ void trim(const fs::path& folder) {
   for (const auto& [used, file] : entries) {
     const std::uintmax_t bytes = fs::file_size(file, gone);
     total += gone ? 0 : bytes;
-    if (total > most_bytes) fs::remove(file, gone);
+    if (total > max_bytes) fs::remove(file, gone);
   }
 }
 
@@ -87,7 +87,7 @@ std::optional<std::string> from_cache(const std::string& key) {
   if (!folder) return {};
   const fs::path file = entry_for(*folder, key);
   std::error_code ignored;
-  if (!is_private(file, S_IFREG) || fs::file_size(file, ignored) > most_bytes) return {};
+  if (!is_private(file, S_IFREG) || fs::file_size(file, ignored) > max_bytes) return {};
   const std::string whole =
       (std::ostringstream() << std::ifstream(file, std::ios::binary).rdbuf()).str();
   const std::size_t start = whole.find('\n') + 1 + key.size();

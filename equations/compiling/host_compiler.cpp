@@ -1,10 +1,10 @@
 #include <rhodes/equations/compiling/compilers.hpp>
 
+#include <rhodes/core/device/vectorise.hpp>
 #include <rhodes/core/errors.hpp>
-#include <rhodes/core/vectorise.hpp>
 #include <rhodes/equations/compiling/cache.hpp>
 #include <rhodes/equations/compiling/headers.hpp>
-#include <rhodes/rhs/stencil/cpu_sweep.hpp>
+#include <rhodes/rhs/stencil/cpu_apply.hpp>
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -38,12 +38,13 @@ constexpr std::array options{"-std=c++20",
 
 /// The library's functions that the CPU's loops call. The loader cannot be left to find them, since
 /// a program that links Rhodes does not export them.
-void* const lent_functions[] = {
-    reinterpret_cast<void*>(&tile_of_kicks<float>), reinterpret_cast<void*>(&tile_of_kicks<double>),
-    reinterpret_cast<void*>(&finish_tile<float>), reinterpret_cast<void*>(&finish_tile<double>)};
+void* const lent_functions[] = {reinterpret_cast<void*>(&wiener_increments<float>),
+                                reinterpret_cast<void*>(&wiener_increments<double>),
+                                reinterpret_cast<void*>(&finish_tile<float>),
+                                reinterpret_cast<void*>(&finish_tile<double>)};
 
 constexpr const char* linkage = R"(
-#include <rhodes/core/vectorise.hpp>
+#include <rhodes/core/device/vectorise.hpp>
 #include <rhodes/methods/stage.hpp>
 static void* const* lent;
 namespace rhodes::detail {

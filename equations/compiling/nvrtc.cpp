@@ -1,6 +1,6 @@
 #include <rhodes/equations/compiling/compilers.hpp>
 
-#include <rhodes/core/shared_library.hpp>
+#include <rhodes/core/device/shared_library.hpp>
 #include <rhodes/equations/compiling/headers.hpp>
 
 #include <cuda_runtime_api.h>
@@ -119,10 +119,10 @@ std::string gpu_target(int architecture) {
 std::string compile_for_gpu(const code_request& wanted, int architecture) {
   // At its default level the optimiser takes half a minute over a stencil's trips. The first option
   // is what nvcc is given for them, but NVRTC does not promise to know it.
-  const bool is_trip = wanted.function.find("trip_plan") != std::string::npos;
+  const bool is_blocked = wanted.function.find("block_plan") != std::string::npos;
   std::string log;
   for (const char* level :
-       is_trip ? std::vector{"-Xnvvm=-opt=2", "--Ofast-compile=min", "-w"} : std::vector{"-w"}) {
+       is_blocked ? std::vector{"-Xnvvm=-opt=2", "--Ofast-compile=min", "-w"} : std::vector{"-w"}) {
     std::vector<std::string> options = options_for(architecture);
     options.insert(options.end(), {"-I" + toolkit_headers(), level});
     program attempt(wanted);

@@ -38,14 +38,14 @@ class reader {
  public:
   explicit reader(const std::shared_ptr<const source_text>& source) : source_(source) {
     // Each point in a key nests a table, and toml++ follows them by recursion.
-    constexpr int most_points = 1000;
+    constexpr int max_points = 1000;
     int points = 0;
     for (std::size_t byte = 0; byte < source->content.size(); ++byte) {
       const char c = source->content[byte];
       if (c == '\n') lines_.push_back(byte + 1);
       points = c == '\n' ? 0 : points + (c == '.' ? 1 : 0);
-      if (points > most_points)
-        source->refuse(byte, text("a line may hold ", most_points, " points"));
+      if (points > max_points)
+        source->refuse(byte, text("a line may hold ", max_points, " points"));
     }
   }
 
@@ -84,7 +84,7 @@ class reader {
                : "";
   }
 
-  [[nodiscard]] phrase phrase_at(std::string words, const toml::source_region& region) const {
+  [[nodiscard]] source_span span_at(std::string words, const toml::source_region& region) const {
     std::size_t byte = byte_at(region.begin);
     const std::string_view rest = std::string_view(source_->content).substr(byte);
     if (rest.starts_with(R"(""")") || rest.starts_with("'''")) {
@@ -96,15 +96,15 @@ class reader {
   }
 
   // NOLINTNEXTLINE(misc-no-recursion)
-  [[nodiscard]] entry entry_of(const phrase& key, const toml::node& node, int depth) const {
-    constexpr int most_depth = 4;
-    if (depth > most_depth) key.refuse("no part of a model nests this deep");
-    entry made{key, entry::form::value, phrase_at("", node.source())};
+  [[nodiscard]] entry entry_of(const source_span& key, const toml::node& node, int depth) const {
+    constexpr int max_depth = 4;
+    if (depth > max_depth) key.refuse("no part of a model nests this deep");
+    entry made{key, entry::form::value, span_at("", node.source())};
     if (const toml::table* table = node.as_table()) {
       made.kind = entry::form::table;
       for (const auto& [name, value] : *table)
         made.entries.push_back(
-            entry_of(phrase_at(std::string(name), name.source()), value, depth + 1));
+            entry_of(span_at(std::string(name), name.source()), value, depth + 1));
       std::ranges::sort(made.entries, {}, [](const entry& each) { return each.key.first; });
     } else if (const toml::array* list = node.as_array()) {
       made.kind = entry::form::list;

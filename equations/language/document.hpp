@@ -1,20 +1,20 @@
 // A model's TOML, as plain entries in the order in which they are written.
 #pragma once
 
-#include <rhodes/equations/language/phrase.hpp>
+#include <rhodes/equations/language/source_span.hpp>
 
 #include <vector>
 
 namespace rhodes::detail::symbolic {
 
-inline constexpr std::size_t most_text_bytes = 1 << 20;
+inline constexpr std::size_t max_text_bytes = 1 << 20;
 
 struct entry {
   enum class form { value, truth, list, table };
 
-  phrase key;
+  source_span key;
   form kind = form::value;
-  phrase value{};  ///< A string, or a number or a truth in words.
+  source_span value{};  ///< A string, or a number or a truth in words.
   std::vector<entry> entries{};
 };
 

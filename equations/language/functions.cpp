@@ -9,8 +9,8 @@
 namespace rhodes::detail::symbolic {
 namespace {
 
-constexpr int most_multiplied_power = 32;
-constexpr int most_shift = 32;
+constexpr int max_multiplied_power = 32;
+constexpr int max_shift = 32;
 
 using arguments = const std::vector<id>&;
 
@@ -52,24 +52,24 @@ constexpr derived derived_functions[] = {
 
 void check_count(std::string_view name, arguments given, int least, int most) {
   if (std::ssize(given) >= least && std::ssize(given) <= most) return;
-  throw mistake(text(name, " takes ", least, least == most ? "" : text(" to ", most),
-                     most == 1 ? " argument" : " arguments", ", not ", given.size()));
+  throw parse_error(text(name, " takes ", least, least == most ? "" : text(" to ", most),
+                         most == 1 ? " argument" : " arguments", ", not ", given.size()));
 }
 
 id differenced(terms& all, const difference& wanted, arguments given) {
-  check_count(wanted.name, given, wanted.least_arguments, wanted.most_arguments);
+  check_count(wanted.name, given, wanted.least_arguments, wanted.max_arguments);
   const std::size_t fields = wanted.kind == difference_kind::diffusion ? 2 : 1;
   for (std::size_t k = 0; k < given.size(); ++k) {
     const term& each = all[given[k]];
     if (k < fields && (each.uses & neighbours) != 0) {
-      throw mistake(text(wanted.name,
-                         " cannot be applied to another operator: make the inner one a field "
-                         "under [auxiliary]"));
+      throw parse_error(text(wanted.name,
+                             " cannot be applied to another operator: make the inner one a field "
+                             "under [auxiliary]"));
     }
     if (k >= fields && wanted.kind == difference_kind::shift &&
         (each.kind != operation::number || each.value != std::floor(each.value) ||
-         std::abs(each.value) > most_shift))
-      throw mistake(text("shift takes whole numbers of cells, up to ", most_shift));
+         std::abs(each.value) > max_shift))
+      throw parse_error(text("shift takes whole numbers of cells, up to ", max_shift));
   }
   return all.make(operation::difference, given, static_cast<int>(&wanted - differences().data()));
 }
@@ -126,7 +126,7 @@ id power(terms& all, id base, id exponent) {
   if (all.is_number(exponent, 0.5)) return call(all, "sqrt", {base});
   const double p = all[exponent].value;
   if (all[exponent].kind != operation::number || all[base].kind == operation::number ||
-      p != std::floor(p) || std::abs(p) > most_multiplied_power)
+      p != std::floor(p) || std::abs(p) > max_multiplied_power)
     return call(all, "pow", {base, exponent});
   id product = all.number(1);
   for (auto left = static_cast<int>(std::abs(p)); left > 0; left /= 2) {
@@ -143,7 +143,8 @@ id remainder(terms& all, id a, id b) {
 std::optional<id> call_any(terms& all, std::string_view name, std::vector<id> given) {
   if (name == "where") {
     check_count(name, given, 3, 3);
-    if (!all[given[0]].is_truth()) throw mistake("where takes a condition first, such as x > 0");
+    if (!all[given[0]].is_truth())
+      throw parse_error("where takes a condition first, such as x > 0");
     return all.select(given[0], all.as_number(given[1]), all.as_number(given[2]));
   }
   for (id& each : given) each = all.as_number(each);

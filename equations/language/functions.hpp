@@ -41,7 +41,7 @@ struct difference {
   std::string_view name;
   difference_kind kind;
   int least_arguments = 1;
-  int most_arguments = 1;
+  int max_arguments = 1;
   int axis = 0;
   int second_axis = 0;
   int order = 0;  ///< Of `upwind`; 0 for the model's.
@@ -49,7 +49,7 @@ struct difference {
 
 std::span<const difference> differences();
 
-/// Empty for an unknown name. Throws `mistake` for arguments that do not suit it.
+/// Empty for an unknown name. Throws `parse_error` for arguments that do not suit it.
 std::optional<id> call_any(terms& all, std::string_view name, std::vector<id> given);
 std::vector<std::string> function_names();
 

@@ -20,7 +20,7 @@ constexpr uses of_passes = roles(role::auxiliary, role::reduction) | neighbours;
 constexpr uses of_edge = of_a_node | roles(role::time, role::parameter, role::nodes, role::weight,
                                            role::edge_parameter, role::edge_variable);
 
-constexpr setting in_slope{
+constexpr setting in_derivative{
     "an equation", of_site | of_passes | roles(role::variable, role::edge_sum, role::degree)};
 constexpr setting in_edge{"an edge", of_edge, true};
 constexpr setting in_noise{"noise", of_site | roles(role::variable, role::degree)};
@@ -45,7 +45,7 @@ class model_reader {
     names_.check_names();
     read_parameters();
     if (model_.family == family::covariance) {
-      const phrase& written = value_in(parts_["equations"].front());
+      const source_span& written = value_in(parts_["equations"].front());
       model_.covariance = names_.read(written, in_covariance);
       if (!is_symmetric(model_.all, model_.covariance))
         written.refuse("a covariance must stay the same when _i and _j are swapped");
@@ -104,7 +104,7 @@ class model_reader {
   }
 
   given_value read_given(const entry& each, const setting& place) {
-    const phrase& written = value_in(each);
+    const source_span& written = value_in(each);
     if (!is_distribution(written.words)) return {names_.read(written, place)};
     shown_at(written, [&] { return values_from(written.words, each.key.words, 0, 0, {}); });
     return {-1, written.words};
@@ -129,10 +129,11 @@ class model_reader {
       int number = 0;
       for (const entry& each : parts_[section]) store(number++, names_.read(value_in(each), place));
     };
-    read_all("equations", in_slope, [this](int k, id value) { model_.variables[k].slope = value; });
+    read_all("equations", in_derivative,
+             [this](int k, id value) { model_.variables[k].derivative = value; });
     read_all("edges", in_edge, [this](int k, id value) { model_.edge_sums[k] = value; });
     read_all("edge_equations", in_edge,
-             [this](int k, id value) { model_.edge_variables[k].slope = value; });
+             [this](int k, id value) { model_.edge_variables[k].derivative = value; });
     for (const entry& each : parts_["noise"]) {
       model_.noise.resize(model_.variables.size(), model_.all.number(0));
       const symbol of = names_.find(each.key, roles(role::variable), "a variable");
@@ -171,7 +172,7 @@ class model_reader {
     }
   }
 
-  id read_from(const phrase& written, std::size_t offset, const setting& place) {
+  id read_from(const source_span& written, std::size_t offset, const setting& place) {
     const std::vector<id> found = parse_list(written, offset, model_.all, names_);
     if (found.size() != 1) written.refuse("one value is needed here", offset);
     names_.check(found[0], written, offset, place);
@@ -189,7 +190,7 @@ class model_reader {
       if (open == 0 && words.find_first_not_of(" \t\n", k + 1) != std::string::npos)
         each.value.refuse("a reduction must be the whole entry", k + 1);
     }
-    made.value = read_from(each.value, offset, in_slope);
+    made.value = read_from(each.value, offset, in_derivative);
     for (const symbol used : model_.all.names_in(made.value)) {
       if ((roles(used.is) & of_passes) != 0 && used.index >= number)
         each.value.refuse(in_quotes(model_.auxiliaries[used.index].name) +
@@ -198,7 +199,7 @@ class model_reader {
   }
 
   void read_boundary(const entry& each) {
-    const phrase& written = value_in(each);
+    const source_span& written = value_in(each);
     written_boundary made{shown_at(each.key, [&] {
       return boundary_of(each.key.words == "all" ? "periodic" : each.key.words + ":periodic");
     })};
@@ -260,7 +261,7 @@ written_model understand(const std::shared_ptr<const source_text>& source) {
   written_model model;
   try {
     model_reader(source, model).read();
-  } catch (const mistake& made) {
+  } catch (const parse_error& made) {
     throw input_error(text(source->name, ": ", made.what()));
   }
   return model;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <rhodes/equations/family.hpp>
-#include <rhodes/equations/language/phrase.hpp>
+#include <rhodes/equations/language/source_span.hpp>
 #include <rhodes/equations/language/terms.hpp>
 #include <rhodes/methods/events.hpp>
 #include <rhodes/rhs/stencil/boundaries.hpp>
@@ -24,7 +24,7 @@ struct parameter {
 
 struct variable {
   std::string name;
-  id slope = -1;
+  id derivative = -1;
   given_value start{};
 };
 

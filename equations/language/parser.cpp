@@ -12,7 +12,7 @@ namespace {
 /// A function for each precedence, from the loosest.
 class parser {
  public:
-  parser(const phrase& written, std::size_t offset, terms& all, vocabulary& names)
+  parser(const source_span& written, std::size_t offset, terms& all, vocabulary& names)
       : written_(written), tokens_(tokens_of(written, offset)), all_(all), names_(names) {}
 
   std::vector<id> whole(bool is_list) {
@@ -20,7 +20,7 @@ class parser {
       std::vector<id> found = is_list ? list() : std::vector{conditional()};
       if (next().kind != token::form::end) refuse_next("an operator");
       return found;
-    } catch (const mistake& made) {
+    } catch (const parse_error& made) {
       written_.refuse(made.what(), blamed_);
     }
   }
@@ -50,8 +50,8 @@ class parser {
   }
 
   id nested(id (parser::*rule)()) {
-    if (++names_.nesting > vocabulary::most_nesting) {
-      written_.refuse(text("this nests more than ", vocabulary::most_nesting, " deep"),
+    if (++names_.nesting > vocabulary::max_nesting) {
+      written_.refuse(text("this nests more than ", vocabulary::max_nesting, " deep"),
                       next().offset);
     }
     const id found = (this->*rule)();
@@ -190,7 +190,7 @@ class parser {
     return names_.call(first.spelling, std::move(arguments));
   }
 
-  const phrase& written_;
+  const source_span& written_;
   std::vector<token> tokens_;
   terms& all_;
   vocabulary& names_;
@@ -202,12 +202,12 @@ class parser {
 
 }  // namespace
 
-std::vector<id> parse_list(const phrase& written, std::size_t offset, terms& all,
+std::vector<id> parse_list(const source_span& written, std::size_t offset, terms& all,
                            vocabulary& names) {
   return parser(written, offset, all, names).whole(true);
 }
 
-id parse(const phrase& written, terms& all, vocabulary& names) {
+id parse(const source_span& written, terms& all, vocabulary& names) {
   return parser(written, 0, all, names).whole(false).front();
 }
 

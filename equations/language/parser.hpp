@@ -1,16 +1,16 @@
 // From the words of an expression to its terms; docs/equations.md gives the grammar.
 #pragma once
 
-#include <rhodes/equations/language/phrase.hpp>
+#include <rhodes/equations/language/source_span.hpp>
 #include <rhodes/equations/language/terms.hpp>
 
 namespace rhodes::detail::symbolic {
 
-/// What names mean. Its functions may throw `mistake`, which is then shown at the name.
+/// What names mean. Its functions may throw `parse_error`, which is then shown at the name.
 class vocabulary {
  public:
   /// Of brackets, calls, signs and definitions that are used before they stand.
-  static constexpr int most_nesting = 100;
+  static constexpr int max_nesting = 100;
 
   virtual ~vocabulary() = default;
 
@@ -21,10 +21,10 @@ class vocabulary {
 };
 
 /// The expressions between commas, from `offset` on. Throws `input_error`, showing the place.
-std::vector<id> parse_list(const phrase& written, std::size_t offset, terms& all,
+std::vector<id> parse_list(const source_span& written, std::size_t offset, terms& all,
                            vocabulary& names);
 
 /// The same for one.
-id parse(const phrase& written, terms& all, vocabulary& names);
+id parse(const source_span& written, terms& all, vocabulary& names);
 
 }  // namespace rhodes::detail::symbolic

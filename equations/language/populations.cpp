@@ -49,9 +49,9 @@ degree degree_in(const written_model& model, id root, int variable,
 }
 
 /// For a slope of degree 1: whether its factor is made of plain parameters alone.
-bool is_linear(const terms& all, id slope, symbol own) {
+bool is_linear(const terms& all, id derivative, symbol own) {
   const auto varies = [&all](id each) { return (all[each].uses & ~roles(role::parameter)) != 0; };
-  return std::ranges::all_of(all.within({&slope, 1}), [&](id each) {
+  return std::ranges::all_of(all.within({&derivative, 1}), [&](id each) {
     const term& made = all[each];
     if (!varies(each) || made.kind == operation::name) return !varies(each) || made.name == own;
     const auto varying = std::ranges::count_if(made.operands, varies);
@@ -66,14 +66,14 @@ bool is_linear(const terms& all, id slope, symbol own) {
 std::vector<std::string> populations_in(const written_model& model) {
   std::vector<std::string> names;
   for (int k = 0; k < std::ssize(model.variables); ++k) {
-    const id slope = model.variables[k].slope;
+    const id derivative = model.variables[k].derivative;
     const symbol own{role::variable, k};
     std::vector<degree> of_sums;
     of_sums.reserve(model.edge_sums.size());
     for (const id sum : model.edge_sums) of_sums.push_back(degree_in(model, sum, k, {}));
-    const degree found = degree_in(model, slope, k, of_sums);
-    if (found == 0 || model.all.is_number(slope, 0)) continue;
-    const bool has_fixed_rate = found == 1 && is_linear(model.all, slope, own);
+    const degree found = degree_in(model, derivative, k, of_sums);
+    if (found == 0 || model.all.is_number(derivative, 0)) continue;
+    const bool has_fixed_rate = found == 1 && is_linear(model.all, derivative, own);
     const bool is_watched = std::ranges::any_of(model.events, [&](const written_event& each) {
       return std::ranges::count(model.all.names_in(each.function), own) > 0;
     });

@@ -10,7 +10,7 @@
 namespace rhodes::detail::symbolic {
 namespace {
 
-constexpr int most_named_inputs = 32;
+constexpr int max_named_inputs = 32;
 
 end end_named_by(std::string_view name) {
   return name.ends_with("_i") ? end::own : name.ends_with("_j") ? end::other : end::none;
@@ -41,12 +41,12 @@ scope::scope(family kind, terms& all) : family_(kind), all_(all) {
   built_in_.insert({{"r", {role::distance}}, {"same", {role::same}}});
   for (const end place : {end::own, end::other}) {
     built_in_[text("x", suffix_of(place))] = {role::input, 0, place};
-    for (int input = 0; input < most_named_inputs; ++input)
+    for (int input = 0; input < max_named_inputs; ++input)
       built_in_[text("x", input + 1, suffix_of(place))] = {role::input, input, place};
   }
 }
 
-void scope::add(const phrase& name, meaning made) {
+void scope::add(const source_span& name, meaning made) {
   if (!is_name(name.words)) {
     name.refuse(in_quotes(name.words) +
                 " cannot be a name: use letters, digits after the first, and underscores, and none "
@@ -60,9 +60,11 @@ void scope::add(const phrase& name, meaning made) {
       .refuse(in_quotes(name.words) + " has a meaning already");
 }
 
-void scope::declare(const phrase& name, symbol meaning) { add(name, {name, meaning}); }
+void scope::declare(const source_span& name, symbol meaning) { add(name, {name, meaning}); }
 
-void scope::define(const phrase& name, const phrase& value) { add(name, {name, {}, value}); }
+void scope::define(const source_span& name, const source_span& value) {
+  add(name, {name, {}, value});
+}
 
 void scope::check_names() {
   for (auto& [name, known] : declared_) {
@@ -80,7 +82,7 @@ void scope::check_names() {
   for (const auto& [first, known] : in_order) value_of(*known);
 }
 
-symbol scope::find(const phrase& name, uses wanted, const char* what) const {
+symbol scope::find(const source_span& name, uses wanted, const char* what) const {
   std::vector<std::string> suitable;
   for (const auto& [each, known] : declared_) {
     if (!known.is || (roles(known.is->is) & wanted) == 0) continue;
@@ -94,7 +96,7 @@ id scope::value_of(meaning& known) {
   if (known.is) return all_.name(*known.is);
   if (known.value >= 0) return known.value;
   if (known.is_being_read)
-    throw mistake(in_quotes(known.name.words) + " is defined in terms of itself");
+    throw parse_error(in_quotes(known.name.words) + " is defined in terms of itself");
   known.is_being_read = true;
   ++nesting;
   known.value = parse(known.definition, all_, *this);
@@ -112,9 +114,9 @@ std::optional<id> scope::at_an_end(std::string_view name) {
   const id value = known != declared_.end() ? value_of(known->second) : all_.name(usual->second);
   const uses movable = of_a_node | roles(role::time, role::parameter, role::nodes);
   if ((all_[value].uses & ~movable) != 0 || (all_[value].uses & of_a_node) == 0) {
-    throw mistake(text(in_quotes(base),
-                       " cannot be read at an end of an edge: only variables, node parameters, "
-                       "node and definitions from these can"));
+    throw parse_error(text(in_quotes(base),
+                           " cannot be read at an end of an edge: only variables, node parameters, "
+                           "node and definitions from these can"));
   }
   return all_.moved_to(value, place);
 }
@@ -127,8 +129,8 @@ id scope::value_of(std::string_view name) {
   if (name == "pi" || name == "π") return all_.number(std::numbers::pi);
   if (const std::optional<id> moved = at_an_end(name)) return *moved;
   if (std::ranges::count(function_names(), name) > 0)
-    throw mistake(text(name, " is a function: write ", name, "(...)"));
-  if (name == "e") throw mistake("the name 'e' is unknown: for e^x, write exp(x)");
+    throw parse_error(text(name, " is a function: write ", name, "(...)"));
+  if (name == "e") throw parse_error("the name 'e' is unknown: for e^x, write exp(x)");
   std::vector<std::string> known;
   for (const auto& [each, about] : declared_) {
     known.push_back(each);
@@ -138,24 +140,25 @@ id scope::value_of(std::string_view name) {
   }
   for (const auto& [each, about] : built_in_) known.push_back(each);
   known.emplace_back("pi");
-  throw mistake(text("the name ", in_quotes(name), " is unknown", nearest_among(known, name)));
+  throw parse_error(text("the name ", in_quotes(name), " is unknown", nearest_among(known, name)));
 }
 
 id scope::call(std::string_view name, std::vector<id> arguments) {
   if (const std::optional<id> made = call_any(all_, name, std::move(arguments))) {
     if (family_ == family::stencil || all_[*made].kind != operation::difference) return *made;
-    throw mistake(text(name, " is for a grid: it needs kind = \"stencil\""));
+    throw parse_error(text(name, " is for a grid: it needs kind = \"stencil\""));
   }
   if (declared_.contains(name))
-    throw mistake(
+    throw parse_error(
         in_quotes(name) +
         " is not a function: a product needs its *, and a delay belongs to a network's edges");
   if (name == "sum" && family_ == family::network)
-    throw mistake("a sum over edges is an entry under [edges], which the equations use by name");
+    throw parse_error(
+        "a sum over edges is an entry under [edges], which the equations use by name");
   if (family_ == family::stencil &&
       (name == "sum" || name == "mean" || name == "minimum" || name == "maximum"))
-    throw mistake(text(name, "(...) over the grid is a whole entry under [auxiliary]"));
-  throw mistake(
+    throw parse_error(text(name, "(...) over the grid is a whole entry under [auxiliary]"));
+  throw parse_error(
       text("the function ", in_quotes(name), " is unknown", nearest_among(function_names(), name)));
 }
 
@@ -169,13 +172,13 @@ std::string scope::name_of(symbol which) const {
   return "an input";
 }
 
-id scope::read_any(const phrase& written, const setting& place) {
+id scope::read_any(const source_span& written, const setting& place) {
   const id root = parse(written, all_, *this);
   check(root, written, 0, place);
   return root;
 }
 
-void scope::check(id root, const phrase& written, std::size_t offset, const setting& place) {
+void scope::check(id root, const source_span& written, std::size_t offset, const setting& place) {
   roots_.push_back(root);
   if ((all_[root].uses & ~place.allowed & neighbours) != 0)
     written.refuse(text(place.description, " cannot use an operator on the grid"));

@@ -21,22 +21,22 @@ class scope : public vocabulary {
   scope(family kind, terms& all);
 
   /// A user's name takes the place of a built-in one, other than t.
-  void declare(const phrase& name, symbol meaning);
+  void declare(const source_span& name, symbol meaning);
   /// It is parsed when it is first used.
-  void define(const phrase& name, const phrase& value);
+  void define(const source_span& name, const source_span& value);
   /// After all names are known.
   void check_names();
 
   /// A declared name, which must have one of these roles.
-  [[nodiscard]] symbol find(const phrase& name, uses wanted, const char* what) const;
+  [[nodiscard]] symbol find(const source_span& name, uses wanted, const char* what) const;
 
   /// It may be a truth.
-  id read_any(const phrase& written, const setting& place);
-  id read(const phrase& written, const setting& place) {
+  id read_any(const source_span& written, const setting& place);
+  id read(const source_span& written, const setting& place) {
     return all_.as_number(read_any(written, place));
   }
   /// Of what was parsed from `offset` on.
-  void check(id root, const phrase& written, std::size_t offset, const setting& place);
+  void check(id root, const source_span& written, std::size_t offset, const setting& place);
 
   /// All that has been checked.
   [[nodiscard]] const std::vector<id>& roots() const { return roots_; }
@@ -46,14 +46,14 @@ class scope : public vocabulary {
 
  private:
   struct meaning {
-    phrase name;
+    source_span name;
     std::optional<symbol> is{};
-    phrase definition{};
+    source_span definition{};
     id value = -1;
     bool is_being_read = false;
   };
 
-  void add(const phrase& name, meaning made);
+  void add(const source_span& name, meaning made);
   id value_of(meaning& known);
   std::optional<id> at_an_end(std::string_view name);
   [[nodiscard]] std::string name_of(symbol which) const;

@@ -23,7 +23,7 @@ std::vector<std::string> keys_of(family kind) {
   return keys;
 }
 
-void check_key(const phrase& key, const std::vector<std::string>& keys) {
+void check_key(const source_span& key, const std::vector<std::string>& keys) {
   if (std::ranges::count(keys, key.words) == 0)
     key.refuse(
         text("the key ", in_quotes(key.words), " is unknown", nearest_among(keys, key.words)));
@@ -37,7 +37,7 @@ const entry* entry_named(const std::vector<entry>& entries, std::string_view key
   return found == entries.end() ? nullptr : &*found;
 }
 
-const phrase& value_in(const entry& given) {
+const source_span& value_in(const entry& given) {
   if (given.kind != entry::form::value)
     given.key.refuse(in_quotes(given.key.words) + " takes a number, or text in quotes");
   return given.value;
@@ -101,18 +101,18 @@ void sections::check_sizes(const source_text& source) const {
     if (entries.size() > most)
       entries[most].key.refuse(text("this model can have only ", most, " ", what));
   };
-  constexpr int most_fields = 32;
-  constexpr int most_parameters = 1000;
+  constexpr int max_fields = 32;
+  constexpr int max_parameters = 1000;
   if (kind_ == family::covariance) {
     limit(equations, 1, "equation");
     require(!(*this)["parameters"].empty(), source.name, " needs [parameters] to fit");
   }
-  limit(equations, kind_ == family::system ? most_system_variables : most_fields, "equations");
+  limit(equations, kind_ == family::system ? max_system_variables : max_fields, "equations");
   for (const char* name : {"edges", "edge_equations", "auxiliary"})
-    limit((*this)[name], most_fields, "such entries");
+    limit((*this)[name], max_fields, "such entries");
   for (const char* name : {"parameters", "node_parameters", "edge_parameters", "cell_parameters"})
-    limit((*this)[name], most_parameters, "such parameters");
-  limit(list("events"), most_equation_events, "events");
+    limit((*this)[name], max_parameters, "such parameters");
+  limit(list("events"), max_equation_events, "events");
 }
 
 const std::vector<entry>& sections::operator[](std::string_view table) const {

@@ -12,7 +12,7 @@ namespace rhodes::detail::symbolic {
 const entry* entry_named(const std::vector<entry>& entries, std::string_view key);
 
 /// A number or a string.
-const phrase& value_in(const entry& given);
+const source_span& value_in(const entry& given);
 bool truth_in(const entry& given);
 
 /// With any keys, if none are listed.
@@ -23,7 +23,7 @@ int choice_in(const entry& given, const std::vector<std::string>& choices);
 
 /// Calls `read`, and shows what it refuses at `written`.
 template <class Read>
-auto shown_at(const phrase& written, const Read& read) {
+auto shown_at(const source_span& written, const Read& read) {
   try {
     return read();
   } catch (const input_error& refused) {

@@ -53,16 +53,16 @@ id terms::intern(term made) {
     made.uses |= all_[operand].uses;
     made.depth = std::max(made.depth, all_[operand].depth + 1);
   }
-  if (made.depth > most_depth)
-    throw mistake(text("this takes more than ", most_depth, " operations in a row"));
-  if (std::ssize(all_) == most_terms)
-    throw mistake(text("the model has more than ", most_terms, " operations"));
+  if (made.depth > max_depth)
+    throw parse_error(text("this takes more than ", max_depth, " operations in a row"));
+  if (std::ssize(all_) == max_terms)
+    throw parse_error(text("the model has more than ", max_terms, " operations"));
   all_.push_back(std::move(made));
   return known_[key] = static_cast<id>(all_.size()) - 1;
 }
 
 id terms::number(double value) {
-  if (!std::isfinite(value)) throw mistake(text("this is ", value, ", which is not finite"));
+  if (!std::isfinite(value)) throw parse_error(text("this is ", value, ", which is not finite"));
   return intern({.value = value == 0 ? 0 : value});
 }
 

@@ -12,7 +12,7 @@
 namespace rhodes::detail::symbolic {
 
 /// What is wrong with an expression. The parser adds where.
-class mistake : public std::runtime_error {
+class parse_error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
@@ -98,11 +98,12 @@ struct term {
   [[nodiscard]] bool is_truth() const { return kind >= operation::less; }
 };
 
-/// Functions that make a term throw `mistake` past the limits, and for a number that is not finite.
+/// Functions that make a term throw `parse_error` past the limits, and for a number that is not
+/// finite.
 class terms {
  public:
-  static constexpr int most_terms = 100'000;
-  static constexpr int most_depth = 2'000;
+  static constexpr int max_terms = 100'000;
+  static constexpr int max_depth = 2'000;
 
   [[nodiscard]] const term& operator[](id which) const { return all_[which]; }
   [[nodiscard]] bool is_number(id which, double value) const {

@@ -47,8 +47,8 @@ std::map<id, motion> motions_in(const written_model& model, std::span<const id> 
       }
       const bool is_clock =
           own.moves && name.is == role::variable &&
-          !model.all.is_number(model.variables[name.index].slope, 0) &&
-          (model.all[model.variables[name.index].slope].uses & ~of_constants) == 0;
+          !model.all.is_number(model.variables[name.index].derivative, 0) &&
+          (model.all[model.variables[name.index].derivative].uses & ~of_constants) == 0;
       if (name.is == role::time || is_clock) own.drifts = own.is_timed = true;
       continue;
     }
@@ -87,7 +87,7 @@ bool may_narrow(const term& made, const std::map<id, motion>& motions) {
 
 bool is_held(const written_model& model, symbol name) {
   return name.is == role::variable && name.at == end::none &&
-         model.all.is_number(model.variables[name.index].slope, 0) &&
+         model.all.is_number(model.variables[name.index].derivative, 0) &&
          (model.noise.empty() || model.all.is_number(model.noise[name.index], 0));
 }
 

@@ -60,7 +60,7 @@ bool is_name(std::string_view word) {
          std::ranges::count(keywords, word) == 0;
 }
 
-std::vector<token> tokens_of(const phrase& written, std::size_t offset) {
+std::vector<token> tokens_of(const source_span& written, std::size_t offset) {
   std::vector<token> found;
   while (offset < written.words.size()) {
     const std::string_view rest = std::string_view(written.words).substr(offset);

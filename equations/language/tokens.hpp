@@ -1,6 +1,6 @@
 #pragma once
 
-#include <rhodes/equations/language/phrase.hpp>
+#include <rhodes/equations/language/source_span.hpp>
 
 #include <vector>
 
@@ -17,7 +17,7 @@ struct token {
 };
 
 /// Those of `words` from `offset` on, which they refer to, and then an end. Throws `input_error`.
-std::vector<token> tokens_of(const phrase& written, std::size_t offset);
+std::vector<token> tokens_of(const source_span& written, std::size_t offset);
 
 /// Letters of any script, digits after the first, and underscores; and not a word such as "if".
 [[nodiscard]] bool is_name(std::string_view word);

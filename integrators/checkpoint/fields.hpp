@@ -22,7 +22,7 @@ inline constexpr auto driver_fields = [](step_driver& driver, const auto& visit)
 inline constexpr auto member_fields = [](member_state& member, const auto& visit) {
   driver_fields(member.driver, visit);
   visit("saves", member.saves);
-  visit("knows_slope", member.knows_slope);
+  visit("knows_slope", member.knows_dxdt);
 };
 
 inline constexpr auto input_clock_fields = [](input_clock& clock, const auto& visit) {
@@ -42,7 +42,7 @@ inline constexpr auto scale_review_fields = [](scale_review& review, const auto&
   visit("is_tight", review.is_tight);
   visit("is_relaxed", review.is_relaxed);
   visit("has_lost", review.has_lost);
-  visit("has_climber", review.has_climber);
+  visit("has_climber", review.has_regrowth);
 };
 
 inline constexpr auto field_scale_fields = [](field_scale& scale, const auto& visit) {

@@ -1,8 +1,8 @@
 #include <rhodes/integrators/checkpoint/identity.hpp>
 
 #include <rhodes/integrators/checkpoint/entries.hpp>
-#include <rhodes/integrators/trajectory.hpp>
-#include <rhodes/integrators/vector_ops.hpp>
+#include <rhodes/integrators/drivers/trajectory.hpp>
+#include <rhodes/integrators/vectors/vector_ops.hpp>
 #include <rhodes/rhs/forced.hpp>
 #include <rhodes/rhs/parameters.hpp>
 #include <rhodes/rhs/time_use.hpp>
@@ -10,9 +10,9 @@
 namespace rhodes::detail {
 namespace {
 
-void keep_hash(const ledger& book, const std::string& name, std::uint64_t hash) {
+void serialize_hash(const archive& ar, const std::string& name, std::uint64_t hash) {
   std::string kept = std::to_string(hash);
-  book.lenient().list("identity/" + name, kept);
+  ar.lenient().list("identity/" + name, kept);
   require(kept == std::to_string(hash) || kept == "0" || hash == 0,
           "the checkpoint belongs to another run: they differ in the ", name);
 }
@@ -24,10 +24,10 @@ std::vector<double> sketch_near(rhs<T>& model, view<const T> x, double t) {
   const double share = std::is_same_v<T, float> ? 1e-3 : 1e-6;
   try {
     const buffer<T> near(ctx, x.size());
-    const buffer<T> slope(ctx, x.size());
+    const buffer<T> dxdt(ctx, x.size());
     vector_ops<T>::jitter(ctx, x.data(), share * vector_norms<T>::max_norm(ctx, x), near.values());
-    model.evaluate(near.values(), slope.values(), t);
-    return vector_ops<T>::sketch(ctx, slope.values());
+    model.evaluate(near.values(), dxdt.values(), t);
+    return vector_ops<T>::sketch(ctx, dxdt.values());
   } catch (const memory_error&) {
     return {};
   }
@@ -36,17 +36,17 @@ std::vector<double> sketch_near(rhs<T>& model, view<const T> x, double t) {
 }  // namespace
 
 template <real T>
-void keep_identity(const ledger& book, const rhs<T>& model) {
+void serialize_identity(const archive& ar, const rhs<T>& model) {
   const auto* named = dynamic_cast<const with_parameters<T>*>(&model);
   if (named == nullptr) return;
   const parameter_store<T>& store = parameter_access::store(*named);
-  keep_hash(book, "equations", store.text_hash());
-  keep_hash(book, "graph", store.graph_hash());
+  serialize_hash(ar, "equations", store.text_hash());
+  serialize_hash(ar, "graph", store.graph_hash());
 }
 
 template <real T>
-void keep_response(const ledger& book, rhs<T>& model, view<const T> x, double t,
-                   const solve_options& options) {
+void serialize_response(const archive& ar, rhs<T>& model, view<const T> x, double t,
+                        const solve_options& options) {
   if (x.size() == 0 || model.layout().is_split() || longest_delay_of(model) ||
       listener_of(&model) != nullptr || !options.events.empty() || time_use_of(model).has_events)
     return;
@@ -54,7 +54,7 @@ void keep_response(const ledger& book, rhs<T>& model, view<const T> x, double t,
   const std::string name = model.context().on_gpu() ? "identity/gpu" : "identity/cpu";
   const std::vector<double> now = sketch_near(model, x, t);
   std::vector<double> kept = now;
-  book.lenient().list(name, kept);
+  ar.lenient().list(name, kept);
   double size = 0;
   double difference = 0;
   for (std::size_t k = 0; k < std::min(now.size(), kept.size()); ++k) {
@@ -73,11 +73,11 @@ void forget_identity(checkpoint& from) {
   });
 }
 
-template void keep_identity(const ledger&, const rhs<float>&);
-template void keep_identity(const ledger&, const rhs<double>&);
-template void keep_response(const ledger&, rhs<float>&, view<const float>, double,
-                            const solve_options&);
-template void keep_response(const ledger&, rhs<double>&, view<const double>, double,
-                            const solve_options&);
+template void serialize_identity(const archive&, const rhs<float>&);
+template void serialize_identity(const archive&, const rhs<double>&);
+template void serialize_response(const archive&, rhs<float>&, view<const float>, double,
+                                 const solve_options&);
+template void serialize_response(const archive&, rhs<double>&, view<const double>, double,
+                                 const solve_options&);
 
 }  // namespace rhodes::detail

@@ -1,7 +1,7 @@
 #include <rhodes/integrators/checkpoint/problem.hpp>
 
 #include <rhodes/integrators/checkpoint/identity.hpp>
-#include <rhodes/integrators/trajectory.hpp>
+#include <rhodes/integrators/drivers/trajectory.hpp>
 #include <rhodes/rhs/parameters.hpp>
 
 #include <algorithm>
@@ -22,35 +22,35 @@ numbers coefficients_of(const std::optional<butcher_tableau>& given) {
 }
 
 template <real T>
-void keep_settings(const ledger& book, const rhs<T>& model, const solve_options& options,
-                   const route<T>& chosen) {
-  book.same("precision", std::is_same_v<T, float> ? "f32" : "f64");
-  book.same("size", std::vector<std::int64_t>{model.layout().whole().size()});
-  book.same("fields", model.layout().all_fields());
-  keep_identity(book, model);
-  book.same("method", chosen.way.name);
-  book.same("tableau", coefficients_of(options.tableau));
-  book.same("fixed_step", std::vector<std::int32_t>{chosen.fixed ? 1 : 0});
-  book.same("dt", listed(options.dt));
-  book.same("noise", chosen.acting.noise ? numbers{options.noise.value_or(1)} : numbers());
-  book.same("delays", std::vector<std::int32_t>{chosen.acting.delays ? 1 : 0});
+void serialize_settings(const archive& ar, const rhs<T>& model, const solve_options& options,
+                        const run_plan<T>& chosen) {
+  ar.same("precision", std::is_same_v<T, float> ? "f32" : "f64");
+  ar.same("size", std::vector<std::int64_t>{model.layout().whole().size()});
+  ar.same("fields", model.layout().all_fields());
+  serialize_identity(ar, model);
+  ar.same("method", chosen.steps_by.name);
+  ar.same("tableau", coefficients_of(options.tableau));
+  ar.same("fixed_step", std::vector<std::int32_t>{chosen.fixed ? 1 : 0});
+  ar.same("dt", listed(options.dt));
+  ar.same("noise", chosen.acting.noise ? numbers{options.noise.value_or(1)} : numbers());
+  ar.same("delays", std::vector<std::int32_t>{chosen.acting.delays ? 1 : 0});
   if (chosen.acting.noise) {
-    book.same("noise_by_field", options.noise_by_field);
-    book.same("seed", std::to_string(options.seed));
+    ar.same("noise_by_field", options.noise_by_field);
+    ar.same("seed", std::to_string(options.seed));
   }
-  book.same("rtol", options.rtols.empty() ? numbers{options.rtol} : options.rtols);
-  book.same("atol", options.atols.empty() ? numbers{options.atol.value_or(tolerance::usual)}
-                                          : options.atols);
-  book.same("stop_at", options.stop_at);
-  book.same("events", std::vector<std::int64_t>{std::ssize(options.events)});
+  ar.same("rtol", options.rtols.empty() ? numbers{options.rtol} : options.rtols);
+  ar.same("atol",
+          options.atols.empty() ? numbers{options.atol.value_or(tolerance::usual)} : options.atols);
+  ar.same("stop_at", options.stop_at);
+  ar.same("events", std::vector<std::int64_t>{std::ssize(options.events)});
 
   const context& ctx = model.context();
   const std::string device_now = ctx.on_gpu() ? ctx.describe() : "CPU";
-  const std::string path_now(name_of(chosen.way.path));
+  const std::string path_now(name_of(chosen.steps_by.path));
   std::string device = device_now;
   std::string path = path_now;
-  book.list("device", device);
-  book.list("path", path);
+  ar.list("device", device);
+  ar.list("path", path);
   if (device == device_now && path == path_now) return;
   warn(options, text("the checkpoint was made on the ", path, " path of the ", device, ". On the ",
                      path_now, " path of the ", device_now,
@@ -60,28 +60,28 @@ void keep_settings(const ledger& book, const rhs<T>& model, const solve_options&
 }  // namespace
 
 template <real T>
-std::unique_ptr<checkpoint_keeper> make_keeper(const rhs<T>& model, time_span span,
-                                               const solve_options& options, const route<T>& chosen,
-                                               bool is_sweep) {
+std::unique_ptr<checkpointer> make_checkpointer(const rhs<T>& model, time_span span,
+                                                const solve_options& options,
+                                                const run_plan<T>& chosen, bool is_sweep) {
   if (!model.context().ranks().any(options.on_checkpoint || options.resume)) return {};
-  auto keeper = std::make_unique<checkpoint_keeper>(model.context(), span, options, is_sweep);
-  keeper->add_constant("settings",
-                       [&](const ledger& book) { keep_settings(book, model, options, chosen); });
-  return keeper;
+  auto checkpoints = std::make_unique<checkpointer>(model.context(), span, options, is_sweep);
+  checkpoints->add_constant(
+      "settings", [&](const archive& ar) { serialize_settings(ar, model, options, chosen); });
+  return checkpoints;
 }
 
 template <real T>
-void keep_parameters(const ledger& book, rhs<T>& model) {
+void serialize_parameters(const archive& ar, rhs<T>& model) {
   auto* named = dynamic_cast<with_parameters<T>*>(&model);
   if (named == nullptr) return;
   for (const parameter_info& each : named->parameters()) {
     const numbers now = named->get(each.name);
     numbers kept = now;
     bool is_array = !each.value;
-    book.in("parameters").list(each.name, kept);
-    book.in("is_array")(each.name, is_array);
+    ar.in("parameters").list(each.name, kept);
+    ar.in("is_array")(each.name, is_array);
     if (kept == now) continue;
-    if (!is_array) book.require_count(each.name, std::ssize(kept), 1);
+    if (!is_array) ar.require_count(each.name, std::ssize(kept), 1);
     if (is_array)
       named->set(each.name, std::span<const double>(kept));
     else
@@ -95,8 +95,8 @@ changed_equations::changed_equations(const context& ctx, const member_equations&
       stride_(where.stride != 0 ? where.stride : bytes),
       original_(ctx.to_host(memory_)) {}
 
-void changed_equations::keep(const ledger& book) {
-  std::vector<char> now = book.context().to_host(memory_);
+void changed_equations::serialize(const archive& ar) {
+  std::vector<char> now = ar.context().to_host(memory_);
   const index_t count = memory_.size() / stride_;
   for (std::int32_t place = 0; place < stride_; ++place) {
     bool differs = false;
@@ -104,25 +104,25 @@ void changed_equations::keep(const ledger& book) {
       differs = differs || now[at] != original_[at];
     if (differs && std::ranges::count(changed_, place) == 0) changed_.push_back(place);
   }
-  book.same("equation_bytes", std::vector<std::int64_t>{stride_});
-  book.list("changed_places", changed_);
+  ar.same("equation_bytes", std::vector<std::int64_t>{stride_});
+  ar.list("changed_places", changed_);
   std::string bytes;
   for (const std::int32_t place : changed_) {
     require(place >= 0 && place < stride_, "the checkpoint is of other equations");
     for (index_t member = 0; member < count; ++member) bytes += now[member * stride_ + place];
   }
-  book.list("changed_bytes", bytes);
-  if (!book.reads()) return;
-  book.require_count("changed_bytes", std::ssize(bytes), count * std::ssize(changed_));
+  ar.list("changed_bytes", bytes);
+  if (!ar.reads()) return;
+  ar.require_count("changed_bytes", std::ssize(bytes), count * std::ssize(changed_));
   for (index_t k = 0; k < std::ssize(bytes); ++k)
     now[k % count * stride_ + changed_[k / count]] = bytes[k];
-  book.upload("equations", now, memory_);
+  ar.upload("equations", now, memory_);
 }
 
-#define RHODES_INSTANTIATE(T)                                                 \
-  template std::unique_ptr<checkpoint_keeper> make_keeper(                    \
-      const rhs<T>&, time_span, const solve_options&, const route<T>&, bool); \
-  template void keep_parameters(const ledger&, rhs<T>&)
+#define RHODES_INSTANTIATE(T)                                                    \
+  template std::unique_ptr<checkpointer> make_checkpointer(                      \
+      const rhs<T>&, time_span, const solve_options&, const run_plan<T>&, bool); \
+  template void serialize_parameters(const archive&, rhs<T>&)
 
 RHODES_INSTANTIATE(float);
 RHODES_INSTANTIATE(double);

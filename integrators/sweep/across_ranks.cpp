@@ -1,9 +1,9 @@
-// No rank waits for another while it has members to run. Each sends rank 0 letters, which that
+// No rank waits for another while it has members to run. Each sends rank 0 messages, which that
 // reads whenever its own work returns to the host, and gets one back when it is to stop.
 #include <rhodes/integrators/checkpoint/entries.hpp>
-#include <rhodes/integrators/sweep/portions.hpp>
+#include <rhodes/integrators/drivers/trajectory.hpp>
+#include <rhodes/integrators/sweep/rank_chunks.hpp>
 #include <rhodes/integrators/sweep/runner.hpp>
-#include <rhodes/integrators/trajectory.hpp>
 
 #include <chrono>
 #include <set>
@@ -13,13 +13,13 @@ namespace {
 
 enum class subject { progress, cancellation, warning, save, checkpoint, result, farewell };
 
-packer letter_on(subject what) { return std::move(packer().put(what)); }
+packer message_on(subject what) { return std::move(packer().put(what)); }
 
 // Fewer would leave part of the device idle.
 template <real T>
 index_t enough_members(const rhs<T>& model) {
   const context& ctx = model.context();
-  // A card wants about 2^18 threads, and gives one to each site.
+  // A GPU wants about 2^18 threads, and gives one to each site.
   return ctx.on_gpu() ? divide_up(index_t{1} << 18, max(model.layout().sites, 1))
                       : index_t{16} * ctx.threads();
 }
@@ -61,24 +61,24 @@ class shared_sweep {
                                      static_cast<bool>(problem.kept.on_save),
                                      static_cast<bool>(problem.options.on_checkpoint)})
                    .front()),
-        portions_(
+        rank_chunks_(
             deal_members(problem.all.size(), ranks_.size(), first_.enough, problem.options.resume)),
-        results_(portions_.size()),
+        results_(rank_chunks_.size()),
         others_(ranks_.size(), {.passed = problem.span.start}) {
     if (problem.options.resume) common_ = common_entries(*problem.options.resume);
   }
 
   sweep_result<T> finish() {
-    for (std::size_t which = 0; which < portions_.size() && !is_cancelled_; ++which) {
-      if (portions_[which].rank == ranks_.rank()) run(which);
+    for (std::size_t which = 0; which < rank_chunks_.size() && !is_cancelled_; ++which) {
+      if (rank_chunks_[which].rank == ranks_.rank()) run(which);
     }
-    send(letter_on(subject::farewell));
+    send(message_on(subject::farewell));
     if (ranks_.rank() > 0) {
-      while (!has_been_told_) read_letters(true);
+      while (!has_been_told_) read_messages(true);
       return {};
     }
     while (std::ranges::count(others_, false, &standing::has_ended) > 0) {
-      read_letters(true);
+      read_messages(true);
       report_all();
     }
     const bool is_whole = !is_cancelled_;
@@ -106,14 +106,14 @@ class shared_sweep {
   };
 
   void run(std::size_t which) {
-    const index_range members = portions_[which].members;
+    const index_range members = rank_chunks_[which].members;
     solve_options options = problem_.options;
     if (options.resume) {
       options.resume = common_entries(*options.resume);
-      share_entries(portions_[which].so_far, "", *options.resume);
+      share_entries(rank_chunks_[which].so_far, "", *options.resume);
     }
     options.on_warning = [this](const std::string& warning) {
-      send(letter_on(subject::warning).put(warning));
+      send(message_on(subject::warning).put(warning));
     };
     options.on_progress = [this, members](const progress& now) {
       return report(now.time, done_ + now.fraction * static_cast<double>(members.count));
@@ -125,7 +125,7 @@ class shared_sweep {
     kept.on_save = {};
     if (first_.saves) {
       kept.on_save = [this, members](const sweep_save<T>& saved) {
-        send(letter_on(subject::save)
+        send(message_on(subject::save)
                  .put(saved.save, saved.time, members.first + saved.first_member,
                       std::vector(saved.states.begin(), saved.states.end())));
       };
@@ -134,13 +134,13 @@ class shared_sweep {
         {problem_.model, problem_.all, problem_.starts, problem_.span, options, kept}, members);
     packer packed;
     result.pack(packed);
-    send(letter_on(subject::result).put(which, packed.take()));
+    send(message_on(subject::result).put(which, packed.take()));
     done_ += static_cast<double>(members.count);
   }
 
   void send_checkpoint(std::size_t which, const checkpoint& made) {
     if (ranks_.rank() == 0) common_ = common_entries(made);
-    packer content = letter_on(subject::checkpoint);
+    packer content = message_on(subject::checkpoint);
     pack(content.put(which), own_entries(made));
     send(content);
   }
@@ -149,11 +149,11 @@ class shared_sweep {
   void send(packer&& content) {
     if (ranks_.rank() > 0) return post_->post(0, content.take());
     take({0, content.take()});
-    read_letters(false);
+    read_messages(false);
   }
 
   bool report(double passed, double done) {
-    read_letters(false);
+    read_messages(false);
     if (ranks_.rank() == 0) {
       others_[0].passed = passed;
       others_[0].done = done;
@@ -163,11 +163,11 @@ class shared_sweep {
     const auto& on_progress = problem_.options.on_progress;
     if (!is_cancelled_ && on_progress && !on_progress({passed, share_of(done)})) {
       is_cancelled_ = true;
-      send(letter_on(subject::cancellation));
+      send(message_on(subject::cancellation));
     }
     if (clock::now() - reported_at_ >= std::chrono::milliseconds(200)) {
       reported_at_ = clock::now();
-      send(letter_on(subject::progress).put(passed, done));
+      send(message_on(subject::progress).put(passed, done));
     }
     return !is_cancelled_;
   }
@@ -194,10 +194,10 @@ class shared_sweep {
   }
 
   // Only so many, or ranks that save often would keep rank 0 from its own members and its caller.
-  void read_letters(bool waits) {
-    constexpr int most_at_once = 4096;
-    for (int count = 0; post_ != nullptr && count < most_at_once; ++count) {
-      const std::optional<letter> got = post_->fetch(waits && count == 0);
+  void read_messages(bool waits) {
+    constexpr int max_at_once = 4096;
+    for (int count = 0; post_ != nullptr && count < max_at_once; ++count) {
+      const std::optional<message> got = post_->fetch(waits && count == 0);
       if (!got) return;
       if (ranks_.rank() == 0)
         take(*got);
@@ -206,7 +206,7 @@ class shared_sweep {
     }
   }
 
-  void take(const letter& got) {
+  void take(const message& got) {
     unpacker content(got.content);
     standing& sender = others_[got.from];
     switch (content.get<subject>()) {
@@ -240,7 +240,7 @@ class shared_sweep {
 
   // A checkpoint is written once each rank that still works has added to it.
   void take_checkpoint(standing& sender, unpacker& content) {
-    portion& kept = portions_[content.get<std::size_t>()];
+    rank_chunk& kept = rank_chunks_[content.get<std::size_t>()];
     kept.so_far = unpack_checkpoint(content);
     sender.has_checkpoint = true;
     const std::chrono::duration<double> waited = clock::now() - written_at_;
@@ -254,7 +254,7 @@ class shared_sweep {
 
   void write_checkpoint(bool finished) {
     if (!first_.checkpoints || !common_.has("end")) return;
-    checkpoint made = compose(common_, portions_, problem_.span, finished);
+    checkpoint made = compose(common_, rank_chunks_, problem_.span, finished);
     problem_.options.on_checkpoint(made);
     written_at_ = clock::now();
     for (standing& each : others_) each.has_checkpoint = false;
@@ -263,8 +263,8 @@ class shared_sweep {
   // After a cancellation it ends at the first member that was not begun.
   sweep_result<T> joined() {
     sweep_result<T> result;
-    for (std::size_t which = 0; which < portions_.size(); ++which) {
-      if (results_[which].empty() || result.size() < portions_[which].members.first) break;
+    for (std::size_t which = 0; which < rank_chunks_.size(); ++which) {
+      if (results_[which].empty() || result.size() < rank_chunks_[which].members.first) break;
       result.append(problem_.model.context(), unpacker(std::exchange(results_[which], {})));
     }
     if (ranks_.size() > 1) result.reason += text("; ", ranks_.size(), " ranks share them");
@@ -275,8 +275,8 @@ class shared_sweep {
   const communicator& ranks_;
   messenger* post_;
   wishes first_;
-  std::vector<portion> portions_;
-  double done_ = 0;  ///< The members of the portions that this rank has finished.
+  std::vector<rank_chunk> rank_chunks_;
+  double done_ = 0;  ///< The members of the chunks that this rank has finished.
   bool is_cancelled_ = false;
   bool has_been_told_ = false;  ///< By rank 0, to stop; it tells each rank once.
   clock::time_point reported_at_;

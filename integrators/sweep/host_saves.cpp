@@ -40,11 +40,11 @@ void host_saves<T>::take(const context& ctx, saved_window<T> window, std::span<c
     states = ctx.to_host(view(window.states, window.count));
     window.states = states.data();
   }
-  index_t most_made = 0;
+  index_t max_made = 0;
   for (index_t member = 0; member < window.count; ++member) {
     const index_t made = window.made_by(member);
     const index_t first = (first_member + member) * std::ssize(result_.times) + window.first_save;
-    most_made = max(most_made, made);
+    max_made = max(max_made, made);
     for (index_t slot = 0; slot < window.slots; ++slot) {
       T* state = &values[slot * slot_values + member * size_];
       if (slot >= made) std::fill_n(state, size_, std::numeric_limits<T>::quiet_NaN());
@@ -52,19 +52,19 @@ void host_saves<T>::take(const context& ctx, saved_window<T> window, std::span<c
         std::copy_n(state, size_, &result_.saves_[(first + slot) * size_]);
     }
   }
-  for (index_t slot = 0; hands_on && kept_.on_save && slot < most_made; ++slot) {
+  for (index_t slot = 0; hands_on && kept_.on_save && slot < max_made; ++slot) {
     kept_.on_save({window.first_save + slot, times[slot], first_member,
                    std::span(values).subspan(slot * slot_values, slot_values)});
   }
 }
 
 template <real T>
-void host_saves<T>::keep(const ledger& book) {
-  book.same("keep_saves", std::vector<std::int32_t>{fills_result_ ? 1 : 0});
-  if (!book.reads()) return book.list("saves", result_.saves_);
+void host_saves<T>::serialize(const archive& ar) {
+  ar.same("keep_saves", std::vector<std::int32_t>{fills_result_ ? 1 : 0});
+  if (!ar.reads()) return ar.list("saves", result_.saves_);
   // A later end gives each member more saves.
   std::vector<T> earlier;
-  book.list("saves", earlier);
+  ar.list("saves", earlier);
   const index_t each = std::ssize(earlier) / count_;
   const index_t room = std::ssize(result_.times) * size_;
   for (index_t member = 0; each > 0 && member < count_; ++member)

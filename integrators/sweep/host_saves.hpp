@@ -16,7 +16,7 @@ class host_saves {
 
   void take(const context& ctx, saved_window<T> window, std::span<const double> times,
             index_t first_member, bool hands_on);
-  void keep(const ledger& book);
+  void serialize(const archive& ar);
 
  private:
   sweep_result<T>& result_;

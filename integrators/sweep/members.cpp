@@ -1,8 +1,8 @@
 #include <rhodes/integrators/sweep/members.hpp>
 
-#include <rhodes/core/backend.hpp>
+#include <rhodes/core/device/backend.hpp>
+#include <rhodes/core/device/threads.hpp>
 #include <rhodes/core/errors.hpp>
-#include <rhodes/core/threads.hpp>
 #include <rhodes/core/tuning.hpp>
 
 #include <algorithm>

@@ -1,8 +1,8 @@
 #include <rhodes/integrators/sweep/result.hpp>
 
 #include <rhodes/integrators/checkpoint/fields.hpp>
-#include <rhodes/integrators/diagnosis.hpp>
-#include <rhodes/integrators/resolution.hpp>
+#include <rhodes/integrators/checks/diagnosis.hpp>
+#include <rhodes/integrators/checks/resolution.hpp>
 
 #include <algorithm>
 
@@ -62,19 +62,19 @@ const std::vector<member_summary>& sweep_result<T>::summary(std::string_view nam
 }
 
 template <real T>
-void sweep_result<T>::keep(const detail::ledger& book) {
-  book("chunks", chunks);
-  book.records("events", events, detail::event_fields);
-  book.records("reports", reports_.all(), [](member_report& each, const auto& visit) {
+void sweep_result<T>::serialize(const detail::archive& ar) {
+  ar("chunks", chunks);
+  ar.records("events", events, detail::event_fields);
+  ar.records("reports", reports_.all(), [](member_report& each, const auto& visit) {
     visit("ending", each.ending);
     visit("time", each.time);
     visit("steps", each.steps);
     visit("rejections", each.rejections);
     visit("saves", each.saves);
   });
-  book.list("final_states", states_.all());
+  ar.list("final_states", states_.all());
   for (const auto& [name, each] : summaries_)
-    book.in("summaries").records(name, each.all(), detail::summary_fields);
+    ar.in("summaries").records(name, each.all(), detail::summary_fields);
 
   std::vector<std::int64_t> explained;
   std::vector<std::string> messages;
@@ -82,10 +82,10 @@ void sweep_result<T>::keep(const detail::ledger& book) {
     explained.push_back(member);
     messages.push_back(message);
   }
-  book.list("explained", explained);
-  book.list("messages", messages);
-  if (!book.reads()) return;
-  book.require_count("messages", std::ssize(messages), std::ssize(explained));
+  ar.list("explained", explained);
+  ar.list("messages", messages);
+  if (!ar.reads()) return;
+  ar.require_count("messages", std::ssize(messages), std::ssize(explained));
   for (std::size_t k = 0; k < messages.size(); ++k) messages_[explained[k]] = messages[k];
   size_ = std::ssize(reports());
   failures_ = std::ranges::count_if(reports(), is_failure, &member_report::ending);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <rhodes/core/packing.hpp>
+#include <rhodes/core/ranks/packing.hpp>
 #include <rhodes/integrators/sweep/summary.hpp>
 
 #include <map>
@@ -60,7 +60,7 @@ struct member_report {
   index_t saves = 0;  ///< How many saves it reached, whether or not they are kept.
 };
 
-/// What is still on the card is fetched by the first call that needs it, so one thread at a time
+/// What is still on the GPU is fetched by the first call that needs it, so one thread at a time
 /// may use this. Functions throw `input_error` for a member that is out of range.
 template <real T>
 class sweep_result {
@@ -100,7 +100,7 @@ class sweep_result {
   friend detail::host_saves<T>;
   friend detail::shared_sweep<T>;
   /// All but the saves.
-  void keep(const detail::ledger& book);
+  void serialize(const detail::archive& ar);
   void pack(detail::packer& to) const;
   /// Adds the packed result of the next members.
   void append(const context& ctx, detail::unpacker from);

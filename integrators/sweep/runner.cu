@@ -1,9 +1,9 @@
 #include <rhodes/integrators/sweep/runner.hpp>
 
 #include <rhodes/integrators/checkpoint/identity.hpp>
-#include <rhodes/integrators/member_engines.hpp>
-#include <rhodes/integrators/solver.hpp>
-#include <rhodes/integrators/special_stepping.hpp>
+#include <rhodes/integrators/drivers/member_engines.hpp>
+#include <rhodes/integrators/drivers/solver.hpp>
+#include <rhodes/integrators/steppers/special_stepping.hpp>
 #include <rhodes/integrators/sweep/closing.hpp>
 #include <rhodes/integrators/sweep/event_order.hpp>
 #include <rhodes/integrators/sweep/host_saves.hpp>
@@ -29,42 +29,43 @@ class sweep_runner {
         span_(span),
         options_(options),
         kept_(kept),
-        route_(choose_route<T>(model, options, nullptr)),
-        method_(*route_.method),  // NOLINT(bugprone-unchecked-optional-access)
+        plan_(plan<T>(model, options, nullptr)),
+        method_(*plan_.method),  // NOLINT(bugprone-unchecked-optional-access)
         variation_(model, all, starts),
         saves_(checked(span), options, !kept.summaries.empty() || kept.on_save),
         host_saves_(result_, count_, all.size(), model.size(), saves_,
                     options.save_every || !options.save_at.empty(), kept),
-        keeper_(make_keeper(model, span, options, route_, true)) {
+        checkpoints_(make_checkpointer(model, span, options, plan_, true)) {
     result_.values_ = model.size();
     result_.states_.keep(context_, {});
     result_.is_explicit_ = method_.which != method::rosenbrock;
-    result_.path = route_.way.path;
+    result_.path = plan_.steps_by.path;
     for (const summary<T>& each : kept.summaries) {
       require(static_cast<bool>(each.update), "the summary ", in_quotes(each.name), " is empty");
       require(result_.summaries_.try_emplace(each.name).second, "two summaries are named ",
               in_quotes(each.name));
     }
-    if (keeper_) keeper_->add_constant("problem", [&](const ledger& book) { keep(book, all); });
+    if (checkpoints_)
+      checkpoints_->add_constant("problem", [&](const archive& ar) { serialize(ar, all); });
   }
 
   sweep_result<T> finish() {
     parameter_store<T>* store = store_of(model_);
     restore_ = store != nullptr ? store->keep() : [] {};
     then_always([this] { variation_.try_extremes([this] { check_model(); }); }, restore_);
-    if (route_.acting.any()) {
-      forced_.emplace(model_, *method_.runge_kutta, options_, route_.acting, longest_delay_);
+    if (plan_.acting.any()) {
+      forced_.emplace(model_, *method_.runge_kutta, options_, plan_.acting, longest_delay_);
       forced_->check_stops(span_);
     }
     const std::unique_ptr<steps_members<T>> own = special_engine();
-    steps_members<T>* engine = own ? own.get() : route_.kernel;
+    steps_members<T>* engine = own ? own.get() : plan_.kernel;
     const bool is_batched = engine != nullptr && variation_.suits_batch();
-    const auto part = checkpoint_keeper::add(keeper_.get(), "sweep", [&](const ledger& book) {
-      book.same("batching", is_batched ? "side by side" : "in turn");
-      result_.keep(book);
-      host_saves_.keep(book);
+    const auto part = checkpointer::add(checkpoints_.get(), "sweep", [&](const archive& ar) {
+      ar.same("batching", is_batched ? "side by side" : "in turn");
+      result_.serialize(ar);
+      host_saves_.serialize(ar);
     });
-    require(result_.size_ == 0 || !keeper_->has_new_end(),
+    require(result_.size_ == 0 || !checkpoints_->has_new_end(),
             "a sweep can go on to a later end only if all its members run side by side");
     if (is_batched)
       run_batches(*engine);
@@ -77,30 +78,30 @@ class sweep_runner {
 
  private:
   [[nodiscard]] time_span checked(time_span span) const {
-    check_span(span, options_, route_);
+    check_span(span, options_, plan_);
     return span;
   }
 
   [[nodiscard]] index_t next_member() const { return first_ + result_.size_; }
 
-  void keep(const ledger& book, const members& all) {
-    keep_parameters(book, model_);
-    keep_response(book, model_, starts_.part(0, model_.size()), span_.start, options_);
-    book.same("members", std::vector<std::int64_t>{all.size(), kept_.keep_final_states ? 1 : 0});
-    book.same("save_every", std::vector{options_.save_every.value_or(0)});
-    book.same("save_at", options_.save_at);
-    book.same("summarise_from", std::vector{kept_.summarise_from.value_or(span_.start)});
+  void serialize(const archive& ar, const members& all) {
+    serialize_parameters(ar, model_);
+    serialize_response(ar, model_, starts_.part(0, model_.size()), span_.start, options_);
+    ar.same("members", std::vector<std::int64_t>{all.size(), kept_.keep_final_states ? 1 : 0});
+    ar.same("save_every", std::vector{options_.save_every.value_or(0)});
+    ar.same("save_at", options_.save_at);
+    ar.same("summarise_from", std::vector{kept_.summarise_from.value_or(span_.start)});
     for (const sweep_axis& each : all.axes()) {
       const axis_values& values = each.values();
       std::vector<double> listed(values.length);
       for (index_t k = 0; k < values.length; ++k) listed[k] = values.of(k * values.repeat);
-      book.in("axes").same(each.name(), std::move(listed));
+      ar.in("axes").same(each.name(), std::move(listed));
     }
   }
 
-  void keep_summaries(const ledger& book) const {
+  void serialize_summaries(const archive& ar) const {
     for (std::size_t k = 0; k < summaries_.size(); ++k)
-      book.in("summaries").records(kept_.summaries[k].name, summaries_[k].values(), summary_fields);
+      ar.in("summaries").records(kept_.summaries[k].name, summaries_[k].values(), summary_fields);
   }
 
   void check_model() {
@@ -114,17 +115,17 @@ class sweep_runner {
     const auto* functions = dynamic_cast<evaluates_members<T>*>(&model_);
     if (kernel == nullptr || !options_.events.empty() || listener_of(&model_) != nullptr) return {};
     const time_use use = time_use_of(model_);
-    if (route_.kernel == nullptr && method_.which == method::rosenbrock && functions != nullptr &&
+    if (plan_.kernel == nullptr && method_.which == method::rosenbrock && functions != nullptr &&
         functions->can_evaluate_members() && !(options_.steady && use.any())) {
       return rosenbrock_engine(model_);
     }
-    const bool is_resident = route_.way.path == path::resident && route_.kernel == nullptr;
+    const bool is_resident = plan_.steps_by.path == path::resident && plan_.kernel == nullptr;
     if (!is_resident) return {};
     const member_plan plan = kernel->plan_members(method_);
     if (forced_) return plan.possible ? lockstep_engine(model_, &*forced_) : nullptr;
     // Each member stops at its own switches alone.
-    if (plan.possible && use.has_inputs()) route_.kernel = dynamic_cast<steps_members<T>*>(&model_);
-    if (route_.kernel != nullptr) return {};
+    if (plan.possible && use.has_inputs()) plan_.kernel = dynamic_cast<steps_members<T>*>(&model_);
+    if (plan_.kernel != nullptr) return {};
     return plan.prefers_lockstep ? lockstep_engine<T>(model_, nullptr) : nullptr;
   }
 
@@ -136,15 +137,15 @@ class sweep_runner {
                           std::ssize(kept_.summaries) * index_t{sizeof(member_summary)};
     const index_t fitting = static_cast<index_t>(spare_memory(context_) / 2) / bytes;
     return max(
-        1, std::min({count_, plan.most_members, fitting, kept_.chunk > 0 ? kept_.chunk : count_}));
+        1, std::min({count_, plan.max_members, fitting, kept_.chunk > 0 ? kept_.chunk : count_}));
   }
 
   void run_batches(steps_members<T>& engine) {
     const member_plan plan = engine.plan_members(method_);
     result_.reason = plan.reason;
     const tolerances scales =
-        route_.fixed ? tolerances()
-                     : tolerances(context_, model_.layout(), options_, has_sites(model_));
+        plan_.fixed ? tolerances()
+                    : tolerances(context_, model_.layout(), options_, has_sites(model_));
     const bool is_begun = options_.resume && options_.resume->has("chunk/size");
     auto begun = static_cast<index_t>(is_begun ? options_.resume->number("chunk/size") : 0);
     is_under_way_ = is_begun;
@@ -167,8 +168,10 @@ class sweep_runner {
   // The first has `begun` members, unless that is zero.
   void run_chunks(steps_members<T>& engine, const tolerance& allowed, index_t most, index_t begun) {
     member_batch<T> batch(model_, engine, method_, options_, allowed, max(most, begun));
-    // A checkpoint holds every member's slope, and one that ends in its first launch stores none.
-    if (keeper_) clear_bytes(context_, batch.slopes().data(), batch.slopes().size() * sizeof(T));
+    // A checkpoint holds every member's derivative, and one that ends in its first launch stores
+    // none.
+    if (checkpoints_)
+      clear_bytes(context_, batch.derivatives().data(), batch.derivatives().size() * sizeof(T));
     const buffer<index_t> failures(context_, std::vector{result_.failures_});
     for (index_t size = begun > 0 ? begun : most; result_.size_ < count_ && !is_cancelled_;
          size = most) {
@@ -188,17 +191,17 @@ class sweep_runner {
                        saves_};
     if (forced_) forced_->open(next_member(), chunk_, variation_.noises(next_member(), chunk_));
     std::optional<changed_equations> equations;
-    if (keeper_ && has_events)
+    if (checkpoints_ && has_events)
       equations.emplace(context_, task.equations, chunk_, store_of(model_)->bytes());
-    const auto part = checkpoint_keeper::add(keeper_.get(), "chunk", [&](const ledger& book) {
+    const auto part = checkpointer::add(checkpoints_.get(), "chunk", [&](const archive& ar) {
       batch_place place = batch.place();
-      book("size", chunk_);
-      book.values("x", x_.values());
-      batch.keep(book, chunk_, place);
-      keep_summaries(book);
-      if (equations) equations->keep(book);
-      if (forced_) forced_->keep(book);
-      if (book.reads()) task.from = place;
+      ar("size", chunk_);
+      ar.values("x", x_.values());
+      batch.serialize(ar, chunk_, place);
+      serialize_summaries(ar);
+      if (equations) equations->serialize(ar);
+      if (forced_) forced_->serialize(ar);
+      if (ar.reads()) task.from = place;
     });
     double passed = span_.start;
     task.take_saves = [this](const saved_window<T>& window, auto times) {
@@ -210,25 +213,26 @@ class sweep_runner {
       return !options_.on_progress || report(time, batch.typical_time());
     };
     task.pause = [&](bool ends) {
-      is_paused_ = ends && keeper_ && keeper_->makes_any();
-      is_under_way_ = is_under_way_ || keeper_;
-      if (keeper_ && (ends || keeper_->is_due())) keeper_->make(passed, passed, false);
+      is_paused_ = ends && checkpoints_ && checkpoints_->makes_any();
+      is_under_way_ = is_under_way_ || checkpoints_;
+      if (checkpoints_ && (ends || checkpoints_->is_due()))
+        checkpoints_->make(passed, passed, false);
     };
     task.log = &result_.events;
     task.checks_members = true;
     if (options_.resume) task.earlier_end = options_.resume->number("end");
-    task.wants_small_window = keeper_ || kept_.on_save;
+    task.wants_small_window = checkpoints_ || kept_.on_save;
     const std::size_t logged = result_.events.size();
     then_always([&] { batch.run(task); },
                 [&] { is_under_way_ = is_under_way_ || result_.events.size() > logged; });
     is_under_way_ = true;
-    if (keeper_ && !is_cancelled_ && result_.size_ + chunk_ == count_)
-      keeper_->make(span_.end, span_.end, true);
+    if (checkpoints_ && !is_cancelled_ && result_.size_ + chunk_ == count_)
+      checkpoints_->make(span_.end, span_.end, true);
     summarise_ends(batch.states().data());
   }
 
   void run_in_turn() {
-    result_.reason = "the members run one after another: " + route_.way.reason;
+    result_.reason = "the members run one after another: " + plan_.steps_by.reason;
     solve_options options = options_;
     options.on_progress = [this](const progress& now) { return report(now.time, now.time); };
     while (result_.size_ < count_ && !is_cancelled_) {
@@ -241,20 +245,20 @@ class sweep_runner {
       close_chunk({context_, std::vector{solve_one(options)}});
       // A member that was cancelled has made the last checkpoint.
       const bool is_last = result_.size_ == count_;
-      if (keeper_ && (is_cancelled_ || is_last || keeper_->is_due()) &&
+      if (checkpoints_ && (is_cancelled_ || is_last || checkpoints_->is_due()) &&
           result_.reports().back().ending != ending::cancelled) {
-        keeper_->make(is_last ? span_.end : span_.start, span_.end, is_last);
+        checkpoints_->make(is_last ? span_.end : span_.start, span_.end, is_last);
       }
     }
   }
 
   member_report solve_one(const solve_options& options) {
     save_schedule due = saves_;
-    const auto part = checkpoint_keeper::add(keeper_.get(), "member", [&](const ledger& book) {
+    const auto part = checkpointer::add(checkpoints_.get(), "member", [&](const archive& ar) {
       index_t made = due.made();
-      book("saves", made);
+      ar("saves", made);
       due.seek(made);
-      keep_summaries(book);
+      serialize_summaries(ar);
     });
     const observer<T> observe = [&](const snapshot<T>& saved) {
       const std::vector times{saved.time()};
@@ -266,8 +270,8 @@ class sweep_runner {
     };
     solve_statistics counts;
     try {
-      solve_on(route_, model_, x_.values(), span_, options,
-               saves_.due_by(span_.end) ? observe : observer<T>(), counts, keeper_.get(),
+      solve_on(plan_, model_, x_.values(), span_, options,
+               saves_.due_by(span_.end) ? observe : observer<T>(), counts, checkpoints_.get(),
                next_member());
     } catch (const solve_error& failed) {
       counts.ending = failed.cause();
@@ -357,16 +361,16 @@ class sweep_runner {
   time_span span_;
   const solve_options& options_;
   const sweep_options<T>& kept_;
-  route<T> route_;
-  const recipe& method_;
+  run_plan<T> plan_;
+  const method_spec& method_;
   variation<T> variation_;
   save_schedule saves_;
   sweep_result<T> result_;
   host_saves<T> host_saves_;
-  std::unique_ptr<checkpoint_keeper> keeper_;
+  std::unique_ptr<checkpointer> checkpoints_;
   std::function<void()> restore_;
   double longest_delay_ = 0;
-  std::optional<forcing_source<T>> forced_;
+  std::optional<noise_and_delays<T>> forced_;
   bool is_cancelled_ = false;
   bool is_paused_ = false;
   bool is_under_way_ = false;  ///< The chunk has shown results, and so cannot start again.

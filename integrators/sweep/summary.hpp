@@ -2,7 +2,7 @@
 // state is: for the GPU they must be RHODES_FN and compiled by nvcc.
 #pragma once
 
-#include <rhodes/integrators/member_batch.hpp>
+#include <rhodes/integrators/drivers/member_batch.hpp>
 
 namespace rhodes {
 

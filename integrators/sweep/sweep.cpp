@@ -1,10 +1,10 @@
 #include <rhodes/integrators/sweep.hpp>
 
-#include <rhodes/integrators/own_events.hpp>
-#include <rhodes/integrators/sweep/portions.hpp>
+#include <rhodes/integrators/events/own_events.hpp>
+#include <rhodes/integrators/sweep/rank_chunks.hpp>
 #include <rhodes/integrators/sweep/runner.hpp>
 #include <rhodes/integrators/sweep/variation.hpp>
-#include <rhodes/integrators/vector_ops.hpp>
+#include <rhodes/integrators/vectors/vector_ops.hpp>
 
 namespace rhodes::detail {
 namespace {
@@ -34,7 +34,7 @@ void check(const sweep_problem<T>& problem) {
 template <real T>
 sweep_result<T> run(const sweep_problem<T>& problem) {
   const std::optional<checkpoint>& resume = problem.options.resume;
-  const bool is_shared = resume && has_portions(*resume);
+  const bool is_shared = resume && has_rank_chunks(*resume);
   const bool has_new_end = resume && resume->number("end") != problem.span.end;
   require(!is_shared || !has_new_end, "a sweep that several ranks have run cannot get another end");
   if (is_shared || (problem.kept.ranks.size() > 1 && !has_new_end))

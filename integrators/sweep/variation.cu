@@ -1,6 +1,6 @@
 #include <rhodes/integrators/sweep/variation.hpp>
 
-#include <rhodes/integrators/forcing_source.hpp>
+#include <rhodes/integrators/drivers/noise_and_delays.hpp>
 
 #include <algorithm>
 #include <cmath>

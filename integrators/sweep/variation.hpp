@@ -1,7 +1,7 @@
 // Gives members their parameters and starts.
 #pragma once
 
-#include <rhodes/integrators/member_batch.hpp>
+#include <rhodes/integrators/drivers/member_batch.hpp>
 #include <rhodes/integrators/sweep/members.hpp>
 
 namespace rhodes::detail {

@@ -1,6 +1,6 @@
 #include <rhodes/io/archives/byte_stream.hpp>
 
-#include <rhodes/core/backend.hpp>
+#include <rhodes/core/device/backend.hpp>
 
 #include <zlib.h>
 

@@ -22,9 +22,9 @@ class sparse_reader {
       : arrays_(arrays), name_(name), data_(arrays.read("data")) {
     const std::vector<double> shape = arrays.read("shape").numbers;
     require(shape.size() == 2 && shape[0] == shape[1], name, " holds a matrix that is not square");
-    nodes_ = index(shape[0], 0, graph::most_items + 1, "a size");
-    require(nodes_ <= 2 * data_.size() + most_unlisted_nodes, name, " claims ", nodes_,
-            " nodes with only ", data_.size(), " entries: at most ", most_unlisted_nodes,
+    nodes_ = index(shape[0], 0, graph::max_items + 1, "a size");
+    require(nodes_ <= 2 * data_.size() + max_unlisted_nodes, name, " claims ", nodes_,
+            " nodes with only ", data_.size(), " entries: at most ", max_unlisted_nodes,
             " nodes may be without an edge");
     check(data_.texts.empty(), "data");
   }
@@ -79,7 +79,7 @@ class sparse_reader {
     const std::vector<double> offsets = arrays_.read("offsets").numbers;
     check(data_.shape.size() == 2 && data_.shape[0] == std::ssize(offsets), "offsets");
     for (index_t d = 0; d < data_.shape[0]; ++d) {
-      const index_t offset = index(offsets[d], -graph::most_items, graph::most_items, "an offset");
+      const index_t offset = index(offsets[d], -graph::max_items, graph::max_items, "an offset");
       const index_t end = std::min({nodes_, nodes_ + offset, data_.shape[1]});
       for (index_t column = std::max<index_t>(offset, 0); column < end; ++column)
         add(column - offset, column, d * data_.shape[1] + column);

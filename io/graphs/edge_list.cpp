@@ -116,7 +116,7 @@ class edge_list_reader {
                            !declared_.is_dynamic && !sample.has_attributes &&
                            sample.dialect.margin == 0;
     while (const auto line = table_.next_line()) {
-      if (edges_.edges() == graph::most_items / 2) file_.refuse("there are too many edges");
+      if (edges_.edges() == graph::max_items / 2) file_.refuse("there are too many edges");
       if ((!is_simple || !read_plain_edge(*line)) && table_.split(*line)) read_edge();
     }
     if (edges_.edges() < declared_.edges.value_or(0)) {

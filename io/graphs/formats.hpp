@@ -8,9 +8,9 @@
 namespace rhodes::detail {
 
 /// A file of a few bytes must not be able to claim gigabytes of nodes.
-inline constexpr index_t most_unlisted_nodes = 100'000'000;
+inline constexpr index_t max_unlisted_nodes = 100'000'000;
 /// Of graphs within nodes, of GML's lists, and of JSON's values.
-inline constexpr std::size_t most_nesting = 64;
+inline constexpr std::size_t max_nesting = 64;
 
 /// Advice for a table that either form fits.
 inline constexpr const char* either_form =

@@ -73,8 +73,8 @@ class gml_reader {
   }
 
   void open(const std::string& key) {
-    if (open_.size() == most_nesting)
-      file_.refuse("lists are nested more than ", most_nesting, " deep");
+    if (open_.size() == max_nesting)
+      file_.refuse("lists are nested more than ", max_nesting, " deep");
     if (open_.empty() && key == "graph" && std::exchange(has_graph_, true))
       file_.refuse("this is a second graph: keep one in a file");
     open_.push_back(key);

@@ -31,14 +31,14 @@ class matrix_market_reader {
       file_.note("it stores one triangle of its matrix; read as directed, the other is left out");
     }
     if (!next_row(dense_ ? 2 : 3)) file_.refuse("the file ends before its size line");
-    nodes_ = whole(0, "the number of rows", 0, graph::most_items);
-    if (whole(1, "the number of columns", 0, graph::most_items) != nodes_) {
+    nodes_ = whole(0, "the number of rows", 0, graph::max_items);
+    if (whole(1, "the number of columns", 0, graph::max_items) != nodes_) {
       file_.refuse("a graph's matrix is square, but this one is ", fields_[0], " by ", fields_[1]);
     }
     if (dense_)
       read_array();
     else
-      read_coordinates(whole(2, "the number of entries", 0, graph::most_items));
+      read_coordinates(whole(2, "the number of entries", 0, graph::max_items));
     if (next_row(0)) file_.refuse("there are more entries than the size line promises");
 
     graph read = entries_.finish(nodes_, options.direction.value_or(way_));
@@ -87,8 +87,8 @@ class matrix_market_reader {
   }
 
   void read_coordinates(index_t entries) {
-    if (nodes_ > 2 * entries + most_unlisted_nodes) {
-      file_.refuse(nodes_, " nodes with only ", entries, " entries: at most ", most_unlisted_nodes,
+    if (nodes_ > 2 * entries + max_unlisted_nodes) {
+      file_.refuse(nodes_, " nodes with only ", entries, " entries: at most ", max_unlisted_nodes,
                    " nodes may be without an edge");
     }
     bool above = false;

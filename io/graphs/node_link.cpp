@@ -85,8 +85,8 @@ class node_link_reader {
   }
 
   bool open(bool is_array) {
-    if (open_.size() == most_nesting)
-      file_.refuse_at(line(), "values are nested more than ", most_nesting, " deep");
+    if (open_.size() == max_nesting)
+      file_.refuse_at(line(), "values are nested more than ", max_nesting, " deep");
     if (is_in_lists() && open_.size() <= 2 && is_array != (open_.size() == 1)) refuse_shape();
     if (is_in_lists() && open_.size() == 1 &&
         std::exchange(is_in_nodes() ? has_nodes_ : has_links_, true))

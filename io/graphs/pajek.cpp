@@ -85,7 +85,7 @@ class pajek_reader {
     vertices_ = take_count("the number of vertices");
     vertices_line_ = file_.line_number();
     first_mode_ = rest_.empty() ? 0 : take_count("the number of vertices of the first kind");
-    if (vertices_ == 0 || vertices_ > graph::most_items || first_mode_ >= vertices_)
+    if (vertices_ == 0 || vertices_ > graph::max_items || first_mode_ >= vertices_)
       file_.refuse("the number of vertices is out of range");
   }
 

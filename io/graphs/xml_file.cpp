@@ -31,8 +31,8 @@ double xml_file::weight(const pugi::xml_node& element, std::string value) const 
 }
 
 void xml_file::check_depth(const pugi::xml_node& element, std::size_t depth) const {
-  if (depth > most_nesting)
-    refuse(element, text("graphs are nested more than ", most_nesting, " deep"));
+  if (depth > max_nesting)
+    refuse(element, text("graphs are nested more than ", max_nesting, " deep"));
 }
 
 declared_graph parse_xml(text_file& file, const graph_file_options& options) {

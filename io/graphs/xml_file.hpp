@@ -16,7 +16,7 @@ class xml_file {
   [[noreturn]] void refuse(const pugi::xml_node& element, const std::string& cause) const;
   /// `value`, which `element` gives, as a finite number.
   [[nodiscard]] double weight(const pugi::xml_node& element, std::string value) const;
-  /// Refuses an element within more than `most_nesting` of its kind.
+  /// Refuses an element within more than `max_nesting` of its kind.
   void check_depth(const pugi::xml_node& element, std::size_t depth) const;
 
  private:

@@ -1,9 +1,9 @@
 // The library lays out the whole file in advance, with each variable in one stretch, and closes it.
 // Rows are then written straight into those stretches, so no kill can damage what describes them.
-#include <rhodes/io/output/result_format.hpp>
+#include <rhodes/io/results/result_format.hpp>
 
 #include <rhodes/io/hdf5/handle.hpp>
-#include <rhodes/io/output/distinct_names.hpp>
+#include <rhodes/io/results/distinct_names.hpp>
 
 #include <hdf5_hl.h>
 
@@ -34,7 +34,7 @@ struct stream {
   index_t row_bytes;
   index_t offset = 0;
   /// For the positions along an inner axis, which its first rows give.
-  std::optional<index_t> most_rows{};
+  std::optional<index_t> max_rows{};
   std::string given_name{};  ///< If the dataset could not have it.
 };
 
@@ -60,7 +60,7 @@ class file_builder {
   }
 
   void add_stream(stream& added, const words& row_axes) {
-    words axes = added.most_rows ? words{added.variable.name} : row_axes;
+    words axes = added.max_rows ? words{added.variable.name} : row_axes;
     axes.insert(axes.end(), added.variable.axes.begin(), added.variable.axes.end());
     const bool is_single = layout_.single_precision && !added.is_leading;
     hdf5_id dataset =
@@ -205,7 +205,7 @@ class hdf5 final : public result_format {
   [[nodiscard]] double bytes_for(index_t rows) const override {
     double bytes = margin_bytes;
     for (const stream& each : streams_)
-      bytes += static_cast<double>(each.most_rows ? 0 : rows) * static_cast<double>(each.row_bytes);
+      bytes += static_cast<double>(each.max_rows ? 0 : rows) * static_cast<double>(each.row_bytes);
     for (const result_array& each : layout_.arrays)
       bytes += static_cast<double>(each.values.size() * sizeof(double));
     constexpr std::size_t bytes_per_text = 40;
@@ -259,7 +259,7 @@ class hdf5 final : public result_format {
 
   void append(draft_file& file, const row_block& block, written& done) override {
     for (const stream& each : streams_) {
-      const index_t rows = std::min(block.rows, each.most_rows.value_or(capacity_) - done.rows);
+      const index_t rows = std::min(block.rows, each.max_rows.value_or(capacity_) - done.rows);
       if (rows <= 0) continue;
       const auto write = [&](const auto* values, index_range held) {
         const index_t first = std::max(each.first, held.first);
@@ -291,10 +291,10 @@ class hdf5 final : public result_format {
   // After a kill, room that was never written would read as zeros. To fill it all would double the
   // writing, so it is the end of each dataset that holds NaN until its rows come.
   void mark_unreached(draft_file& file, const stream& rows) const {
-    constexpr index_t most_bytes = 1 << 23;
-    const index_t all = rows.most_rows.value_or(capacity_) * rows.row_bytes;
+    constexpr index_t max_bytes = 1 << 23;
+    const index_t all = rows.max_rows.value_or(capacity_) * rows.row_bytes;
     const index_t bytes =
-        std::min(all, most_bytes / (rows.is_leading ? 1 : std::ssize(streams_)) / 8 * 8);
+        std::min(all, max_bytes / (rows.is_leading ? 1 : std::ssize(streams_)) / 8 * 8);
     // All bits set are NaN in either precision.
     file.write_at(rows.offset + all - bytes, std::string(bytes, '\xff'));
   }

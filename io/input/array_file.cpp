@@ -1,6 +1,6 @@
 #include <rhodes/io/input/array_file.hpp>
 
-#include <rhodes/core/backend.hpp>
+#include <rhodes/core/device/backend.hpp>
 
 #include <algorithm>
 #include <cmath>

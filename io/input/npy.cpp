@@ -13,9 +13,9 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-constexpr std::size_t most_header_bytes = 65'536;
-constexpr std::size_t most_axes = 32;
-constexpr index_t most_text_bytes = 65'536;
+constexpr std::size_t max_header_bytes = 65'536;
+constexpr std::size_t max_axes = 32;
+constexpr index_t max_text_bytes = 65'536;
 
 template <class X>
 X load(const char* bytes) {
@@ -70,7 +70,7 @@ class npy_reader {
             " is not a NumPy array of format 1, 2 or 3");
     const auto length =
         load<std::uint32_t>((take(start[6] == 1 ? 2 : 4, "header") + std::string(2, '\0')).data());
-    require(length <= most_header_bytes, name_, " has a header of more than ", most_header_bytes,
+    require(length <= max_header_bytes, name_, " has a header of more than ", max_header_bytes,
             " bytes");
     header_ = take(length, "header");
     read_type();
@@ -121,7 +121,7 @@ class npy_reader {
     loader_ = loader_for(type.substr(2));
     const index_t width = parse_whole(type.substr(3)).value_or(0);
     require(loader_ != nullptr ||
-                ((kind_ == 'S' || kind_ == 'U') && width > 0 && width <= most_text_bytes / 4),
+                ((kind_ == 'S' || kind_ == 'U') && width > 0 && width <= max_text_bytes / 4),
             name_, " holds values of the type ", in_quotes(type.substr(1)),
             ", which are not real numbers of up to 8 bytes");
     word_bytes_ = kind_ == 'U' ? 4 : kind_ == 'S' ? 1 : width;
@@ -135,8 +135,8 @@ class npy_reader {
     std::vector<std::string> lengths;
     require(shape.starts_with('(') && close != std::string_view::npos &&
                 split_fields(shape.substr(1, close - 1), ',', lengths) &&
-                lengths.size() <= most_axes,
-            name_, " is corrupt: its header has no shape of up to ", most_axes, " axes");
+                lengths.size() <= max_axes,
+            name_, " is corrupt: its header has no shape of up to ", max_axes, " axes");
     for (std::string& length : lengths) {
       if (length.ends_with('L')) length.pop_back();
       array_.shape.push_back(parse_whole(length).value_or(-1));

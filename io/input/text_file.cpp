@@ -10,7 +10,7 @@ namespace rhodes::detail {
 namespace {
 
 constexpr std::size_t block_bytes = std::size_t{1} << 19;
-constexpr int most_lines_in_field = 1000;
+constexpr int max_lines_in_field = 1000;
 constexpr std::string_view byte_order_mark = "\ufeff";
 
 void unify_line_ends(std::string& lines) {
@@ -132,7 +132,7 @@ void text_file::split(std::string_view line, char separator, field_list& fields)
   const index_t first = place_.line;
   joined_ = line;
   while (const auto more =
-             place_.line < first + most_lines_in_field ? next_raw_line() : std::nullopt) {
+             place_.line < first + max_lines_in_field ? next_raw_line() : std::nullopt) {
     (joined_ += '\n') += *more;
     if (more->find('"') != std::string_view::npos && fields.split(joined_, separator)) return;
   }

@@ -133,17 +133,17 @@ class Exchange:
 
 
 class _Filled:
-    """Memory on the card, on which no work is pending by the time another library takes it."""
+    """Memory on the GPU, on which no work is pending by the time another library takes it."""
 
     def __init__(self, context: _core.Context, shape: tuple[int, ...], dtype: Precision) -> None:
         self._memory = _core.CardMemory(context, shape, dtype == np.float32)
-        self._card = context.card
+        self._device_id = context.device_id
 
     def __dlpack__(self, **_: object) -> object:
         return self._memory.capsule()
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return _CUDA, self._card
+        return _CUDA, self._device_id
 
 
 def entry_of(known: Mapping[str, Any], name: str, what: str) -> Any:  # noqa: ANN401

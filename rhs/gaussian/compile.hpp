@@ -1,7 +1,7 @@
 // Instantiates the kernels of one covariance function.
 #pragma once
 
-#include <rhodes/core/kernels.hpp>
+#include <rhodes/core/device/kernels.hpp>
 #include <rhodes/rhs/gaussian/program.hpp>
 
 #ifdef __CUDACC__
@@ -39,7 +39,7 @@ covariance_program<T> compile_covariance(const Covariance& function,
   if constexpr (!std::is_empty_v<Covariance>)
     std::memcpy(program.covariance.data(), &function, sizeof function);
 #ifdef __CUDACC__
-  program.on_chip = first_that_holds(
+  program.in_registers = first_that_holds(
       observations + 1, tuning::likelihood_teams{}, [&]<int Side, int Tiles>(square<Side, Tiles>) {
         return likelihood_launch<T, Side, Tiles>(
             RHODES_KERNEL(likelihood_kernel<Covariance, T, Side, Tiles>),

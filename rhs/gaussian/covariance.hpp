@@ -78,7 +78,7 @@ struct covariance_calls {
   }();
   /// The derivatives that one pass over the matrix takes.
   static constexpr int directions = tuning::directions_per_pass(count);
-  using slopes = vec<T, directions>;
+  using tangents = vec<T, directions>;
 
   const Covariance& function;
   const T* theta;
@@ -88,7 +88,7 @@ struct covariance_calls {
   }
 
   /// By the hyperparameters from `first` on.
-  RHODES_INLINE slopes derivatives(point<T> a, point<T> b, int first) const {
+  RHODES_INLINE tangents derivatives(point<T> a, point<T> b, int first) const {
     const varied_values<T, directions> varied{theta, count > 0 && count <= directions ? 0 : first};
     return function.template covariance<dual<T, directions>>(a, b, varied).derivative;
   }

@@ -1,7 +1,7 @@
 #include <rhodes/rhs/gaussian/in_memory.hpp>
 
-#include <rhodes/linalg/engines.hpp>
-#include <rhodes/linalg/identity.hpp>
+#include <rhodes/linalg/dense/engines.hpp>
+#include <rhodes/linalg/dense/identity.hpp>
 #include <rhodes/linalg/linalg.hpp>
 
 #include <algorithm>

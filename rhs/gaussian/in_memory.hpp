@@ -1,12 +1,12 @@
 // A Gaussian process's work on matrices in memory, through linalg.
 #pragma once
 
-#include <rhodes/core/buffer.hpp>
+#include <rhodes/core/device/buffer.hpp>
 #include <rhodes/rhs/gaussian/program.hpp>
 
 namespace rhodes::detail {
 
-/// Likelihoods that do not fit on the chip, and all on the CPU, a chunk of members at a time.
+/// Likelihoods that do not fit in registers, and all on the CPU, a chunk of members at a time.
 template <real T>
 class chunked_likelihoods {
  public:

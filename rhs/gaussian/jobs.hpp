@@ -1,7 +1,7 @@
 // The arguments of the Gaussian process's kernels, and the loops that serve matrices in memory.
 #pragma once
 
-#include <rhodes/linalg/jobs.hpp>
+#include <rhodes/linalg/dense/jobs.hpp>
 #include <rhodes/rhs/gaussian/covariance.hpp>
 
 namespace rhodes::detail {
@@ -52,20 +52,20 @@ struct likelihood_job {
   RHODES_INLINE void set_flow(index_t member, int p, T derivative) const {
     const log_limits<T> limit = limits[p];
     const T at = logarithm(member, p);
-    const T slope = derivative * exp(at) - limit.prior_precision * (at - limit.prior_mean);
-    const bool held = (at == limit.low && slope < 0) || (at == limit.high && slope > 0);
-    flow[p * members + member] = held ? 0 : slope;
+    const T dxdt = derivative * exp(at) - limit.prior_precision * (at - limit.prior_mean);
+    const bool held = (at == limit.low && dxdt < 0) || (at == limit.high && dxdt > 0);
+    flow[p * members + member] = held ? 0 : dxdt;
   }
 
-  RHODES_INLINE void conclude(index_t member, status verdict, T likelihood) const {
-    if (verdict == status::ok && !is_number(likelihood)) verdict = status::not_finite;
-    if (statuses != nullptr) statuses[member] = verdict;
+  RHODES_INLINE void conclude(index_t member, status found_status, T likelihood) const {
+    if (found_status == status::ok && !is_number(likelihood)) found_status = status::not_finite;
+    if (statuses != nullptr) statuses[member] = found_status;
     if (heights == nullptr) return;
     for (int p = 0; with_prior && p < hyperparameters; ++p) {
       const T away = logarithm(member, p) - limits[p].prior_mean;
       likelihood -= limits[p].prior_precision * away * away / 2;
     }
-    heights[member] = verdict == status::ok ? likelihood : number_format<T>::nan;
+    heights[member] = found_status == status::ok ? likelihood : number_format<T>::nan;
   }
 };
 
@@ -129,7 +129,7 @@ struct derivative_loop : derivative_job<T> {
     const auto i = static_cast<int>(item - line * sums.rows);
     const auto first = static_cast<int>(line - slot * this->passes) * calls::directions;
     const calls k{*static_cast<const Covariance*>(this->covariance), &this->theta(slot, 0)};
-    typename calls::slopes sum{};
+    typename calls::tangents sum{};
     for (int j = 0; j <= i; ++j) {
       const T weight =
           sensitivity(this->alpha(slot, i), this->alpha(slot, j), this->inverse(slot, i, j));

@@ -5,7 +5,7 @@
 // function. So each thread passes its own entries through shared memory, to and from short loops.
 #pragma once
 
-#include <rhodes/linalg/kernels/triangle.cuh>
+#include <rhodes/linalg/dense/kernels/triangle.cuh>
 #include <rhodes/rhs/gaussian/jobs.hpp>
 
 namespace rhodes::detail {
@@ -93,9 +93,9 @@ struct likelihood_team {
     }
   }
 
-  __device__ __forceinline__ typename calls::slopes weigh(const calls& k, int from, const T* parked,
-                                                          const T* alpha) const {
-    typename calls::slopes sum{};
+  __device__ __forceinline__ typename calls::tangents weigh(const calls& k, int from,
+                                                            const T* parked, const T* alpha) const {
+    typename calls::tangents sum{};
     for_each_entry([&](int at, int i, int j, bool inside, bool on_diagonal) {
       const T weight = sensitivity(alpha[i], alpha[j], -parked[at]);
       const T copies = !inside ? 0 : on_diagonal ? 1 : 2;
@@ -132,8 +132,10 @@ __global__ __launch_bounds__(
   T* alpha = shared.diagonal[us.number];
   member_work.park(held, parked, alpha);
   const T likelihood = gaussian_log_density(distance, held.log_determinant(), job.n);
-  const status verdict = broken ? status::not_finite : usable ? status::ok : status::indefinite;
-  if (wanted && us.lane == 0) job.conclude(member, verdict, likelihood);
+  const status found_status = broken   ? status::not_finite
+                              : usable ? status::ok
+                                       : status::indefinite;
+  if (wanted && us.lane == 0) job.conclude(member, found_status, likelihood);
   if (job.flow == nullptr) return;
 
   us.sync();
@@ -146,7 +148,7 @@ __global__ __launch_bounds__(
 #pragma unroll
     for (int k = 0; k < work::calls::directions; ++k) {
       const T total = us.sum(sums[k], shared.sums);
-      if (us.lane == k) own = verdict == status::ok ? total : number_format<T>::nan;
+      if (us.lane == k) own = found_status == status::ok ? total : number_format<T>::nan;
     }
     if (wanted && us.lane < ::min(work::calls::directions, job.hyperparameters - from))
       job.set_flow(member, from + us.lane, own);

@@ -1,7 +1,7 @@
 #include <rhodes/rhs/gaussian/process.hpp>
 
 #include <rhodes/core/random.hpp>
-#include <rhodes/linalg/operands.hpp>
+#include <rhodes/linalg/dense/operands.hpp>
 #include <rhodes/rhs/gaussian/in_memory.hpp>
 #include <rhodes/rhs/gaussian/spacing.hpp>
 #include <rhodes/rhs/gaussian/upload.hpp>
@@ -19,11 +19,11 @@ using detail::text;
 
 layout layout_of(const std::vector<hyperparameter>& all, index_t members,
                  const communicator& ranks) {
-  constexpr std::size_t most_hyperparameters = 256;
-  require(!all.empty() && all.size() <= most_hyperparameters, "there must be 1 to ",
-          most_hyperparameters, " hyperparameters, not ", all.size());
-  const index_t most_members = std::numeric_limits<int>::max() / std::ssize(all);
-  require(members > 0 && members <= most_members, "there must be 1 to ", most_members,
+  constexpr std::size_t max_hyperparameters = 256;
+  require(!all.empty() && all.size() <= max_hyperparameters, "there must be 1 to ",
+          max_hyperparameters, " hyperparameters, not ", all.size());
+  const index_t max_members = std::numeric_limits<int>::max() / std::ssize(all);
+  require(members > 0 && members <= max_members, "there must be 1 to ", max_members,
           " members, not ", members);
   layout shape{members, {}};
   for (const hyperparameter& each : all) {
@@ -102,7 +102,7 @@ struct gaussian_process<T>::machinery {
               .members = members,
               .count = members} {
     if (ctx.on_gpu() && program.values.gpu == nullptr) detail::throw_compiled_for_cpu();
-    if (!ctx.on_gpu() || !program.on_chip.fits(ctx))
+    if (!ctx.on_gpu() || !program.in_registers.fits(ctx))
       chunks.emplace(ctx, program, model.n, max<index_t>(members, 1));
     upload_limits();
   }
@@ -163,7 +163,7 @@ struct gaussian_process<T>::machinery {
   void run(const detail::likelihood_job<T>& job) const {
     if (job.count == 0) return;
     if (chunks) return chunks->run(job);
-    static_cast<void>(program.on_chip.launch(ctx, job.count, job));
+    static_cast<void>(program.in_registers.launch(ctx, job.count, job));
   }
 
   rhodes::context ctx;
@@ -203,7 +203,7 @@ const std::vector<hyperparameter>& gaussian_process<T>::hyperparameters() const 
 }
 
 template <real T>
-bool gaussian_process<T>::on_chip() const {
+bool gaussian_process<T>::in_registers() const {
   return !parts_->chunks;
 }
 
@@ -326,7 +326,7 @@ prediction gaussian_process<T>::predict(std::span<const double> values,
 
 template <real T>
 void gaussian_process<T>::evaluate(view<const T> x, view<T> dxdt, stage_time /*t*/) {
-  survey(x, {}, {}, dxdt);
+  value_and_gradient(x, {}, {}, dxdt);
 }
 
 template <real T>
@@ -338,14 +338,14 @@ std::vector<vec<T, 2>> gaussian_process<T>::limits() const {
 }
 
 template <real T>
-void gaussian_process<T>::survey(view<const T> x, view<const index_t> listed, view<T> heights,
-                                 view<T> slopes) {
+void gaussian_process<T>::value_and_gradient(view<const T> x, view<const index_t> listed,
+                                             view<T> heights, view<T> derivatives) {
   detail::likelihood_job<T> job = parts_->model;
   job.x = x.data();
   job.listed = listed.data();
   if (job.listed != nullptr) job.count = listed.size();
   job.heights = heights.data();
-  job.flow = slopes.data();
+  job.flow = derivatives.data();
   parts_->run(job);
 }
 

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <rhodes/linalg/report.hpp>
-#include <rhodes/rhs/climbs.hpp>
 #include <rhodes/rhs/gaussian/hyperparameter.hpp>
+#include <rhodes/rhs/objective.hpp>
 #include <rhodes/rhs/rhs.hpp>
 
 #include <cstdint>
@@ -51,15 +51,15 @@ struct prediction {
 /// process's hyperparameters, for many members at once: see `gaussian_process_rhs`. Each
 /// hyperparameter is a field, with a value for each member. It keeps its own copy of the data.
 template <real T>
-class gaussian_process : public rhs<T>, public detail::climbs<T> {
+class gaussian_process : public rhs<T>, public detail::objective<T> {
  public:
   ~gaussian_process() override;
 
   /// Of this rank, if the context has several.
   [[nodiscard]] index_t members() const { return this->layout().sites; }
   [[nodiscard]] const std::vector<hyperparameter>& hyperparameters() const;
-  /// Whether K stays on the chip. Otherwise members go through memory, a chunk at a time.
-  [[nodiscard]] bool on_chip() const;
+  /// Whether K stays in registers. Otherwise members go through memory, a chunk at a time.
+  [[nodiscard]] bool in_registers() const;
 
   // These take the values themselves, not their logarithms. They throw `input_error`, and change
   // nothing, for an unknown name or a value that is not positive and finite.
@@ -89,7 +89,7 @@ class gaussian_process : public rhs<T>, public detail::climbs<T> {
 
   /// A member whose K is not positive definite gets NaN, so that an adaptive step is rejected.
   void evaluate(view<const T> x, view<T> dxdt, stage_time t) final;
-  [[nodiscard]] bool capturable() const final { return on_chip(); }
+  [[nodiscard]] bool capturable() const final { return in_registers(); }
   [[nodiscard]] bool reads_time() const final { return false; }
 
  protected:
@@ -100,7 +100,8 @@ class gaussian_process : public rhs<T>, public detail::climbs<T> {
   struct machinery;
 
   [[nodiscard]] std::vector<vec<T, 2>> limits() const final;
-  void survey(view<const T> x, view<const index_t> listed, view<T> heights, view<T> slopes) final;
+  void value_and_gradient(view<const T> x, view<const index_t> listed, view<T> heights,
+                          view<T> derivatives) final;
 
   std::unique_ptr<machinery> parts_;
 };

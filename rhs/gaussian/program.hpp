@@ -1,8 +1,8 @@
 // All that depends on the type of a covariance function, as a table for launchers that do not.
 #pragma once
 
-#include <rhodes/core/compiled_loop.hpp>
-#include <rhodes/linalg/launch.hpp>
+#include <rhodes/core/jit/compiled_loop.hpp>
+#include <rhodes/linalg/dense/launch.hpp>
 #include <rhodes/rhs/gaussian/hyperparameter.hpp>
 #include <rhodes/rhs/gaussian/jobs.hpp>
 
@@ -33,7 +33,7 @@ struct covariance_program {
   std::vector<hyperparameter> hyperparameters{};
   int directions = 0;
   bool is_stationary = false;  ///< Whether it is known to depend on differences of inputs alone.
-  team_kernel on_chip{};       ///< For this many observations. It is null for too many.
+  team_kernel in_registers{};  ///< For this many observations. It is null for too many.
   covariance_items<covariance_job<T>> values{};
   covariance_items<derivative_job<T>> derivatives{};
 };

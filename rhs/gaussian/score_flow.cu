@@ -1,9 +1,9 @@
 #include <rhodes/rhs/gaussian/score_flow.hpp>
 
-#include <rhodes/linalg/engines.hpp>
-#include <rhodes/linalg/identity.hpp>
+#include <rhodes/linalg/dense/engines.hpp>
+#include <rhodes/linalg/dense/identity.hpp>
+#include <rhodes/linalg/dense/operands.hpp>
 #include <rhodes/linalg/linalg.hpp>
-#include <rhodes/linalg/operands.hpp>
 #include <rhodes/rhs/gaussian/score_loops.hpp>
 #include <rhodes/rhs/gaussian/upload.hpp>
 
@@ -86,7 +86,7 @@ std::vector<double> invert_matrices(const context& ctx, const batch<const T>& k,
 
 template <class T, int Most = 2>
 void run_in_threads(const context& ctx, index_t members, const detail::mixture<T>& all) {
-  if constexpr (Most < detail::tuning::most_dimensions_in_a_thread) {
+  if constexpr (Most < detail::tuning::max_dimensions_in_a_thread) {
     if (all.n() > Most) return run_in_threads<T, 2 * Most>(ctx, members, all);
   }
   ctx.for_each(members, detail::score_in_a_thread<T, Most>{all});
@@ -153,7 +153,7 @@ void score_flow<T>::prepare(batch<const T> covariances, batch<const T> means,
     heights[part] = log(weights[part]) - heights[part] / 2;
   }
   heights_ = detail::upload<T>(ctx, heights, "the densities");
-  if (n <= detail::tuning::most_dimensions_in_a_thread) return;
+  if (n <= detail::tuning::max_dimensions_in_a_thread) return;
 
   chunk_ = detail::members_per_chunk(ctx, this->size() / n, 2.0 * sizeof(T) * parts_ * n,
                                      detail::tuning::chunk_bytes(false));

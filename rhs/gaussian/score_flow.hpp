@@ -1,6 +1,6 @@
 #pragma once
 
-#include <rhodes/core/buffer.hpp>
+#include <rhodes/core/device/buffer.hpp>
 #include <rhodes/linalg/batch.hpp>
 #include <rhodes/rhs/rhs.hpp>
 

@@ -2,7 +2,7 @@
 // their average, weighted by the density of each at x.
 #pragma once
 
-#include <rhodes/linalg/jobs.hpp>
+#include <rhodes/linalg/dense/jobs.hpp>
 #include <rhodes/rhs/gaussian/tuning.hpp>
 
 namespace rhodes::detail {

@@ -1,7 +1,7 @@
 // The Gaussian family's tuning constants, measured on an H100 and an H200.
 #pragma once
 
-#include <rhodes/linalg/tuning.hpp>
+#include <rhodes/linalg/dense/tuning.hpp>
 
 namespace rhodes::detail::tuning {
 
@@ -20,11 +20,11 @@ RHODES_FN constexpr int directions_per_pass(int count) {
 /// K^-1 is found in this many panels, each from the part of L that lies below and right of it.
 inline constexpr int inverse_panels = 4;
 
-/// Bounds on the workspaces of likelihoods that do not fit on the chip, and of mixtures.
+/// Bounds on the workspaces of likelihoods that do not fit in registers, and of mixtures.
 constexpr double chunk_bytes(bool on_gpu) { return on_gpu ? 2.0 * (1 << 30) : 256 << 20; }
 
 /// Up to this many dimensions, one thread finds a member's score.
-inline constexpr int most_dimensions_in_a_thread = 8;
+inline constexpr int max_dimensions_in_a_thread = 8;
 
 /// Covariances that a CPU thread evaluates at a time.
 inline constexpr index_t cpu_covariance_grain = 4096;

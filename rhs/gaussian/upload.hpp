@@ -1,7 +1,7 @@
 #pragma once
 
-#include <rhodes/core/buffer.hpp>
-#include <rhodes/linalg/jobs.hpp>
+#include <rhodes/core/device/buffer.hpp>
+#include <rhodes/linalg/dense/jobs.hpp>
 
 #include <span>
 

@@ -40,8 +40,8 @@ std::string obstacle(const network_problem& problem, formulation which) {
     return graph.complete ? ""
                           : "needs a complete graph, with one weight for all edges into a node";
   }
-  if (graph.links > graph::most_items) {
-    return text("lists at most ", graph::most_items, " directed edges, and this graph has ",
+  if (graph.links > graph::max_items) {
+    return text("lists at most ", graph::max_items, " directed edges, and this graph has ",
                 graph.links);
   }
   const std::size_t tile_bytes = std::size_t{links_per_tile} * model.scalar_bytes *
@@ -127,10 +127,10 @@ bool suits_a_resident_thread(const network_problem& problem) {
   const bool in_block = model.resident == resident_scope::block;
   if (problem.may_separate()) {
     return graph.max_degree <=
-           (in_block ? tuning::most_degree_in_block : tuning::most_degree_in_grid);
+           (in_block ? tuning::max_degree_in_block : tuning::max_degree_in_grid);
   }
   return graph.max_degree <=
-         (in_block ? tuning::most_degree_in_block_by_edge : tuning::most_degree_in_grid_by_edge);
+         (in_block ? tuning::max_degree_in_block_by_edge : tuning::max_degree_in_grid_by_edge);
 }
 
 // Whether every pair costs less than every link. Pairs are cheapest where they are separated.
@@ -138,7 +138,7 @@ bool is_dense(const network_problem& problem) {
   const graph_statistics& graph = problem.graph;
   if (graph.nodes <= tuning::block_threads)
     return graph.density() >= tuning::least_density_of_one_tile;
-  if (graph.links < tuning::fewest_links_for_pairwise) return false;
+  if (graph.links < tuning::min_links_for_pairwise) return false;
   if (!problem.may_separate()) return graph.density() >= tuning::least_density_by_edge;
   return graph.density() >= (graph.weights == weighting::by_link
                                  ? tuning::least_separable_density_with_weights
@@ -183,7 +183,7 @@ bool separating_pays(const network_problem& problem, formulation which, bool sen
   }
   // Sending takes a launch, and saves nothing where the time goes on fetching the neighbours.
   const index_t terms = which == pairwise ? graph.nodes * graph.nodes : graph.links;
-  if (terms < tuning::fewest_terms_to_separate) return false;
+  if (terms < tuning::min_terms_to_separate) return false;
   if (which == all_to_all) return true;
   return !sends_state && (which == pairwise || (which == gather && is_local(graph)));
 }
@@ -200,7 +200,7 @@ formulation_report admit(const network_problem& problem, const formulation_repor
 }  // namespace
 
 index_t nodes_in_cache(const context& ctx, int scalar_bytes) {
-  if (!ctx.on_gpu()) return graph::most_items;
+  if (!ctx.on_gpu()) return graph::max_items;
   const auto cache = static_cast<double>(gpu_of(ctx).properties().cache_bytes);
   return static_cast<index_t>(tuning::near_fraction_of_cache * cache / scalar_bytes);
 }
@@ -234,15 +234,15 @@ bool needs_balancing(const network_problem& problem) {
   const graph_statistics& graph = problem.graph;
   // A thread takes its node's links one after another, which only other nodes' work can hide.
   const index_t hidden =
-      std::min(tuning::most_gather_degree,
+      std::min(tuning::max_gather_degree,
                tuning::least_hidden_degree + graph.links / tuning::links_to_hide_a_degree);
   return obstacle(problem, balanced).empty() &&
          (graph.max_degree > hidden ||
-          (graph.mean_degree() > tuning::most_scattered_degree && !is_local(graph)));
+          (graph.mean_degree() > tuning::max_scattered_degree && !is_local(graph)));
 }
 
 int half_ring_for(const context& ctx, index_t nodes, int shown_bytes) {
-  if (shown_bytes > tuning::most_polled_bytes) return 1;
+  if (shown_bytes > tuning::max_polled_bytes) return 1;
   const double room =
       std::min(tuning::ring_share_of_cache * gpu_of(ctx).properties().cache_bytes,
                static_cast<double>(spare_memory(ctx)) / tuning::states_to_leave_room_for);

@@ -51,7 +51,7 @@ bool needs_balancing(const network_problem& problem);
 void choose_separation(const network_problem& problem, bool sends_state,
                        formulation_report& chosen);
 
-/// Half the copies that a resident network across the card keeps of what all its nodes show.
+/// Half the copies that a resident network across the GPU keeps of what all its nodes show.
 int half_ring_for(const context& ctx, index_t nodes, int shown_bytes);
 
 }  // namespace rhodes::detail

@@ -110,8 +110,8 @@ network_program<T> compile_network(const Equations& equations) {
     program.edge_variables = names_in(Equations::edge_variables);
     program.edge_state = compile_job<job>(&cpu_job<job, stage_arguments<T>>);
   } else {
-    using job = member_slope_job<coupling>;
-    program.member_slopes = compile_job<job>(&cpu_job<job, network_points<T>>);
+    using job = member_dxdt_job<coupling>;
+    program.member_derivatives = compile_job<job>(&cpu_job<job, network_points<T>>);
     compile_resident<coupling>(program.by_edge);
   }
   program.noise = coupling::noise;

@@ -3,7 +3,7 @@
 // edge is ever computed.
 #pragma once
 
-#include <rhodes/core/vectorise.hpp>
+#include <rhodes/core/device/vectorise.hpp>
 #include <rhodes/rhs/network/jobs.hpp>
 
 namespace rhodes::detail {
@@ -138,22 +138,22 @@ class cpu_stage {
     T total_weights[tile];
     for (int i = 0; i < count; ++i) degrees[i] = links_.degree(first + i);
     for (int i = 0; i < count; ++i) total_weights[i] = links_.total_weight(first + i);
-    T slopes[width<value> * tile];
+    T derivatives[width<value> * tile];
     for (int i = 0; i < count; ++i) {
       shown sent{};
       if constexpr (stl::is_pointer_v<Messages>) sent = load_packed<shown>(messages, first + i);
       const node_site<T> site(first + i, degrees[i], time_, {}, links_.ids);
       store_fields(
-          slopes, tile, i,
+          derivatives, tile, i,
           whole.derivative(whole.load(first + i), sent, sum_of(i), total_weights[i], site));
     }
-    if (work_.forced.is_noisy()) add_noise(first, count, degrees, slopes);
+    if (work_.forced.is_noisy()) add_noise(first, count, degrees, derivatives);
     for (int v = 0; v < width<value>; ++v) {
-      work_.template finish<tile>(index_t{v} * links_.nodes + first, count, slopes + v * tile);
+      work_.template finish<tile>(index_t{v} * links_.nodes + first, count, derivatives + v * tile);
     }
   }
 
-  void add_noise(int first, int count, const int* degrees, T* slopes) const {
+  void add_noise(int first, int count, const int* degrees, T* derivatives) const {
     const Coupling whole = coupling();
     T amplitudes[width<value> * tile];
     for (int i = 0; i < count; ++i) {
@@ -162,7 +162,7 @@ class cpu_stage {
     }
     for (int v = 0; v < width<value>; ++v) {
       work_.template add_noise_to_tile<tile>(index_t{v} * links_.nodes + first, count,
-                                             amplitudes + v * tile, slopes + v * tile);
+                                             amplitudes + v * tile, derivatives + v * tile);
     }
   }
 

@@ -10,7 +10,7 @@ constexpr const char* fits = "the network and its delays fit one thread block";
 // A window gives a link's source at the two ends of a whole step, by straight lines.
 template <class T>
 bool suits_windows(const history_rings<T>& past, const step_run& steps) {
-  return past.slopes == nullptr && steps.grid.dt == past.dt && past.fractions[0] == 0 &&
+  return past.derivatives == nullptr && steps.grid.dt == past.dt && past.fractions[0] == 0 &&
          (past.last_stage == 0 || past.fractions[1] == 1) &&
          past.first_step + steps.first >= past.smooth_from;
 }
@@ -27,10 +27,10 @@ delayed_residence<T>::delayed_residence(const network_problem& problem,
       why_not_(bar_to_residence(problem, kernel_)),
       node_threads_(whole_warps(problem.graph.nodes)) {
   if (!why_not_.empty()) return;
-  why_not_ = text("with delays, only up to ", tuning::most_delayed_nodes, " nodes and ",
-                  tuning::most_delayed_links, " links run resident");
-  if (problem.graph.nodes > tuning::most_delayed_nodes ||
-      problem.graph.links > tuning::most_delayed_links)
+  why_not_ = text("with delays, only up to ", tuning::max_delayed_nodes, " nodes and ",
+                  tuning::max_delayed_links, " links run resident");
+  if (problem.graph.nodes > tuning::max_delayed_nodes ||
+      problem.graph.links > tuning::max_delayed_links)
     return;
 
   std::vector<link_piece> pieces;
@@ -48,11 +48,11 @@ delayed_residence<T>::delayed_residence(const network_problem& problem,
                      piece.first_slot);
   });
   shape_ = {
-      .threads = std::min(most_delayed_threads, node_threads_ + whole_warps(std::ssize(pieces))),
+      .threads = std::min(max_delayed_threads, node_threads_ + whole_warps(std::ssize(pieces))),
       .shared_bytes = sizeof(T) * (std::size_t{1} * node_threads_ * kernels.shown_width +
                                    pieces.size() * kernels.term_width)};
   members_at_once_ = gpu_of(context_).resident_blocks(kernel_, shape_);
-  why_not_ = members_at_once_ > 0 ? "" : "the kernel with delays does not fit the card";
+  why_not_ = members_at_once_ > 0 ? "" : "the kernel with delays does not fit the GPU";
   pieces_ = {context_, pieces};
   first_pieces_ = {context_, first_pieces};
 }
@@ -67,7 +67,7 @@ resident_plan delayed_residence<T>::plan() const {
   if (!why_not_.empty()) return {.reason = why_not_};
   return {.possible = true,
           .reason = fits,
-          .longest_run = max(tuning::most_steps_per_run / slowness(context_, sizeof(T)), 1)};
+          .longest_run = max(tuning::max_steps_per_run / slowness(context_, sizeof(T)), 1)};
 }
 
 template <real T>
@@ -75,7 +75,7 @@ member_plan delayed_residence<T>::plan_members(const tableau& method) const {
   if (!why_not_.empty()) return {.reason = why_not_};
   return {.possible = true,
           .reason = fits,
-          .most_members = 64 * members_at_once_,
+          .max_members = 64 * members_at_once_,
           .side_by_side = members_at_once_,
           .attempt_work = nanoseconds() * method.stages,
           .prefers_lockstep = true};
@@ -86,7 +86,7 @@ void delayed_residence<T>::run(const forced_arguments<T>& given, const link_dela
                                index_t members) const {
   const auto count = static_cast<int>(pieces_.size());
   const bool slides = count > 0 && node_threads_ + count <= shape_.threads &&
-                      suits_windows(given.forced.past, given.chain.steps);
+                      suits_windows(given.forced.past, given.subdiagonal.steps);
   launch_shape shape = shape_;
   shape.blocks = members;
   gpu_of(context_).launch(kernel_, shape,

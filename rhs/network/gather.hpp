@@ -1,7 +1,7 @@
 // The sum of one node's terms, by one thread, in the order of its slots.
 #pragma once
 
-#include <rhodes/core/streaming.hpp>
+#include <rhodes/core/device/streaming.hpp>
 #include <rhodes/core/tuning.hpp>
 #include <rhodes/rhs/network/coupling.hpp>
 

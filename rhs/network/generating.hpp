@@ -1,7 +1,7 @@
 // What the graph generators share.
 #pragma once
 
-#include <rhodes/core/backend.hpp>
+#include <rhodes/core/device/backend.hpp>
 #include <rhodes/core/errors.hpp>
 #include <rhodes/core/random.hpp>
 #include <rhodes/rhs/network/graph.hpp>
@@ -33,10 +33,10 @@ class edge_collector {
  public:
   /// Refuses a graph that is too large, before any of it is made.
   edge_collector(index_t nodes, double mean_degree) : nodes_(nodes) {
-    require(nodes >= 1 && nodes <= graph::most_items, "a generated graph has from 1 to ",
-            graph::most_items, " nodes, not ", nodes);
+    require(nodes >= 1 && nodes <= graph::max_items, "a generated graph has from 1 to ",
+            graph::max_items, " nodes, not ", nodes);
     const double links = std::round(static_cast<double>(nodes) * mean_degree);
-    require(links <= graph::most_items, "a graph has at most ", graph::most_items,
+    require(links <= graph::max_items, "a graph has at most ", graph::max_items,
             " directed edges, not ", links);
     const double bytes = 12 * links;  // The list, and what a generator needs beside it.
     if (bytes > host_room()) {

@@ -38,8 +38,7 @@ graph lattice_graph(const std::vector<index_t>& shape, bool periodic) {
   double mean_degree = 0;
   for (const index_t length : shape) {
     require(length >= 1, "a lattice's axis cannot have the length ", length);
-    require(length <= graph::most_items / nodes, "a graph has at most ", graph::most_items,
-            " nodes");
+    require(length <= graph::max_items / nodes, "a graph has at most ", graph::max_items, " nodes");
     nodes *= length;
     mean_degree += periodic && length > 2 ? 2 : 2 - 2 / static_cast<double>(length);
   }

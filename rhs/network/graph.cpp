@@ -129,10 +129,10 @@ void graph::normalise_by_degree() {
 }
 
 void graph::check_sizes(index_t edges) const {
-  require(nodes_ >= 0 && nodes_ <= most_items, "a graph has from 0 to ", most_items, " nodes, not ",
+  require(nodes_ >= 0 && nodes_ <= max_items, "a graph has from 0 to ", max_items, " nodes, not ",
           nodes_);
   const index_t links = way_ == direction::directed ? edges : 2 * edges;
-  require(links <= most_items, "a graph has at most ", most_items, " directed edges, not ", links);
+  require(links <= max_items, "a graph has at most ", max_items, " directed edges, not ", links);
 }
 
 void graph::check_edge(std::size_t number, const edge& listed) const {

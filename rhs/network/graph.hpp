@@ -36,7 +36,7 @@ struct graph_summary {
 class graph {
  public:
   /// The limit on nodes, and on listed edges with both ways of an undirected one counted.
-  static constexpr index_t most_items = 2'000'000'000;
+  static constexpr index_t max_items = 2'000'000'000;
 
   /// Throws `input_error` for an end that is out of range or a weight that is not finite.
   graph(index_t nodes, const std::vector<edge>& edges, rhodes::direction way = direction::directed);
@@ -118,7 +118,7 @@ class graph {
   std::vector<index_t> ids_;
 };
 
-/// Every pair of nodes joined both ways, with no list kept, so it may have more than `most_items`
+/// Every pair of nodes joined both ways, with no list kept, so it may have more than `max_items`
 /// edges. They are numbered 0-1, 0-2, 1-2, 0-3, and so on.
 [[nodiscard]] graph complete_graph(index_t nodes, double weight = 1);
 

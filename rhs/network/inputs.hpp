@@ -1,7 +1,7 @@
 // Looking ahead at the inputs of a node, and of the edges into it.
 #pragma once
 
-#include <rhodes/core/kernels.hpp>
+#include <rhodes/core/device/kernels.hpp>
 #include <rhodes/methods/inputs.hpp>
 #include <rhodes/rhs/network/coupling.hpp>
 

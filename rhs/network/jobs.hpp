@@ -24,48 +24,48 @@ RHODES_INLINE Coupling coupling_for(const stage_arguments<T>& arguments) {
   }
 }
 
-/// Applies a stage's sums to one site's slope, while that is still in registers.
+/// Applies a stage's sums to one site's derivative, while that is still in registers.
 template <class T, class Value>
-RHODES_INLINE void finish_site(const stage<T>& work, index_t first, index_t stride, Value slope) {
+RHODES_INLINE void finish_site(const stage<T>& work, index_t first, index_t stride, Value dxdt) {
   RHODES_UNROLL
   for (int k = 0; k < width<Value>; ++k) {
-    work.template finish<1>(first + k * stride, 1, &part(slope, k));
+    work.template finish<1>(first + k * stride, 1, &part(dxdt, k));
   }
 }
 
 template <class Coupling, class T>
 RHODES_INLINE void add_node_noise(const stage<T>& work, const Coupling& coupling, int node,
-                                  typename Coupling::value& slope) {
+                                  typename Coupling::value& dxdt) {
   if (!work.forced.is_noisy()) return;
   work.add_noise(node, coupling.links.nodes,
-                 coupling.amplitude(coupling.load(node), coupling.site(node)), slope);
+                 coupling.amplitude(coupling.load(node), coupling.site(node)), dxdt);
 }
 
 /// After the stage's sums.
 template <class Coupling, class T>
 RHODES_INLINE void record_node(const stage<T>& work, const Coupling& coupling, int node,
-                               typename Coupling::value slope) {
+                               typename Coupling::value dxdt) {
   if constexpr (Coupling::is_delayed) {
     RHODES_UNROLL
-    for (int k = 0; k < width<decltype(slope)>; ++k) {
+    for (int k = 0; k < width<decltype(dxdt)>; ++k) {
       const int value = k * coupling.links.nodes + node;
-      coupling.past.record(value, work.number, part(slope, k), work.next.out[value]);
+      coupling.past.record(value, work.number, part(dxdt, k), work.next.out[value]);
     }
   }
 }
 
 template <class Coupling, class T>
-RHODES_INLINE void finish_slope(const stage<T>& work, const Coupling& coupling, int node,
-                                typename Coupling::value slope) {
-  add_node_noise(work, coupling, node, slope);
-  finish_site(work, node, coupling.links.nodes, slope);
-  record_node(work, coupling, node, slope);
+RHODES_INLINE void finish_dxdt(const stage<T>& work, const Coupling& coupling, int node,
+                               typename Coupling::value dxdt) {
+  add_node_noise(work, coupling, node, dxdt);
+  finish_site(work, node, coupling.links.nodes, dxdt);
+  record_node(work, coupling, node, dxdt);
 }
 
 template <class Coupling, class T>
 RHODES_INLINE void finish_node(const stage<T>& work, const Coupling& coupling, int node,
                                const term_of<Coupling>& sum) {
-  finish_slope(work, coupling, node, derivative_from(coupling, node, coupling.load(node), sum));
+  finish_dxdt(work, coupling, node, derivative_from(coupling, node, coupling.load(node), sum));
 }
 
 /// A node's whole stage.
@@ -85,15 +85,15 @@ struct gather_job {
     for (int v = 0; v < variables; ++v) {
       if (early) arguments.work.load(node + v * stride, 1, loaded[v]);
     }
-    auto slope =
+    auto dxdt =
         gather_derivative(coupling, head, node, own, arguments.shown, arguments.shown_stride);
-    add_node_noise(arguments.work, coupling, node, slope);
+    add_node_noise(arguments.work, coupling, node, dxdt);
     RHODES_UNROLL
     for (int v = 0; v < variables; ++v) {
       if (!early) arguments.work.load(node + v * stride, 1, loaded[v]);
-      arguments.work.finish(node + v * stride, 1, &part(slope, v), loaded[v]);
+      arguments.work.finish(node + v * stride, 1, &part(dxdt, v), loaded[v]);
     }
-    record_node(arguments.work, coupling, node, slope);
+    record_node(arguments.work, coupling, node, dxdt);
   }
 };
 
@@ -131,20 +131,20 @@ struct edge_state_job {
       other = coupling.seen(other, along);
       along = coupling.with_delay(along);
     }
-    edge_value<stl::remove_cvref_t<decltype(coupling.equations)>, T> slope =
+    edge_value<stl::remove_cvref_t<decltype(coupling.equations)>, T> dxdt =
         coupling.equations.edge_derivative(coupling.load(target), other, state,
                                            coupling.site(along));
     const index_t first = coupling.first_edge_value() + position;
     // The equations' own noise is that of the nodes.
     if (Coupling::noise == noise_kind::none && arguments.work.forced.is_noisy())
-      arguments.work.add_noise(first, arguments.links.links, ones_like(slope), slope);
-    finish_site(arguments.work, first, arguments.links.links, slope);
+      arguments.work.add_noise(first, arguments.links.links, ones_like(dxdt), dxdt);
+    finish_site(arguments.work, first, arguments.links.links, dxdt);
   }
 };
 
 /// f at one node of one member.
 template <class Coupling>
-struct member_slope_job {
+struct member_dxdt_job {
   template <class T>
   RHODES_INLINE static void run(const network_points<T>& arguments, int i) {
     using equations = stl::remove_cvref_t<decltype(Coupling::equations)>;

@@ -1,11 +1,11 @@
 // What the network's launchers hand to its kernels. No type here depends on the equations.
 #pragma once
 
-#include <rhodes/core/kernels.hpp>
+#include <rhodes/core/device/kernels.hpp>
 #include <rhodes/core/tuning.hpp>
-#include <rhodes/methods/chain.hpp>
 #include <rhodes/methods/member_run.hpp>
 #include <rhodes/methods/stage.hpp>
+#include <rhodes/methods/subdiagonal.hpp>
 #include <rhodes/rhs/network/adjacency.hpp>
 
 namespace rhodes::detail {
@@ -69,9 +69,9 @@ struct stage_arguments {
   stage<T> work;
 };
 
-inline constexpr int most_resident_threads = 1024;
+inline constexpr int max_resident_threads = 1024;
 /// Fewer, so that each has the registers for its links' windows.
-inline constexpr int most_delayed_threads = 640;
+inline constexpr int max_delayed_threads = 640;
 
 /// Room for any sum over a member's threads.
 struct alignas(16) sum_slot {
@@ -108,14 +108,14 @@ struct resident_network {
 template <class T>
 struct resident_arguments {
   resident_network<T> network;
-  chain_run<T> chain;
+  subdiagonal_run<T> subdiagonal;
   const T* from;
   T* to;
 };
 
 template <class T>
 struct forced_arguments : resident_arguments<T> {
-  forcing<T> forced;
+  noise_and_past<T> forced;
 };
 
 /// A few consecutive links of one node.

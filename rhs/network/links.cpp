@@ -10,7 +10,7 @@ namespace {
 // Calls `body(first, last)` for one range of nodes on each thread, if the graph repays threads.
 template <class Body>
 void share_nodes(index_t nodes, index_t links, int threads, const Body& body) {
-  const int parts = links < tuning::fewest_links_for_threads ? 1 : threads;
+  const int parts = links < tuning::min_links_for_threads ? 1 : threads;
 #pragma omp parallel for num_threads(parts) if (parts > 1)
   for (int p = 0; p < parts; ++p) {
     body(static_cast<int>(nodes * p / parts), static_cast<int>(nodes * (p + 1) / parts));
@@ -187,7 +187,7 @@ graph_statistics::graph_statistics(const incoming_links& listed, index_t near, i
     max_degree = std::max(max_degree, listed.degree(node));
   }
   const bool dense = nodes <= 2 || density() >= 0.25;
-  const bool crowded = mean_degree() > tuning::most_scattered_degree;
+  const bool crowded = mean_degree() > tuning::max_scattered_degree;
   if (!dense && !crowded && nodes <= near) return;
 
   link_counts all;

@@ -1,7 +1,7 @@
 // A graph as rows of incoming links, on the host and in a context's memory.
 #pragma once
 
-#include <rhodes/core/buffer.hpp>
+#include <rhodes/core/device/buffer.hpp>
 #include <rhodes/rhs/network/adjacency.hpp>
 #include <rhodes/rhs/network/graph.hpp>
 

@@ -1,12 +1,12 @@
 #include <rhodes/rhs/network/network.hpp>
 
 #include <rhodes/core/stable_hash.hpp>
+#include <rhodes/rhs/network/analysis.hpp>
 #include <rhodes/rhs/network/delayed_residence.hpp>
 #include <rhodes/rhs/network/formulations/engine.hpp>
 #include <rhodes/rhs/network/inputs.hpp>
 #include <rhodes/rhs/network/renumbering.hpp>
 #include <rhodes/rhs/network/separation_check.hpp>
-#include <rhodes/rhs/network/survey.hpp>
 #include <rhodes/rhs/parts.hpp>
 
 #include <algorithm>
@@ -75,7 +75,7 @@ bool reads_lists(formulation which) {
 }
 
 template <real T>
-bool may_renumber(const survey<T>& found) {
+bool may_renumber(const analysis<T>& found) {
   const auto& [ctx, graph, model, options] = found.problem;
   const bool possible = reads_lists(found.chosen.formulation) && !model.has_edge_data();
   require(possible || !options.renumber.value_or(false),
@@ -88,7 +88,7 @@ bool may_renumber(const survey<T>& found) {
                            model.scalar_bytes * tuning::states_to_leave_room_for;
   return possible && options.formulation == formulation::automatic &&
          bytes < static_cast<double>(spare_memory(ctx)) &&
-         graph.nodes >= tuning::fewest_nodes_to_renumber && is_scattered_mesh(found.links);
+         graph.nodes >= tuning::min_nodes_to_renumber && is_scattered_mesh(found.links);
 }
 
 }  // namespace
@@ -98,7 +98,7 @@ template <real T>
 class network<T>::machinery {
  public:
   machinery(const context& ctx, const graph& topology, const detail::network_program<T>& compiled,
-            detail::survey<T> found, std::uint64_t graph_hash)
+            detail::analysis<T> found, std::uint64_t graph_hash)
       : program(compiled),
         report(found.chosen),
         parameters(ctx, found.equations,
@@ -206,7 +206,7 @@ class network<T>::machinery {
  private:
   [[nodiscard]] bool check() const { return check_.run(context_, program, parameters); }
 
-  void store_links(const graph& topology, const detail::survey<T>& found) {
+  void store_links(const graph& topology, const detail::analysis<T>& found) {
     if (!found.listed) {
       links = detail::stored_links<T>(topology);
       return;
@@ -244,10 +244,11 @@ network<T>::network(const context& ctx, const graph& topology,
     : rhs<T>(ctx, detail::layout_of(topology, program, part.get())) {
   if (ctx.on_gpu() && program.by_edge.gather.gpu == nullptr) detail::throw_compiled_for_cpu();
   ctx.ranks().together([&] {
-    parts_ = std::make_unique<machinery>(ctx, topology, program,
-                                         part ? detail::survey<T>(ctx, *part, program, options)
-                                              : detail::survey<T>(ctx, topology, program, options),
-                                         detail::hash_of_graph(topology, options));
+    parts_ =
+        std::make_unique<machinery>(ctx, topology, program,
+                                    part ? detail::analysis<T>(ctx, *part, program, options)
+                                         : detail::analysis<T>(ctx, topology, program, options),
+                                    detail::hash_of_graph(topology, options));
   });
 }
 
@@ -266,7 +267,7 @@ const formulation_report& network<T>::formulation() const {
 
 template <real T>
 void network<T>::evaluate(view<const T> x, view<T> dxdt, stage_time t) {
-  run_stage(detail::slope_alone(x.data(), dxdt.data(), t));
+  run_stage(detail::evaluation_stage(x.data(), dxdt.data(), t));
 }
 
 template <real T>
@@ -287,32 +288,34 @@ detail::resident_plan network<T>::plan_resident(const detail::tableau& method,
 
 template <real T>
 void network<T>::run_steps(const detail::tableau& method, const detail::step_run& steps,
-                           const detail::forcing<T>& forced, view<const T> from, view<T> to) {
+                           const detail::noise_and_past<T>& forced, view<const T> from,
+                           view<T> to) {
   run_lockstep(method, steps, forced, {const_cast<void*>(store().equations())}, 1, from.data(),
                to.data());
 }
 
 template <real T>
 void network<T>::run_lockstep(const detail::tableau& method, const detail::step_run& steps,
-                              const detail::forcing<T>& forced, detail::member_equations equations,
-                              index_t count, const T* from, T* to) {
+                              const detail::noise_and_past<T>& forced,
+                              detail::member_equations equations, index_t count, const T* from,
+                              T* to) {
   parts_->run_resident({{parts_->with(equations), {method, steps}, from, to}, forced}, count);
 }
 
 template <real T>
-detail::member_plan network<T>::plan_members(const detail::recipe& method) const {
+detail::member_plan network<T>::plan_members(const detail::method_spec& method) const {
   if (parts_->delayed) return parts_->delayed->plan_members(*method.runge_kutta);
   return parts_->resident->plan_members(method);
 }
 
 template <real T>
-void network<T>::run_members(const detail::recipe& method, const detail::member_run<T>& run) {
+void network<T>::run_members(const detail::method_spec& method, const detail::member_run<T>& run) {
   parts_->resident->run(parts_->with(run.equations), *method.runge_kutta, run);
 }
 
 template <real T>
 bool network<T>::can_evaluate_members() const {
-  return parts_->program.member_slopes.cpu != nullptr && !this->layout().is_split() &&
+  return parts_->program.member_derivatives.cpu != nullptr && !this->layout().is_split() &&
          detail::reads_lists(parts_->report.formulation);
 }
 
@@ -320,8 +323,8 @@ template <real T>
 void network<T>::evaluate_members(const detail::member_points<T>& at) {
   detail::adjacency<T> rows = parts_->links.rows;
   rows.places = rows.sources;
-  parts_->program.member_slopes.run(this->context(), static_cast<int>(at.count * nodes()),
-                                    {rows, at});
+  parts_->program.member_derivatives.run(this->context(), static_cast<int>(at.count * nodes()),
+                                         {rows, at});
 }
 
 template <real T>

@@ -65,11 +65,11 @@ class network : public rhs<T>,
   [[nodiscard]] detail::resident_plan plan_resident(const detail::tableau& method,
                                                     bool is_noisy) const final;
   void run_steps(const detail::tableau& method, const detail::step_run& steps,
-                 const detail::forcing<T>& forced, view<const T> from, view<T> to) final;
-  [[nodiscard]] detail::member_plan plan_members(const detail::recipe& method) const final;
-  void run_members(const detail::recipe& method, const detail::member_run<T>& run) final;
+                 const detail::noise_and_past<T>& forced, view<const T> from, view<T> to) final;
+  [[nodiscard]] detail::member_plan plan_members(const detail::method_spec& method) const final;
+  void run_members(const detail::method_spec& method, const detail::member_run<T>& run) final;
   void run_lockstep(const detail::tableau& method, const detail::step_run& steps,
-                    const detail::forcing<T>& forced, detail::member_equations equations,
+                    const detail::noise_and_past<T>& forced, detail::member_equations equations,
                     index_t count, const T* from, T* to) final;
   [[nodiscard]] bool can_evaluate_members() const final;
   void evaluate_members(const detail::member_points<T>& at) final;

@@ -58,7 +58,7 @@ struct network_program {
   coupling_kernels<T> by_edge;
   kernel_handle gather_runs = nullptr;
   compiled_job<stage_arguments<T>> edge_state;
-  compiled_job<network_points<T>> member_slopes;  ///< Empty if edges have state.
+  compiled_job<network_points<T>> member_derivatives;  ///< Empty if edges have state.
 
   /// With delays. It gathers, balances, or stays resident in a block.
   coupling_kernels<T> delayed;

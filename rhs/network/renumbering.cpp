@@ -15,10 +15,10 @@ std::span<const int> sources_of(const incoming_links& links, int node) {
 // In a good order, most of what a node reads lies beside something that the node before has read.
 bool is_scattered(const incoming_links& links) {
   constexpr int samples = 256;
-  static constexpr int most_sources = 32;
+  static constexpr int max_sources = 32;
   constexpr int nearby = 16;
   const auto first_sources = [&links](int node) {
-    return sources_of(links, node).first(std::min(links.degree(node), most_sources));
+    return sources_of(links, node).first(std::min(links.degree(node), max_sources));
   };
   int reads = 0;
   int shared = 0;

@@ -25,7 +25,7 @@ class renumbered_network final : public rhs<T>, public fuses_stages<T>, public b
   void take_parameters(const parameter_store<T>& users);
 
   void evaluate(view<const T> x, view<T> dxdt, stage_time t) override {
-    run_stage(slope_alone(x.data(), dxdt.data(), t));
+    run_stage(evaluation_stage(x.data(), dxdt.data(), t));
   }
   [[nodiscard]] bool capturable() const override { return true; }
   void run_stage(const stage<T>& work) override;

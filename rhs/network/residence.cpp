@@ -12,7 +12,7 @@ namespace rhodes::detail {
 namespace {
 
 const char* where(const launch_shape& shape) {
-  return shape.cooperative ? "the network fits the card's registers"
+  return shape.cooperative ? "the network fits the GPU's registers"
                            : "the network fits one thread block";
 }
 
@@ -41,7 +41,7 @@ residence<T>::residence(const network_problem& problem, const coupling_kernels<T
   if (!why_not_.empty()) return;
 
   gpu_backend& gpu = gpu_of(context_);
-  if (nodes_ <= most_resident_threads && problem.graph.links <= tuning::most_edges_in_one_block) {
+  if (nodes_ <= max_resident_threads && problem.graph.links <= tuning::max_edges_in_one_block) {
     shape_ = {.threads = whole_warps(nodes_),
               .shared_bytes = 2 * nodes_ * shown_width_ * sizeof(T)};
     plain_.kernel = kernels.block_resident;
@@ -54,13 +54,13 @@ residence<T>::residence(const network_problem& problem, const coupling_kernels<T
   const int threads = whole_warps(divide_up(nodes_, gpu.properties().multiprocessors));
   shape_ = {.blocks = divide_up(nodes_, threads), .threads = threads, .cooperative = true};
   if (const index_t bytes = 2 * index_t{sizeof(T)} * threads * shown_width_;
-      bytes <= tuning::most_bytes_shown_in_block)
+      bytes <= tuning::max_bytes_shown_in_block)
     shape_.shared_bytes = bytes;
   plain_.kernel = kernels.grid_resident;
   adaptive_.kernel = kernels.grid_members;
   noisy_.kernel = kernels.grid_noisy;
-  if (threads > most_resident_threads || !gpu.properties().cooperative_launch)
-    rule_out("the card cannot hold a thread for every node at once");
+  if (threads > max_resident_threads || !gpu.properties().cooperative_launch)
+    rule_out("the GPU cannot hold a thread for every node at once");
 }
 
 template <real T>
@@ -87,7 +87,7 @@ void residence<T>::take_workspace(const incoming_links& links) {
     if (shape_.shared_bytes > 0) gather(links);
   }
   if (scope() == resident_scope::block && bytes <= 16 && std::has_single_bit(bytes) &&
-      nodes_ >= tuning::fewest_nodes_to_spread && max_degree_ <= tuning::most_degree_to_spread) {
+      nodes_ >= tuning::min_nodes_to_spread && max_degree_ <= tuning::max_degree_to_spread) {
     unspread_.offsets = links.offsets;
     unspread_.sources = links.sources;
     homes_ = buffer<int>(context_, nodes_);
@@ -123,33 +123,33 @@ void residence<T>::spread() {
 template <real T>
 resident_plan residence<T>::plan(const tableau& method, bool is_noisy) const {
   if (plain_.kernel == nullptr) return {.reason = why_not_};
-  if (!method.is_chain())
+  if (!method.is_subdiagonal())
     return {.reason = "of the fixed steps only euler, heun, sra1 and rk4 run resident"};
   if (at_once(is_noisy ? noisy_ : plain_) == 0)
-    return {.reason = "the resident kernel does not fit the card"};
+    return {.reason = "the resident kernel does not fit the GPU"};
   const index_t affordable =
-      tuning::most_serial_edges_per_run / slowness(context_, sizeof(T)) / std::max(max_degree_, 1);
+      tuning::max_serial_edges_per_run / slowness(context_, sizeof(T)) / std::max(max_degree_, 1);
   return {.possible = true,
           .reason = where(shape_),
-          .longest_run = std::clamp<index_t>(affordable, 1, tuning::most_steps_per_run)};
+          .longest_run = std::clamp<index_t>(affordable, 1, tuning::max_steps_per_run)};
 }
 
 template <real T>
-member_plan residence<T>::plan_members(const recipe& method) const {
+member_plan residence<T>::plan_members(const method_spec& method) const {
   if (plain_.kernel == nullptr) return {.reason = why_not_};
-  const tableau whole = method.runge_kutta ? with_end_slope(*method.runge_kutta) : tableau();
+  const tableau whole = method.runge_kutta ? with_fsal(*method.runge_kutta) : tableau();
   if (!whole.interpolates || whole.extra_stages > 0 ||
       (whole.error_order > 0 && whole.is_blind_to_time()))
     return {.reason = method.name + " does not run resident"};
   if (at_once(adaptive_) == 0)
-    return {.reason = "the kernel with adaptive steps does not fit the card"};
+    return {.reason = "the kernel with adaptive steps does not fit the GPU"};
   constexpr index_t nanoseconds_per_edge = 500;
   return {.possible = true,
           .reason = where(shape_),
-          .most_members = shape_.cooperative ? 1 : 64 * at_once(adaptive_),
+          .max_members = shape_.cooperative ? 1 : 64 * at_once(adaptive_),
           .side_by_side = at_once(adaptive_),
           .attempt_work = nanoseconds_per_edge * (max_degree_ + 4) * whole.stages,
-          .prefers_lockstep = method.error_order == 0 && method.runge_kutta->is_chain()};
+          .prefers_lockstep = method.error_order == 0 && method.runge_kutta->is_subdiagonal()};
 }
 
 template <real T>
@@ -180,17 +180,17 @@ void residence<T>::run(forced_arguments<T> arguments, index_t members) {
     gpu_of(context_).launch(noisy_.kernel, shape_for(members), arguments);
   else
     gpu_of(context_).launch<resident_arguments<T>>(plain_.kernel, shape_for(members), arguments);
-  // It costs nothing while the card is busy for longer.
-  const index_t evaluations = arguments.chain.steps.count * arguments.chain.stages;
-  if (unspread_.nodes() > 0 && evaluations >= tuning::fewest_evaluations_to_spread) spread();
+  // It costs nothing while the GPU is busy for longer.
+  const index_t evaluations = arguments.subdiagonal.steps.count * arguments.subdiagonal.stages;
+  if (unspread_.nodes() > 0 && evaluations >= tuning::min_evaluations_to_spread) spread();
 }
 
 template <real T>
 void residence<T>::run(const resident_network<T>& network, const tableau& method,
                        const member_run<T>& members) {
-  gpu_of(context_).launch(adaptive_.kernel, shape_for(members.count),
-                          resident_member_arguments<T>{placed(network, members.count), members,
-                                                       with_end_slope(method)});
+  gpu_of(context_).launch(
+      adaptive_.kernel, shape_for(members.count),
+      resident_member_arguments<T>{placed(network, members.count), members, with_fsal(method)});
   // The length of these runs is not known, but a second one is seldom the last.
   if (std::exchange(has_run_members_, true) && unspread_.nodes() > 0) spread();
 }

@@ -13,7 +13,7 @@ inline int whole_warps(index_t threads) {
 /// Why a network cannot use this kernel, whatever its size; empty if it may.
 std::string bar_to_residence(const network_problem& problem, kernel_handle kernel);
 
-/// Launches `resident_kernel`, in one block or across the card, or knows why it cannot.
+/// Launches `resident_kernel`, in one block or across the GPU, or knows why it cannot.
 template <real T>
 class residence {
  public:
@@ -28,7 +28,7 @@ class residence {
   void take_workspace(const incoming_links& links);
 
   [[nodiscard]] resident_plan plan(const tableau& method, bool is_noisy) const;
-  [[nodiscard]] member_plan plan_members(const recipe& method) const;
+  [[nodiscard]] member_plan plan_members(const method_spec& method) const;
   /// The network comes with the equations and the links.
   void run(forced_arguments<T> arguments, index_t members);
   void run(const resident_network<T>& network, const tableau& method, const member_run<T>& members);
@@ -39,7 +39,7 @@ class residence {
     mutable std::optional<index_t> at_once{};
   };
 
-  /// The members that the card holds. Asking compiles a text model's kernel, so it is put off.
+  /// The members that the GPU holds. Asking compiles a text model's kernel, so it is put off.
   [[nodiscard]] index_t at_once(const variant& which) const;
   resident_network<T> placed(resident_network<T> network, index_t members);
   [[nodiscard]] launch_shape shape_for(index_t members) const;

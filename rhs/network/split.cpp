@@ -4,7 +4,7 @@ namespace rhodes::detail {
 namespace {
 
 // Where there is no list, each rank would have to make one.
-constexpr index_t most_implicit_links = index_t{1} << 24;
+constexpr index_t max_implicit_links = index_t{1} << 24;
 
 template <class T>
 void copy_in_parallel(const context& ctx, const T* from, index_t count, T* to) {
@@ -25,7 +25,7 @@ graph_part take_part(const context& ctx, const graph& topology, const network_op
                      bool has_edge_data) {
   const formulation which = options.formulation;
   require_to_split(options.delays.empty(), "a network with delays");
-  require_to_split(!topology.is_implicit() || topology.links() <= most_implicit_links,
+  require_to_split(!topology.is_implicit() || topology.links() <= max_implicit_links,
                    "a complete graph of more than 4,096 nodes");
   require_to_split(which == formulation::automatic || which == formulation::gather ||
                        which == formulation::balanced,
@@ -44,7 +44,7 @@ graph_statistics statistics_of(const graph_part& part) {
   // The ghosts count as nodes that hear no one while the links are looked through.
   incoming_links square = part.links;
   square.offsets.resize(part.nodes.size() + 1, square.offsets.back());
-  graph_statistics found(square, graph::most_items, 1);
+  graph_statistics found(square, graph::max_items, 1);
   found.nodes = part.links.nodes();
   found.complete = false;
   return found;
@@ -95,7 +95,7 @@ void ghost_nodes<T>::show_as_input(stage_arguments<T>& arguments) const {
   noise.sites = ids_.size();
   noise.site_values = variables_ * ids_.size();
   advance(noise.numbers.listed, back);
-  advance(work.slope, back);
+  advance(work.dxdt, back);
   for (combination<T>* sum : {&work.next, &work.extra}) {
     advance(sum->out, back);
     advance(sum->base, back);

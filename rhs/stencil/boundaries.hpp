@@ -10,7 +10,7 @@
 
 namespace rhodes {
 
-/// What holds for a field at a wall. Make one with the functions below.
+/// What holds for a field at a boundary. Make one with the functions below.
 struct condition {
   enum class form { periodic, linear, custom };
 
@@ -35,7 +35,7 @@ inline condition robin(double of_field, double of_slope, std::optional<double> v
 inline condition dirichlet(std::optional<double> value = 0) { return robin(1, 0, value); }
 /// `slope` is the derivative out of the domain.
 inline condition neumann(std::optional<double> slope = 0) { return robin(0, 1, slope); }
-/// The equations' `ghost` gives each value past the wall.
+/// The equations' `ghost` gives each value past the boundary.
 inline condition custom() { return {condition::form::custom}; }
 
 /// A condition, and where it holds.
@@ -47,7 +47,7 @@ struct boundary {
   std::string field{};
 };
 
-/// The walls and obstacles of a grid.
+/// The boundaries and obstacles of a grid.
 struct stencil_options {
   /// A later one overrides an earlier. Left alone, sides are periodic and obstacles `neumann(0)`.
   std::vector<boundary> boundaries{};

@@ -1,15 +1,15 @@
 // Instantiates a stencil's kernels for one struct of equations.
 #pragma once
 
+#include <rhodes/rhs/stencil/block_shapes.hpp>
 #include <rhodes/rhs/stencil/program.hpp>
-#include <rhodes/rhs/stencil/trip_shapes.hpp>
 #include <rhodes/rhs/time_probe.hpp>
 
 #include <algorithm>
 
 #ifdef __CUDACC__
-#include <rhodes/rhs/stencil/kernels/march.cuh>
-#include <rhodes/rhs/stencil/kernels/sweep.cuh>
+#include <rhodes/rhs/stencil/kernels/apply.cuh>
+#include <rhodes/rhs/stencil/kernels/streaming.cuh>
 #include <rhodes/rhs/stencil/kernels/tile.cuh>
 #endif
 
@@ -45,25 +45,25 @@ struct probing : Scheme {
   }
   [[nodiscard]] RHODES_FN T number(int slot) const { return static_cast<T>(values.number(slot)); }
 
-  /// A sweep's results on a grid of unit spacing, whose frame takes the notes.
-  template <int Sweep>
+  /// An apply's results on a grid of unit spacing, whose frame takes the notes.
+  template <int Apply>
   auto run(const typename Scheme::equations_type& equations, frame_type& grid) const {
     for (int axis = 0; axis < 3; ++axis) {
       grid.spacing[axis] = grid.inverse[axis] = grid.inverse_square[axis] = grid.cells[axis] = 1;
       grid.whole.cells[axis] = 1;
       grid.first[axis] = values.number(-2 - axis);
     }
-    return call_sweep<probing, Sweep>(
+    return call_apply<probing, Apply>(
         equations, *this, cell_site<probing, reading::numbers>(grid, {}, values.number(-1)));
   }
 
-  wall_trial values{};
+  boundary_trial values{};
   unsigned* field_axes = nullptr;
 };
 
 /// With parameters that the trial draws, since any may be set later.
-template <class Scheme, int Sweep>
-double pass_on_trial(typename Scheme::equations_type equations, const wall_trial& values,
+template <class Scheme, int Apply>
+double pass_on_trial(typename Scheme::equations_type equations, const boundary_trial& values,
                      int result) {
   int number = 100;
   auto visit = [&]<class Member>(std::string_view /*name*/, Member& member) {
@@ -72,42 +72,44 @@ double pass_on_trial(typename Scheme::equations_type equations, const wall_trial
   };
   if constexpr (requires { equations.parameters(visit); }) equations.parameters(visit);
   typename probing<Scheme>::frame_type grid{};
-  auto found = probing<Scheme>{{}, values}.template run<Sweep>(equations, grid);
+  auto found = probing<Scheme>{{}, values}.template run<Apply>(equations, grid);
   return part(found, result);
 }
 
 inline namespace RHODES_COMPILER {
 
-template <class Scheme, int Sweep, class Equations, class T>
-void compile_sweeps(const Equations& equations, stencil_program<T>& program,
-                    typename probing<Scheme>::frame_type& trial) {
-  using tag = typename sweeps<Equations>::template tag<Sweep>;
-  constexpr bool last = Sweep == sweeps<Equations>::last;
-  compiled_sweep<T>& sweep = last ? program.derivative : program.passes.emplace_back();
-  sweep.results = {tag::fields, tag::fields + count_fields<tag>};
-  if constexpr (!last) sweep.kind = tag::kind;
+template <class Scheme, int Apply, class Equations, class T>
+void compile_applies(const Equations& equations, stencil_program<T>& program,
+                     typename probing<Scheme>::frame_type& trial) {
+  using tag = typename applies<Equations>::template tag<Apply>;
+  constexpr bool last = Apply == applies<Equations>::last;
+  compiled_apply<T>& apply = last ? program.derivative : program.passes.emplace_back();
+  apply.results = {tag::fields, tag::fields + count_fields<tag>};
+  if constexpr (!last) apply.kind = tag::kind;
   if constexpr (last || !std::is_base_of_v<pass<pass_kind::called>, tag>) {
-    sweep.cpu = &cpu_sweep<Scheme, Sweep>::run;
-    sweep.cells_per_thread = tuning::cells_per_sweeping_thread(count_fields<tag>);
-    sweep.gpu = RHODES_KERNEL(sweep_kernel<Scheme, Sweep, T>);
-    if constexpr (last) sweep.noisy_gpu = RHODES_KERNEL(sweep_kernel<Scheme, Sweep, T, true>);
-    probing<Scheme>{{}, {}, program.reach.field_axes.data()}.template run<Sweep>(equations, trial);
-    if constexpr (!last) sweep.on_trial = std::bind_front(pass_on_trial<Scheme, Sweep>, equations);
+    apply.cpu = &cpu_apply<Scheme, Apply>::run;
+    apply.cells_per_thread = tuning::cells_per_applying_thread(count_fields<tag>);
+    apply.gpu = RHODES_KERNEL(apply_kernel<Scheme, Apply, T>);
+    if constexpr (last) apply.noisy_gpu = RHODES_KERNEL(apply_kernel<Scheme, Apply, T, true>);
+    probing<Scheme>{{}, {}, program.reach.field_axes.data()}.template run<Apply>(equations, trial);
+    if constexpr (!last) apply.on_trial = std::bind_front(pass_on_trial<Scheme, Apply>, equations);
   }
-  if constexpr (!last) compile_sweeps<Scheme, Sweep + 1>(equations, program, trial);
+  if constexpr (!last) compile_applies<Scheme, Apply + 1>(equations, program, trial);
 }
 
 template <class Scheme, class Shape, class T>
-void compile_trip([[maybe_unused]] stencil_program<T>& program) {
+void compile_temporal_block([[maybe_unused]] stencil_program<T>& program) {
 #ifdef __CUDACC__
   using equations = typename Scheme::equations_type;
-  if constexpr (Shape::value.levels > 0 && sweeps<equations>::last == 0 &&
-                sizeof(equations) <= most_trip_equation_bytes<T>) {
-    using plan = trip_plan<Scheme, Shape>;
+  if constexpr (Shape::value.levels > 0 && applies<equations>::last == 0 &&
+                sizeof(equations) <= max_temporal_block_equation_bytes<T>) {
+    using plan = block_plan<Scheme, Shape>;
     if constexpr (plan::lag > 0)
-      program.trips.push_back({Shape::value, RHODES_KERNEL(march_kernel<plan, T, equations>)});
+      program.temporal_blocks.push_back(
+          {Shape::value, RHODES_KERNEL(streaming_kernel<plan, T, equations>)});
     else
-      program.trips.push_back({Shape::value, RHODES_KERNEL(tile_kernel<plan, T, equations>)});
+      program.temporal_blocks.push_back(
+          {Shape::value, RHODES_KERNEL(tile_kernel<plan, T, equations>)});
   }
 #endif
 }
@@ -120,7 +122,7 @@ stencil_program<T> compile_stencil(const Equations& equations) {
                              .radius = compiled::radius,
                              .corners = compiled::corners,
                              .has_boundary_value = has_boundary_value<compiled>,
-                             .has_ghost = walled_source<compiled>::has_ghost,
+                             .has_ghost = bounded_source<compiled>::has_ghost,
                              .noise = noise_of_scheme<compiled>,
                              .equations = image_of(equations)};
   if constexpr (requires { Equations::zero_at_obstacles; })
@@ -128,18 +130,18 @@ stencil_program<T> compile_stencil(const Equations& equations) {
   if constexpr (requires { Equations::constant_fields; })
     program.constants = names_in(Equations::constant_fields);
   typename probing<compiled>::frame_type trial{};
-  program.reach.field_axes.resize(sweeps<Equations>::inputs(sweeps<Equations>::last));
-  compile_sweeps<compiled, 0>(equations, program, trial);
+  program.reach.field_axes.resize(applies<Equations>::inputs(applies<Equations>::last));
+  compile_applies<compiled, 0>(equations, program, trial);
   program.reach = {trial.farthest, trial.corners,       trial.reflects,
                    trial.skews,    trial.material_axes, program.reach.field_axes};
   program.time.use.is_unseen =
       time_mark<Equations>::is_set() || program.has_boundary_value || program.has_ghost ||
-      std::ranges::count(program.passes, pass_kind::called, &compiled_sweep<T>::kind) > 0;
-  compile_trip<compiled, tuned_shape<compiled, 1, false>>(program);
-  compile_trip<compiled, tuned_shape<compiled, 4, false>>(program);
-  compile_trip<compiled, tuned_shape<compiled, 1, true>>(program);
-  compile_trip<compiled, tuned_shape<compiled, 4, true>>(program);
-  compile_trip<compiled, noisy_shape<compiled>>(program);
+      std::ranges::count(program.passes, pass_kind::called, &compiled_apply<T>::kind) > 0;
+  compile_temporal_block<compiled, tuned_shape<compiled, 1, false>>(program);
+  compile_temporal_block<compiled, tuned_shape<compiled, 4, false>>(program);
+  compile_temporal_block<compiled, tuned_shape<compiled, 1, true>>(program);
+  compile_temporal_block<compiled, tuned_shape<compiled, 4, true>>(program);
+  compile_temporal_block<compiled, noisy_shape<compiled>>(program);
   return program;
 }
 

@@ -1,6 +1,6 @@
 #include <rhodes/rhs/stencil/domain.hpp>
 
-#include <rhodes/rhs/stencil/curved_walls.hpp>
+#include <rhodes/rhs/stencil/curved_boundaries.hpp>
 #include <rhodes/rhs/stencil/lagrange.hpp>
 
 #include <algorithm>
@@ -15,7 +15,7 @@ template <real T>
 void check_fit(const grid& cells, const stencil_program<T>& program) {
   require(cells.dimensions() == program.dimensions, "the model is for a grid in ",
           program.dimensions, "D, and this one is in ", cells.dimensions(), "D");
-  const int fewest = program.fewest_cells();
+  const int fewest = program.min_cells();
   for (int axis = 0; axis < 3; ++axis) {
     const int reach = program.reach.farthest[axis];
     const bool present = axis < program.dimensions;
@@ -33,7 +33,7 @@ void check_fit(const grid& cells, const stencil_program<T>& program) {
       "the equations read diagonal neighbours: give them `static constexpr bool corners = true;`");
   std::set<std::string> names(program.derivative.results.begin(), program.derivative.results.end());
   std::size_t count = program.derivative.results.size();
-  for (const compiled_sweep<T>& each : program.passes) {
+  for (const compiled_apply<T>& each : program.passes) {
     names.insert(each.results.begin(), each.results.end());
     count += each.results.size();
   }
@@ -48,8 +48,8 @@ void for_each_line(index_t size, index_t stride, index_t count, const auto& visi
   }
 }
 
-// A parameter in a ghost cell. A conductivity that jumps beside a wall must not turn negative on
-// it, nor may a thin coating be taken for a slope, which would close the wall.
+// A parameter in a ghost cell. A conductivity that jumps beside a boundary must not turn negative
+// on it, nor may a thin coating be taken for a slope, which would close the boundary.
 double past_side(const double* edge, index_t inward, int layer, int order, bool never_negative) {
   const double rise = edge[inward] - edge[0];
   if (never_negative && std::abs(rise) > edge[0] / 10 &&
@@ -179,7 +179,7 @@ std::vector<cell_kind> domain<T>::classify(const std::vector<std::uint8_t>& mask
 }
 
 template <real T>
-std::vector<triple> domain<T>::wall_cells(const std::vector<cell_kind>& kinds) const {
+std::vector<triple> domain<T>::boundary_cells(const std::vector<cell_kind>& kinds) const {
   std::vector<triple> cells;
   if (kinds.empty() && std::ranges::count(grid.wraps, false) == 0) return cells;
   for (triple at{}; at[2] < grid.cells[2]; ++at[2]) {

@@ -24,7 +24,7 @@ struct domain {
   /// What kernels are told of a mask of the right size.
   [[nodiscard]] std::vector<cell_kind> classify(const std::vector<std::uint8_t>& mask) const;
   /// The cells that do not clear the sides, or are near a solid one. `kinds` may be empty.
-  [[nodiscard]] std::vector<triple> wall_cells(const std::vector<cell_kind>& kinds) const;
+  [[nodiscard]] std::vector<triple> boundary_cells(const std::vector<cell_kind>& kinds) const;
 
   int dimensions;
   int radius;

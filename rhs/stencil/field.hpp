@@ -61,11 +61,11 @@ struct scheme : declared<Equations> {
 /// What a field's values depend on. Zero is for one that is the same everywhere.
 enum field_nature { of_material = 1, of_state = 2 };
 
-/// Whether a field may have a wall in reach, and where its values then are.
-enum class wall_sight { unknown, none, in_registers, in_memory };
+/// Whether a field may have a boundary in reach, and where its values then are.
+enum class boundary_sight { unknown, none, in_registers, in_memory };
 
-/// Whether a wall follows the cell `steps` away. `layer` picks the rule for one of its ghosts.
-struct wall_query {
+/// Whether a boundary follows the cell `steps` away. `layer` picks the rule for one of its ghosts.
+struct boundary_query {
   int axis;
   int direction;
   int steps;
@@ -73,13 +73,13 @@ struct wall_query {
 };
 
 template <class T>
-struct wall_ahead {
+struct boundary_ahead {
   bool is_there = false;
   bool on_obstacle = false;
   T pinned = 0;
   const ghost_rule<T>* extrapolation = nullptr;  ///< Null if its ghosts are mirror images.
 
-  friend RHODES_INLINE wall_ahead operator|(const wall_ahead& a, const wall_ahead& b) {
+  friend RHODES_INLINE boundary_ahead operator|(const boundary_ahead& a, const boundary_ahead& b) {
     return !a.is_there || b.pinned > a.pinned ? b : a;
   }
 };
@@ -124,15 +124,15 @@ class field {
     if constexpr (requires { Read::nature; }) return Read::nature;
     return int{detail::of_state};
   }();
-  static constexpr detail::wall_sight sight = [] {
+  static constexpr detail::boundary_sight sight = [] {
     if constexpr (requires { Read::sight; }) return Read::sight;
-    return detail::wall_sight::unknown;
+    return detail::boundary_sight::unknown;
   }();
 
-  [[nodiscard]] RHODES_INLINE detail::wall_ahead<value_type> wall_after(
-      const detail::wall_query& asked) const {
-    if constexpr (sight > detail::wall_sight::none)
-      return read_.wall_after(asked);
+  [[nodiscard]] RHODES_INLINE detail::boundary_ahead<value_type> boundary_after(
+      const detail::boundary_query& asked) const {
+    if constexpr (sight > detail::boundary_sight::none)
+      return read_.boundary_after(asked);
     else
       return {};
   }
@@ -197,7 +197,7 @@ class cell_site {
     return around(parameter)();
   }
 
-  /// A parameter as a field. Past a wall it is extrapolated.
+  /// A parameter as a field. Past a boundary it is extrapolated.
   [[nodiscard]] RHODES_INLINE auto around(const per_cell& parameter) const {
     const auto read = [&parameter, grid = frame_, at = at_](const detail::triple& offset) {
       using access = detail::site_values_access;
@@ -241,13 +241,13 @@ struct ghost_place {
   int direction;
   int layer;
   bool on_obstacle;
-  triple beside;  ///< The last cell before the wall.
+  triple beside;  ///< The last cell before the boundary.
 };
 
-/// Moves a place on a wall across `Axis` by the rest of a corner's offset.
+/// Moves a place on a boundary across `Axis` by the rest of a corner's offset.
 template <int Axis, class T>
-RHODES_INLINE void slide_along_wall(const frame<T>& grid, ghost_place& place,
-                                    const triple& offset) {
+RHODES_INLINE void slide_along_boundary(const frame<T>& grid, ghost_place& place,
+                                        const triple& offset) {
   RHODES_UNROLL
   for (int axis = 0; axis < Axis; ++axis) {
     const int i = place.beside[axis] + offset[axis];
@@ -256,14 +256,14 @@ RHODES_INLINE void slide_along_wall(const frame<T>& grid, ghost_place& place,
 }
 }  // namespace detail
 
-/// The argument of `boundary_value`: a point on a wall.
+/// The argument of `boundary_value`: a point on a boundary.
 template <class Scheme>
-class wall_site {
+class boundary_site {
  public:
   using value_type = typename Scheme::value_type;
 
-  RHODES_INLINE wall_site(const typename Scheme::frame_type& frame,
-                          const detail::ghost_place& place, double time)
+  RHODES_INLINE boundary_site(const typename Scheme::frame_type& frame,
+                              const detail::ghost_place& place, double time)
       : place_(place), cell_(frame, place.beside, time) {}
 
   /// Whose condition it is. The state's fields count from 0, and then those of the passes.
@@ -272,10 +272,10 @@ class wall_site {
     return place_.on_obstacle ? side::obstacle
                               : static_cast<rhodes::side>(detail::side_number(axis(), outward()));
   }
-  /// The axis that crosses the wall, and the sign of the way out along it.
+  /// The axis that crosses the boundary, and the sign of the way out along it.
   [[nodiscard]] RHODES_INLINE int axis() const { return place_.axis; }
   [[nodiscard]] RHODES_INLINE int outward() const { return place_.direction; }
-  /// 0 for the ghost cell at the wall, 1 for the next, and so on.
+  /// 0 for the ghost cell at the boundary, 1 for the next, and so on.
   [[nodiscard]] RHODES_INLINE int layer() const { return place_.layer; }
 
   [[nodiscard]] RHODES_INLINE double time() const { return cell_.time(); }
@@ -288,7 +288,7 @@ class wall_site {
   [[nodiscard]] RHODES_INLINE double x() const { return position(0); }
   [[nodiscard]] RHODES_INLINE double y() const { return position(1); }
   [[nodiscard]] RHODES_INLINE double z() const { return position(2); }
-  /// A parameter in the last cell before the wall.
+  /// A parameter in the last cell before the boundary.
   RHODES_INLINE value_type operator[](const per_cell& parameter) const {
     // Past a corner there is no such cell, so take the nearest.
     detail::triple at = place_.beside;
@@ -304,13 +304,13 @@ class wall_site {
 
 /// The argument of `ghost`.
 template <class Scheme, class Inside>
-class ghost_site : public wall_site<Scheme> {
+class ghost_site : public boundary_site<Scheme> {
  public:
-  RHODES_INLINE ghost_site(const wall_site<Scheme>& wall, const Inside& inside)
-      : wall_site<Scheme>(wall), inside_(inside) {}
+  RHODES_INLINE ghost_site(const boundary_site<Scheme>& wall, const Inside& inside)
+      : boundary_site<Scheme>(wall), inside_(inside) {}
 
-  /// Any field that has been filled, `depth` cells in from the last one before the wall. It stops
-  /// at an opposite wall.
+  /// Any field that has been filled, `depth` cells in from the last one before the boundary. It
+  /// stops at an opposite boundary.
   [[nodiscard]] RHODES_INLINE auto inside(int field, int depth = 0) const {
     return inside_(field, depth);
   }

@@ -108,7 +108,7 @@ class face_coefficient {
     const int distance = across.cell() < 0 ? -across.cell() - 1 : across.cell();
     RHODES_UNROLL
     for (int steps = distance; steps >= 0; --steps) {
-      const wall_ahead<T> found = u.wall_after({across.axis(), direction_, steps, 0});
+      const boundary_ahead<T> found = u.boundary_after({across.axis(), direction_, steps, 0});
       if (!found.is_there) continue;
       wall_ = found;
       is_beyond_ = steps < distance;
@@ -120,19 +120,19 @@ class face_coefficient {
     if constexpr ((Coefficient::nature & of_material) == 0) {
       return over_state(k);
     } else {
-      const cells line = sampled<sees_walls>([&](const triple& offset) {
+      const cells line = sampled<sees_boundaries>([&](const triple& offset) {
         if constexpr (Coefficient::nature == of_material)
           return k.at(offset);
         else
           return Field::scheme::admits(k.frame(), offset) ? over_state(k.with_material_at(offset))
                                                           : not_a_number<T>();
       });
-      return wall_.is_there ? on_wall(line) : in_series<Field>(line);
+      return wall_.is_there ? on_boundary(line) : in_series<Field>(line);
     }
   }
 
  private:
-  static constexpr bool sees_walls = Field::sight > wall_sight::none;
+  static constexpr bool sees_boundaries = Field::sight > boundary_sight::none;
 
   /// Values from the second cell before the face to the second after it.
   struct cells {
@@ -156,7 +156,8 @@ class face_coefficient {
     }
   }
 
-  /// The cell `depth` in from the last before the wall; for a face beyond that, at most the last.
+  /// The cell `depth` in from the last before the boundary; for a face beyond that, at most the
+  /// last.
   [[nodiscard]] RHODES_INLINE T inside(const cells& line, int depth) const {
     const auto from_face = [&](int inwards) {
       return line(direction_ > 0 ? -inwards : 1 + inwards);
@@ -164,8 +165,8 @@ class face_coefficient {
     return is_fourth_order<Field> && is_beyond_ ? from_face(min(depth + 1, 1)) : from_face(depth);
   }
 
-  // What flows to a wall that fixes the field passes all values between the wall's and the last
-  // cell's, so a coefficient that vanishes there does not close it.
+  // What flows to a boundary that fixes the field passes all values between the boundary's and the
+  // last cell's, so a coefficient that vanishes there does not close it.
   template <class Coefficient>
   [[nodiscard]] RHODES_INLINE T over_state(const Coefficient& k) const {
     const cells line = sampled<false>([&](const triple& offset) { return k.at(offset); });
@@ -182,8 +183,8 @@ class face_coefficient {
     }
   }
 
-  // What lies past a wall counts only if it continues the material inside.
-  [[nodiscard]] RHODES_INLINE T on_wall(const cells& line) const {
+  // What lies past a boundary counts only if it continues the material inside.
+  [[nodiscard]] RHODES_INLINE T on_boundary(const cells& line) const {
     const T edge = inside(line, 0);
     const T ghost = inside(line, -1);
     const T rise = is_beyond_ ? ghost - line(direction_ > 0 ? 1 : 0) : inside(line, 1) - edge;
@@ -193,8 +194,8 @@ class face_coefficient {
 
   face across_;
   int direction_;
-  wall_ahead<T> wall_;
-  bool is_beyond_ = false;  ///< The face lies a cell past the wall.
+  boundary_ahead<T> wall_;
+  bool is_beyond_ = false;  ///< The face lies a cell past the boundary.
 };
 
 /// Unlike a lambda, it is inlined where the axis is fixed, and so stays short.

@@ -88,19 +88,19 @@ RHODES_INLINE bool clears_sides(const frame<T>& grid, const triple& at, int radi
 
 enum class ghost_kind : int { wrap, constant, varying, custom };
 
-inline constexpr int most_ghost_terms = 4;
+inline constexpr int max_ghost_terms = 4;
 
-/// The value `layer` cells past the first one outside a wall: `of_value` times the condition's
+/// The value `layer` cells past the first one outside a boundary: `of_value` times the condition's
 /// value, plus the weighted cells `first`, `first + 1`, ... inside it.
 template <class T>
 struct ghost_rule {
   ghost_kind kind = ghost_kind::wrap;
   int first = 0;
   int terms = 0;
-  T weights[most_ghost_terms] = {};
+  T weights[max_ghost_terms] = {};
   T of_value = 0;
   T value = 0;   ///< If it is constant.
-  T pinned = 0;  ///< How far the wall fixes the field's value: from 0, to 1 for Dirichlet's.
+  T pinned = 0;  ///< How far the boundary fixes the field's value: from 0, to 1 for Dirichlet's.
 };
 
 /// That for a ghost which is so many times its mirror image.
@@ -109,22 +109,22 @@ RHODES_INLINE T pinned_by(T of_mirror) {
   return of_mirror < 0 && of_mirror >= -1 ? -of_mirror : 0;
 }
 
-/// For an open cell: the share of a curved wall's area, out of 255, that its faces on an obstacle
-/// across each axis stand for.
+/// For an open cell: the share of a curved boundary's area, out of 255, that its faces on an
+/// obstacle across each axis stand for.
 using face_shares = vec<stl::uint8_t, 3>;
 
 /// Each field has rules for the six sides, and for an obstacle's faces across each axis.
-inline constexpr int walls_per_field = 9;
+inline constexpr int boundaries_per_field = 9;
 
 RHODES_INLINE constexpr int side_number(int axis, int direction) {
   return 2 * axis + (direction > 0 ? 1 : 0);
 }
 RHODES_INLINE constexpr int obstacle_number(int axis) { return 6 + axis; }
-RHODES_INLINE constexpr int wall_number(int axis, int direction, bool on_obstacle) {
+RHODES_INLINE constexpr int boundary_number(int axis, int direction, bool on_obstacle) {
   return on_obstacle ? obstacle_number(axis) : side_number(axis, direction);
 }
 RHODES_INLINE constexpr int rule_number(int field, int wall, int layer, int radius) {
-  return (field * walls_per_field + wall) * radius + layer;
+  return (field * boundaries_per_field + wall) * radius + layer;
 }
 
 /// What a mask says of a cell.

@@ -1,6 +1,6 @@
 #include <rhodes/rhs/stencil/ghost_rules.hpp>
 
-#include <rhodes/rhs/stencil/auxiliary_walls.hpp>
+#include <rhodes/rhs/stencil/auxiliary_boundaries.hpp>
 #include <rhodes/rhs/stencil/lagrange.hpp>
 
 #include <algorithm>
@@ -39,28 +39,28 @@ ghost_rule<double> mirrored(const condition& wall, double spacing, int layer) {
 // The polynomial through the first `points` cells meets the condition, `margin` from cell 0.
 ghost_rule<double> extrapolated(const condition& wall, double spacing, int layer, int points,
                                 double margin) {
-  const auto at_wall = [&](int own) {
+  const auto at_boundary = [&](int own) {
     const value_and_slope basis = lagrange(points, own, -margin);
     return wall.of_field * basis.value - wall.of_slope * basis.slope / spacing;
   };
   const auto at_ghost = [&](int own) { return lagrange(points, own, -1.0 - layer).value; };
-  ghost_rule<double> rule{.terms = points, .of_value = at_ghost(points) / at_wall(points)};
+  ghost_rule<double> rule{.terms = points, .of_value = at_ghost(points) / at_boundary(points)};
   for (int cell = 0; cell < points; ++cell)
-    rule.weights[cell] = at_ghost(cell) - rule.of_value * at_wall(cell);
+    rule.weights[cell] = at_ghost(cell) - rule.of_value * at_boundary(cell);
   rule.pinned = wall.of_slope == 0 && points > 2 ? 1 : 0;
   while (rule.terms > 1 && rule.weights[rule.terms - 1] == 0) --rule.terms;
   return rule;
 }
 
-// To give one field walls and forget another would let that one through them.
+// To give one field boundaries and forget another would let that one through them.
 void check_none_forgotten(const std::vector<std::string>& fields,
                           const std::vector<conditions>& all,
                           const std::vector<std::bitset<obstacle + 1>>& given) {
   for (int wall = 0; wall < obstacle; wall += 2) {
-    const auto has_wall = [wall](const conditions& walls) {
+    const auto has_boundary = [wall](const conditions& walls) {
       return walls[wall].kind != condition::form::periodic;
     };
-    if (std::ranges::none_of(all, has_wall)) continue;
+    if (std::ranges::none_of(all, has_boundary)) continue;
     for (std::size_t field = 0; field < fields.size(); ++field) {
       require(given[field][wall] || given[field][wall + 1], "another field has walls across ",
               axis_name(wall / 2), ", but ", in_quotes(fields[field]),
@@ -69,7 +69,7 @@ void check_none_forgotten(const std::vector<std::string>& fields,
   }
 }
 
-/// Whether a boundary names the field at that wall.
+/// Whether a boundary names the field at that boundary.
 bool is_own(const stencil_options& options, const std::string& field, int wall) {
   for (const boundary& given : std::views::reverse(options.boundaries)) {
     const bool is_here = given.sides.empty()
@@ -170,8 +170,8 @@ std::vector<ghost_rule<T>> ghost_rules(const grid& cells, const stencil_program<
                                        const stencil_options& options) {
   const std::vector<std::string> fields = program.all_fields();
   const std::vector<conditions> all = assign(cells, fields, program.zero_at_obstacles, options);
-  std::vector<ghost_rule<T>> rules(fields.size() * walls_per_field * program.radius);
-  for (int number = 0; number < walls_per_field; ++number) {
+  std::vector<ghost_rule<T>> rules(fields.size() * boundaries_per_field * program.radius);
+  for (int number = 0; number < boundaries_per_field; ++number) {
     const int wall = std::min(number, obstacle);
     const int axis = wall == obstacle ? number - obstacle : wall / 2;
     if (axis >= cells.dimensions()) continue;
@@ -185,7 +185,7 @@ std::vector<ghost_rule<T>> ghost_rules(const grid& cells, const stencil_program<
           is_own(options, fields[field], wall) ||
           (wall == obstacle && (options.mask.empty() ||
                                 std::ranges::count(program.zero_at_obstacles, fields[field]) > 0));
-      if (!is_named) settle_auxiliary_wall(program, axis, subject, here);
+      if (!is_named) settle_auxiliary_boundary(program, axis, subject, here);
       for (int layer = 0; layer < program.radius; ++layer) {
         rules[rule_number(field, number, layer, program.radius)] =
             rule_for(here.back(), cells, program, axis, wall == obstacle, layer, subject);

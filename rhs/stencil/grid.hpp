@@ -22,7 +22,7 @@ enum class centring {
 
 /// A box of one, two or three axes. A field on it is an array [z][y][x], with x fastest.
 struct grid {
-  static constexpr index_t most_cells_per_axis = 2'000'000'000;
+  static constexpr index_t max_cells_per_axis = 2'000'000'000;
 
   axis x{};
   axis y{};

@@ -1,7 +1,7 @@
-// Looking ahead at the inputs of a cell, and of the walls beside it.
+// Looking ahead at the inputs of a cell, and of the boundaries beside it.
 #pragma once
 
-#include <rhodes/core/kernels.hpp>
+#include <rhodes/core/device/kernels.hpp>
 #include <rhodes/methods/inputs.hpp>
 #include <rhodes/rhs/stencil/passes.hpp>
 
@@ -14,7 +14,7 @@ struct stencil_inputs {
   const cell_kind* mask;
 };
 
-/// Beside `site_inputs(x, cell, query)`, the equations may have `wall_inputs(wall, query)`.
+/// Beside `site_inputs(x, cell, query)`, the equations may have `boundary_inputs(boundary, query)`.
 template <class Scheme, class T = typename Scheme::value_type>
 struct stencil_inputs_of : stencil_inputs<T> {
   using equations = typename Scheme::equations_type;
@@ -31,14 +31,15 @@ struct stencil_inputs_of : stencil_inputs<T> {
         found += own.template site_inputs<T>(load_fields<cell_value<Scheme>>(x, grid.size, cell),
                                              cell_site<Scheme>(grid, at, 0), query);
       }
-      if constexpr ((equations::input_sites & at_walls) != 0) found += beside(own, at, kind, query);
+      if constexpr ((equations::input_sites & at_boundaries) != 0)
+        found += beside(own, at, kind, query);
       return found;
     };
     this->job.template run<equations>(item, this->grid.size, at_cell);
   }
 
  private:
-  // Any face of a cell near a solid one is taken for a wall.
+  // Any face of a cell near a solid one is taken for a boundary.
   RHODES_INLINE input_window beside(const equations& own, const triple& at, cell_kind kind,
                                     const input_query& query) const {
     const frame<T>& grid = this->grid;
@@ -50,8 +51,8 @@ struct stencil_inputs_of : stencil_inputs<T> {
       const int next = at[axis] + grid.origin[axis] + direction;
       const bool is_side = !grid.whole.wraps[axis] && (next < 0 || next == grid.whole.cells[axis]);
       if (!is_side && kind == cell_kind::open) continue;
-      const wall_site<Scheme> wall(grid, {0, axis, direction, 0, !is_side, at}, 0);
-      found += own.template wall_inputs<T>(wall, query);
+      const boundary_site<Scheme> wall(grid, {0, axis, direction, 0, !is_side, at}, 0);
+      found += own.template boundary_inputs<T>(wall, query);
     }
     return found;
   }

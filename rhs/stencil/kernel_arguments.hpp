@@ -1,16 +1,16 @@
 // What a stencil's launchers hand to its kernels. No type here depends on the equations.
 #pragma once
 
-#include <rhodes/core/kernels.hpp>
+#include <rhodes/core/device/kernels.hpp>
 #include <rhodes/methods/stage.hpp>
 #include <rhodes/rhs/stencil/frame.hpp>
 
 namespace rhodes::detail {
 
-inline constexpr int most_streams = 16;
+inline constexpr int max_streams = 16;
 
 template <class T>
-struct sweep_arguments {
+struct apply_arguments {
   const void* equations = nullptr;
   frame<T> grid{};
   const ghost_rule<T>* rules = nullptr;
@@ -22,24 +22,24 @@ struct sweep_arguments {
   const T* numbers = nullptr;    ///< The results of reductions.
   int state_fields = 0;
   int filled_fields = 0;  ///< With those of the state.
-  stage<T> work{};        ///< A pass's results are its `slope`.
+  stage<T> work{};        ///< A pass's results are its `dxdt`.
 
-  /// The fields that the sweep reads, which the GPU asks its cache for, `lookahead` cells early.
-  const T* streams[most_streams] = {};
+  /// The fields that the apply reads, which the GPU asks its cache for, `lookahead` cells early.
+  const T* streams[max_streams] = {};
   int stream_count = 0;
   index_t lookahead = 0;
-  /// The GPU's first blocks take the cells that have a wall in reach.
-  const triple* wall_cells = nullptr;
-  index_t wall_count = 0;
-  unsigned wall_blocks = 0;
+  /// The GPU's first blocks take the cells that have a boundary in reach.
+  const triple* boundary_cells = nullptr;
+  index_t boundary_count = 0;
+  unsigned boundary_blocks = 0;
   /// Each other block has 2^`columns_log2` threads in each of a few rows.
   int columns_log2 = 0;
   unsigned blocks_along[2] = {};
 };
 
-inline constexpr int most_levels = 8;
-inline constexpr int most_trip_fields = 6;
-inline constexpr int most_trip_radius = 3;
+inline constexpr int max_levels = 8;
+inline constexpr int max_temporal_block_fields = 6;
+inline constexpr int max_temporal_block_radius = 3;
 
 /// A ghost is `of_mirror` times its mirror image, plus `constant`, plus `of_value` times the
 /// equations' `boundary_value`.
@@ -51,7 +51,7 @@ struct mirror_rule {
 };
 
 template <class T>
-struct trip_arguments {
+struct block_arguments {
   frame<T> grid;
   T* from;
   T* to;
@@ -59,18 +59,19 @@ struct trip_arguments {
 
   time_grid clock;
   index_t first_step;
-  int trips;  ///< More than one needs a cooperative launch.
-  int steps_per_trip;
-  /// For each level of a march, or each stage of a tile: its weights, and its time in steps.
-  chain_link<T> chain[most_levels];
-  double fractions[most_levels];
+  int temporal_blocks;  ///< More than one needs a cooperative launch.
+  int steps_per_block;
+  /// For each level of a streaming kernel, or each stage of a tile: its weights, and its time in
+  /// steps.
+  subdiagonal_link<T> subdiagonal[max_levels];
+  double fractions[max_levels];
 
-  /// As in `trip_layout`.
+  /// As in `block_layout`.
   int halo;
   int halo_x;
   int strip;
   int band;
-  /// The work is `strips` along x, times `bands` along y, times the chunks of a march.
+  /// The work is `strips` along x, times `bands` along y, times the chunks of a streaming kernel.
   int strips;
   int bands;
   int items;
@@ -79,13 +80,13 @@ struct trip_arguments {
 
   bool has_arrays;
   /// The cell beside each side, or one far outside the grid if the axis wraps.
-  int wall_cell[6];
-  mirror_rule<T> mirrors[most_trip_fields][6][most_trip_radius];
+  int boundary_cell[6];
+  mirror_rule<T> mirrors[max_temporal_block_fields][6][max_temporal_block_radius];
 
   step_noise<T> noise;
   bool shares_draws;  ///< Whether neighbours in a row can take their numbers from one block.
-  /// For each level of a march: its step, counted from the trip's first.
-  int steps_ahead[most_levels];
+  /// For each level of a streaming kernel: its step, counted from the temporal block's first.
+  int steps_ahead[max_levels];
 };
 
 }  // namespace rhodes::detail

@@ -120,8 +120,8 @@ RHODES_INLINE auto laplacian(const Field& u) {
       [&](int axis) { return second_partial(u, axis); });
 }
 
-/// The Laplacian of the Laplacian. At a wall it adds a second condition: the second derivative is
-/// zero at a Dirichlet wall, and the third at a Neumann wall.
+/// The Laplacian of the Laplacian. At a boundary it adds a second condition: the second derivative
+/// is zero at a Dirichlet boundary, and the third at a Neumann boundary.
 template <class Field>
 RHODES_INLINE auto biharmonic(const Field& u) {
   using T = detail::value_of<Field>;

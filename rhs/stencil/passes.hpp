@@ -50,27 +50,27 @@ struct passes_of<Equations> {
   using type = typename Equations::passes;
 };
 
-/// An evaluation is a sweep for each pass, and a last one for the derivative. Each is given the
+/// An evaluation is an apply for each pass, and a last one for the derivative. Each is given the
 /// state's fields and the results of the passes before it.
 template <class Equations, class List = typename passes_of<Equations>::type>
-struct sweeps;
+struct applies;
 
 template <class Equations, class... Passes>
-struct sweeps<Equations, passes<Passes...>> {
+struct applies<Equations, passes<Passes...>> {
   static constexpr int last = sizeof...(Passes);
-  /// What names the results of a sweep.
-  template <int Sweep>
-  using tag = typename type_at<Sweep, Passes..., Equations>::type;
+  /// What names the results of an apply.
+  template <int Apply>
+  using tag = typename type_at<Apply, Passes..., Equations>::type;
 
   struct input {
     bool is_number;
     int slot;  ///< Among the numbers, or among the fields.
   };
 
-  RHODES_FN static constexpr int inputs(int sweep) {
+  RHODES_FN static constexpr int inputs(int apply) {
     const int counts[] = {count_fields<Equations>, count_fields<Passes>...};
     int total = 0;
-    for (int group = 0; group <= sweep; ++group) total += counts[group];
+    for (int group = 0; group <= apply; ++group) total += counts[group];
     return total;
   }
 
@@ -86,14 +86,14 @@ struct sweeps<Equations, passes<Passes...>> {
   }
 };
 
-template <class Scheme, int Sweep>
-using sweep_value = scalar_or_vec<
+template <class Scheme, int Apply>
+using apply_value = scalar_or_vec<
     typename Scheme::value_type,
-    count_fields<typename sweeps<typename Scheme::equations_type>::template tag<Sweep>>>;
+    count_fields<typename applies<typename Scheme::equations_type>::template tag<Apply>>>;
 
 /// A cell's fields.
 template <class Scheme>
-using cell_value = sweep_value<Scheme, sweeps<typename Scheme::equations_type>::last>;
+using cell_value = apply_value<Scheme, applies<typename Scheme::equations_type>::last>;
 
 template <class Scheme>
 inline constexpr noise_kind noise_of_scheme =
@@ -102,14 +102,14 @@ inline constexpr noise_kind noise_of_scheme =
 
 template <class Source>
 struct field_of_source {
-  static constexpr wall_sight sight = [] {
+  static constexpr boundary_sight sight = [] {
     if constexpr (requires { Source::sight; }) return Source::sight;
-    return wall_sight::none;
+    return boundary_sight::none;
   }();
 
   RHODES_INLINE auto operator()(const triple& offset) const { return source->read(slot, offset); }
-  [[nodiscard]] RHODES_INLINE auto wall_after(const wall_query& asked) const {
-    return source->wall_after(slot, asked);
+  [[nodiscard]] RHODES_INLINE auto boundary_after(const boundary_query& asked) const {
+    return source->boundary_after(slot, asked);
   }
 
   const Source* source;
@@ -118,40 +118,40 @@ struct field_of_source {
 
 template <class Scheme, int Position, class Source>
 RHODES_INLINE auto input_from(const Source& source, const typename Scheme::frame_type& grid) {
-  constexpr auto input = sweeps<typename Scheme::equations_type>::input_at(Position);
+  constexpr auto input = applies<typename Scheme::equations_type>::input_at(Position);
   if constexpr (input.is_number)
     return source.number(input.slot);
   else
     return field<Scheme, field_of_source<Source>>(grid, {&source, input.slot});
 }
 
-template <class Scheme, int Sweep, class Equations, class Source, class Site, int... Positions>
+template <class Scheme, int Apply, class Equations, class Source, class Site, int... Positions>
 RHODES_INLINE auto call_with(const Equations& equations, const Source& source, const Site& site,
                              stl::integer_sequence<int, Positions...> /*inputs*/) {
   using T = typename Scheme::value_type;
-  if constexpr (Sweep == sweeps<Equations>::last) {
+  if constexpr (Apply == applies<Equations>::last) {
     return equations.template cell<T>(input_from<Scheme, Positions>(source, site.frame())..., site);
   } else {
-    return equations.template fill<T>(typename sweeps<Equations>::template tag<Sweep>{},
+    return equations.template fill<T>(typename applies<Equations>::template tag<Apply>{},
                                       input_from<Scheme, Positions>(source, site.frame())..., site);
   }
 }
 
-/// A sweep's results at one cell. `source` has `read(field, offset)` and `number(slot)`, and with a
-/// `sight` also `wall_after(field, query)`.
-template <class Scheme, int Sweep, class Equations, class Source, class Site>
-RHODES_INLINE sweep_value<Scheme, Sweep> call_sweep(const Equations& equations,
+/// An apply's results at one cell. `source` has `read(field, offset)` and `number(slot)`, and with
+/// a `sight` also `boundary_after(field, query)`.
+template <class Scheme, int Apply, class Equations, class Source, class Site>
+RHODES_INLINE apply_value<Scheme, Apply> call_apply(const Equations& equations,
                                                     const Source& source, const Site& site) {
-  constexpr stl::make_integer_sequence<int, sweeps<Equations>::inputs(Sweep)> inputs;
-  static_assert(stl::is_same_v<decltype(call_with<Scheme, Sweep>(equations, source, site, inputs)),
-                               sweep_value<Scheme, Sweep>>,
+  constexpr stl::make_integer_sequence<int, applies<Equations>::inputs(Apply)> inputs;
+  static_assert(stl::is_same_v<decltype(call_with<Scheme, Apply>(equations, source, site, inputs)),
+                               apply_value<Scheme, Apply>>,
                 "`cell` and `fill` must return T for one field, or rhodes::vec<T, N> for N");
-  return call_with<Scheme, Sweep>(equations, source, site, inputs);
+  return call_with<Scheme, Apply>(equations, source, site, inputs);
 }
 
 template <class Scheme>
 concept has_boundary_value =
-    requires(const typename Scheme::equations_type& equations, const wall_site<Scheme>& wall) {
+    requires(const typename Scheme::equations_type& equations, const boundary_site<Scheme>& wall) {
       equations.template boundary_value<typename Scheme::value_type>(wall);
     };
 

@@ -1,6 +1,6 @@
-// A function of fields, as a field. Past a wall that fixes a field's value, it is continued from
-// its own value on the wall: u * u, made from the ghosts of u, would be even about u = 0 and close
-// it.
+// A function of fields, as a field. Past a boundary that fixes a field's value, it is continued
+// from its own value on the boundary: u * u, made from the ghosts of u, would be even about u = 0
+// and close it.
 #pragma once
 
 #include <rhodes/rhs/stencil/field.hpp>
@@ -9,15 +9,15 @@ namespace rhodes {
 namespace detail {
 
 /// `sample(leaf)` is the function of `leaf(field)` for each field that it is made of.
-template <class Scheme, int Nature, wall_sight Sight, class Sample, class Walls>
+template <class Scheme, int Nature, boundary_sight Sight, class Sample, class Walls>
 struct combined {
   using T = typename Scheme::value_type;
   static constexpr int nature = Nature;
-  static constexpr wall_sight sight = Sight;
+  static constexpr boundary_sight sight = Sight;
 
   RHODES_INLINE T operator()(const triple& offset) const {
-    if constexpr (Sight == wall_sight::in_memory) return read_out_of_line(offset);
-    if constexpr (Sight == wall_sight::in_registers) return read_at_walls(offset);
+    if constexpr (Sight == boundary_sight::in_memory) return read_out_of_line(offset);
+    if constexpr (Sight == boundary_sight::in_registers) return read_at_boundaries(offset);
     return from_ghosts(offset);
   }
 
@@ -31,27 +31,28 @@ struct combined {
           return each.unchecked(offset);
       });
     };
-    return combined<Scheme, of_state, Sight, decltype(frozen), Walls>{frozen, wall_after, margin};
+    return combined<Scheme, of_state, Sight, decltype(frozen), Walls>{frozen, boundary_after,
+                                                                      margin};
   }
 
   [[nodiscard]] RHODES_INLINE T from_ghosts(const triple& offset) const {
     return sample([&](const auto& each) { return each.unchecked(offset); });
   }
 
-  RHODES_OUT_OF_LINE T read_out_of_line(triple offset) const { return read_at_walls(offset); }
+  RHODES_OUT_OF_LINE T read_out_of_line(triple offset) const { return read_at_boundaries(offset); }
 
-  [[nodiscard]] RHODES_INLINE T read_at_walls(const triple& offset) const {
+  [[nodiscard]] RHODES_INLINE T read_at_boundaries(const triple& offset) const {
     T value = from_ghosts(offset);
     RHODES_UNROLL
     for (int axis = 0; axis < Scheme::dimensions; ++axis) {
       const int direction = offset[axis] > 0 ? 1 : -1;
       const int distance = direction * offset[axis];
       RHODES_UNROLL
-      for (int steps = 0; steps < (Sight == wall_sight::in_memory ? distance : Scheme::radius);
+      for (int steps = 0; steps < (Sight == boundary_sight::in_memory ? distance : Scheme::radius);
            ++steps) {
         if (steps >= distance) break;
-        const wall_query asked{axis, direction, steps, distance - steps - 1};
-        const wall_ahead<T> wall = wall_after(asked);
+        const boundary_query asked{axis, direction, steps, distance - steps - 1};
+        const boundary_ahead<T> wall = boundary_after(asked);
         if (!(wall.pinned > 0)) continue;
         const T ghost =
             continued(moved(offset, axis, direction * steps - offset[axis]), asked, wall);
@@ -61,25 +62,25 @@ struct combined {
     return value;
   }
 
-  /// `edge` is the last cell before the wall.
-  [[nodiscard]] RHODES_INLINE T continued(const triple& edge, const wall_query& asked,
-                                          const wall_ahead<T>& wall) const {
+  /// `edge` is the last cell before the boundary.
+  [[nodiscard]] RHODES_INLINE T continued(const triple& edge, const boundary_query& asked,
+                                          const boundary_ahead<T>& wall) const {
     const auto inside = [&](int depth) {
       return moved(edge, asked.axis, -asked.direction * depth);
     };
-    if constexpr (Sight == wall_sight::in_memory && Scheme::order == 4) {
+    if constexpr (Sight == boundary_sight::in_memory && Scheme::order == 4) {
       if (wall.extrapolation != nullptr) return extrapolated(inside, *wall.extrapolation);
     }
-    const T on_wall = sample([&](const auto& each) {
+    const T on_boundary = sample([&](const auto& each) {
       return T(0.5) * (each.unchecked(inside(-1)) + each.unchecked(inside(0)));
     });
-    return 2 * on_wall - from_ghosts(inside(asked.layer));
+    return 2 * on_boundary - from_ghosts(inside(asked.layer));
   }
 
   template <class Inside>
   [[nodiscard]] RHODES_INLINE T extrapolated(const Inside& inside,
                                              const ghost_rule<T>& rule) const {
-    const T on_wall = sample([&](const auto& each) {
+    const T on_boundary = sample([&](const auto& each) {
       if (margin == 1) return each.unchecked(inside(-1));
       // The polynomial through the first ghost and four cells, half a spacing from the first.
       const T weights[] = {T(35), T(140), T(-70), T(28), T(-5)};
@@ -91,28 +92,28 @@ struct combined {
         sum += term;
         size += abs(term);
       }
-      // A root must not see rounding below a wall's value of zero.
+      // A root must not see rounding below a boundary's value of zero.
       return abs(sum) > T(sizeof(T) == sizeof(float) ? 1e-6 : 1e-14) * size ? sum : T(0);
     });
-    T ghost = on_wall;
+    T ghost = on_boundary;
     RHODES_ROLLED
     for (int k = 0; k < rule.terms; ++k)
-      ghost += rule.weights[k] * (from_ghosts(inside(k)) - on_wall);
+      ghost += rule.weights[k] * (from_ghosts(inside(k)) - on_boundary);
     return ghost;
   }
 
   Sample sample;
-  Walls wall_after;
+  Walls boundary_after;
   double margin;
 };
 
 template <class... Fields>
-RHODES_FN constexpr wall_sight sight_of_all() {
-  if (((Fields::sight == wall_sight::unknown && (Fields::nature & of_state) != 0) || ...))
-    return wall_sight::unknown;
-  if (((Fields::sight == wall_sight::in_memory) || ...)) return wall_sight::in_memory;
-  return ((Fields::sight == wall_sight::in_registers) || ...) ? wall_sight::in_registers
-                                                              : wall_sight::none;
+RHODES_FN constexpr boundary_sight sight_of_all() {
+  if (((Fields::sight == boundary_sight::unknown && (Fields::nature & of_state) != 0) || ...))
+    return boundary_sight::unknown;
+  if (((Fields::sight == boundary_sight::in_memory) || ...)) return boundary_sight::in_memory;
+  return ((Fields::sight == boundary_sight::in_registers) || ...) ? boundary_sight::in_registers
+                                                                  : boundary_sight::none;
 }
 
 }  // namespace detail
@@ -122,8 +123,8 @@ template <class Combine, class Field, class... Fields>
 RHODES_INLINE auto pointwise(const Combine& combine, const Field& u, const Fields&... others) {
   const auto sample = [=](const auto& leaf) ->
       typename Field::value_type { return combine(u.sample(leaf), others.sample(leaf)...); };
-  const auto walls = [=](const detail::wall_query& asked) {
-    return (u.wall_after(asked) | ... | others.wall_after(asked));
+  const auto walls = [=](const detail::boundary_query& asked) {
+    return (u.boundary_after(asked) | ... | others.boundary_after(asked));
   };
   using read =
       detail::combined<typename Field::scheme, (Field::nature | ... | Fields::nature),

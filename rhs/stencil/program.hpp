@@ -2,9 +2,9 @@
 #pragma once
 
 #include <rhodes/rhs/parameters.hpp>
-#include <rhodes/rhs/stencil/cpu_sweep.hpp>
+#include <rhodes/rhs/stencil/boundary_trial.hpp>
+#include <rhodes/rhs/stencil/cpu_apply.hpp>
 #include <rhodes/rhs/stencil/tuning.hpp>
-#include <rhodes/rhs/stencil/wall_trial.hpp>
 #include <rhodes/rhs/time_use.hpp>
 
 #include <functional>
@@ -14,19 +14,19 @@
 namespace rhodes::detail {
 
 template <class T>
-struct compiled_sweep {
+struct compiled_apply {
   pass_kind kind = pass_kind::cell;
   std::vector<std::string> results{};
-  cpu_handle<const sweep_arguments<T>&, const brick&> cpu = nullptr;
+  cpu_handle<const apply_arguments<T>&, const brick&> cpu = nullptr;
   kernel_handle gpu = nullptr;
   int cells_per_thread = 1;
   kernel_handle noisy_gpu = nullptr;  ///< With a thread for each cell. A pass has none.
   /// For a pass of the kind `cell`: one of its results on the host.
-  std::function<double(const wall_trial&, int result)> on_trial{};
+  std::function<double(const boundary_trial&, int result)> on_trial{};
 };
 
-struct compiled_trip {
-  trip_shape shape;
+struct compiled_temporal_block {
+  block_shape shape;
   kernel_handle kernel;
 };
 
@@ -34,7 +34,7 @@ struct compiled_trip {
 struct stencil_reach {
   triple farthest{};
   bool corners = false;
-  bool reflects = false;  ///< Whether an operator needs its walls to be mirrors.
+  bool reflects = false;  ///< Whether an operator needs its boundaries to be mirrors.
   bool skews = false;     ///< Whether a flux takes a slope along its face.
   /// A bit for each axis along which a `per_cell` parameter is read, and the same for each field.
   unsigned material_axes = 0;
@@ -61,17 +61,18 @@ struct stencil_program {
   std::vector<std::string> constants{};
   time_program time{};
 
-  std::vector<compiled_sweep<T>> passes{};
-  compiled_sweep<T> derivative{};
-  std::vector<compiled_trip> trips{};  ///< The first that fits a method and a grid is used.
+  std::vector<compiled_apply<T>> passes{};
+  compiled_apply<T> derivative{};
+  std::vector<compiled_temporal_block>
+      temporal_blocks{};  ///< The first that fits a method and a grid is used.
 
   /// Along each axis.
-  [[nodiscard]] int fewest_cells() const { return max(2 * radius + 1, order); }
+  [[nodiscard]] int min_cells() const { return max(2 * radius + 1, order); }
 
   /// The state's, and then those that passes fill. Each has its own boundaries.
   [[nodiscard]] std::vector<std::string> all_fields() const {
     std::vector<std::string> names = derivative.results;
-    for (const compiled_sweep<T>& each : passes) {
+    for (const compiled_apply<T>& each : passes) {
       if (!is_reduction(each.kind))
         names.insert(names.end(), each.results.begin(), each.results.end());
     }

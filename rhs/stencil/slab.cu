@@ -1,6 +1,6 @@
 #include <rhodes/rhs/stencil/slab.hpp>
 
-#include <rhodes/core/tiles.hpp>
+#include <rhodes/core/device/tiles.hpp>
 
 #include <algorithm>
 #include <limits>
@@ -11,19 +11,19 @@ namespace {
 
 constexpr int layers = 6;
 
-// A stage's sums for a run of one field, whose slopes are in memory.
+// A stage's sums for a run of one field, whose derivatives are in memory.
 template <class T>
 struct finishing_run {
   stage<T> work;
   index_t first_value;
-  const T* slopes;
+  const T* derivatives;
 
   template <int Width>
   RHODES_INLINE void run(index_t first, int count) const {
     if (work.guard.halted()) return;
     typename stage<T>::template operands<Width> loaded;
     work.load(first_value + first, count, loaded);
-    finish_guarded<Width>(work, first_value + first, count, slopes + first, loaded);
+    finish_guarded<Width>(work, first_value + first, count, derivatives + first, loaded);
   }
 };
 
@@ -31,7 +31,7 @@ template <real T>
 void require_cuttable(const context& ctx, const slab_plan& plan, const domain<T>& whole,
                       const stencil_program<T>& program, const std::vector<cell_kind>& kinds) {
   require_to_split(
-      std::ranges::count(program.passes, pass_kind::called, &compiled_sweep<T>::kind) == 0,
+      std::ranges::count(program.passes, pass_kind::called, &compiled_apply<T>::kind) == 0,
       "a stencil with a called pass");
   const std::string_view axis = std::string_view("xyz").substr(plan.axis, 1);
   for (int field = 0; field < std::ssize(program.all_fields()); ++field) {
@@ -69,7 +69,7 @@ slab_plan::slab_plan(const communicator& ranks, const grid& whole,
                      const stencil_program<T>& program)
     : axis(whole.dimensions() - 1), plane(whole.cells() / whole.along(axis).cells) {
   const index_t count = whole.along(axis).cells;
-  holders = static_cast<int>(std::clamp<index_t>(count / program.fewest_cells(), 1, ranks.size()));
+  holders = static_cast<int>(std::clamp<index_t>(count / program.min_cells(), 1, ranks.size()));
   planes =
       ranks.rank() < holders ? even_share(count, ranks.rank(), holders) : index_range{count, 0};
 }
@@ -92,16 +92,16 @@ slab<T>::slab(const context& ctx, const slab_plan& plan, const domain<T>& whole,
   }
   const halo_plan borders = plan_halo();
   int fields = 0;
-  std::size_t most_results = 0;
+  std::size_t max_results = 0;
   for (std::size_t group = 0; group <= program.passes.size(); ++group) {
-    const compiled_sweep<T>& source = group == 0 ? program.derivative : program.passes[group - 1];
+    const compiled_apply<T>& source = group == 0 ? program.derivative : program.passes[group - 1];
     const int count = is_reduction(source.kind) ? 0 : static_cast<int>(source.results.size());
     groups_.push_back({fields, count, std::make_unique<halo<T>>(ctx, borders, count)});
     fields += count;
-    most_results = std::max(most_results, source.results.size());
+    max_results = std::max(max_results, source.results.size());
   }
   copies_ = {ctx, fields * layers * layer_};
-  results_ = {ctx, static_cast<index_t>(most_results) * layers * layer_};
+  results_ = {ctx, static_cast<index_t>(max_results) * layers * layer_};
 }
 
 template <real T>
@@ -129,11 +129,11 @@ auto slab<T>::open_window(index_range planes, std::array<bool, 2> is_cut,
   made.mask = {context_, own};
   made.shares = {context_, in_window(whole_.shares)};
   if (!context_.on_gpu()) return made;
-  std::vector<triple> at_walls = part.wall_cells(own);
-  std::erase_if(at_walls, [&made, &grid, axis](const triple& at) {
+  std::vector<triple> at_boundaries = part.boundary_cells(own);
+  std::erase_if(at_boundaries, [&made, &grid, axis](const triple& at) {
     return at[axis] < made.cuts.low || at[axis] >= grid.cells[axis] - made.cuts.high;
   });
-  made.wall_cells = {context_, at_walls};
+  made.boundary_cells = {context_, at_boundaries};
   return made;
 }
 
@@ -167,16 +167,16 @@ std::vector<double> slab<T>::part_of_padded(const std::vector<double>& all) cons
 }
 
 template <real T>
-void slab<T>::run(const window& part, const compiled_sweep<T>& sweep,
-                  sweep_arguments<T> arguments) const {
+void slab<T>::run(const window& part, const compiled_apply<T>& apply,
+                  apply_arguments<T> arguments) const {
   const T* zeros = arguments.grid.zeros;
   arguments.grid = part.grid;
   arguments.grid.zeros = zeros;
   arguments.mask = part.mask.data();
   arguments.shares = part.shares.data();
-  arguments.wall_cells = part.wall_cells.data();
-  arguments.wall_count = part.wall_cells.size();
-  run_sweep(context_, sweep, arguments, part.cuts);
+  arguments.boundary_cells = part.boundary_cells.data();
+  arguments.boundary_count = part.boundary_cells.size();
+  run_apply(context_, apply, arguments, part.cuts);
 }
 
 template <real T>
@@ -201,19 +201,19 @@ step_noise<T> slab<T>::noise_in(const window& part, step_noise<T> noise, index_t
 }
 
 template <real T>
-void slab<T>::sweep_at_cut(int side, const compiled_sweep<T>& sweep,
-                           sweep_arguments<T> arguments) const {
+void slab<T>::apply_at_cut(int side, const compiled_apply<T>& apply,
+                           apply_arguments<T> arguments) const {
   const stage<T> work = arguments.work;
   const T* copy = copies_.data() + (side == 0 ? 3 * layer_ : 0);
-  arguments.work = slope_alone(copy, results_.data(), work.time);
+  arguments.work = evaluation_stage(copy, results_.data(), work.time);
   arguments.auxiliary = copy + arguments.state_fields * layers * layer_;
   arguments.work.guard = {work.guard.state, work.guard.clock, work.guard.ahead};
   arguments.work.number = work.number;
   arguments.work.forced.noise =
-      noise_in(at_cuts_[side], work.forced.noise, std::ssize(sweep.results));
-  run(at_cuts_[side], sweep, arguments);
+      noise_in(at_cuts_[side], work.forced.noise, std::ssize(apply.results));
+  run(at_cuts_[side], apply, arguments);
   const index_t size = own_.grid.size;
-  for (index_t k = 0; k < std::ssize(sweep.results); ++k) {
+  for (index_t k = 0; k < std::ssize(apply.results); ++k) {
     for_each_tile(context_, layer_,
                   finishing_run<T>{work, k * size + (side == 0 ? 0 : size - layer_),
                                    results_.data() + (k * layers + 1) * layer_});
@@ -221,10 +221,10 @@ void slab<T>::sweep_at_cut(int side, const compiled_sweep<T>& sweep,
 }
 
 template <real T>
-void slab<T>::sweep(const compiled_sweep<T>& sweep, const sweep_arguments<T>& arguments) {
+void slab<T>::apply(const compiled_apply<T>& apply, const apply_arguments<T>& arguments) {
   const auto stale = std::exchange(stale_, {});
   if (stale) groups_[stale->first].ghosts->begin(stale->second, own_.grid.size);
-  if (own_.grid.size > 0) run(own_, sweep, arguments);
+  if (own_.grid.size > 0) run(own_, apply, arguments);
   if (stale) {
     const field_group& group = groups_[stale->first];
     copy_own_planes(group, stale->second);
@@ -232,7 +232,7 @@ void slab<T>::sweep(const compiled_sweep<T>& sweep, const sweep_arguments<T>& ar
     group.ghosts->finish(copies_.data() + first_layer * layer_, layers * layer_);
   }
   for (int side = 0; side < 2; ++side) {
-    if (neighbours_[side] >= 0) sweep_at_cut(side, sweep, arguments);
+    if (neighbours_[side] >= 0) apply_at_cut(side, apply, arguments);
   }
 }
 

@@ -1,12 +1,12 @@
 // A grid across ranks. Each holds consecutive planes across the last axis, so that its part of a
-// field is one run of the whole. A sweep first takes the planes that read no ghost, straight from
+// field is one run of the whole. An apply first takes the planes that read no ghost, straight from
 // the state, while the ghosts are on their way. The planes at a cut then follow, from a copy of
 // them and their neighbours that the same kernels see as a small grid of its own.
 #pragma once
 
 #include <rhodes/rhs/halo.hpp>
+#include <rhodes/rhs/stencil/apply.hpp>
 #include <rhodes/rhs/stencil/domain.hpp>
-#include <rhodes/rhs/stencil/sweeping.hpp>
 
 #include <array>
 
@@ -40,20 +40,20 @@ class slab {
   [[nodiscard]] const frame<T>& grid() const { return own_.grid; }
   [[nodiscard]] const cell_kind* mask() const { return own_.mask.data(); }
 
-  /// Has the next sweep fetch the ghosts of these fields: the state's for group 0, and else those
+  /// Has the next apply fetch the ghosts of these fields: the state's for group 0, and else those
   /// that the pass before `group` has filled.
   void renew(std::size_t group, const T* fields) { stale_ = {group, fields}; }
-  /// In place of `run_sweep`. Every rank calls it.
-  void sweep(const compiled_sweep<T>& sweep, const sweep_arguments<T>& arguments);
+  /// In place of `run_apply`. Every rank calls it.
+  void apply(const compiled_apply<T>& apply, const apply_arguments<T>& arguments);
 
  private:
   /// Some planes of the whole, as a grid for the kernels.
   struct window {
     frame<T> grid{};
-    sweep_cuts cuts{};
+    apply_cuts cuts{};
     buffer<cell_kind> mask{};
     buffer<face_shares> shares{};
-    buffer<triple> wall_cells{};
+    buffer<triple> boundary_cells{};
   };
 
   struct field_group {
@@ -65,11 +65,11 @@ class slab {
   [[nodiscard]] window open_window(index_range planes, std::array<bool, 2> is_cut,
                                    const std::vector<cell_kind>& kinds) const;
   [[nodiscard]] halo_plan plan_halo() const;
-  void run(const window& part, const compiled_sweep<T>& sweep, sweep_arguments<T> arguments) const;
+  void run(const window& part, const compiled_apply<T>& apply, apply_arguments<T> arguments) const;
   void copy_own_planes(const field_group& group, const T* fields) const;
   [[nodiscard]] step_noise<T> noise_in(const window& part, step_noise<T> noise,
                                        index_t fields) const;
-  void sweep_at_cut(int side, const compiled_sweep<T>& sweep, sweep_arguments<T> arguments) const;
+  void apply_at_cut(int side, const compiled_apply<T>& apply, apply_arguments<T> arguments) const;
 
   context context_;
   slab_plan plan_;

@@ -1,5 +1,5 @@
-// How a sweep reads fields from memory: directly in the open, and through the boundary conditions
-// near a wall.
+// How an apply reads fields from memory: directly in the open, and through the boundary conditions
+// near a boundary.
 #pragma once
 
 #include <rhodes/rhs/stencil/kernel_arguments.hpp>
@@ -7,9 +7,9 @@
 
 namespace rhodes::detail {
 
-/// What all cells of one sweep read.
+/// What all cells of one apply read.
 template <class Scheme>
-struct sweep_inputs {
+struct apply_inputs {
   using T = typename Scheme::value_type;
   using equations_type = typename Scheme::equations_type;
 
@@ -19,12 +19,12 @@ struct sweep_inputs {
                             : arguments.auxiliary + (field - in_state) * arguments.grid.size;
   }
 
-  const sweep_arguments<T>& arguments;
+  const apply_arguments<T>& arguments;
   const equations_type& equations;
   double time;
 };
 
-/// For a cell with no wall in reach, `ahead` cells along x from `at`.
+/// For a cell with no boundary in reach, `ahead` cells along x from `at`.
 template <class Scheme>
 struct open_source {
   using T = typename Scheme::value_type;
@@ -42,7 +42,7 @@ struct open_source {
   }
   [[nodiscard]] RHODES_INLINE T number(int slot) const { return inputs.arguments.numbers[slot]; }
 
-  const sweep_inputs<Scheme>& inputs;
+  const apply_inputs<Scheme>& inputs;
   triple at;
   int ahead;
   bool may_wrap_low;
@@ -51,13 +51,13 @@ struct open_source {
 
 /// For any open cell. It goes along z, then y, then x, and so finds a corner's ghost from ghosts.
 template <class Scheme>
-class walled_source {
+class bounded_source {
  public:
   using T = typename Scheme::value_type;
 
-  static constexpr wall_sight sight = wall_sight::in_memory;
+  static constexpr boundary_sight sight = boundary_sight::in_memory;
 
-  RHODES_INLINE walled_source(const sweep_inputs<Scheme>& inputs, const triple& at)
+  RHODES_INLINE bounded_source(const apply_inputs<Scheme>& inputs, const triple& at)
       : inputs_(inputs), at_(at) {}
 
   [[nodiscard]] RHODES_INLINE T read(int field, const triple& offset) const {
@@ -71,49 +71,50 @@ class walled_source {
   }
   [[nodiscard]] RHODES_INLINE T number(int slot) const { return inputs_.arguments.numbers[slot]; }
 
-  RHODES_OUT_OF_LINE wall_ahead<T> wall_after(int field, wall_query asked) const {
-    const sweep_arguments<T>& arguments = inputs_.arguments;
+  RHODES_OUT_OF_LINE boundary_ahead<T> boundary_after(int field, boundary_query asked) const {
+    const apply_arguments<T>& arguments = inputs_.arguments;
     const walk out = walk_from(arguments, field, at_, asked.axis, asked.direction, asked.steps + 1);
     if (out.steps_left != 1) return {};
-    const ghost_rule<T>& found = rule(
-        arguments, field, wall_number(asked.axis, asked.direction, out.met_obstacle), asked.layer);
+    const ghost_rule<T>& found =
+        rule(arguments, field, boundary_number(asked.axis, asked.direction, out.met_obstacle),
+             asked.layer);
     return {true, out.met_obstacle, found.pinned, found.terms > 1 ? &found : nullptr};
   }
 
-  /// Reads inwards from the last cell before a wall across `Axis`.
+  /// Reads inwards from the last cell before a boundary across `Axis`.
   template <int Axis>
-  struct inside_wall {
+  struct inside_boundary {
     RHODES_INLINE T operator()(int field, int depth) const {
-      const sweep_arguments<T>& arguments = inputs.arguments;
+      const apply_arguments<T>& arguments = inputs.arguments;
       if (field < 0 || field >= arguments.filled_fields || depth < 0) return not_a_number<T>();
       const walk back = walk_from(arguments, field, beside, Axis, -direction, depth);
       return read_from<Axis - 1>(inputs, field, back.end, offset);
     }
 
-    const sweep_inputs<Scheme>& inputs;
+    const apply_inputs<Scheme>& inputs;
     triple beside;
     triple offset;
     int direction;
   };
 
   static constexpr bool has_ghost = requires(const typename Scheme::equations_type& equations,
-                                             const ghost_site<Scheme, inside_wall<0>>& wall) {
+                                             const ghost_site<Scheme, inside_boundary<0>>& wall) {
     equations.template ghost<T>(wall);
   };
 
  private:
   struct walk {
     triple end;
-    int steps_left;  ///< 0 unless a wall was in the way.
+    int steps_left;  ///< 0 unless a boundary was in the way.
     bool met_obstacle;
   };
 
-  RHODES_INLINE static const ghost_rule<T>& rule(const sweep_arguments<T>& arguments, int field,
+  RHODES_INLINE static const ghost_rule<T>& rule(const apply_arguments<T>& arguments, int field,
                                                  int wall, int layer) {
     return arguments.rules[rule_number(field, wall, layer, Scheme::radius)];
   }
 
-  RHODES_INLINE static walk walk_from(const sweep_arguments<T>& arguments, int field, triple at,
+  RHODES_INLINE static walk walk_from(const apply_arguments<T>& arguments, int field, triple at,
                                       int axis, int direction, int steps) {
     const frame<T>& grid = arguments.grid;
     for (; steps > 0; --steps) {
@@ -132,7 +133,7 @@ class walled_source {
   }
 
   template <int Axis>
-  RHODES_INLINE static T read_from(const sweep_inputs<Scheme>& inputs, int field, const triple& at,
+  RHODES_INLINE static T read_from(const apply_inputs<Scheme>& inputs, int field, const triple& at,
                                    const triple& offset) {
     if constexpr (Axis < 0) {
       return inputs.values(field)[inputs.arguments.grid.index(at)];
@@ -143,24 +144,24 @@ class walled_source {
   }
 
   template <int Axis>
-  RHODES_OUT_OF_LINE static T read_along(sweep_inputs<Scheme> inputs, int field, triple at,
+  RHODES_OUT_OF_LINE static T read_along(apply_inputs<Scheme> inputs, int field, triple at,
                                          triple offset) {
-    const sweep_arguments<T>& arguments = inputs.arguments;
+    const apply_arguments<T>& arguments = inputs.arguments;
     const int direction = offset[Axis] > 0 ? 1 : -1;
     const walk out = walk_from(arguments, field, at, Axis, direction, direction * offset[Axis]);
     if (out.steps_left == 0) return read_from<Axis - 1>(inputs, field, out.end, offset);
 
     ghost_place place{field, Axis, direction, out.steps_left - 1, out.met_obstacle, out.end};
-    slide_along_wall<Axis>(arguments.grid, place, offset);
-    return ghost(inputs, place, inside_wall<Axis>{inputs, out.end, offset, direction});
+    slide_along_boundary<Axis>(arguments.grid, place, offset);
+    return ghost(inputs, place, inside_boundary<Axis>{inputs, out.end, offset, direction});
   }
 
   template <class Inside>
-  RHODES_INLINE static T ghost(const sweep_inputs<Scheme>& inputs, const ghost_place& place,
+  RHODES_INLINE static T ghost(const apply_inputs<Scheme>& inputs, const ghost_place& place,
                                const Inside& inside) {
-    const int number = wall_number(place.axis, place.direction, place.on_obstacle);
+    const int number = boundary_number(place.axis, place.direction, place.on_obstacle);
     const ghost_rule<T>& linear = rule(inputs.arguments, place.field, number, place.layer);
-    [[maybe_unused]] const wall_site<Scheme> wall(inputs.arguments.grid, place, inputs.time);
+    [[maybe_unused]] const boundary_site<Scheme> wall(inputs.arguments.grid, place, inputs.time);
     if constexpr (has_ghost) {
       if (linear.kind == ghost_kind::custom) {
         return inputs.equations.template ghost<T>(ghost_site<Scheme, Inside>(wall, inside));
@@ -180,8 +181,8 @@ class walled_source {
     return sum;
   }
 
-  // The slope along the axis is that along the wall's normal, times the face's share.
-  RHODES_INLINE static T past_curve(const sweep_arguments<T>& arguments, const ghost_place& place,
+  // The slope along the axis is that along the boundary's normal, times the face's share.
+  RHODES_INLINE static T past_curve(const apply_arguments<T>& arguments, const ghost_place& place,
                                     const ghost_rule<T>& linear, T value, T image) {
     triple at = place.beside;
     for (int axis = 0; axis < 3; ++axis)
@@ -192,20 +193,20 @@ class walled_source {
     return ((by_slope - by_mean) * image + share * linear.of_value * value) / (by_slope + by_mean);
   }
 
-  const sweep_inputs<Scheme>& inputs_;
+  const apply_inputs<Scheme>& inputs_;
   triple at_;
 };
 
-template <class Scheme, int Sweep, class Source>
-RHODES_INLINE auto sweep_cell(const sweep_inputs<Scheme>& inputs, const Source& source,
+template <class Scheme, int Apply, class Source>
+RHODES_INLINE auto apply_cell(const apply_inputs<Scheme>& inputs, const Source& source,
                               const triple& at) {
-  return call_sweep<Scheme, Sweep>(inputs.equations, source,
+  return call_apply<Scheme, Apply>(inputs.equations, source,
                                    cell_site<Scheme>(inputs.arguments.grid, at, inputs.time));
 }
 
 /// Of the noise in a cell. A solid one has none.
 template <class Scheme>
-RHODES_INLINE cell_value<Scheme> amplitude_in_cell(const sweep_inputs<Scheme>& inputs,
+RHODES_INLINE cell_value<Scheme> amplitude_in_cell(const apply_inputs<Scheme>& inputs,
                                                    const triple& at) {
   const auto& arguments = inputs.arguments;
   const index_t cell = arguments.grid.index(at);
@@ -217,19 +218,19 @@ RHODES_INLINE cell_value<Scheme> amplitude_in_cell(const sweep_inputs<Scheme>& i
 }
 
 template <class Result, class T>
-RHODES_INLINE Result result_in_solid(const sweep_arguments<T>& arguments) {
+RHODES_INLINE Result result_in_solid(const apply_arguments<T>& arguments) {
   Result none;
   for (int k = 0; k < width<Result>; ++k) part(none, k) = arguments.in_solid;
   return none;
 }
 
-/// A sweep's results at a cell that is solid or has a wall in reach.
-template <class Scheme, int Sweep>
-RHODES_OUT_OF_LINE __attribute__((flatten)) sweep_value<Scheme, Sweep> sweep_at_wall(
-    sweep_inputs<Scheme> inputs, triple at, cell_kind kind) {
+/// An apply's results at a cell that is solid or has a boundary in reach.
+template <class Scheme, int Apply>
+RHODES_OUT_OF_LINE __attribute__((flatten)) apply_value<Scheme, Apply> apply_at_boundary(
+    apply_inputs<Scheme> inputs, triple at, cell_kind kind) {
   if (kind != cell_kind::solid)
-    return sweep_cell<Scheme, Sweep>(inputs, walled_source<Scheme>(inputs, at), at);
-  return result_in_solid<sweep_value<Scheme, Sweep>>(inputs.arguments);
+    return apply_cell<Scheme, Apply>(inputs, bounded_source<Scheme>(inputs, at), at);
+  return result_in_solid<apply_value<Scheme, Apply>>(inputs.arguments);
 }
 
 }  // namespace rhodes::detail

@@ -1,17 +1,17 @@
 #include <rhodes/rhs/stencil/stencil.hpp>
 
 #include <rhodes/rhs/parts.hpp>
+#include <rhodes/rhs/stencil/apply.hpp>
 #include <rhodes/rhs/stencil/inputs.hpp>
-#include <rhodes/rhs/stencil/marching.hpp>
 #include <rhodes/rhs/stencil/slab.hpp>
-#include <rhodes/rhs/stencil/sweeping.hpp>
+#include <rhodes/rhs/stencil/temporal_blocking.hpp>
 
 #include <algorithm>
 #include <cstdlib>
 
 namespace rhodes {
 
-using detail::compiled_sweep;
+using detail::compiled_apply;
 using detail::in_quotes;
 
 namespace {
@@ -49,7 +49,7 @@ class stencil<T>::machinery {
                         },
                     .place_of_cell = [this](index_t cell) { return domain.padded_place(cell); },
                     .is_part = slab != nullptr}),
-        marching(model.context(), program, domain),
+        temporal_blocking(model.context(), program, domain),
         model_(model),
         rules_(model.context(), domain.rules) {
     take_room_for_passes();
@@ -57,17 +57,17 @@ class stencil<T>::machinery {
     const std::vector<detail::cell_kind> kinds = classify(options);
     if (!kinds.empty()) mask_ = {model.context(), kinds};
     shares_ = {model.context(), std::exchange(domain.shares, {})};
-    if (model.context().on_gpu()) wall_cells_ = {model.context(), domain.wall_cells(kinds)};
+    if (model.context().on_gpu()) boundary_cells_ = {model.context(), domain.boundary_cells(kinds)};
   }
 
-  void run_sweep(const compiled_sweep<T>& sweep, const detail::sweep_arguments<T>& arguments) {
-    if (slab) return slab->sweep(sweep, arguments);
-    detail::run_sweep(model_.context(), sweep, arguments);
+  void run_apply(const compiled_apply<T>& apply, const detail::apply_arguments<T>& arguments) {
+    if (slab) return slab->apply(apply, arguments);
+    detail::run_apply(model_.context(), apply, arguments);
   }
 
-  /// Runs the first `count` passes, and returns the arguments of the sweep after them.
-  detail::sweep_arguments<T> run_passes(std::size_t count, const T* x, stage_time t) {
-    detail::sweep_arguments<T> arguments{
+  /// Runs the first `count` passes, and returns the arguments of the apply after them.
+  detail::apply_arguments<T> run_passes(std::size_t count, const T* x, stage_time t) {
+    detail::apply_arguments<T> arguments{
         .equations = parameters.equations(),
         .grid = domain.grid,
         .rules = rules_.data(),
@@ -77,13 +77,13 @@ class stencil<T>::machinery {
         .numbers = numbers_.data(),
         .state_fields = static_cast<int>(program.derivative.results.size()),
         .filled_fields = static_cast<int>(program.derivative.results.size()),
-        .wall_cells = wall_cells_.data(),
-        .wall_count = wall_cells_.size()};
+        .boundary_cells = boundary_cells_.data(),
+        .boundary_count = boundary_cells_.size()};
     if (!model_.context().on_gpu() && parameters.has_arrays()) arguments.grid.zeros = zeros();
     if (slab) slab->renew(0, x);
     for (std::size_t which = 0; which < count; ++which) {
-      const compiled_sweep<T>& pass = program.passes[which];
-      arguments.work = detail::slope_alone(x, outputs_[which].data(), t);
+      const compiled_apply<T>& pass = program.passes[which];
+      arguments.work = detail::evaluation_stage(x, outputs_[which].data(), t);
       if (detail::is_reduction(pass.kind)) {
         reduce(pass, arguments);
         continue;
@@ -92,7 +92,7 @@ class stencil<T>::machinery {
         const auto input = [=, this](std::string_view name) { return find(name, x, which).values; };
         model_.call_pass({pass.results.front(), t(), outputs_[which], input});
       } else {
-        run_sweep(pass, arguments);
+        run_apply(pass, arguments);
       }
       if (slab) slab->renew(which + 1, outputs_[which].data());
       arguments.filled_fields += static_cast<int>(pass.results.size());
@@ -134,7 +134,7 @@ class stencil<T>::machinery {
   detail::domain<T> domain;
   std::unique_ptr<detail::slab<T>> slab;  ///< Null unless the grid is split.
   detail::parameter_store<T> parameters;
-  detail::marching<T> marching;
+  detail::temporal_blocking<T> temporal_blocking;
 
  private:
   [[nodiscard]] std::vector<detail::cell_kind> classify(const stencil_options& options) const {
@@ -163,18 +163,18 @@ class stencil<T>::machinery {
     const index_t cells = model_.layout().sites;
     index_t fields = 0;
     index_t numbers = 0;
-    index_t most_terms = 0;
-    for (const compiled_sweep<T>& pass : program.passes) {
+    index_t max_terms = 0;
+    for (const compiled_apply<T>& pass : program.passes) {
       (detail::is_reduction(pass.kind) ? numbers : fields) += std::ssize(pass.results);
       if (detail::is_reduction(pass.kind))
-        most_terms = std::max(most_terms, std::ssize(pass.results));
+        max_terms = std::max(max_terms, std::ssize(pass.results));
     }
     auxiliary_ = {ctx, fields * cells};
     numbers_ = {ctx, numbers};
-    terms_ = {ctx, most_terms * cells};
+    terms_ = {ctx, max_terms * cells};
     if (numbers > 0) reducer_ = {ctx, cells};
     fields = numbers = 0;
-    for (const compiled_sweep<T>& pass : program.passes) {
+    for (const compiled_apply<T>& pass : program.passes) {
       const bool reduces = detail::is_reduction(pass.kind);
       index_t& used = reduces ? numbers : fields;
       const index_t size = std::ssize(pass.results) * (reduces ? 1 : cells);
@@ -183,10 +183,10 @@ class stencil<T>::machinery {
     }
   }
 
-  void reduce(const compiled_sweep<T>& pass, detail::sweep_arguments<T> arguments) {
-    T* const results = std::exchange(arguments.work.slope, terms_.data());
+  void reduce(const compiled_apply<T>& pass, detail::apply_arguments<T> arguments) {
+    T* const results = std::exchange(arguments.work.dxdt, terms_.data());
     arguments.in_solid = static_cast<T>(detail::neutral_for(pass.kind));
-    run_sweep(pass, arguments);
+    run_apply(pass, arguments);
     const index_t cells = model_.layout().sites;
     for (index_t k = 0; k < std::ssize(pass.results); ++k) {
       reducer_.run(model_.context(), pass.kind, terms_.values().part(k * cells, cells),
@@ -198,7 +198,7 @@ class stencil<T>::machinery {
   detail::buffer<detail::ghost_rule<T>> rules_;
   detail::buffer<detail::cell_kind> mask_;
   detail::buffer<detail::face_shares> shares_;
-  detail::buffer<detail::triple> wall_cells_;
+  detail::buffer<detail::triple> boundary_cells_;
   std::unique_ptr<T, void (*)(void*)> zeros_{nullptr, std::free};
   detail::buffer<T> auxiliary_;
   detail::buffer<T> numbers_;
@@ -226,7 +226,7 @@ detail::parameter_store<T>& stencil<T>::store() const {
 template <real T>
 std::vector<std::string> stencil<T>::auxiliary_names() const {
   std::vector<std::string> names;
-  for (const compiled_sweep<T>& pass : parts_->program.passes) {
+  for (const compiled_apply<T>& pass : parts_->program.passes) {
     names.insert(names.end(), pass.results.begin(), pass.results.end());
   }
   return names;
@@ -242,13 +242,13 @@ view<const T> stencil<T>::field(std::string_view name, view<const T> x, double t
 
 template <real T>
 void stencil<T>::evaluate(view<const T> x, view<T> dxdt, stage_time t) {
-  run_stage(detail::slope_alone(x.data(), dxdt.data(), t));
+  run_stage(detail::evaluation_stage(x.data(), dxdt.data(), t));
 }
 
 template <real T>
 bool stencil<T>::capturable() const {
   return !parts_->slab && std::ranges::count(parts_->program.passes, pass_kind::called,
-                                             &compiled_sweep<T>::kind) == 0;
+                                             &compiled_apply<T>::kind) == 0;
 }
 
 template <real T>
@@ -261,7 +261,7 @@ template <real T>
 void stencil<T>::run_stage(const detail::stage<T>& work) {
   auto arguments = parts_->run_passes(parts_->program.passes.size(), work.input, work.time);
   arguments.work = work;
-  parts_->run_sweep(parts_->program.derivative, arguments);
+  parts_->run_apply(parts_->program.derivative, arguments);
 }
 
 template <real T>
@@ -270,16 +270,17 @@ index_t stencil<T>::stage_work() const {
 }
 
 template <real T>
-detail::resident_plan stencil<T>::plan_march(const detail::tableau& method, bool is_noisy) const {
+detail::resident_plan stencil<T>::plan_blocking(const detail::tableau& method,
+                                                bool is_noisy) const {
   if (parts_->slab) return {.reason = "the ranks exchange cells at each stage"};
-  return parts_->marching.plan(method, is_noisy);
+  return parts_->temporal_blocking.plan(method, is_noisy);
 }
 
 template <real T>
-void stencil<T>::run_trips(const detail::tableau& method, const detail::step_run& steps,
-                           const detail::step_noise<T>& noise, T* from, T* to,
-                           detail::guard_state* guard) {
-  parts_->marching.run(parts_->parameters, method, steps, noise, from, to, guard);
+void stencil<T>::run_temporal_blocks(const detail::tableau& method, const detail::step_run& steps,
+                                     const detail::step_noise<T>& noise, T* from, T* to,
+                                     detail::guard_state* guard) {
+  parts_->temporal_blocking.run(parts_->parameters, method, steps, noise, from, to, guard);
 }
 
 template <real T>

@@ -75,11 +75,11 @@ class stencil : public rhs<T>,
   void run_stage(const detail::stage<T>& work) final;
   [[nodiscard]] index_t stage_work() const final;
   [[nodiscard]] bool obeys_guard() const final { return true; }
-  [[nodiscard]] detail::resident_plan plan_march(const detail::tableau& method,
-                                                 bool is_noisy) const final;
-  void run_trips(const detail::tableau& method, const detail::step_run& steps,
-                 const detail::step_noise<T>& noise, T* from, T* to,
-                 detail::guard_state* guard) final;
+  [[nodiscard]] detail::resident_plan plan_blocking(const detail::tableau& method,
+                                                    bool is_noisy) const final;
+  void run_temporal_blocks(const detail::tableau& method, const detail::step_run& steps,
+                           const detail::step_noise<T>& noise, T* from, T* to,
+                           detail::guard_state* guard) final;
   [[nodiscard]] noise_kind fused_noise() const final;
   [[nodiscard]] detail::time_use use_of_time() const final;
   void look_ahead(detail::input_job<T> job) final;

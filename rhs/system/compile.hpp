@@ -22,9 +22,9 @@ template <class Equations, real T>
 system_program<T> compile_system(const Equations& equations) {
   using problem = system_problem<Equations, T>;
   constexpr int n = problem::n;
-  static_assert(n >= 1 && n <= most_system_variables,
+  static_assert(n >= 1 && n <= max_system_variables,
                 "a system has 1 to 256 variables: make a larger one a network or a stencil");
-  static_assert(problem::events <= most_equation_events, "a system has at most 16 events");
+  static_assert(problem::events <= max_equation_events, "a system has at most 16 events");
 
   system_program<T> program{.shape = {.sites = n},
                             .equations = image_of(equations),
@@ -39,12 +39,12 @@ system_program<T> compile_system(const Equations& equations) {
       auto site) RHODES_RETURNS(equations.derivative(typename problem::value{}, site)));
   if constexpr (problem::events > 0) program.event_bytes = sizeof(event_memory<T, problem::events>);
 
-  program.slopes = compile_system_job<evaluating_job<Equations, T, wanted::slope>>();
+  program.derivatives = compile_system_job<evaluating_job<Equations, T, wanted::dxdt>>();
   if constexpr (problem::noise != noise_kind::none)
     program.amplitudes = compile_system_job<evaluating_job<Equations, T, wanted::amplitude>>();
   program.noisy = compile_system_job<noisy_job<Equations, T>>();
   program.any = compile_stepping<Equations, T, runge_kutta_stepper<problem, 0, true>>();
-  if constexpr (n <= tuning::most_variables_unrolled) {
+  if constexpr (n <= tuning::max_variables_unrolled) {
     program.five = compile_stepping<Equations, T, runge_kutta_stepper<problem, 5, false>>();
     program.seven = compile_stepping<Equations, T, runge_kutta_stepper<problem, 7, false>>();
   }
@@ -52,7 +52,7 @@ system_program<T> compile_system(const Equations& equations) {
     program.symplectic = compile_stepping<Equations, T, splitting_stepper<problem>>();
   if constexpr (takes_duals<Equations, T>()) {
     program.columns = compile_system_job<evaluating_job<Equations, T, wanted::column>>();
-    if constexpr (n <= tuning::most_variables_factored)
+    if constexpr (n <= tuning::max_variables_factored)
       program.rosenbrock = compile_stepping<Equations, T, rosenbrock_stepper<problem>>();
   }
   return program;

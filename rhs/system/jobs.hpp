@@ -1,7 +1,7 @@
 // A system's kernels. A thread owns one item, and needs no other thread. `run` does item i.
 #pragma once
 
-#include <rhodes/core/kernels.hpp>
+#include <rhodes/core/device/kernels.hpp>
 #include <rhodes/methods/member_loop.hpp>
 #include <rhodes/rhs/system/kernel_arguments.hpp>
 #include <rhodes/rhs/system/problem.hpp>
@@ -13,13 +13,13 @@ RHODES_INLINE system_problem<Equations, T> problem_of(const member_equations& al
   return {all.of<Equations>(member), all.first_member + member};
 }
 
-/// A member's steps. Its state, slopes and parameters stay in the thread's registers.
+/// A member's steps. Its state, derivatives and parameters stay in the thread's registers.
 template <class Equations, class T, class Stepper>
 struct stepping_job {
   using arguments = stepping_arguments<T, typename Stepper::coefficients>;
   /// A tiny system gains more from a further block than it loses in registers.
   static constexpr int blocks =
-      sizeof(typename Stepper::storage) <= tuning::most_slope_bytes_for_four_blocks &&
+      sizeof(typename Stepper::storage) <= tuning::max_dxdt_bytes_for_four_blocks &&
               stl::is_same_v<typename Stepper::coefficients, tableau> &&
               count_events<Equations, T>() == 0
           ? 4
@@ -45,9 +45,9 @@ struct noisy_job {
     const auto problem = problem_of<Equations, T>(given.equations, member);
     held_noise<value, T, 1> noise(given.noise, member, 0, 1);
     auto x = load_fields<value>(given.from + member * width<value>, 1, 0);
-    for (int number = 0; number < given.chain.count(); ++number) {
-      noise.draw(given.chain.steps.first + number);
-      x = given.chain.step(number, x, [&](const value& input, double t, int stage) {
+    for (int number = 0; number < given.subdiagonal.count(); ++number) {
+      noise.draw(given.subdiagonal.steps.first + number);
+      x = given.subdiagonal.step(number, x, [&](const value& input, double t, int stage) {
         return noise.added_to(problem.f(input, t), problem.amplitude(input, t), stage);
       });
     }
@@ -55,7 +55,7 @@ struct noisy_job {
   }
 };
 
-enum class wanted { slope, amplitude, column };
+enum class wanted { dxdt, amplitude, column };
 
 /// A member's f, the amplitude of its noise, or one column of its Jacobian.
 template <class Equations, class T, wanted What>

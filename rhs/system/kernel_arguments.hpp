@@ -1,22 +1,22 @@
 // What a system's kernels are given.
 #pragma once
 
-#include <rhodes/methods/chain.hpp>
 #include <rhodes/methods/member_run.hpp>
 #include <rhodes/methods/noise.hpp>
 #include <rhodes/methods/rosenbrock.hpp>
+#include <rhodes/methods/subdiagonal.hpp>
 
 namespace rhodes::detail {
 
-inline constexpr int most_system_variables = 256;
+inline constexpr int max_system_variables = 256;
 
 namespace tuning {
 // Measured on an H100.
 inline constexpr int system_threads = 128;
-/// The most variables for which a step's slopes, or a Jacobian, stay in registers.
-inline constexpr int most_variables_unrolled = 16;
-inline constexpr int most_variables_factored = 8;
-inline constexpr int most_slope_bytes_for_four_blocks = 168;
+/// The most variables for which a step's derivatives, or a Jacobian, stay in registers.
+inline constexpr int max_variables_unrolled = 16;
+inline constexpr int max_variables_factored = 8;
+inline constexpr int max_dxdt_bytes_for_four_blocks = 168;
 }  // namespace tuning
 
 template <class T, class Method>
@@ -28,7 +28,7 @@ struct stepping_arguments {
 template <class T>
 struct noisy_arguments {
   member_equations equations;
-  chain_run<T> chain;
+  subdiagonal_run<T> subdiagonal;
   step_noise<T> noise;
   const T* from;
   T* to;

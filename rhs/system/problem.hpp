@@ -76,11 +76,11 @@ struct system_problem {
     system_value<Equations, dual<T>> seeded;
     RHODES_UNROLL
     for (int i = 0; i < n; ++i) part(seeded, i) = {part(x, i), i == j ? T(1) : T(0)};
-    auto slope = f(seeded, t);
+    auto dxdt = f(seeded, t);
     RHODES_UNROLL
     for (int i = 0; i < n; ++i) {
       // An infinite entry, as of a root at zero, would freeze its variable with no sign of error.
-      const T entry = part(slope, i).derivative;
+      const T entry = part(dxdt, i).derivative;
       part(x, i) = is_finite(entry) ? entry : 0;
     }
     return x;
@@ -147,9 +147,9 @@ struct system_problem {
       return true;
   }
 
-  [[nodiscard]] RHODES_INLINE bool is_steady(const value& x, const value& slope, double t) const {
+  [[nodiscard]] RHODES_INLINE bool is_steady(const value& x, const value& dxdt, double t) const {
     if constexpr (has_criterion)
-      return equations.steady(x, slope, system_site(t, member));
+      return equations.steady(x, dxdt, system_site(t, member));
     else
       return true;
   }

@@ -28,11 +28,11 @@ struct system_program {
   noise_kind noise = noise_kind::none;
   time_program time{};
 
-  system_job<evaluating_arguments<T>> slopes{};
+  system_job<evaluating_arguments<T>> derivatives{};
   system_job<evaluating_arguments<T>> columns{};
   system_job<evaluating_arguments<T>> amplitudes{};
   system_job<noisy_arguments<T>> noisy{};
-  /// For any tableau, and for those of five and seven stages with the slope at the end.
+  /// For any tableau, and for those of five and seven stages with the derivative at the end.
   system_job<stepping_arguments<T, tableau>> any{};
   system_job<stepping_arguments<T, tableau>> five{};
   system_job<stepping_arguments<T, tableau>> seven{};

@@ -50,7 +50,7 @@ struct ode_system<T>::machinery {
 template <real T>
 ode_system<T>::ode_system(const context& ctx, const detail::system_program<T>& program)
     : rhs<T>(ctx, program.shape) {
-  if (ctx.on_gpu() && program.slopes.gpu == nullptr) detail::throw_compiled_for_cpu();
+  if (ctx.on_gpu() && program.derivatives.gpu == nullptr) detail::throw_compiled_for_cpu();
   parts_ = std::make_unique<machinery>(
       machinery{program, {ctx, with_numbers_only(program.equations), {}}});
 }
@@ -65,7 +65,7 @@ detail::parameter_store<T>& ode_system<T>::store() const {
 
 template <real T>
 void ode_system<T>::evaluate(view<const T> x, view<T> dxdt, stage_time t) {
-  run_job(this->context(), parts_->program.slopes, 1,
+  run_job(this->context(), parts_->program.derivatives, 1,
           {{1, parts_->own(), x.data(), nullptr, dxdt.data()}, t}, 1);
 }
 
@@ -87,18 +87,19 @@ detail::resident_plan ode_system<T>::plan_resident(const detail::tableau& /*meth
                                                    bool is_noisy) const {
   if (!is_noisy) return {};
   return {
-      .possible = true, .reason = fits_a_thread, .longest_run = detail::tuning::most_steps_per_run};
+      .possible = true, .reason = fits_a_thread, .longest_run = detail::tuning::max_steps_per_run};
 }
 
 template <real T>
 void ode_system<T>::run_steps(const detail::tableau& method, const detail::step_run& steps,
-                              const detail::forcing<T>& forced, view<const T> from, view<T> to) {
+                              const detail::noise_and_past<T>& forced, view<const T> from,
+                              view<T> to) {
   run_lockstep(method, steps, forced, parts_->own(), 1, from.data(), to.data());
 }
 
 template <real T>
 void ode_system<T>::run_lockstep(const detail::tableau& method, const detail::step_run& steps,
-                                 const detail::forcing<T>& forced,
+                                 const detail::noise_and_past<T>& forced,
                                  detail::member_equations equations, index_t count, const T* from,
                                  T* to) {
   run_job(this->context(), parts_->program.noisy, count,
@@ -107,7 +108,7 @@ void ode_system<T>::run_lockstep(const detail::tableau& method, const detail::st
 
 template <real T>
 void ode_system<T>::evaluate_members(const detail::member_points<T>& at) {
-  run_job(this->context(), parts_->program.slopes, at.count, {at, {}}, 256);
+  run_job(this->context(), parts_->program.derivatives, at.count, {at, {}}, 256);
 }
 
 template <real T>
@@ -118,7 +119,7 @@ bool ode_system<T>::differentiate_members(const detail::member_points<T>& at) {
 }
 
 template <real T>
-detail::member_plan ode_system<T>::plan_members(const detail::recipe& method) const {
+detail::member_plan ode_system<T>::plan_members(const detail::method_spec& method) const {
   const detail::system_program<T>& program = parts_->program;
   const auto& explicit_method = method.runge_kutta;
   if (method.which == method::rosenbrock) {
@@ -135,7 +136,7 @@ detail::member_plan ode_system<T>::plan_members(const detail::recipe& method) co
   constexpr index_t threads_per_multiprocessor = 256;
   return {.possible = true,
           .reason = fits_a_thread,
-          .most_members = index_t{1} << 22,
+          .max_members = index_t{1} << 22,
           .side_by_side = ctx.on_gpu() ? threads_per_multiprocessor *
                                              detail::gpu_of(ctx).properties().multiprocessors
                                        : ctx.threads(),
@@ -143,7 +144,8 @@ detail::member_plan ode_system<T>::plan_members(const detail::recipe& method) co
 }
 
 template <real T>
-void ode_system<T>::run_members(const detail::recipe& method, const detail::member_run<T>& run) {
+void ode_system<T>::run_members(const detail::method_spec& method,
+                                const detail::member_run<T>& run) {
   const detail::system_program<T>& program = parts_->program;
   const rhodes::context& ctx = this->context();
   const index_t grain = grain_for(run.count);
@@ -151,7 +153,7 @@ void ode_system<T>::run_members(const detail::recipe& method, const detail::memb
     return run_job(ctx, program.rosenbrock, run.count, {run, {}}, grain);
   if (method.symplectic != nullptr)
     return run_job(ctx, program.symplectic, run.count, {run, *method.symplectic}, grain);
-  const detail::tableau whole = detail::with_end_slope(*method.runge_kutta);
+  const detail::tableau whole = detail::with_fsal(*method.runge_kutta);
   const auto& unrolled = whole.stages == 5 ? program.five : program.seven;
   const bool fits = unrolled && whole.interpolates && (whole.stages == 5 || whole.stages == 7);
   run_job(ctx, fits ? unrolled : program.any, run.count, {run, whole}, grain);

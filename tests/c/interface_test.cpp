@@ -2,7 +2,7 @@
 #include "support/devices.hpp"
 
 #include <rhodes.h>
-#include <rhodes/core/buffer.hpp>
+#include <rhodes/core/device/buffer.hpp>
 
 #include <array>
 #include <memory>

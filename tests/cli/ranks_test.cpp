@@ -127,7 +127,7 @@ TEST_P(Ranks, ARunThatLosesOneResumesOnAnotherNumber) {
       if (const pid_t rank = program.has_ended() ? 0 : last_child_of(program.id()))
         kill(rank, signal);
       const int status = program.stop(0);
-      // A card may be through before the signal comes.
+      // A GPU may be through before the signal comes.
       EXPECT_TRUE(status == 128 + signal || (ctx().on_gpu() && status == 0))
           << folder.read("stderr");
       EXPECT_TRUE(ctx().on_gpu() || !read_checkpoint(folder / "c").is_finished());

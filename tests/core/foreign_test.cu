@@ -37,7 +37,7 @@ class ForeignGpu : public on_gpu {
     if (stream_ != nullptr) cudaStreamDestroy(stream_);
   }
 
-  view<double> on_card(const std::vector<double>& values) {
+  view<double> on_device(const std::vector<double>& values) {
     void*& memory = taken_.emplace_back();
     EXPECT_EQ(cudaMalloc(&memory, values.size() * sizeof(double)), cudaSuccess);
     cudaMemcpy(memory, values.data(), values.size() * sizeof(double), cudaMemcpyHostToDevice);
@@ -68,9 +68,9 @@ TEST_F(ForeignGpu, WorkIsQueuedOnTheCallersStreamWithoutAWait) {
   for (const int n : {2, 300}) {
     std::vector<double> entries(n * n);
     for (int i = 0; i < n; ++i) entries[i * n + i] = 4;
-    const view<double> source = on_card(entries);
-    const view<double> values = on_card(entries);
-    const view<double> out = on_card({0});
+    const view<double> source = on_device(entries);
+    const view<double> values = on_device(entries);
+    const view<double> out = on_device({0});
     const auto k = linalg::matrices(values, {.rows = n});
     const auto queue = [&] {
       static_cast<void>(linalg::inverse(adopted, k, k));
@@ -96,23 +96,23 @@ TEST_F(ForeignGpu, WorkIsQueuedOnTheCallersStreamWithoutAWait) {
 
 TEST_F(ForeignGpu, EveryEntryPointTakesTheCallersMemory) {
   const context adopted = on_own_stream();
-  const view<double> variances = on_card({2, 2});
+  const view<double> variances = on_device({2, 2});
   score_flow<double> pull(adopted, linalg::vectors(variances, 1, 2),
-                          linalg::vectors(on_card({1, 1}), 1, 2));
-  const view<double> x = on_card({2, 3});
+                          linalg::vectors(on_device({1, 1}), 1, 2));
+  const view<double> x = on_device({2, 3});
   solve(pull, x, {0, 1}, {.rtol = 1e-10});
   state<double> borrowed = borrow(adopted, x);
   boost::numeric::odeint::euler<state<double>>().do_step(std::ref(pull), borrowed, 0.0, 1.0);
   EXPECT_NEAR(adopted.to_host(x)[1], 1 + std::exp(-0.5), 1e-8);
 
   models::kuramoto<double> free(adopted, graph(2, {}));
-  free.set("omega", on_card({5, 6}));
+  free.set("omega", on_device({5, 6}));
   free(variances, x, 0);
   EXPECT_EQ(adopted.to_host(x), (std::vector{5.0, 6.0}));
 
-  models::gp<double> model(adopted, gaussian_data::from(adopted, x, on_card({3, -3})),
+  models::gp<double> model(adopted, gaussian_data::from(adopted, x, on_device({3, -3})),
                            models::noise());
-  const view<double> theta = on_card({0});
+  const view<double> theta = on_device({0});
   fit(model, theta);
   EXPECT_NEAR(model.values(theta, 0)[0], 9, 1e-2);
 }
@@ -133,8 +133,8 @@ TEST_F(ForeignGpu, WorkspacesFitInWhatOthersLeave) {
   constexpr index_t count = 1400;
   std::vector<double> entries(n * n);
   for (int i = 0; i < n; ++i) entries[i * n + i] = 4;
-  const auto k = linalg::matrices(on_card(entries), {.rows = n});
-  const view<double> out = on_card(std::vector<double>(count));
+  const auto k = linalg::matrices(on_device(entries), {.rows = n});
+  const view<double> out = on_device(std::vector<double>(count));
   linalg::log_determinant(ctx(), k, out.part(0, 3)).check();
   leave_only(400 << 20);
   linalg::log_determinant(ctx(), k, out).check();
@@ -143,7 +143,7 @@ TEST_F(ForeignGpu, WorkspacesFitInWhatOthersLeave) {
 
 TEST_F(ForeignGpu, AHostPointerIsAnErrorAndTheContextGoesOn) {
   std::vector<double> values{1, 0, 0, 1};
-  const auto good = linalg::matrices(on_card(values), {.rows = 2});
+  const auto good = linalg::matrices(on_device(values), {.rows = 2});
   score_flow<double> pull(ctx(), gaussian{values, {1}});
   for (const memory_space label : {memory_space::unknown, memory_space::device}) {
     const view<double> host(values.data(), 4, label);

@@ -1,7 +1,7 @@
 #include "support/scratch_folder.hpp"
 
-#include <rhodes/core/machine.hpp>
-#include <rhodes/core/threads.hpp>
+#include <rhodes/core/device/machine.hpp>
+#include <rhodes/core/device/threads.hpp>
 
 #include <gtest/gtest.h>
 
@@ -43,14 +43,14 @@ TEST(Machine, TheTightestControlGroupCounts) {
 }
 
 TEST(Machine, FindsACardThatHasNoDriver) {
-  const auto has_card = [](const char* vendor, const char* kind) {
-    return detail::has_nvidia_card(made_up_root({{"sys/bus/pci/devices/1/vendor", vendor},
-                                                 {"sys/bus/pci/devices/1/class", kind}}) /
-                                   "");
+  const auto has_device = [](const char* vendor, const char* kind) {
+    return detail::has_nvidia_device(made_up_root({{"sys/bus/pci/devices/1/vendor", vendor},
+                                                   {"sys/bus/pci/devices/1/class", kind}}) /
+                                     "");
   };
-  EXPECT_TRUE(has_card("0x10de\n", "0x030200\n"));
-  EXPECT_FALSE(has_card("0x10de\n", "0x020000\n"));
-  EXPECT_FALSE(has_card("0x1002\n", "0x030000\n"));
+  EXPECT_TRUE(has_device("0x10de\n", "0x030200\n"));
+  EXPECT_FALSE(has_device("0x10de\n", "0x020000\n"));
+  EXPECT_FALSE(has_device("0x1002\n", "0x030000\n"));
 }
 
 // On a made-up clock, where a team with more threads than there are free cores waits a time slice.

@@ -2,9 +2,9 @@
 #include "support/files.hpp"
 
 #include <rhodes/equations.hpp>
+#include <rhodes/equations/codegen/programs.hpp>
 #include <rhodes/equations/compiling/compilers.hpp>
 #include <rhodes/equations/definition_parts.hpp>
-#include <rhodes/equations/writing/programs.hpp>
 #include <rhodes/rhs/network/generators.hpp>
 
 #include <set>
@@ -138,7 +138,7 @@ TEST(Language, ReadsAFileAsPeopleSaveIt) {
 }
 
 #ifdef RHODES_WITH_CUDA
-// It needs no card. With one, every kernel is compiled; else one of each header.
+// It needs no GPU. With one, every kernel is compiled; else one of each header.
 TEST(Language, GivesKernelsThatNvrtcCompiles) {
   const context ctx(device::cpu);
   const std::string more =

@@ -12,12 +12,12 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
 file(CREATE_LINK ${root} ${PROJECT_BINARY_DIR}/include/rhodes SYMBOLIC)
 
-set(sources ${rhodes_io_sources} core/communicator.cpp core/context.cpp core/cpu_backend.cpp core/errors.cpp
-    core/machine.cpp core/no_gpu_backend.cpp core/threads.cpp core/view.cpp
+set(sources ${rhodes_io_sources} core/ranks/communicator.cpp core/context.cpp core/device/cpu_backend.cpp core/errors.cpp
+    core/device/machine.cpp core/device/no_gpu_backend.cpp core/device/threads.cpp core/view.cpp
     rhs/network/delays.cpp rhs/network/graph.cpp
     rhs/network/links.cpp integrators/checkpoint/stored.cpp)
 list(FILTER sources EXCLUDE REGEX "result|figure|pictures|make_graph|output/(csv|npy|write)")
-list(APPEND sources ${rhodes_language_sources} rhs/stencil/auxiliary_walls.cpp rhs/stencil/ghost_rules.cpp
+list(APPEND sources ${rhodes_language_sources} rhs/stencil/auxiliary_boundaries.cpp rhs/stencil/ghost_rules.cpp
      rhs/stencil/grid.cpp)
 list(TRANSFORM sources PREPEND ${root})
 add_executable(rhodes_fuzz libfuzzer.cpp targets.cpp ${sources})

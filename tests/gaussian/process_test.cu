@@ -94,7 +94,7 @@ TEST_P(Process, FlowsAlongTheGradientOfAUsersCovariance) {
     gaussian_process_rhs<damped_wave, float> in_float(ctx(), data, 7);
     expect_flow(in_double, data, wave_formula);
     expect_flow(in_float, data, wave_formula);
-    EXPECT_TRUE(n > 103 || in_double.on_chip() == ctx().on_gpu());
+    EXPECT_TRUE(n > 103 || in_double.in_registers() == ctx().on_gpu());
   }
 }
 

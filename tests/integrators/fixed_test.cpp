@@ -2,7 +2,7 @@
 #include "support/devices.hpp"
 #include "support/problems.hpp"
 
-#include <rhodes/integrators/fast_stepping.hpp>
+#include <rhodes/integrators/steppers/fast_stepping.hpp>
 
 namespace rhodes::test {
 namespace {

@@ -1,4 +1,4 @@
-// Stepping by hand, progress, and the loops that stay on the card.
+// Stepping by hand, progress, and the loops that stay on the GPU.
 #include "support/devices.hpp"
 #include "support/plain_kuramoto.hpp"
 
@@ -74,7 +74,7 @@ TEST_P(Integrator, NoSaveIsAheadOfACancelledSolve) {
   EXPECT_EQ(result.times.back(), result.time);
 }
 
-// `make` gives the same model in any context. Says how the card took it.
+// `make` gives the same model in any context. Says how the GPU took it.
 std::string expect_as_on_cpu(const context& gpu, const auto& make, const std::vector<double>& start,
                              const solve_options& options, path way) {
   const auto run = [&](const context& ctx, path wanted) {

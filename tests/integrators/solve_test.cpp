@@ -42,12 +42,12 @@ TEST_P(Solve, RefusesBadOptionsBeforeTouchingTheState) {
 TEST_F(SolveOnGpu, RefusesMemoryOfTheOtherDevice) {
   const context cpu(device::cpu);
   double on_stack = 0;
-  state<double> on_card(ctx(), 1);
+  state<double> on_device(ctx(), 1);
   const auto model = scalar_problem<double>(ctx(), problem::constant);
   EXPECT_REFUSED("another context", solve(*model, state<double>(context(device::gpu), 1), {0, 1}));
   EXPECT_REFUSED("not in the memory", solve(*model, view<double>(&on_stack, 1), {0, 1}));
   EXPECT_REFUSED("not in the memory", solve(*scalar_problem<double>(cpu, problem::constant),
-                                            view<double>(on_card), {0, 1}));
+                                            view<double>(on_device), {0, 1}));
 }
 
 TEST_P(Solve, TooLittleMemoryForTheWorkspaceIsAnErrorThatKeepsTheState) {

@@ -169,7 +169,7 @@ TEST_P(Sweep, ClearStepsGiveTheBitsOfThoseJudgedInFull) {
   EXPECT_GT(rejections, 1000);
 }
 
-// The sizes that fit a warp, a block and the whole card.
+// The sizes that fit a warp, a block and the whole GPU.
 TEST_P(Sweep, NetworksAgreeWithOdeintInChunksOfAnySize) {
   for (const index_t nodes : {14, 598, 5000}) {
     plain_kuramoto given(nodes);

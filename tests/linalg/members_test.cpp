@@ -1,6 +1,6 @@
 // Members that fail, batches that are large, and calls that are refused.
 #include "matrices.hpp"
-#include "support/cards.hpp"
+#include "support/gpus.hpp"
 
 #include <algorithm>
 

@@ -21,9 +21,9 @@ TEST(Tableau, IntegratesPolynomialsUpToItsOrder) {
       for (int s = 0; s < m->stages; ++s) integral += m->b[s] * std::pow(m->c[s], power);
       EXPECT_NEAR(integral, 1.0 / (power + 1), 1e-14) << name_of(which);
     }
-    EXPECT_EQ(m->is_chain(), which == method::euler || which == method::rk4 ||
-                                 which == method::bs3 || which == method::heun ||
-                                 which == method::sra1);
+    EXPECT_EQ(m->is_subdiagonal(), which == method::euler || which == method::rk4 ||
+                                       which == method::bs3 || which == method::heun ||
+                                       which == method::sra1);
     EXPECT_EQ(m->first_same_as_last, which == method::dopri5 || which == method::tsit5 ||
                                          which == method::bs3 || which == method::dop853);
     EXPECT_EQ(m->error_order > 0 && m->is_blind_to_time(), which == method::fehlberg78);

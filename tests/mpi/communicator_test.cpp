@@ -50,14 +50,15 @@ TEST(Communicator, GivesMpiTheMemoryOfTheCurrentCardAlone) {
   constexpr const char* variable = "RHODES_CUDA_AWARE_MPI";
   const char* given = std::getenv(variable);
   const std::string before = given != nullptr ? given : "";
-  const auto direct_card = [](const char* aware) {
+  const auto direct_device = [](const char* aware) {
     setenv(variable, aware, 1);
-    return detail::placement_in(MPI_COMM_WORLD).direct_card;
+    return detail::placement_in(MPI_COMM_WORLD).direct_device;
   };
   const context ctx({.ranks = world()});
-  EXPECT_EQ(direct_card("0"), std::nullopt);
-  EXPECT_EQ(direct_card("1"),
-            ctx.on_gpu() ? std::optional(detail::gpu_of(ctx).properties().card) : std::nullopt);
+  EXPECT_EQ(direct_device("0"), std::nullopt);
+  EXPECT_EQ(direct_device("1"), ctx.on_gpu()
+                                    ? std::optional(detail::gpu_of(ctx).properties().device_id)
+                                    : std::nullopt);
   EXPECT_EQ(given != nullptr ? setenv(variable, before.c_str(), 1) : unsetenv(variable), 0);
 }
 
@@ -94,7 +95,7 @@ void take_turn(const communicator& ranks, int kind) {
   if (kind != 2 || ranks.size() == 1) return;
   ranks.together([&] {
     ranks.messenger()->post((ranks.rank() + 1) % ranks.size(), std::string(100'000, 'x'));
-    EXPECT_EQ(ranks.messenger()->fetch(true).value_or(detail::letter()).content.size(), 100'000);
+    EXPECT_EQ(ranks.messenger()->fetch(true).value_or(detail::message()).content.size(), 100'000);
   });
 }
 
@@ -115,13 +116,13 @@ TEST(Communicator, LookingForLettersDoesNotWaitForABusySender) {
       if (world().rank() > 0) return;
       std::this_thread::sleep_for(100ms);
       const auto began = std::chrono::steady_clock::now();
-      std::optional<detail::letter> got;
+      std::optional<detail::message> got;
       for (int look = 0; look < 10 && !got; ++look) got = post.fetch(false);
       EXPECT_LT(std::chrono::steady_clock::now() - began, 1s);
       if (fails) throw input_error("meanwhile");
       if (!got) got = post.fetch(true);
       EXPECT_TRUE(got && got->content == sent);
-      EXPECT_EQ(post.fetch(true).value_or(detail::letter()).content, "next");
+      EXPECT_EQ(post.fetch(true).value_or(detail::message()).content, "next");
     };
     if (fails)
       EXPECT_REFUSED("meanwhile", world().together(exchange));
@@ -139,7 +140,7 @@ TEST(Communicator, LongLettersArriveWhileBothRanksAreBusy) {
     world().together([&] {
       if (world().rank() > 1) return;
       if (world().rank() == 1) post.post(0, std::string(bytes, 'x'));
-      std::optional<detail::letter> got;
+      std::optional<detail::message> got;
       for (int look = 0; look < 60 && !got; ++look) {
         std::this_thread::sleep_for(200ms);
         got = post.fetch(false);
@@ -147,7 +148,7 @@ TEST(Communicator, LongLettersArriveWhileBothRanksAreBusy) {
       EXPECT_TRUE(got);
       if (!got) got = post.fetch(true);
       if (world().rank() > 0) return;
-      EXPECT_EQ(got.value_or(detail::letter()).content.size(), bytes);
+      EXPECT_EQ(got.value_or(detail::message()).content.size(), bytes);
       post.post(1, "thanks");
     });
   }

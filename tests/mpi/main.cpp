@@ -13,7 +13,7 @@ const communicator& world() { return everyone; }
 }  // namespace rhodes::test
 
 int main(int argc, char** argv) {
-  rhodes::detail::take_card_for_mpi();
+  rhodes::detail::take_device_for_mpi();
   MPI_Init(&argc, &argv);
   rhodes::test::everyone = rhodes::mpi::world();
   if (rhodes::test::everyone.rank() > 0) GTEST_FLAG_SET(brief, true);

@@ -5,8 +5,8 @@
 #include "support/checks.hpp"
 
 #include <rhodes/core/context.hpp>
-#include <rhodes/core/packing.hpp>
-#include <rhodes/integrators/sweep/portions.hpp>
+#include <rhodes/core/ranks/packing.hpp>
+#include <rhodes/integrators/sweep/rank_chunks.hpp>
 
 #include <cstdlib>
 

@@ -45,11 +45,11 @@ TEST(CompleteGraph, NumbersItsEdgesWithoutAList) {
   });
   EXPECT_EQ(links, 42);
 
-  graph huge = complete_graph(graph::most_items);
-  EXPECT_EQ(huge.edge_at(huge.edges() - 1).source, graph::most_items - 2);
-  EXPECT_EQ(huge.summary().entries, graph::most_items * (graph::most_items - 1));
+  graph huge = complete_graph(graph::max_items);
+  EXPECT_EQ(huge.edge_at(huge.edges() - 1).source, graph::max_items - 2);
+  EXPECT_EQ(huge.summary().entries, graph::max_items * (graph::max_items - 1));
   huge.normalise_by_degree();
-  EXPECT_DOUBLE_EQ(huge.summary().weight_sum, graph::most_items);
+  EXPECT_DOUBLE_EQ(huge.summary().weight_sum, graph::max_items);
 }
 
 }  // namespace

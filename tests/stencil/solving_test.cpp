@@ -1,7 +1,7 @@
 // What `solve` promises for a stencil: errors, stability, memory and size.
-#include "support/cards.hpp"
 #include "support/checks.hpp"
 #include "support/devices.hpp"
+#include "support/gpus.hpp"
 #include "support/grids.hpp"
 
 #include <rhodes/models/brusselator.hpp>

@@ -22,7 +22,7 @@ int rows_in_tile(const incoming_links& links, int first) {
   for (; rows < most; ++rows) {
     longest = std::max(longest, links.degree(first + rows));
     if (links.offsets[first + rows + 1] - links.offsets[first] > links_per_tile) break;
-    if (longest > tuning::most_terms_per_lane * lanes_for(rows + 1)) break;
+    if (longest > tuning::max_terms_per_lane * lanes_for(rows + 1)) break;
   }
   return rows;
 }
@@ -49,7 +49,7 @@ class balancing final : public engine<T> {
         part_sums_(context_, index_t{plan.parts} * from.kernels().term_width),
         finished_parts_(context_, std::vector<unsigned>(plan.parts)) {
     require(gpu_of(context_).resident_blocks(kernel_, shape_) > 0,
-            "the balanced formulation does not fit a multiprocessor of this card");
+            "the balanced formulation does not fit a multiprocessor of this GPU");
   }
 
   context context_;

@@ -5,8 +5,8 @@
 #include <rhodes/rhs/network/formulations/engine.hpp>
 
 #ifdef __CUDACC__
-#include <rhodes/core/cuda_status.hpp>
-#include <rhodes/core/warp.cuh>
+#include <rhodes/core/device/cuda_status.hpp>
+#include <rhodes/core/device/warp.cuh>
 
 #include <cub/device/device_radix_sort.cuh>
 
@@ -53,7 +53,7 @@ __global__ void post_kernel(const post_run* runs, const std::uint16_t* posted_so
   }
 }
 
-/// Sorts the links by their source's window, on the card, where it takes about as long as a step.
+/// Sorts the links by their source's window, on the GPU, where it takes about as long as a step.
 struct post_order {
   post_order(const context& ctx, const int* sources, int nodes, int links, int window)
       : places(ctx, links), posted_sources(ctx, links) {
@@ -69,7 +69,7 @@ struct post_order {
                                                  ctx.stream()),
                  "sorting edges");
     };
-    gpu_of(ctx).with_card_current([&] {
+    gpu_of(ctx).with_device_current([&] {
       sort(nullptr);
       sort(buffer<std::byte>(ctx, static_cast<index_t>(bytes)).data());
     });
@@ -124,7 +124,7 @@ class posting final : public engine<T> {
         then_(std::move(then)) {
     static_assert(tuning::window_bytes / sizeof(T) <= 65536);
     require(gpu_of(context_).resident_blocks(kernel(), shape_) > 0,
-            "the blocked formulation does not fit a multiprocessor of this card");
+            "the blocked formulation does not fit a multiprocessor of this GPU");
   }
 
   void run(stage_arguments<T>& arguments) override {
@@ -153,7 +153,7 @@ class posting final : public engine<T> {
     for (const int end : order_.window_ends) {
       for (; post < end; post += runs.back().posts) {
         runs.push_back({first, std::min(window_, nodes - first), post,
-                        std::min(tuning::most_posts_per_source * window_, end - post)});
+                        std::min(tuning::max_posts_per_source * window_, end - post)});
       }
       first += window_;
     }

@@ -75,12 +75,12 @@ class over_pairs final : public engine<T> {
 
   void run(stage_arguments<T>& arguments) override {
     const index_t nodes = arguments.links.nodes;
-    const index_t most_blocks =
-        divide_up(tuning::most_pairs_per_launch / slowness(context_, sizeof(T)),
+    const index_t max_blocks =
+        divide_up(tuning::max_pairs_per_launch / slowness(context_, sizeof(T)),
                   nodes * tuning::pairwise_rows);
-    for (index_t row = 0; row < nodes; row += most_blocks * tuning::pairwise_rows) {
+    for (index_t row = 0; row < nodes; row += max_blocks * tuning::pairwise_rows) {
       arguments.dense = {matrix_.data(), repeats_.rows, static_cast<int>(row)};
-      shape_.blocks = std::min(most_blocks, divide_up(nodes - row, tuning::pairwise_rows));
+      shape_.blocks = std::min(max_blocks, divide_up(nodes - row, tuning::pairwise_rows));
       gpu_of(context_).launch(kernel_, shape_, arguments);
     }
   }

@@ -1,6 +1,6 @@
 // Formulations in which the sum of the messages is a matrix product that knows nothing of the
 // equations. Messages and sums are n by width matrices, row after row.
-#include <rhodes/core/products.hpp>
+#include <rhodes/core/device/products.hpp>
 #include <rhodes/rhs/network/formulations/engine.hpp>
 #include <rhodes/rhs/network/formulations/matrices.hpp>
 #include <rhodes/rhs/network/sum_but_one.hpp>

@@ -1,7 +1,7 @@
-// The same as `within_block`, for a network that is spread over the card.
+// The same as `within_block`, for a network that is spread over the GPU.
 //
 // A block reads its own nodes from shared memory, and others from the second-level cache. A barrier
-// across the card would cost half of a stage and empty the first-level cache, so a reader just asks
+// across the GPU would cost half of a stage and empty the first-level cache, so a reader just asks
 // again while a place is blank. Stages take the copies of a ring in turn. Each thread blanks its
 // place half a ring ahead, and a barrier at least once in that many stages keeps the blanking after
 // the last reads of that copy, and before the next.
@@ -20,7 +20,7 @@ namespace rhodes::detail {
 struct across_grid {
   static constexpr bool reads_quickly = false;
   template <class Shown>
-  static constexpr bool polls = sizeof(Shown) <= tuning::most_polled_bytes;
+  static constexpr bool polls = sizeof(Shown) <= tuning::max_polled_bytes;
 
   __device__ static int thread() { return blockIdx.x * blockDim.x + threadIdx.x; }
   __device__ static index_t member() { return 0; }

@@ -3,7 +3,7 @@
 // each node takes its own message out again.
 #pragma once
 
-#include <rhodes/core/warp.cuh>
+#include <rhodes/core/device/warp.cuh>
 #include <rhodes/rhs/network/jobs.hpp>
 #include <rhodes/rhs/network/sum_but_one.hpp>
 
@@ -46,9 +46,9 @@ __global__ void __launch_bounds__(tuning::block_threads)
     for (int k = 0; k < width<decltype(sent)>; ++k) {
       part(sum, k) = received_from_all(links, node, total[k], part(sent, k));
     }
-    finish_slope(arguments.work, coupling, node,
-                 coupling.derivative(coupling.load(node), sent, sum, links.total_weight(node),
-                                     coupling.site(node)));
+    finish_dxdt(arguments.work, coupling, node,
+                coupling.derivative(coupling.load(node), sent, sum, links.total_weight(node),
+                                    coupling.site(node)));
   }
 }
 

@@ -4,7 +4,7 @@
 // their own order, so the bits never depend on which block that was.
 #pragma once
 
-#include <rhodes/core/warp.cuh>
+#include <rhodes/core/device/warp.cuh>
 #include <rhodes/rhs/network/jobs.hpp>
 
 namespace rhodes::detail {

@@ -28,7 +28,7 @@ class delayed_block {
       : arguments_(arguments),
         links_(arguments.network.links),
         equations_(equations),
-        past_(arguments.forced.past, blockIdx.x, arguments.chain.steps.first),
+        past_(arguments.forced.past, blockIdx.x, arguments.subdiagonal.steps.first),
         inputs_(dynamic_shared<T>()),
         sums_(inputs_ + arguments.node_threads * width<value>) {}
 
@@ -41,24 +41,26 @@ class delayed_block {
     const int first = arguments_.first_pieces[node];
     const int end = arguments_.first_pieces[node + 1];
     const bool is_noisy = arguments_.forced.is_noisy();
-    const int last_stage = arguments_.chain.stages - 1;
+    const int last_stage = arguments_.subdiagonal.stages - 1;
     held_noise<value, T> noise(arguments_.forced.noise, blockIdx.x, node, links_.nodes);
     through_run<within_block, value>(arguments_, node, owns, [&](int number, const value& x) {
-      value slope;
+      value dxdt;
       const auto take_stage = [&](const value& input, double time, int stage) {
         store_packed(inputs_, threadIdx.x, input);
         meet_in_block();
         const node_site<T, const decltype(reader)&> site(node, degree, time, reader);
-        value kick{};
-        if (is_noisy && stage == 0) noise.draw(pinned(arguments_.chain.steps.first + number));
-        if (is_noisy) kick = noise.added_to(kick, coupling(time).amplitude(input, site), stage);
+        value increment{};
+        if (is_noisy && stage == 0) noise.draw(pinned(arguments_.subdiagonal.steps.first + number));
+        if (is_noisy)
+          increment = noise.added_to(increment, coupling(time).amplitude(input, site), stage);
         meet_in_block();
-        slope = coupling(time).derivative(input, input, total_of(first, end), T(0), site) + kick;
-        if (owns && stage == 0 && stage != last_stage) record(node, stage, slope, slope);
-        return slope;
+        dxdt =
+            coupling(time).derivative(input, input, total_of(first, end), T(0), site) + increment;
+        if (owns && stage == 0 && stage != last_stage) record(node, stage, dxdt, dxdt);
+        return dxdt;
       };
-      const value result = arguments_.chain.step(number, x, take_stage);
-      if (owns) record(node, last_stage, slope, result);
+      const value result = arguments_.subdiagonal.step(number, x, take_stage);
+      if (owns) record(node, last_stage, dxdt, result);
       past_.move_on();
       return result;
     });
@@ -67,9 +69,9 @@ class delayed_block {
   /// For any method, and any number of pieces.
   __device__ __forceinline__ void run_links() {
     const double steps_per_length = find_steps_per_length();
-    for (int number = 0; number < arguments_.chain.count(); ++number, past_.move_on()) {
-      for (int stage = 0; stage < arguments_.chain.stages; ++stage) {
-        const Coupling now = coupling(arguments_.chain.time(number, stage));
+    for (int number = 0; number < arguments_.subdiagonal.count(); ++number, past_.move_on()) {
+      for (int stage = 0; stage < arguments_.subdiagonal.stages; ++stage) {
+        const Coupling now = coupling(arguments_.subdiagonal.time(number, stage));
         meet_in_block();
         for (int p = link_thread(); p < pieces(); p += blockDim.x - arguments_.node_threads) {
           const link_piece piece = arguments_.pieces[p];
@@ -103,7 +105,7 @@ class delayed_block {
     link_window<value, T> windows[per_piece];
     T weights[per_piece];
     bool any_short = false;
-    const int last_stage = arguments_.chain.stages - 1;
+    const int last_stage = arguments_.subdiagonal.stages - 1;
     RHODES_UNROLL
     for (int m = 0; m < per_piece; ++m) {
       const int source = links_.sources[slot_of(m)];
@@ -115,11 +117,11 @@ class delayed_block {
       any_short = any_short || windows[m].is_short();
     }
     any_short = __any_sync(~0U, any_short);
-    const int turns = arguments_.chain.count() << last_stage;
+    const int turns = arguments_.subdiagonal.count() << last_stage;
 #pragma unroll 1
     for (int turn = 0; turn < turns; ++turn) {
       const int stage = turn & last_stage;
-      const Coupling now = coupling(arguments_.chain.time(turn >> last_stage, stage));
+      const Coupling now = coupling(arguments_.subdiagonal.time(turn >> last_stage, stage));
       meet_in_block();
       const auto own = load_packed<value>(inputs_, piece.node);
       if (any_short) {
@@ -191,10 +193,10 @@ class delayed_block {
     return total;
   }
 
-  __device__ __forceinline__ void record(int node, int stage, value slope, value result) const {
+  __device__ __forceinline__ void record(int node, int stage, value dxdt, value result) const {
     RHODES_UNROLL
     for (int k = 0; k < width<value>; ++k)
-      past_.record(k * links_.nodes + node, stage, part(slope, k), part(result, k));
+      past_.record(k * links_.nodes + node, stage, part(dxdt, k), part(result, k));
   }
 
   const delayed_arguments<T>& arguments_;
@@ -206,7 +208,7 @@ class delayed_block {
 };
 
 template <class Coupling, class T>
-__global__ void __launch_bounds__(most_delayed_threads, 1)
+__global__ void __launch_bounds__(max_delayed_threads, 1)
     delayed_kernel(const __grid_constant__ delayed_arguments<T> arguments) {
   using block = delayed_block<Coupling, T>;
   using equations_type = typename block::equations_type;

@@ -3,7 +3,7 @@
 // first warps then finishes one row.
 #pragma once
 
-#include <rhodes/core/warp.cuh>
+#include <rhodes/core/device/warp.cuh>
 #include <rhodes/rhs/network/jobs.hpp>
 
 namespace rhodes::detail {

@@ -117,7 +117,7 @@ class resident_node {
   __device__ __forceinline__ int place(int k) const { return k * network_.links.nodes + node_; }
   __device__ __forceinline__ bool stores() const { return owner_; }
   __device__ __forceinline__ static bool leads() { return Scope::thread() == 0; }
-  __device__ static bool is_steady(const value& /*x*/, const value& /*slope*/, double /*t*/) {
+  __device__ static bool is_steady(const value& /*x*/, const value& /*dxdt*/, double /*t*/) {
     return true;
   }
 
@@ -139,7 +139,7 @@ __device__ __forceinline__ void through_run(const resident_arguments<T>& argumen
   const int nodes = arguments.network.links.nodes;
   const index_t first = Scope::member() * nodes * width<Value>;
   Value x = load_fields<Value>(arguments.from + first, nodes, node);
-  const int steps = arguments.chain.count();
+  const int steps = arguments.subdiagonal.count();
   for (int number = 0; number < steps; ++number) x = step(number, x);
   if (stores) store_fields(arguments.to + first, nodes, node, x);
 }
@@ -150,12 +150,12 @@ __device__ __forceinline__ void take_resident_steps(Node node,
   using value = typename Node::value;
   through_run<Scope, value>(
       arguments, node.place(0), node.stores(), [&](int number, const value& x) {
-        return arguments.chain.step(
+        return arguments.subdiagonal.step(
             number, x, [&](const value& input, double time, int) { return node.f(input, time); });
       });
 }
 
-/// Fixed steps of a chain method, which keeps only a running sum.
+/// Fixed steps of a subdiagonal tableau, which keeps only a running sum.
 template <class Coupling, class Scope, class T>
 __device__ __forceinline__ void take_steps(const auto& equations, const auto& reader,
                                            const link_batch<T>& head,
@@ -181,14 +181,15 @@ __device__ __forceinline__ void take_steps(const auto& equations, const auto& re
                              arguments.network.links.nodes);
   through_run<Scope, value>(
       arguments, node.place(0), node.stores(), [&](int number, const value& x) {
-        noise.draw(arguments.chain.steps.first + number);
-        return arguments.chain.step(number, x, [&](const value& input, double time, int stage) {
-          return noise.added_to(node.f(input, time), node.amplitude(input, time), stage);
-        });
+        noise.draw(arguments.subdiagonal.steps.first + number);
+        return arguments.subdiagonal.step(
+            number, x, [&](const value& input, double time, int stage) {
+              return noise.added_to(node.f(input, time), node.amplitude(input, time), stage);
+            });
       });
 }
 
-/// Any method that interpolates, with each member's own steps. The slopes are in local memory,
+/// Any method that interpolates, with each member's own steps. The derivatives are in local memory,
 /// which leaves one copy of f to compile.
 template <class Coupling, class Scope, class T>
 __device__ __forceinline__ void take_steps(const auto& equations, const auto& reader,
@@ -206,7 +207,7 @@ using held_equations =
     stl::conditional_t<sizeof(Equations) < 128, const Equations, const Equations&>;
 
 template <class Coupling, class Scope, class Arguments>
-__global__ void __launch_bounds__(most_resident_threads)
+__global__ void __launch_bounds__(max_resident_threads)
     resident_kernel(const __grid_constant__ Arguments arguments) {
   using equations_type = stl::remove_cvref_t<decltype(Coupling::equations)>;
   const auto& network = arguments.network;

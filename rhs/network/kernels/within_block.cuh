@@ -3,8 +3,8 @@
 // overwrite what a slower one is still reading.
 #pragma once
 
+#include <rhodes/core/device/warp.cuh>
 #include <rhodes/core/fields.hpp>
-#include <rhodes/core/warp.cuh>
 #include <rhodes/rhs/network/kernel_arguments.hpp>
 
 namespace rhodes::detail {

@@ -30,19 +30,19 @@ class patch_noise {
   __device__ __forceinline__ patch_noise(const section<Plan>& own, index_t step, int plane)
       : own_(own), noise_(own.arguments.noise), step_(step), plane_(plane) {}
 
-  /// Adds it to the `slope` at `values`. Without `AnyCase`, the launch must share its draws and
+  /// Adds it to the `dxdt` at `values`. Without `AnyCase`, the launch must share its draws and
   /// have no arrays, and this has no branch.
   template <bool AnyCase>
   __device__ __forceinline__ void add(double time, const thread_patch<Plan>& values,
-                                      thread_patch<Plan>& slope) const {
+                                      thread_patch<Plan>& dxdt) const {
     using site = cell_site<typename Plan::scheme, AnyCase ? reading::either : reading::numbers>;
-    thread_patch<Plan> kicks;
+    thread_patch<Plan> increments;
     RHODES_UNROLL
     for (int f = 0; f < Plan::fields; ++f) {
       if (!AnyCase || own_.arguments.shares_draws)
-        draw_together(f, kicks.rows[f]);
+        draw_together(f, increments.rows[f]);
       else
-        draw_singly(f, kicks.rows[f]);
+        draw_singly(f, increments.rows[f]);
     }
     RHODES_UNROLL
     for (int r = 0; r < rows; ++r) {
@@ -56,7 +56,7 @@ class patch_noise {
                             site(own_.arguments.grid, cell(own_.column[c], own_.row[r]), time));
         RHODES_UNROLL
         for (int f = 0; f < Plan::fields; ++f)
-          slope.rows[f][r][c] += part(amplitude, f) * kicks.rows[f][r][c];
+          dxdt.rows[f][r][c] += part(amplitude, f) * increments.rows[f][r][c];
       }
     }
   }
@@ -66,14 +66,15 @@ class patch_noise {
   static constexpr int columns = Plan::columns;
 
   __device__ __forceinline__ triple cell(int column, int row) const {
-    return moved({column, row, 0}, Plan::march_axis, plane_);
+    return moved({column, row, 0}, Plan::streaming_axis, plane_);
   }
   __device__ __forceinline__ index_t value(int field, int column, int row) const {
     const frame<T>& grid = own_.arguments.grid;
     return field * grid.size + grid.index(cell(column, row));
   }
 
-  __device__ __forceinline__ void draw_together(int field, vec<T, columns> (&kicks)[rows]) const {
+  __device__ __forceinline__ void draw_together(int field,
+                                                vec<T, columns> (&increments)[rows]) const {
     const noise_address where = noise_.at(step_);
     const T weight =
         noise_.weights[0][0] * (noise_.of_field != nullptr ? noise_.of_field[field] : 1);
@@ -84,23 +85,25 @@ class patch_noise {
       const auto drawn =
           transposed_in_quad(where.normals<rows>(value(field, own_.column[0] & -rows, row), 0));
       RHODES_UNROLL
-      for (int r = 0; r < rows; ++r) kicks[r][0] = weight * drawn[r];
+      for (int r = 0; r < rows; ++r) increments[r][0] = weight * drawn[r];
     } else {
       RHODES_UNROLL
       for (int r = 0; r < rows; ++r) {
         const auto drawn = where.normals<columns>(value(field, own_.column[0], own_.row[r]), 0);
         RHODES_UNROLL
-        for (int c = 0; c < columns; ++c) kicks[r][c] = weight * drawn[c];
+        for (int c = 0; c < columns; ++c) increments[r][c] = weight * drawn[c];
       }
     }
   }
 
-  __device__ __forceinline__ void draw_singly(int field, vec<T, columns> (&kicks)[rows]) const {
+  __device__ __forceinline__ void draw_singly(int field,
+                                              vec<T, columns> (&increments)[rows]) const {
     RHODES_UNROLL
     for (int r = 0; r < rows; ++r) {
       RHODES_UNROLL
       for (int c = 0; c < columns; ++c)
-        kicks[r][c] = lone_kick(noise_, step_, 0, value(field, own_.column[c], own_.row[r]));
+        increments[r][c] =
+            wiener_increment(noise_, step_, 0, value(field, own_.column[c], own_.row[r]));
     }
   }
 

@@ -4,8 +4,8 @@
 // their middles are stored.
 #pragma once
 
-#include <rhodes/rhs/stencil/kernels/trips.cuh>
-#include <rhodes/rhs/stencil/kernels/walls.cuh>
+#include <rhodes/rhs/stencil/kernels/boundaries.cuh>
+#include <rhodes/rhs/stencil/kernels/temporal_blocks.cuh>
 
 namespace rhodes::detail {
 
@@ -17,7 +17,7 @@ struct section {
   static constexpr int columns = Plan::columns;
   static constexpr int rows = Plan::rows;
 
-  __device__ __forceinline__ section(const trip_arguments<T>& given, const equations_type& model,
+  __device__ __forceinline__ section(const block_arguments<T>& given, const equations_type& model,
                                      int number, int warp_number)
       : arguments(given), equations(model), warp(warp_number) {
     const frame<T>& grid = arguments.grid;
@@ -42,16 +42,16 @@ struct section {
     return Plan::has_rows ? blockIdx.x : blockIdx.x * Plan::warps + warp_number;
   }
 
-  __device__ __forceinline__ bool meets_wall(int axis, int first, int count) const {
+  __device__ __forceinline__ bool meets_boundary(int axis, int first, int count) const {
     const frame<T>& grid = arguments.grid;
     return !grid.wraps[axis] &&
            (first < Plan::radius || first + count > grid.cells[axis] - Plan::radius);
   }
 
-  /// Whether any thread of the warp has a wall across `axis` in reach.
-  __device__ __forceinline__ bool at_wall(int axis) const {
-    return axis == 0 ? meets_wall(0, left, warp_lanes * columns)
-                     : Plan::has_rows && meets_wall(1, y, rows);
+  /// Whether any thread of the warp has a boundary across `axis` in reach.
+  __device__ __forceinline__ bool at_boundary(int axis) const {
+    return axis == 0 ? meets_boundary(0, left, warp_lanes * columns)
+                     : Plan::has_rows && meets_boundary(1, y, rows);
   }
 
   __device__ __forceinline__ bool stores_row(int r) const {
@@ -75,31 +75,31 @@ struct section {
     }
   }
 
-  __device__ __forceinline__ window_walls<Plan> walls(level_window<Plan>& window, int plane,
-                                                      double time) const {
-    return {arguments, equations, window, moved({x, y, 0}, Plan::march_axis, plane), time};
+  __device__ __forceinline__ window_boundaries<Plan> walls(level_window<Plan>& window, int plane,
+                                                           double time) const {
+    return {arguments, equations, window, moved({x, y, 0}, Plan::streaming_axis, plane), time};
   }
 
   /// The derivative in the middle of the window, which is `plane` of the grid.
   template <bool MayHaveWalls, bool MayHaveArrays>
-  __device__ __forceinline__ thread_patch<Plan> slopes(level_window<Plan>& window, int plane,
-                                                       double time) const {
+  __device__ __forceinline__ thread_patch<Plan> derivatives(level_window<Plan>& window, int plane,
+                                                            double time) const {
     using site =
         cell_site<typename Plan::scheme, MayHaveArrays ? reading::either : reading::numbers>;
-    thread_patch<Plan> slope;
+    thread_patch<Plan> dxdt;
     RHODES_UNROLL
     for (int r = 0; r < rows; ++r) {
       RHODES_UNROLL
       for (int c = 0; c < columns; ++c) {
-        const triple cell = moved({column[c], row[r], 0}, Plan::march_axis, plane);
-        auto value = call_sweep<typename Plan::scheme, 0>(
+        const triple cell = moved({column[c], row[r], 0}, Plan::streaming_axis, plane);
+        auto value = call_apply<typename Plan::scheme, 0>(
             equations, window_source<Plan, MayHaveWalls>{window, {c, r, 0}, cell, arguments},
             site(arguments.grid, cell, time));
         RHODES_UNROLL
-        for (int f = 0; f < Plan::fields; ++f) slope.rows[f][r][c] = part(value, f);
+        for (int f = 0; f < Plan::fields; ++f) dxdt.rows[f][r][c] = part(value, f);
       }
     }
-    return slope;
+    return dxdt;
   }
 
   /// Stores the section's middle, in the rows that are `wanted(r)`. It has no branch, so that the
@@ -140,7 +140,7 @@ struct section {
            x + columns > end_x - arguments.halo;
   }
 
-  const trip_arguments<T>& arguments;
+  const block_arguments<T>& arguments;
   const equations_type& equations;
   int warp;
   int left;  ///< The section's first column.
@@ -154,19 +154,20 @@ struct section {
   int end_stored_row;
 };
 
-/// Adds a stage's slope to the step's `sum`, and gives the next stage's input or the step's result.
+/// Adds a stage's derivative to the step's `sum`, and gives the next stage's input or the step's
+/// result.
 template <class Plan, class T>
-__device__ __forceinline__ thread_patch<Plan> follow_chain(const chain_link<T>& link, int stage,
-                                                           const thread_patch<Plan>& start,
-                                                           const thread_patch<Plan>& slope,
-                                                           thread_patch<Plan>& sum) {
+__device__ __forceinline__ thread_patch<Plan> follow_subdiagonal(const subdiagonal_link<T>& link,
+                                                                 int stage,
+                                                                 const thread_patch<Plan>& start,
+                                                                 const thread_patch<Plan>& dxdt,
+                                                                 thread_patch<Plan>& sum) {
   thread_patch<Plan> next;
   for_each_row<Plan>([&](int f, int r) {
-    const auto change = link.to_sum * slope.rows[f][r];
+    const auto change = link.to_sum * dxdt.rows[f][r];
     sum.rows[f][r] = stage == 0 ? change : sum.rows[f][r] + change;
-    next.rows[f][r] =
-        start.rows[f][r] +
-        (stage == Plan::stages - 1 ? sum.rows[f][r] : link.to_next * slope.rows[f][r]);
+    next.rows[f][r] = start.rows[f][r] +
+                      (stage == Plan::stages - 1 ? sum.rows[f][r] : link.to_next * dxdt.rows[f][r]);
   });
   return next;
 }

@@ -1,6 +1,7 @@
-// Many steps in one trip, with a whole section in registers. It serves every grid of one dimension,
-// and those of two that the card's registers hold at once: there a march would spend most of its
-// time starting. A thread keeps what it has stored, and loads only the rim anew for the next trip.
+// Many steps in one temporal block, with a whole section in registers. It serves every grid of one
+// dimension, and those of two that the GPU's registers hold at once: there a streaming kernel would
+// spend most of its time starting. A thread keeps what it has stored, and loads only the rim anew
+// for the next temporal block.
 #pragma once
 
 #include <rhodes/rhs/stencil/kernels/patch_noise.cuh>
@@ -36,39 +37,39 @@ __device__ __forceinline__ void step_tile(const section<Plan>& own, index_t firs
   thread_patch<Plan> start = values;
   thread_patch<Plan> sum{};
 #pragma unroll 1
-  for (int level = 0; level < arguments.steps_per_trip * Plan::stages; ++level) {
+  for (int level = 0; level < arguments.steps_per_block * Plan::stages; ++level) {
     const int stage = level % Plan::stages;
     const double time =
         arguments.clock.at(first_step + level / Plan::stages, arguments.fractions[stage]);
     if constexpr (Plan::has_rows)
       level_window<Plan>::publish(values, own.exchange(level & 1, own.warp));
     level_window<Plan> seen;
-    // With no branch for walls after them, the shuffles overlap the arithmetic.
+    // With no branch for boundaries after them, the shuffles overlap the arithmetic.
     if constexpr (Plan::has_rows && !MayHaveWalls) __syncthreads();
     seen.take_in(values);
-    if (MayHaveWalls && own.at_wall(0)) own.walls(seen, 0, time).mirror_columns();
+    if (MayHaveWalls && own.at_boundary(0)) own.walls(seen, 0, time).mirror_columns();
     if constexpr (Plan::has_rows && MayHaveWalls) __syncthreads();
     own.borrow_rows(seen, level & 1);
     if constexpr (Plan::has_rows) {
-      if (MayHaveWalls && own.at_wall(1)) own.walls(seen, 0, time).mirror_rows();
+      if (MayHaveWalls && own.at_boundary(1)) own.walls(seen, 0, time).mirror_rows();
     }
     if (stage == 0) start = seen.plane(0);
-    thread_patch<Plan> slope = own.template slopes<MayHaveWalls, MayHaveArrays>(seen, 0, time);
+    thread_patch<Plan> dxdt = own.template derivatives<MayHaveWalls, MayHaveArrays>(seen, 0, time);
     if constexpr (Plan::is_noisy)
-      patch_noise<Plan>(own, first_step + level, 0).template add<true>(time, start, slope);
-    values = follow_chain(arguments.chain[stage], stage, start, slope, sum);
+      patch_noise<Plan>(own, first_step + level, 0).template add<true>(time, start, dxdt);
+    values = follow_subdiagonal(arguments.subdiagonal[stage], stage, start, dxdt, sum);
   }
 }
 
 template <class Plan, class T, class Equations>
 __global__ void __launch_bounds__(Plan::warps* warp_lanes, Plan::blocks)
-    tile_kernel(const __grid_constant__ trip_arguments<T> arguments,
+    tile_kernel(const __grid_constant__ block_arguments<T> arguments,
                 const __grid_constant__ Equations equations) {
   const int warp = warp_in_block();
   const int item = section<Plan>::item(warp);
   thread_patch<Plan> values{};
-  for (int number = 0; number < arguments.trips; ++number) {
-    const trip<T> way(arguments, number);
+  for (int number = 0; number < arguments.temporal_blocks; ++number) {
+    const temporal_block<T> way(arguments, number);
     // A warp past the last section repeats it, and stores nothing.
     const section<Plan> own(arguments, equations, min(item, arguments.items - 1), warp);
     load_tile(own, way.from, number == 0, values);
@@ -76,15 +77,16 @@ __global__ void __launch_bounds__(Plan::warps* warp_lanes, Plan::blocks)
     // All warps of a block must meet at the same barrier.
     if (Plan::is_noisy || arguments.has_arrays)
       step_tile<true, true>(own, way.guard.ahead, values);
-    else if (Plan::has_rows && __syncthreads_or(own.at_wall(0) || own.at_wall(1)) == 0)
+    else if (Plan::has_rows && __syncthreads_or(own.at_boundary(0) || own.at_boundary(1)) == 0)
       step_tile<false, false>(own, way.guard.ahead, values);
     else
       step_tile<true, false>(own, way.guard.ahead, values);
     if (own.middle_exceeds(values, way.bound)) way.guard.halt();
 
     // What no other block needs is stored while this one waits for them. A section may still load
-    // such cells, into the rim that it discards, so the first trip leaves none of them unwritten.
-    const bool waits = number + 1 < arguments.trips;
+    // such cells, into the rim that it discards, so the first temporal block leaves none of them
+    // unwritten.
+    const bool waits = number + 1 < arguments.temporal_blocks;
     grid_barrier barrier(&arguments.guard->arrivals, warp);
     RHODES_UNROLL
     for (int round = 0; round < 2; ++round) {

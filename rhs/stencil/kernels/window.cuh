@@ -1,5 +1,5 @@
-// What a thread of `march_kernel` or `tile_kernel` keeps in registers for one evaluation, and how
-// the equations read it.
+// What a thread of `streaming_kernel` or `tile_kernel` keeps in registers for one evaluation, and
+// how the equations read it.
 #pragma once
 
 #include <rhodes/rhs/stencil/kernel_arguments.hpp>
@@ -8,9 +8,9 @@
 
 namespace rhodes::detail {
 
-/// The constants of one kernel. `Shape::value` is a `trip_shape`.
+/// The constants of one kernel. `Shape::value` is a `block_shape`.
 template <class Scheme, class Shape>
-struct trip_plan {
+struct block_plan {
   using scheme = Scheme;
   using value_type = typename Scheme::value_type;
   static constexpr int fields = count_fields<typename Scheme::equations_type>;
@@ -26,8 +26,8 @@ struct trip_plan {
   static constexpr int unroll = Shape::value.unroll;
   static constexpr bool is_noisy = Shape::value.is_noisy;
 
-  static constexpr trip_layout layout{Shape::value, Scheme::dimensions, fields, radius};
-  static constexpr int march_axis = layout.march_axis;
+  static constexpr block_layout layout{Shape::value, Scheme::dimensions, fields, radius};
+  static constexpr int streaming_axis = layout.streaming_axis;
   static constexpr bool has_rows = layout.has_rows;
   static constexpr int lag = layout.lag;
   static constexpr int halo = layout.halo;
@@ -110,7 +110,7 @@ class level_window {
     const int row = Plan::has_rows ? place[1] : 0;
     if (row < 0) return borrowed_[field][radius + row][place[0]];
     if (row >= rows) return borrowed_[field][radius + row - rows][place[0]];
-    return planes_[lag + place[Plan::march_axis]][field][row][radius + place[0]];
+    return planes_[lag + place[Plan::streaming_axis]][field][row][radius + place[0]];
   }
 
  private:
@@ -149,23 +149,25 @@ class level_window {
 template <class Plan, bool MayHaveWalls>
 struct window_source {
   using T = typename Plan::value_type;
-  static constexpr wall_sight sight = MayHaveWalls ? wall_sight::in_registers : wall_sight::none;
+  static constexpr boundary_sight sight =
+      MayHaveWalls ? boundary_sight::in_registers : boundary_sight::none;
 
   __device__ __forceinline__ auto read(int field, const triple& offset) const {
     return window.at(field, place + offset);
   }
-  __device__ __forceinline__ wall_ahead<T> wall_after(int field, const wall_query& asked) const {
+  __device__ __forceinline__ boundary_ahead<T> boundary_after(int field,
+                                                              const boundary_query& asked) const {
     const int wall = side_number(asked.axis, asked.direction);
     const T pinned = pinned_by(arguments.mirrors[field][wall][asked.layer].of_mirror);
     const bool is_there =
-        cell[asked.axis] + asked.direction * asked.steps == arguments.wall_cell[wall];
+        cell[asked.axis] + asked.direction * asked.steps == arguments.boundary_cell[wall];
     return {is_there, false, is_there ? pinned : 0};
   }
 
   level_window<Plan>& window;
   triple place;
   triple cell;
-  const trip_arguments<T>& arguments;
+  const block_arguments<T>& arguments;
 };
 
 }  // namespace rhodes::detail

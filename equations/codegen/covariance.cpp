@@ -1,0 +1,73 @@
+#include <rhodes/equations/codegen/programs.hpp>
+
+#include <rhodes/equations/codegen/source.hpp>
+
+namespace rhodes::detail::symbolic {
+namespace {
+
+std::string at_pair(symbol name) {
+  switch (name.is) {
+    case role::parameter:
+      return text("theta[", name.index, "]");
+    case role::input:
+      return text(name.at == end::own ? "a[" : "b[", name.index, "]");
+    case role::same:
+      return "a == b";
+    default:
+      return "distance(a, b)";
+  }
+}
+
+}  // namespace
+
+template <real T>
+covariance_program<T> covariance_program_of(compiled_text& from, const context& ctx,
+                                            const gaussian_data& data) {
+  const written_model& model = from.model;
+  const bool sees_all = (model.used & roles(role::distance)) != 0 || model.axes == 0;
+  require(model.axes == data.dimensions() || (sees_all && model.axes < data.dimensions()),
+          "the covariance names ", model.axes, model.axes == 1 ? " input" : " inputs",
+          ", but the data have ", data.dimensions());
+
+  struct_source source(model, std::is_same_v<T, float>);
+  source.add_names("hyperparameters", model.parameters.size());
+  source.add(
+      "RHODES_INLINE static R distance(point<R> a, point<R> b) {\n"
+      "    R sum = 0;\n"
+      "    for (int k = 0; k < a.size(); ++k) sum += (a[k] - b[k]) * (a[k] - b[k]);\n"
+      "    return rhodes::sqrt(sum);\n  }");
+  source.add_function("covariance(point<R> a, point<R> b, auto theta)",
+                      {.of_name = at_pair, .varying = roles(role::parameter)},
+                      {&model.covariance, 1});
+  jit_module& code = from.code.of(ctx, source.finish({"core/device/kernels.hpp"}));
+
+  covariance_program<T> program{
+      .covariance = std::vector<std::byte>(1),
+      .directions = tuning::directions_per_pass(static_cast<int>(model.parameters.size())),
+      .is_stationary = model.axes == 0};
+  for (const parameter& each : model.parameters) {
+    hyperparameter made{each.name, model.all[each.value.expression].value};
+    made.low = std::min(made.low, made.start);
+    made.high = std::max(made.high, made.start);
+    program.hyperparameters.push_back(made);
+  }
+  constexpr const char* jobs = "rhs/gaussian/jobs.hpp";
+  program.values = {code.loop(jobs, "covariance_loop<E, R>")};
+  program.derivatives = {code.loop(jobs, "derivative_loop<E, R>")};
+  program.in_registers =
+      first_that_holds(std::ssize(data.y) + 1, tuning::likelihood_teams{},
+                       [&]<int Side, int Tiles>(square<Side, Tiles>) {
+                         return likelihood_launch<T, Side, Tiles>(
+                             code.kernel("rhs/gaussian/likelihood.cuh",
+                                         text("likelihood_kernel<E, R, ", Side, ", ", Tiles, ">")),
+                             model.parameters.size());
+                       });
+  return program;
+}
+
+template covariance_program<float> covariance_program_of(compiled_text&, const context&,
+                                                         const gaussian_data&);
+template covariance_program<double> covariance_program_of(compiled_text&, const context&,
+                                                          const gaussian_data&);
+
+}  // namespace rhodes::detail::symbolic

@@ -1,0 +1,204 @@
+#include <rhodes/integrators/drivers/fixed_loop.hpp>
+
+#include <rhodes/integrators/checks/diagnosis.hpp>
+#include <rhodes/integrators/checks/stability.hpp>
+#include <rhodes/integrators/drivers/noise_and_delays.hpp>
+#include <rhodes/integrators/vectors/vector_ops.hpp>
+
+#include <algorithm>
+#include <limits>
+
+namespace rhodes::detail {
+namespace {
+
+template <real T>
+class fixed_loop {
+ public:
+  fixed_loop(trajectory<T>& run, fixed_stepper<T>& method, const step_limits& interval,
+             const stability_watch& watch, fixed_progress& so_far)
+      : run_(run),
+        checks_stability_(watch.wanted),
+        method_(method),
+        guarded_(method.guarded()),
+        overwrites_start_(run.f.context().ranks().any(method.only_register().size() > 0)),
+        interval_(interval),
+        driver_(so_far.driver),
+        longest_run_(so_far.longest_run),
+        next_run_(so_far.next_run),
+        bound_(so_far.bound),
+        checked_at_(so_far.checked_at) {
+    driver_.t = run.time();
+    driver_.steps = run.statistics.steps;
+    const index_t allowed = run.has_listener() ? 1 : method.longest_run();
+    if (longest_run_ > 0 && longest_run_ <= allowed && next_run_ > 0) return;
+    longest_run_ = allowed;
+    next_run_ = guarded_ != nullptr && watch.largest == 0 ? shortest_run : allowed;
+    set_bound(tuning::first_growth_to_check * watch.largest);
+  }
+
+  void finish() {
+    const auto steps = static_cast<index_t>(abs(interval_.end - driver_.t) / interval_.fixed);
+    run_.check_resolution(interval_.direction * interval_.fixed, steps, true, true);
+    for (auto t = run_.saves.due_by(interval_.end); t && *t != interval_.end;
+         t = run_.saves.due_by(interval_.end)) {
+      approach(*t);
+      if (!run_.goes_on()) break;
+      const bool is_there = has_come_to(driver_, interval_, *t);
+      if (!is_there) step_aside(one_step(driver_.t, *t));
+      run_.save(*t, is_there ? run_.current() : run_.next());
+    }
+    approach(interval_.end);
+    if (run_.is_paused() || !checks_stability_ || interval_.has_more()) return;
+    // Where a check would be much of the cost, an earlier state is still at hand to compare with.
+    const bool is_dear = guarded_ != nullptr && run_.statistics.path == path::resident &&
+                         run_.statistics.evaluations < tuning::min_evaluations_to_check &&
+                         run_.f.size() > tuning::max_values_to_check_always;
+    if (is_dear && has_earlier_ && is_getting_smoother<T>(run_, run_.next())) return;
+    if (run_.statistics.steps > checked_at_ &&
+        (checked_at_ == 0 ||
+         run_.statistics.steps - checked_at_ >= tuning::min_steps_between_checks))
+      check(scrutiny::glance);
+  }
+
+ private:
+  // A halt wastes the rest of its run, and one halt foretells others.
+  static constexpr index_t shortest_run = 16;
+
+  // Takes the steps that end by `t`.
+  void approach(double t) {
+    while (run_.goes_on() && driver_.t != interval_.end) {
+      if (run_.inputs.crosses_switch(driver_, interval_, run_.current().data())) {
+        run_.statistics.time = driver_.t;
+        method_.forget_dxdt();
+        continue;
+      }
+      const step_limits within = run_.inputs.limit(interval_, driver_.t);
+      auto steps = next_fixed_steps(driver_, within, t, run_.inputs.use().has_inputs());
+      if (!steps) return;
+      steps->count = std::min({next_run_, longest_run_, steps->count});
+      has_earlier_ = false;
+      if (!is_whole(*steps, interval_))
+        take_part(*steps);
+      else if (guarded_ != nullptr)
+        advance_guarded(*steps);
+      else
+        advance(*steps);
+      if (run_.has_listener()) run_.inputs.forget();
+      // Without a guard, a long run is also looked at on its way.
+      if (checks_stability_ && guarded_ == nullptr && driver_.t != interval_.end &&
+          driver_.steps >= 4 * max(checked_at_, tuning::max_steps_per_run / 4))
+        check(scrutiny::glance);
+      // A checkpoint goes on from the grid.
+      if (driver_.t == grid_of(driver_, interval_).at(driver_.steps - driver_.origin_step) ||
+          driver_.t == interval_.end)
+        run_.pause();
+    }
+  }
+
+  // Puts the state at its end in `next()`, and leaves the grid as it is.
+  void step_aside(const time_grid& step) {
+    method_.side_step(run_.current(), run_.next(), step);
+    has_earlier_ = false;
+    if (!next_is_finite()) fail();
+  }
+
+  void take_part(const step_run& part) {
+    if (overwrites_start_) {
+      method_.advance(run_.current(), run_.next(), part);
+      if (!next_is_finite()) fail_without_state();
+    } else {
+      step_aside(part.grid);
+    }
+    accept(part, true);
+    if (driver_.t != interval_.end) method_.forget_dxdt();
+  }
+
+  // A value that is not finite stays so, because every step adds to it. One look after a run is
+  // therefore enough, and shorter runs then close in on the step at fault.
+  void advance(const step_run& steps) {
+    const index_t count = steps.count;
+    method_.advance(run_.current(), run_.next(), steps);
+    if (next_is_finite()) return accept(steps, true);
+    if (overwrites_start_) fail_without_state();
+    if (count == 1) fail();
+    if (run_.f.forced != nullptr && !run_.f.forced->can_repeat()) {
+      run_.fail(ending::not_finite,
+                text("the state stopped being finite in the ", count, " steps that start"),
+                "Try a smaller dt, and check the equations");
+    }
+    longest_run_ = (count + 1) / 2;
+  }
+
+  // The steps halt where the state has grown much. If they are stable, that is the equations'
+  // doing.
+  void advance_guarded(const step_run& steps) {
+    const index_t count = steps.count;
+    const guarded_progress done =
+        guarded_->advance_within(run_.current(), run_.next(), steps, bound_);
+    if (done.steps > 0) accept({steps.grid, steps.first, done.steps}, done.in_next);
+    has_earlier_ = done.steps == count;
+    next_run_ = done.steps == count ? std::min(4 * next_run_, longest_run_) : shortest_run;
+    if (done.steps == count) return;
+    const double refused = vector_norms<T>::max_norm(run_.f.context(), run_.next());
+    if (checks_stability_) check(scrutiny::thorough);
+    if (is_finite(refused)) return set_bound(tuning::further_growth_to_check * refused);
+    if (count == 1) fail();
+    longest_run_ = 1;
+  }
+
+  void check(scrutiny depth) {
+    if (depth == scrutiny::glance) checked_at_ = driver_.steps;
+    check_stability(
+        run_, interval_.direction * min(interval_.fixed, abs(interval_.last - driver_.origin)),
+        depth, method_.idle_buffers());
+  }
+
+  void accept(const step_run& steps, bool in_next) {
+    pass_fixed_steps(driver_, interval_, steps);
+    run_.accept(driver_.t, steps.count, method_, in_next);
+  }
+
+  void set_bound(double wanted) {
+    bound_ = std::min<double>(wanted, std::numeric_limits<T>::max());
+  }
+
+  [[nodiscard]] bool next_is_finite() const {
+    return vector_norms<T>::all_finite(run_.f.context(), run_.next());
+  }
+
+  [[noreturn]] void fail() const { explain_failure(run_, {.how = ending::not_finite}, interval_); }
+
+  [[noreturn]] void fail_without_state() const {
+    throw solve_error(ending::not_finite, run_.time(),
+                      text("the state stopped being finite after t = ", run_.time(),
+                           ", and the low-storage method keeps no good one. Try a smaller dt"));
+  }
+
+  trajectory<T>& run_;
+  bool checks_stability_;
+  fixed_stepper<T>& method_;
+  guarded_stepper<T>* guarded_;
+  bool overwrites_start_;
+  step_limits interval_;
+  step_driver& driver_;
+  index_t& longest_run_;
+  index_t& next_run_;
+  double& bound_;
+  index_t& checked_at_;
+  bool has_earlier_ = false;  ///< `next()` holds the state of a few steps ago.
+};
+
+}  // namespace
+
+template <real T>
+void run_fixed(trajectory<T>& run, fixed_stepper<T>& method, const step_limits& interval,
+               const stability_watch& watch, fixed_progress& so_far) {
+  fixed_loop<T>(run, method, interval, watch, so_far).finish();
+}
+
+template void run_fixed(trajectory<float>&, fixed_stepper<float>&, const step_limits&,
+                        const stability_watch&, fixed_progress&);
+template void run_fixed(trajectory<double>&, fixed_stepper<double>&, const step_limits&,
+                        const stability_watch&, fixed_progress&);
+
+}  // namespace rhodes::detail

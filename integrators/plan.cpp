@@ -1,0 +1,221 @@
+#include <rhodes/integrators/plan.hpp>
+
+#include <rhodes/integrators/drivers/tolerances.hpp>
+#include <rhodes/integrators/events/event_set.hpp>
+#include <rhodes/integrators/steppers/fast_stepping.hpp>
+#include <rhodes/integrators/steppers/rosenbrock_stages.hpp>
+#include <rhodes/integrators/steppers/special_stepping.hpp>
+
+#include <limits>
+
+namespace rhodes::detail {
+namespace {
+
+void check_common(const solve_options& options) {
+  if (options.dt) {
+    require(*options.dt != 0, "the step dt is zero");
+    require(is_finite(*options.dt), "the step dt is ", *options.dt, ", which is not finite");
+  }
+  for (const double stop : options.stop_at)
+    require(is_finite(stop), "the time to stop at is ", stop, ", which is not finite");
+  const double steady = options.steady.value_or(0);
+  require(steady >= 0 && is_finite(steady), "steady must be finite and not negative, not ", steady);
+}
+
+template <real T>
+void check_adaptive(const rhs<T>& model, const stepping<T>& steps_by,
+                    const solve_options& options) {
+  check_tolerances(model.layout().whole(), options, std::numeric_limits<T>::epsilon());
+  require(options.min_step >= 0 && is_finite(options.min_step),
+          "min_step must be finite and not negative, not ", options.min_step);
+  const double max_step = options.max_step.value_or(infinity);
+  require(max_step > 0 && max_step >= options.min_step,
+          "max_step must be positive and at least min_step, not ", max_step);
+  require(options.max_steps > 0, "max_steps must be positive, not ", options.max_steps);
+  if (!steps_by.controls_itself) return;
+  require(options.rtols.empty() && options.atols.empty() && options.angles.empty(), steps_by.name,
+          " controls its own error, and takes no rtols, atols or angles");
+  require(options.events.empty(), steps_by.name,
+          " takes steps too long to find events in: use a method such as dop853");
+}
+
+template <real T>
+resident_plan plan_fixed_runs(rhs<T>& model, const method_spec& used, const solve_options& options,
+                              bool is_noisy) {
+  const auto* resident = dynamic_cast<const stays_resident<T>*>(&model);
+  const auto* temporal_blocking = dynamic_cast<const marches<T>*>(&model);
+  resident_plan plan{.reason = "the model has no resident kernel"};
+  if (resident != nullptr) plan = resident->plan_resident(*used.runge_kutta, is_noisy);
+  if (temporal_blocking != nullptr)
+    plan = temporal_blocking->plan_blocking(*used.runge_kutta, is_noisy);
+  if (plan.possible && !options.fixed_step && used.error_order > 0)
+    return {.reason = "only fixed steps run resident"};
+  if (plan.possible && watches_steps(options)) return {.reason = "each step is watched"};
+  return plan;
+}
+
+template <real T>
+member_plan plan_kernel(rhs<T>& model, const method_spec& used, const solve_options& options) {
+  const auto* kernel = dynamic_cast<const steps_members<T>*>(&model);
+  if (kernel == nullptr) return {};
+  member_plan plan = kernel->plan_members(used);
+  if (!plan.possible) return plan;
+  if (!options.events.empty()) return {.reason = "the options have events"};
+  if (listener_of(&model) != nullptr) return {.reason = "the model listens to each step"};
+  return plan;
+}
+
+template <real T>
+void check_split(const rhs<T>& model, const run_plan<T>& chosen) {
+  const layout& shape = model.layout();
+  if (!shape.is_split()) return;
+  if (!chosen.method) return;
+  require_to_split(chosen.method->symplectic == nullptr ||
+                       (shape.fields.size() % 2 == 0 && shape.link_fields.empty()),
+                   "a symplectic solve whose positions and momenta are not fields of the nodes");
+}
+
+// Whatever takes a launch or more for each stage.
+template <real T>
+stepping<T> staged_stepping(const rhs<T>& model, const method_spec& used,
+                            const solve_options& options) {
+  if (used.runge_kutta) {
+    stepping<T> steps_by = fused_stepping<T>(*used.runge_kutta);
+    if (used.which == method::low_storage) steps_by.fixed = low_storage_maker<T>();
+    steps_by.order = used.runge_kutta->order;
+    return steps_by;
+  }
+  stepping<T> steps_by{
+      .path = path::fused, .reason = used.name + " has no resident kernel", .order = 4};
+  if (used.symplectic != nullptr) steps_by.fixed = symplectic_maker<T>(*used.symplectic);
+  if (used.which == method::rkc)
+    steps_by.watched = steps_by.adaptive = rkc_maker<T>(options.fixed_step);
+  if (used.which == method::rosenbrock) {
+    require_to_split(!model.layout().is_split(), "a solve by rosenbrock");
+    require(model.size() <= max_values_for_rosenbrock,
+            "rosenbrock factors a dense matrix, and takes at most ", max_values_for_rosenbrock,
+            " values, not ", model.size(), ": try rkc");
+    steps_by.watched = steps_by.adaptive = rosenbrock_maker<T>();
+  }
+  return steps_by;
+}
+
+template <real T>
+stepping<T> through_odeint(const method_spec& used, const solve_options& options) {
+  stepping<T> steps_by;
+  if (used.which)
+    steps_by =
+        odeint_stepping<T>(*used.which, {options.rtol, options.atol.value_or(tolerance::usual)});
+  require(steps_by.fixed || steps_by.adaptive, "the odeint path cannot be taken: Odeint lacks ",
+          used.name);
+  steps_by.reason =
+      options.path == path::odeint ? "it was asked for" : "only Runge-Kutta methods are fused";
+  return steps_by;
+}
+
+template <real T>
+void choose_way(run_plan<T>& chosen, rhs<T>& model, const method_spec& used,
+                const solve_options& options) {
+  if (options.path == path::odeint || used.which == method::adams_bashforth_moulton ||
+      used.which == method::bulirsch_stoer) {
+    chosen.steps_by = through_odeint<T>(used, options);
+    return;
+  }
+  const bool may_stay = options.path != path::fused;
+  const resident_plan runs = used.runge_kutta
+                                 ? plan_fixed_runs(model, used, options, chosen.acting.noise)
+                                 : resident_plan();
+  const member_plan members =
+      chosen.acting.any() || runs.possible ? member_plan() : plan_kernel(model, used, options);
+  if (runs.possible && may_stay) {
+    chosen.steps_by = resident_stepping<T>(*used.runge_kutta, runs);
+  } else if (members.possible && may_stay) {
+    chosen.steps_by = {.path = path::resident, .reason = members.reason};
+    chosen.kernel = dynamic_cast<steps_members<T>*>(&model);
+  } else {
+    chosen.steps_by = staged_stepping(model, used, options);
+    if (!runs.reason.empty()) chosen.steps_by.reason = runs.reason;
+    if (!members.reason.empty()) chosen.steps_by.reason = members.reason;
+    if (runs.possible || members.possible) chosen.steps_by.reason = "it was asked for";
+  }
+}
+
+template <real T>
+run_plan<T> plan_for(rhs<T>& model, const solve_options& options, const stepping<T>* given) {
+  check_common(options);
+  run_plan<T> chosen;
+  if (given != nullptr) {
+    chosen.acting = check_noise_and_delays(model, nullptr, options);
+    chosen.steps_by = *given;
+    chosen.fixed = options.fixed_step || !given->adaptive;
+  } else {
+    const method_spec& used = chosen.method.emplace(options.method, options.tableau);
+    chosen.acting = check_noise_and_delays(model, &used, options);
+    choose_way(chosen, model, used, options);
+    chosen.steps_by.name = used.name;
+    chosen.steps_by.error_order = used.error_order;
+    chosen.fixed = options.fixed_step || used.error_order == 0;
+  }
+  check_split(model, chosen);
+  const stepping<T>& steps_by = chosen.steps_by;
+  require(options.path == path::automatic || options.path == steps_by.path, "the ",
+          name_of(options.path), " path cannot be taken: ", steps_by.reason);
+  const auto* kernel = dynamic_cast<const steps_members<T>*>(&model);
+  require(chosen.kernel != nullptr || kernel == nullptr || !kernel->needs_member_path(),
+          "only the resident path sees the equations' own events and criterion. Use a method such "
+          "as dopri5, and no other events or path: ",
+          steps_by.reason);
+  if (chosen.fixed) {
+    require(steps_by.fixed || steps_by.watched || chosen.kernel != nullptr, steps_by.name,
+            " cannot take fixed steps");
+    require(options.dt.has_value(), steps_by.name,
+            " takes fixed steps here, so it needs a step dt");
+  } else {
+    check_adaptive(model, steps_by, options);
+  }
+  require(!steps_by.hides_history || !(options.on_checkpoint || options.resume),
+          "this Odeint stepper remembers earlier steps, which no checkpoint can reach: name a "
+          "method in the options");
+  return chosen;
+}
+
+}  // namespace
+
+template <real T>
+run_plan<T> plan(rhs<T>& model, const solve_options& options, const stepping<T>* given) {
+  run_plan<T> fastest = plan_for(model, options, given);
+  if (!options.resume || options.path != path::automatic) return fastest;
+  solve_options as_before = options;
+  for (const path each : {path::odeint, path::fused, path::resident}) {
+    if (name_of(each) == options.resume->get<std::string>("settings/path")) as_before.path = each;
+  }
+  if (as_before.path == fastest.steps_by.path) return fastest;
+  try {
+    run_plan<T> same = plan_for(model, as_before, given);
+    same.steps_by.reason = "the checkpoint's run took it";
+    return same;
+  } catch (const input_error&) {
+    return fastest;
+  }
+}
+
+template <real T>
+void check_span(time_span span, const solve_options& options, const run_plan<T>& chosen) {
+  require(is_finite(span.end - span.start), "the interval from ", span.start, " to ", span.end,
+          " is not finite");
+  const double dt = options.dt.value_or(1);
+  require(dt > 0 || span.end <= span.start, "the step dt is negative, but the interval from ",
+          span.start, " to ", span.end, " runs forwards");
+  require(!chosen.acting.any() || span.end >= span.start, "with ", chosen.acting.name(),
+          " time runs forwards, and not from ", span.start, " to ", span.end);
+  require(!chosen.fixed || abs(dt) > 4 * time_slack(span.start, span.end),
+          "the step dt = ", abs(dt), " is too small to advance the time between ", span.start,
+          " and ", span.end);
+}
+
+template void check_span(time_span, const solve_options&, const run_plan<float>&);
+template void check_span(time_span, const solve_options&, const run_plan<double>&);
+template run_plan<float> plan(rhs<float>&, const solve_options&, const stepping<float>*);
+template run_plan<double> plan(rhs<double>&, const solve_options&, const stepping<double>*);
+
+}  // namespace rhodes::detail

@@ -1,0 +1,277 @@
+#include <rhodes/integrators/steppers/fast_stepping.hpp>
+
+#include <rhodes/integrators/drivers/noise_and_delays.hpp>
+#include <rhodes/integrators/steppers/guard_memory.hpp>
+#include <rhodes/integrators/steppers/stage_sequence.hpp>
+#include <rhodes/integrators/vectors/vector_ops.hpp>
+#include <rhodes/methods/coefficients.hpp>
+#include <rhodes/rhs/objective.hpp>
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <tuple>
+#include <utility>
+
+namespace rhodes::detail {
+namespace {
+
+template <real T>
+noise_and_past<T> noise_and_past_of(counted_rhs<T> f, const step_run& steps, const T* from) {
+  if (f.forced == nullptr) return {};
+  f.forced->check_reach(*f.model);
+  return f.forced->on(steps, from);
+}
+
+template <real T>
+class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
+ public:
+  fused_fixed(counted_rhs<T> f, const tableau& method)
+      : f_(f), stages_(f, method, false, obeys_guard(f.model)) {
+    if (obeys_guard(f.model)) {
+      guard_.emplace(f.context());
+    } else if (!stages_.works_in_place()) {
+      spare_ = buffer<T>(f.context(), f.size());
+    }
+    take_walls();
+  }
+
+  void advance(view<const T> from, view<T> to, const step_run& steps) override {
+    // A method that cannot work in place alternates between two buffers, and ends in `to`.
+    T* target = to.data();
+    T* other = stages_.works_in_place() ? target : spare_.data();
+    if (steps.count % 2 == 0) std::swap(target, other);
+    take(from.data(), target, other, steps, nullptr);
+  }
+
+  [[nodiscard]] index_t longest_run() const override {
+    // An exception from a user's call must not find the start of the run overwritten.
+    if (guard_ && !f_.model->capturable()) return 1;
+    return affordable_steps(f_, stages_.stages());
+  }
+
+  void forget_dxdt() override {
+    if (may_keep_stream(f_.model)) graphs_.clear();
+    take_walls();
+  }
+
+  guarded_stepper<T>* guarded() override {
+    return guard_ ? static_cast<guarded_stepper<T>*>(this) : nullptr;
+  }
+
+ private:
+  guarded_progress advance_within(view<T> current, view<T> next, const step_run& steps,
+                                  double bound) override {
+    guard_memory& guard = *guard_;  // NOLINT(bugprone-unchecked-optional-access)
+    take(current.data(), next.data(), current.data(), steps, guard.arm(bound));
+    const guarded_progress done = guard.finish(steps, 1);
+    *f_.evaluations -= (steps.count - done.steps) * stages_.stages();
+    return done;
+  }
+  [[nodiscard]] std::array<view<T>, 2> idle_buffers() const override {
+    return spare_.size() > 0 ? std::array<view<T>, 2>{spare_.values()} : stages_.inputs();
+  }
+
+  // A flow stops at its bounds, but noise would carry it past them.
+  void take_walls() {
+    const auto* bounded = dynamic_cast<const objective<T>*>(f_.model);
+    if (bounded == nullptr || f_.forced == nullptr) return;
+    graphs_.clear();
+    walls_ = {f_.context(), bounded->limits()};
+  }
+
+  template <class Time>
+  void queue_step(const T* source, T* target, double dt, const Time& time_at, step_guard guard) {
+    stages_.step(source, target, dt, time_at, guard, forced_);
+    if (walls_.size() > 0)
+      vector_ops<T>::reflect(f_.context(), {target, f_.size()}, walls_.values());
+  }
+
+  // The first step ends in `target`, the second in `other`, and so on.
+  void take(const T* source, T* target, T* other, const step_run& steps, guard_state* guard) {
+    forced_ = noise_and_past_of(f_, steps, source);
+    for (index_t done = 0; done < steps.count; ++done) {
+      const index_t step = steps.first + done;
+      const auto time_at = [&](double fraction) { return steps.grid.at(step, fraction); };
+      queue_step(source, target, steps.grid.dt, time_at, {guard, nullptr, step});
+      source = target;
+      std::swap(target, other);
+      if (done == 0) done += replay(other, target, {steps.grid, step + 1, steps.count - 1}, guard);
+    }
+  }
+
+  [[nodiscard]] bool graphs_pay(index_t steps) const {
+    const context& ctx = f_.context();
+    return ctx.on_gpu() && gpu_of(ctx).can_record() && f_.model->capturable() &&
+           f_.size() <= tuning::max_values_for_graph &&
+           steps_seen_ + steps >= tuning::min_steps_for_graph;
+  }
+
+  // Takes as many of `steps` as fill whole graphs, from `home` and back into it, and says how many.
+  // A graph holds dt in its weights, and the grid's origin in its forcing.
+  index_t replay(T* home, T* away, const step_run& steps, guard_state* guard) {
+    static_assert(tuning::steps_per_graph % 2 == 0);
+    if (f_.forced != nullptr && steps.count > 0 &&
+        std::exchange(origin_, steps.grid.origin) != steps.grid.origin) {
+      graphs_.clear();
+      steps_seen_ = 0;
+    }
+    const index_t replays = graphs_pay(steps.count) ? steps.count / tuning::steps_per_graph : 0;
+    steps_seen_ += steps.count;
+    if (replays == 0) return 0;
+    if (clock_.size() == 0) clock_ = buffer<step_run>(f_.context(), 1);
+    std::function<void()>& graph = graphs_[{home, away, steps.grid.dt}];
+    if (!graph) graph = record(home, away, steps.grid.dt, guard);
+    set_clock(f_.context(), clock_.data(), steps);
+    for (index_t i = 0; i < replays; ++i) graph();
+    *f_.evaluations += replays * tuning::steps_per_graph * stages_.stages();
+    return replays * tuning::steps_per_graph;
+  }
+
+  std::function<void()> record(T* source, T* target, double dt, guard_state* guard) {
+    const index_t evaluations = *f_.evaluations;
+    const auto queue_steps = [&] {
+      for (index_t ahead = 0; ahead < tuning::steps_per_graph; ++ahead) {
+        queue_step(source, target, dt,
+                   [&](double fraction) { return stage_time(clock_.data(), ahead, fraction); },
+                   {guard, clock_.data(), ahead});
+        std::swap(source, target);
+      }
+      advance_clock(f_.context(), clock_.data(), tuning::steps_per_graph);
+    };
+    auto graph = gpu_of(f_.context()).record(queue_steps, !may_keep_stream(f_.model));
+    *f_.evaluations = evaluations;
+    return graph;
+  }
+
+  counted_rhs<T> f_;
+  stage_sequence<T> stages_;
+  std::optional<guard_memory> guard_;
+  buffer<T> spare_;
+  noise_and_past<T> forced_;
+  buffer<vec<T, 2>> walls_;
+  double origin_ = 0;
+  index_t steps_seen_ = 0;
+  buffer<step_run> clock_;
+  std::map<std::tuple<T*, T*, double>, std::function<void()>> graphs_;
+};
+
+template <real T>
+class fused_pair final : public embedded_stepper<T> {
+ public:
+  fused_pair(counted_rhs<T> f, const tableau& method)
+      : method_(method), stages_(f, method_, true) {}
+
+  error_estimate<T> attempt(view<const T> from, view<T> to, const time_grid& step) override {
+    stages_.step(from.data(), to.data(), step.dt, [&](double c) { return step.at(0, c); });
+    return stages_.estimate();
+  }
+
+  bool interpolate(view<const T> from, view<const T> /*to*/, const time_grid& step, double t,
+                   view<T> out) override {
+    return stages_.interpolate(from.data(), step, t, out.data());
+  }
+
+  void move_on() override { stages_.move_on(); }
+  void forget_dxdt() override { stages_.forget_dxdt(); }
+  void serialize(const archive& ar) override { stages_.serialize(ar); }
+  [[nodiscard]] std::optional<const T*> end_dxdt() const override {
+    if (!method_.first_same_as_last) return {};
+    return stages_.end_dxdt();
+  }
+  stage_sequence<T>* stages() override { return &stages_; }
+
+ private:
+  tableau method_;
+  stage_sequence<T> stages_;
+};
+
+template <real T>
+class resident_fixed final : public fixed_stepper<T> {
+ public:
+  resident_fixed(counted_rhs<T> f, const tableau& method, const resident_plan& plan)
+      : f_(f), method_(&method), longest_run_(plan.longest_run) {}
+
+  void advance(view<const T> from, view<T> to, const step_run& steps) override {
+    dynamic_cast<stays_resident<T>&>(*f_.model).run_steps(
+        *method_, steps, noise_and_past_of(f_, steps, from.data()), from, to);
+    *f_.evaluations += steps.count * method_->solution_stages();
+  }
+
+  [[nodiscard]] index_t longest_run() const override { return longest_run_; }
+
+ private:
+  counted_rhs<T> f_;
+  const tableau* method_;
+  index_t longest_run_;
+};
+
+template <real T>
+class blocked_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
+ public:
+  blocked_fixed(counted_rhs<T> f, const tableau& method, resident_plan plan)
+      : f_(f), method_(&method), plan_(std::move(plan)), guard_(f.context()) {}
+
+  // A single trip does not write to its start.
+  void advance(view<const T> from, view<T> to, const step_run& steps) override {
+    advance_within({const_cast<T*>(from.data()), from.size()}, to, steps,
+                   std::numeric_limits<T>::max());
+  }
+  [[nodiscard]] index_t longest_run() const override { return plan_.longest_run; }
+  guarded_stepper<T>* guarded() override { return this; }
+
+ private:
+  guarded_progress advance_within(view<T> current, view<T> next, const step_run& steps,
+                                  double bound) override {
+    dynamic_cast<marches<T>&>(*f_.model).run_temporal_blocks(
+        *method_, steps, noise_and_past_of<T>(f_, steps, current.data()).noise, current.data(),
+        next.data(), guard_.arm(bound));
+    const guarded_progress done = guard_.finish(steps, plan_.steps_per_block);
+    *f_.evaluations += done.steps * method_->solution_stages();
+    return done;
+  }
+
+  counted_rhs<T> f_;
+  const tableau* method_;
+  resident_plan plan_;
+  guard_memory guard_;
+};
+
+}  // namespace
+
+template <real T>
+stepping<T> fused_stepping(const tableau& method) {
+  stepping<T> steps_by{.path = path::fused};
+  steps_by.fixed = [&method](counted_rhs<T> f) {
+    return std::make_unique<fused_fixed<T>>(f, method);
+  };
+  steps_by.watched = [&method, plain = steps_by.fixed](counted_rhs<T> f, const tolerance& allowed) {
+    return control_pair<T>(f, allowed, std::make_unique<fused_pair<T>>(f, with_fsal(method)),
+                           plain);
+  };
+  if (method.error_order == 0) return steps_by;
+  steps_by.adaptive = [&method, plain = steps_by.fixed](counted_rhs<T> f,
+                                                        const tolerance& allowed) {
+    return control_pair<T>(f, allowed, std::make_unique<fused_pair<T>>(f, method), plain,
+                           method.is_blind_to_time());
+  };
+  return steps_by;
+}
+
+template <real T>
+stepping<T> resident_stepping(const tableau& method, const resident_plan& plan) {
+  stepping<T> steps_by{.path = path::resident, .reason = plan.reason};
+  steps_by.fixed = [&method, plan](counted_rhs<T> f) -> std::unique_ptr<fixed_stepper<T>> {
+    if (dynamic_cast<marches<T>*>(f.model))
+      return std::make_unique<blocked_fixed<T>>(f, method, plan);
+    return std::make_unique<resident_fixed<T>>(f, method, plan);
+  };
+  return steps_by;
+}
+
+template stepping<float> fused_stepping(const tableau&);
+template stepping<double> fused_stepping(const tableau&);
+template stepping<float> resident_stepping(const tableau&, const resident_plan&);
+template stepping<double> resident_stepping(const tableau&, const resident_plan&);
+
+}  // namespace rhodes::detail

@@ -1,0 +1,119 @@
+#pragma once
+
+#include <rhodes/core/device/buffer.hpp>
+#include <rhodes/integrators/steppers/steppers.hpp>
+#include <rhodes/rhs/fast_paths.hpp>
+
+#include <array>
+#include <vector>
+
+namespace rhodes::detail {
+
+/// Runs one stage, fused if the model can. Otherwise f goes to `work.dxdt`, or else to `room`.
+/// A model `with_noise` needs room for its `amplitude` too.
+template <real T>
+void run_stage(counted_rhs<T> f, stage<T> work, T* room, T* amplitude = nullptr);
+
+/// How many steps of so many stages may pass between two looks at the state.
+template <real T>
+index_t affordable_steps(counted_rhs<T> f, int stages) {
+  const auto* fused = dynamic_cast<const fuses_stages<T>*>(f.model);
+  // The same on all ranks.
+  const layout& shape = f.model->layout();
+  const index_t size =
+      shape.is_split() ? shape.whole().size() / f.context().ranks().size() : f.size();
+  const index_t work = 1 + size + (fused != nullptr ? fused->stage_work() : 0);
+  const index_t most =
+      f.context().on_gpu() ? tuning::max_values_per_run : tuning::max_values_per_cpu_run;
+  return min(max(most / slowness(f.context(), sizeof(T)) / work / stages, 1),
+             tuning::max_steps_per_run);
+}
+
+/// One step of any explicit tableau as fused stages, with as few buffers as the tableau allows.
+template <real T>
+class stage_sequence {
+ public:
+  /// `method` must outlive this. With `apart`, a step never ends where it starts, which saves a
+  /// subdiagonal tableau the buffer for its running sum.
+  stage_sequence(counted_rhs<T> f, const tableau& method, bool with_error, bool apart = false);
+
+  /// Queues a step, with stage s at `time_at(c[s])`. `to` may be `from` if `works_in_place()`.
+  template <class Time>
+  void step(const T* from, T* to, double dt, const Time& time_at, step_guard guard = {},
+            const noise_and_past<T>& forced = {}) {
+    knows_extra_derivatives_ = false;
+    for (int s = 0; s < stages_; ++s) {
+      stage<T> work = describe(s, from, to, dt);
+      work.time = time_at(method_->c[s]);
+      work.guard = guard;
+      work.guard.judges = guard.state != nullptr && s == stages_ - 1;
+      work.number = s;
+      work.forced = forced;
+      run(s, work);
+    }
+  }
+
+  /// Whether the buffers suit `model`, which may be a new one at the old one's address.
+  [[nodiscard]] bool serves(rhs<T>& model, bool with_error) const {
+    return f_.model == &model && with_error == with_error_ && model.context() == context_ &&
+           model.size() == size_ && dynamic_cast<fuses_stages<T>*>(&model) == fused_;
+  }
+  [[nodiscard]] int stages() const { return stages_; }
+  [[nodiscard]] bool works_in_place() const { return stages_ > 1 && !with_error_ && !apart_; }
+  [[nodiscard]] std::array<view<T>, 2> inputs() const {
+    return {inputs_[0].values(), inputs_[1].values()};
+  }
+
+  // The rest is for steps with an error estimate, which keep their first derivative for a retry.
+  [[nodiscard]] error_estimate<T> estimate() const {
+    return {inputs_[(stages_ - 1) % 2].data(),
+            method_->has_rough ? inputs_[stages_ % 2].data() : nullptr};
+  }
+  [[nodiscard]] const T* end_dxdt() const {
+    return method_->first_same_as_last ? dxdt(stages_ - 1) : nullptr;
+  }
+  void move_on();
+  void forget_dxdt() { knows_first_dxdt_ = false; }
+  void serialize(const archive& ar) { serialize_dxdt(ar, knows_first_dxdt_, view(dxdt(0), size_)); }
+  /// Returns false if the method has no dense output.
+  bool interpolate(const T* from, const time_grid& step, double t, T* out);
+
+  /// The first stage as a graph's loop wants it, for a step of 1. If it has a `dxdt`, that is
+  /// the last step's `end_dxdt`, and the stage's sum is left to the caller.
+  [[nodiscard]] stage<T> opening(const T* from, T* to) const;
+  /// Queues the other stages, for the step that `clock` holds.
+  void queue_for_loop(const T* from, T* to, const step_run* clock);
+  /// Before each launch of that loop.
+  void prepare_loop(const T* from, double t);
+
+ private:
+  static constexpr int not_kept = -1;
+
+  [[nodiscard]] int last_reader(int dxdt) const;
+  void assign_derivatives();
+  [[nodiscard]] T* dxdt(int s) const;
+  [[nodiscard]] combination<T> weigh(const double* row, int s, double dt) const;
+  [[nodiscard]] stage<T> describe(int s, const T* from, T* to, double dt) const;
+  void run(int s, stage<T> work);
+  void find_extra_derivatives(const T* from, const time_grid& step);
+
+  counted_rhs<T> f_;
+  context context_;
+  index_t size_;
+  fuses_stages<T>* fused_;
+  const tableau* method_;
+  bool with_error_;
+  bool apart_;
+  bool subdiagonal_;
+  int stages_;
+  bool knows_first_dxdt_ = false;
+  bool knows_extra_derivatives_ = false;
+  std::array<buffer<T>, 2> inputs_;
+  buffer<T> running_sum_;
+  buffer<T> unfused_dxdt_;
+  buffer<T> amplitude_;
+  std::vector<buffer<T>> derivatives_;
+  std::array<int, max_stages> dxdt_slots_{};
+};
+
+}  // namespace rhodes::detail
