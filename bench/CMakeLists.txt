@@ -30,6 +30,6 @@ if(rhodes_with_cuda)
 
   add_executable(rhodes_peers peers/batches.cu peers/main.cpp peers/networks.cu peers/stencils.cu)
   target_link_libraries(rhodes_peers PRIVATE rhodes_workloads CUDA::cusolver CUDA::cusparse)
-  rhodes_join_sources(rhodes_peers)
+  rhodes_unity_build(rhodes_peers)
   rhodes_own_target(rhodes_peers)
 endif()

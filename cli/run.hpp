@@ -7,6 +7,7 @@
 #include <rhodes/equations/grid_words.hpp>
 #include <rhodes/integrators/options.hpp>
 #include <rhodes/io/read_graph.hpp>
+#include <rhodes/io/values/from_words.hpp>
 #include <rhodes/rhs/network/formulation.hpp>
 
 #include <cstdint>

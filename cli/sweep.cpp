@@ -147,7 +147,7 @@ class sweeping {
     layout_.variables.clear();
     for (const sweep_axis& each : all_.axes()) layout_.variables.push_back({each.name()});
     layout_.variables.push_back({"failed", {}, true});
-    for (const summary<T>& each : kept_.summaries) {
+    for (const auto& each : kept_.summaries) {
       for (const char* word : {"mean", "min", "max"})
         layout_.variables.push_back({text(word, "(", name_of_summary(each.name), ")")});
     }
@@ -257,7 +257,7 @@ class sweeping {
     row.reserve(layout_.variables.size());
     for (const sweep_axis& each : all_.axes()) row.push_back(each.value_of(member));
     row.push_back(is_failure(report.ending) || is_cancelled(member) ? 1 : 0);
-    for (const summary<T>& each : kept_.summaries) {
+    for (const auto& each : kept_.summaries) {
       const member_summary found =
           is_cancelled(member) ? member_summary() : result_.summary(each.name)[member];
       row.insert(row.end(), {found.mean, found.min, found.max});
@@ -267,7 +267,7 @@ class sweeping {
 
   void draw() const {
     figure drawn{text(job_.model, ", ", all_.size(), " members")};
-    for (const summary<T>& each : kept_.summaries) {
+    for (const auto& each : kept_.summaries) {
       drawn.panels.push_back(sweep_panel(all_, name_of_summary(each.name),
                                          result_.summary(each.name),
                                          job_.summarise_from.has_value()));

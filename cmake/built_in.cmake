@@ -3,7 +3,7 @@
 function(rhodes_built_in family)
   cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
   set(together 1)
-  if(RHODES_JOIN_SOURCES AND cores LESS_EQUAL 4)
+  if(cores LESS_EQUAL 4)
     set(together 5)
   endif()
   list(LENGTH ARGN count)

@@ -1,34 +1,14 @@
 # Adds equations/ to the library, with the headers that a text model's kernels are compiled from.
-include(${CMAKE_CURRENT_LIST_DIR}/language_sources.cmake)
-set(sources
-  ${rhodes_language_sources}
-  equations/any_model.cpp
-  equations/catalogue.cpp
-  equations/definition.cpp
-  equations/quantities.cpp
-  equations/text_model.cpp
-  equations/compiling/cache.cpp
-  equations/compiling/host_compiler.cpp
-  equations/compiling/jit_module.cpp
-  equations/codegen/auxiliaries.cpp
-  equations/codegen/bounds.cpp
-  equations/codegen/covariance.cpp
-  equations/codegen/network.cpp
-  equations/codegen/separation.cpp
-  equations/codegen/site_events.cpp
-  equations/codegen/source.cpp
-  equations/codegen/stencil.cpp
-  equations/codegen/system.cpp)
+find_path(RHODES_TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
+rhodes_glob(sources equations)
 if(rhodes_with_cuda)
-  list(APPEND sources equations/compiling/nvrtc.cpp)
+  list(REMOVE_ITEM sources equations/compiling/no_nvrtc.cpp)
   list(GET CUDAToolkit_INCLUDE_DIRS 0 toolkit_headers)
   set_source_files_properties(equations/compiling/nvrtc.cpp PROPERTIES COMPILE_DEFINITIONS
     "RHODES_TOOLKIT_FOLDER=\"${CUDAToolkit_LIBRARY_DIR}\";RHODES_TOOLKIT_HEADERS=\"${toolkit_headers}\"")
 else()
-  list(APPEND sources equations/compiling/no_nvrtc.cpp)
+  list(REMOVE_ITEM sources equations/compiling/nvrtc.cpp)
 endif()
-# Nothing here is hot, and at this level it compiles in much less time.
-set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O1)
 
 set(roots
   integrators/events/watching.hpp
@@ -45,7 +25,8 @@ add_custom_command(OUTPUT ${embedded} DEPFILE ${embedded}.d VERBATIM
   COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DROOTS=${roots} -DOUTPUT=${embedded}
           -P ${CMAKE_CURRENT_LIST_DIR}/embed_headers.cmake)
 
-target_sources(rhodes PRIVATE ${sources} ${embedded})
+rhodes_cold_sources(${sources} ${embedded})
+set_source_files_properties(equations/language/document.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(NOT RHODES_TOML_INCLUDE_DIR IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
   set_source_files_properties(equations/language/document.cpp PROPERTIES
     COMPILE_FLAGS "-isystem \"${RHODES_TOML_INCLUDE_DIR}\"")

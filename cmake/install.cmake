@@ -2,7 +2,7 @@ include(CMakePackageConfigHelpers)
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/rhodes)
 
 install(TARGETS rhodes_program)
-install(TARGETS rhodes rhodes_c EXPORT rhodes-targets)
+install(TARGETS rhodes rhodes_io rhodes_all rhodes_c EXPORT rhodes-targets)
 if(RHODES_MPI)
   install(TARGETS rhodes_mpi EXPORT rhodes-targets)
 endif()

@@ -1,41 +1,45 @@
-# Compiles a target's sources a few at a time, by folder, language and options. Most of a small
-# file's time goes into the headers that it shares with its neighbours. Sources of one folder must
-# therefore not use the same name for two things, even in unnamed namespaces.
-function(rhodes_join_sources target)
-  if(NOT RHODES_JOIN_SOURCES)
+# Sets `result` to all sources under the folders given, as paths from the current folder.
+function(rhodes_glob result)
+  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE host)
+  list(TRANSFORM ARGN APPEND /*.cu OUTPUT_VARIABLE device)
+  file(GLOB_RECURSE found CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${host} ${device})
+  set(${result} ${found} PARENT_SCOPE)
+endfunction()
+
+# Turns on CMake's unity build, unless CMAKE_UNITY_BUILD is OFF, with a group for each folder and
+# language. Sources of one folder must therefore not use one name for two things, even in unnamed
+# namespaces. A source with options of its own stays alone, as CUDA sources do before CMake 3.31.
+function(rhodes_unity_build target)
+  if(DEFINED CMAKE_UNITY_BUILD AND NOT CMAKE_UNITY_BUILD)
     return()
   endif()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
-  set(kept "")
+  list(FILTER sources INCLUDE REGEX "^[^/$]")
   foreach(source IN LISTS sources)
-    get_property(options SOURCE ${source} PROPERTY COMPILE_OPTIONS)
-    get_property(is_apart SOURCE ${source} PROPERTY SKIP_UNITY_BUILD_INCLUSION)
-    if(is_apart OR IS_ABSOLUTE ${source})
-      list(APPEND kept ${source})
-      continue()
-    endif()
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(GET source EXTENSION extension)
-    string(MAKE_C_IDENTIFIER "${folder}${extension}${options}" group)
-    if(NOT DEFINED count_${group})
-      set(count_${group} 0)
-    endif()
-    math(EXPR part "${count_${group}} / 10")
-    math(EXPR count_${group} "${count_${group}} + 1")
-    set(joined ${CMAKE_CURRENT_BINARY_DIR}/joined/${target}_${group}_${part}${extension})
-    string(APPEND text_${joined} "#include \"${CMAKE_CURRENT_SOURCE_DIR}/${source}\"\n")
-    set_property(SOURCE ${joined} PROPERTY COMPILE_OPTIONS ${options}
-      # GCC takes an included source for a header.
-      $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>
-      $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<CXX_COMPILER_ID:GNU>>:-Xcompiler=-Wno-subobject-linkage>)
-    list(APPEND all_joined ${joined})
+    string(REGEX REPLACE "[^/]*\\." "" group ${source})
+    string(MAKE_C_IDENTIFIER ${group} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
-  list(REMOVE_DUPLICATES all_joined)
-  foreach(joined IN LISTS all_joined)
-    set(text text_${joined})
-    file(CONFIGURE OUTPUT ${joined} CONTENT "${${text}}" @ONLY)
-  endforeach()
-  set_property(TARGET ${target} PROPERTY SOURCES ${kept} ${all_joined})
+  # GCC takes an included source for a header.
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>
+    $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<CXX_COMPILER_ID:GNU>>:-Xcompiler=-Wno-subobject-linkage>)
+endfunction()
+
+# Adds sources in which nothing is hot to the engine. They compile in much less time at -O1.
+function(rhodes_cold_sources)
+  if(NOT TARGET rhodes_cold)
+    add_library(rhodes_cold OBJECT)
+    foreach(setting INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_FEATURES COMPILE_OPTIONS)
+      set_property(TARGET rhodes_cold PROPERTY ${setting} $<TARGET_PROPERTY:rhodes,${setting}>)
+    endforeach()
+    target_compile_options(rhodes_cold PRIVATE -O1)
+    set_target_properties(rhodes_cold PROPERTIES POSITION_INDEPENDENT_CODE ON)
+    target_sources(rhodes PRIVATE $<TARGET_OBJECTS:rhodes_cold>)
+  endif()
+  target_sources(rhodes_cold PRIVATE ${ARGN})
+  rhodes_unity_build(rhodes_cold)
+  rhodes_own_target(rhodes_cold)
 endfunction()
 
 # Applies the project's warnings to one of its own targets. Without CUDA, .cu files compile as C++.

@@ -181,7 +181,9 @@ void context::for_each(index_t count, const Body& body) const {
   if (on_gpu()) {
 #ifdef __CUDACC__
     const auto kernel = RHODES_KERNEL(detail::for_each_kernel<Body>);
-    return detail::gpu_of(*this).launch(kernel, detail::thread_per_item(count), count, body);
+    detail::launch_shape shape = detail::thread_per_item(count);
+    shape.awaits_earlier = true;
+    return detail::gpu_of(*this).launch(kernel, shape, count, body);
 #else
     detail::throw_compiled_for_cpu();
 #endif

@@ -76,7 +76,7 @@ template <real T>
 std::vector<double> values_of(const definition_parts& parts, const usual_values& usual,
                               const rhs<T>& model, std::string_view name, const std::string& stream,
                               const numbering& own, std::uint64_t seed) {
-  if (usual.expression < 0) return values_from(usual.words, stream, own, seed, {});
+  if (usual.expression < 0) return generated_values(usual.words, stream, own, seed);
   const site_formula at(parts, usual.expression, model, name);
   std::vector<double> values(own.size());
   for (index_t i = 0; i < own.size(); ++i) values[i] = at(0, own[i]);

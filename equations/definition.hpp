@@ -1,9 +1,9 @@
 // A model by its name or its text, from which one is made for any device, precision, graph or grid.
 #pragma once
 
+#include <rhodes/core/notes.hpp>
 #include <rhodes/equations/family.hpp>
 #include <rhodes/integrators/sweep/members.hpp>
-#include <rhodes/io/reading.hpp>
 #include <rhodes/rhs/gaussian/process.hpp>
 #include <rhodes/rhs/network/network.hpp>
 #include <rhodes/rhs/stencil/stencil.hpp>

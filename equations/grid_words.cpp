@@ -1,8 +1,7 @@
 #include <rhodes/equations/grid_words.hpp>
 
 #include <rhodes/core/errors.hpp>
-#include <rhodes/io/input/fields.hpp>
-#include <rhodes/io/input/file_part.hpp>
+#include <rhodes/core/strings.hpp>
 
 #include <algorithm>
 
@@ -109,18 +108,6 @@ std::vector<index_t> shape_of(const grid_description& given) {
   for (int which = 0; which < cells.dimensions(); ++which)
     shape.rbegin()[which] = cells.along(which).cells;
   return shape;
-}
-
-std::vector<std::uint8_t> mask_of(const grid_description& given, value_file_options reading) {
-  if (!given.mask) return {};
-  const auto [file, part] = file_part_in(*given.mask).value_or(file_part{*given.mask, ""});
-  reading.names = {"mask"};
-  reading.part = part;
-  reading.shape = shape_of(given);
-  const std::vector<double> values = read_values(file, reading);
-  std::vector<std::uint8_t> mask(values.size());
-  std::ranges::transform(values, mask.begin(), [](double value) { return value != 0 ? 1 : 0; });
-  return mask;
 }
 
 }  // namespace rhodes::detail

@@ -2,9 +2,12 @@
 // `input_error`.
 #pragma once
 
-#include <rhodes/io/read_values.hpp>
 #include <rhodes/rhs/stencil/boundaries.hpp>
 #include <rhodes/rhs/stencil/grid.hpp>
+
+#include <optional>
+#include <string>
+#include <vector>
 
 namespace rhodes::detail {
 
@@ -28,7 +31,5 @@ grid grid_of(const grid_description& given);
 std::vector<index_t> shape_of(const grid_description& given);
 /// Without the mask.
 stencil_options walls_of(const grid_description& given);
-/// Empty if there is none.
-std::vector<std::uint8_t> mask_of(const grid_description& given, value_file_options reading);
 
 }  // namespace rhodes::detail

@@ -4,8 +4,8 @@
 #include <rhodes/core/stable_hash.hpp>
 #include <rhodes/equations/codegen/programs.hpp>
 #include <rhodes/equations/language/document.hpp>
+#include <rhodes/equations/language/model_file.hpp>
 #include <rhodes/integrators/events/own_events.hpp>
-#include <rhodes/io/input/text_file.hpp>
 
 #include <algorithm>
 
@@ -136,11 +136,6 @@ std::uint64_t hash_of_text(std::string_view content) {
   return sum.value();
 }
 
-void check_size(std::size_t bytes, const std::string& name) {
-  require(bytes <= max_text_bytes, name,
-          " is larger than a model's text may be: ", bytes_text(max_text_bytes));
-}
-
 }  // namespace
 
 model_definition model_definition::parse(std::string_view text, const std::string& name,
@@ -168,15 +163,7 @@ model_definition model_definition::parse(std::string_view text, const std::strin
 
 model_definition model_definition::read(const std::filesystem::path& file,
                                         const note_taker& on_note) {
-  byte_source bytes(file, on_note);
-  text_file lines(bytes);
-  lines.forget_as_read();
-  std::string content;
-  while (const std::optional<std::string_view> line = lines.next_raw_line()) {
-    content.append(*line).push_back('\n');
-    check_size(content.size(), bytes.name());
-  }
-  return parse(content, bytes.name(), on_note);
+  return parse(read_model_file(file), file.string(), on_note);
 }
 
 }  // namespace rhodes

@@ -1,8 +1,7 @@
 #include <rhodes/equations/value_words.hpp>
 
 #include <rhodes/core/errors.hpp>
-#include <rhodes/io/input/fields.hpp>
-#include <rhodes/io/input/file_part.hpp>
+#include <rhodes/core/strings.hpp>
 
 #include <cmath>
 
@@ -50,59 +49,17 @@ std::optional<std::vector<double>> numbers_in(std::string_view list, char separa
   return numbers;
 }
 
-namespace {
-
-std::vector<double> listed_or_read(const std::string& specification, std::string_view name,
-                                   index_t count, value_file_options reading) {
-  const auto named = file_part_in(specification);
-  if (const auto listed = numbers_in(specification, ','); listed && !named) {
-    require(std::ssize(*listed) == count, in_quotes(specification), " lists ", listed->size(),
-            " values, but ", name, " needs ", count);
-    return *listed;
-  }
-  if (!named) {
-    throw input_error(
-        text("the value ", in_quotes(specification), " of ", name,
-             " is not a number, a file, V,V,..., normal:MEAN,DEVIATION or uniform:LOW,HIGH"));
-  }
-  reading.part = named->part;
-  const index_t row_length = reading.shape.empty() ? 0 : reading.shape.back();
-  std::vector<double> values = read_values(named->file, reading);
-  require(std::ssize(values) == count, specification, " holds ", values.size(), " values, but ",
-          name, " needs ", count,
-          values[0] == 0 &&
-                  std::ssize(values) == count + (std::ssize(values) == count + 1 ? 1 : row_length)
-              ? ". Is its first line a header of column numbers?"
-              : "",
-          name == "x0" && count % std::ssize(values) == 0 ? ". For one field, give --x0 FIELD=FILE"
-                                                          : "");
-  return values;
-}
-
-}  // namespace
-
-std::vector<double> values_from(const std::string& specification, std::string_view name,
-                                const numbering& own, std::uint64_t seed,
-                                value_file_options reading) {
-  if (const auto number = parse_number(specification)) {
+std::vector<double> generated_values(const std::string& specification, std::string_view name,
+                                     const numbering& own, std::uint64_t seed) {
+  const std::optional<double> number = parse_number(specification);
+  std::vector<double> values(own.size(), number.value_or(0));
+  if (number) {
     require(std::isfinite(*number), name, " is ", *number, ", which is not finite");
-    std::vector<double> same(own.size(), *number);
-    return same;
-  }
-  if (is_distribution(specification)) {
+  } else {
     const distribution drawn(specification, name, seed);
-    std::vector<double> values(own.size());
     for (index_t i = 0; i < own.size(); ++i) values[i] = drawn(own[i]);
-    return values;
   }
-  std::vector<double> all = listed_or_read(specification, name, own.whole(), std::move(reading));
-  if (own.is_listed() || own.size() < own.whole()) return own.pick<double>(all);
-  return all;
-}
-
-std::vector<double> values_from(const std::string& specification, std::string_view name,
-                                index_t count, std::uint64_t seed, value_file_options reading) {
-  return values_from(specification, name, {count, index_range{0, count}}, seed, std::move(reading));
+  return values;
 }
 
 }  // namespace rhodes::detail

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <rhodes/core/random.hpp>
-#include <rhodes/io/read_values.hpp>
 #include <rhodes/rhs/parts.hpp>
 
 #include <cstdint>
@@ -42,13 +41,8 @@ inline std::string start_stream(std::string_view field, bool is_first) {
   return is_first ? "x0" : "x0 " + std::string(field);
 }
 
-/// `count` values from a number, a list, a distribution or a file. Each `name` draws from a random
-/// stream of its own, so adding one option does not change what another draws.
-std::vector<double> values_from(const std::string& specification, std::string_view name,
-                                index_t count, std::uint64_t seed, value_file_options reading);
-/// The same, of which it gives only a rank's items. A file is read whole.
-std::vector<double> values_from(const std::string& specification, std::string_view name,
-                                const numbering& own, std::uint64_t seed,
-                                value_file_options reading);
+/// A rank's items of a number or a distribution.
+std::vector<double> generated_values(const std::string& specification, std::string_view name,
+                                     const numbering& own, std::uint64_t seed);
 
 }  // namespace rhodes::detail

@@ -1,8 +1,7 @@
 // What every reader of a file takes.
 #pragma once
 
-#include <functional>
-#include <string>
+#include <rhodes/core/notes.hpp>
 
 namespace rhodes {
 
@@ -18,9 +17,5 @@ enum class date_form {
   serial,       ///< A column called `date` counts days as a spreadsheet does.
   numbers,      ///< A number is never a date.
 };
-
-/// Is told of anything that was passed over, and of how nodes and dates were taken. Without it
-/// the notes go to standard error.
-using note_taker = std::function<void(const std::string&)>;
 
 }  // namespace rhodes

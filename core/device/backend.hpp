@@ -69,6 +69,8 @@ struct launch_shape {
   int threads = 1;
   std::size_t shared_bytes = 0;
   bool cooperative = false;  ///< All blocks are resident at once, and may wait for each other.
+  /// The kernel begins with `await_earlier_kernels`, so a graph may start it early.
+  bool awaits_earlier = false;
 };
 
 class gpu_backend : public backend {

@@ -21,8 +21,18 @@ __device__ __forceinline__ X* dynamic_shared() {
   return reinterpret_cast<X*>(shared_bytes);
 }
 
+/// Programmatic dependent launch: waits until the kernels before this one have ended, and then
+/// lets the next be made ready. It does nothing in a kernel that was not started early.
+__device__ __forceinline__ void await_earlier_kernels() {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 template <class Body>
 __global__ void for_each_kernel(index_t count, const __grid_constant__ Body body) {
+  await_earlier_kernels();
   const index_t i = index_t{blockIdx.x} * blockDim.x + threadIdx.x;
   if (i < count) body(i);
 }

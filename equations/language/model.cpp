@@ -1,13 +1,13 @@
 #include <rhodes/equations/language/model.hpp>
 
 #include <rhodes/core/errors.hpp>
+#include <rhodes/core/strings.hpp>
 #include <rhodes/equations/grid_words.hpp>
 #include <rhodes/equations/language/document.hpp>
 #include <rhodes/equations/language/event_reader.hpp>
 #include <rhodes/equations/language/sections.hpp>
 #include <rhodes/equations/language/symmetry.hpp>
 #include <rhodes/equations/value_words.hpp>
-#include <rhodes/io/input/fields.hpp>
 
 #include <algorithm>
 
@@ -106,7 +106,7 @@ class model_reader {
   given_value read_given(const entry& each, const setting& place) {
     const source_span& written = value_in(each);
     if (!is_distribution(written.words)) return {names_.read(written, place)};
-    shown_at(written, [&] { return values_from(written.words, each.key.words, 0, 0, {}); });
+    shown_at(written, [&] { return distribution(written.words, each.key.words, 0); });
     return {-1, written.words};
   }
 

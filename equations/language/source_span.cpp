@@ -1,7 +1,7 @@
 #include <rhodes/equations/language/source_span.hpp>
 
 #include <rhodes/core/errors.hpp>
-#include <rhodes/io/input/fields.hpp>
+#include <rhodes/core/strings.hpp>
 
 #include <algorithm>
 #include <numeric>

@@ -1,7 +1,7 @@
 #include <rhodes/equations/language/tokens.hpp>
 
 #include <rhodes/core/errors.hpp>
-#include <rhodes/io/input/fields.hpp>
+#include <rhodes/core/strings.hpp>
 
 #include <algorithm>
 #include <charconv>

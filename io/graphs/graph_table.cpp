@@ -7,7 +7,7 @@
 namespace rhodes::detail {
 namespace {
 
-using end_columns = std::pair<std::size_t, std::size_t>;
+using column_pair = std::pair<std::size_t, std::size_t>;
 using word_list = std::initializer_list<std::string_view>;
 
 const word_list source_words{"source", "src", "from", "origin", "orig", "sender", "pre", "start"};
@@ -15,7 +15,7 @@ const word_list target_words{"target",   "dst",  "to",        "destination", "de
                              "receiver", "post", "recipient", "end",         "sink"};
 
 // Such as "source" and "target", or "from_bus" and "to_bus".
-std::optional<end_columns> ends_by_role(const std::vector<std::string>& names, bool is_exact) {
+std::optional<column_pair> ends_by_role(const std::vector<std::string>& names, bool is_exact) {
   for (const std::string_view from : source_words) {
     for (std::size_t source = 0; source < names.size(); ++source) {
       if (!names[source].starts_with(from) || (names[source] == from) != is_exact) continue;
@@ -23,7 +23,7 @@ std::optional<end_columns> ends_by_role(const std::vector<std::string>& names, b
       if (is_one_of(rest, {"time", "date", "year"})) continue;
       for (const std::string_view to : target_words) {
         const auto target = std::ranges::find(names, text(to, rest));
-        if (target != names.end()) return end_columns(source, target - names.begin());
+        if (target != names.end()) return column_pair(source, target - names.begin());
       }
     }
   }
@@ -31,7 +31,7 @@ std::optional<end_columns> ends_by_role(const std::vector<std::string>& names, b
 }
 
 // Such as "protein1" and "protein2", or "gene_a" and "gene_b", but not the genes BRCA1 and BRCA2.
-std::optional<end_columns> ends_by_number(std::span<const std::string> spelled,
+std::optional<column_pair> ends_by_number(std::span<const std::string> spelled,
                                           const std::vector<std::string>& names) {
   for (std::size_t source = 0; source < names.size(); ++source) {
     std::string other = names[source];
@@ -43,14 +43,14 @@ std::optional<end_columns> ends_by_number(std::span<const std::string> spelled,
         is_one_of(stem, {"id", "node", "gene", "user", "bus", "name", "city", "v", "x", "var"});
     ++other.back();
     const auto target = std::ranges::find(names, other);
-    if (is_noun && target != names.end()) return end_columns(source, target - names.begin());
+    if (is_noun && target != names.end()) return column_pair(source, target - names.begin());
   }
   return {};
 }
 
 }  // namespace
 
-std::optional<end_columns> named_ends(std::span<const std::string> names) {
+std::optional<column_pair> named_ends(std::span<const std::string> names) {
   // A matrix may name its nodes anything.
   constexpr std::size_t max_list_width = 256;
   if (names.size() > max_list_width) return {};
@@ -62,7 +62,7 @@ std::optional<end_columns> named_ends(std::span<const std::string> names) {
   for (const auto& [from, to] : {std::pair{"i", "j"}, {"u", "v"}, {"fbus", "tbus"}}) {
     const auto source = find_column(simple, {from});
     const auto target = find_column(simple, {to});
-    if (source && target) return end_columns(*source, *target);
+    if (source && target) return column_pair(*source, *target);
   }
   const bool has_number = std::ranges::any_of(
       names, [](const std::string& name) { return is_numeric(type_of_cell(name)); });

@@ -3,7 +3,6 @@
 #include <rhodes/io/input/file_part.hpp>
 
 #include <algorithm>
-#include <cstdio>
 #include <optional>
 
 namespace rhodes::detail {
@@ -34,11 +33,6 @@ bool is_npz(const container& zip) {
 }
 
 }  // namespace
-
-note_taker or_standard_error(note_taker on_note) {
-  if (on_note) return on_note;
-  return [](const std::string& note) { std::fprintf(stderr, "rhodes: note: %s\n", note.c_str()); };
-}
 
 byte_source::byte_source(const std::filesystem::path& path, note_taker on_note)
     : on_note_(or_standard_error(std::move(on_note))) {

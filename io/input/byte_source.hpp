@@ -7,9 +7,6 @@
 
 namespace rhodes::detail {
 
-/// `on_note`, or what takes its place if it is empty.
-note_taker or_standard_error(note_taker on_note);
-
 /// The bytes of a file or a pipe, unpacked if they are compressed. Of an archive they are a
 /// member's, and of a workbook a sheet's, as CSV. All members throw `input_error`.
 class byte_source {

@@ -13,16 +13,6 @@ constexpr std::size_t block_bytes = std::size_t{1} << 19;
 constexpr int max_lines_in_field = 1000;
 constexpr std::string_view byte_order_mark = "\ufeff";
 
-void unify_line_ends(std::string& lines) {
-  if (lines.find('\r') == std::string::npos) return;
-  std::size_t kept = 0;
-  for (std::size_t at = 0; at < lines.size(); ++at) {
-    const char c = lines[at];
-    if (c != '\r' || lines[at + 1] != '\n') lines[kept++] = c == '\r' ? '\n' : c;
-  }
-  lines.resize(kept);
-}
-
 // Such as 1.234 or 12,500.
 bool may_group_thousands(std::string_view field, std::size_t mark) {
   const std::size_t first = field.find_first_not_of("+-");

@@ -1,12 +1,11 @@
 #include <rhodes/io/input/unicode.hpp>
 
 #include <rhodes/core/errors.hpp>
+#include <rhodes/core/strings.hpp>
 
-#include <iconv.h>
 #include <magic.h>
 #include <utf8proc.h>
 
-#include <cstdint>
 #include <cstdlib>
 #include <memory>
 
@@ -36,21 +35,7 @@ std::string encoding_of(std::string_view bytes) {
 
 bool decode(std::string& bytes) {
   const std::string encoding = is_ascii(bytes) ? "utf-8" : encoding_of(bytes);
-  if (encoding == "utf-8") return true;
-  iconv_t converter = iconv_open("UTF-8", encoding.c_str());
-  std::size_t unread = bytes.size();
-  std::string out;
-  if (reinterpret_cast<std::intptr_t>(converter) != -1) {
-    out.resize(3 * bytes.size());
-    char* from = bytes.data();
-    char* to = out.data();
-    std::size_t room = out.size();
-    iconv(converter, &from, &unread, &to, &room);
-    iconv_close(converter);
-    out.resize(out.size() - room);
-  }
-  bytes = std::move(out);
-  return unread == 0;
+  return encoding == "utf-8" || convert_to_utf8(bytes, encoding);
 }
 
 std::string composed(std::string_view text) {

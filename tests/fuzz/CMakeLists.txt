@@ -6,19 +6,18 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
 cmake_path(SET root NORMALIZE ${PROJECT_SOURCE_DIR}/../..)
 include(${root}/cmake/file_libraries.cmake)
-include(${root}/cmake/io_sources.cmake)
-include(${root}/cmake/language_sources.cmake)
+include(${root}/cmake/file_headers.cmake)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/include)
 file(CREATE_LINK ${root} ${PROJECT_BINARY_DIR}/include/rhodes SYMBOLIC)
 
-set(sources ${rhodes_io_sources} core/ranks/communicator.cpp core/context.cpp core/device/cpu_backend.cpp core/errors.cpp
-    core/device/machine.cpp core/device/no_gpu_backend.cpp core/device/threads.cpp core/view.cpp
-    rhs/network/delays.cpp rhs/network/graph.cpp
-    rhs/network/links.cpp integrators/checkpoint/stored.cpp)
-list(FILTER sources EXCLUDE REGEX "result|figure|pictures|make_graph|output/(csv|npy|write)")
-list(APPEND sources ${rhodes_language_sources} rhs/stencil/auxiliary_boundaries.cpp rhs/stencil/ghost_rules.cpp
-     rhs/stencil/grid.cpp)
+file(GLOB_RECURSE sources RELATIVE ${root} ${root}io/*.cpp ${root}equations/language/*.cpp)
+list(FILTER sources EXCLUDE REGEX "result_|hdf5/results|results/(csv|npy|write|result)|figure|plots|make_graph|from_words")
+list(APPEND sources core/context.cpp core/errors.cpp core/strings.cpp core/view.cpp core/device/cpu_backend.cpp
+     core/device/machine.cpp core/device/no_gpu_backend.cpp core/device/threads.cpp core/ranks/communicator.cpp
+     rhs/network/delays.cpp rhs/network/graph.cpp rhs/network/links.cpp rhs/stencil/auxiliary_boundaries.cpp
+     rhs/stencil/ghost_rules.cpp rhs/stencil/grid.cpp integrators/checkpoint/stored.cpp
+     equations/grid_words.cpp equations/value_words.cpp)
 list(TRANSFORM sources PREPEND ${root})
 add_executable(rhodes_fuzz libfuzzer.cpp targets.cpp ${sources})
 set(checks -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)
