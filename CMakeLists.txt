@@ -36,6 +36,7 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 
 # The engine. io/ is a library of its own, and rhodes::rhodes is both.
 rhodes_glob(sources core linalg methods rhs integrators models)
+list(FILTER sources EXCLUDE REGEX "^core/jit/")
 if(rhodes_with_cuda)
   list(REMOVE_ITEM sources core/device/no_gpu_backend.cpp)
 else()
@@ -75,6 +76,7 @@ if(rhodes_with_cuda)
   # Diagnostic 2908 is a lambda that captures the host's `this`, which faults on the GPU.
   target_compile_options(rhodes PUBLIC "$<$<COMPILE_LANGUAGE:CUDA>:--extended-lambda;--diag-error=2908>")
 endif()
+include(cmake/jit.cmake)
 include(cmake/equations.cmake)
 # These are long to compile.
 set_source_files_properties(core/device/state_storage.cu linalg/dense/resident_cholesky.cu

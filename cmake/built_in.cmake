@@ -1,11 +1,13 @@
-# Adds the kernels of a family's built-in models to the library. With many cores each model is a file
-# of its own. With few, several share one, which saves reading the headers again.
+# Adds a family's built-in models to the library: their CPU code, and their headers for NVRTC. With
+# many cores each model is a file of its own. With few, several share one, which saves reading the
+# headers again.
 function(rhodes_built_in family)
   cmake_host_system_information(RESULT cores QUERY NUMBER_OF_LOGICAL_CORES)
   set(together 1)
   if(cores LESS_EQUAL 4)
     set(together 5)
   endif()
+  set(rhodes_built_in_models ${rhodes_built_in_models} ${ARGN} PARENT_SCOPE)
   list(LENGTH ARGN count)
   math(EXPR last "${count} - 1")
   foreach(first RANGE 0 ${last} ${together})
@@ -19,12 +21,8 @@ function(rhodes_built_in family)
       endforeach()
     endforeach()
     list(JOIN models "-" name)
-    set(source ${PROJECT_BINARY_DIR}/models/${name}.cu)
-    configure_file(models/instantiate_${family}.cu.in ${source} @ONLY)
+    set(source ${PROJECT_BINARY_DIR}/models/${name}.cpp)
+    configure_file(models/instantiate_${family}.cpp.in ${source} @ONLY)
     target_sources(rhodes PRIVATE ${source})
-    if(family STREQUAL stencil)
-      rhodes_stencil_sources(${source})
-      set_source_files_properties(${source} PROPERTIES COMPILE_DEFINITIONS RHODES_QUICK_BUILD)
-    endif()
   endforeach()
 endfunction()

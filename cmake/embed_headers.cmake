@@ -11,13 +11,15 @@ while(waiting)
   list(APPEND done ${header})
   file(READ ${SOURCE}/${header} content)
   string(APPEND entries "    {\"rhodes/${header}\", R\"embedded(${content})embedded\"},\n")
+  # What NVRTC does not include is for the library's users, and not for kernels.
+  string(REGEX REPLACE "#ifndef __CUDACC_RTC__\n(#include[^\n]*\n)+" "" content "${content}")
   string(REGEX MATCHALL "#include <rhodes/[^>]+" included "${content}")
   list(TRANSFORM included REPLACE "#include <rhodes/" "")
   list(APPEND waiting ${included})
 endwhile()
 
 string(SHA256 digest "${entries}")
-file(WRITE ${OUTPUT} "#include <rhodes/equations/compiling/headers.hpp>
+file(WRITE ${OUTPUT} "#include <rhodes/core/jit/headers.hpp>
 
 namespace rhodes::detail {
 

@@ -1,31 +1,7 @@
-# Adds equations/ to the library, with the headers that a text model's kernels are compiled from.
+# Adds equations/ to the library.
 find_path(RHODES_TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
 rhodes_glob(sources equations)
-if(rhodes_with_cuda)
-  list(REMOVE_ITEM sources equations/compiling/no_nvrtc.cpp)
-  list(GET CUDAToolkit_INCLUDE_DIRS 0 toolkit_headers)
-  set_source_files_properties(equations/compiling/nvrtc.cpp PROPERTIES COMPILE_DEFINITIONS
-    "RHODES_TOOLKIT_FOLDER=\"${CUDAToolkit_LIBRARY_DIR}\";RHODES_TOOLKIT_HEADERS=\"${toolkit_headers}\"")
-else()
-  list(REMOVE_ITEM sources equations/compiling/nvrtc.cpp)
-endif()
-
-set(roots
-  integrators/events/watching.hpp
-  rhs/gaussian/jobs.hpp rhs/gaussian/likelihood.cuh
-  rhs/network/cpu_stage.hpp rhs/network/kernels/all_to_all.cuh rhs/network/kernels/balanced.cuh
-  rhs/network/kernels/delayed.cuh rhs/network/kernels/pairwise.cuh rhs/network/kernels/resident.cuh
-  rhs/stencil/cpu_apply.hpp rhs/stencil/inputs.hpp rhs/stencil/kernels/streaming.cuh rhs/stencil/kernels/apply.cuh
-  rhs/stencil/kernels/tile.cuh rhs/stencil/fluxes.hpp rhs/stencil/block_shapes.hpp
-  rhs/system/jobs.hpp equations/language/logarithms.hpp equations/codegen/event_site.hpp)
-list(JOIN roots "," roots)
-set(embedded ${PROJECT_BINARY_DIR}/embedded_headers.cpp)
-add_custom_command(OUTPUT ${embedded} DEPFILE ${embedded}.d VERBATIM
-  DEPENDS ${CMAKE_CURRENT_LIST_DIR}/embed_headers.cmake
-  COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -DROOTS=${roots} -DOUTPUT=${embedded}
-          -P ${CMAKE_CURRENT_LIST_DIR}/embed_headers.cmake)
-
-rhodes_cold_sources(${sources} ${embedded})
+rhodes_cold_sources(${sources})
 set_source_files_properties(equations/language/document.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(NOT RHODES_TOML_INCLUDE_DIR IN_LIST CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES)
   set_source_files_properties(equations/language/document.cpp PROPERTIES

@@ -55,7 +55,7 @@ function(rhodes_own_target target)
 endfunction()
 
 # For files that compile a stencil. At its default level nvcc's optimiser takes five times as long
-# over the marching kernels, and makes them at most 15% faster.
+# over the streaming kernels, and makes them at most 15% faster.
 function(rhodes_stencil_sources)
   set_source_files_properties(${ARGN} PROPERTIES COMPILE_OPTIONS $<$<COMPILE_LANGUAGE:CUDA>:-Xcicc=-O2>)
 endfunction()

@@ -8,6 +8,10 @@
 #include <rhodes/methods/tableau.hpp>
 #include <rhodes/methods/time.hpp>
 
+#ifdef RHODES_JIT_VECTOR_WIDTH
+#include <rhodes/methods/cpu_noise.hpp>
+#endif
+
 namespace rhodes::detail {
 
 inline constexpr int max_terms = max_stages + 1;

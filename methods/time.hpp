@@ -54,7 +54,7 @@ class stage_time {
 
   RHODES_FN double operator()() const {
     if (clock_ == nullptr) return value_;
-#ifdef __CUDA_ARCH__
+#if defined(__CUDA_ARCH__) || defined(RHODES_JIT_VECTOR_WIDTH)
     return clock_->grid.at(clock_->first + steps_ahead_, value_);
 #else
     detail::throw_time_is_on_gpu();

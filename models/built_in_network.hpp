@@ -1,12 +1,20 @@
 #pragma once
 
 #include <rhodes/core/math.hpp>
+#include <rhodes/rhs/site_values.hpp>
+
+#ifndef __CUDACC_RTC__
 #include <rhodes/rhs/network/generators.hpp>
 #include <rhodes/rhs/network/network.hpp>
+#endif
 
 namespace rhodes::models {
 
-/// A `network_rhs` whose kernels are in the library, so it runs on the GPU from any compiler.
+#ifdef __CUDACC_RTC__
+template <class Equations, real T>
+class built_in_network;
+#else
+/// A `network_rhs` whose GPU code is compiled at first use, so it runs there from any compiler.
 template <class Equations, real T>
 class built_in_network : public network<T> {
  public:
@@ -15,5 +23,6 @@ class built_in_network : public network<T> {
   built_in_network(const context& ctx, const graph& topology, const Equations& equations = {},
                    const network_options& options = {});
 };
+#endif
 
 }  // namespace rhodes::models

@@ -1,11 +1,18 @@
 #pragma once
 
 #include <rhodes/core/math.hpp>
+
+#ifndef __CUDACC_RTC__
 #include <rhodes/rhs/system/system.hpp>
+#endif
 
 namespace rhodes::models {
 
-/// A `system_rhs` whose kernels are in the library, so it runs on the GPU from any compiler.
+#ifdef __CUDACC_RTC__
+template <class Equations, real T>
+class built_in_system;
+#else
+/// A `system_rhs` whose GPU code is compiled at first use, so it runs there from any compiler.
 template <class Equations, real T>
 class built_in_system : public ode_system<T> {
  public:
@@ -13,5 +20,6 @@ class built_in_system : public ode_system<T> {
 
   explicit built_in_system(const context& ctx, const Equations& equations = {});
 };
+#endif
 
 }  // namespace rhodes::models

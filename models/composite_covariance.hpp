@@ -1,15 +1,11 @@
 // A sum of products of built-in covariances, as a function that a kernel can call.
 #pragma once
 
-#include <rhodes/models/covariances.hpp>
 #include <rhodes/rhs/gaussian/covariance.hpp>
-
-#include <array>
 
 namespace rhodes::detail {
 
-inline constexpr std::array<std::string_view, 8> covariance_names{
-    "se", "matern12", "matern32", "matern52", "rq", "periodic", "noise", "constant"};
+enum class covariance_kind { se, matern12, matern32, matern52, rq, periodic, noise, constant };
 
 struct composite_covariance {
   static constexpr int max_factors = 32;
@@ -70,14 +66,6 @@ struct composite_covariance {
     }
     return polynomial * exp(-exponent);
   }
-};
-
-/// A built-in covariance made ready for some data.
-struct covariance_plan {
-  covariance_plan(const models::covariance& sum, const gaussian_data& data, bool in_float);
-
-  composite_covariance function{};
-  std::vector<hyperparameter> hyperparameters;
 };
 
 }  // namespace rhodes::detail

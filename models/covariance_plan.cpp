@@ -1,5 +1,5 @@
 // The names, starts and bounds that a built-in covariance takes from the data.
-#include <rhodes/models/composite_covariance.hpp>
+#include <rhodes/models/covariance_plan.hpp>
 
 #include <rhodes/rhs/gaussian/spacing.hpp>
 

@@ -1,4 +1,4 @@
-#include <rhodes/models/composite_covariance.hpp>
+#include <rhodes/models/covariance_plan.hpp>
 
 #include <algorithm>
 #include <array>

@@ -1,11 +1,11 @@
 // The built-in covariance functions, and their sums and products.
 #pragma once
 
+#include <rhodes/models/composite_covariance.hpp>
 #include <rhodes/rhs/gaussian/process.hpp>
 
 namespace rhodes {
 namespace detail {
-enum class covariance_kind { se, matern12, matern32, matern52, rq, periodic, noise, constant };
 struct covariance_plan;
 }  // namespace detail
 
@@ -60,7 +60,7 @@ inline covariance noise() { return covariance(detail::covariance_kind::noise); }
 /// v
 inline covariance constant() { return covariance(detail::covariance_kind::constant); }
 
-/// A Gaussian process whose kernels are in the library, so it runs on the GPU from any compiler.
+/// A Gaussian process whose GPU code is compiled at first use, so it runs there from any compiler.
 /// Its hyperparameters have names such as "se.length", and take their starts and bounds from the
 /// scales of the data.
 template <real T = double>

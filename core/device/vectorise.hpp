@@ -6,7 +6,12 @@ namespace rhodes::detail {
 
 enum class vector_width { baseline, avx2, avx512 };
 
+#ifdef RHODES_JIT_VECTOR_WIDTH
+// Code that is compiled at run time serves only this processor.
+constexpr vector_width widest_vectors() { return vector_width(RHODES_JIT_VECTOR_WIDTH); }
+#else
 vector_width widest_vectors();
+#endif
 
 #ifdef __x86_64__
 template <class Loop>

@@ -18,16 +18,20 @@ class code_handle {
   code_handle() = default;
   code_handle(Pointer ready) : ready_(ready) {}
   /// `code` must outlive this.
-  code_handle(const jit_code& code) : late_(&code) {}
+  code_handle(const jit_code& code) : on_demand_(&code) {}
+  /// The same, or a null handle.
+  static code_handle on_demand(const jit_code* code) {
+    return code != nullptr ? code_handle(*code) : code_handle();
+  }
 
   [[nodiscard]] Pointer get() const {
-    return late_ != nullptr ? reinterpret_cast<Pointer>(late_->address()) : ready_;
+    return on_demand_ != nullptr ? reinterpret_cast<Pointer>(on_demand_->address()) : ready_;
   }
-  bool operator==(std::nullptr_t) const { return ready_ == nullptr && late_ == nullptr; }
+  bool operator==(std::nullptr_t) const { return ready_ == nullptr && on_demand_ == nullptr; }
 
  private:
   Pointer ready_ = nullptr;
-  const jit_code* late_ = nullptr;
+  const jit_code* on_demand_ = nullptr;
 };
 
 /// A `__global__` function.

@@ -1,6 +1,7 @@
 #include <rhodes/equations/codegen/programs.hpp>
 
 #include <rhodes/equations/codegen/source.hpp>
+#include <rhodes/rhs/gaussian/kernel_list.hpp>
 
 namespace rhodes::detail::symbolic {
 namespace {
@@ -39,7 +40,7 @@ covariance_program<T> covariance_program_of(compiled_text& from, const context& 
   source.add_function("covariance(point<R> a, point<R> b, auto theta)",
                       {.of_name = at_pair, .varying = roles(role::parameter)},
                       {&model.covariance, 1});
-  jit_module& code = from.code.of(ctx, source.finish({"core/device/kernels.hpp"}));
+  jit_module& code = from.code.of(ctx, source.finish({"rhs/gaussian/jobs.hpp"}));
 
   covariance_program<T> program{
       .covariance = std::vector<std::byte>(1),
@@ -51,17 +52,8 @@ covariance_program<T> covariance_program_of(compiled_text& from, const context& 
     made.high = std::max(made.high, made.start);
     program.hyperparameters.push_back(made);
   }
-  constexpr const char* jobs = "rhs/gaussian/jobs.hpp";
-  program.values = {code.loop(jobs, "covariance_loop<E, R>")};
-  program.derivatives = {code.loop(jobs, "derivative_loop<E, R>")};
-  program.in_registers =
-      first_that_holds(std::ssize(data.y) + 1, tuning::likelihood_teams{},
-                       [&]<int Side, int Tiles>(square<Side, Tiles>) {
-                         return likelihood_launch<T, Side, Tiles>(
-                             code.kernel("rhs/gaussian/likelihood.cuh",
-                                         text("likelihood_kernel<E, R, ", Side, ", ", Tiles, ">")),
-                             model.parameters.size());
-                       });
+  list_covariance_kernels<generated_equations>(program, std::ssize(data.y),
+                                               generated_compiler(&code));
   return program;
 }
 

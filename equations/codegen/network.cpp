@@ -2,19 +2,10 @@
 
 #include <rhodes/equations/codegen/bounds.hpp>
 #include <rhodes/equations/codegen/separation.hpp>
+#include <rhodes/rhs/network/kernel_list.hpp>
 
 namespace rhodes::detail::symbolic {
 namespace {
-
-// A form that was derived differs from the edges' only by rounding, which is no cause to refuse it.
-// The trial still says whether a message is the state itself.
-constexpr const char* trusted_trial = R"(struct trusted_trial {
-  RHODES_INLINE static void run(const auto& arguments, int i) {
-    trial_job<E>::run(arguments, i);
-    arguments.trials[i].difference = arguments.trials[i].size = 0;
-  }
-};
-)";
 
 std::string at_node(symbol name) {
   switch (name.is) {
@@ -85,96 +76,6 @@ int add_separation(struct_source& source, const written_model& model, bool in_fl
   return number;
 }
 
-template <class T>
-class namer {
- public:
-  explicit namer(jit_module& code) : code_(code) {}
-
-  template <class Arguments>
-  void job(compiled_job<Arguments>& made, const std::string& job, const char* arguments,
-           const std::string& on_cpu = "") {
-    const std::string both = text("<", job, ", ", arguments, "<R>>");
-    made = {code_.function("rhs/network/cpu_stage.hpp", on_cpu.empty() ? "cpu_job" + both : on_cpu),
-            code_.kernel("rhs/network/jobs.hpp", "job_kernel" + both)};
-  }
-
-  /// `job_name` is that of a job with a fused form for the CPU.
-  void tiled(compiled_job<stage_arguments<T>>& made, const char* job_name,
-             const std::string& coupling) {
-    job(made, text(job_name, "_job<", coupling, ">"), "stage_arguments",
-        text("cpu_stage<", coupling, ", R>::", job_name));
-  }
-
-  kernel_handle kernel(const char* file, const char* name, const std::string& coupling) {
-    return code_.kernel(text("rhs/network/kernels/", file, ".cuh"),
-                        text(name, "_kernel<", coupling, ", R>"));
-  }
-
-  coupling_kernels<T> coupling(const std::string& name, int shown_width, int term_width,
-                               bool resides) {
-    coupling_kernels<T> made{.shown_width = shown_width,
-                             .term_width = term_width,
-                             .gather = {},
-                             .balanced = kernel("balanced", "balanced", name),
-                             .pairwise = kernel("pairwise", "pairwise", name)};
-    // On the CPU, messages are summed by a matrix product.
-    if (name.starts_with("separated"))
-      made.gather.gpu = code_.kernel(
-          "rhs/network/jobs.hpp", text("job_kernel<gather_job<", name, ">, stage_arguments<R>>"));
-    else
-      tiled(made.gather, "gather", name);
-    if (!resides) return made;
-    const auto resident = [&](kernel_handle& block, kernel_handle& whole, const char* arguments) {
-      constexpr const char* header = "rhs/network/kernels/resident.cuh";
-      block = code_.kernel(header,
-                           text("resident_kernel<", name, ", within_block, ", arguments, "<R>>"));
-      whole = code_.kernel(header,
-                           text("resident_kernel<", name, ", across_grid, ", arguments, "<R>>"));
-    };
-    resident(made.block_resident, made.grid_resident, "resident_arguments");
-    resident(made.block_members, made.grid_members, "resident_member_arguments");
-    resident(made.block_noisy, made.grid_noisy, "forced_arguments");
-    return made;
-  }
-
- private:
-  jit_module& code_;
-};
-
-template <class T>
-void name_kernels(network_program<T>& program, jit_module& code, int term_width,
-                  int message_width) {
-  const std::string plain = "by_edge<E, R>";
-  const std::string late = "delayed<E, R>";
-  const std::string split = "separated<E, R>";
-  const bool has_edge_state = !program.edge_variables.empty();
-  const auto variables = static_cast<int>(program.variables.size());
-  namer<T> name(code);
-  program.by_edge = name.coupling(plain, variables, term_width, !has_edge_state);
-  program.gather_runs = code.kernel(
-      "rhs/network/jobs.hpp", text("job_run_kernel<gather_job<", plain, ">, stage_arguments<R>>"));
-  program.delayed = {.shown_width = variables,
-                     .term_width = term_width,
-                     .gather = {},
-                     .balanced = name.kernel("balanced", "balanced", late)};
-  name.job(program.delayed.gather, text("gather_job<", late, ">"), "stage_arguments");
-  if (has_edge_state) {
-    name.job(program.edge_state, text("edge_state_job<", plain, ">"), "stage_arguments");
-    name.job(program.delayed_edge_state, text("edge_state_job<", late, ">"), "stage_arguments");
-  } else {
-    name.job(program.member_derivatives, text("member_derivative_job<", plain, ">"),
-             "network_points");
-    program.delayed.block_resident = name.kernel("delayed", "delayed", plain);
-  }
-  if (message_width == 0) return;
-  program.separated = name.coupling(split, message_width, message_width, true);
-  name.tiled(program.send, "send", split);
-  name.tiled(program.receive, "receive", split);
-  name.job(program.trial, "trusted_trial", "trial_arguments");
-  program.total_messages = name.kernel("all_to_all", "total_messages", split);
-  program.all_to_all = name.kernel("all_to_all", "all_to_all", split);
-}
-
 }  // namespace
 
 template <real T>
@@ -209,12 +110,21 @@ network_program<T> network_program_of(compiled_text& from, const context& ctx,
   program.time = inputs.write(source, topology.nodes());
 
   const bool weights_suit = (model.used & roles(role::weight)) != 0 || has_unit_weights(topology);
-  jit_module& code = from.code.of(
-      ctx, source.finish({"rhs/network/jobs.hpp"}, message_width > 0 ? trusted_trial : ""));
+  jit_module& code = from.code.of(ctx, source.finish({"rhs/network/jobs.hpp"}));
   if (program.time.use.has_inputs())
     program.time.look_ahead = code.loop("rhs/network/inputs.hpp", "network_inputs_of<E, R>");
-  name_kernels(program, code, std::max(1, static_cast<int>(model.edge_sums.size())),
-               weights_suit ? message_width : 0);
+  program.by_edge.shown_width = static_cast<int>(model.variables.size());
+  program.by_edge.term_width = std::max(1, static_cast<int>(model.edge_sums.size()));
+  const generated_compiler compiler(&code);
+  if (!model.edge_variables.empty()) {
+    list_network_kernels<generated_equations, edge_form::with_state>(program, compiler);
+  } else if (message_width > 0 && weights_suit) {
+    program.separated.shown_width = program.separated.term_width = message_width;
+    program.is_separation_derived = true;
+    list_network_kernels<generated_equations, edge_form::separable>(program, compiler);
+  } else {
+    list_network_kernels<generated_equations, edge_form::plain>(program, compiler);
+  }
   return program;
 }
 

@@ -1,7 +1,7 @@
-// A text model's tables of kernels. Each names what its family's compile.hpp instantiates.
+// A text model's tables of kernels. Each is filled from its family's kernel_list.hpp.
 #pragma once
 
-#include <rhodes/equations/compiling/jit_module.hpp>
+#include <rhodes/core/jit/jit_module.hpp>
 #include <rhodes/equations/language/model.hpp>
 #include <rhodes/integrators/options.hpp>
 #include <rhodes/rhs/gaussian/process.hpp>

@@ -209,7 +209,8 @@ std::string struct_source::finish(std::initializer_list<const char*> headers,
   std::string source = "#include <rhodes/equations/language/logarithms.hpp>\n" + includes_;
   for (const char* each : headers) source += text("#include <rhodes/", each, ">\n");
   source += text("using namespace rhodes;\nusing namespace rhodes::detail;\nusing R = ",
-                 in_float_ ? "float" : "double", ";\n\nstruct E {\n", members_, "};\n");
+                 in_float_ ? "float" : "double", ";\n\nstruct E {\n", members_,
+                 "};\nnamespace rhodes::detail {\nusing generated_equations = E;\n}\n");
   if (model_.family != family::covariance)
     source += text("static_assert(sizeof(E) == ", image_of(model_).bytes.size(), ");\n");
   return source + after;

@@ -3,7 +3,7 @@
 #include <rhodes/equations/codegen/auxiliaries.hpp>
 #include <rhodes/equations/codegen/bounds.hpp>
 #include <rhodes/equations/language/functions.hpp>
-#include <rhodes/rhs/stencil/block_shapes.hpp>
+#include <rhodes/rhs/stencil/kernel_list.hpp>
 
 #include <algorithm>
 
@@ -54,7 +54,7 @@ class stencil_writer {
   stencil_writer(const written_model& model, bool in_float)
       : source(model, in_float), timed(model, in_float, {at_site}), model_(model) {}
 
-  /// The arguments of a sweep that follows `passes` passes.
+  /// The arguments of an apply that follows `passes` passes.
   [[nodiscard]] std::string inputs(std::size_t passes) const {
     std::string listed;
     for (std::size_t k = 0; k < model_.variables.size(); ++k) listed += text("auto field", k, ", ");
@@ -211,40 +211,16 @@ stencil_reach reach_of(const written_model& model, int dimensions) {
 }
 
 template <class T>
-void name_stencil_kernels(stencil_program<T>& program, jit_module& code) {
-  constexpr const char* header = "rhs/stencil/kernels/apply.cuh";
+void list_stencil_kernels(stencil_program<T>& program, jit_module& code) {
   if (program.time.use.has_inputs())
-    program.time.look_ahead = code.loop("rhs/stencil/inputs.hpp", "stencil_inputs_of<S>");
-  for (std::size_t k = 0; k <= program.passes.size(); ++k) {
-    compiled_apply<T>& apply = k < program.passes.size() ? program.passes[k] : program.derivative;
-    apply.cpu = code.function("rhs/stencil/cpu_apply.hpp", text("cpu_apply<S, ", k, ">::run"));
-    apply.gpu = code.kernel(header, text("apply_kernel<S, ", k, ", R>"));
-    apply.cells_per_thread =
-        tuning::cells_per_applying_thread(static_cast<int>(apply.results.size()));
-  }
-  program.derivative.noisy_gpu =
-      code.kernel(header, text("apply_kernel<S, ", program.passes.size(), ", R, true>"));
-
-  if (!program.passes.empty() ||
-      program.equations.bytes.size() > max_temporal_block_equation_bytes<T>)
-    return;
-  const stencil_size size{program.dimensions, static_cast<int>(program.derivative.results.size()),
-                          program.radius,     program.corners,
-                          sizeof(T),          program.has_boundary_value};
-  const auto add_temporal_block = [&](const block_shape& shape, const std::string& type) {
-    const char* way = shape.prefetch > 0 ? "streaming" : "tile";
-    if (shape.levels == 0) return;
-    program.temporal_blocks.push_back(
-        {shape, code.kernel(text("rhs/stencil/kernels/", way, ".cuh"),
-                            text(way, "_kernel<block_plan<S, ", type, ">, R, E>"))});
-  };
-  for (const int stages : {1, 4})
-    add_temporal_block(tuning::tile_shape_for(stages, size),
-                       text("tuned_shape<S, ", stages, ", false>"));
-  for (const int stages : {1, 4})
-    add_temporal_block(tuning::streaming_shape_for(stages, size),
-                       text("tuned_shape<S, ", stages, ", true>"));
-  add_temporal_block(tuning::noisy_shape_for(size), "noisy_shape<S>");
+    program.time.look_ahead = code.loop("rhs/stencil/inputs.hpp", "stencil_inputs_of<Scheme>");
+  // The source declares `Scheme` itself.
+  const auto compiler = RHODES_WITH_TYPES(generated_compiler(&code), T);
+  int number = 0;
+  for (compiled_apply<T>& pass : program.passes)
+    list_apply<generated_equations, 0, false>(pass, compiler, number++);
+  list_apply<generated_equations, 0, true>(program.derivative, compiler, number);
+  list_temporal_blocks<generated_equations>(program, compiler);
 }
 
 }  // namespace
@@ -298,10 +274,10 @@ stencil_program<T> stencil_program_of(compiled_text& from, const context& ctx, c
   program.quiet = quiet_in(model);
   program.time = writer.timed.write(source, cells.cells());
 
-  name_stencil_kernels(
+  list_stencil_kernels(
       program,
       from.code.of(ctx, source.finish({"rhs/stencil/fluxes.hpp", "rhs/stencil/block_shapes.hpp"},
-                                      text("using S = scheme<E, R, ", dimensions, ">;\n"))));
+                                      text("using Scheme = scheme<E, R, ", dimensions, ">;\n"))));
   return program;
 }
 

@@ -2,6 +2,7 @@
 
 #include <rhodes/equations/codegen/bounds.hpp>
 #include <rhodes/methods/member_events.hpp>
+#include <rhodes/rhs/system/kernel_list.hpp>
 
 #include <algorithm>
 
@@ -112,36 +113,19 @@ system_program<T> system_program_of(compiled_text& from, const context& ctx) {
                       derivatives_of(model.variables));
   program.noise = source.add_noise(in_system);
   program.time = input_writer(model, std::is_same_v<T, float>, in_system).write(source, 1);
-  std::string after = "using P = system_problem<E, R>;\n";
+  std::string after;
   if (!model.events.empty()) {
     add_events(source, model, value_type(n));
-    after +=
-        text("static_assert(sizeof(event_memory<R, P::events>) == ", program.event_bytes, ");\n");
+    after = text("static_assert(sizeof(event_memory<R, system_problem<E, R>::events>) == ",
+                 program.event_bytes, ");\n");
   }
-  jit_module& code = from.code.of(ctx, source.finish({}, after));
+  constexpr const char* header = "rhs/system/jobs.hpp";
+  jit_module& code = from.code.of(ctx, source.finish({header}, after));
 
-  static constexpr const char* header = "rhs/system/jobs.hpp";
   if (program.time.use.has_inputs())
     program.time.look_ahead = code.loop(header, "system_inputs_of<E, R>");
-  const auto name = [&code](auto& job, const std::string& type) {
-    job = {code.function(header, text("system_loop<", type, ">")),
-           code.kernel(header, text("system_kernel<", type, ">"))};
-  };
-  const auto stepping = [&name](auto& job, const char* stepper) {
-    name(job, text("stepping_job<E, R, ", stepper, ">"));
-  };
-  name(program.derivatives, "evaluating_job<E, R, wanted::dxdt>");
-  name(program.columns, "evaluating_job<E, R, wanted::column>");
-  if (program.noise != noise_kind::none)
-    name(program.amplitudes, "evaluating_job<E, R, wanted::amplitude>");
-  name(program.noisy, "noisy_job<E, R>");
-  stepping(program.any, "runge_kutta_stepper<P, 0, true>");
-  if (n <= tuning::max_variables_unrolled) {
-    stepping(program.five, "runge_kutta_stepper<P, 5, false>");
-    stepping(program.seven, "runge_kutta_stepper<P, 7, false>");
-  }
-  if (n % 2 == 0) stepping(program.symplectic, "splitting_stepper<P>");
-  if (n <= tuning::max_variables_factored) stepping(program.rosenbrock, "rosenbrock_stepper<P>");
+  list_system_kernels<generated_equations, system_traits{}>(
+      program, generated_compiler(&code), traits_of_system(n, program.noise, true));
   return program;
 }
 

@@ -1,6 +1,7 @@
 // The arguments of the Gaussian process's kernels, and the loops that serve matrices in memory.
 #pragma once
 
+#include <rhodes/core/device/kernels.hpp>
 #include <rhodes/linalg/dense/jobs.hpp>
 #include <rhodes/rhs/gaussian/covariance.hpp>
 

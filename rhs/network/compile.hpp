@@ -1,78 +1,18 @@
-// Instantiates a network's kernels for one struct of equations.
+// A network's program, from a struct of equations.
 #pragma once
 
-#include <rhodes/rhs/network/cpu_stage.hpp>
-#include <rhodes/rhs/network/program.hpp>
+#include <rhodes/rhs/network/kernel_list.hpp>
 #include <rhodes/rhs/time_probe.hpp>
-
-#ifdef __CUDACC__
-#include <rhodes/rhs/network/kernels/all_to_all.cuh>
-#include <rhodes/rhs/network/kernels/balanced.cuh>
-#include <rhodes/rhs/network/kernels/delayed.cuh>
-#include <rhodes/rhs/network/kernels/pairwise.cuh>
-#include <rhodes/rhs/network/kernels/resident.cuh>
-#endif
 
 namespace rhodes::detail {
 inline namespace RHODES_COMPILER {
 
-template <class Job, class Arguments>
-compiled_job<Arguments> compile_job(void (*cpu)(const Arguments&, int, int)) {
-  return {cpu, RHODES_KERNEL(job_kernel<Job, Arguments>)};
-}
-
 template <class Coupling, class T>
-coupling_kernels<T> compile_coupling(void (*cpu)(const stage_arguments<T>&, int, int)) {
+void set_widths(coupling_kernels<T>& kernels) {
   static_assert(sizeof(term_of<Coupling>) == width<term_of<Coupling>> * sizeof(T),
                 "`edge` and `send` must return T or rhodes::vec<T, N>");
-  return {.shown_width = width<typename Coupling::shown>,
-          .term_width = width<term_of<Coupling>>,
-          .gather = compile_job<gather_job<Coupling>>(cpu),
-          .balanced = RHODES_KERNEL(balanced_kernel<Coupling, T>),
-          .pairwise = RHODES_KERNEL(pairwise_kernel<Coupling, T>)};
-}
-
-template <class Coupling, class T>
-void compile_resident(coupling_kernels<T>& kernels) {
-  kernels.block_resident =
-      RHODES_KERNEL(resident_kernel<Coupling, within_block, resident_arguments<T>>);
-  kernels.grid_resident =
-      RHODES_KERNEL(resident_kernel<Coupling, across_grid, resident_arguments<T>>);
-  kernels.block_members =
-      RHODES_KERNEL(resident_kernel<Coupling, within_block, resident_member_arguments<T>>);
-  kernels.grid_members =
-      RHODES_KERNEL(resident_kernel<Coupling, across_grid, resident_member_arguments<T>>);
-  kernels.block_noisy = RHODES_KERNEL(resident_kernel<Coupling, within_block, forced_arguments<T>>);
-  kernels.grid_noisy = RHODES_KERNEL(resident_kernel<Coupling, across_grid, forced_arguments<T>>);
-}
-
-template <class Equations, class T>
-void compile_delayed(network_program<T>& program) {
-  using coupling = delayed<Equations, T>;
-  using gather = gather_job<coupling>;
-  program.delayed = {.shown_width = program.by_edge.shown_width,
-                     .term_width = program.by_edge.term_width,
-                     .gather = compile_job<gather>(&cpu_job<gather, stage_arguments<T>>),
-                     .balanced = RHODES_KERNEL(balanced_kernel<coupling, T>)};
-  if constexpr (has_edge_state<Equations>) {
-    using job = edge_state_job<coupling>;
-    program.delayed_edge_state = compile_job<job>(&cpu_job<job, stage_arguments<T>>);
-  } else {
-    program.delayed.block_resident = RHODES_KERNEL(delayed_kernel<by_edge<Equations, T>, T>);
-  }
-}
-
-template <class Equations, class T>
-void compile_separated(network_program<T>& program) {
-  using coupling = separated<Equations, T>;
-  using trial = trial_job<Equations>;
-  program.separated = compile_coupling<coupling, T>(nullptr);
-  program.send = compile_job<send_job<coupling>>(&cpu_stage<coupling, T>::send);
-  program.receive = compile_job<receive_job<coupling>>(&cpu_stage<coupling, T>::receive);
-  program.trial = compile_job<trial>(&cpu_job<trial, trial_arguments<T>>);
-  program.total_messages = RHODES_KERNEL(total_messages_kernel<coupling, T>);
-  program.all_to_all = RHODES_KERNEL(all_to_all_kernel<coupling, T>);
-  compile_resident<coupling>(program.separated);
+  kernels.shown_width = width<typename Coupling::shown>;
+  kernels.term_width = width<term_of<Coupling>>;
 }
 
 template <class Equations, class T>
@@ -94,30 +34,25 @@ bool network_mentions_time(const Equations& all) {
   }
 }
 
+/// A file that nvcc does not compile takes its GPU code from `gpu_code`, if there is one.
 template <class Equations, real T>
-network_program<T> compile_network(const Equations& equations) {
-  using coupling = by_edge<Equations, T>;
+network_program<T> compile_network(const Equations& equations, jit_module* gpu_code = nullptr) {
   network_program<T> program;
-  if constexpr (requires { Equations::variables; }) {
+  if constexpr (requires { Equations::variables; })
     program.variables = names_in(Equations::variables);
-  }
-  program.equations = image_of(equations);
-  program.by_edge = compile_coupling<coupling, T>(&cpu_stage<coupling, T>::gather);
-  program.gather_runs = RHODES_KERNEL(job_run_kernel<gather_job<coupling>, stage_arguments<T>>);
   if constexpr (has_edge_state<Equations>) {
     static_assert(!separable<Equations, T>, "a coupling whose edges have state is not separable");
-    using job = edge_state_job<coupling>;
     program.edge_variables = names_in(Equations::edge_variables);
-    program.edge_state = compile_job<job>(&cpu_job<job, stage_arguments<T>>);
-  } else {
-    using job = member_dxdt_job<coupling>;
-    program.member_derivatives = compile_job<job>(&cpu_job<job, network_points<T>>);
-    compile_resident<coupling>(program.by_edge);
   }
-  program.noise = coupling::noise;
+  program.equations = image_of(equations);
+  program.noise = by_edge<Equations, T>::noise;
   program.time.use.is_unseen = network_mentions_time<Equations, T>(equations);
-  compile_delayed<Equations>(program);
-  if constexpr (separable<Equations, T>) compile_separated<Equations>(program);
+  set_widths<by_edge<Equations, T>>(program.by_edge);
+  if constexpr (separable<Equations, T>) set_widths<separated<Equations, T>>(program.separated);
+  constexpr edge_form form = has_edge_state<Equations> ? edge_form::with_state
+                             : separable<Equations, T> ? edge_form::separable
+                                                       : edge_form::plain;
+  list_network_kernels<Equations, form>(program, struct_compiler(gpu_code));
   return program;
 }
 

@@ -69,6 +69,8 @@ struct network_program {
   compiled_job<stage_arguments<T>> send;
   compiled_job<stage_arguments<T>> receive;
   compiled_job<trial_arguments<T>> trial;
+  /// Whether `send` and `receive` were derived from `edge`, and so differ from it only by rounding.
+  bool is_separation_derived = false;
   kernel_handle total_messages = nullptr;
   kernel_handle all_to_all = nullptr;
 

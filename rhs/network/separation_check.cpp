@@ -131,8 +131,8 @@ bool separation_check<T>::run(const context& ctx, const network_program<T>& prog
                     {parameters.equations(), stored.data(), states.data()});
   trials = ctx.to_host(stored.values());
 
-  bool judged = false;
-  for (std::size_t range = 0; range < ranges.size(); ++range)
+  bool judged = program.is_separation_derived;
+  for (std::size_t range = 0; range < ranges.size() && !program.is_separation_derived; ++range)
     judged = judge(trials, range) || judged;
   require(judged || trusted_,
           "send and receive cannot be checked against edge, since they are not finite at any trial "

@@ -107,15 +107,6 @@ struct folding {
 }  // namespace
 
 template <real T>
-void finish_tile(const stage<T>& work, index_t first, int count, const T* derivatives) {
-  vectorised([&] {
-    typename stage<T>::template operands<tuning::cpu_tile> loaded;
-    work.load(first, count, loaded);
-    finish_guarded<tuning::cpu_tile>(work, first, count, derivatives, loaded);
-  });
-}
-
-template <real T>
 void run_apply(const context& ctx, const compiled_apply<T>& apply, apply_arguments<T> arguments,
                apply_cuts cuts) {
   if (ctx.on_gpu()) return apply_on_gpu(ctx, apply, arguments, cuts);

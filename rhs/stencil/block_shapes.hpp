@@ -10,21 +10,21 @@ namespace rhodes::detail {
 template <class T>
 inline constexpr auto max_temporal_block_equation_bytes = 4096 - sizeof(block_arguments<T>);
 
-template <class Scheme, int Stages, bool Marches>
-struct tuned_shape {
-  static constexpr stencil_size size{Scheme::dimensions,
-                                     count_fields<typename Scheme::equations_type>,
-                                     Scheme::radius,
-                                     Scheme::corners,
-                                     sizeof(typename Scheme::value_type),
-                                     has_boundary_value<Scheme>};
-  static constexpr block_shape value =
-      Marches ? tuning::streaming_shape_for(Stages, size) : tuning::tile_shape_for(Stages, size);
-};
+/// The shapes that a launcher tries, in its order.
+inline constexpr int block_candidates = 5;
 
-template <class Scheme>
-struct noisy_shape {
-  static constexpr block_shape value = tuning::noisy_shape_for(tuned_shape<Scheme, 1, true>::size);
+RHODES_FN constexpr block_shape candidate_shape(int candidate, const stencil_size& size) {
+  const int stages = candidate % 2 == 0 ? 1 : 4;
+  if (candidate < 2) return tuning::tile_shape_for(stages, size);
+  return candidate < 4 ? tuning::streaming_shape_for(stages, size) : tuning::noisy_shape_for(size);
+}
+
+template <class Scheme, int Candidate>
+struct tuned_shape {
+  static constexpr block_shape value =
+      candidate_shape(Candidate, {Scheme::dimensions, count_fields<typename Scheme::equations_type>,
+                                  Scheme::radius, Scheme::corners,
+                                  sizeof(typename Scheme::value_type), has_boundary_value<Scheme>});
 };
 
 }  // namespace rhodes::detail

@@ -1,17 +1,10 @@
-// Instantiates a stencil's kernels for one struct of equations.
+// A stencil's program, from a struct of equations.
 #pragma once
 
-#include <rhodes/rhs/stencil/block_shapes.hpp>
-#include <rhodes/rhs/stencil/program.hpp>
+#include <rhodes/rhs/stencil/kernel_list.hpp>
 #include <rhodes/rhs/time_probe.hpp>
 
 #include <algorithm>
-
-#ifdef __CUDACC__
-#include <rhodes/rhs/stencil/kernels/apply.cuh>
-#include <rhodes/rhs/stencil/kernels/streaming.cuh>
-#include <rhodes/rhs/stencil/kernels/tile.cuh>
-#endif
 
 namespace rhodes::detail {
 
@@ -80,68 +73,46 @@ inline namespace RHODES_COMPILER {
 
 template <class Scheme, int Apply, class Equations, class T>
 void compile_applies(const Equations& equations, stencil_program<T>& program,
-                     typename probing<Scheme>::frame_type& trial) {
+                     typename probing<Scheme>::frame_type& trial, const struct_compiler& code) {
   using tag = typename applies<Equations>::template tag<Apply>;
   constexpr bool last = Apply == applies<Equations>::last;
   compiled_apply<T>& apply = last ? program.derivative : program.passes.emplace_back();
   apply.results = {tag::fields, tag::fields + count_fields<tag>};
   if constexpr (!last) apply.kind = tag::kind;
   if constexpr (last || !std::is_base_of_v<pass<pass_kind::called>, tag>) {
-    apply.cpu = &cpu_apply<Scheme, Apply>::run;
-    apply.cells_per_thread = tuning::cells_per_applying_thread(count_fields<tag>);
-    apply.gpu = RHODES_KERNEL(apply_kernel<Scheme, Apply, T>);
-    if constexpr (last) apply.noisy_gpu = RHODES_KERNEL(apply_kernel<Scheme, Apply, T, true>);
+    list_apply<Scheme, Apply, last>(apply, code);
     probing<Scheme>{{}, {}, program.reach.field_axes.data()}.template run<Apply>(equations, trial);
     if constexpr (!last) apply.on_trial = std::bind_front(pass_on_trial<Scheme, Apply>, equations);
   }
-  if constexpr (!last) compile_applies<Scheme, Apply + 1>(equations, program, trial);
+  if constexpr (!last) compile_applies<Scheme, Apply + 1>(equations, program, trial, code);
 }
 
-template <class Scheme, class Shape, class T>
-void compile_temporal_block([[maybe_unused]] stencil_program<T>& program) {
-#ifdef __CUDACC__
-  using equations = typename Scheme::equations_type;
-  if constexpr (Shape::value.levels > 0 && applies<equations>::last == 0 &&
-                sizeof(equations) <= max_temporal_block_equation_bytes<T>) {
-    using plan = block_plan<Scheme, Shape>;
-    if constexpr (plan::lag > 0)
-      program.temporal_blocks.push_back(
-          {Shape::value, RHODES_KERNEL(streaming_kernel<plan, T, equations>)});
-    else
-      program.temporal_blocks.push_back(
-          {Shape::value, RHODES_KERNEL(tile_kernel<plan, T, equations>)});
-  }
-#endif
-}
-
+/// A file that nvcc does not compile takes its GPU code from `gpu_code`, if there is one.
 template <class Equations, int Dimensions, real T>
-stencil_program<T> compile_stencil(const Equations& equations) {
-  using compiled = scheme<Equations, T, Dimensions>;
+stencil_program<T> compile_stencil(const Equations& equations, jit_module* gpu_code = nullptr) {
+  using Scheme = scheme<Equations, T, Dimensions>;
   stencil_program<T> program{.dimensions = Dimensions,
-                             .order = compiled::order,
-                             .radius = compiled::radius,
-                             .corners = compiled::corners,
-                             .has_boundary_value = has_boundary_value<compiled>,
-                             .has_ghost = bounded_source<compiled>::has_ghost,
-                             .noise = noise_of_scheme<compiled>,
+                             .order = Scheme::order,
+                             .radius = Scheme::radius,
+                             .corners = Scheme::corners,
+                             .has_boundary_value = has_boundary_value<Scheme>,
+                             .has_ghost = bounded_source<Scheme>::has_ghost,
+                             .noise = noise_of_scheme<Scheme>,
                              .equations = image_of(equations)};
   if constexpr (requires { Equations::zero_at_obstacles; })
     program.zero_at_obstacles = names_in(Equations::zero_at_obstacles);
   if constexpr (requires { Equations::constant_fields; })
     program.constants = names_in(Equations::constant_fields);
-  typename probing<compiled>::frame_type trial{};
+  const auto code = RHODES_WITH_TYPES(struct_compiler(gpu_code), Scheme, T);
+  typename probing<Scheme>::frame_type trial{};
   program.reach.field_axes.resize(applies<Equations>::inputs(applies<Equations>::last));
-  compile_applies<compiled, 0>(equations, program, trial);
+  compile_applies<Scheme, 0>(equations, program, trial, code);
   program.reach = {trial.farthest, trial.corners,       trial.reflects,
                    trial.skews,    trial.material_axes, program.reach.field_axes};
   program.time.use.is_unseen =
       time_mark<Equations>::is_set() || program.has_boundary_value || program.has_ghost ||
       std::ranges::count(program.passes, pass_kind::called, &compiled_apply<T>::kind) > 0;
-  compile_temporal_block<compiled, tuned_shape<compiled, 1, false>>(program);
-  compile_temporal_block<compiled, tuned_shape<compiled, 4, false>>(program);
-  compile_temporal_block<compiled, tuned_shape<compiled, 1, true>>(program);
-  compile_temporal_block<compiled, tuned_shape<compiled, 4, true>>(program);
-  compile_temporal_block<compiled, noisy_shape<compiled>>(program);
+  list_temporal_blocks<Scheme>(program, code);
   return program;
 }
 

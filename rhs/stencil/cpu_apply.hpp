@@ -14,10 +14,22 @@ struct brick {
   triple end;
 };
 
-/// Applies a stage's sums to at most `tuning::cpu_tile` derivatives. It is compiled once, for all
-/// models.
+/// Applies a stage's sums to at most `tuning::cpu_tile` derivatives.
 template <real T>
-void finish_tile(const stage<T>& work, index_t first, int count, const T* derivatives);
+__attribute__((noinline)) void finish_tile(const stage<T>& work, index_t first, int count,
+                                           const T* derivatives) {
+  vectorised([&] {
+    typename stage<T>::template operands<tuning::cpu_tile> loaded;
+    work.load(first, count, loaded);
+    finish_guarded<tuning::cpu_tile>(work, first, count, derivatives, loaded);
+  });
+}
+
+#ifndef RHODES_JIT_VECTOR_WIDTH
+// The library compiles it once, for all models.
+extern template void finish_tile(const stage<float>&, index_t, int, const float*);
+extern template void finish_tile(const stage<double>&, index_t, int, const double*);
+#endif
 
 /// For cells of one row that have no side in reach along x, and no boundary at all. The rows around
 /// it are found before the loop, which would not vectorise otherwise.

@@ -1,25 +1,15 @@
-// Instantiates a system's kernels for one struct of equations.
+// A system's program, from a struct of equations.
 #pragma once
 
-#include <rhodes/rhs/system/jobs.hpp>
-#include <rhodes/rhs/system/program.hpp>
+#include <rhodes/rhs/system/kernel_list.hpp>
 #include <rhodes/rhs/time_probe.hpp>
 
 namespace rhodes::detail {
 inline namespace RHODES_COMPILER {
 
-template <class Job>
-system_job<typename Job::arguments> compile_system_job() {
-  return {&system_loop<Job>, RHODES_KERNEL(system_kernel<Job>)};
-}
-
-template <class Equations, class T, class Stepper>
-auto compile_stepping() {
-  return compile_system_job<stepping_job<Equations, T, Stepper>>();
-}
-
+/// A file that nvcc does not compile takes its GPU code from `gpu_code`, if there is one.
 template <class Equations, real T>
-system_program<T> compile_system(const Equations& equations) {
+system_program<T> compile_system(const Equations& equations, jit_module* gpu_code = nullptr) {
   using problem = system_problem<Equations, T>;
   constexpr int n = problem::n;
   static_assert(n >= 1 && n <= max_system_variables,
@@ -39,22 +29,8 @@ system_program<T> compile_system(const Equations& equations) {
       auto site) RHODES_RETURNS(equations.derivative(typename problem::value{}, site)));
   if constexpr (problem::events > 0) program.event_bytes = sizeof(event_memory<T, problem::events>);
 
-  program.derivatives = compile_system_job<evaluating_job<Equations, T, wanted::dxdt>>();
-  if constexpr (problem::noise != noise_kind::none)
-    program.amplitudes = compile_system_job<evaluating_job<Equations, T, wanted::amplitude>>();
-  program.noisy = compile_system_job<noisy_job<Equations, T>>();
-  program.any = compile_stepping<Equations, T, runge_kutta_stepper<problem, 0, true>>();
-  if constexpr (n <= tuning::max_variables_unrolled) {
-    program.five = compile_stepping<Equations, T, runge_kutta_stepper<problem, 5, false>>();
-    program.seven = compile_stepping<Equations, T, runge_kutta_stepper<problem, 7, false>>();
-  }
-  if constexpr (n % 2 == 0)
-    program.symplectic = compile_stepping<Equations, T, splitting_stepper<problem>>();
-  if constexpr (takes_duals<Equations, T>()) {
-    program.columns = compile_system_job<evaluating_job<Equations, T, wanted::column>>();
-    if constexpr (n <= tuning::max_variables_factored)
-      program.rosenbrock = compile_stepping<Equations, T, rosenbrock_stepper<problem>>();
-  }
+  constexpr system_traits traits = traits_of_system(n, problem::noise, takes_duals<Equations, T>());
+  list_system_kernels<Equations, traits>(program, struct_compiler(gpu_code));
   return program;
 }
 

@@ -124,6 +124,9 @@ STAND_IN(cudaFuncGetAttributes)(cudaFuncAttributes* found) {
   found->ptxVersion = RHODES_BUILT_FOR;  // CUB takes no other.
   return machine().of_loading;
 }
+STAND_IN(cudaLibraryLoadData)(void** library) { return new_handle(library); }
+STAND_IN(cudaLibraryGetKernel)(void** kernel) { return new_handle(kernel); }
+STAND_IN(cudaLibraryUnload)() { return cudaSuccess; }
 STAND_IN(cudaFuncSetAttribute)() { return cudaSuccess; }
 STAND_IN(cudaOccupancyMaxActiveBlocksPerMultiprocessor)
 (int* blocks, const void*, int threads, std::size_t shared_bytes) {

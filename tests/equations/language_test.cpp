@@ -1,9 +1,9 @@
 #include "support/checks.hpp"
 #include "support/files.hpp"
 
+#include <rhodes/core/jit/compilers.hpp>
 #include <rhodes/equations.hpp>
 #include <rhodes/equations/codegen/programs.hpp>
-#include <rhodes/equations/compiling/compilers.hpp>
 #include <rhodes/equations/definition_parts.hpp>
 #include <rhodes/rhs/network/generators.hpp>
 
@@ -160,7 +160,7 @@ TEST(Language, GivesKernelsThatNvrtcCompiles) {
   std::vector<detail::code_request> chosen;
   for (const model_definition& model : {system, network, separable, stencil, covariance}) {
     for (const detail::code_request& each : requests_of(model, true)) {
-      const bool is_new = headers.insert(each.source.substr(0, each.source.find('\n'))).second;
+      const bool is_new = headers.insert(each.header).second;
       if (is_new || std::getenv("RHODES_REQUIRE_GPU") != nullptr) chosen.push_back(each);
     }
   }

@@ -1,10 +1,9 @@
-#include <rhodes/equations/compiling/compilers.hpp>
+#include <rhodes/core/jit/compilers.hpp>
 
 #include <rhodes/core/device/vectorise.hpp>
 #include <rhodes/core/errors.hpp>
-#include <rhodes/equations/compiling/cache.hpp>
-#include <rhodes/equations/compiling/headers.hpp>
-#include <rhodes/rhs/stencil/cpu_apply.hpp>
+#include <rhodes/core/jit/cache.hpp>
+#include <rhodes/core/jit/headers.hpp>
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -35,35 +34,6 @@ constexpr std::array options{"-std=c++20",
                              "-fvisibility=hidden",
                              "-w",
                              "-s"};
-
-/// The library's functions that the CPU's loops call. The loader cannot be left to find them, since
-/// a program that links Rhodes does not export them.
-void* const lent_functions[] = {reinterpret_cast<void*>(&wiener_increments<float>),
-                                reinterpret_cast<void*>(&wiener_increments<double>),
-                                reinterpret_cast<void*>(&finish_tile<float>),
-                                reinterpret_cast<void*>(&finish_tile<double>)};
-
-constexpr const char* linkage = R"(
-#include <rhodes/core/device/vectorise.hpp>
-#include <rhodes/methods/stage.hpp>
-static void* const* lent;
-namespace rhodes::detail {
-vector_width widest_vectors() { return vector_width(WIDTH); }
-void throw_time_is_on_gpu() { __builtin_trap(); }
-template <class T>
-void tile_of_kicks(const step_noise<T>& noise, index_t step, int stage, index_t first, int count, T* kicks) {
-  reinterpret_cast<decltype(&tile_of_kicks<T>)>(lent[sizeof(T) / 8])(noise, step, stage, first, count, kicks);
-}
-template <real T>
-void finish_tile(const stage<T>& work, index_t first, int count, const T* slopes) {
-  reinterpret_cast<decltype(&finish_tile<T>)>(lent[2 + sizeof(T) / 8])(work, first, count, slopes);
-}
-}
-extern "C" __attribute__((visibility("default"))) void* rhodes_function(void* const* functions) {
-  lent = functions;
-  return reinterpret_cast<void*>(&FUNCTION);
-}
-)";
 
 /// In the cache if there is one, since the temporary folder may not allow code to run.
 class work_folder {
@@ -151,15 +121,20 @@ std::string cpu_target() {
       text(system.machine, " ", library.data(), " ", static_cast<int>(widest_vectors()));
   for (const std::string& each : compiler_words()) target += " " + each;
   for (const char* each : options) target += text(" ", each);
-  return target + linkage;
+  return target;
 }
 
 std::string compile_for_cpu(const code_request& wanted) {
   const work_folder folder;
   for (const embedded_header& each : embedded_headers()) folder.write(each.name, each.content);
-  folder.write("model.cpp",
-               text(wanted.source, "#define WIDTH ", static_cast<int>(widest_vectors()),
-                    "\n#define FUNCTION ", wanted.function, "\n", linkage));
+  // With this macro, the headers define all that they would otherwise take from the library, which
+  // a program that links Rhodes does not export.
+  folder.write(
+      "model.cpp",
+      text("#define RHODES_JIT_VECTOR_WIDTH ", static_cast<int>(widest_vectors()), "\n",
+           wanted.source,
+           R"(extern "C" __attribute__((visibility("default"))) void* rhodes_function() {)",
+           "\n  return reinterpret_cast<void*>(&", wanted.function, ");\n}\n"));
   std::vector<std::string> words = compiler_words();
   words.insert(words.end(), options.begin(), options.end());
   words.insert(words.end(),
@@ -181,9 +156,9 @@ std::shared_ptr<void> load_function(const std::string& library) {
   void* handle = dlopen((folder / "model.so").c_str(), RTLD_NOW | RTLD_LOCAL);
   if (handle == nullptr) throw device_error(text("cannot load the compiled model: ", dlerror()));
   std::shared_ptr<void> loaded(handle, dlclose);
-  const auto entry = reinterpret_cast<void* (*)(void* const*)>(dlsym(handle, "rhodes_function"));
+  const auto entry = reinterpret_cast<void* (*)()>(dlsym(handle, "rhodes_function"));
   if (entry == nullptr) throw device_error("the compiled model lacks its function");
-  return {std::move(loaded), entry(lent_functions)};
+  return {std::move(loaded), entry()};
 }
 
 }  // namespace rhodes::detail

@@ -1,7 +1,7 @@
-#include <rhodes/equations/compiling/compilers.hpp>
+#include <rhodes/core/jit/compilers.hpp>
 
 #include <rhodes/core/device/shared_library.hpp>
-#include <rhodes/equations/compiling/headers.hpp>
+#include <rhodes/core/jit/headers.hpp>
 
 #include <cuda_runtime_api.h>
 #include <nvrtc.h>
@@ -117,8 +117,8 @@ std::string gpu_target(int architecture) {
 }
 
 std::string compile_for_gpu(const code_request& wanted, int architecture) {
-  // At its default level the optimiser takes half a minute over a stencil's trips. The first option
-  // is what nvcc is given for them, but NVRTC does not promise to know it.
+  // At its default level the optimiser takes half a minute over a stencil's temporal blocks. The
+  // first option is what nvcc is given for them, but NVRTC does not promise to know it.
   const bool is_blocked = wanted.function.find("block_plan") != std::string::npos;
   std::string log;
   for (const char* level :

@@ -1,10 +1,9 @@
-#include <rhodes/equations/compiling/cache.hpp>
+#include <rhodes/core/jit/cache.hpp>
 
 #include <rhodes/core/errors.hpp>
 
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <fstream>
@@ -39,9 +38,7 @@ bool is_private(const fs::path& place, mode_t kind) {
          about.st_uid == geteuid() && (about.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
-std::string checksum(std::string_view bytes) {
-  return text(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()));
-}
+std::string checksum(std::string_view bytes) { return text(std::hash<std::string_view>{}(bytes)); }
 
 fs::path entry_for(const fs::path& folder, const std::string& key) {
   return folder / text(checksum(key), "-", key.size(), extension);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <rhodes/core/jit/compiled_loop.hpp>
-#include <rhodes/equations/compiling/compilers.hpp>
+#include <rhodes/core/jit/compilers.hpp>
 
 #include <map>
 #include <mutex>
@@ -16,17 +16,14 @@ class jit_module {
   jit_module(std::string source, int architecture);
   ~jit_module();
 
-  /// `header`, such as "rhs/system/jobs.hpp", declares it. The result lives as long as this.
-  const jit_code& kernel(const std::string& header, const std::string& name) {
-    return find(true, header, name);
-  }
-  const jit_code& function(const std::string& header, const std::string& name) {
-    return find(false, header, name);
-  }
+  /// `header`, such as "rhs/system/jobs.hpp", declares `name`, and `scope` has declarations that
+  /// the name uses. The result lives as long as this.
+  const jit_code& find(bool on_gpu, const std::string& header, const std::string& name,
+                       const std::string& scope = "");
   /// For a type whose `operator()` does one item.
   compiled_loop loop(const std::string& header, const std::string& body) {
-    return {function(header, "for_each_in<" + body + ">"),
-            kernel(header, "for_each_kernel<" + body + ">")};
+    return {find(false, header, "for_each_in<" + body + ">"),
+            find(true, header, "for_each_kernel<" + body + ">")};
   }
 
   /// All that have been named for one device, whether or not they have been used.
@@ -35,24 +32,26 @@ class jit_module {
  private:
   class entry;
 
-  const jit_code& find(bool on_gpu, const std::string& header, const std::string& name);
-
   std::string source_;
   int architecture_;
   mutable std::mutex guard_;
   std::map<std::pair<bool, std::string>, std::unique_ptr<entry>> entries_;
 };
 
-/// The libraries of one model's text, which all that are made from it share.
+/// The modules of one model, which all that are made from it share.
 class jit_modules {
  public:
+  /// Those of equations in C++. Like kernels that are compiled with the program, they stay loaded
+  /// until it ends.
+  static jit_modules& lasting();
+
   jit_module& of(const context& ctx, const std::string& source);
 
   [[nodiscard]] std::vector<code_request> requests(bool on_gpu) const;
 
  private:
   mutable std::mutex guard_;
-  std::map<std::pair<int, std::string>, jit_module> libraries_;
+  std::map<std::pair<int, std::string>, jit_module> modules_;
 };
 
 }  // namespace rhodes::detail

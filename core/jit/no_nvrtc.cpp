@@ -1,4 +1,4 @@
-#include <rhodes/equations/compiling/compilers.hpp>
+#include <rhodes/core/jit/compilers.hpp>
 
 #include <rhodes/core/errors.hpp>
 

@@ -1,4 +1,4 @@
-// The two compilers of text models. Each makes one function of a source that includes only the
+// NVRTC and the system's compiler. Each makes one function of a source that includes only the
 // embedded headers, and throws `device_error` if it cannot.
 #pragma once
 
@@ -8,6 +8,7 @@
 namespace rhodes::detail {
 
 struct code_request {
+  std::string header;  ///< That which declares the function. The source includes it.
   std::string source;
   std::string function;  ///< Its name in C++, with all template arguments.
 };

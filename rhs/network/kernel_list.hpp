@@ -1,0 +1,112 @@
+// Every kernel of a network, and its counterpart on the CPU.
+#pragma once
+
+#include <rhodes/core/jit/kernel_list.hpp>
+#include <rhodes/rhs/network/cpu_stage.hpp>
+#include <rhodes/rhs/network/program.hpp>
+
+#ifdef __CUDACC__
+#include <rhodes/rhs/network/kernels/all_to_all.cuh>
+#include <rhodes/rhs/network/kernels/balanced.cuh>
+#include <rhodes/rhs/network/kernels/delayed.cuh>
+#include <rhodes/rhs/network/kernels/pairwise.cuh>
+#include <rhodes/rhs/network/kernels/resident.cuh>
+#endif
+
+namespace rhodes::detail {
+
+enum class edge_form { plain, separable, with_state };
+
+inline constexpr const char* network_jobs = "rhs/network/jobs.hpp";
+inline constexpr const char* network_on_cpu = "rhs/network/cpu_stage.hpp";
+
+inline namespace RHODES_COMPILER {
+
+template <class Job, class Arguments>
+void list_job(compiled_job<Arguments>& job, const auto& outer) {
+  const auto code = RHODES_WITH_TYPES(outer, Job, Arguments);
+  RHODES_SET_CPU_ENTRY(job.cpu, code, network_on_cpu, cpu_job<Job, Arguments>);
+  job.gpu = RHODES_GPU_ENTRY(code, network_jobs, job_kernel<Job, Arguments>);
+}
+
+template <class Coupling, class Arguments>
+void list_resident(kernel_handle& block, kernel_handle& grid, const auto& outer) {
+  const auto code = RHODES_WITH_TYPES(outer, Coupling, Arguments);
+  [[maybe_unused]] constexpr const char* header = "rhs/network/kernels/resident.cuh";
+  block = RHODES_GPU_ENTRY(code, header, resident_kernel<Coupling, within_block, Arguments>);
+  grid = RHODES_GPU_ENTRY(code, header, resident_kernel<Coupling, across_grid, Arguments>);
+}
+
+template <class Coupling, class T>
+void list_resident(coupling_kernels<T>& kernels, const auto& code) {
+  list_resident<Coupling, resident_arguments<T>>(kernels.block_resident, kernels.grid_resident,
+                                                 code);
+  list_resident<Coupling, resident_member_arguments<T>>(kernels.block_members, kernels.grid_members,
+                                                        code);
+  list_resident<Coupling, forced_arguments<T>>(kernels.block_noisy, kernels.grid_noisy, code);
+}
+
+/// Those that sum the terms of links on the GPU. Delays have no pairwise form.
+template <class Coupling, bool HasPairwise = true, class T>
+void list_sums(coupling_kernels<T>& kernels, const auto& outer) {
+  const auto code = RHODES_WITH_TYPES(outer, Coupling, T);
+  kernels.gather.gpu =
+      RHODES_GPU_ENTRY(code, network_jobs, job_kernel<gather_job<Coupling>, stage_arguments<T>>);
+  kernels.balanced =
+      RHODES_GPU_ENTRY(code, "rhs/network/kernels/balanced.cuh", balanced_kernel<Coupling, T>);
+  if constexpr (HasPairwise)
+    kernels.pairwise =
+        RHODES_GPU_ENTRY(code, "rhs/network/kernels/pairwise.cuh", pairwise_kernel<Coupling, T>);
+}
+
+/// On the CPU, a matrix product sums the messages.
+template <class Equations, class T>
+void list_separated(network_program<T>& program, const auto& outer) {
+  using Coupling = separated<Equations, T>;
+  list_sums<Coupling>(program.separated, outer);
+  list_resident<Coupling>(program.separated, outer);
+  list_job<trial_job<Equations>>(program.trial, outer);
+
+  const auto code = RHODES_WITH_TYPES(outer, Coupling, T);
+  RHODES_SET_CPU_ENTRY(program.send.cpu, code, network_on_cpu, cpu_stage<Coupling, T>::send);
+  RHODES_SET_CPU_ENTRY(program.receive.cpu, code, network_on_cpu, cpu_stage<Coupling, T>::receive);
+  program.send.gpu =
+      RHODES_GPU_ENTRY(code, network_jobs, job_kernel<send_job<Coupling>, stage_arguments<T>>);
+  program.receive.gpu =
+      RHODES_GPU_ENTRY(code, network_jobs, job_kernel<receive_job<Coupling>, stage_arguments<T>>);
+  [[maybe_unused]] constexpr const char* header = "rhs/network/kernels/all_to_all.cuh";
+  program.total_messages = RHODES_GPU_ENTRY(code, header, total_messages_kernel<Coupling, T>);
+  program.all_to_all = RHODES_GPU_ENTRY(code, header, all_to_all_kernel<Coupling, T>);
+}
+
+/// Sets the handles of a program that has its widths.
+template <class Equations, edge_form Form, class T>
+void list_network_kernels(network_program<T>& program, const auto& outer) {
+  using Coupling = by_edge<Equations, T>;
+  using Delayed = delayed<Equations, T>;
+  program.delayed.shown_width = program.by_edge.shown_width;
+  program.delayed.term_width = program.by_edge.term_width;
+  list_sums<Coupling>(program.by_edge, outer);
+  list_sums<Delayed, false>(program.delayed, outer);
+
+  const auto code = RHODES_WITH_TYPES(outer, Coupling, Delayed, T);
+  RHODES_SET_CPU_ENTRY(program.by_edge.gather.cpu, code, network_on_cpu,
+                       cpu_stage<Coupling, T>::gather);
+  RHODES_SET_CPU_ENTRY(program.delayed.gather.cpu, code, network_on_cpu,
+                       cpu_job<gather_job<Delayed>, stage_arguments<T>>);
+  program.gather_runs = RHODES_GPU_ENTRY(code, network_jobs,
+                                         job_run_kernel<gather_job<Coupling>, stage_arguments<T>>);
+  if constexpr (Form == edge_form::with_state) {
+    list_job<edge_state_job<Coupling>>(program.edge_state, outer);
+    list_job<edge_state_job<Delayed>>(program.delayed_edge_state, outer);
+  } else {
+    list_job<member_dxdt_job<Coupling>>(program.member_derivatives, outer);
+    list_resident<Coupling>(program.by_edge, outer);
+    program.delayed.block_resident =
+        RHODES_GPU_ENTRY(code, "rhs/network/kernels/delayed.cuh", delayed_kernel<Coupling, T>);
+  }
+  if constexpr (Form == edge_form::separable) list_separated<Equations>(program, outer);
+}
+
+}  // namespace RHODES_COMPILER
+}  // namespace rhodes::detail

@@ -1,0 +1,66 @@
+// Every kernel of a system, and its counterpart on the CPU.
+#pragma once
+
+#include <rhodes/core/jit/kernel_list.hpp>
+#include <rhodes/rhs/system/jobs.hpp>
+#include <rhodes/rhs/system/program.hpp>
+
+namespace rhodes::detail {
+
+/// Which of the jobs that only some systems have are wanted.
+struct system_traits {
+  bool has_noise = true;
+  bool is_unrolled = true;
+  bool splits = true;
+  bool has_jacobian = true;
+  bool is_factored = true;
+};
+
+constexpr system_traits traits_of_system(int variables, noise_kind noise, bool takes_duals) {
+  return {.has_noise = noise != noise_kind::none,
+          .is_unrolled = variables <= tuning::max_variables_unrolled,
+          .splits = variables % 2 == 0,
+          .has_jacobian = takes_duals,
+          .is_factored = takes_duals && variables <= tuning::max_variables_factored};
+}
+
+inline namespace RHODES_COMPILER {
+
+template <class Job, bool IsPossible = true, class Arguments>
+void list_system_job([[maybe_unused]] system_job<Arguments>& job,
+                     [[maybe_unused]] const auto& outer, [[maybe_unused]] bool is_wanted = true) {
+  if constexpr (IsPossible) {
+    if (!is_wanted) return;
+    const auto code = RHODES_WITH_TYPES(outer, Job);
+    [[maybe_unused]] constexpr const char* header = "rhs/system/jobs.hpp";
+    RHODES_SET_CPU_ENTRY(job.cpu, code, header, system_loop<Job>);
+    job.gpu = RHODES_GPU_ENTRY(code, header, system_kernel<Job>);
+  }
+}
+
+/// `Possible` leaves out the jobs that would not compile. For equations that are written at run
+/// time, only `actual` can tell.
+template <class Equations, system_traits Possible, class T>
+void list_system_kernels(system_program<T>& program, const auto& code,
+                         system_traits actual = Possible) {
+  using problem = system_problem<Equations, T>;
+  list_system_job<evaluating_job<Equations, T, wanted::dxdt>>(program.derivatives, code);
+  list_system_job<evaluating_job<Equations, T, wanted::amplitude>, Possible.has_noise>(
+      program.amplitudes, code, actual.has_noise);
+  list_system_job<evaluating_job<Equations, T, wanted::column>, Possible.has_jacobian>(
+      program.columns, code, actual.has_jacobian);
+  list_system_job<noisy_job<Equations, T>>(program.noisy, code);
+  list_system_job<stepping_job<Equations, T, runge_kutta_stepper<problem, 0, true>>>(program.any,
+                                                                                     code);
+  list_system_job<stepping_job<Equations, T, runge_kutta_stepper<problem, 5, false>>,
+                  Possible.is_unrolled>(program.five, code, actual.is_unrolled);
+  list_system_job<stepping_job<Equations, T, runge_kutta_stepper<problem, 7, false>>,
+                  Possible.is_unrolled>(program.seven, code, actual.is_unrolled);
+  list_system_job<stepping_job<Equations, T, splitting_stepper<problem>>, Possible.splits>(
+      program.symplectic, code, actual.splits);
+  list_system_job<stepping_job<Equations, T, rosenbrock_stepper<problem>>, Possible.is_factored>(
+      program.rosenbrock, code, actual.is_factored);
+}
+
+}  // namespace RHODES_COMPILER
+}  // namespace rhodes::detail
