@@ -67,7 +67,7 @@ def plot(timings: list[Timing], path: Path) -> None:
     regular.set(title="Random, degree 3", xlabel="nodes")
     draw(hubs, [t for t in timings if t.graph.startswith("barabasi")], lambda t: t.nodes)
     hubs.set(title="Power law", xlabel="nodes")
-    figure.legend(*crowded.get_legend_handles_labels(), loc="outside lower center", ncols=8)
+    figure.legend(*regular.get_legend_handles_labels(), loc="outside lower center", ncols=8)
     figure.savefig(path, metadata={"Date": None})
 
 

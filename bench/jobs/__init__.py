@@ -1,0 +1,1 @@
+"""What is timed from Python: the kernels' peers, the studies, the survey and the driven models."""

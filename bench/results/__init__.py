@@ -1,0 +1,1 @@
+"""Reads timings, holds them to their targets, and writes the manual's tables from them."""
