@@ -6,9 +6,25 @@ function(rhodes_glob result)
   set(${result} ${found} PARENT_SCOPE)
 endfunction()
 
+# Before 3.31 CMake groups no CUDA sources, and nvcc takes several seconds over each file's headers.
+# So the source is grouped as C++, and the file that CMake writes for the group is compiled as CUDA.
+function(rhodes_group_as_cuda target source group)
+  foreach(setting SKIP_UNITY_BUILD_INCLUSION COMPILE_OPTIONS COMPILE_DEFINITIONS COMPILE_FLAGS
+                  INCLUDE_DIRECTORIES)
+    get_property(stays_alone SOURCE ${source} PROPERTY ${setting})
+    if(stays_alone)
+      return()
+    endif()
+  endforeach()
+  set_source_files_properties(${source} PROPERTIES LANGUAGE CXX)
+  set_source_files_properties(
+    ${CMAKE_CURRENT_BINARY_DIR}/CMakeFiles/${target}.dir/Unity/unity_${group}_cxx.cxx
+    PROPERTIES LANGUAGE CUDA)
+endfunction()
+
 # Turns on CMake's unity build, unless CMAKE_UNITY_BUILD is OFF, with a group for each folder and
 # language. Sources of one folder must therefore not use one name for two things, even in unnamed
-# namespaces. A source with options of its own stays alone, as CUDA sources do before CMake 3.31.
+# namespaces. A source with options of its own stays alone.
 function(rhodes_unity_build target)
   if(DEFINED CMAKE_UNITY_BUILD AND NOT CMAKE_UNITY_BUILD)
     return()
@@ -20,6 +36,9 @@ function(rhodes_unity_build target)
     string(REGEX REPLACE "[^/]*\\." "" group ${source})
     string(MAKE_C_IDENTIFIER ${group} group)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    if(rhodes_with_cuda AND source MATCHES "\\.cu$" AND CMAKE_VERSION VERSION_LESS 3.31)
+      rhodes_group_as_cuda(${target} ${source} ${group})
+    endif()
   endforeach()
   # GCC takes an included source for a header.
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>
