@@ -51,7 +51,6 @@ rhodes_built_in(stencil brusselator burgers cahn_hilliard ginzburg_landau gray_s
                 shallow_water wave)
 rhodes_built_in(system lorenz robertson van_der_pol)
 
-set_source_files_properties(integrators/odeint/methods.cpp PROPERTIES COMPILE_OPTIONS -fno-access-control)
 add_library(rhodes::engine ALIAS rhodes)
 set_target_properties(rhodes PROPERTIES EXPORT_NAME engine POSITION_INDEPENDENT_CODE ON)
 target_include_directories(rhodes PUBLIC

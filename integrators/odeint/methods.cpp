@@ -1,9 +1,7 @@
-// Odeint gives no access to what its steppers remember, which a checkpoint needs. This file alone
-// is therefore compiled without access control.
-#include <rhodes/integrators/odeint/stepping.hpp>
+#include <rhodes/integrators/odeint/bulirsch_stoer.hpp>
 
-#include <boost/numeric/odeint/stepper/adams_bashforth_moulton.hpp>
-#include <boost/numeric/odeint/stepper/bulirsch_stoer.hpp>
+#include <boost/numeric/odeint/stepper/adams_bashforth.hpp>
+#include <boost/numeric/odeint/stepper/adams_moulton.hpp>
 #include <boost/numeric/odeint/stepper/euler.hpp>
 #include <boost/numeric/odeint/stepper/runge_kutta4.hpp>
 #include <boost/numeric/odeint/stepper/runge_kutta_cash_karp54.hpp>
@@ -13,45 +11,67 @@
 namespace rhodes::detail {
 namespace {
 
-// An Odeint stepper starts afresh whenever its resizer has had to act.
-constexpr auto resized = [](const auto& /*like*/) { return false; };
-
 template <real T>
-void serialize_dopri5(const archive& ar, odeint::runge_kutta_dopri5<state<T>>& stepper,
-                      const state<T>& like) {
-  typename odeint::runge_kutta_dopri5<state<T>>::stepper_base_type& base = stepper;
-  bool knows_dxdt = base.is_initialized();
-  if (ar.reads()) base.initialize(like);
-  serialize_dxdt(ar, knows_dxdt, view_of(base.m_dxdt.m_v));
-  if (!knows_dxdt) base.reset();
-}
-
-template <real T>
-void serialize_adams(const archive& ar, odeint::adams_bashforth_moulton<4, state<T>>& stepper,
-                     const state<T>& like) {
-  auto& predictor = stepper.m_adams_bashforth;
-  if (ar.reads()) {
-    predictor.adjust_size(like);
-    predictor.m_resizer.adjust_size(like, resized);
+struct dormand_prince : odeint::runge_kutta_dopri5<state<T>> {
+  void serialize(const archive& ar, const state<T>& like) {
+    bool knows_dxdt = this->is_initialized();
+    if (ar.reads()) this->initialize(like);
+    serialize_dxdt(ar, knows_dxdt, view_of(this->m_dxdt.m_v));
+    if (!knows_dxdt) this->reset();
   }
-  ar("adams_steps", predictor.m_steps_initialized);
-  for (std::size_t k = 0; k < std::min<std::size_t>(predictor.m_steps_initialized, 4); ++k)
-    ar.state(text("adams_slope_", k), view_of(predictor.step_storage()[k].m_v));
-}
+};
 
+/// Odeint's predictor and corrector. Its own pairing of them keeps their history private.
 template <real T>
-void serialize_extrapolation(const archive& ar, odeint::bulirsch_stoer<state<T>>& stepper,
-                             const state<T>& like) {
-  if (ar.reads()) {
-    stepper.adjust_size(like);
-    stepper.m_resizer.adjust_size(like, resized);
+class adams_bashforth_moulton {
+ public:
+  using state_type = state<T>;
+  using time_type = double;
+  using stepper_category = odeint::stepper_tag;
+
+  [[nodiscard]] int order() const { return steps; }
+
+  void reset() {
+    predictor_.reset();
+    starting_steps_ = 0;
   }
-  ar("last_was_rejected", stepper.m_last_step_rejected);
-  ar("is_first_step", stepper.m_first);
-  ar("last_proposed_step", stepper.m_dt_last);
-  ar("extrapolation_order", stepper.m_current_k_opt);
-  require(stepper.m_current_k_opt < stepper.m_k_max, "the checkpoint has an order out of range");
-}
+
+  template <class System>
+  void do_step(const System& system, const state<T>& in, double t, state<T>& out, double dt) {
+    if (!predictor_.is_initialized()) {
+      ++starting_steps_;
+      return predictor_.do_step(system, in, t, out, dt);
+    }
+    resize_like(predicted_, in);
+    predictor_.do_step(system, in, t, predicted_, dt);
+    corrector_.do_step(system, in, predicted_, t + dt, out, dt, predictor_.step_storage());
+  }
+
+  void serialize(const archive& ar, const state<T>& like) {
+    int taken = starting_steps_;
+    ar("adams_steps", taken);
+    if (ar.reads()) {
+      require(taken >= 0 && taken < steps, "the checkpoint has a count of steps out of range");
+      // The predictor counts its starting steps itself, so it takes that many empty ones.
+      const auto idle = [](const state<T>& x, state<T>& dxdt, double /*t*/) { dxdt = x; };
+      reset();
+      resize_like(predicted_, like);
+      while (starting_steps_ < taken) do_step(idle, like, 0, predicted_, 0);
+    }
+    for (int k = 0; k < taken; ++k)
+      ar.state(text("adams_slope_", k), view_of(predictor_.step_storage()[k].m_v));
+  }
+
+ private:
+  static constexpr int steps = 4;
+
+  odeint::adams_bashforth<steps, state<T>, double, state<T>, double, algebra, operations,
+                          odeint::initially_resizer, odeint::runge_kutta4<state<T>>>
+      predictor_;
+  odeint::adams_moulton<steps, state<T>> corrector_;
+  state<T> predicted_;
+  int starting_steps_ = 0;
+};
 
 }  // namespace
 
@@ -66,24 +86,19 @@ stepping<T> odeint_stepping(method which, tolerance allowed) {
     case method::cash_karp:
       return stepping_of<T>(odeint::runge_kutta_cash_karp54<vector>());
     case method::dopri5:
-      return stepping_of<T>(odeint::runge_kutta_dopri5<vector>(), serialize_dopri5<T>);
+      return stepping_of<T>(dormand_prince<T>());
     case method::fehlberg78:
       return stepping_of<T>(odeint::runge_kutta_fehlberg78<vector>());
     case method::adams_bashforth_moulton:
-      return stepping_of<T>(odeint::adams_bashforth_moulton<4, vector>(), serialize_adams<T>);
+      return stepping_of<T>(adams_bashforth_moulton<T>());
     case method::bulirsch_stoer: {
-      using extrapolation = odeint::bulirsch_stoer<vector>;
       const auto with_atol = [rtol = allowed.relative](double atol) {
-        // Odeint's default scale adds dt |f| to |x|; without it, rtol means what it does elsewhere.
-        extrapolation stepper(atol, rtol, 1, 0);
-        stepper.m_dt_last = 0;  // Odeint leaves it unset, and a checkpoint holds it.
-        return stepper;
+        return bulirsch_stoer<T>(atol, rtol);
       };
-      const extrapolation fresh = with_atol(allowed.absolute);
-      stepping<T> steps_by = stepping_of<T>(fresh, serialize_extrapolation<T>);
+      const bulirsch_stoer<T> fresh = with_atol(allowed.absolute);
+      stepping<T> steps_by = stepping_of<T>(fresh);
       steps_by.adaptive = [=](counted_rhs<T> f, const tolerance& /*its own is used*/) {
-        return std::make_unique<odeint_adaptive<T, extrapolation>>(
-            f, fresh, serialize_extrapolation<T>, with_atol);
+        return std::make_unique<odeint_adaptive<T, bulirsch_stoer<T>>>(f, fresh, with_atol);
       };
       return steps_by;
     }

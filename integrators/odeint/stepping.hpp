@@ -26,14 +26,22 @@ void clear_history([[maybe_unused]] Stepper& stepper) {
   if constexpr (requires { stepper.reset(); }) stepper.reset();
 }
 
-/// Puts what a stepper remembers into a checkpoint, or back. The state is there for its size.
+/// It puts what it remembers into a checkpoint, or back. The state is there for its size.
 template <class Stepper>
-using history_serializer = void (*)(const archive&, Stepper&, const typename Stepper::state_type&);
+concept serializes = requires(Stepper stepper, archive ar, typename Stepper::state_type like) {
+  stepper.serialize(ar, like);
+};
 
 template <real T, class Stepper>
-void serialize_history(const archive& ar, history_serializer<Stepper> serialize, Stepper& stepper,
-                       counted_rhs<T> f) {
-  if (serialize != nullptr) serialize(ar, stepper, state<T>(f.context(), ar.reads() ? f.size() : 0));
+void serialize_history([[maybe_unused]] const archive& ar, [[maybe_unused]] Stepper& stepper,
+                       [[maybe_unused]] counted_rhs<T> f) {
+  if constexpr (serializes<Stepper>)
+    stepper.serialize(ar, state<T>(f.context(), ar.reads() ? f.size() : 0));
+}
+
+template <real T>
+void resize_like(state<T>& x, const state<T>& like) {
+  if (!odeint::same_size(x, like)) odeint::resize(x, like);
 }
 
 /// The model as an Odeint system during one step, with Odeint's times held inside that step.
@@ -57,8 +65,7 @@ struct odeint_system {
 template <real T, class Stepper>
 class odeint_fixed final : public fixed_stepper<T> {
  public:
-  odeint_fixed(counted_rhs<T> f, const Stepper& fresh, history_serializer<Stepper> history)
-      : f_(f), fresh_(fresh), stepper_(fresh), history_(history) {}
+  odeint_fixed(counted_rhs<T> f, const Stepper& fresh) : f_(f), fresh_(fresh), stepper_(fresh) {}
 
   void advance(view<const T> from, view<T> to, const step_run& steps) override {
     take(stepper_, from, to, steps.grid, steps.grid.at(steps.first));
@@ -70,7 +77,7 @@ class odeint_fixed final : public fixed_stepper<T> {
   }
 
   void forget_dxdt() override { clear_history(stepper_); }
-  void serialize(const archive& ar) override { serialize_history(ar, history_, stepper_, f_); }
+  void serialize(const archive& ar) override { serialize_history(ar, stepper_, f_); }
 
  private:
   void take(Stepper& stepper, view<const T> from, view<T> to, const time_grid& grid, double t) {
@@ -83,7 +90,6 @@ class odeint_fixed final : public fixed_stepper<T> {
   counted_rhs<T> f_;
   Stepper fresh_;
   Stepper stepper_;
-  history_serializer<Stepper> history_;
 };
 
 template <real T, class Stepper>
@@ -141,13 +147,9 @@ template <real T, class Stepper>
 class odeint_adaptive final : public adaptive_stepper<T> {
  public:
   /// `with_atol` makes the stepper for another absolute tolerance, and may be empty.
-  odeint_adaptive(counted_rhs<T> f, const Stepper& fresh, history_serializer<Stepper> history,
+  odeint_adaptive(counted_rhs<T> f, const Stepper& fresh,
                   std::function<Stepper(double)> with_atol = {})
-      : f_(f),
-        fresh_(fresh),
-        stepper_(fresh),
-        history_(history),
-        with_atol_(std::move(with_atol)) {}
+      : f_(f), fresh_(fresh), stepper_(fresh), with_atol_(std::move(with_atol)) {}
 
   void follow_atol(double atol) override {
     if constexpr (std::is_copy_assignable_v<Stepper>) {
@@ -192,7 +194,7 @@ class odeint_adaptive final : public adaptive_stepper<T> {
 
   void serialize(const archive& ar) override {
     ar("proposed_step", proposed_);
-    serialize_history(ar, history_, stepper_, f_);
+    serialize_history(ar, stepper_, f_);
   }
 
  private:
@@ -243,31 +245,30 @@ class odeint_adaptive final : public adaptive_stepper<T> {
   counted_rhs<T> f_;
   Stepper fresh_;
   Stepper stepper_;
-  history_serializer<Stepper> history_;
   std::function<Stepper(double)> with_atol_;
   double atol_ = tolerance::usual;
   double proposed_ = 0;
 };
 
 template <real T, class Stepper>
-stepping<T> stepping_of(Stepper fresh, history_serializer<Stepper> history = nullptr) {
+stepping<T> stepping_of(Stepper fresh) {
   static_assert(std::is_same_v<typename Stepper::state_type, state<T>>,
                 "the stepper's state type must be rhodes::state, in the model's precision");
   static_assert(std::is_same_v<typename Stepper::time_type, double>,
                 "the stepper's time type must be double");
   clear_history(fresh);
   stepping<T> steps_by{.name = "this stepper", .reason = "an Odeint stepper was given"};
-  steps_by.hides_history = history == nullptr && (requires { fresh.reset(); } ||
-                                                  !stepper_of_kind<Stepper, odeint::stepper_tag>);
+  steps_by.hides_history = !serializes<Stepper> && (requires { fresh.reset(); } ||
+                                                    !stepper_of_kind<Stepper, odeint::stepper_tag>);
   if constexpr (stepper_of_kind<Stepper, odeint::stepper_tag>) {
     steps_by.order = fresh.order();
-    steps_by.fixed = [fresh, history](counted_rhs<T> f) {
-      return std::make_unique<odeint_fixed<T, Stepper>>(f, fresh, history);
+    steps_by.fixed = [fresh](counted_rhs<T> f) {
+      return std::make_unique<odeint_fixed<T, Stepper>>(f, fresh);
     };
   } else {
     steps_by.controls_itself = true;
-    steps_by.adaptive = [fresh, history](counted_rhs<T> f, const tolerance& /*its own is used*/) {
-      return std::make_unique<odeint_adaptive<T, Stepper>>(f, fresh, history);
+    steps_by.adaptive = [fresh](counted_rhs<T> f, const tolerance& /*its own is used*/) {
+      return std::make_unique<odeint_adaptive<T, Stepper>>(f, fresh);
     };
   }
   if constexpr (stepper_of_kind<Stepper, odeint::error_stepper_tag>) {

@@ -137,6 +137,33 @@ TEST_P(Odeint, SolveIgnoresAStepperHistory) {
   EXPECT_NEAR(y.at(0), std::exp(1.0), 1e-9);
 }
 
+// Rhodes has its own control of the order, and its own pairing of the Adams steppers.
+TEST_P(Odeint, TheBuiltInMethodsTakeTheStepsOfOdeints) {
+  plain_kuramoto given(20);
+  auto model = given.model(ctx());
+  const auto expect_same = [&](const auto& stepper, solve_options options, method which) {
+    vector theirs(ctx(), given.start);
+    vector ours = theirs;
+    const auto expected = solve(stepper, model, theirs, {0, 30}, options);
+    options.method = which;
+    const auto found = solve(model, ours, {0, 30}, options);
+    EXPECT_EQ(ours.to_host(), theirs.to_host()) << options.rtol;
+    EXPECT_EQ(found.rejections, expected.rejections);
+    return found.rejections;
+  };
+  expect_same(odeint::adams_bashforth_moulton<4, vector>(), {.dt = 0.1},
+              method::adams_bashforth_moulton);
+  index_t rejections = 0;
+  for (double allowed = 1e-2; allowed > 1e-14; allowed /= 7) {
+    for (const double first : {1e-3, 10.0}) {
+      rejections +=
+          expect_same(odeint::bulirsch_stoer<vector>(allowed, allowed, 1, 0),
+                      {.dt = first, .rtol = allowed, .atol = allowed}, method::bulirsch_stoer);
+    }
+  }
+  EXPECT_GT(rejections, 20);
+}
+
 // With a tolerance that accepts anything, the first step stops at the first extrapolation.
 TEST_P(Odeint, BulirschStoerExtrapolatesToFourthOrder) {
   const auto model = scalar_problem<double>(ctx(), problem::riccati);

@@ -1,7 +1,7 @@
 # Each folder holds programs and files of one release. Later releases must pass them unedited.
 enable_language(C)
 foreach(release 0.1)
-  foreach(source families.cpp solving.cpp library.c)
+  foreach(source checkpoints.cpp families.cpp solving.cpp library.c)
     cmake_path(GET source STEM name)
     set(target release_${release}_${name})
     add_executable(${target} ${release}/${source})
