@@ -6,7 +6,8 @@ target_link_libraries(rhodes_workloads PUBLIC rhodes::rhodes benchmark::benchmar
 rhodes_own_target(rhodes_workloads)
 
 add_executable(rhodes_bench
-  files.cpp gaussian.cu main.cpp noise.cpp peers/odeint_vector.cpp stencils.cpp sweeps.cpp with_rhodes.cpp)
+  files.cpp gaussian.cu main.cpp noise.cpp peers/odeint_vector.cpp stencils.cpp subclasses.cu
+  sweeps.cpp with_rhodes.cpp)
 target_link_libraries(rhodes_bench PRIVATE rhodes_workloads)
 rhodes_own_target(rhodes_bench)
 

@@ -3,6 +3,7 @@
 int main(int argc, char** argv) {
   rhodes::bench::add_rhodes_benchmarks();
   rhodes::bench::add_stencil_benchmarks();
+  rhodes::bench::add_subclass_benchmarks();
   rhodes::bench::add_sweep_benchmarks();
   rhodes::bench::add_noise_benchmarks();
   rhodes::bench::add_file_benchmarks();

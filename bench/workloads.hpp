@@ -86,6 +86,7 @@ void add(const std::string& name, const std::function<void(benchmark::State&)>& 
 
 void add_rhodes_benchmarks();
 void add_stencil_benchmarks();
+void add_subclass_benchmarks();
 void add_sweep_benchmarks();
 void add_noise_benchmarks();
 void add_file_benchmarks();

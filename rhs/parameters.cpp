@@ -233,9 +233,13 @@ void parameter_store<T>::store_array(std::size_t which, std::span<const Source> 
   require(about.kind != parameter_kind::number, subject, " is one number, not an array");
   const bool by_edge = about.kind == parameter_kind::per_edge;
   const bool by_cell = about.kind == parameter_kind::per_cell;
-  const char* site = by_edge ? "edge" : by_cell ? "cell" : "node";
+  const bool has_graph = by_edge || sites_.graph_hash != 0;
+  const char* site = by_edge ? "edge" : by_cell ? "cell" : has_graph ? "node" : "site";
   require(std::ssize(values) == about.size, subject, " has ", values.size(), " values, but the ",
-          by_cell ? "grid" : "graph", " has ", about.size, " ", site, "s");
+          by_cell     ? "grid"
+          : has_graph ? "graph"
+                      : "model",
+          " has ", about.size, " ", site, "s");
   for (std::size_t i = 0; i < values.size(); ++i) {
     require(fits<T>(values[i]), subject, " is ", values[i], " at ", site, " ", i,
             ", which is not finite in this precision");

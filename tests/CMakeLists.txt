@@ -29,6 +29,7 @@ add_executable(rhodes_tests
   rhs/network_test.cu
   rhs/parameters_test.cpp
   rhs/renumbering_test.cu
+  rhs/subclass_test.cu
   rhs/sum_test.cu
   gaussian/fit_test.cpp
   gaussian/process_test.cu
@@ -134,6 +135,13 @@ foreach(case SOLVE_PRECISION EVALUATE_PRECISION NOISE_FORM)
   set_tests_properties(compile_error.${case} PROPERTIES
                        PASS_REGULAR_EXPRESSION "have the model's precision|`noise` is a const template")
 endforeach()
+
+add_executable(only_solves linking/only_solves.cpp)
+target_compile_options(only_solves PRIVATE -O0)
+target_link_libraries(only_solves PRIVATE rhodes::rhodes)
+rhodes_own_target(only_solves)
+add_test(NAME linking.only_solves COMMAND only_solves ${PROJECT_SOURCE_DIR}/examples/models/lorenz.toml)
+set_tests_properties(linking.only_solves PROPERTIES ENVIRONMENT ${rhodes_test_cache})
 
 add_subdirectory(devices)
 add_subdirectory(release)

@@ -33,8 +33,8 @@ bool fits_a_loop(const graph_ptr& graph) {
   });
 }
 
-bool wants_graph_loops() {
-  const char* given = std::getenv("RHODES_GRAPH_LOOPS");  // NOLINT(concurrency-mt-unsafe)
+bool is_left_on(const char* variable) {
+  const char* given = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe)
   return given == nullptr || given != std::string_view("0");
 }
 
@@ -123,6 +123,8 @@ class cuda_backend final : public gpu_backend {
 
   void launch_packed(kernel_handle kernel, launch_shape shape, const void** arguments) override {
     const on_device guard(device_id_);
+    if (shape.awaits_earlier && launches_early_ && can_await(kernel))
+      return launch_early(kernel, shape, arguments);
     const auto start = shape.cooperative ? cudaLaunchCooperativeKernel : cudaLaunchKernel;
     check_cuda(start(kernel.get(), dim3(shape.blocks), dim3(shape.threads),
                      const_cast<void**>(arguments), shape.shared_bytes, stream_),
@@ -167,6 +169,10 @@ class cuda_backend final : public gpu_backend {
 
   std::function<void()> record(const std::function<void()>& work, bool aside) override {
     const on_device guard(device_id_);
+    // A user's stage is several short kernels, and much of its time goes into starting them.
+    // Programmatic edges came with the same driver as loops.
+    launches_early_ = !aside && facts_.has_graph_loops && is_left_on("RHODES_EARLY_LAUNCH");
+    const std::shared_ptr<void> reset(nullptr, [this](void*) { launches_early_ = false; });
     return replay_of(graph_ptr(capture(work, aside, nullptr)));
   }
 
@@ -176,7 +182,7 @@ class cuda_backend final : public gpu_backend {
     // A capture that fails inside a loop takes the loop's graph with it, so it is tried outside.
     const graph_ptr turn(capture([&] { body({}); }, aside, nullptr));
     if (!fits_a_loop(turn)) return {};
-    if (!facts_.has_graph_loops || !wants_graph_loops()) return replay_of(turn);
+    if (!facts_.has_graph_loops || !is_left_on("RHODES_GRAPH_LOOPS")) return replay_of(turn);
     cudaGraph_t made = nullptr;
     check_cuda(cudaGraphCreate(&made, 0), "making a loop");
     const graph_ptr graph(made);
@@ -206,6 +212,23 @@ class cuda_backend final : public gpu_backend {
   }
 
  private:
+  // Code that was compiled for an older GPU has no such wait in it.
+  static bool can_await(kernel_handle kernel) {
+    cudaFuncAttributes attributes{};
+    check_cuda(cudaFuncGetAttributes(&attributes, kernel.get()), "loading a kernel");
+    return attributes.ptxVersion >= 90;
+  }
+
+  void launch_early(kernel_handle kernel, launch_shape shape, const void** arguments) {
+    cudaLaunchAttribute early{};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config{
+        dim3(shape.blocks), dim3(shape.threads), shape.shared_bytes, stream_, &early, 1};
+    check_cuda(cudaLaunchKernelExC(&config, kernel.get(), const_cast<void**>(arguments)),
+               "launching a kernel");
+  }
+
   std::function<void()> replay_of(const graph_ptr& graph) {
     cudaGraphExec_t replay = nullptr;
     check_cuda(cudaGraphInstantiateWithFlags(&replay, graph.get(), 0), "preparing a graph");
@@ -257,6 +280,7 @@ class cuda_backend final : public gpu_backend {
   device_facts facts_ = facts_of(device_id_);
   cudaStream_t stream_ = nullptr;
   unsigned stream_flags_ = 0;
+  bool launches_early_ = false;  ///< While a graph is recorded.
   owned<cudaStream_t, cudaStreamDestroy> own_stream_;
   cuda_memory memory_{facts_};
   owned<void*, cudaFreeHost> mailbox_;

@@ -2,6 +2,7 @@
 
 #include <rhodes/integrators/vectors/vector_ops.hpp>
 #include <rhodes/rhs/forced.hpp>
+#include <rhodes/rhs/fused_rhs.hpp>
 
 #include <algorithm>
 #include <utility>
@@ -23,6 +24,10 @@ void run_stage(counted_rhs<T> f, stage<T> work, T* room, T* amplitude) {
   if (auto* fused = dynamic_cast<fuses_stages<T>*>(f.model)) {
     ++*f.evaluations;
     return fused->run_stage(work);
+  }
+  if (auto* own = dynamic_cast<fused_rhs<T>*>(f.model); own != nullptr && !work.forced.is_noisy()) {
+    ++*f.evaluations;
+    return own->run_fused_stage(work);
   }
   const memory_space space = space_of(f.context());
   const view<T> dxdt(work.dxdt != nullptr ? std::exchange(work.dxdt, nullptr) : room, f.size(),

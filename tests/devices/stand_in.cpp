@@ -137,6 +137,9 @@ STAND_IN(cudaOccupancyMaxActiveBlocksPerMultiprocessor)
 STAND_IN(cudaLaunchKernel)(const void*, dim3, dim3, void**, std::size_t shared_bytes) {
   return launch(shared_bytes);
 }
+STAND_IN(cudaLaunchKernelExC)(const cudaLaunchConfig_t* config) {
+  return launch(config->dynamicSmemBytes);
+}
 STAND_IN(cudaLaunchCooperativeKernel)(const void*, dim3, dim3, void**, std::size_t shared_bytes) {
   return launch(shared_bytes);
 }
