@@ -135,6 +135,8 @@ TEST(Language, ReadsAFileAsPeopleSaveIt) {
   for (const char c : latin) wide += {c, '\0'};
   for (const std::string& saved : {clean, "\xef\xbb\xbf" + clean, latin, wide})
     EXPECT_EQ(model_definition::read(folder.write("m.toml", saved)).text(), clean);
+  for (const std::string& saved : {std::string("\x1f\x8b\x08\0", 4), "\xef\xbb\xbf" + latin})
+    EXPECT_REFUSED("not a text file", model_definition::read(folder.write("m.toml", saved)));
 }
 
 #ifdef RHODES_WITH_CUDA
