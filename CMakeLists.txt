@@ -36,7 +36,7 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 
 # The engine. io/ is a library of its own, and rhodes::rhodes is both.
 rhodes_glob(sources core linalg methods rhs integrators models)
-list(FILTER sources EXCLUDE REGEX "^core/jit/")
+list(FILTER sources EXCLUDE REGEX "^core/jit/|^rhs/symbolic/")
 if(rhodes_with_cuda)
   list(REMOVE_ITEM sources core/device/no_gpu_backend.cpp)
 else()

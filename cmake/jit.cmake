@@ -16,7 +16,7 @@ set(roots
   rhs/network/kernels/delayed.cuh rhs/network/kernels/pairwise.cuh rhs/network/kernels/resident.cuh
   rhs/stencil/cpu_apply.hpp rhs/stencil/inputs.hpp rhs/stencil/kernels/streaming.cuh rhs/stencil/kernels/apply.cuh
   rhs/stencil/kernels/tile.cuh rhs/stencil/fluxes.hpp rhs/stencil/block_shapes.hpp
-  rhs/system/jobs.hpp equations/language/logarithms.hpp equations/codegen/event_site.hpp
+  rhs/system/jobs.hpp expressions/logarithms.hpp equations/events/event_site.hpp
   models/composite_covariance.hpp)
 foreach(model IN LISTS rhodes_built_in_models)
   list(APPEND roots models/${model}.hpp)

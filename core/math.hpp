@@ -2,6 +2,7 @@
 // compiler, take dual numbers, and vectorise on the CPU without -ffast-math.
 #pragma once
 
+#include <rhodes/core/math/traced.hpp>
 #include <rhodes/core/vec.hpp>
 
 #ifdef __CUDACC__
@@ -151,14 +152,22 @@ RHODES_INLINE bool is_nan(T x) {
 }
 }  // namespace detail
 
+/// `a` if the condition holds, else `b`. Unlike `?:`, it can be traced.
+template <class A, class B>
+RHODES_INLINE auto where(bool condition, A a, B b) {
+  return condition ? a : b;
+}
+
 /// The smaller value. A NaN in either gives NaN, so that a failure cannot hide.
 template <class T>
+  requires(!detail::traced_value<T>)
 RHODES_INLINE T min(T a, detail::stl::type_identity_t<T> b) {
   return b < a || detail::is_nan(b) ? b : a;
 }
 
 /// The larger value. A NaN in either gives NaN.
 template <class T>
+  requires(!detail::traced_value<T>)
 RHODES_INLINE T max(T a, detail::stl::type_identity_t<T> b) {
   return b > a || detail::is_nan(b) ? b : a;
 }

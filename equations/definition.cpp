@@ -1,8 +1,9 @@
 #include <rhodes/equations/definition_parts.hpp>
 
-#include <rhodes/equations/codegen/places.hpp>
-#include <rhodes/equations/codegen/programs.hpp>
+#include <rhodes/equations/compiled_text.hpp>
+#include <rhodes/equations/events/places.hpp>
 #include <rhodes/equations/value_words.hpp>
+#include <rhodes/expressions/formula.hpp>
 
 #include <algorithm>
 #include <cmath>

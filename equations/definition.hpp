@@ -2,8 +2,8 @@
 #pragma once
 
 #include <rhodes/core/notes.hpp>
-#include <rhodes/equations/family.hpp>
 #include <rhodes/integrators/sweep/members.hpp>
+#include <rhodes/rhs/family.hpp>
 #include <rhodes/rhs/gaussian/process.hpp>
 #include <rhodes/rhs/network/network.hpp>
 #include <rhodes/rhs/stencil/stencil.hpp>

@@ -2,10 +2,12 @@
 #include <rhodes/equations/definition_parts.hpp>
 
 #include <rhodes/core/stable_hash.hpp>
-#include <rhodes/equations/codegen/programs.hpp>
+#include <rhodes/equations/compiled_text.hpp>
 #include <rhodes/equations/language/document.hpp>
+#include <rhodes/equations/language/model.hpp>
 #include <rhodes/equations/language/model_file.hpp>
 #include <rhodes/integrators/events/own_events.hpp>
+#include <rhodes/rhs/symbolic/auxiliaries.hpp>
 
 #include <algorithm>
 
@@ -68,8 +70,8 @@ model_makers<T> text_makers_for(const std::shared_ptr<compiled_text>& from,
   const written_model& model = from->model;
   return {
       [from](const context& ctx) {
-        return std::make_unique<text_model<ode_system<T>>>(from, ctx,
-                                                           system_program_of<T>(*from, ctx));
+        return std::make_unique<text_model<ode_system<T>>>(
+            from, ctx, system_program_of<T>(from->model, from->code, ctx));
       },
       [from, &model, note](const context& ctx, const graph& topology,
                            const network_options& options) {
@@ -82,19 +84,21 @@ model_makers<T> text_makers_for(const std::shared_ptr<compiled_text>& from,
         }
         return with_sites<network<T>>(
             from, ctx, topology,
-            network_program_of<T>(*from, ctx, topology, !options.delays.empty()), options);
+            network_program_of<T>(from->model, from->code, ctx, topology, !options.delays.empty()),
+            options);
       },
       [from, &model](const context& ctx, const grid& cells, stencil_options options) {
         auto place = options.boundaries.begin();
         for (const written_boundary& each : model.boundaries)
           place = options.boundaries.insert(place, each.boundary) + 1;
-        return with_sites<stencil<T>>(from, ctx, cells,
-                                      stencil_program_of<T>(*from, ctx, cells, options.boundaries),
-                                      options);
+        const auto inlined = std::make_shared<const written_model>(
+            with_plain_fields_inlined(model, options.boundaries));
+        return with_sites<stencil<T>>(
+            from, ctx, cells, stencil_program_of<T>(inlined, from->code, ctx, cells), options);
       },
       [from](const context& ctx, const gaussian_data& data, index_t members) {
         return std::make_unique<text_model<gaussian_process<T>>>(
-            from, ctx, data, covariance_program_of<T>(*from, ctx, data), members);
+            from, ctx, data, covariance_program_of<T>(from->model, from->code, ctx, data), members);
       }};
 }
 

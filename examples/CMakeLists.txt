@@ -1,7 +1,7 @@
 # Each example checks its own answer, and so is a test.
 set(examples basin_stability.cpp batched.cu bouncing_ball.cu fisher.cu forced_decay.cu lyapunov.cu
              mean_field.cu nudged_field.cpp own_coupling.cu own_covariance.cu pendulum.cu reactor.cu resumable.cpp
-             separable.cu synchronisation.cpp tour.cpp tripping_lines.cu vorticity.cu with_odeint.cpp)
+             separable.cu synchronisation.cpp tour.cpp traced.cpp tripping_lines.cu vorticity.cu with_odeint.cpp)
 if(rhodes_with_cuda)
   list(APPEND examples foreign_memory.cu)
 endif()

@@ -8,14 +8,15 @@ namespace rhodes::models {
 /// k_ij' = rate (cos(x_j - x_i - shift) - k_ij)
 ///
 /// Each edge learns the agreement of its ends. After Seliger, Young and Tsimring (2002).
-struct adaptive_kuramoto_equations {
+template <class Parameter>
+struct basic_adaptive_kuramoto_equations {
   static constexpr const char* edge_variables[] = {"k"};
   static constexpr const char* angles[] = {"x"};
-  double coupling = 1;
+  Parameter coupling = 1;
   per_node omega = 0;
-  double lag = 0;
-  double rate = 0.1;
-  double shift = 0;
+  Parameter lag = 0;
+  Parameter rate = 0.1;
+  Parameter shift = 0;
 
   void parameters(auto& visit) {
     visit("coupling", coupling);
@@ -40,6 +41,8 @@ struct adaptive_kuramoto_equations {
     return node[omega] + T(coupling) * input;
   }
 };
+
+using adaptive_kuramoto_equations = basic_adaptive_kuramoto_equations<double>;
 
 template <real T = double>
 using adaptive_kuramoto = built_in_network<adaptive_kuramoto_equations, T>;

@@ -9,12 +9,13 @@ namespace rhodes::models {
 ///
 /// The reaction of Prigogine and Lefever (1968). The defaults are those of Hairer and Wanner's
 /// test.
-struct brusselator_equations {
+template <class Parameter>
+struct basic_brusselator_equations {
   static constexpr const char* fields[] = {"u", "v"};
-  double du = 0.02;
-  double dv = 0.02;
-  double a = 1;
-  double b = 3;
+  Parameter du = 0.02;
+  Parameter dv = 0.02;
+  Parameter a = 1;
+  Parameter b = 3;
 
   void parameters(auto& visit) {
     visit("du", du);
@@ -29,6 +30,8 @@ struct brusselator_equations {
     return {T(du) * laplacian(u) + (T(a) - u() + conversion), T(dv) * laplacian(v) - conversion};
   }
 };
+
+using brusselator_equations = basic_brusselator_equations<double>;
 
 template <real T = double>
 using brusselator = built_in_stencil<brusselator_equations, T>;

@@ -14,12 +14,12 @@ inline jit_module& built_in_code(const context& ctx, std::string_view header,
                                    text(preamble, "#include <rhodes/models/", header, ".hpp>\n"));
 }
 
-/// The struct NAME_equations is in models/NAME.hpp.
+/// The struct basic_NAME_equations is in models/NAME.hpp.
 template <class Equations>
 constexpr std::string_view header_of() {
-  const std::string_view name =
-      type_name<Equations>().substr(type_name<Equations>().rfind(':') + 1);
-  return name.substr(0, name.rfind('_'));
+  const std::string_view name = type_name<Equations>();
+  const std::size_t first = name.find('_') + 1;
+  return name.substr(first, name.rfind('_') - first);
 }
 
 }  // namespace rhodes::detail

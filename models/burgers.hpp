@@ -8,9 +8,10 @@ namespace rhodes::models {
 ///
 /// The flux conserves u, and without viscosity u^2 too. A front is smooth only while |u| times the
 /// spacing is below twice the viscosity.
-struct burgers_equations {
+template <class Parameter>
+struct basic_burgers_equations {
   static constexpr const char* fields[] = {"u"};
-  double viscosity = 1;
+  Parameter viscosity = 1;
 
   void parameters(auto& visit) { visit("viscosity", viscosity); }
 
@@ -23,6 +24,8 @@ struct burgers_equations {
     });
   }
 };
+
+using burgers_equations = basic_burgers_equations<double>;
 
 template <real T = double>
 using burgers = built_in_stencil<burgers_equations, T>;

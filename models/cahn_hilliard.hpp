@@ -8,15 +8,16 @@ namespace rhodes::models {
 ///
 /// The phase separation of Cahn and Hilliard (1958). With `neumann(0)` for both c and mu, nothing
 /// crosses a wall.
-struct cahn_hilliard_equations {
+template <class Parameter>
+struct basic_cahn_hilliard_equations {
   static constexpr const char* fields[] = {"c"};
   struct potential : pass<> {
     static constexpr const char* fields[] = {"mu"};
   };
   using passes = rhodes::passes<potential>;
 
-  double mobility = 1;
-  double gamma = 1;
+  Parameter mobility = 1;
+  Parameter gamma = 1;
 
   void parameters(auto& visit) {
     visit("mobility", mobility);
@@ -33,6 +34,8 @@ struct cahn_hilliard_equations {
     return T(mobility) * laplacian(mu);
   }
 };
+
+using cahn_hilliard_equations = basic_cahn_hilliard_equations<double>;
 
 template <real T = double>
 using cahn_hilliard = built_in_stencil<cahn_hilliard_equations, T>;

@@ -8,8 +8,9 @@ namespace rhodes::models {
 ///
 /// The nonlinear protocol of Olfati-Saber and Murray (2003), with tanh as its action, so that no
 /// neighbour pulls harder than its weight. It is not separable.
-struct consensus_equations {
-  double coupling = 1;
+template <class Parameter>
+struct basic_consensus_equations {
+  Parameter coupling = 1;
   per_node drift = 0;
 
   void parameters(auto& visit) {
@@ -27,6 +28,8 @@ struct consensus_equations {
     return node[drift] + T(coupling) * input;
   }
 };
+
+using consensus_equations = basic_consensus_equations<double>;
 
 template <real T = double>
 using consensus = built_in_network<consensus_equations, T>;

@@ -8,8 +8,9 @@ namespace rhodes::models {
 ///
 /// The heat equation with a graph's Laplacian: the linear consensus of Olfati-Saber and Murray
 /// (2004).
-struct diffusion_equations {
-  double diffusivity = 1;
+template <class Parameter>
+struct basic_diffusion_equations {
+  Parameter diffusivity = 1;
   per_node source = 0;
 
   void parameters(auto& visit) {
@@ -37,6 +38,8 @@ struct diffusion_equations {
     return heard.sum - heard.weight * heard.own;
   }
 };
+
+using diffusion_equations = basic_diffusion_equations<double>;
 
 template <real T = double>
 using diffusion = built_in_network<diffusion_equations, T>;

@@ -8,13 +8,14 @@ namespace rhodes::models {
 /// w_i' = epsilon (v_i + a - b w_i)
 ///
 /// Excitable cells. FitzHugh (1961); Nagumo, Arimoto and Yoshizawa (1962).
-struct fitzhugh_nagumo_equations {
+template <class Parameter>
+struct basic_fitzhugh_nagumo_equations {
   static constexpr const char* variables[] = {"v", "w"};
-  double coupling = 1;
+  Parameter coupling = 1;
   per_node current = 0.5;
-  double epsilon = 0.08;
-  double a = 0.7;
-  double b = 0.8;
+  Parameter epsilon = 0.08;
+  Parameter a = 0.7;
+  Parameter b = 0.8;
 
   void parameters(auto& visit) {
     visit("coupling", coupling);
@@ -46,6 +47,8 @@ struct fitzhugh_nagumo_equations {
     return heard.sum - heard.weight * heard.own;
   }
 };
+
+using fitzhugh_nagumo_equations = basic_fitzhugh_nagumo_equations<double>;
 
 template <real T = double>
 using fitzhugh_nagumo = built_in_network<fitzhugh_nagumo_equations, T>;

@@ -7,10 +7,11 @@ namespace rhodes::models {
 /// A' = A + (1 + i b) lap A - (1 + i c) |A|^2 A, with A = re + i im
 ///
 /// The complex Ginzburg-Landau equation, in the form of Aranson and Kramer (2002).
-struct ginzburg_landau_equations {
+template <class Parameter>
+struct basic_ginzburg_landau_equations {
   static constexpr const char* fields[] = {"re", "im"};
-  double b = 0;
-  double c = 1;
+  Parameter b = 0;
+  Parameter c = 1;
 
   void parameters(auto& visit) {
     visit("b", b);
@@ -27,6 +28,8 @@ struct ginzburg_landau_equations {
            (re() * re() + im() * im()) * one_plus_i_times(T(c), own);
   }
 };
+
+using ginzburg_landau_equations = basic_ginzburg_landau_equations<double>;
 
 template <real T = double>
 using ginzburg_landau = built_in_stencil<ginzburg_landau_equations, T>;

@@ -8,10 +8,11 @@ namespace rhodes::models {
 /// v' = dv lap v + u v^2 - (feed + kill) v
 ///
 /// The autocatalytic reaction of Gray and Scott, whose patterns Pearson (1993) mapped.
-struct gray_scott_equations {
+template <class Parameter>
+struct basic_gray_scott_equations {
   static constexpr const char* fields[] = {"u", "v"};
-  double du = 0.16;
-  double dv = 0.08;
+  Parameter du = 0.16;
+  Parameter dv = 0.08;
   per_cell feed = 0.04;
   per_cell kill = 0.06;
 
@@ -29,6 +30,8 @@ struct gray_scott_equations {
             T(dv) * laplacian(v) + (reaction - (site[feed] + site[kill]) * v())};
   }
 };
+
+using gray_scott_equations = basic_gray_scott_equations<double>;
 
 template <real T = double>
 using gray_scott = built_in_stencil<gray_scott_equations, T>;

@@ -5,9 +5,10 @@
 namespace rhodes::models {
 
 /// u' = diffusivity lap u + source
-struct heat_equations {
+template <class Parameter>
+struct basic_heat_equations {
   static constexpr const char* fields[] = {"u"};
-  double diffusivity = 1;
+  Parameter diffusivity = 1;
   per_cell source = 0;
 
   void parameters(auto& visit) {
@@ -20,6 +21,8 @@ struct heat_equations {
     return T(diffusivity) * laplacian(u) + site[source];
   }
 };
+
+using heat_equations = basic_heat_equations<double>;
 
 template <real T = double>
 using heat = built_in_stencil<heat_equations, T>;

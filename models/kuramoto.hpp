@@ -7,11 +7,12 @@ namespace rhodes::models {
 /// x_i' = omega_i + coupling sum_j A_ij sin(x_j - x_i - lag)
 ///
 /// Kuramoto (1975), with the phase lag of Sakaguchi and Kuramoto (1986).
-struct kuramoto_equations {
+template <class Parameter>
+struct basic_kuramoto_equations {
   static constexpr const char* angles[] = {"x"};
-  double coupling = 1;
+  Parameter coupling = 1;
   per_node omega = 0;
-  double lag = 0;
+  Parameter lag = 0;
 
   void parameters(auto& visit) {
     visit("coupling", coupling);
@@ -43,6 +44,8 @@ struct kuramoto_equations {
     return sines * turn[1] - cosines * turn[0];
   }
 };
+
+using kuramoto_equations = basic_kuramoto_equations<double>;
 
 template <real T = double>
 using kuramoto = built_in_network<kuramoto_equations, T>;

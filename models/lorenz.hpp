@@ -7,11 +7,12 @@ namespace rhodes::models {
 /// x' = sigma (y - x), y' = x (rho - z) - y, z' = x y - beta z
 ///
 /// Lorenz (1963).
-struct lorenz_equations {
+template <class Parameter>
+struct basic_lorenz_equations {
   static constexpr const char* variables[] = {"x", "y", "z"};
-  double sigma = 10;
-  double rho = 28;
-  double beta = 8.0 / 3;
+  Parameter sigma = 10;
+  Parameter rho = 28;
+  Parameter beta = 8.0 / 3;
 
   void parameters(auto& visit) {
     visit("sigma", sigma);
@@ -25,6 +26,8 @@ struct lorenz_equations {
     return {T(sigma) * (y - x), x * (T(rho) - z) - y, x * y - T(beta) * z};
   }
 };
+
+using lorenz_equations = basic_lorenz_equations<double>;
 
 template <real T = double>
 using lorenz = built_in_system<lorenz_equations, T>;

@@ -7,11 +7,12 @@ namespace rhodes::models {
 /// a' = -k1 a + k3 b c, b' = k1 a - k3 b c - k2 b^2, c' = k2 b^2
 ///
 /// Robertson's stiff reactions (1966).
-struct robertson_equations {
+template <class Parameter>
+struct basic_robertson_equations {
   static constexpr const char* variables[] = {"a", "b", "c"};
-  double k1 = 0.04;
-  double k2 = 3e7;
-  double k3 = 1e4;
+  Parameter k1 = 0.04;
+  Parameter k2 = 3e7;
+  Parameter k3 = 1e4;
 
   void parameters(auto& visit) {
     visit("k1", k1);
@@ -27,6 +28,8 @@ struct robertson_equations {
     return {-slow, slow - fast, fast};
   }
 };
+
+using robertson_equations = basic_robertson_equations<double>;
 
 template <real T = double>
 using robertson = built_in_system<robertson_equations, T>;

@@ -10,14 +10,15 @@ namespace rhodes::models {
 /// The depth h and the momentum h w = (hu, hv). Central fluxes conserve the water, and leave a lake
 /// at rest over any bed. The bed is a field that never changes, so that a wall mirrors it as it
 /// does the depth. The depth must stay positive, and a bore needs viscosity.
-struct shallow_water_equations {
+template <class Parameter>
+struct basic_shallow_water_equations {
   static constexpr const char* fields[] = {"h", "hu", "hv", "bed"};
   static constexpr const char* zero_at_obstacles[] = {"hu", "hv"};
   static constexpr const char* constant_fields[] = {"bed"};
   static constexpr int max_dimensions = 2;
-  double gravity = 9.81;
-  double viscosity = 0;
-  double coriolis = 0;
+  Parameter gravity = 9.81;
+  Parameter viscosity = 0;
+  Parameter coriolis = 0;
 
   void parameters(auto& visit) {
     visit("gravity", gravity);
@@ -41,6 +42,8 @@ struct shallow_water_equations {
             -T(coriolis) * hu() - push(1) - carried[2], 0};
   }
 };
+
+using shallow_water_equations = basic_shallow_water_equations<double>;
 
 template <real T = double>
 using shallow_water = built_in_stencil<shallow_water_equations, T>;

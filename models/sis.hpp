@@ -8,8 +8,9 @@ namespace rhodes::models {
 ///
 /// The chance of being infected, in an epidemic that leaves no immunity. Lajmanovich and Yorke
 /// (1976).
-struct sis_equations {
-  double infection = 1;
+template <class Parameter>
+struct basic_sis_equations {
+  Parameter infection = 1;
   per_node recovery = 1;
 
   void parameters(auto& visit) {
@@ -37,6 +38,8 @@ struct sis_equations {
     return heard.sum;
   }
 };
+
+using sis_equations = basic_sis_equations<double>;
 
 template <real T = double>
 using sis = built_in_network<sis_equations, T>;

@@ -7,9 +7,10 @@ namespace rhodes::models {
 /// z_i' = (growth_i + i omega_i - |z_i|^2) z_i + coupling sum_j A_ij (z_j - z_i),  z = x + i y
 ///
 /// The normal form of a Hopf bifurcation. Matthews and Strogatz (1990).
-struct stuart_landau_equations {
+template <class Parameter>
+struct basic_stuart_landau_equations {
   static constexpr const char* variables[] = {"x", "y"};
-  double coupling = 1;
+  Parameter coupling = 1;
   per_node growth = 1;
   per_node omega = 1;
 
@@ -41,6 +42,8 @@ struct stuart_landau_equations {
     return heard.sum - heard.weight * heard.own;
   }
 };
+
+using stuart_landau_equations = basic_stuart_landau_equations<double>;
 
 template <real T = double>
 using stuart_landau = built_in_network<stuart_landau_equations, T>;

@@ -7,10 +7,11 @@ namespace rhodes::models {
 /// inertia_i angle_i'' = power_i - damping_i angle_i' + coupling sum_j A_ij sin(angle_j - angle_i)
 ///
 /// The machines of a lossless power grid. Filatrella, Nielsen and Pedersen (2008).
-struct swing_equations {
+template <class Parameter>
+struct basic_swing_equations {
   static constexpr const char* variables[] = {"angle", "speed"};
   static constexpr const char* angles[] = {"angle"};
-  double coupling = 1;
+  Parameter coupling = 1;
   per_node power = 0;
   per_node damping = 0.1;
   per_node inertia = 1;
@@ -42,6 +43,8 @@ struct swing_equations {
     return heard.sum[0] * heard.own[1] - heard.sum[1] * heard.own[0];
   }
 };
+
+using swing_equations = basic_swing_equations<double>;
 
 template <real T = double>
 using swing = built_in_network<swing_equations, T>;

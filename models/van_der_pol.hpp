@@ -7,10 +7,11 @@ namespace rhodes::models {
 /// epsilon x'' = mu (1 - x^2) x' - x
 ///
 /// Van der Pol (1926). It is stiff for a large mu or a small epsilon.
-struct van_der_pol_equations {
+template <class Parameter>
+struct basic_van_der_pol_equations {
   static constexpr const char* variables[] = {"x", "v"};
-  double mu = 1;
-  double epsilon = 1;
+  Parameter mu = 1;
+  Parameter epsilon = 1;
 
   void parameters(auto& visit) {
     visit("mu", mu);
@@ -23,6 +24,8 @@ struct van_der_pol_equations {
     return {v, (T(mu) * (1 - x * x) * v - x) * T(1 / epsilon)};
   }
 };
+
+using van_der_pol_equations = basic_van_der_pol_equations<double>;
 
 template <real T = double>
 using van_der_pol = built_in_system<van_der_pol_equations, T>;

@@ -6,7 +6,8 @@ namespace rhodes::models {
 
 /// u' = v
 /// v' = speed^2 lap u - damping v
-struct wave_equations {
+template <class Parameter>
+struct basic_wave_equations {
   static constexpr const char* fields[] = {"u", "v"};
   per_cell speed = 1;
   per_cell damping = 0;
@@ -21,6 +22,8 @@ struct wave_equations {
     return {v(), site[speed] * site[speed] * laplacian(u) - site[damping] * v()};
   }
 };
+
+using wave_equations = basic_wave_equations<double>;
 
 template <real T = double>
 using wave = built_in_stencil<wave_equations, T>;

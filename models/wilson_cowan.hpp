@@ -10,21 +10,22 @@ namespace rhodes::models {
 /// Excitatory and inhibitory populations, where S(u) is the logistic function of gain (u - theta),
 /// lowered so that S(0) = 0. After Wilson and Cowan (1972), with their k = r = 1. With the
 /// defaults, a node oscillates.
-struct wilson_cowan_equations {
+template <class Parameter>
+struct basic_wilson_cowan_equations {
   static constexpr const char* variables[] = {"e", "i"};
-  double coupling = 1;
+  Parameter coupling = 1;
   per_node p = 1.25;
   per_node q = 0;
-  double c_ee = 16;
-  double c_ei = 12;
-  double c_ie = 15;
-  double c_ii = 3;
-  double gain_e = 1.3;
-  double gain_i = 2;
-  double theta_e = 4;
-  double theta_i = 3.7;
-  double tau_e = 1;
-  double tau_i = 1;
+  Parameter c_ee = 16;
+  Parameter c_ei = 12;
+  Parameter c_ie = 15;
+  Parameter c_ii = 3;
+  Parameter gain_e = 1.3;
+  Parameter gain_i = 2;
+  Parameter theta_e = 4;
+  Parameter theta_i = 3.7;
+  Parameter tau_e = 1;
+  Parameter tau_i = 1;
 
   void parameters(auto& visit) {
     visit("coupling", coupling);
@@ -71,6 +72,8 @@ struct wilson_cowan_equations {
     return heard.sum;
   }
 };
+
+using wilson_cowan_equations = basic_wilson_cowan_equations<double>;
 
 template <real T = double>
 using wilson_cowan = built_in_network<wilson_cowan_equations, T>;

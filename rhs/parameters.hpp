@@ -80,6 +80,7 @@ struct equations_image {
   }
 };
 
+/// In a class template, nvcc knows such an array's length only once `sizeof` has asked for it.
 template <std::size_t N>
 std::vector<std::string> names_in(const char* const (&names)[N]) {
   return {names, names + N};

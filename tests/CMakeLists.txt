@@ -75,6 +75,7 @@ add_executable(rhodes_tests
   io/table_test.cpp
   io/values_test.cpp
   equations/language_test.cpp
+  expressions/trace_test.cpp
   c/interface_test.cpp
   cli/fit_test.cpp
   cli/forcing_test.cpp
@@ -142,6 +143,15 @@ target_link_libraries(only_solves PRIVATE rhodes::rhodes)
 rhodes_own_target(only_solves)
 add_test(NAME linking.only_solves COMMAND only_solves ${PROJECT_SOURCE_DIR}/examples/models/lorenz.toml)
 set_tests_properties(linking.only_solves PROPERTIES ENVIRONMENT ${rhodes_test_cache})
+
+foreach(case "BRANCH;write rhodes::where" "NUMBER;keep it as T" "PLAIN_PARAMETER;template parameter")
+  list(POP_FRONT case name)
+  add_test(NAME compile_error.TRACED_${name}
+           COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -D${name} -I${rhodes_include_dir}
+                   ${CMAKE_CURRENT_SOURCE_DIR}/compile_errors/tracing.cpp)
+  set_tests_properties(compile_error.TRACED_${name} PROPERTIES
+                       PASS_REGULAR_EXPRESSION "static assertion failed[^\n]*${case}")
+endforeach()
 
 add_subdirectory(devices)
 add_subdirectory(release)

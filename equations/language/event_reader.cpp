@@ -1,7 +1,7 @@
 #include <rhodes/equations/language/event_reader.hpp>
 
 #include <rhodes/equations/language/sections.hpp>
-#include <rhodes/equations/language/timing.hpp>
+#include <rhodes/rhs/symbolic/timing.hpp>
 
 #include <algorithm>
 

@@ -1,8 +1,8 @@
 #include <rhodes/equations/language/parser.hpp>
 
 #include <rhodes/core/errors.hpp>
-#include <rhodes/equations/language/functions.hpp>
 #include <rhodes/equations/language/tokens.hpp>
+#include <rhodes/expressions/functions.hpp>
 
 namespace rhodes::detail::symbolic {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <rhodes/equations/language/source_span.hpp>
-#include <rhodes/equations/language/terms.hpp>
+#include <rhodes/expressions/graph.hpp>
 
 namespace rhodes::detail::symbolic {
 

@@ -1,8 +1,8 @@
 #include <rhodes/equations/language/scope.hpp>
 
 #include <rhodes/core/errors.hpp>
-#include <rhodes/equations/language/functions.hpp>
 #include <rhodes/equations/language/tokens.hpp>
+#include <rhodes/expressions/functions.hpp>
 
 #include <algorithm>
 #include <numbers>

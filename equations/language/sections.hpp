@@ -3,8 +3,8 @@
 #pragma once
 
 #include <rhodes/core/errors.hpp>
-#include <rhodes/equations/family.hpp>
 #include <rhodes/equations/language/document.hpp>
+#include <rhodes/rhs/family.hpp>
 
 namespace rhodes::detail::symbolic {
 

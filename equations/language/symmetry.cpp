@@ -1,6 +1,7 @@
 #include <rhodes/equations/language/symmetry.hpp>
 
 #include <rhodes/core/random.hpp>
+#include <rhodes/expressions/formula.hpp>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <rhodes/equations/language/terms.hpp>
+#include <rhodes/expressions/graph.hpp>
 
 namespace rhodes::detail::symbolic {
 

@@ -38,8 +38,7 @@ bool network_mentions_time(const Equations& all) {
 template <class Equations, real T>
 network_program<T> compile_network(const Equations& equations, jit_module* gpu_code = nullptr) {
   network_program<T> program;
-  if constexpr (requires { Equations::variables; })
-    program.variables = names_in(Equations::variables);
+  program.variables = variables_of<Equations>();
   if constexpr (has_edge_state<Equations>) {
     static_assert(!separable<Equations, T>, "a coupling whose edges have state is not separable");
     program.edge_variables = names_in(Equations::edge_variables);

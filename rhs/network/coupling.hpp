@@ -21,7 +21,7 @@ RHODES_FN constexpr int count_variables() {
 }
 
 template <class Equations>
-concept has_edge_state = requires { Equations::edge_variables; };
+concept has_edge_state = requires { sizeof(Equations::edge_variables); };
 
 /// A node's variables, as scalars S.
 template <class Equations, class S>

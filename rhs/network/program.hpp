@@ -45,10 +45,18 @@ struct coupling_kernels {
   kernel_handle grid_noisy = nullptr;
 };
 
+template <class Equations>
+std::vector<std::string> variables_of() {
+  if constexpr (requires { sizeof(Equations::variables); })
+    return names_in(Equations::variables);
+  else
+    return {"x"};
+}
+
 /// The GPU kernels are null if the model was compiled without nvcc.
 template <class T>
 struct network_program {
-  std::vector<std::string> variables{"x"};
+  std::vector<std::string> variables;
   std::vector<std::string> edge_variables;
   equations_image equations;
   noise_kind noise = noise_kind::none;

@@ -99,10 +99,7 @@ stencil_program<T> compile_stencil(const Equations& equations, jit_module* gpu_c
                              .has_ghost = bounded_source<Scheme>::has_ghost,
                              .noise = noise_of_scheme<Scheme>,
                              .equations = image_of(equations)};
-  if constexpr (requires { Equations::zero_at_obstacles; })
-    program.zero_at_obstacles = names_in(Equations::zero_at_obstacles);
-  if constexpr (requires { Equations::constant_fields; })
-    program.constants = names_in(Equations::constant_fields);
+  program.template take_field_lists<Equations>();
   const auto code = RHODES_WITH_TYPES(struct_compiler(gpu_code), Scheme, T);
   typename probing<Scheme>::frame_type trial{};
   program.reach.field_axes.resize(applies<Equations>::inputs(applies<Equations>::last));

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <rhodes/rhs/stencil/pointwise.hpp>
+#include <rhodes/rhs/stencil/traced_operators.hpp>
 
 namespace rhodes {
 namespace detail {
@@ -35,10 +36,11 @@ RHODES_INLINE auto curvature(const Line& line, int k) {
   const auto ends = line(k) + line(-k);
 #ifdef __CUDA_ARCH__
   // nvcc would double by adding, which costs an instruction. The result is the same.
-  return ::fma(decltype(ends){-2}, line(0), ends);
-#else
-  return ends - 2 * line(0);
+  if constexpr (!traced_value<decltype(ends)>)
+    return ::fma(decltype(ends){-2}, line(0), ends);
+  else
 #endif
+    return ends - 2 * line(0);
 }
 
 /// The second derivative of `line(k)` in k.
@@ -154,7 +156,7 @@ RHODES_INLINE auto upwind(const Field& u, int axis, detail::value_of<Field> spee
   constexpr int order = Order != 0 ? Order : Field::scheme::order;
   const T behind = detail::backward_difference<order, T>([&](int k) { return u.along(axis, k); });
   const T ahead = -detail::backward_difference<order, T>([&](int k) { return u.along(axis, -k); });
-  return speed * u.frame().inverse[axis] * (speed > 0 ? behind : ahead);
+  return speed * u.frame().inverse[axis] * where(speed > 0, behind, ahead);
 }
 
 /// velocity . grad u.

@@ -66,6 +66,14 @@ struct stencil_program {
   std::vector<compiled_temporal_block>
       temporal_blocks{};  ///< The first that fits a method and a grid is used.
 
+  template <class Equations>
+  void take_field_lists() {
+    if constexpr (requires { sizeof(Equations::zero_at_obstacles); })
+      zero_at_obstacles = names_in(Equations::zero_at_obstacles);
+    if constexpr (requires { sizeof(Equations::constant_fields); })
+      constants = names_in(Equations::constant_fields);
+  }
+
   /// Along each axis.
   [[nodiscard]] int min_cells() const { return max(2 * radius + 1, order); }
 

@@ -5,6 +5,20 @@
 #include <rhodes/rhs/time_probe.hpp>
 
 namespace rhodes::detail {
+
+template <class Equations>
+layout layout_of_system(const equations_image& image) {
+  constexpr int n = system_size<Equations>();
+  static_assert(n >= 1 && n <= max_system_variables,
+                "a system has 1 to 256 variables: make a larger one a network or a stencil");
+  layout shape{.sites = n};
+  if constexpr (requires { Equations::variables; })
+    shape = {.sites = 1, .fields = {Equations::variables, Equations::variables + n}};
+  shape.angles = image.angles;
+  shape.populations = image.populations;
+  return shape;
+}
+
 inline namespace RHODES_COMPILER {
 
 /// A file that nvcc does not compile takes its GPU code from `gpu_code`, if there is one.
@@ -12,18 +26,13 @@ template <class Equations, real T>
 system_program<T> compile_system(const Equations& equations, jit_module* gpu_code = nullptr) {
   using problem = system_problem<Equations, T>;
   constexpr int n = problem::n;
-  static_assert(n >= 1 && n <= max_system_variables,
-                "a system has 1 to 256 variables: make a larger one a network or a stencil");
   static_assert(problem::events <= max_equation_events, "a system has at most 16 events");
 
-  system_program<T> program{.shape = {.sites = n},
+  system_program<T> program{.shape = {},
                             .equations = image_of(equations),
                             .has_criterion = problem::has_criterion,
                             .noise = problem::noise};
-  if constexpr (requires { Equations::variables; })
-    program.shape = {.sites = 1, .fields = {Equations::variables, Equations::variables + n}};
-  program.shape.angles = program.equations.angles;
-  program.shape.populations = program.equations.populations;
+  program.shape = layout_of_system<Equations>(program.equations);
   program.time.use.has_events = problem::events > 0;
   program.time.use.is_unseen = mentions_time<Equations, T, system_site>([&](
       auto site) RHODES_RETURNS(equations.derivative(typename problem::value{}, site)));

@@ -3,7 +3,7 @@
 
 #include <rhodes/core/jit/compilers.hpp>
 #include <rhodes/equations.hpp>
-#include <rhodes/equations/codegen/programs.hpp>
+#include <rhodes/equations/compiled_text.hpp>
 #include <rhodes/equations/definition_parts.hpp>
 #include <rhodes/rhs/network/generators.hpp>
 

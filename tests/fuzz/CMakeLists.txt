@@ -17,7 +17,8 @@ list(APPEND sources core/context.cpp core/errors.cpp core/strings.cpp core/view.
      core/device/machine.cpp core/device/no_gpu_backend.cpp core/device/threads.cpp core/ranks/communicator.cpp
      rhs/network/delays.cpp rhs/network/graph.cpp rhs/network/links.cpp rhs/stencil/auxiliary_boundaries.cpp
      rhs/stencil/ghost_rules.cpp rhs/stencil/grid.cpp integrators/checkpoint/stored.cpp
-     equations/grid_words.cpp equations/value_words.cpp)
+     expressions/formula.cpp expressions/functions.cpp expressions/graph.cpp expressions/simplify.cpp
+     rhs/symbolic/timing.cpp equations/grid_words.cpp equations/value_words.cpp)
 list(TRANSFORM sources PREPEND ${root})
 add_executable(rhodes_fuzz libfuzzer.cpp targets.cpp ${sources})
 set(checks -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all)

@@ -1,0 +1,142 @@
+#include <rhodes/rhs/symbolic/programs.hpp>
+
+#include <rhodes/expressions/separation.hpp>
+#include <rhodes/rhs/network/kernel_list.hpp>
+#include <rhodes/rhs/symbolic/bounds.hpp>
+
+namespace rhodes::detail::symbolic {
+namespace {
+
+std::string at_node(symbol name) {
+  switch (name.is) {
+    case role::variable:
+      return element("state", name.index);
+    case role::edge_sum:
+      return element("sums", name.index);
+    case role::site_parameter:
+      return text("site[", member(name.index), "]");
+    case role::degree:
+      return "site.degree()";
+    case role::node:
+      return "site.id()";
+    default:
+      return "site.time()";
+  }
+}
+
+std::string at_edge(symbol name) {
+  const char* side = name.at == end::own ? "own" : "other";
+  switch (name.is) {
+    case role::variable:
+      return element(side, name.index);
+    case role::edge_variable:
+      return element("state", name.index);
+    case role::site_parameter:
+      return text("site.", side, "(", member(name.index), ")");
+    case role::edge_parameter:
+      return text("site[", member(name.index), "]");
+    case role::weight:
+      return "site.weight()";
+    case role::node:
+      return name.at == end::own ? "site.target()" : "site.source()";
+    default:
+      return name.at == end::other ? "site.time() - site.delay()" : "site.time()";
+  }
+}
+
+/// The width of a message, or 0 if the edges do not separate.
+int add_separation(struct_source& source, const written_model& model, bool in_float) {
+  terms all = model.all;
+  std::optional<separation> found;
+  try {
+    found = separate(all, model.edge_sums, (model.used & roles(role::weight)) != 0);
+  } catch (const parse_error&) {
+    return 0;
+  }
+  if (!found || !model.edge_variables.empty()) return 0;
+  const std::string state = value_type(model.variables.size());
+  source.add_function(
+      value_type(found->messages.size()), text("send(", state, " state, auto site) const"),
+      function_body(all, in_float, {at_node}, found->messages).returning(found->messages));
+
+  spelling hearing{[](symbol name) {
+    if (name.is == role::weight) return std::string("heard.weight");
+    return name.is == role::edge_sum ? element("heard.sum", name.index) : at_node(name);
+  }};
+  hearing.varying |= roles(role::weight);
+  function_body body(all, in_float, hearing, found->sums);
+  int number = 0;
+  for (const id message : found->messages) {
+    if (all[message].kind != operation::name) body.know(message, element("heard.own", number));
+    ++number;
+  }
+  source.add_function(value_type(found->sums.size()),
+                      text("receive(", state, " state, auto heard, auto site) const"),
+                      body.returning(found->sums));
+  return number;
+}
+
+}  // namespace
+
+template <real T>
+network_program<T> network_program_of(const written_model& model, jit_modules& modules,
+                                      const context& ctx, const graph& topology, bool is_delayed) {
+  constexpr bool in_float = std::is_same_v<T, float>;
+  network_program<T> program;
+  program.variables = names_of(model.variables);
+  program.edge_variables = names_of(model.edge_variables);
+  program.equations = image_of(model, topology.nodes());
+
+  struct_source source(model, in_float);
+  const std::string state = value_type(model.variables.size());
+  std::string ends = text("(", state, " own, ", state, " other, ");
+  source.add_names("variables", model.variables.size());
+  if (!model.edge_variables.empty()) {
+    ends += value_type(model.edge_variables.size()) + " state, ";
+    source.add_names("edge_variables", model.edge_variables.size());
+    source.add_function("edge_derivative" + ends + "auto site)", {at_edge},
+                        derivatives_of(model.edge_variables));
+  }
+  source.add_function("edge" + ends + "auto site)", {at_edge}, model.edge_sums);
+  source.add_function(
+      text("node(", state, " state, ", value_type(model.edge_sums.size()), " sums, auto site)"),
+      {at_node}, derivatives_of(model.variables));
+  program.noise = source.add_noise({at_node});
+  program.quiet = quiet_in(model);
+  const int message_width = add_separation(source, model, in_float);
+  input_writer inputs(model, in_float, {at_node});
+  inputs.add_edges({at_edge}, is_delayed);
+  program.time = inputs.write(source, topology.nodes());
+
+  const bool weights_suit = (model.used & roles(role::weight)) != 0 || has_unit_weights(topology);
+  jit_module& code = modules.of(ctx, source.finish({"rhs/network/jobs.hpp"}));
+  if (program.time.use.has_inputs())
+    program.time.look_ahead = code.loop("rhs/network/inputs.hpp", "network_inputs_of<E, R>");
+  program.by_edge.shown_width = static_cast<int>(model.variables.size());
+  program.by_edge.term_width = std::max(1, static_cast<int>(model.edge_sums.size()));
+  const generated_compiler compiler(&code);
+  if (!model.edge_variables.empty()) {
+    list_network_kernels<generated_equations, edge_form::with_state>(program, compiler);
+  } else if (message_width > 0 && weights_suit) {
+    program.separated.shown_width = program.separated.term_width = message_width;
+    program.is_separation_derived = true;
+    list_network_kernels<generated_equations, edge_form::separable>(program, compiler);
+  } else {
+    list_network_kernels<generated_equations, edge_form::plain>(program, compiler);
+  }
+  return program;
+}
+
+bool has_unit_weights(const graph& topology) {
+  if (const std::optional<double> common = topology.common_weight()) return *common == 1;
+  bool all = true;
+  topology.for_each_link([&all](index_t, int, int, double weight) { all = all && weight == 1; });
+  return all;
+}
+
+template network_program<float> network_program_of(const written_model&, jit_modules&,
+                                                   const context&, const graph&, bool);
+template network_program<double> network_program_of(const written_model&, jit_modules&,
+                                                    const context&, const graph&, bool);
+
+}  // namespace rhodes::detail::symbolic
