@@ -87,7 +87,7 @@ add_executable(rhodes_tests
   cli/tables_test.cpp
   cli/text_test.cpp)
 if(rhodes_with_cuda)
-  target_sources(rhodes_tests PRIVATE core/foreign_test.cu integrators/thrust_test.cu)
+  target_sources(rhodes_tests PRIVATE core/foreign_test.cu integrators/thrust_test.cu models/nvrtc_test.cpp)
 endif()
 if(RHODES_MPI)
   add_subdirectory(mpi)

@@ -75,7 +75,7 @@ class traced_cell_site : public traced_place {
       : traced_place(owner), frame_(&frame), cells_(&cells) {}
 
   [[nodiscard]] int index(int /*axis*/) const {
-    static_assert(!sizeof(Scheme), "site.index() cannot be traced: use site.position()");
+    static_assert(dimensions < 0, "site.index() cannot be traced: use site.position()");
     return 0;
   }
   [[nodiscard]] int cells(int axis) const {
