@@ -93,6 +93,7 @@ add_library(rhodes_all INTERFACE)
 add_library(rhodes::rhodes ALIAS rhodes_all)
 set_target_properties(rhodes_all PROPERTIES EXPORT_NAME rhodes)
 target_link_libraries(rhodes_all INTERFACE rhodes_io rhodes)
+add_subdirectory(run EXCLUDE_FROM_ALL)
 
 if(RHODES_PYTHON)
   find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)

@@ -1,9 +1,14 @@
 #include "rhodes.h"
 
-#include "options.hpp"
-
-#include <rhodes/integrators/sweep/result.hpp>
+#include <rhodes/io/checkpoint_file.hpp>
+#include <rhodes/io/input/fields.hpp>
 #include <rhodes/linalg.hpp>
+#include <rhodes/run/checkpoints.hpp>
+#include <rhodes/run/members.hpp>
+#include <rhodes/run/options.hpp>
+#include <rhodes/run/outputs.hpp>
+#include <rhodes/run/set_up.hpp>
+#include <rhodes/run/sweep.hpp>
 #include <rhodes/version.hpp>
 
 struct rhodes_context {
@@ -11,7 +16,8 @@ struct rhodes_context {
 };
 
 struct rhodes_model {
-  rhodes::detail::any_model own;
+  rhodes::run::any_model own;
+  std::vector<std::string> given{};  ///< The parameters that have been set.
 };
 
 namespace {
@@ -22,6 +28,11 @@ using detail::require;
 thread_local std::string message;
 
 class callback_error : public error {
+ public:
+  using error::error;
+};
+
+class failed_members : public error {
  public:
   using error::error;
 };
@@ -51,6 +62,8 @@ rhodes_status guarded(const Work& work) noexcept {
   } catch (const solve_error& thrown) {
     return failed(RHODES_SOLVE_FAILED, thrown.what());
   } catch (const linalg::member_error& thrown) {
+    return failed(RHODES_MEMBER_FAILED, thrown.what());
+  } catch (const failed_members& thrown) {
     return failed(RHODES_MEMBER_FAILED, thrown.what());
   } catch (const callback_error& thrown) {
     return failed(RHODES_CALLBACK_FAILED, thrown.what());
@@ -124,13 +137,87 @@ rhodes_status on_batch(rhodes_context* context, int precision, batch_shape shape
   });
 }
 
-detail::any_model model_of(rhodes_context* context, int precision, const char* model,
-                           const char* const* options, std::optional<c::edge_arrays> edges) {
+void read_options(run::description& job, const char* const* options) {
+  for (; options != nullptr && *options != nullptr; ++options) {
+    const std::string_view words = *options;
+    const std::size_t equals = words.find('=');
+    require(equals != std::string::npos, "an option is NAME=VALUE, not ", detail::in_quotes(words));
+    give(job, option_named(job, std::string(detail::trim(words.substr(0, equals)))),
+         std::string(detail::trim(words.substr(equals + 1))));
+  }
+}
+
+/// `listed` is empty, or makes the graph of the caller's arrays.
+run::any_model model_of(rhodes_context* context, int precision, const char* model,
+                        const char* const* options, const std::function<graph(direction)>& listed) {
   const rhodes::context& ctx = given(context, "the context")->own;
   const auto definition = model_definition::from(given(model, "the model"));
-  detail::model_setting setting = c::setting_of(options, std::move(edges));
-  setting.in_float = is_float(precision);
-  return {ctx, definition, std::move(setting)};
+  run::description job(run::c_model);
+  read_options(job, options);
+  check_options(job, definition.family(), definition.name());
+  job.setting.in_float = is_float(precision);
+  if (listed) {
+    job.setting.topology = std::make_shared<const graph>(
+        graph_of(job, listed(job.graph_options.direction.value_or(direction::directed))));
+  }
+  return make_model(ctx, definition, job);
+}
+
+/// The caller's times to save at, and the memory for that.
+struct wanted_saves {
+  int64_t count;
+  const double* times;
+  void* states;
+};
+
+run::description describe(run::call call, const rhodes_model& model, time_span span,
+                          const char* const* options, wanted_saves saves) {
+  require(saves.count >= 0, "there cannot be ", saves.count, " saves");
+  require(saves.count == 0 || (saves.times != nullptr && saves.states != nullptr),
+          "the times or the saves are NULL");
+  run::description job(call);
+  job.span = span;
+  job.given = model.given;
+  job.solving.seed = model.own.setting().seed;
+  job.solving.save_at.assign(saves.times, saves.times + saves.count);
+  read_options(job, options);
+  check_options(job, model.own.family(), model.own.name());
+  require(!job.out.empty() || !job.plot.empty() ||
+              (job.summaries.empty() && job.observe.empty() && !job.solving.save_every),
+          "observe, summarise and save_every are for files: give out or plot");
+  if (!job.resumed_file.empty())
+    resume_from(job, read_checkpoint(job.resumed_file), job.resumed_file);
+  read_past(job, model.own);
+  return job;
+}
+
+sweep_axis axis_of(const rhodes_axis& axis) {
+  const std::string name = given(axis.name, "an axis's name");
+  require(axis.rows > 0 && axis.width > 0 && axis.rows <= members::most / axis.width, "the axis ",
+          detail::in_quotes(name), " cannot have ", axis.rows, " rows of ", axis.width);
+  const double* first = given(axis.values, "an axis's array");
+  std::vector<double> values(first, first + axis.rows * axis.width);
+  return axis.width == 1 ? sweep_axis(name, std::move(values))
+                         : sweep_axis::rows(name, std::move(values), axis.width);
+}
+
+template <real T>
+void report_members(const sweep_result<T>& swept, rhodes_result* results) {
+  for (index_t m = 0; results != nullptr && m < swept.size(); ++m) {
+    const member_report& each = swept.reports()[m];
+    results[m] = {
+        each.time, static_cast<int64_t>(each.ending), each.saves, each.steps, each.rejections, 0, 0,
+        {}};
+  }
+  for (const event_record& each : swept.events) {
+    if (results != nullptr) ++results[each.member].events;
+  }
+  if (swept.failure_count() == 0) return;
+  const auto first = std::ranges::find_if(
+      swept.reports(), [](const member_report& each) { return is_failure(each.ending); });
+  throw failed_members(detail::text(swept.failure_count(), " of ", swept.size(),
+                                    " members failed; the first is ",
+                                    swept.describe(first - swept.reports().begin())));
 }
 
 }  // namespace
@@ -207,11 +294,10 @@ rhodes_status rhodes_network_create(rhodes_context* context, int precision, cons
     require(edges >= 0 && edges <= graph::max_items, "a graph cannot have ", edges, " edges");
     require(edges == 0 || (sources != nullptr && targets != nullptr),
             "the sources or the targets are NULL");
-    return model_of(context, precision, model, options,
-                    c::edge_arrays{nodes,
-                                   {sources, sources + edges},
-                                   {targets, targets + edges},
-                                   {weights, weights + (weights != nullptr ? edges : 0)}});
+    return model_of(context, precision, model, options, [&](direction way) {
+      return graph(nodes, {sources, sources + edges}, {targets, targets + edges},
+                   {weights, weights + (weights != nullptr ? edges : 0)}, way);
+    });
   });
 }
 
@@ -225,7 +311,7 @@ rhodes_status rhodes_callback_create(rhodes_context* context, int precision, int
       if (const int code = f(t, x, dxdt, stream, user); code != 0)
         throw callback_error(detail::text("the callback returned ", code, " at t = ", t));
     };
-    return detail::any_model(ctx, is_float(precision), size, call);
+    return run::any_model(ctx, is_float(precision), size, call);
   });
 }
 
@@ -242,12 +328,13 @@ rhodes_status rhodes_model_set(rhodes_model* model, const char* name, const doub
     given(model, "the model")
         ->own.set(given(name, "the name"),
                   {given(values, "the array"), static_cast<std::size_t>(count)});
+    if (std::ranges::count(model->given, name) == 0) model->given.emplace_back(name);
   });
 }
 
 rhodes_status rhodes_model_start(const rhodes_model* model, void* x) {
   return guarded([&] {
-    const detail::any_model& own = given(model, "the model")->own;
+    const run::any_model& own = given(model, "the model")->own;
     const std::vector<double> start = own.start(own.setting().seed);
     own.visit([&]<class T>(const rhs<T>& typed) {
       const std::vector<T> values(start.begin(), start.end());
@@ -263,18 +350,17 @@ rhodes_status rhodes_solve(rhodes_model* model, void* x, double t0, double t1,
   static_assert(RHODES_ENDING_BELOW_ATOL == static_cast<int>(ending::below_atol));
   return guarded([&] {
     if (result != nullptr) *result = {t0, RHODES_ENDING_CANCELLED, 0, 0, 0, 0, 0, {}};
-    require(count >= 0, "there cannot be ", count, " saves");
-    require(count == 0 || (times != nullptr && saves != nullptr),
-            "the times or the saves are NULL");
-    solve_options settings =
-        c::solve_options_of(options, given(model, "the model")->own.setting().seed);
-    settings.save_at.assign(times, times + count);
-    const detail::solve_outcome outcome = given(model, "the model")
-                                              ->own.solve({.start = given(x, "x"),
-                                                           .end = x,
-                                                           .saves = count > 0 ? saves : nullptr,
-                                                           .room = count},
-                                                          {t0, t1}, settings);
+    const run::description job = describe(run::c_solve, *given(model, "the model"), {t0, t1},
+                                          options, {count, times, saves});
+    const auto claims = claim_outputs(job);
+    run::supervisor plain;
+    const run::solve_outcome outcome = run::solve(model->own, job,
+                                                  {.start = given(x, "x"),
+                                                   .end = x,
+                                                   .saves = count > 0 ? saves : nullptr,
+                                                   .room = count,
+                                                   .lists_saves = count > 0},
+                                                  plain);
     if (result != nullptr) {
       *result = {outcome.time,
                  static_cast<int64_t>(outcome.ending),
@@ -287,6 +373,32 @@ rhodes_status rhodes_solve(rhodes_model* model, void* x, double t0, double t1,
     }
     if (is_failure(outcome.ending))
       throw solve_error(outcome.ending, outcome.time, outcome.failure);
+  });
+}
+
+rhodes_status rhodes_sweep(rhodes_model* model, int64_t members, void* x, double t0, double t1,
+                           int64_t axis_count, const rhodes_axis* axes, const char* const* options,
+                           int64_t count, const double* times, void* saves,
+                           rhodes_result* results) {
+  return guarded([&] {
+    const rhodes::members alike(members);
+    if (results != nullptr)
+      std::fill_n(results, members, rhodes_result{t0, RHODES_ENDING_CANCELLED, 0, 0, 0, 0, 0, {}});
+    run::description job = describe(run::c_sweep, *given(model, "the model"), {t0, t1}, options,
+                                    {count, times, saves});
+    require(axis_count >= 0, "there cannot be ", axis_count, " axes");
+    for (index_t k = 0; k < axis_count; ++k)
+      job.axes.push_back(axis_of(given(axes, "the list of axes")[k]));
+    for (const std::string& field : model->own.layout().all_fields()) job.given.push_back(field);
+    const bool varies = axis_count > 0 || !job.sweeps.empty() || job.repeats;
+    const rhodes::members all = varies ? members_of(job, model->own) : alike;
+    require(all.size() == members, "the axes and the repeats make ", all.size(), " members, not ",
+            members);
+    const auto claims = claim_outputs(job);
+    run::supervisor plain;
+    run::sweep(model->own, job, all, {given(x, "x"), members, x, count > 0 ? saves : nullptr},
+               plain)
+        .with([results](const auto& swept) { report_members(swept, results); });
   });
 }
 

@@ -18,7 +18,7 @@ typedef enum {
   RHODES_DEVICE_ERROR = 2, /* The GPU or a compiler is absent, or has failed. */
   RHODES_OUT_OF_MEMORY = 3,
   RHODES_SOLVE_FAILED = 4,
-  RHODES_MEMBER_FAILED = 5, /* The results of a batch's other members are good. */
+  RHODES_MEMBER_FAILED = 5, /* The results of a batch's or a sweep's other members are good. */
   RHODES_CALLBACK_FAILED = 6,
   RHODES_INTERNAL_ERROR = 7
 } rhodes_status;
@@ -127,6 +127,26 @@ typedef struct {
 rhodes_status rhodes_solve(rhodes_model* model, void* x, double t0, double t1,
                            const char* const* options, int64_t count, const double* times,
                            void* saves, rhodes_result* result);
+
+/* What a sweep varies: a parameter, a field's start, "noise", "seed", "weight" or "delay". */
+typedef struct {
+  const char* name;
+  const double* values; /* In host memory, row after row. */
+  int64_t rows;
+  int64_t width; /* 1, or in each row a value for each node, edge or cell. */
+} rhodes_axis;
+
+/* Integrates the states of `members`, which lie one after another in x, in place, and waits. There
+ * is a member for each combination of the axes' rows, with the last axis varying fastest, times the
+ * option "repeats"; `members` must be that number. With neither, it may be any.
+ *
+ * x may be the host's memory or the context's. `saves`, in host memory, gets `count` states for
+ * each member, which are NaN after its end. `results` has room for all members, or is NULL; their
+ * `evaluations` are 0. If any fail, each keeps its last good state, and the status is
+ * RHODES_MEMBER_FAILED. */
+rhodes_status rhodes_sweep(rhodes_model* model, int64_t members, void* x, double t0, double t1,
+                           int64_t axis_count, const rhodes_axis* axes, const char* const* options,
+                           int64_t count, const double* times, void* saves, rhodes_result* results);
 
 #ifdef __cplusplus
 }

@@ -5,7 +5,7 @@ add_executable(rhodes_program ${sources})
 # Nothing here is hot, and at this level it compiles in much less time.
 target_compile_options(rhodes_program PRIVATE -O1)
 set_target_properties(rhodes_program PROPERTIES OUTPUT_NAME rhodes)
-target_link_libraries(rhodes_program PRIVATE rhodes::rhodes CLI11::CLI11)
+target_link_libraries(rhodes_program PRIVATE rhodes_run CLI11::CLI11)
 if(RHODES_MPI)
   target_link_libraries(rhodes_program PRIVATE rhodes::mpi)
 endif()

@@ -1,7 +1,8 @@
 #include "json.hpp"
-#include "set_up.hpp"
+#include "run.hpp"
 
 #include <rhodes/integrators/compare.hpp>
+#include <rhodes/run/set_up.hpp>
 
 namespace rhodes::cli {
 namespace {
@@ -9,17 +10,18 @@ namespace {
 using detail::text;
 
 template <real T>
-comparison compare_in(const run_description& job, const reporter& report) {
+comparison compare_in(const description& job, const model_definition& definition) {
   const context ctx(job.machine);
   const graph topology = graph_of(job);
   const auto make = [&](const network_options& forced) {
-    std::unique_ptr<network<T>> model = job.definition().make<T>(ctx, topology, forced, job.seed);
+    std::unique_ptr<network<T>> model = definition.make<T>(ctx, topology, forced, job.setting.seed);
     apply_settings(*model, job, &topology);
     return model;
   };
-  compare_options options{.separate = job.summing.separate};
-  options.on_progress = report;
-  if (!job.start.empty()) options.state = start_of(job, *make(job.summing), &topology);
+  compare_options options{.separate = job.setting.summing.separate};
+  options.on_progress = [](const std::string& which) { report(which); };
+  if (!job.start.empty())
+    options.state = start_of(job, definition, *make(job.setting.summing), &topology);
   return compare(make, options);
 }
 
@@ -41,14 +43,14 @@ std::string json_row(const comparison_row& row) {
 
 }  // namespace
 
-std::string compare_formulations(const run_description& job, bool as_json, const reporter& report) {
-  detail::require(job.kind() == family::network, "only networks have formulations to compare, and ",
-                  job.model,
-                  job.kind() == family::system    ? " is a small system"
-                  : job.kind() == family::stencil ? " is on a grid"
-                                                  : " is for 'rhodes run'");
-  const comparison found =
-      job.single_precision ? compare_in<float>(job, report) : compare_in<double>(job, report);
+std::string compare_formulations(const description& job, bool as_json) {
+  if (!job.found || job.found->family() != family::network)
+    throw input_error(text("only networks have formulations to compare, and ", job.model,
+                           family_of(job) == family::system    ? " is a small system"
+                           : family_of(job) == family::stencil ? " is on a grid"
+                                                               : " is for 'rhodes run'"));
+  const comparison found = job.setting.in_float ? compare_in<float>(job, *job.found)
+                                                : compare_in<double>(job, *job.found);
   if (!as_json) return found.table();
   std::string rows;
   for (const comparison_row& row : found.rows)

@@ -1,6 +1,5 @@
-#include "columns.hpp"
-#include "outputs.hpp"
 #include "progress_bar.hpp"
+#include "run.hpp"
 
 #include <rhodes/integrators/fit.hpp>
 #include <rhodes/integrators/sweep/members.hpp>
@@ -10,6 +9,8 @@
 #include <rhodes/io/tables/dates.hpp>
 #include <rhodes/linalg/dense/jobs.hpp>
 #include <rhodes/models/covariances.hpp>
+#include <rhodes/run/columns.hpp>
+#include <rhodes/run/outputs.hpp>
 
 #include <algorithm>
 #include <chrono>
@@ -22,6 +23,7 @@ namespace {
 using detail::in_quotes;
 using detail::require;
 using detail::text;
+using run::fit_description;
 
 /// None unless `given` is `count` numbers between colons.
 std::vector<double> numbers_in(std::string_view given, std::size_t count) {
@@ -50,7 +52,7 @@ std::map<std::string, std::vector<double>> settings_in(const std::vector<std::st
 }
 
 template <real T>
-void apply_settings(gaussian_process<T>& model, const run_description& job) {
+void set_hyperparameters(gaussian_process<T>& model, const description& job) {
   const auto bounds = settings_in(job.fitting.bounds, "--bounds", "LOW:HIGH");
   const auto starts = settings_in(job.settings, "--set", "VALUE");
   for (const auto& [name, limits] : bounds) model.bound(name, limits[0], limits[1]);
@@ -72,7 +74,7 @@ struct observations {
   date_form dates = date_form::automatic;
 };
 
-observations observations_of(const run_description& job) {
+observations observations_of(const description& job) {
   require(!job.fitting.data.empty(), "gp needs --data FILE: a table of inputs, and then y");
   const graph_file_options& given = job.graph_options;
   const data_table table = read_table(job.fitting.data, {.columns = given.columns,
@@ -133,7 +135,7 @@ std::vector<double> ends_in(std::string_view given, const observations& read) {
   return {};
 }
 
-std::vector<double> points_to_predict(const run_description& job, const observations& read) {
+std::vector<double> points_to_predict(const description& job, const observations& read) {
   const std::string& given = job.fitting.predict;
   const index_t inputs = read.data.dimensions();
   if (given.empty()) return {};
@@ -179,12 +181,12 @@ std::vector<std::string> prediction_columns(const observations& read) {
   return names;
 }
 
-result_layout layout_of(const std::vector<std::string>& names, const run_description& job) {
+result_layout layout_of(const std::vector<std::string>& names, const description& job) {
   result_layout layout{.leading = {names[0]}};
   for (std::size_t k = 1; k < names.size(); ++k) layout.variables.push_back({names[k]});
   layout.attributes = {{"covariance", job.found ? job.model : job.fitting.covariance},
                        {"method", "fit"}};
-  describe_run(layout, job);
+  describe_run(layout, job, job.model, job.found ? &*job.found : nullptr);
   return layout;
 }
 
@@ -234,8 +236,7 @@ std::string summary(const fit_result& result, double seconds) {
   return text(line, "; ", as_high, " came within 0.01 of the best");
 }
 
-void report_values(const std::vector<hyperparameter>& all, const std::vector<double>& values,
-                   const reporter& report) {
+void report_values(const std::vector<hyperparameter>& all, const std::vector<double>& values) {
   for (std::size_t p = 0; p < all.size(); ++p) {
     const bool bounded = values[p] == all[p].low || values[p] == all[p].high;
     report(text("  ", all[p].name, " = ", values[p],
@@ -270,7 +271,7 @@ std::string names_of_inputs(const observations& read) {
 }
 
 template <real T>
-void fit_in(const run_description& job, const reporter& report) {
+void fit_in(const description& job) {
   const fit_description& wanted = job.fitting;
   require(wanted.starts > 0, "--starts must be at least 1");
   const auto covariance = models::covariance::parse(wanted.covariance);
@@ -281,7 +282,7 @@ void fit_in(const run_description& job, const reporter& report) {
       job.found ? job.found->make<T>(ctx, read.data, wanted.starts)
                 : std::make_unique<models::gp<T>>(ctx, read.data, covariance, wanted.starts);
   gaussian_process<T>& model = *made;
-  apply_settings(model, job);
+  set_hyperparameters(model, job);
 
   require(job.plot.empty() || read.data.dimensions() == 1, "--plot draws a gp of one input");
   report(text("gp of ", in_quotes(read.names.back()), " over ", names_of_inputs(read), ": ",
@@ -289,7 +290,7 @@ void fit_in(const run_description& job, const reporter& report) {
               wanted.starts, " starts, in ", std::is_same_v<T, float> ? "f32" : "f64",
               on_ranks(job), " on the ", ctx.describe()));
 
-  state<T> theta = model.starts(job.seed);
+  state<T> theta = model.starts(job.setting.seed);
   const auto began = std::chrono::steady_clock::now();
   const fit_result result =
       fit(model, theta, {.max_steps = wanted.max_steps.value_or(fit_options().max_steps)});
@@ -301,7 +302,7 @@ void fit_in(const run_description& job, const reporter& report) {
   report(summary(result, elapsed.count()));
   report(text("the best ", name_of(result.members[result.best].status), " at log likelihood ",
               likelihoods[result.best], ", with"));
-  report_values(model.hyperparameters(), best, report);
+  report_values(model.hyperparameters(), best);
   if (best.size() > 1 && likelihoods[result.best] < likelihood_as_noise(read.data) + 1)
     report(
         "note: this fits no better than noise alone. Try --set for a length, or another "
@@ -330,7 +331,8 @@ void fit_in(const run_description& job, const reporter& report) {
     }
   }
   const bool is_good = has_settled(result.members[result.best]);
-  close_result(out, is_good, job, report);
+  run::supervisor plain;
+  close_result(out, is_good, job, plain);
   if (wants_picture(job, is_good)) write_figure(job.plot, picture_of(model, best, read, points));
   if (!is_good) {
     throw solve_error(ending::too_many_steps, 0,
@@ -340,11 +342,11 @@ void fit_in(const run_description& job, const reporter& report) {
 
 }  // namespace
 
-void run_fit(const run_description& job, const reporter& report) {
-  if (job.single_precision)
-    fit_in<float>(job, report);
+void run_fit(const description& job) {
+  if (job.setting.in_float)
+    fit_in<float>(job);
   else
-    fit_in<double>(job, report);
+    fit_in<double>(job);
 }
 
 }  // namespace rhodes::cli

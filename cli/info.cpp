@@ -1,8 +1,8 @@
 #include "info.hpp"
 
-#include "fit.hpp"
 #include "json.hpp"
 #include "launch.hpp"
+#include "run.hpp"
 
 #include <rhodes/equations/definition_parts.hpp>
 #include <rhodes/models/covariances.hpp>

@@ -1,11 +1,12 @@
 #include "info.hpp"
 #include "launch.hpp"
 #include "options.hpp"
-#include "set_up.hpp"
 #include "stored_run.hpp"
-#include "supervisor.hpp"
+#include "terminal.hpp"
 
 #include <rhodes/io/checkpoint_file.hpp>
+#include <rhodes/run/options.hpp>
+#include <rhodes/run/set_up.hpp>
 #include <rhodes/version.hpp>
 
 #include <csignal>
@@ -16,13 +17,12 @@ namespace {
 
 enum exit_status { done = 0, solve_failed = 1, bad_input = 2, signalled = 128 };
 
-void report(const std::string& message) { std::cerr << "rhodes: " + message + '\n'; }
-
-run_description new_description(const communicator& ranks) {
-  run_description job;
+description new_description(const communicator& ranks) {
+  description job(run::cli_run);
+  job.out = "-";
   job.machine.ranks = ranks;
-  job.machine.on_warning = [](const std::string& warning) { report("warning: " + warning); };
-  job.graph_options.on_note = [](const std::string& note) { report("note: " + note); };
+  job.machine.on_warning = [](const std::string& warning) { report(warning, "warning: "); };
+  job.graph_options.on_note = [](const std::string& note) { report(note, "note: "); };
   return job;
 }
 
@@ -33,33 +33,33 @@ void parse_words(CLI::App& command, const std::vector<std::string>& words) {
 }
 
 // The run's own words come first, and those of `resume` then change what they name.
-run_description resumed(const std::string& file, const std::vector<std::string>& changes,
-                        const communicator& ranks) {
+description resumed(const std::string& file, const std::vector<std::string>& changes,
+                    const communicator& ranks) {
   const checkpoint from = read_checkpoint(file, ranks);
   detail::require(from.has("program/arguments"), file,
                   " was made by another program, which must resume it");
-  run_description job = new_description(ranks);
+  description job = new_description(ranks);
   job.arguments = from.get<std::vector<std::string>>("program/arguments");
   CLI::App first;
-  add_run_options(first, job);
+  add_options(first, run::cli_run, job);
   parse_words(first, job.arguments);
   restore_description(job, from, file);
   CLI::App second;
   second.add_option("CHECKPOINT");
-  add_resume_options(second, job);
+  add_options(second, run::cli_resume, job);
   parse_words(second, changes);
   find_model(job);
   return job;
 }
 
-void run_as_given(const CLI::App& command, run_description& job) {
+void find_and_check(description& job) {
   find_model(job);
-  refuse_other_family(command, job);
-  if (command.count("--max-steps") > 0) job.fitting.max_steps = job.solving.max_steps;
+  check_options(job, family_of(job), job.model);
+  detail::require(!job.found || !was_given(job, "covariance"),
+                  "--covariance is for gp: ", job.model, " has its own");
   const bool fixed = job.solving.fixed_step || !is_adaptive(job.solving.method);
-  if (fixed && command.count("--rtol") + command.count("--atol") > 0)
-    report("note: fixed steps do not use --rtol or --atol");
-  run(job, report);
+  if (fixed && (was_given(job, "rtol") || was_given(job, "atol")))
+    report("fixed steps do not use --rtol or --atol", "note: ");
 }
 
 int dispatch(int argc, char** argv, const communicator& ranks) {
@@ -73,7 +73,7 @@ int dispatch(int argc, char** argv, const communicator& ranks) {
             command == "models",
         "the first word must be run, resume, compare, info or models; see rhodes --help");
   }
-  run_description job = new_description(ranks);
+  description job = new_description(ranks);
   job.arguments.assign(argv + 1, argv + argc);
   detail::fingerprint given;
   for (const std::string& word : job.arguments) given.add(word);
@@ -81,18 +81,22 @@ int dispatch(int argc, char** argv, const communicator& ranks) {
   bool as_json = false;
 
   CLI::App& run_command = *app.add_subcommand("run", "Solve a model and write the result");
-  add_run_options(run_command, job);
+  add_options(run_command, run::cli_run, job);
   CLI::App& resume = *app.add_subcommand("resume", "Go on with a run from its checkpoint");
   resume.add_option("CHECKPOINT", job.resumed_file, "As --checkpoint wrote it")->required();
-  add_resume_options(resume, job);
+  add_options(resume, run::cli_resume, job);
+  resume.get_option("--t1")->description("Another last time");
+  resume.get_option("--out")->description("Another file of the same format, for the whole result");
+  resume.get_option("--checkpoint")->description("Another file for later checkpoints");
+  resume.footer("An option that is not given is as the run had it.");
   CLI::App& compare =
       *app.add_subcommand("compare", "Time every formulation of a model on a graph");
-  add_model_options(compare, job);
+  add_options(compare, run::cli_compare, job);
   compare.add_flag("--json", as_json, "Print JSON");
   CLI::App& info = *app.add_subcommand("info", "Describe the device and build, or a graph");
   const CLI::Option* graph_given = info.add_option("GRAPH", job.graph, "A file or a generator");
   info.add_flag("--json", as_json, "Print JSON");
-  add_shared_options(info, job);
+  add_options(info, run::cli_info, job);
   app.add_subcommand("models", "List each model's equations, parameters and defaults");
 
   try {
@@ -101,19 +105,21 @@ int dispatch(int argc, char** argv, const communicator& ranks) {
     return app.exit(refused) == 0 ? done : bad_input;
   }
   if (run_command.parsed()) {
-    run_as_given(run_command, job);
+    find_and_check(job);
+    run_and_write(job);
   } else if (resume.parsed()) {
-    run(resumed(job.resumed_file, job.arguments, ranks), report);
+    run_and_write(resumed(job.resumed_file, job.arguments, ranks));
   } else if (compare.parsed()) {
     if (ranks.rank() > 0) return done;
     job.machine.ranks = {};
-    find_model(job);
-    std::cout << compare_formulations(job, as_json, report);
+    find_and_check(job);
+    std::cout << compare_formulations(job, as_json);
   } else if (!info.parsed()) {
     std::cout << describe_models();
   } else if (graph_given->count() == 0) {
     std::cout << describe_build(context(job.machine), as_json);
   } else {
+    check_options(job, family::network, job.graph);
     job.graph_options.needs_direction = false;
     std::cout << describe_graph(graph_of(job), as_json);
   }
@@ -121,7 +127,7 @@ int dispatch(int argc, char** argv, const communicator& ranks) {
 }
 
 int stop(exit_status status, const char* cause) {
-  report(std::string("error: ") + cause);
+  report(cause, "error: ");
   return status;
 }
 
@@ -129,7 +135,7 @@ int stop(exit_status status, const char* cause) {
 int run_program(int argc, char** argv, communicator& ranks) {
   try {
     ranks = launched_ranks();
-    if (ranks.rank() > 0) supervisor::catch_signals();
+    if (ranks.rank() > 0) terminal::catch_signals();
     int status = done;
     ranks.together([&] { status = dispatch(argc, argv, ranks); });
     return status;

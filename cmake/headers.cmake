@@ -1,5 +1,5 @@
 # Makes the source folders reachable as <rhodes/...>. Each may include only those before it.
-set(rhodes_folders core linalg expressions methods rhs integrators models equations io mpi)
+set(rhodes_folders core linalg expressions methods rhs integrators models equations io run mpi)
 set(rhodes_include_dir ${PROJECT_BINARY_DIR}/include)
 
 file(MAKE_DIRECTORY ${rhodes_include_dir}/rhodes)

@@ -7,7 +7,9 @@ if(RHODES_MPI)
   install(TARGETS rhodes_mpi EXPORT rhodes-targets)
 endif()
 install(FILES c/rhodes.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(DIRECTORY ${rhodes_folders} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/rhodes
+set(public_folders ${rhodes_folders})
+list(REMOVE_ITEM public_folders run)
+install(DIRECTORY ${public_folders} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/rhodes
         FILES_MATCHING PATTERN *.hpp PATTERN *.cuh)
 install(FILES ${rhodes_top_headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/rhodes)
 install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})

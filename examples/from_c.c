@@ -1,4 +1,4 @@
-/* A model as text, and the same equation as a C function. */
+/* A model as text, a sweep of it, and the same equation as a C function. */
 #include <rhodes.h>
 
 #include <math.h>
@@ -35,6 +35,12 @@ int main(void) {
   check(rhodes_model_create(any, RHODES_DOUBLE, text, NULL, &model));
   check(rhodes_model_set(model, "rate", &rate, 1));
   check(rhodes_solve(model, &y, 0, 1, options, 0, NULL, NULL, NULL));
+
+  const double rates[] = {1, 2, 3};
+  const rhodes_axis axis = {.name = "rate", .values = rates, .rows = 3, .width = 1};
+  double ys[] = {0.1, 0.1, 0.1};
+  check(rhodes_sweep(model, 3, ys, 0, 1, 1, &axis, options, 0, NULL, NULL, NULL));
+
   rhodes_model_destroy(model);
   rhodes_context_destroy(any);
 
@@ -48,5 +54,8 @@ int main(void) {
 
   const double exact = 1 / (1 + 9 * exp(-rate));
   printf("text %.10f, callback %.10f, exact %.10f\n", y, z, exact);
+  for (int k = 0; k < 3; ++k) {
+    if (!(fabs(ys[k] - 1 / (1 + 9 * exp(-rates[k]))) < 1e-8)) return 1;
+  }
   return fabs(y - exact) < 1e-8 && fabs(z - exact) < 1e-8 ? 0 : 1;
 }

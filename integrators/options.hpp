@@ -103,6 +103,7 @@ struct solve_options {
   std::function<bool(const progress&)> on_progress{};
   /// Receives a checkpoint after the first steps, then every `checkpoint_every` seconds, and when
   /// the run is cancelled or done. It may add entries of its own. Only rank 0's is called.
+  /// With an infinite `checkpoint_every` it receives only the last.
   std::function<void(checkpoint&)> on_checkpoint{};
   double checkpoint_every = 600;
   /// Goes on from here, in place of the state given, and sets the model's parameters as they were.

@@ -3,8 +3,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(rhodes_python NB_SUPPRESS_WARNINGS
-  batches.cpp fitting.cpp graphs.cpp models.cpp module.cpp sweeps.cpp)
-target_link_libraries(rhodes_python PRIVATE rhodes::rhodes)
+  batches.cpp fitting.cpp graphs.cpp models.cpp module.cpp runs.cpp solves.cpp sweeps.cpp)
+target_link_libraries(rhodes_python PRIVATE rhodes_run)
 # Other packages bring their own CUDA runtime.
 target_link_options(rhodes_python PRIVATE LINKER:--exclude-libs,ALL)
 rhodes_own_target(rhodes_python)

@@ -2,20 +2,24 @@
 // the arrays' library, and keeps threads apart.
 #pragma once
 
-#include <rhodes/equations/any_model.hpp>
+#include <rhodes/run/description.hpp>
+#include <rhodes/run/solve.hpp>
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include <chrono>
+#include <map>
 
 namespace rhodes::python {
 
 namespace nb = nanobind;
+using run::any_model;
 
 /// Of any library, on any device, with no gaps.
 using array = nb::ndarray<nb::ro>;
@@ -90,11 +94,44 @@ class interruption {
   void check() {
     if (!goes_on()) rethrow();
   }
-  [[nodiscard]] solve_options watching(solve_options options);
+  /// Forgets the exception, for further work.
+  void clear() { raised_ = nullptr; }
+  [[nodiscard]] bool has_raised() const { return raised_ != nullptr; }
 
  private:
   std::chrono::steady_clock::time_point last_ = std::chrono::steady_clock::now();
   std::exception_ptr raised_;
+};
+
+/// The function, its direction, and whether it ends the solve.
+using function_event = std::tuple<nb::callable, int, bool>;
+/// Progress and the past, each a function or None, and events. The caller keeps them alive.
+using callbacks = std::tuple<nb::handle, nb::handle, std::vector<function_event>>;
+
+/// Turns messages into notes, and lets a signal or the function for progress stop a run.
+class caller final : public run::supervisor {
+ public:
+  /// Adds the past and the events to `options`, which must not outlive this.
+  caller(const callbacks& given, const any_model& model, solve_options& options);
+  caller(const caller&) = delete;
+  caller& operator=(const caller&) = delete;
+  ~caller() override = default;
+
+  void begin(index_t members) override;
+  bool goes_on(const progress& now) override;
+  [[nodiscard]] bool is_interrupted() const override {
+    return is_cancelled_ || stopped_.has_raised();
+  }
+  void report(const char* label, const std::string& message) override;
+  /// With the GIL: notes where a stopped run's rows are, and throws what a function has raised.
+  void finish(const run::file_outcome& files);
+
+ private:
+  nb::handle on_progress_;
+  interruption stopped_;
+  bool is_cancelled_ = false;
+  std::chrono::steady_clock::time_point reported_at_;
+  std::map<double, std::vector<double>> past_;  ///< The engine asks for it value after value.
 };
 
 /// Calls `work` without the GIL.
@@ -111,6 +148,8 @@ void bind_batches(nb::module_& module);
 void bind_fitting(nb::module_& module);
 void bind_graphs(nb::module_& module);
 void bind_models(nb::module_& module);
+void bind_runs(nb::module_& module);
+void bind_solves(nb::module_& module);
 void bind_sweeps(nb::module_& module);
 
 }  // namespace rhodes::python

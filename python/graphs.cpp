@@ -1,7 +1,7 @@
 #include "binding.hpp"
 
-#include <rhodes/io/make_graph.hpp>
 #include <rhodes/rhs/network/delays.hpp>
+#include <rhodes/run/set_up.hpp>
 
 namespace rhodes::python {
 namespace {
@@ -26,9 +26,9 @@ graph from_edges(index_t nodes, const numbers& sources, const numbers& targets,
                                    direction_of(directed)});
 }
 
-graph from_words(const std::string& words, const graph_file_options& options, std::uint64_t seed,
-                 bool normalise) {
-  return released([&] { return normalised_if(normalise, make_graph(words, options, seed)); });
+graph from_words(const std::string& words, run::description job) {
+  job.graph = words;
+  return released([&] { return graph_of(job); });
 }
 
 nb::tuple edges_of(const graph& topology) {
@@ -49,24 +49,6 @@ nb::tuple edges_of(const graph& topology) {
 }  // namespace
 
 void bind_graphs(nb::module_& module) {
-  using nb::arg;
-  nb::class_<graph_file_options>(module, "FileOptions")
-      .def(
-          "__init__",
-          [](graph_file_options* made, std::optional<bool> directed,
-             std::vector<std::string> columns, std::string weight, std::optional<bool> header,
-             int form, int pairs, int decimal) {
-            new (made) graph_file_options{
-                .direction = directed ? std::optional(direction_of(*directed)) : std::nullopt,
-                .columns = std::move(columns),
-                .form = static_cast<graph_form>(form),
-                .weight = std::move(weight),
-                .decimal = static_cast<decimal_mark>(decimal),
-                .on_note = keep_note,
-                .header = header,
-                .both_ways = static_cast<both_ways>(pairs)};
-          },
-          arg().none(), arg(), arg(), arg().none(), arg(), arg(), arg());
   nb::class_<graph>(module, "Graph")
       .def_static("from_edges", from_edges)
       .def_static("from_words", from_words)

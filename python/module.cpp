@@ -1,6 +1,7 @@
 // The module itself: errors, notes, contexts and memory.
 #include "binding.hpp"
 
+#include <rhodes/run/options.hpp>
 #include <rhodes/version.hpp>
 
 #include <mutex>
@@ -41,6 +42,8 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   };
   try {
     std::rethrow_exception(thrown);
+  } catch (const run::unknown_option& cause) {
+    PyErr_SetObject(PyExc_TypeError, decoded(cause.what()).ptr());
   } catch (const input_error& cause) {
     raise("InputError", cause);
   } catch (const device_error& cause) {
@@ -141,12 +144,6 @@ bool interruption::goes_on() {
   return !raised_;
 }
 
-solve_options interruption::watching(solve_options options) {
-  options.on_warning = keep_note;
-  options.on_progress = [this](const progress& /*so_far*/) { return goes_on(); };
-  return options;
-}
-
 }  // namespace rhodes::python
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param, misc-use-anonymous-namespace)
@@ -158,8 +155,10 @@ NB_MODULE(_core, module) {
   module.attr("version") = RHODES_VERSION;
   module.def("take_notes", take_notes);
   bind_context(module);
+  bind_runs(module);
   bind_graphs(module);
   bind_models(module);
+  bind_solves(module);
   bind_sweeps(module);
   bind_batches(module);
   bind_fitting(module);

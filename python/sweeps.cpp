@@ -1,78 +1,42 @@
 // Sweeps, and the comparison of formulations.
 #include "binding.hpp"
 
-#include <rhodes/equations/quantities.hpp>
 #include <rhodes/integrators/compare.hpp>
-#include <rhodes/integrators/sweep.hpp>
+#include <rhodes/run/members.hpp>
+#include <rhodes/run/outputs.hpp>
+#include <rhodes/run/sweep.hpp>
 
 namespace rhodes::python {
 namespace {
 
-using detail::any_model;
-
-struct sweep_request {
+struct swept : run::sweep_outcome {
   members all;
-  std::vector<std::string> summaries{};
-  std::optional<double> summarise_from{};
-  /// The starts and parameters that the caller gave. The others may be drawn, or follow a
-  /// parameter.
-  std::vector<std::string> given{};
-  bool draws = false;
 };
 
-struct swept {
-  std::variant<sweep_result<float>, sweep_result<double>> result;
-  members all;
-  std::vector<std::string> summaries{};
-
-  template <class Work>
-  [[nodiscard]] auto with(const Work& work) const {
-    return std::visit(work, result);
-  }
-};
-
-template <real T>
-swept sweep_in(const any_model& model, rhs<T>& typed, sweep_request wanted, const array& starts,
-               const array& ends, const std::optional<array>& saves, time_span span,
-               const solve_options& options) {
-  const context& ctx = typed.context();
-  const index_t size = typed.size();
-  const index_t times = std::ssize(options.save_at);
-  if (wanted.draws) model.definition().vary_draws(wanted.all, typed, options.seed, wanted.given);
-  model.definition().vary_starts(wanted.all, typed, wanted.given);
-  sweep_options<T> kept{
-      .summaries = detail::summaries_of(model.definition(), wanted.summaries, typed),
-      .summarise_from = wanted.summarise_from,
-      .keep_saves = false};
-  if (saves) {
-    kept.on_save = [size, times, all = values_of<T>(ctx, *saves, wanted.all.size() * times * size)](
-                       const sweep_save<T>& made) {
-      for (index_t m = 0; m * size < std::ssize(made.states); ++m)
-        std::copy_n(&made.states[m * size], size,
-                    all.part(((made.first_member + m) * times + made.save) * size, size).data());
-    };
-  }
-  const view<T> finals = values_of<T>(ctx, ends, wanted.all.size() * size);
-  sweep_result<T> result =
-      sweep(typed, wanted.all, reachable<T>(ctx, starts, true).values(), span, options, kept);
-  if (result.size() == wanted.all.size()) result.copy_final_states(finals);
-  swept found{std::move(result), wanted.all};
-  for (const summary<T>& each : kept.summaries) found.summaries.push_back(each.name);
-  return found;
-}
-
-swept sweep_model(any_model& model, const sweep_request& wanted, const array& starts,
-                  const array& ends, const std::optional<array>& saves,
-                  std::pair<double, double> span, const solve_options& options) {
-  interruption stopped;
-  const solve_options settings = stopped.watching(options);
+// A sweep that goes on from an earlier one has its members, whose fields are now in `starts`.
+swept sweep_model(any_model& model, run::description& job, const callbacks& given,
+                  const array& starts, const array& ends, const std::optional<array>& saves,
+                  const swept* earlier) {
+  caller front(given, model, job.solving);
   swept found = released([&] {
-    return model.visit([&](auto& typed) {
-      return sweep_in(model, typed, wanted, starts, ends, saves, {span.first, span.second},
-                      settings);
+    members all = earlier != nullptr ? earlier->all : members_of(job, model);
+    for (const std::string& field : model.layout().all_fields()) {
+      if (earlier != nullptr) all.erase(field);
+    }
+    const index_t size = model.layout().size();
+    const index_t count = std::cmp_equal(starts.size(), size) ? 1 : all.size();
+    const index_t times = saves ? std::ssize(run::save_times(job.span, job.solving)) : 0;
+    const run::sweep_memory memory = model.visit([&]<real T>(const rhs<T>& typed) {
+      const context& ctx = typed.context();
+      return run::sweep_memory{
+          values_of<T>(ctx, starts, count * size).data(), count,
+          values_of<T>(ctx, ends, all.size() * size).data(),
+          saves ? values_of<T>(ctx, *saves, all.size() * times * size).data() : nullptr};
     });
+    const auto claims = claim_outputs(job);
+    return swept{run::sweep(model, job, all, memory, front), all};
   });
-  stopped.rethrow();
+  front.finish(found.files);
   return found;
 }
 
@@ -97,22 +61,28 @@ nb::tuple summary_of(const swept& own, const std::string& name) {
                         column(all, &member_summary::max), column(all, &member_summary::last));
 }
 
-/// Member after member. It is empty for a name that they share.
-nb::object values_drawn(const swept& own, const std::string& name, index_t sites) {
-  std::vector<double> values;
-  for (const sweep_axis& each : own.all.axes()) {
-    for (index_t member = 0; each.name() == name && member < own.all.size(); ++member)
-      values.push_back(each.value_of(member));
-  }
-  for (const site_function& each : own.all.site_functions()) {
-    if (each.name == name) values = each.tabulate<double>(0, own.all.size(), sites);
-  }
-  return to_numpy(std::move(values));
+// Those that the members shared, whatever the model has been given since.
+nb::dict shared_parameters(const swept& own, const any_model& model) {
+  const std::function<void()> put_back = model.keep_parameters();
+  std::map<std::string, std::vector<double>> found;
+  own.restore_parameters();
+  for (const parameter_info& each : model.parameters()) found[each.name] = model.get(each.name);
+  put_back();
+  nb::dict all;
+  for (auto& [name, values] : found) all[name.c_str()] = to_numpy(std::move(values));
+  return all;
+}
+
+std::vector<std::string> varied_names(const swept& own) {
+  std::vector<std::string> names;
+  for (const sweep_axis& each : own.all.axes()) names.push_back(each.name());
+  for (const site_function& each : own.all.site_functions()) names.push_back(each.name);
+  return names;
 }
 
 template <real T>
 comparison compare_in(const any_model& model, const rhs<T>& typed, const compare_options& options) {
-  const detail::model_setting& setting = model.setting();
+  const run::model_setting& setting = model.setting();
   detail::require(setting.topology != nullptr, "only networks have formulations to compare");
   detail::require(setting.summing.delays.empty(), "formulations are compared without delays");
   const auto make = [&](const network_options& forced) {
@@ -151,33 +121,13 @@ nb::tuple compare_model(const any_model& model, const doubles& state, double sec
 
 void bind_sweeps(nb::module_& module) {
   using nb::arg;
-  nb::class_<sweep_axis>(module, "Axis")
-      .def_static("listed",
-                  [](const std::string& name, const doubles& values) {
-                    return sweep_axis(name, to_vector(values));
-                  })
-      .def_static("evenly", sweep_axis::evenly);
-  nb::class_<sweep_request>(module, "SweepRequest")
-      .def_static("alike", [](index_t count) { return sweep_request{members(count)}; })
-      .def_static("grid",
-                  [](std::vector<sweep_axis> axes) {
-                    return sweep_request{members::grid(std::move(axes))};
-                  })
-      .def_static("table",
-                  [](std::vector<sweep_axis> axes) {
-                    return sweep_request{members::table(std::move(axes))};
-                  })
-      .def_rw("summaries", &sweep_request::summaries)
-      .def_rw("summarise_from", &sweep_request::summarise_from, arg().none())
-      .def_rw("given", &sweep_request::given)
-      .def("draw_for", [](sweep_request& own, const any_model& model) {
-        members one(1);
-        return own.draws = model.visit([&](const auto& typed) {
-          return model.definition().vary_draws(one, typed, 0, own.given);
-        });
-      });
   nb::class_<swept>(module, "Swept")
       .def_ro("summaries", &swept::summaries)
+      .def_prop_ro("is_cancelled", [](const swept& own) { return !own.files.interrupted.empty(); })
+      .def_prop_ro("reason",
+                   [](const swept& own) {
+                     return own.with([](const auto& result) { return result.reason; });
+                   })
       .def_prop_ro("failure_count",
                    [](const swept& own) {
                      return own.with([](const auto& result) { return result.failure_count(); });
@@ -195,14 +145,21 @@ void bind_sweeps(nb::module_& module) {
            [](const swept& own, index_t member) {
              return own.with([member](const auto& result) { return result.describe(member); });
            })
-      .def("drawn", values_drawn)
+      .def("varied", varied_names)
+      .def("values",
+           [](const swept& own, const any_model& model, const std::string& name, index_t first,
+              index_t count) {
+             return to_numpy(run::values_of(own.all, model, name, {first, count}));
+           })
+      .def("start", [](const swept& own, index_t member) { return to_numpy(own.start_of(member)); })
+      .def("parameters", shared_parameters)
       .def("reports", reports_of)
       .def("summary", summary_of);
   std::vector<std::string> endings;
   for (int k = 0; k <= static_cast<int>(ending::overdue); ++k)
     endings.emplace_back(name_of(static_cast<ending>(k)));
   module.attr("endings") = endings;
-  module.def("sweep", sweep_model, arg(), arg(), arg(), arg(), arg().none(), arg(), arg());
+  module.def("sweep", sweep_model, arg(), arg(), arg(), arg(), arg(), arg().none(), arg().none());
   module.def("compare", compare_model);
 }
 

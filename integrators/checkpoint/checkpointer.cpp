@@ -4,6 +4,8 @@
 #include <rhodes/integrators/checkpoint/streamed_gather.hpp>
 #include <rhodes/integrators/drivers/schedule.hpp>
 
+#include <cmath>
+
 namespace rhodes::detail {
 
 checkpointer::checkpointer(const context& ctx, time_span span, const solve_options& options,
@@ -61,7 +63,7 @@ bool checkpointer::had_ended_at(double t) const {
 }
 
 bool checkpointer::is_due() const {
-  if (!makes_any()) return false;
+  if (!makes_any() || std::isinf(options_.checkpoint_every)) return false;
   const std::chrono::duration<double> waited = std::chrono::steady_clock::now() - made_at_;
   return context_.ranks().any(!has_made_ || waited.count() >= options_.checkpoint_every);
 }

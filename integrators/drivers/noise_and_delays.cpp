@@ -125,7 +125,7 @@ void noise_and_delays<T>::check_stops(time_span span) const {
   for (const double stop : options_.stop_at) {
     if (past_ && stop > span.start && stop < span.end) past_->require_on_grid(stop, span.start);
   }
-  if (past_ && options_.on_checkpoint && !options_.resume &&
+  if (past_ && options_.on_checkpoint && !options_.resume && is_finite(options_.checkpoint_every) &&
       !past_->is_on_grid(span.end, span.start)) {
     warn(options_, text("t = ", span.end,
                         " lies between two steps, so with delays the last "

@@ -36,6 +36,15 @@ sweep_axis sweep_axis::evenly(std::string name, double first, double last, index
   return made;
 }
 
+sweep_axis sweep_axis::rows(std::string name, std::vector<double> values, index_t width) {
+  require(width > 0 && std::ssize(values) % width == 0, "the ", values.size(), " values for ",
+          in_quotes(name), " are not rows of ", width);
+  sweep_axis made(std::move(name), std::move(values));
+  made.values_.length /= width;
+  made.width_ = width;
+  return made;
+}
+
 members::members(index_t count) : count_(count) {
   require(count > 0 && count <= most, "a sweep has from 1 to 2^40 members, not ", count);
 }
@@ -63,6 +72,34 @@ members members::table(std::vector<sweep_axis> columns) {
     all.add(std::move(each));
   }
   return all;
+}
+
+members members::product(members outer, const members& inner) {
+  const index_t count = inner.size();
+  require(count <= most / outer.size(), "the sweep has more than 2^40 members");
+  const auto renumbered = [](site_function each, auto number) {
+    each.value = [value = each.value, number](index_t m, index_t i) { return value(number(m), i); };
+    if (each.row) each.row = [row = each.row, number](index_t m) { return row(number(m)); };
+    return each;
+  };
+  outer.count_ *= count;
+  for (sweep_axis& each : outer.axes_) each.values_.repeat *= count;
+  for (site_function& each : outer.by_site_)
+    each = renumbered(each, [count](index_t member) { return member / count; });
+  for (const sweep_axis& each : inner.axes_) outer.add(each);
+  for (const site_function& each : inner.by_site_)
+    outer.vary(renumbered(each, [count](index_t member) { return member % count; }), 0);
+  return outer;
+}
+
+void members::erase(const std::string& name) {
+  std::erase_if(axes_, [&name](const sweep_axis& each) { return each.name() == name; });
+  std::erase_if(by_site_, [&name](const site_function& each) { return each.name == name; });
+}
+
+bool members::varies(const std::string& name) const {
+  return std::ranges::count(axes_, name, &sweep_axis::name) > 0 ||
+         std::ranges::count(by_site_, name, &site_function::name) > 0;
 }
 
 members& members::vary(const std::string& name, const std::function<double(index_t)>& value) {
@@ -95,6 +132,13 @@ void members::add_column(const site_function& of_member) {
 template <real T>
 std::vector<T> site_function::tabulate(index_t first, index_t count, index_t sites) const {
   std::vector<T> values(count * sites);
+  for (index_t m = 0; row && m < count; ++m) {
+    const std::span<const double> given = row(first + m);
+    require(std::ssize(given) == sites, "the rows for ", in_quotes(name), " have ", given.size(),
+            " values, but need ", sites);
+    std::ranges::transform(given, &values[m * sites], [](double x) { return static_cast<T>(x); });
+  }
+  if (row) return values;
   const auto take = [&](index_t i) {
     values[i] = static_cast<T>(value(first + i / sites, i % sites));
   };
@@ -111,15 +155,21 @@ template std::vector<float> site_function::tabulate(index_t, index_t, index_t) c
 template std::vector<double> site_function::tabulate(index_t, index_t, index_t) const;
 
 void members::require_new(const std::string& name) const {
-  require(std::ranges::count(axes_, name, &sweep_axis::name) +
-                  std::ranges::count(by_site_, name, &site_function::name) ==
-              0,
-          "the sweep varies ", in_quotes(name), " twice");
+  require(!varies(name), "the sweep varies ", in_quotes(name), " twice");
 }
 
 void members::add(sweep_axis column) {
   require_new(column.name());
-  axes_.push_back(std::move(column));
+  if (column.width_ == 0) return axes_.push_back(std::move(column));
+  const auto row = [column](index_t member) {
+    const index_t place = member / column.values_.repeat % column.size();
+    return std::span(*column.listed_).subspan(place * column.width_, column.width_);
+  };
+  // `tabulate` refuses rows that are too short.
+  const auto value = [row, last = column.width_ - 1](index_t member, index_t site) {
+    return row(member)[std::min(site, last)];
+  };
+  by_site_.push_back({column.name(), value, true, row});
 }
 
 }  // namespace rhodes

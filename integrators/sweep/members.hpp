@@ -6,6 +6,7 @@
 
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -38,6 +39,10 @@ class sweep_axis {
   /// `count` evenly spaced values, both ends included.
   static sweep_axis evenly(std::string name, double first, double last, index_t count);
 
+  /// For an array or a field: a row of `width` values at each place, row after row. In `members` it
+  /// becomes a `site_function`.
+  static sweep_axis rows(std::string name, std::vector<double> values, index_t width);
+
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] index_t size() const { return values_.length; }
   /// For a member of the sweep that this axis belongs to.
@@ -50,6 +55,7 @@ class sweep_axis {
   std::string name_;
   std::shared_ptr<const std::vector<double>> listed_;
   detail::axis_values values_;
+  index_t width_ = 0;  ///< Zero for plain values.
 };
 
 /// A value for each member and each node, edge or cell.
@@ -57,6 +63,8 @@ struct site_function {
   std::string name;
   std::function<double(index_t member, index_t site)> value;
   bool is_pure = false;  ///< Several threads may call it at once, and it never throws.
+  /// If the values are stored: those of a member.
+  std::function<std::span<const double>(index_t member)> row{};
 
   /// For `count` members from the `first`, member after member.
   template <real T>
@@ -74,6 +82,9 @@ class members {
   static members grid(std::vector<sweep_axis> axes);
   /// A member for each row. The columns must be equally long.
   static members table(std::vector<sweep_axis> columns);
+  /// Each of `outer` with each of `inner`, which varies fastest. With `members(count)` as `inner`,
+  /// every point is repeated.
+  static members product(members outer, const members& inner);
 
   /// Calls `value(member)` for every member now, on the host.
   members& vary(const std::string& name, const std::function<double(index_t)>& value);
@@ -82,6 +93,10 @@ class members {
   /// Internal. With `sites` of 1 it is called now, and may give a plain parameter.
   members& vary(site_function by_site, index_t sites);
 
+  /// The members stay, but no longer differ in this.
+  void erase(const std::string& name);
+
+  [[nodiscard]] bool varies(const std::string& name) const;
   [[nodiscard]] index_t size() const { return count_; }
   [[nodiscard]] const std::vector<sweep_axis>& axes() const { return axes_; }
   [[nodiscard]] const std::vector<site_function>& site_functions() const { return by_site_; }

@@ -14,11 +14,13 @@ from ._errors import (
 from ._fit import Fit, Prediction, fit
 from ._graph import Graph
 from ._grid import Grid
+from ._integrator import Integrator
 from ._linalg import cholesky, inverse, log_density
 from ._model import Model, built_in_models
 from ._options import Options
+from ._points import Evenly
 from ._solve import Events, Solution, solve
-from ._sweep import Evenly, Summary, Sweep, sweep
+from ._sweep import Summary, Sweep, sweep
 
 __version__ = _core.version
 
@@ -32,6 +34,7 @@ __all__ = [
     "Graph",
     "Grid",
     "InputError",
+    "Integrator",
     "MemberError",
     "Model",
     "Note",

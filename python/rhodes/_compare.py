@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from . import _core
 from ._arrays import on_host
-from ._errors import with_notes
 from ._model import Model, Start
+from ._notes import with_notes
 
 
 class Timing(NamedTuple):

@@ -2,20 +2,9 @@
 
 from __future__ import annotations
 
-import functools
-import warnings
-from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
+from typing import Any
 
 import numpy as np
-
-from . import _core
-
-if TYPE_CHECKING:
-    from ._solve import Solution
-
-P = ParamSpec("P")
-R = TypeVar("R")
 
 
 class Error(Exception):
@@ -35,9 +24,9 @@ class OutOfMemoryError(Error, MemoryError):
 
 
 class SolveError(Error, RuntimeError):
-    """A solve could not go on. `result` has its saves so far, and the last good state."""
+    """A solve could not go on. `result` is the `Solution` up to the last good state."""
 
-    result: Solution | None = None
+    result: Any = None
 
 
 class MemberError(Error, np.linalg.LinAlgError):
@@ -49,17 +38,3 @@ class MemberError(Error, np.linalg.LinAlgError):
 
 class Note(UserWarning):
     """Something that may not be what was meant, or that rounding may spoil."""
-
-
-def with_notes(function: Callable[P, R]) -> Callable[P, R]:
-    """Turns the notes that the library has kept during a call into warnings."""
-
-    @functools.wraps(function)
-    def noting(*args: P.args, **kwargs: P.kwargs) -> R:
-        try:
-            return function(*args, **kwargs)
-        finally:
-            for note in _core.take_notes():
-                warnings.warn(note, Note, stacklevel=2)
-
-    return noting

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 from . import _core
 from ._arrays import Array, Device, Doubles, on_host, open_context
-from ._errors import InputError, SolveError, with_notes
+from ._errors import InputError, SolveError
 from ._labels import as_pandas, counts_from_zero, is_frame, is_series, like, places_of, rows_of
 from ._model import definition_of
+from ._notes import with_notes
 
 
 class Prediction(NamedTuple):

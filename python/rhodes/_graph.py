@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arrays import Array, Doubles, entry_of, library_of, on_host
-from ._errors import InputError, with_notes
+from ._arrays import Array, Doubles, library_of, on_host
+from ._errors import InputError
 from ._labels import (
     Labelled,
     as_pandas,
@@ -25,6 +25,8 @@ from ._labels import (
     places_of,
     squared,
 )
+from ._notes import with_notes
+from ._options import described
 
 Indices = NDArray[np.int64]
 Attributes = dict[str, dict[int, float]]
@@ -72,16 +74,18 @@ class Graph:
         if isinstance(source, _core.Graph):
             self._core = source
         elif isinstance(source, str | os.PathLike):
-            options = _core.FileOptions(
-                directed,
-                [str(each) for each in columns],
-                weight or "",
-                header,
-                entry_of({"auto": 0, "edges": 1, "matrix": 2}, form, "form"),
-                entry_of({"auto": 0, "once": 1, "twice": 2}, both_ways, "rule for both ways"),
-                entry_of({"auto": 0, "point": 1, "comma": 2}, decimal, "decimal mark"),
-            )
-            self._core = _core.Graph.from_words(os.fspath(source), options, seed, normalise)
+            options = {
+                "directed": directed,
+                "columns": columns,
+                "weight": weight,
+                "header": header,
+                "graph_form": form,
+                "both_ways": both_ways,
+                "decimal": decimal,
+                "normalise": normalise,
+                "seed": seed,
+            }
+            self._core = _core.Graph.from_words(os.fspath(source), described(_core.GRAPH, options))
         elif directed is not None:
             raise InputError("'directed' is for a file: a matrix or NetworkX says that itself")
         elif columns or header is not None or {form, both_ways, decimal} != {"auto"}:
@@ -204,6 +208,15 @@ class Graph:
             return frozenset(map(key_of, edge[:2])), key_of(edge[2:])
 
         return by_name(given, edges, what, key)
+
+    def _with_weights(self, weights: Doubles) -> Graph:
+        """One for all edges, or one for each."""
+        sources, targets, own = self.edges()
+        state = self.__getstate__()
+        listed = sources, targets, np.broadcast_to(weights, own.shape)
+        changed = Graph.__new__(Graph)
+        changed.__setstate__({**state, "_core": (self.nodes, listed, self._core.directed)})
+        return changed
 
     def __getstate__(self) -> dict[str, Any]:
         core = self._core

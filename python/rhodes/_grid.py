@@ -61,8 +61,8 @@ class Grid:
     def _axes(self) -> list[tuple[int, float, float]]:
         return list(zip(self.shape, self._spacing, self._origin, strict=True))
 
-    def _describe_in(self, setting: _core.Setting) -> None:
-        setting.on_grid(self._axes()[::-1], self._on_nodes, self._boundaries, self._mask)
+    def _describe_in(self, run: _core.Run) -> None:
+        run.on_grid(self._axes()[::-1], self._on_nodes, self._boundaries, self._mask)
 
     def __repr__(self) -> str:
         return f"<rhodes.Grid of shape {self.shape}>"

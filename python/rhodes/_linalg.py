@@ -23,8 +23,9 @@ from ._arrays import (
     open_context,
     precision_of,
 )
-from ._errors import InputError, MemberError, with_notes
+from ._errors import InputError, MemberError
 from ._labels import like, rows_of, squared
+from ._notes import with_notes
 
 _of_thread = threading.local()
 

@@ -2,59 +2,83 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from . import _core
-from ._arrays import Doubles, entry_of
+from ._arrays import Array, Doubles, entry_of
 from ._errors import InputError
 from ._graph import Indices
 from ._model import Model
 
 Reports = tuple[Indices, Doubles, Indices, Indices]
 Columns = tuple[Indices, Indices, Indices, Doubles]
-Summaries = dict[str, tuple[Doubles, Doubles, Doubles, Doubles]]
+Summaries = dict[str, tuple[Doubles, ...]]
+
+_CANCELLED = _core.endings.index("cancelled")
 
 
 class Members:
-    def __init__(self, model: Model, swept: _core.Swept) -> None:
-        self._model = model
-        self._swept = swept
+    def __init__(self, model: Model, swept: _core.Swept, count: int) -> None:
+        self.model = model
+        self.swept = swept
+        self._count = count
 
     def __del__(self) -> None:
-        # Its memory goes back to the model's context, which another thread may be using.
-        model = self._model
-        model._discarded.append(vars(self).pop("_swept"))
-        if model._lock.acquire(blocking=False):
-            model._discarded.clear()
-            model._lock.release()
+        self.model._discard(vars(self), "swept")
 
     def shapes(self) -> dict[str, tuple[int, ...]]:
         """Of one member's values for each parameter and field."""
-        found = {name: np.shape(value) for name, value in self._model.parameters.items()}
-        found.update((name, shape) for name, (_, shape) in self._model._fields.items())
-        return found
+        model = self.model
+        sites = model.grid.shape if model.grid else (-1,)
+        found = {name: sites if kind else () for name, kind in model._kinds.items()}
+        found.update((name, shape) for name, (_, shape) in model._fields.items())
+        return {"weight": sites, "delay": sites, **found} if model.graph else found
 
     def drawn(self, name: str) -> Doubles:
         """Empty for a name that they share."""
         shape = entry_of(self.shapes(), name, "parameter or field")
-        return self._swept.drawn(name, math.prod(shape)).reshape(-1, *shape)
+        with self.model._lock:
+            values = self.swept.values(self.model._core, name, 0, self._count)
+        return values.reshape(self._count, *shape) if values.size else values
+
+    def own_values(self, member: int) -> dict[str, Doubles]:
+        """Of each name that the members differ in."""
+        with self.model._lock:
+            core = self.model._core
+            return {name: self.swept.values(core, name, member, 1) for name in self.swept.varied()}
 
     def reports(self) -> Reports:
-        with self._model._lock:
-            return self._swept.reports()
+        with self.model._lock:
+            endings, times, steps, rejections = self.swept.reports()
+        return (
+            self._padded(endings, _CANCELLED),
+            self._padded(times, np.nan),
+            self._padded(steps, 0),
+            self._padded(rejections, 0),
+        )
+
+    def _padded(self, values: Array, absent: float) -> Array:
+        """For the members that a cancelled sweep had not begun."""
+        missing = self._count - len(values)
+        return np.pad(values, (0, missing), constant_values=absent) if missing else values
 
     def events(self) -> Columns:
-        return self._swept.events()
+        return self.swept.events()
 
     def summaries(self) -> Summaries:
-        with self._model._lock:
-            return {name: self._swept.summary(name) for name in self._swept.summaries}
+        with self.model._lock:
+            found: Summaries = {name: self.swept.summary(name) for name in self.swept.summaries}
+        if not self.swept.is_cancelled:
+            return found
+        is_cut_short = self.reports()[0] == _CANCELLED
+        return {
+            name: tuple(np.where(is_cut_short, np.nan, self._padded(each, 0)) for each in columns)
+            for name, columns in found.items()
+        }
 
     def describe(self, member: int) -> str:
-        with self._model._lock:
-            return self._swept.describe(member)
+        with self.model._lock:
+            return self.swept.describe(member)
 
 
 class KeptMembers:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import contextlib
 import functools
 import math
@@ -27,7 +28,7 @@ from ._arrays import (
     open_context,
     precision_of,
 )
-from ._errors import InputError, with_notes
+from ._errors import InputError
 from ._graph import Graph
 from ._grid import Grid
 from ._labels import (
@@ -40,13 +41,15 @@ from ._labels import (
     is_series,
     squared,
 )
+from ._notes import with_notes
+from ._options import described
 from ._seeds import OF_PROCESS, Seeds
 
 Start = Array | Mapping[str, Array] | None
 Fields = dict[str, tuple[slice, tuple[int, ...]]]
 
 
-class _InOrder(NamedTuple):
+class InOrder(NamedTuple):
     """Values that are known to be in the model's order."""
 
     values: Array
@@ -67,7 +70,8 @@ class Model:
     """`source` is a model's TOML text, a file of it, or a built-in name.
 
     A network needs `graph`: a `Graph`, or what that takes. `delays` are then one number, one for
-    each edge, a matrix, or the name of an attribute of NetworkX's edges; `formulation` and `separate` force how its coupling is summed.
+    each edge, a matrix, or the name of an attribute of NetworkX's edges; `signal_speed` divides them.
+    `formulation` and `separate` force how its coupling is summed.
     A stencil needs `grid`: a `Grid`, or its shape.
 
     `seed` is for a generated graph, for parameters and starts that are distributions, and for the
@@ -84,18 +88,16 @@ class Model:
         grid: Grid | int | Sequence[int] | None = None,
         parameters: Mapping[str, Array] | None = None,
         delays: Array | None = None,
-        formulation: str = "auto",
-        separate: bool | None = None,
         dtype: DTypeLike = np.float64,
         device: Device = "auto",
         threads: int = 0,
         seed: int | None = None,
+        **options: Any,  # noqa: ANN401
     ) -> None:
         definition = source if isinstance(source, _core.Definition) else definition_of(source)
         self._source = definition
         self._arguments = {
-            "formulation": formulation,
-            "separate": separate,
+            **options,
             "dtype": precision_of(dtype),
             "device": device,
             "threads": threads,
@@ -109,21 +111,30 @@ class Model:
         self.graph = graph if graph is None or isinstance(graph, Graph) else Graph(graph, seed=seed)
         self.grid = grid if grid is None or isinstance(grid, Grid) else Grid(grid)
 
-        setting = _core.Setting(self.dtype == np.float32, seed)
-        self._delays = None
+        if self.graph is None and delays is not None:
+            raise InputError("delays need a graph")
+        self._delays = None if self.graph is None else _delays_of(self.graph, delays)
+        options = {k: v for k, v in options.items() if not (isinstance(v, str) and v == "auto")}
+        run = described(_core.MODEL, {**options, "delays": self._delays, "seed": seed})
+        if self.dtype == np.float32:
+            run.in_float()
         if self.graph is not None:
-            lags = _delays_of(self.graph, delays)
-            self._delays = None if delays is None else lags.copy()
-            setting.on_graph(self.graph._core, formulation, separate, lags)
-        elif delays is not None or formulation != "auto" or separate is not None:
-            raise InputError("delays, formulation and separate need a graph")
+            run.on_graph(self.graph._core)
         if self.grid is not None:
-            self.grid._describe_in(setting)
+            self.grid._describe_in(run)
 
         self._lock = threading.RLock()
-        self._discarded: list[_core.Swept] = []
+        self._discarded: list[object] = []
+        self._ends: collections.deque[tuple[float, int]] = collections.deque(maxlen=64)
+        self._member: int | None = None
         self._context = open_context(device, threads)
-        self._core = _core.Model(self._context, definition, setting)
+        self._core = _core.Model(self._context, definition, run)
+        summed = self._core.formulation() or (None, False, "")
+        self.formulation: str | None = summed[0]
+        """How a network's coupling is summed, such as "gather"."""
+        self.separated = summed[1]
+        """Whether that is in the coupling's separable form."""
+        self.formulation_reason = summed[2]
         self._fields: Fields = {}
         self.size = 0
         """The values in a state: field after field."""
@@ -140,7 +151,7 @@ class Model:
                 and name not in self._given
                 and (values := self.graph._attribute(kind, name, self._kinds))
             ):
-                self.set({name: _InOrder(values)})
+                self.set({name: InOrder(values)})
 
     @property
     def fields(self) -> list[str]:
@@ -198,6 +209,60 @@ class Model:
             self._shown[id(array)] = array
         return array
 
+    def _discard(self, holder: dict[str, Any], name: str) -> None:
+        """Frees what holds memory of the context, once no other thread is using that."""
+        self._discarded.append(holder.pop(name, None))
+        if self._lock.acquire(blocking=False):
+            self._discarded.clear()
+            self._lock.release()
+
+    def _end_of(self, t: float, states: Array) -> tuple[float, int]:
+        first = states.reshape(-1)[: self.size]
+        return t, hash(on_host(first, "the state", self.dtype).tobytes())
+
+    def _note_end(self, t: float, final: Array) -> None:
+        """Of a solve, or of a sweep's members."""
+        self._show(final)
+        if self._delays is not None:
+            self._ends.append(self._end_of(t, final))
+
+    def _refuse_restart(self, t: float, start: Array) -> None:
+        """Of a run with delays from where another ended, which would forget the history."""
+        if any(t == end for end, _ in self._ends) and self._end_of(t, start) in self._ends:
+            raise InputError(
+                f"this is where an earlier run ended, at t = {t}, but with delays its state is not "
+                "all of it: give resume= to go on with the history, or past= to begin a new one"
+            )
+
+    def _changed(self, state: Array, given: Start) -> Array:
+        """`state`, but for what `given` has of it."""
+        given = self._start_of(given)
+        if not isinstance(given, Mapping):
+            return state if given is None else given
+        return self._assembled(given, on_host(state, "the state").ravel().copy(), "start")
+
+    def _variant(
+        self, parameters: Mapping[str, Doubles], weights: Doubles | None, delays: Doubles | None
+    ) -> Model:
+        """A new model with these in place of its own."""
+        graph = self.graph
+        arguments: dict[str, Any] = {
+            **self._arguments,
+            "graph": graph if graph is None or weights is None else graph._with_weights(weights),
+            "grid": self.grid,
+            "delays": self._delays if delays is None else delays,
+            "parameters": {name: InOrder(values) for name, values in parameters.items()},
+        }
+        return Model(self._source, **arguments)  # type: ignore[arg-type]
+
+    def _kind_of(self, name: str) -> str:
+        """What a name that a sweep varies may have a value for each of."""
+        if name in self._kinds or self.graph is None:
+            return self._kinds.get(name, "")
+        if name in self._fields:
+            return "node" if self._fields[name][1] == (self.graph.nodes,) else "link"
+        return "edge" if name in ("weight", "delay") else ""
+
     def _require_order(self, given: Array, what: str) -> None:
         """Of an array without labels, where its places and the numbers of the nodes disagree."""
         if self.graph is None or not self.graph._is_shuffled or id(given) in self._shown:
@@ -210,7 +275,7 @@ class Model:
             raise InputError(_unknown_order(what))
 
     def _in_order(self, given: Array, kind: str, what: str) -> Doubles:
-        if isinstance(given, _InOrder):
+        if isinstance(given, InOrder):
             return on_host(given.values, what)
         given = as_pandas(given) if self.grid is None else in_grid_order(given)
         if self.graph is not None and is_frame(given) and given.shape[1] == 1:
@@ -225,6 +290,8 @@ class Model:
 
     def _start_of(self, given: Start, members: int | None = None, what: str = "y0") -> Start:
         """What a caller has given as a state: a dict of fields, or an array in the model's order."""
+        if isinstance(given, InOrder):
+            return given.values
         start = self._labelled(given, members)
         if start is given and given is not None and not isinstance(given, Mapping):
             self._require_order(given, what)
@@ -232,6 +299,8 @@ class Model:
 
     def _labelled(self, given: Start, members: int | None = None) -> Start:
         """A Series or a frame as a dict of fields, or with a row for each member as an array."""
+        if given is None or type(given) is np.ndarray:
+            return given
         if self.grid is not None:
             return in_grid_order(given)
         given, graph, fields = as_pandas(given), self.graph, self.fields
@@ -300,8 +369,7 @@ class Model:
     def _assembled(self, fields: Mapping[str, Array], state: Doubles, what: str) -> Doubles:
         for name, given in fields.items():
             place, shape = entry_of(self._fields, name, "field")
-            kind = "node" if self.graph is not None and shape == (self.graph.nodes,) else "link"
-            values = self._in_order(given, kind, f"the {what} of {name!r}")
+            values = self._in_order(given, self._kind_of(name), f"the {what} of {name!r}")
             if values.shape not in ((), shape, state[place].shape):
                 raise InputError(
                     f"the {what} of {name!r} has the shape {values.shape}, not {shape}"
@@ -320,7 +388,7 @@ class Model:
             }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        given = {name: _InOrder(values) for name, values in state["parameters"].items()}
+        given = {name: InOrder(values) for name, values in state["parameters"].items()}
         Model.__init__(self, state["source"], parameters=given, **state["arguments"])
         self._seeds = Seeds(state["seed"])
 
@@ -343,9 +411,9 @@ def _unknown_order(what: str) -> str:
     )
 
 
-def _delays_of(graph: Graph, given: Array | None) -> Doubles:
+def _delays_of(graph: Graph, given: Array | None) -> Doubles | None:
     if given is None:
-        return np.empty(0)
+        return None
     if isinstance(given, str):
         name, given = given, graph._attribute("edge", given)
         if given is None:
@@ -359,7 +427,7 @@ def _delays_of(graph: Graph, given: Array | None) -> Doubles:
         given = graph._by_edge(given, "the delays")
     delays = on_host(given.toarray() if hasattr(given, "toarray") else given, "the delays")
     if delays.ndim < 2 and delays.size > 0:
-        return delays
+        return delays.copy()
     if delays.shape != (graph.nodes, graph.nodes):
         raise InputError(
             f"the delays are one number, one for each edge, or a matrix of {graph.nodes} by "

@@ -1,40 +1,55 @@
-"""What `solve` and `sweep` both take."""
+"""Keywords, by the table of options that the command line and C read too."""
 
 from __future__ import annotations
 
-import difflib
+import os
 from collections.abc import Sequence
-from typing import TypedDict
+from typing import Any, TypedDict
+
+import numpy as np
 
 from . import _core
 from ._arrays import Array, Doubles, on_host
 from ._errors import InputError
-from ._model import Model, Start
 
+Keywords = dict[str, Any]
 
-class Options(TypedDict, total=False):
-    """The keywords of `solve` and `sweep`. docs/python.md describes them."""
-
-    rtol: float | Array
-    atol: float | Array
-    dt: float | None
-    first_step: float | None
-    min_step: float
-    max_step: float | None
-    max_steps: int
-    fixed_step: bool
-    stop_at: Array
-    steady: float | None
-    noise: float | Array
-    seed: int | None
-    past: Start
-    path: str
-
-
+_ROWS = _core.options()
+_TYPES = {name: kind for name, kind, _, _, _ in _ROWS}
+_PLAIN = {float, int, str, bool, type(None)}
 _SCIPY_NAMES = {"RK23": "bs3", "RK45": "dopri5", "DOP853": "dop853"}
+_ANNOTATIONS = {
+    "flag": bool,
+    "maybe": bool,
+    "whole": int,
+    "number": float,
+    "choice": str,
+    "word": str,
+    "file": str | os.PathLike,
+    "names": str | Sequence,
+}
+
+OF_STEPS = {name for name, _, _, _, calls in _ROWS if calls & _core.INTEGRATOR} - {"past"}
+"""The options that say how steps are taken, and not what is saved."""
+
+
+def _list_options() -> Any:  # noqa: ANN401
+    rows = [row for row in _ROWS if row[4] & (_core.SOLVE | _core.SWEEP)]
+    types = {name: _ANNOTATIONS.get(kind, Any) for name, kind, _, _, _ in rows}
+    listed: Any = TypedDict("Options", {**types, "first_step": float}, total=False)  # type: ignore[misc]
+    listed.__doc__ = "The keywords of `solve` and `sweep`. None is the default.\n\n" + "\n".join(
+        f"{name}: {words}" + (f" (default {usual})" if usual else "")
+        for name, _, usual, words, _ in rows
+    )
+    return listed
+
+
+Options = _list_options()
 
 
 def span_of(t_span: Sequence[float]) -> tuple[float, float]:
+    if type(t_span) is tuple and len(t_span) == 2 and {*map(type, t_span)} <= {int, float}:
+        return t_span
     times = on_host(t_span, "t_span")
     if times.shape != (2,):
         raise InputError("t_span is the first and the last time: give others as t_eval")
@@ -48,49 +63,36 @@ def times_of(t_eval: Array | None) -> Doubles | None:
     return times
 
 
-def is_noisy(model: _core.Model, given: Options) -> bool:
-    return model.has_noise or given.get("noise") is not None
-
-
-def adapt_to(model: Model, start: Array, given: Options) -> None:
-    """Puts those that have labels in the model's order."""
-    given["past"] = model._past_of(given.get("past"), start)
-    for name in ("rtol", "atol", "noise"):
-        if not isinstance(given.get(name), float | None):
-            given[name] = model._by_field(given[name], name)
-
-
-def options_of(method: str, times: Doubles | None, given: Options) -> _core.Options:
+def take_scipy_names(options: Keywords, method: str | None) -> None:
+    """Puts the method among the options, and spells both as the table does."""
     if method in ("Radau", "BDF", "LSODA"):
         raise InputError(f"there is no {method}: for a stiff problem use 'rosenbrock' or 'rkc'")
-    if given.get("dt") is not None and given.get("first_step") is not None:
-        raise InputError("dt and first_step are the same: give one")
-    made = _core.Options(str(_SCIPY_NAMES.get(method, method)), str(given.get("path", "auto")))
-    if times is not None:
-        made.set_saves(times)
-    lists = {
-        "rtol": made.set_rtols,
-        "atol": made.set_atols,
-        "noise": made.set_noises,
-        "stop_at": made.set_stops,
-        "past": made.set_past,
-    }
-    for name, value in given.items():
-        if name not in Options.__annotations__:
-            nearest = difflib.get_close_matches(name, Options.__annotations__, 1)
-            raise TypeError(
-                f"there is no option {name!r}" + "".join(f"; the nearest is {n!r}" for n in nearest)
-            )
-        if value is None or name == "path":
-            continue
-        if name in ("stop_at", "past") or (name in lists and not isinstance(value, float)):
-            values = on_host(value, name)
-            if values.ndim > 0 or name in ("stop_at", "past"):
-                lists[name](values)
-                continue
-            value = float(values)
-        try:
-            setattr(made, "dt" if name == "first_step" else name, value)
-        except TypeError:
-            raise InputError(f"{name} cannot be {value!r}") from None
-    return made
+    if method is not None:
+        options["method"] = str(_SCIPY_NAMES.get(method, method))
+    if (step := options.pop("first_step", None)) is not None:
+        if options.get("dt") is not None:
+            raise InputError("dt and first_step are the same: give one")
+        options["dt"] = step
+
+
+def described(call: int, options: Keywords) -> _core.Run:
+    """It leaves `options` as plain values and arrays, which share nothing with the caller's."""
+    for name, value in options.items():
+        if type(value) not in _PLAIN and name in _TYPES:
+            options[name] = _plain(name, value)
+    return _core.Run(call, options)
+
+
+def _plain(name: str, value: Any) -> object:  # noqa: ANN401
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if _TYPES[name] in ("names", "words") and np.iterable(value):
+        return [str(each) for each in value] or None
+    if _TYPES[name] in ("choice", "word", "file"):
+        if not isinstance(value, str):
+            raise InputError(f"{name} cannot be {value!r}: it needs a text")
+        return str(value)
+    values = on_host(value, name)
+    return values.copy() if values.ndim else values.item()

@@ -32,7 +32,8 @@ def _process_name() -> str:
 
 
 def _digest(words: str) -> int:
-    return int.from_bytes(hashlib.blake2b(words.encode(), digest_size=7).digest(), "little")
+    """Below 2^53, so that a sweep can have it among its values."""
+    return int.from_bytes(hashlib.blake2b(words.encode(), digest_size=6).digest(), "little")
 
 
 class Seeds:

@@ -2,28 +2,20 @@
 
 from __future__ import annotations
 
-import dis
 import functools
-import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from types import CodeType
-from typing import TYPE_CHECKING, Any, NamedTuple
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from . import _core
-from ._arrays import Array, Doubles, Exchange, on_host, open_context
-from ._errors import InputError, SolveError, with_notes
+from ._arrays import Array, Doubles
+from ._errors import InputError, SolveError
 from ._graph import Indices
-from ._model import Fields, Model, Start, field_in
-from ._options import Options, adapt_to, is_noisy, options_of, span_of, times_of
-from ._seeds import OF_PROCESS, Seeds
-
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
-
-Function = Callable[..., Any]
+from ._model import Fields, InOrder, Model, Start, field_in
+from ._notes import with_notes
+from ._options import Keywords, described, span_of, take_scipy_names, times_of
+from ._problem import Function, Problem, Progress, lock_of
+from ._resume import CheckpointFile, File, inherit, later_span, store_options
 
 
 class Events(NamedTuple):
@@ -35,6 +27,17 @@ class Events(NamedTuple):
     site: Indices
     """The node or the cell."""
     t: Doubles
+
+
+class _Sequel(NamedTuple):
+    """What a solve that resumes this one needs, beside its last state."""
+
+    options: Keywords
+    carried: _core.Continuation | None
+    functions: tuple[str, ...]
+    """Which of `args` and `events` it had. A pickle could not hold them."""
+    member: int | None
+    """If its model was that of one member of a sweep."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,17 +54,22 @@ class Solution:
     t_events: list[Doubles] | None
     events: Events
     status: int
-    """0 at the end of the interval, 1 after an event or at rest, and -1 after a failure."""
+    """0 at the end of the interval, -1 after a failure, and 1 after any other ending."""
     ending: str
-    """Such as "reached", "event", "steady" or "not finite"."""
+    """Such as "reached", "event", "steady", "cancelled" or "not finite"."""
     message: str
     nfev: int
     steps: int
     rejections: int
     path: str
+    reason: str
+    """Why that path was taken."""
+    formulation: str | None
+    """How a network's coupling was summed."""
     seed: int | None
     """That of the noise, if there was any. Give it as `seed` to repeat the solve."""
     _fields: Fields = field(repr=False)
+    _sequel: _Sequel = field(repr=False)
 
     @functools.cached_property
     def y(self) -> Array:
@@ -70,7 +78,7 @@ class Solution:
 
     @property
     def success(self) -> bool:
-        return self.status >= 0
+        return self.status >= 0 and self.ending != "cancelled"
 
     def __getitem__(self, name: str) -> Array:
         """One field at each time, in the shape of the grid, with time first."""
@@ -82,151 +90,136 @@ def solve(
     fun: Model | Function,
     t_span: Sequence[float],
     y0: Start = None,
-    method: str = "dopri5",
+    method: str | None = None,
     t_eval: Array | None = None,
     *,
     events: Function | Sequence[Function] | None = None,
     args: Sequence[Any] | None = None,
-    observe: str | Sequence[str] = (),
-    **options: Unpack[Options],
+    resume: Solution | File | None = None,
+    progress: Progress | None = None,
+    keep_saves: bool = True,
+    **options: Any,  # noqa: ANN401
 ) -> Solution:
     """Integrates a `Model`, or a Python function f(t, y, *args), which runs on the CPU.
 
     `y0` is a state, which is left as it is; a dict of some fields; or None for the model's own
-    start. States are saved at `t_eval`, or else at the start and the end. `observe` names what to
-    save in their place: "order", "mean", "min" or "max". Raises `SolveError` if it cannot go on.
+    start. The default method is dopri5. States are saved at `t_eval`, or else at the start and the
+    end; without `keep_saves` they go only to the file `out`. `help(rhodes.Options)` lists the other
+    keywords. Raises `SolveError` if it cannot go on.
+
+    `resume` is an earlier result that ended where `t_span` starts, or a file that `checkpoint`
+    wrote. Its method and options hold, unless they are given. `progress(t, fraction)` is called up
+    to twenty times a second, and cancels the rest by returning False.
     """
-    extra = () if args is None else tuple(args)
-    if isinstance(fun, Model):
-        if extra:
-            raise InputError("args are for a Python function: a model has set()")
-        with fun._lock:
-            state = fun._state_of(fun._start_of(y0))
-            adapt_to(fun, state, options)
-            problem = _Problem(
-                fun._core,
-                Exchange(fun._context, fun.dtype, state),
-                state,
-                fun.size,
-                fun._fields,
-                fun._core.events,
-                fun._seeds,
-            )
-            found = _solve(problem, t_span, method, t_eval, _watched(events, ()), observe, options)
-            fun._show(found.final)
-            return found
-    if not callable(fun):
-        raise InputError(f"solve takes a rhodes.Model or a function, not {type(fun).__name__}")
+    span, times = span_of(t_span), times_of(t_eval)
+    take_scipy_names(options, method)
+    functions = ("args",) * (args is not None) + ("events",) * (events is not None)
+    earlier = file = None
+    with lock_of(fun):
+        if isinstance(resume, Solution):
+            earlier = resume._sequel
+            span = later_span(span, resume.t_final)
+            y0 = _later_start(fun, y0, resume, functions, options)
+            inherit(options, earlier.options)
+        elif resume is not None:
+            file = CheckpointFile(resume, "Solution")
+            inherit(options, file.options)
+        has_past = resume is not None or options.get("past") is not None
+        problem = Problem(fun, y0, options, progress, events, args)
+        if isinstance(fun, Model) and y0 is not None and not has_past:
+            fun._refuse_restart(span[0], problem.start)
+        run = described(_core.SOLVE, options)
+        options.pop("past", None)
+        run.over(problem.core, *span, times)
+        seed = problem.choose_seed(run, options)
+        if file is not None:
+            file.resume(run)
+        store_options(run, options)
 
-    def slope(t: float, y: Doubles) -> Doubles:
-        return on_host(fun(t, y, *extra), "what the function returns")
-
-    state = on_host(y0, "y0")
-    if state.ndim != 1:
-        raise InputError(f"y0 must have one axis, not the shape {state.shape}")
-    context = open_context("cpu")
-    model = _core.Model.of_function(context, state.size, slope, _reads_time(fun))
-    problem = _Problem(
-        model, Exchange(context, state.dtype, state), state, state.size, {}, 0, OF_PROCESS
-    )
-    return _solve(problem, t_span, method, t_eval, _watched(events, extra), observe, options)
-
-
-class _Problem(NamedTuple):
-    model: _core.Model
-    exchange: Exchange
-    start: Array
-    size: int
-    fields: Fields
-    own_events: int
-    seeds: Seeds
-
-
-def _reads_time(function: Function) -> bool:
-    """False only for a plain function whose code never names its first argument."""
-    if not inspect.isfunction(function) or function.__code__.co_argcount == 0:
-        return True
-    return _names_first_argument(function.__code__)
-
-
-@functools.lru_cache(maxsize=64)
-def _names_first_argument(code: CodeType) -> bool:
-    name = code.co_varnames[0]
-    if name in code.co_cellvars or {"locals", "vars", "eval", "exec"} & set(code.co_names):
-        return True
-    return any(
-        name in each.argval if isinstance(each.argval, tuple) else name == each.argval
-        for each in dis.get_instructions(code)
-        if "FAST" in each.opname
-    )
-
-
-def _watched(
-    events: Function | Sequence[Function] | None, extra: tuple[Any, ...]
-) -> list[tuple[Function, int, bool]]:
-    def described(event: Function) -> tuple[Function, int, bool]:
-        terminal = getattr(event, "terminal", False)
-        if terminal not in (None, False, True):
-            raise InputError("an event's terminal is True or False")
-        return (
-            lambda t, y: float(on_host(event(t, y, *extra), "what an event returns").item()),
-            int(np.sign(getattr(event, "direction", 0))),
-            bool(terminal),
+        room = 2 if times is None else len(times)
+        if not keep_saves or options.get("observe"):
+            room = 0
+        elif options.get("save_every") is not None:
+            room = len(run.save_times())
+        start = problem.exchange.lend(problem.start, "y0")
+        end, finish_end = problem.exchange.result((problem.size,))
+        saves, finish_saves = problem.exchange.result((room, problem.size))
+        outcome = _core.solve(
+            problem.core,
+            run,
+            problem.callbacks,
+            start,
+            end,
+            saves if room else None,
+            earlier is not None,
+            earlier.carried if earlier else None,
         )
+        final = finish_end()
+        member = None
+        if isinstance(fun, Model):
+            fun._note_end(outcome.time, final)
+            member = fun._member
+    sequel = _Sequel(options, outcome.carried(), functions, member)
+    return _solution_of(outcome, problem, finish_saves(), final, seed, sequel)
 
-    return [described(each) for each in ([events] if callable(events) else events or ())]
+
+def _later_start(
+    fun: Model | Function, y0: Start, found: Solution, functions: tuple[str, ...], options: Keywords
+) -> Start:
+    """The last state of `found`, but for what `y0` gives."""
+    for name in set(found._sequel.functions) - set(functions):
+        raise InputError(f"the solve to resume had {name}: give them again, or {name}=()")
+    if options.get("past") is not None:
+        raise InputError("a resumed solve has its own history, and so takes no past")
+    if found._fields != (fun._fields if isinstance(fun, Model) else {}):
+        raise InputError("the result to resume is of a model with other fields or sizes")
+    if not isinstance(fun, Model):
+        return found.final if y0 is None else y0
+    member = found._sequel.member
+    if member is not None and member != fun._member:
+        raise InputError(f"the result is a sweep's member: resume it with Sweep.model({member})")
+    return InOrder(fun._changed(found.final, y0))
 
 
-def _solve(
-    problem: _Problem,
-    t_span: Sequence[float],
-    method: str,
-    t_eval: Array | None,
-    watched: list[tuple[Function, int, bool]],
-    observe: str | Sequence[str],
-    options: Options,
+def _solution_of(
+    outcome: _core.Outcome,
+    problem: Problem,
+    states: Array,
+    final: Array,
+    seed: int | None,
+    sequel: _Sequel,
 ) -> Solution:
-    times = times_of(t_eval)
-    settings = options_of(method, times, options)
-    is_random = is_noisy(problem.model, options)
-    if is_random and options.get("seed") is None:
-        settings.seed = problem.seeds.next()
-    names = [observe] if isinstance(observe, str) else list(observe)
-    room = 0 if names else 2 if times is None else len(times)
-    start = problem.exchange.lend(problem.start, "y0")
-    end, finish_end = problem.exchange.result((problem.size,))
-    saves, finish_saves = problem.exchange.result((room, problem.size))
-    outcome = problem.model.solve(
-        start, end, saves if room else None, span_of(t_span), settings, names, watched
-    )
-
-    t = outcome.times()
-    states = finish_saves()
+    t, ending, failure = outcome.times(), outcome.ending, outcome.failure
     events = Events(*outcome.events())
-    count = len(watched) + problem.own_events
-    observed = outcome.observed().reshape(len(t), len(outcome.observed_names))
+    count = len(problem.callbacks[2]) + problem.core.events
+    observed = {}
+    if names := outcome.observed_names:
+        observed = dict(zip(names, outcome.observed().reshape(len(t), len(names)).T, strict=True))
     solution = Solution(
         t=t,
-        states=states if len(t) >= room else states[: len(t)],
-        final=finish_end(),
+        states=states if len(t) >= states.shape[0] else states[: len(t)],
+        final=final,
         t_final=outcome.time,
-        observed=dict(zip(outcome.observed_names, observed.T, strict=True)),
+        observed=observed,
         t_events=[events.t[events.event == k] for k in range(count)] or None,
         events=events,
-        status=-1 if outcome.failure else 0 if outcome.ending == "reached" else 1,
-        ending=outcome.ending,
-        message=outcome.failure or _MESSAGES[outcome.ending],
+        status=-1 if failure else 0 if ending == "reached" else 1,
+        ending=ending,
+        message=failure or _MESSAGES[ending],
         nfev=outcome.evaluations,
         steps=outcome.steps,
         rejections=outcome.rejections,
         path=outcome.path,
-        seed=settings.seed if is_random else None,
+        reason=outcome.reason,
+        formulation=problem.formulation,
+        seed=seed,
         _fields=problem.fields,
+        _sequel=sequel,
     )
-    if outcome.failure:
-        failure = SolveError(outcome.failure)
-        failure.result = solution
-        raise failure
+    if failure:
+        error = SolveError(failure)
+        error.result = solution
+        raise error
     return solution
 
 
@@ -234,4 +227,5 @@ _MESSAGES = {
     "reached": "the solve reached the end of the interval",
     "event": "an event ended the solve",
     "steady": "the state came to rest",
+    "cancelled": "the function for progress cancelled the solve",
 }

@@ -4,33 +4,30 @@ from __future__ import annotations
 
 import functools
 import math
+import operator
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _core
-from ._arrays import Array, Doubles, Exchange, entry_of, on_host
-from ._errors import InputError, Note, with_notes
+from ._arrays import Array, Doubles, entry_of
+from ._errors import InputError, Note
 from ._graph import Indices
-from ._labels import as_pandas, is_frame, like, rows_of
+from ._labels import as_pandas, is_frame, like
 from ._members import KeptMembers, Members, Reports
-from ._model import Model, Start, field_in
-from ._options import Options, adapt_to, is_noisy, options_of, span_of, times_of
-from ._solve import Events
+from ._model import InOrder, Model, Start, field_in
+from ._notes import with_notes
+from ._options import Keywords, described, span_of, take_scipy_names, times_of
+from ._points import Evenly, Points
+from ._problem import Problem, Progress
+from ._resume import CheckpointFile, File, inherit, later_span, store_options
+from ._solve import Events, Solution, solve
 
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
-
-
-class Evenly(NamedTuple):
-    """The values of `numpy.linspace`, which are never stored."""
-
-    first: float
-    last: float
-    num: int
+Member = int | Sequence[int]
+"""Its number, or its place in the sweep's shape."""
 
 
 class Summary(NamedTuple):
@@ -52,7 +49,7 @@ class _LastAlone(Summary):
 
 
 class Sweep:
-    """Every array has members first. `shape` is that of their grid, to reshape by.
+    """Every array has members first. `shape` is that of their grid, with any repeats last.
 
     `final` has each member's last good state, in the library and on the device of `y0`. The other
     arrays are NumPy's, and most are fetched when they are first asked for.
@@ -62,31 +59,39 @@ class Sweep:
         self,
         model: Model,
         swept: _core.Swept,
-        varied: Mapping[str, Doubles | Evenly],
-        shape: tuple[int, ...],
+        points: Points,
+        span: tuple[float, float],
+        options: Keywords,
         final: Array,
         t: Doubles | None,
         states: Array,
+        seed: int | None,
     ) -> None:
         self._fields = model._fields
-        self._members: Members | KeptMembers = Members(model, swept)
-        self._varied = varied
-        self.shape = shape
+        self._members: Members | KeptMembers = Members(model, swept, points.count)
+        self._points = points
+        self._span = span
+        self._options = options
+        self.shape = points.shape
         self.final = final
         self.t = t
         self.states = states
-        """Members by times by values, if there is `t_eval`; NaN once a member has ended."""
+        """Members by times by values, if there are saves; NaN once a member has ended."""
         self.failure_count = swept.failure_count
-        self.success = self.failure_count == 0
+        self.success = self.failure_count == 0 and not swept.is_cancelled
         self.path = swept.path
-        self.seed: int | None = None
+        self.reason = swept.reason
+        """Why the members ran as they did."""
+        self.formulation = model.formulation
+        self.seed = seed
         """That of the noise and the draws, if there were any. Give it as `seed` to repeat them."""
 
     def __getstate__(self) -> dict[str, Any]:
         members = self._members
-        kept = KeptMembers(members, not self._varied) if isinstance(members, Members) else members
-        fetched = ("_reports", "events", "summaries")
-        return {**{k: v for k, v in vars(self).items() if k not in fetched}, "_members": kept}
+        if isinstance(members, Members):
+            members = KeptMembers(members, self._points.has_unlisted_values)
+        left_out = ("_reports", "events", "summaries", "_options")
+        return {**{k: v for k, v in vars(self).items() if k not in left_out}, "_members": members}
 
     def __len__(self) -> int:
         return math.prod(self.shape)
@@ -97,19 +102,98 @@ class Sweep:
 
     def values(self, name: str) -> Doubles:
         """What each member had for a name that was varied, or that it drew."""
-        if not self._varied:
-            return self._drawn(name)
-        given = entry_of(self._varied, name, "varied name")
-        line: Doubles = np.linspace(*given) if isinstance(given, Evenly) else given
-        axis = list(self._varied).index(name) if len(self.shape) > 1 else 0
-        inner = math.prod(self.shape[axis + 1 :])
-        return np.tile(np.repeat(line, inner), math.prod(self.shape[:axis]))
-
-    def _drawn(self, name: str) -> Doubles:
+        if name in self._points.lines:
+            return self._points.values(name)
+        if not self._points.has_unlisted_values:
+            entry_of(self._points.lines, name, "varied name")
         values = self._members.drawn(name)
         if values.size == 0:
             raise InputError(f"the members share {name!r}")
         return values
+
+    def shaped(self, array: Array) -> Array:
+        """One of the sweep's arrays, with the axes of `shape` in place of that of the members."""
+        if tuple(array.shape[:1]) != (len(self),):
+            raise InputError(
+                f"the shape {tuple(array.shape)} does not start with {len(self)} members"
+            )
+        return array.reshape((*self.shape, *array.shape[1:]))
+
+    def model(self, member: Member) -> Model:
+        """A new model with one member's parameters, weights and delays."""
+        members, number = self._live(), self._number_of(member)
+        shared, own = members.model, members.own_values(number)
+        with shared._lock:
+            parameters = members.swept.parameters(shared._core)
+        parameters.update((name, own[name]) for name in parameters if name in own)
+        others = {k: v for k, v in own.items() if k not in parameters and k not in self._fields}
+        made = shared._variant(parameters, others.get("weight"), others.get("delay"))
+        made._member = number
+        return made
+
+    def solve(self, member: Member, t_eval: Array | None = None, **options: Any) -> Solution:  # noqa: ANN401
+        """Runs one member again, alone, with its parameters, start, draws and noise.
+
+        It saves at `t_eval`, or else at the sweep's times, and takes the keywords of `rhodes.solve`.
+        """
+        members, number = self._live(), self._number_of(member)
+        model, own = self.model(number), members.own_values(number)
+        with members.model._lock:
+            start = members.swept.start(number)
+        settings = {**self._options, "member": number}
+        for name in own.keys() - model._kinds.keys():
+            if name in self._fields:
+                start[self._fields[name][0]] = own[name]
+            elif name == "seed":
+                settings.update(seed=int(own[name][0]), member=0)
+            elif name == "noise":
+                settings["noise"] = own[name][0] * (
+                    1 if settings.get(name) is None else settings[name]
+                )
+        take_scipy_names(options, options.pop("method", None))
+        inherit(options, settings)
+        if (past := settings.get("past")) is not None:
+            options.setdefault("past", past if callable(past) else InOrder(past))
+        if t_eval is None and "save_every" not in options:
+            t_eval = self.t
+        return solve(model, self._span, InOrder(start), t_eval=t_eval, **options)
+
+    def _live(self) -> Members:
+        if not isinstance(self._members, Members):
+            raise InputError("a sweep that has been pickled has no model, and so cannot run again")
+        return self._members
+
+    def _number_of(self, member: Member) -> int:
+        places = tuple(member) if isinstance(member, Sequence) else (member,)
+        shape = self.shape if isinstance(member, Sequence) else (len(self),)
+        try:
+            places = tuple(map(operator.index, places))
+        except TypeError:
+            raise InputError(
+                f"a member is a whole number or a tuple of them, not {member!r}"
+            ) from None
+        if len(places) != len(shape) or not all(
+            -n <= k < n for k, n in zip(places, shape, strict=True)
+        ):
+            raise InputError(f"there is no member {member} in a sweep of shape {self.shape}")
+        return int(np.ravel_multi_index(places, shape, mode="wrap"))
+
+    def _continued(self, model: Model) -> _core.Swept:
+        """Checks that its members can go on from their last states."""
+        members = self._live()
+        if members.model is not model:
+            raise InputError("the sweep to resume is of another model")
+        if model._delays is not None or model._core.events_set_parameters:
+            raise InputError(
+                "a sweep's result does not hold the history of delays, nor parameters that events "
+                "set: give the sweep checkpoint=FILE, and resume that file"
+            )
+        if (ended := np.flatnonzero(self.endings != "reached")).size:
+            raise InputError(
+                f"member {ended[0]} did not reach the end ({self.endings[ended[0]]}), so the result "
+                "cannot be resumed: give the sweep checkpoint=FILE, and resume that file"
+            )
+        return members.swept
 
     @functools.cached_property
     def _reports(self) -> Reports:
@@ -154,67 +238,96 @@ def sweep(
     model: Model,
     t_span: Sequence[float],
     y0: Start = None,
-    method: str = "dopri5",
+    method: str | None = None,
     t_eval: Array | None = None,
     *,
     over: Mapping[str, Array | Evenly] | None = None,
     paired: bool = False,
+    repeats: int | None = None,
     members: int | None = None,
-    summarise: str | Sequence[str] = (),
-    summarise_from: float | None = None,
-    **options: Unpack[Options],
+    resume: Sweep | File | None = None,
+    progress: Progress | None = None,
+    keep_saves: bool = True,
+    **options: Any,  # noqa: ANN401
 ) -> Sweep:
     """Solves every combination of the values in `over`, with the last name varying fastest.
 
-    A name is a parameter, a field whose start it gives, or "noise". With `paired`, member k takes
-    value k of each; a frame has a row for each member. Without `over`, give the number of `members`, each with its own noise, and
-    its own draw of each start and parameter that is a distribution and has not been given. `y0` is
-    one state, or one for each member.
+    A name is a parameter, a field whose start it gives, "noise", "seed", "weight" or "delay". Its
+    values are numbers, or rows with a value for each node, edge or cell. With `paired`, member k
+    takes value k of each; a frame has a row for each member. `y0` is one state, or one for each
+    member.
+
+    Each point has `repeats` members, with their own noise, and their own draws of each start and
+    parameter that is a distribution and has not been given. `members` is the same without `over`.
 
     `summarise` names quantities to keep in place of the states at `t_eval`: "order", "mean", "min"
-    or "max". A member that fails ends alone, with a warning.
+    or "max". A member that fails ends alone, with a warning. The rest is as for `solve`. To resume a
+    file, give the same `over`, `y0` and saves again.
     """
     if not isinstance(model, Model):
         raise InputError("a sweep needs a rhodes.Model: write the equations as text")
-    paired = paired or is_frame(over)
-    lines = {} if over is None else dict(over.items())
-    rows = next(filter(None, map(rows_of, lines.values())), None) if paired else None
-    varied = {
-        name: _line_of(name, like(line, rows, f"the line {name!r}")) for name, line in lines.items()
-    }
-    request, shape = _members_of(varied, paired, members)
-    count = math.prod(shape)
-    request.summaries = [summarise] if isinstance(summarise, str) else list(summarise)
-    request.summarise_from = summarise_from
-    y0 = y0 if model.grid else as_pandas(y0)
-    is_by_member = is_frame(y0) and not (model.graph and set(y0.columns) <= set(model.fields))
-    y0 = model._start_of(like(y0, rows, "y0") if is_by_member else y0, count)
-    started = [] if y0 is None else list(y0) if isinstance(y0, Mapping) else model.fields
-    times = times_of(t_eval)
-    states = None
-    if times is not None and not request.summaries:
-        states = np.full((count, len(times), model.size), np.nan, model.dtype)
-
+    span, times = span_of(t_span), times_of(t_eval)
+    take_scipy_names(options, method)
+    earlier = file = None
     with model._lock:
-        start = model._state_of(y0, count)
-        adapt_to(model, start, options)
-        settings = options_of(method, times, options)
-        request.given = [*started, *model._given]
-        draws = members is not None and request.draw_for(model._core)
-        is_random = draws or "noise" in varied or is_noisy(model._core, options)
-        if is_random and options.get("seed") is None:
-            settings.seed = model._seeds.next()
-        exchange = Exchange(model._context, model.dtype, start)
-        lent = exchange.lend(start, "y0")
-        ends, finish = exchange.result((count, model.size))
-        swept = _core.sweep(model._core, request, lent, ends, states, span_of(t_span), settings)
-        result = Sweep(model, swept, varied, shape, finish(), times, states)
-        model._show(result.final)
-        result.seed = settings.seed if is_random else None
-        del swept
+        if isinstance(resume, Sweep):
+            if any(each is not None for each in (y0, over, repeats, members)):
+                raise InputError("a resumed sweep has its members: give no y0, over or repeats")
+            earlier, points, y0 = resume._continued(model), resume._points, InOrder(resume.final)
+            span = later_span(span, resume._span[1])
+            inherit(options, resume._options)
+            run_axes = None
+        else:
+            points, run_axes, rows = Points.of(model, over, paired, repeats, members)
+            y0 = _starts_of(model, y0, rows, points.count)
+            if resume is not None:
+                file = CheckpointFile(resume, "Sweep")
+                inherit(options, file.options)
+        past = options.get("past")
+        problem = Problem(model, y0, options, progress, members=points.count)
+        if y0 is not None and past is None and resume is None:
+            model._refuse_restart(span[0], problem.start)
+        options["paired"], options["repeats"] = points.is_paired, points.repeats
+        run = described(_core.SWEEP, options)
+        run.over(model._core, *span, times)
+        for name, line in (run_axes or {}).items():
+            if isinstance(line, Evenly):
+                run.vary_evenly(name, *line)
+            else:
+                run.vary(name, line)
+        started = () if y0 is None else y0 if isinstance(y0, dict) else model._fields
+        run.given = [*started, *model._given]
+        draws = points.repeats is not None and run.has_draws(model._core)
+        seed = None
+        if not points.varies("seed"):
+            seed = problem.choose_seed(run, options, draws or points.varies("noise"))
+        if file is not None:
+            file.resume(run)
+        store_options(run, options)
+        if callable(past):
+            options["past"] = past
+
+        if options.get("save_every") is not None:
+            times = run.save_times()
+        states = None
+        if times is not None and keep_saves and not options.get("summarise"):
+            states = np.empty((points.count, len(times), model.size), model.dtype)
+        lent = problem.exchange.lend(problem.start, "y0")
+        ends, finish = problem.exchange.result((points.count, model.size))
+        swept = _core.sweep(model._core, run, problem.callbacks, lent, ends, states, earlier)
+        result = Sweep(model, swept, points, span, options, finish(), times, states, seed)
+        model._note_end(span[1], result.final)
+        del swept, earlier
+    if (
+        repeats is not None
+        and over
+        and seed is None
+        and math.prod(problem.start.shape) == model.size
+    ):
+        warnings.warn("there is no noise and nothing to draw, so the repeats are alike", Note, 3)
     if result.failure_count:
         warnings.warn(
-            f"{result.failure_count} of {count} members failed, and hold their last good state: "
+            f"{result.failure_count} of {points.count} members failed, and hold their last good state: "
             "see endings and describe()",
             Note,
             stacklevel=3,
@@ -222,29 +335,11 @@ def sweep(
     return result
 
 
-def _line_of(name: str, given: Array | Evenly) -> Doubles | Evenly:
-    if isinstance(given, Evenly):
-        return given
-    values = on_host(given, f"the values of {name!r}")
-    if values.ndim != 1:
-        raise InputError(f"the values of {name!r} must have one axis, not the shape {values.shape}")
-    return values.copy()
-
-
-def _members_of(
-    varied: Mapping[str, Doubles | Evenly], paired: bool, members: int | None
-) -> tuple[_core.SweepRequest, tuple[int, ...]]:
-    if (members is None) == (not varied):
-        raise InputError("a sweep needs either over={name: values} or members=count")
-    if members is not None:
-        return _core.SweepRequest.alike(members), (members,)
-    axes = [
-        _core.Axis.evenly(name, *line)
-        if isinstance(line, Evenly)
-        else _core.Axis.listed(name, line)
-        for name, line in varied.items()
-    ]
-    sizes = tuple(line.num if isinstance(line, Evenly) else len(line) for line in varied.values())
-    if paired:
-        return _core.SweepRequest.table(axes), sizes[:1]
-    return _core.SweepRequest.grid(axes), sizes
+def _starts_of(model: Model, y0: Start, rows: Sequence[Any] | None, count: int) -> Start:
+    """A dict of fields, or one state or one for each member, in the model's order."""
+    if y0 is not None and model.grid is None and type(y0) is not np.ndarray:
+        y0 = as_pandas(y0)
+        if is_frame(y0) and not (model.graph and set(y0.columns) <= set(model.fields)):
+            y0 = like(y0, rows, "y0")
+    start = model._start_of(y0, count)
+    return None if start is None else dict(start) if isinstance(start, Mapping) else InOrder(start)

@@ -1,5 +1,6 @@
 #include "support/checks.hpp"
 #include "support/devices.hpp"
+#include "support/files.hpp"
 
 #include <rhodes.h>
 #include <rhodes/core/device/buffer.hpp>
@@ -104,6 +105,93 @@ TEST_P(FromC, SolvesATextOnAGraphOfArrays) {
   rhodes_model_destroy(model);
 }
 
+auto model_of(const context& ctx, const char* text, options settings = {}) {
+  rhodes_model* made = nullptr;
+  settings.push_back(nullptr);
+  EXPECT_EQ(
+      rhodes_model_create(context_beside(ctx).get(), RHODES_DOUBLE, text, settings.data(), &made),
+      RHODES_OK)
+      << rhodes_message();
+  return std::shared_ptr<rhodes_model>(made, rhodes_model_destroy);
+}
+
+TEST_P(FromC, SweepsNumbersAndRows) {
+  const auto model = model_of(ctx(),
+                              "kind = 'network'\nparameters.a = 0\nnode_parameters.b = 0\n"
+                              "edges.s = '0 * x_j'\nequations.x = 's + a + b'",
+                              {"graph=complete:n=2"});
+  const std::array a{10.0, 20.0};
+  const std::array b{1.0, 2.0, 3.0, 4.0};
+  const std::array axes{rhodes_axis{"a", a.data(), 2, 1}, rhodes_axis{"b", b.data(), 2, 2}};
+  state<double> x(ctx(), 8, 100);
+  const double half = 0.5;
+  std::vector<double> saves(8);
+  std::array<rhodes_result, 4> results{};
+  const auto sweep = [&](int64_t members) {
+    return rhodes_sweep(model.get(), members, x.data(), 0, 1, 2, axes.data(),
+                        options{"method=rk4", "dt=0.25", nullptr}.data(), 1, &half, saves.data(),
+                        results.data());
+  };
+  EXPECT_TRUE(fails(sweep(3), RHODES_BAD_INPUT, "make 4 members, not 3"));
+  ASSERT_EQ(sweep(4), RHODES_OK) << rhodes_message();
+  const std::vector<double> rates{11, 12, 13, 14, 21, 22, 23, 24};
+  for (int k = 0; k < 8; ++k) {
+    EXPECT_NEAR(x.at(k), 100 + rates[k], 1e-12);
+    EXPECT_NEAR(saves[k], 100 + rates[k] / 2, 1e-12);
+  }
+  EXPECT_EQ(results[3].steps, 4);
+  EXPECT_EQ(results[3].saves, 1);
+}
+
+TEST_P(FromC, AMemberOfASweepFailsAlone) {
+  const auto model = model_of(ctx(), "equations.y = 'y^2'");
+  std::array x{0.25, 1.0};
+  std::array<double, 2> saves{};
+  std::array<rhodes_result, 2> results{};
+  const double end = 2;
+  EXPECT_TRUE(fails(rhodes_sweep(model.get(), 2, x.data(), 0, end, 0, nullptr, nullptr, 1, &end,
+                                 saves.data(), results.data()),
+                    RHODES_MEMBER_FAILED, "1 of 2 members failed; the first is member 1"));
+  EXPECT_NEAR(saves[0], 0.5, 1e-5);
+  EXPECT_TRUE(std::isnan(saves[1]));
+  EXPECT_EQ(results[0].ending, RHODES_ENDING_REACHED);
+  EXPECT_NEAR(results[1].time, 1, 1e-4);
+}
+
+TEST_P(FromC, RepeatsDrawWhatHasNotBeenSet) {
+  const auto model = model_of(ctx(), "parameters.a = 'uniform:1,2'\nequations.y = 'a'");
+  const auto ends = [&] {
+    std::array<double, 2> x{};
+    EXPECT_EQ(rhodes_sweep(model.get(), 2, x.data(), 0, 1, 0, nullptr,
+                           options{"repeats=2", nullptr}.data(), 0, nullptr, nullptr, nullptr),
+              RHODES_OK);
+    return x;
+  };
+  EXPECT_NE(ends()[0], ends()[1]);
+  const double a = 5;
+  ASSERT_EQ(rhodes_model_set(model.get(), "a", &a, 1), RHODES_OK);
+  EXPECT_NEAR(ends()[1], 5, 1e-12);
+}
+
+// x' = -x(t - 1), from a past of 2.
+TEST_P(FromC, ResumesACheckpointIntoItsResult) {
+  const scratch_folder folder;
+  const auto model = model_of(ctx(), "kind = 'network'\nedges.s = 'x_j'\nequations.x = '-s'",
+                              {"graph=complete:n=2", "delays=1"});
+  const std::string kept = "checkpoint=" + folder / "c";
+  const std::string out = "out=" + folder / "x.csv";
+  const std::string resume = "resume=" + folder / "c";
+  std::array x{0.0, 0.0};
+  const auto solve = [&](double t0, double t1, const std::string& more) {
+    const options all{"method=heun", "dt=0.25", "past=2", kept.c_str(), more.c_str(), nullptr};
+    return rhodes_solve(model.get(), x.data(), t0, t1, all.data(), 0, nullptr, nullptr, nullptr);
+  };
+  ASSERT_EQ(solve(0, 0.5, out), RHODES_OK) << rhodes_message();
+  ASSERT_EQ(solve(0.5, 0.75, resume), RHODES_OK) << rhodes_message();
+  EXPECT_EQ(folder.read("x.csv"), "t,x[0],x[1]\n0,0,0\n0.5,-1,-1\n0.75,-1.5,-1.5\n");
+  EXPECT_TRUE(fails(solve(0, 1, "delays=2"), RHODES_BAD_INPUT, "it is the model's"));
+}
+
 TEST_P(FromC, CallsBack) {
   const auto grow = [](double t, const void* x, void* dxdt, void* stream, void* user) {
     const context& home = *static_cast<const context*>(user);
@@ -135,7 +223,7 @@ TEST_P(FromC, ReturnsStatusesAndMessages) {
   EXPECT_TRUE(fails(create(nullptr), RHODES_BAD_INPUT, "NULL"));
   EXPECT_TRUE(fails(create("equations.y = 'z'"), RHODES_BAD_INPUT, "line 1"));
   EXPECT_TRUE(fails(create("heat", "gird=4"), RHODES_BAD_INPUT, "nearest is 'grid'"));
-  EXPECT_TRUE(fails(create("lorenz", "spacing=2"), RHODES_BAD_INPUT, "needs a grid"));
+  EXPECT_TRUE(fails(create("lorenz", "spacing=2"), RHODES_BAD_INPUT, "spacing does not apply"));
   EXPECT_TRUE(fails(create("lorenz", nullptr, 2), RHODES_BAD_INPUT, "precision"));
   EXPECT_TRUE(fails(rhodes_inverse(own.get(), RHODES_DOUBLE, 0, 1, 2, nullptr, nullptr, nullptr),
                     RHODES_BAD_INPUT, "NULL"));

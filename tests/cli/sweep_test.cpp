@@ -1,4 +1,5 @@
 #include "program.hpp"
+#include "support/checks.hpp"
 
 #include <gtest/gtest.h>
 
@@ -72,12 +73,32 @@ TEST(ProgramSweep, RefusesBadSweeps) {
                                          {"bare.csv --out bare.csv", "would replace"},
                                          {"rho=1 --summarise-from 1", "--save-every"},
                                          {"rho=1 --graph ring:n=3", "is a small system"},
+                                         {"rho=1 --repeats 0", "at least 1"},
+                                         {"seed=1,2", "there is no noise"},
+                                         {"rho=1,2 --sweep x=1 --paired", "the first has 2"},
                                          {"rho=1 --x0 1,2", "needs 3"}}) {
     const outcome run = call(folder, std::string("run lorenz --sweep ") + arguments);
     EXPECT_EQ(run.status, 2) << arguments;
     EXPECT_NE(run.messages.find(words), std::string::npos) << run.messages;
     EXPECT_EQ(run.out, "");
   }
+}
+
+TEST(ProgramSweep, RepeatsDrawAnewAndAlikeAtEachPoint) {
+  const scratch_folder folder;
+  const std::string run =
+      "run kuramoto --device cpu --graph ring:n=3 --set omega=normal:0,1 --x0 uniform:0,1 --seed "
+      "3 ";
+  const table alone = rows_of(call(folder, run + "--set coupling=0").out);
+  const table all = rows_of(call(folder, run + "--sweep coupling=0,1 --repeats 2").out);
+  ASSERT_EQ(all.size(), 8);
+  const auto state = [&all](int row) { return std::vector(all[row].begin() + 1, all[row].end()); };
+  EXPECT_EQ(state(0), alone[0]);
+  EXPECT_LT(largest_difference(state(1), alone[1]), 1e-12);
+  EXPECT_NE(state(2), state(0));
+  EXPECT_GT(std::abs(all[3][2] - all[2][2] - (all[1][2] - all[0][2])), 1e-3);
+  EXPECT_EQ(state(4), state(0));
+  EXPECT_EQ(state(6), state(2));
 }
 
 TEST(SweepOutput, AMemberGetsItsOwnSavesAmongFewOrMany) {
