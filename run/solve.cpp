@@ -141,8 +141,8 @@ class solving {
   void take_history(const continuation& earlier) {
     if (!earlier.history) {
       throw input_error(
-          "the result has no history of its delays to resume: the solve failed, or the history was "
-          "large. Give the earlier solve keep_history=True");
+          "the result has no history of its delays to resume: the solve had none or failed, or the "
+          "history was large. Give the earlier solve keep_history=True");
     }
     checkpoint& from = options_.resume.emplace(*earlier.history);
     const detail::archive ar = detail::archive::writing(model_.context(), from);

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from . import _core
 from ._arrays import Array, on_host
 from ._errors import InputError
@@ -88,7 +90,11 @@ class Integrator:
             self._require_rest()
             state, finish = self._problem.exchange.result((self._problem.size,))
             self._core.read(state)
-            return self._fun._show(finish()) if isinstance(self._fun, Model) else finish()
+            copy = finish()
+            if isinstance(copy, np.ndarray):
+                # Writing to it would change nothing.
+                copy.flags.writeable = False
+            return self._fun._show(copy) if isinstance(self._fun, Model) else copy
 
     @y.setter
     def y(self, given: Start) -> None:

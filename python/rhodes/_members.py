@@ -77,6 +77,12 @@ class Members:
         }
 
     def describe(self, member: int) -> str:
+        if (
+            self.swept.is_cancelled
+            and 0 <= member < self._count
+            and np.isnan(self.reports()[1][member])
+        ):
+            return f"member {member}: cancelled before it began"
         with self.model._lock:
             return self.swept.describe(member)
 

@@ -114,7 +114,7 @@ class Model:
         if self.graph is None and delays is not None:
             raise InputError("delays need a graph")
         self._delays = None if self.graph is None else _delays_of(self.graph, delays)
-        options = {k: v for k, v in options.items() if not (isinstance(v, str) and v == "auto")}
+        options = {k: None if isinstance(v, str) and v == "auto" else v for k, v in options.items()}
         run = described(_core.MODEL, {**options, "delays": self._delays, "seed": seed})
         if self.dtype == np.float32:
             run.in_float()
@@ -220,10 +220,10 @@ class Model:
         first = states.reshape(-1)[: self.size]
         return t, hash(on_host(first, "the state", self.dtype).tobytes())
 
-    def _note_end(self, t: float, final: Array) -> None:
+    def _note_end(self, t0: float, t: float, final: Array) -> None:
         """Of a solve, or of a sweep's members."""
         self._show(final)
-        if self._delays is not None:
+        if self._delays is not None and t != t0:
             self._ends.append(self._end_of(t, final))
 
     def _refuse_restart(self, t: float, start: Array) -> None:

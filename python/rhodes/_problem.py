@@ -79,6 +79,8 @@ class Problem:
     def _take_function(self, fun: Function, y0: Start, extra: tuple[Any, ...]) -> None:
         if not callable(fun):
             raise InputError(f"this takes a rhodes.Model or a function, not {type(fun).__name__}")
+        if y0 is None:
+            raise InputError("a function needs y0, which also gives the size of its state")
         self.start = on_host(y0, "y0")
         if self.start.ndim != 1:
             raise InputError(f"y0 must have one axis, not the shape {self.start.shape}")

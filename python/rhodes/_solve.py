@@ -157,7 +157,7 @@ def solve(
         final = finish_end()
         member = None
         if isinstance(fun, Model):
-            fun._note_end(outcome.time, final)
+            fun._note_end(span[0], outcome.time, final)
             member = fun._member
     sequel = _Sequel(options, outcome.carried(), functions, member)
     return _solution_of(outcome, problem, finish_saves(), final, seed, sequel)

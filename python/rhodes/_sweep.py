@@ -316,7 +316,7 @@ def sweep(
         ends, finish = problem.exchange.result((points.count, model.size))
         swept = _core.sweep(model._core, run, problem.callbacks, lent, ends, states, earlier)
         result = Sweep(model, swept, points, span, options, finish(), times, states, seed)
-        model._note_end(span[1], result.final)
+        model._note_end(*span, result.final)
         del swept, earlier
     if (
         repeats is not None

@@ -73,7 +73,9 @@ def test_a_row_for_each_edge(device, name):
 
 def test_a_member_of_a_normalised_graph_runs_again(device):
     graph = rhodes.Graph("complete:n=3", normalise=True)
-    found = rhodes.sweep(rhodes.Model(LINEAR, graph=graph, device=device), (0, 1), over={"weight": [1, 2]})
+    found = rhodes.sweep(
+        rhodes.Model(LINEAR, graph=graph, device=device), (0, 1), over={"weight": [1, 2]}
+    )
     assert_allclose(found.solve(1).final, found.final[1], 1e-9)
 
 

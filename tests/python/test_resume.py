@@ -107,6 +107,11 @@ def test_what_would_lose_the_history_is_refused(delayed):
     assert anew.final[0] == pytest.approx(0, abs=1e-12)
 
 
+def test_a_run_that_got_nowhere_may_be_tried_again(delayed):
+    rhodes.solve(delayed, (0, 0), [1], **RK4)
+    assert rhodes.solve(delayed, (0, 1), [1], **RK4).final[0] == pytest.approx(0, abs=1e-12)
+
+
 def test_a_past_may_be_a_function(delayed):
     exact = {"y0": [1], "past": lambda t: {"x": np.cos(np.pi / 2 * t)}, **RK4}
     delayed.set(gain=np.pi / 2)
@@ -126,6 +131,8 @@ def test_an_integrator_keeps_the_history_and_takes_changes(delayed):
     steps.advance_to(1.5)
     assert (steps.t, steps.steps, steps.y[0]) == (1.5, 30, pytest.approx(5.875))
     assert steps.reason
+    with pytest.raises(ValueError, match="read-only"):
+        steps["x"][0] = 1
 
 
 def test_each_integrator_has_its_own_events(device):
@@ -191,6 +198,7 @@ def test_a_cancelled_sweep_resumes_from_its_file(device, tmp_path):
     file = tmp_path / "c"
     part = rhodes.sweep(model, (0, 100), checkpoint=file, progress=lambda *_: False, **job, **noisy)
     assert (part.success, part.endings[-1], part.final.shape) == (False, "cancelled", (6, 4))
+    assert "cancelled" in part.describe(5)
     with pytest.raises(rhodes.InputError, match="swept arrays"):
         rhodes.sweep(model, (0, 100), resume=file, **{**job, "over": {"omega": -rows}})
     rest = rhodes.sweep(model, (0, 100), resume=file, out=tmp_path / "x.npy", **job)
@@ -245,4 +253,6 @@ def test_each_default_in_the_table_is_what_a_solve_has_without_it():
         if default and calls & rhodes._core.INTEGRATOR
     }
     assert {"method", "rtol", "path"} <= usual.keys() <= rhodes.Options.__annotations__.keys()
-    assert_array_equal(rhodes.solve(model, (0, 5), **usual).final, rhodes.solve(model, (0, 5)).final)
+    assert_array_equal(
+        rhodes.solve(model, (0, 5), **usual).final, rhodes.solve(model, (0, 5)).final
+    )
