@@ -14,7 +14,7 @@ struct integrator<T>::machinery {
         is_ordered(on_default_stream && ctx.on_gpu()),
         options(detail::options_for(model, std::move(settings))),
         run_plan(detail::plan<T>(model, options, nullptr)),
-        solver(model, find_state(), options, run_plan, statistics) {}
+        solver(model, find_state(), options, run_plan, statistics, options.member) {}
 
   context ctx;
   std::function<view<T>()> find_state;  ///< An assignment may have replaced its memory.

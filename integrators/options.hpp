@@ -109,6 +109,9 @@ struct solve_options {
   /// Goes on from here, in place of the state given, and sets the model's parameters as they were.
   /// The start of the interval and the options must be those of its run; the end may be another.
   std::optional<checkpoint> resume{};
+
+  /// A solve has the noise and the number of this member of a sweep.
+  index_t member = 0;
 };
 
 /// How a solve went.

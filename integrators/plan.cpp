@@ -3,8 +3,8 @@
 #include <rhodes/integrators/drivers/tolerances.hpp>
 #include <rhodes/integrators/events/event_set.hpp>
 #include <rhodes/integrators/steppers/fast_stepping.hpp>
-#include <rhodes/integrators/steppers/rosenbrock_stages.hpp>
 #include <rhodes/integrators/steppers/special_stepping.hpp>
+#include <rhodes/integrators/sweep/batching.hpp>
 
 #include <limits>
 
@@ -42,12 +42,7 @@ void check_adaptive(const rhs<T>& model, const stepping<T>& steps_by,
 template <real T>
 resident_plan plan_fixed_runs(rhs<T>& model, const method_spec& used, const solve_options& options,
                               bool is_noisy) {
-  const auto* resident = dynamic_cast<const stays_resident<T>*>(&model);
-  const auto* temporal_blocking = dynamic_cast<const marches<T>*>(&model);
-  resident_plan plan{.reason = "the model has no resident kernel"};
-  if (resident != nullptr) plan = resident->plan_resident(*used.runge_kutta, is_noisy);
-  if (temporal_blocking != nullptr)
-    plan = temporal_blocking->plan_blocking(*used.runge_kutta, is_noisy);
+  resident_plan plan = kernels_of(model).plan_resident(*used.runge_kutta, is_noisy);
   if (plan.possible && !options.fixed_step && used.error_order > 0)
     return {.reason = "only fixed steps run resident"};
   if (plan.possible && watches_steps(options)) return {.reason = "each step is watched"};
@@ -56,9 +51,7 @@ resident_plan plan_fixed_runs(rhs<T>& model, const method_spec& used, const solv
 
 template <real T>
 member_plan plan_kernel(rhs<T>& model, const method_spec& used, const solve_options& options) {
-  const auto* kernel = dynamic_cast<const steps_members<T>*>(&model);
-  if (kernel == nullptr) return {};
-  member_plan plan = kernel->plan_members(used);
+  member_plan plan = kernels_of(model).plan_members(used);
   if (!plan.possible) return plan;
   if (!options.events.empty()) return {.reason = "the options have events"};
   if (listener_of(&model) != nullptr) return {.reason = "the model listens to each step"};
@@ -96,6 +89,7 @@ stepping<T> staged_stepping(const rhs<T>& model, const method_spec& used,
             "rosenbrock factors a dense matrix, and takes at most ", max_values_for_rosenbrock,
             " values, not ", model.size(), ": try rkc");
     steps_by.watched = steps_by.adaptive = rosenbrock_maker<T>();
+    steps_by.steps_members = true;
   }
   return steps_by;
 }
@@ -114,14 +108,13 @@ stepping<T> through_odeint(const method_spec& used, const solve_options& options
 }
 
 template <real T>
-void choose_way(run_plan<T>& chosen, rhs<T>& model, const method_spec& used,
-                const solve_options& options) {
+void choose_path(run_plan<T>& chosen, rhs<T>& model, const method_spec& used,
+ const solve_options& options, bool may_stay) {
   if (options.path == path::odeint || used.which == method::adams_bashforth_moulton ||
       used.which == method::bulirsch_stoer) {
     chosen.steps_by = through_odeint<T>(used, options);
     return;
   }
-  const bool may_stay = options.path != path::fused;
   const resident_plan runs = used.runge_kutta
                                  ? plan_fixed_runs(model, used, options, chosen.acting.noise)
                                  : resident_plan();
@@ -131,7 +124,8 @@ void choose_way(run_plan<T>& chosen, rhs<T>& model, const method_spec& used,
     chosen.steps_by = resident_stepping<T>(*used.runge_kutta, runs);
   } else if (members.possible && may_stay) {
     chosen.steps_by = {.path = path::resident, .reason = members.reason};
-    chosen.kernel = dynamic_cast<steps_members<T>*>(&model);
+    chosen.in_kernel = true;
+    chosen.members = members;
   } else {
     chosen.steps_by = staged_stepping(model, used, options);
     if (!runs.reason.empty()) chosen.steps_by.reason = runs.reason;
@@ -141,8 +135,10 @@ void choose_way(run_plan<T>& chosen, rhs<T>& model, const method_spec& used,
 }
 
 template <real T>
-run_plan<T> plan_for(rhs<T>& model, const solve_options& options, const stepping<T>* given) {
+run_plan<T> plan_solve(rhs<T>& model, const solve_options& options, const stepping<T>* given,
+ bool may_stay) {
   check_common(options);
+  require(options.member >= 0, "there is no member ", options.member);
   run_plan<T> chosen;
   if (given != nullptr) {
     chosen.acting = check_noise_and_delays(model, nullptr, options);
@@ -151,7 +147,7 @@ run_plan<T> plan_for(rhs<T>& model, const solve_options& options, const stepping
   } else {
     const method_spec& used = chosen.method.emplace(options.method, options.tableau);
     chosen.acting = check_noise_and_delays(model, &used, options);
-    choose_way(chosen, model, used, options);
+    choose_path(chosen, model, used, options, may_stay && options.path != path::fused);
     chosen.steps_by.name = used.name;
     chosen.steps_by.error_order = used.error_order;
     chosen.fixed = options.fixed_step || used.error_order == 0;
@@ -160,13 +156,12 @@ run_plan<T> plan_for(rhs<T>& model, const solve_options& options, const stepping
   const stepping<T>& steps_by = chosen.steps_by;
   require(options.path == path::automatic || options.path == steps_by.path, "the ",
           name_of(options.path), " path cannot be taken: ", steps_by.reason);
-  const auto* kernel = dynamic_cast<const steps_members<T>*>(&model);
-  require(chosen.kernel != nullptr || kernel == nullptr || !kernel->needs_member_path(),
+  require(chosen.in_kernel || !traits_of(model).needs_member_loop,
           "only the resident path sees the equations' own events and criterion. Use a method such "
           "as dopri5, and no other events or path: ",
           steps_by.reason);
   if (chosen.fixed) {
-    require(steps_by.fixed || steps_by.watched || chosen.kernel != nullptr, steps_by.name,
+    require(steps_by.fixed || steps_by.watched || chosen.in_kernel, steps_by.name,
             " cannot take fixed steps");
     require(options.dt.has_value(), steps_by.name,
             " takes fixed steps here, so it needs a step dt");
@@ -179,11 +174,22 @@ run_plan<T> plan_for(rhs<T>& model, const solve_options& options, const stepping
   return chosen;
 }
 
+template <real T>
+run_plan<T> plan_for(rhs<T>& model, const solve_options& options, const stepping<T>* given,
+                     const sweep_shape& sweep) {
+  if (sweep.members == 0) return plan_solve(model, options, given, true);
+  require(!sweep.varies_links() || options.path != path::resident,
+          "the resident path cannot be taken: its members share the weights and the delays");
+  return plan_sweep<T>(model, options, sweep,
+                       [&](bool may_stay) { return plan_solve(model, options, given, may_stay); });
+}
+
 }  // namespace
 
 template <real T>
-run_plan<T> plan(rhs<T>& model, const solve_options& options, const stepping<T>* given) {
-  run_plan<T> fastest = plan_for(model, options, given);
+run_plan<T> plan(rhs<T>& model, const solve_options& options, const stepping<T>* given,
+                 const sweep_shape& sweep) {
+  run_plan<T> fastest = plan_for(model, options, given, sweep);
   if (!options.resume || options.path != path::automatic) return fastest;
   solve_options as_before = options;
   for (const path each : {path::odeint, path::fused, path::resident}) {
@@ -191,7 +197,7 @@ run_plan<T> plan(rhs<T>& model, const solve_options& options, const stepping<T>*
   }
   if (as_before.path == fastest.steps_by.path) return fastest;
   try {
-    run_plan<T> same = plan_for(model, as_before, given);
+    run_plan<T> same = plan_for(model, as_before, given, sweep);
     same.steps_by.reason = "the checkpoint's run took it";
     return same;
   } catch (const input_error&) {
@@ -215,7 +221,7 @@ void check_span(time_span span, const solve_options& options, const run_plan<T>&
 
 template void check_span(time_span, const solve_options&, const run_plan<float>&);
 template void check_span(time_span, const solve_options&, const run_plan<double>&);
-template run_plan<float> plan(rhs<float>&, const solve_options&, const stepping<float>*);
-template run_plan<double> plan(rhs<double>&, const solve_options&, const stepping<double>*);
+template run_plan<float> plan(rhs<float>&, const solve_options&, const stepping<float>*, const sweep_shape&);
+template run_plan<double> plan(rhs<double>&, const solve_options&, const stepping<double>*, const sweep_shape&);
 
 }  // namespace rhodes::detail

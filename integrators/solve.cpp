@@ -27,24 +27,24 @@ namespace {
 template <real T>
 renumbering<T> find_renumbering(rhs<T>& model, time_span span, const solve_options& options,
                                 const run_plan<T>& chosen) {
-  auto* renumbers = dynamic_cast<renumbers_sites<T>*>(&model);
+  model_kernels<T>& kernels = kernels_of(model);
   const bool order_shows = listener_of(&model) != nullptr || !options.events.empty() ||
                            chosen.acting.any() || time_use_of(model).inputs_read_state ||
                            has_tolerance_per_value(model.layout(), options);
-  if (renumbers == nullptr || chosen.steps_by.path != path::fused || order_shows ||
+  if (chosen.steps_by.path != path::fused || order_shows ||
       !chosen.method || chosen.method->which == method::low_storage ||
       chosen.method->symplectic != nullptr) {
     return {};
   }
   if (options.resume && options.resume->has("model/renumbered")) {
     return options.resume->number("model/renumbered") != 0
-               ? renumbers->renumbered(std::numeric_limits<index_t>::max())
+               ? kernels.renumbered(std::numeric_limits<index_t>::max())
                : renumbering<T>();
   }
   const auto& explicit_method = chosen.method->runge_kutta;
-  if (!chosen.fixed || !explicit_method) return renumbers->renumbered(tuning::adaptive_evaluations);
+  if (!chosen.fixed || !explicit_method) return kernels.renumbered(tuning::adaptive_evaluations);
   const double steps = abs((span.end - span.start) / options.dt.value_or(1));
-  return renumbers->renumbered(static_cast<index_t>(steps) * explicit_method->solution_stages());
+  return kernels.renumbered(static_cast<index_t>(steps) * explicit_method->solution_stages());
 }
 
 }  // namespace
@@ -91,7 +91,7 @@ solve_result<T> solve_view(rhs<T>& model, view<T> x, time_span span, const solve
                            const observer<T>& observe, const stepping<T>* steps_by) {
   // Options may hold a whole checkpoint, so they are copied only if need be.
   std::optional<solve_options> extended;
-  if (dynamic_cast<const brings_events*>(&model) != nullptr || model.layout().is_split())
+  if (!own_events_of(model).empty() || model.layout().is_split())
     extended = options_for(model, options);
   const solve_options& settings = extended ? *extended : options;
   solve_result<T> result;
@@ -106,7 +106,7 @@ solve_result<T> solve_view(rhs<T>& model, view<T> x, time_span span, const solve
     model.check(x, "the state");
     const run_plan<T> chosen = plan(model, settings, steps_by);
     const auto checkpoints = make_checkpointer(model, span, settings, chosen, false);
-    solve_on(chosen, model, x, span, settings, sink, result, checkpoints.get());
+    solve_on(chosen, model, x, span, settings, sink, result, checkpoints.get(), settings.member);
   });
   return result;
 }

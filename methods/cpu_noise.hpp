@@ -58,7 +58,7 @@ __attribute__((noinline)) void wiener_increments(const step_noise<T>& noise, ind
     }
     for (int i = 0; i < count; ++i)
       increments[i] = noise.increment(stage, {normals[0][skipped + i], normals[1][skipped + i]});
-    for (int i = 0; i < count && noise.of_field != nullptr; ++i)
+    for (int i = 0; i < count && (noise.of_field != nullptr || noise.of_member != nullptr); ++i)
       increments[i] *= noise.factor(first + i);
   });
 }

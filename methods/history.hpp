@@ -33,7 +33,7 @@ RHODES_INLINE Value line_between(const Value& older, const Value& newer, T back)
   return newer + back * (older - newer);
 }
 
-/// The rings of a batch, member after member, for a run of steps.
+/// The rings of a batch, for a run of steps.
 template <class T>
 struct history_rings {
   /// A ring has `slots` states, and then the past's limit at the start, where it may jump.
@@ -48,6 +48,9 @@ struct history_rings {
   int last_stage = 0;
   /// The first step that cannot read across a jump at the start.
   index_t smooth_from = 0;
+  /// Between two slots of a ring: 1 if the rings lie member after member, or else the number of
+  /// members, which are then innermost.
+  int slot_stride = 1;
 
   /// Beside the longest lag, a step needs its own two ends, and one more to be taken again.
   static constexpr int spare_slots = 3;
@@ -57,7 +60,15 @@ struct history_rings {
   }
   [[nodiscard]] RHODES_INLINE index_t pitch() const { return slots + 1; }
   [[nodiscard]] RHODES_INLINE index_t ring(index_t member, index_t value) const {
-    return (member * size + value) * pitch();
+    return member * (slot_stride > 1 ? 1 : size * pitch()) + value * pitch() * slot_stride;
+  }
+
+  /// Those of the members from this one on.
+  [[nodiscard]] RHODES_FN history_rings from(index_t member) const {
+    history_rings later = *this;
+    if (values != nullptr) later.values += ring(member, 0);
+    if (derivatives != nullptr) later.derivatives += 2 * ring(member, 0);
+    return later;
   }
 };
 
@@ -81,26 +92,26 @@ class history_cursor {
     return head_ >= back ? head_ - back : head_ - back + rings_.slots;
   }
   [[nodiscard]] RHODES_INLINE T& start(int value) const {
-    return rings_.values[ring(value) + head_];
+    return rings_.values[place(value, head_)];
   }
 
-  /// A value `late` before the time of a stage, whose input has it as `input`.
-  [[nodiscard]] RHODES_INLINE T read(int value, lag<T> late, int stage, T input) const {
-    if (late.whole == 0) return input;
+  /// A value `late` before the time of a stage, whose input has it as `input()`.
+  template <class Input>
+  [[nodiscard]] RHODES_INLINE T read(int value, lag<T> late, int stage, const Input& input) const {
+    if (late.whole == 0) return input();
     const T fraction = rings_.fractions[stage];
     // A stage that ends a stretch of time meets a jump at the start from the left.
     const bool is_ahead =
         fraction > late.part || (fraction == late.part && step_ != late.whole - 1);
     const int back = late.whole - (is_ahead ? 1 : 0);
     const T rest = is_ahead ? late.part + (1 - fraction) : late.part - fraction;
-    const index_t first = ring(value);
     const int from = slot(back);
-    const T older = rings_.values[first + from];
-    if (back == 0) return within_step(first + from, older, input, fraction, late.part);
-    const T newer = rings_.values[first + (back - 1 == step_ ? rings_.slots : after(from))];
+    const T older = rings_.values[place(value, from)];
+    if (back == 0) return within_step(place(value, from), older, input(), fraction, late.part);
+    const T newer = rings_.values[place(value, back - 1 == step_ ? rings_.slots : after(from))];
     const T line = line_between(older, newer, rest);
     if (rings_.derivatives == nullptr) return line;
-    const T* derivatives = rings_.derivatives + 2 * (first + from);
+    const T* derivatives = rings_.derivatives + 2 * place(value, from);
     const auto dt = static_cast<T>(rings_.dt);
     const T rise = newer - older;
     return line +
@@ -112,25 +123,25 @@ class history_cursor {
   /// taken again writes the same places.
   RHODES_INLINE void record(int value, int stage, T dxdt, T result) const {
     const bool is_last = stage == rings_.last_stage;
-    if (is_last) rings_.values[ring(value) + after(head_)] = result;
+    if (is_last) rings_.values[place(value, after(head_))] = result;
     if (rings_.derivatives != nullptr && ((stage == 0 && rings_.fractions[0] == 0) || is_last))
-      rings_.derivatives[2 * (ring(value) + head_) + (is_last ? 1 : 0)] = dxdt;
+      rings_.derivatives[2 * place(value, head_) + (is_last ? 1 : 0)] = dxdt;
   }
 
  private:
-  [[nodiscard]] RHODES_INLINE index_t ring(int value) const {
-    return first_ + index_t{value} * (rings_.slots + 1);
+  [[nodiscard]] RHODES_INLINE index_t place(int value, int slot) const {
+    return first_ + (index_t{value} * (rings_.slots + 1) + slot) * rings_.slot_stride;
   }
   [[nodiscard]] RHODES_INLINE int after(int slot) const {
     return slot + 1 == rings_.slots ? 0 : slot + 1;
   }
 
   // A curve from the step's start to the stage's input, so that a vanishing delay is none.
-  [[nodiscard]] RHODES_INLINE T within_step(index_t place, T start, T input, T fraction,
+  [[nodiscard]] RHODES_INLINE T within_step(index_t at, T start, T input, T fraction,
                                             T delay) const {
     if (rings_.derivatives == nullptr) return line_between(start, input, delay / fraction);
     const T share = 1 - delay / fraction;
-    const T rise = fraction * static_cast<T>(rings_.dt) * rings_.derivatives[2 * place];
+    const T rise = fraction * static_cast<T>(rings_.dt) * rings_.derivatives[2 * at];
     return start + share * (rise + share * (input - start - rise));
   }
 

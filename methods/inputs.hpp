@@ -4,7 +4,7 @@
 #pragma once
 
 #include <rhodes/methods/driver.hpp>
-#include <rhodes/methods/member_equations.hpp>
+#include <rhodes/methods/member_axis.hpp>
 #include <rhodes/methods/range.hpp>
 
 namespace rhodes::detail {
@@ -254,6 +254,15 @@ struct input_job {
   index_t lanes = 1;
   input_window* windows = nullptr;
   bool merges = false;  ///< With what they hold.
+
+  [[nodiscard]] RHODES_FN input_job only(index_t member) const {
+    return {1,     equations.from(member),
+            x + member * size,
+            size,  query,
+            queries != nullptr ? queries + member : nullptr,
+            lanes, windows + member * lanes,
+            merges};
+  }
 
   /// `at_site(equations, state, site, query)` gives the window of one site.
   template <class Equations, class AtSite>

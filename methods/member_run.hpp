@@ -26,16 +26,6 @@ struct member_counts {
 
 inline constexpr int max_equation_events = 16;
 
-/// A state and a time for each member, and where to put what is found there.
-template <class T>
-struct member_points {
-  index_t count = 0;
-  member_equations equations;
-  const T* x = nullptr;
-  const double* times = nullptr;
-  T* out = nullptr;
-};
-
 /// States lie member after member. A member that has to wait within a step does not take it, and
 /// takes the very same step in a later launch, so how the work is cut up changes no bit.
 template <class T>

@@ -54,6 +54,8 @@ struct step_noise {
   /// Further factors, in the context's memory. Either may be null.
   const T* of_field = nullptr;
   const T* of_member = nullptr;
+  /// For members that each have a seed: their keys, in place of `first`'s key and member.
+  const stl::uint64_t* keys = nullptr;
   /// As in the model's layout.
   index_t sites = 0;
   index_t site_values = 0;
@@ -62,7 +64,17 @@ struct step_noise {
   whole_numbers numbers{};
 
   [[nodiscard]] RHODES_INLINE noise_address at(index_t step, index_t member = 0) const {
+    if (keys != nullptr) return {keys[member], first.step + step, 0};
     return {first.key, first.step + step, first.member + member};
+  }
+
+  /// That of the members from this one on.
+  [[nodiscard]] RHODES_FN step_noise from(index_t member) const {
+    step_noise later = *this;
+    later.first.member += member;
+    if (of_member != nullptr) later.of_member += member;
+    if (keys != nullptr) later.keys += member;
+    return later;
   }
 
   [[nodiscard]] RHODES_INLINE T factor(index_t value, index_t member = 0) const {
@@ -86,9 +98,10 @@ struct step_noise {
   [[nodiscard]] RHODES_INLINE vec<float, Count> etas(noise_address where,
                                                      index_t first_value) const {
     vec<float, Count> sum{};
+    const stl::uint64_t key = where.key;
     RHODES_ROLLED
     for (int k = 0; k < bridge_terms; ++k) {
-      where.key = first.key + term(k).key_offset;
+      where.key = key + term(k).key_offset;
       const auto drawn = where.normals<Count>(first_value, 1);
       RHODES_UNROLL
       for (int i = 0; i < Count; ++i) sum[i] = ::fmaf(term(k).weight, drawn[i], sum[i]);
@@ -105,11 +118,11 @@ struct step_noise {
 /// nothing.
 template <class T>
 RHODES_OUT_OF_LINE T wiener_increment(const step_noise<T>& noise, index_t step, int stage,
-                                      index_t value) {
+                                      index_t value, index_t member) {
   // With the factor first it holds ten more registers, and so does every kernel that calls it.
   const index_t number = noise.numbers(value);
-  const T increment = noise.increment(stage, noise.draw(noise.at(step), number));
-  return noise.factor(value) * increment;
+  const T increment = noise.increment(stage, noise.draw(noise.at(step, member), number));
+  return noise.factor(value, member) * increment;
 }
 
 /// The same for `count` consecutive values, at most `tuning::cpu_tile`, in the CPU's vectors.

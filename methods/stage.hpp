@@ -4,6 +4,7 @@
 
 #include <rhodes/core/device/streaming.hpp>
 #include <rhodes/methods/guard.hpp>
+#include <rhodes/methods/member_axis.hpp>
 #include <rhodes/methods/noise_and_past.hpp>
 #include <rhodes/methods/tableau.hpp>
 #include <rhodes/methods/time.hpp>
@@ -16,15 +17,15 @@ namespace rhodes::detail {
 
 inline constexpr int max_terms = max_stages + 1;
 
-/// out = base + (slope_weight * derivative + sum_j weights[j] * vectors[j]). The small terms are
+/// out = base + (dxdt_weight * f + sum_j weights[j] * vectors[j]). The small terms are
 /// added up first, so that only one rounding is at the size of `base`. `out` may be any of the
 /// inputs.
 template <class T>
 struct combination {
   T* out = nullptr;         ///< Null if nothing is wanted.
   const T* base = nullptr;  ///< Null for zero.
-  /// In a graph whose steps vary, the step in GPU memory. It multiplies all but `base`.
-  const double* step = nullptr;
+  /// For steps that vary: each member's dt multiplies all but `base`.
+  step_clocks steps{};
   T dxdt_weight = 0;
   int terms = 0;
   const T* vectors[max_terms] = {};
@@ -33,6 +34,15 @@ struct combination {
   RHODES_FN void add(double weight, const T* vector) {
     vectors[terms] = vector;
     weights[terms++] = static_cast<T>(weight);
+  }
+
+  /// The same for the values from `offset` on.
+  [[nodiscard]] RHODES_FN combination shifted(index_t offset) const {
+    combination part = *this;
+    if (out != nullptr) part.out += offset;
+    if (base != nullptr) part.base += offset;
+    for (int j = 0; j < terms; ++j) part.vectors[j] += offset;
+    return part;
   }
 
   /// All that `count` <= Width elements, `stride` apart, need but their derivatives.
@@ -57,23 +67,21 @@ struct combination {
 
   /// Element i of the result. `dxdt` holds just the loaded elements, or is null.
   template <int Width>
-  RHODES_INLINE T value(const operands<Width>& loaded, const T* dxdt, int i) const {
+  RHODES_INLINE T value(const operands<Width>& loaded, const T* dxdt, int i, T dt = 1) const {
     const T change = dxdt != nullptr ? loaded.sum[i] + dxdt_weight * dxdt[i] : loaded.sum[i];
-#ifdef __CUDA_ARCH__
-    if (step != nullptr) return loaded.base[i] + static_cast<T>(*step) * change;
-#endif
-    return loaded.base[i] + change;
+    return loaded.base[i] + dt * change;
   }
 
   template <int Width, bool NeededSoon = true>
   RHODES_INLINE void store(index_t first, int count, const operands<Width>& loaded, const T* dxdt,
-                           index_t stride = 1) const {
+                           index_t stride = 1, index_t member = 0) const {
     if (out == nullptr) return;
+    const T dt = steps.first != nullptr ? static_cast<T>(steps[member].grid.dt) : 1;
     for (int i = 0; i < count; ++i) {
       if constexpr (NeededSoon)
-        out[first + i * stride] = value(loaded, dxdt, i);
+        out[first + i * stride] = value(loaded, dxdt, i, dt);
       else
-        store_once(out + first + i * stride, value(loaded, dxdt, i));
+        store_once(out + first + i * stride, value(loaded, dxdt, i, dt));
     }
   }
 
@@ -85,26 +93,49 @@ struct combination {
   }
 };
 
-/// One evaluation of f and all that is done with it. No output overlaps `input`.
+/// One evaluation of f for each member of a batch, and all that is done with it. No output overlaps
+/// `input`. In its functions, `first` counts within a member's state.
 template <class T>
 struct stage {
   const T* input = nullptr;
-  stage_time time;
-  combination<T> next;  ///< The next stage's input, or the step's result.
-  combination<T>
-      extra;  ///< A subdiagonal tableau's running sum, or the error estimate. It has no base.
-  T* dxdt = nullptr;  ///< Where f itself is kept, if it is. Written last.
-  step_guard guard;   ///< It has a state only for a model that `obeys_guard`.
-  int number = 0;     ///< Within the step, which is the guard's.
-  noise_and_past<T> forced;
+  stage_time time{};
+  combination<T> next{};   ///< The next stage's input, or the step's result.
+  combination<T> extra{};  ///< A running sum, or the error estimate. It has no base.
+  T* dxdt = nullptr;     ///< Where f itself is kept, if it is. Written last.
+  step_guard guard{};      ///< It has a state only for a model that `obeys_guard`.
+  int number = 0;        ///< Within the step, which is the guard's.
+  noise_and_past<T> forced{};
+  member_axis members{};
+
+  [[nodiscard]] RHODES_INLINE const T* input_of(index_t member) const {
+    return input + member * members.size;
+  }
+
+  /// As a batch of one, for the CPU.
+  [[nodiscard]] RHODES_FN stage of_member(index_t member) const {
+    const index_t offset = member * members.size;
+    stage one{input + offset,
+              time.of(member),
+              next.shifted(offset),
+              extra.shifted(offset),
+              dxdt != nullptr ? dxdt + offset : nullptr,
+              guard,
+              number,
+              {forced.noise.from(member), forced.past.from(member)},
+              members.only(member)};
+    if (next.steps.first != nullptr) one.next.steps = {&next.steps[member]};
+    if (extra.steps.first != nullptr) one.extra.steps = {&extra.steps[member]};
+    return one;
+  }
 
   /// Adds the stage's noise to the derivative of a site, whose values lie `stride` apart.
   template <class Value>
-  RHODES_INLINE void add_noise(index_t first, index_t stride, Value amplitude, Value& f) const {
+  RHODES_INLINE void add_noise(index_t first, index_t stride, Value amplitude, Value& f,
+                               index_t member = launch_member()) const {
     RHODES_UNROLL
     for (int k = 0; k < width<Value>; ++k)
-      part(f, k) += part(amplitude, k) *
-                    wiener_increment(forced.noise, guard.step(), number, first + k * stride);
+      part(f, k) += part(amplitude, k) * wiener_increment(forced.noise, guard.step(), number,
+                                                          first + k * stride, member);
   }
 
   /// The same for consecutive values. `amplitude` is null for ones.
@@ -113,7 +144,7 @@ struct stage {
     T increments[Width];
 #ifdef __CUDA_ARCH__
     for (int i = 0; i < count; ++i)
-      increments[i] = wiener_increment(forced.noise, guard.step(), number, first + i);
+      increments[i] = wiener_increment(forced.noise, guard.step(), number, first + i, 0);
 #else
     wiener_increments(forced.noise, guard.step(), number, first, count, increments);
 #endif
@@ -129,24 +160,27 @@ struct stage {
 
   /// A kernel that calls this before it computes f waits for memory once, not at each operand.
   template <int Width>
-  RHODES_INLINE void load(index_t first, int count, operands<Width>& loaded,
-                          index_t stride = 1) const {
+  RHODES_INLINE void load(index_t first, int count, operands<Width>& loaded, index_t stride = 1,
+                          index_t member = launch_member()) const {
+    first += member * members.size;
     next.template load<Width>(first, count, loaded.next, stride);
     extra.template load<Width, false>(first, count, loaded.extra, stride);
   }
 
   template <int Width>
-  RHODES_INLINE void finish(index_t first, int count, const T* f) const {
+  RHODES_INLINE void finish(index_t first, int count, const T* f,
+                            index_t member = launch_member()) const {
     operands<Width> loaded;
-    load(first, count, loaded);
-    finish(first, count, f, loaded);
+    load(first, count, loaded, 1, member);
+    finish(first, count, f, loaded, 1, member);
   }
 
   template <int Width>
   RHODES_INLINE void finish(index_t first, int count, const T* f, const operands<Width>& loaded,
-                            index_t stride = 1) const {
-    next.template store<Width>(first, count, loaded.next, f, stride);
-    extra.template store<Width, false>(first, count, loaded.extra, f, stride);
+                            index_t stride = 1, index_t member = launch_member()) const {
+    first += member * members.size;
+    next.template store<Width>(first, count, loaded.next, f, stride, member);
+    extra.template store<Width, false>(first, count, loaded.extra, f, stride, member);
     if (dxdt == nullptr) return;
     for (int i = 0; i < count; ++i) dxdt[first + i * stride] = f[i];
   }

@@ -85,7 +85,7 @@ struct tolerance {
   const double* absolutes = nullptr;
   const value_kind* kinds = nullptr;
   /// The absolute tolerance is the default, which follows each field. Outside a member's kernel,
-  /// `of_fields` has those.
+  /// `of_fields` has those of each member.
   bool follows_fields = false;
   const double* of_fields = nullptr;
   field_map fields{};
@@ -93,8 +93,8 @@ struct tolerance {
   [[nodiscard]] RHODES_INLINE bool is_uniform() const {
     return relatives == nullptr && kinds == nullptr;
   }
-  [[nodiscard]] RHODES_INLINE double absolute_at(index_t i) const {
-    return of_fields != nullptr ? of_fields[fields.field_of(i)] : given_at(i);
+  [[nodiscard]] RHODES_INLINE double absolute_at(index_t i, index_t member) const {
+    return of_fields != nullptr ? of_fields[member * fields.count + fields.field_of(i)] : given_at(i);
   }
   [[nodiscard]] RHODES_INLINE double given_at(index_t i) const {
     return absolutes != nullptr ? absolutes[i] : absolute;

@@ -28,6 +28,17 @@ struct step_run {
   index_t count = 1;
 };
 
+/// A `step_run` for each member, in the context's memory.
+struct step_clocks {
+  const step_run* first = nullptr;
+  index_t stride = 0;  ///< In bytes; 0 if they share one.
+
+  RHODES_INLINE const step_run& operator[](index_t member) const {
+    return *reinterpret_cast<const step_run*>(reinterpret_cast<const char*>(first) +
+                                              member * stride);
+  }
+};
+
 /// Fixed steps on their grid of whole ones: from `first` on, or a part of that one alone.
 struct step_part {
   double origin = 0;
@@ -49,21 +60,25 @@ RHODES_FN inline time_grid one_step(double from, double to) { return {from, to -
 class stage_time {
  public:
   RHODES_FN stage_time(double t = 0) : value_(t) {}
-  RHODES_FN stage_time(const detail::step_run* clock, index_t steps_ahead, double fraction)
-      : clock_(clock), steps_ahead_(steps_ahead), value_(fraction) {}
+  RHODES_FN stage_time(detail::step_clocks clocks, index_t steps_ahead, double fraction)
+      : clocks_(clocks), steps_ahead_(steps_ahead), value_(fraction) {}
 
   RHODES_FN double operator()() const {
-    if (clock_ == nullptr) return value_;
-#if defined(__CUDA_ARCH__) || defined(RHODES_JIT_VECTOR_WIDTH)
-    return clock_->grid.at(clock_->first + steps_ahead_, value_);
-#else
-    detail::throw_time_is_on_gpu();
+#if !defined(__CUDA_ARCH__) && !defined(RHODES_JIT_VECTOR_WIDTH)
+    if (clocks_.first != nullptr) detail::throw_time_is_on_gpu();
 #endif
+    return of(0);
+  }
+
+  /// Internal: the time of a member of a batch.
+  [[nodiscard]] RHODES_FN double of(index_t member) const {
+    if (clocks_.first == nullptr) return value_;
+    return clocks_[member].grid.at(clocks_[member].first + steps_ahead_, value_);
   }
 
  private:
-  const detail::step_run* clock_ = nullptr;
-  [[maybe_unused]] index_t steps_ahead_ = 0;
+  detail::step_clocks clocks_;
+  index_t steps_ahead_ = 0;
   double value_;
 };
 

@@ -1,8 +1,7 @@
-// How a model says that it has noise or delays. `solve` finds these by dynamic_cast.
+// How a model says that it has noise or delays.
 #pragma once
 
-#include <rhodes/rhs/amplitude.hpp>
-#include <rhodes/rhs/rhs.hpp>
+#include <rhodes/rhs/model_kernels.hpp>
 
 namespace rhodes {
 
@@ -20,32 +19,21 @@ class with_noise {
 
 namespace detail {
 
-/// A model whose `run_stage` calls the `noise` of its equations.
-class fuses_noise {
- public:
-  virtual ~fuses_noise() = default;
-  [[nodiscard]] virtual noise_kind fused_noise() const = 0;
-};
-
-/// A model whose stages may read the past of its sites' fields.
-class reads_past {
- public:
-  virtual ~reads_past() = default;
-  /// With the parameters as they are now; empty if it has no delays.
-  [[nodiscard]] virtual std::optional<double> longest_delay() const = 0;
-};
+/// Null unless the model has a `noise` of that kind.
+template <real T>
+with_noise<T>* separate_noise_of(const rhs<T>& model) {
+  return dynamic_cast<with_noise<T>*>(const_cast<rhs<T>*>(&model));
+}
 
 template <real T>
 noise_kind noise_of(const rhs<T>& model) {
-  if (const auto* own = dynamic_cast<const with_noise<T>*>(&model)) return own->kind_of_noise();
-  const auto* fused = dynamic_cast<const fuses_noise*>(&model);
-  return fused != nullptr ? fused->fused_noise() : noise_kind::none;
+  const with_noise<T>* own = separate_noise_of(model);
+  return own != nullptr ? own->kind_of_noise() : traits_of(model).fused_noise;
 }
 
 template <real T>
 std::optional<double> longest_delay_of(const rhs<T>& model) {
-  const auto* delayed = dynamic_cast<const reads_past*>(&model);
-  return delayed != nullptr ? delayed->longest_delay() : std::nullopt;
+  return kernels_of(model).longest_delay();
 }
 
 /// Throws `input_error` if the model has noise or delays, which `user` would not see.

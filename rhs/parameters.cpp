@@ -227,7 +227,8 @@ void parameter_store<T>::store_number(std::size_t which, double value) {
 
 template <real T>
 template <class Source>
-void parameter_store<T>::store_array(std::size_t which, std::span<const Source> values) {
+std::vector<T> parameter_store<T>::laid_out(std::size_t which,
+ std::span<const Source> values) const {
   const parameter_info about = info(which);
   const std::string subject = "the parameter " + in_quotes(about.name);
   require(about.kind != parameter_kind::number, subject, " is one number, not an array");
@@ -246,8 +247,8 @@ void parameter_store<T>::store_array(std::size_t which, std::span<const Source> 
   }
   std::vector<T> stored;
   if (by_cell) {
-    const std::vector<double> laid_out = sites_.lay_out_cells({values.begin(), values.end()});
-    stored.assign(laid_out.begin(), laid_out.end());
+    const std::vector<double> padded = sites_.lay_out_cells({values.begin(), values.end()});
+    stored.assign(padded.begin(), padded.end());
   } else if (by_edge) {
     for (const int edge : sites_.edge_at_slot) stored.push_back(static_cast<T>(values[edge]));
   } else if (sites_.is_part) {
@@ -255,11 +256,18 @@ void parameter_store<T>::store_array(std::size_t which, std::span<const Source> 
   } else {
     stored.assign(values.begin(), values.end());
   }
+  return stored;
+}
+
+template <real T>
+template <class Source>
+void parameter_store<T>::store_array(std::size_t which, std::span<const Source> values) {
+  const std::vector<T> stored = laid_out(which, values);
   if (sites_.is_part && !values.empty())
     arrays_[which].whole = std::make_shared<std::vector<T>>(values.begin(), values.end());
   const auto kept = std::make_shared<buffer<T>>(context_, stored);
   if (!stored.empty()) arrays_[which].values = kept;
-  if (about.kind == parameter_kind::per_node && !stored.empty()) {
+  if (image_.members[which].type == member_type::per_node && !stored.empty()) {
     const auto [least, most] = std::minmax_element(stored.begin(), stored.end());
     arrays_[which].extremes = {static_cast<int>(least - stored.begin()),
                                static_cast<int>(most - stored.begin())};
@@ -311,6 +319,8 @@ void parameter_store<T>::upload() {
   context_.synchronize();
 }
 
+template std::vector<float> parameter_store<float>::laid_out(std::size_t, std::span<const float>) const;
+template std::vector<double> parameter_store<double>::laid_out(std::size_t, std::span<const double>) const;
 template class parameter_store<float>;
 template class parameter_store<double>;
 

@@ -151,6 +151,11 @@ class parameter_store {
   }
   /// Throws `input_error` unless the parameter can hold this number.
   void check_number(std::string_view name, double value) const { require_fit(find(name), value); }
+  /// An array for it as kernels read it. Throws `input_error` as `set` does.
+  [[nodiscard]] std::vector<T> lay_out(std::string_view name, std::span<const T> values) const {
+    return laid_out(find(name), values);
+  }
+
   /// Returns what puts every parameter back as it is now.
   [[nodiscard]] std::function<void()> keep();
   /// Takes over a copy of `equations()` that a kernel has changed.
@@ -166,6 +171,7 @@ class parameter_store {
   [[nodiscard]] index_t bytes() const { return block_.size(); }
   [[nodiscard]] bool has_arrays() const;
   [[nodiscard]] std::uint64_t text_hash() const { return image_.text_hash; }
+  [[nodiscard]] const site_counts& sites() const { return sites_; }
   [[nodiscard]] std::uint64_t graph_hash() const { return sites_.graph_hash; }
   /// Counts the changes.
   [[nodiscard]] index_t version() const { return version_; }
@@ -184,6 +190,8 @@ class parameter_store {
   void adopt(std::size_t which);
   void require_fit(std::size_t which, double value) const;
   void store_number(std::size_t which, double value);
+  template <class Source>
+  [[nodiscard]] std::vector<T> laid_out(std::size_t which, std::span<const Source> values) const;
   template <class Source>
   void store_array(std::size_t which, std::span<const Source> values);
   void change(std::string_view name, const std::function<void(std::size_t)>& store);
@@ -240,5 +248,16 @@ class with_parameters {
   friend detail::parameter_access;
   [[nodiscard]] virtual detail::parameter_store<T>& store() const = 0;
 };
+
+namespace detail {
+
+/// Null for a model without named parameters.
+template <class Model, class T = typename Model::value_type>
+parameter_store<T>* store_of(const Model& model) {
+  const auto* named = dynamic_cast<const with_parameters<T>*>(&model);
+  return named != nullptr ? &parameter_access::store(*named) : nullptr;
+}
+
+}  // namespace detail
 
 }  // namespace rhodes

@@ -13,6 +13,17 @@
 namespace rhodes {
 namespace detail {
 
+template <real T>
+class model_kernels;
+
+struct kernel_access {
+  /// Null unless the model's family has offered any. They live as long as the model.
+  template <class Model>
+  static auto& of(Model& model) {
+    return model.kernels_;
+  }
+};
+
 template <class Container>
 concept on_default_stream = view_adapter<std::remove_cvref_t<Container>>::uses_default_stream;
 
@@ -96,10 +107,13 @@ class rhs {
   void check(view<const T> values, const char* what) const;
 
  private:
+  friend detail::kernel_access;
+
   void check(view<const T> x, view<T> dxdt) const;
 
   rhodes::context context_;
   rhodes::layout layout_;
+  detail::model_kernels<T>* kernels_ = nullptr;
 };
 
 /// Inherit this beside `rhs` to be told of every accepted step. `solve` then returns to the host

@@ -70,6 +70,7 @@ template <real T>
 rhs_sum<T>::rhs_sum(std::vector<term<T>> terms)
     : rhs<T>(first_of(terms).context(), first_of(terms).layout()), terms_(std::move(terms)) {
   const context& ctx = this->context();
+  detail::kernel_access::of<rhs<T>>(*this) = this;
   index_t max_gathered = 0;
   index_t largest = 0;
   for (const auto& [model, at] : terms_) {
@@ -123,33 +124,23 @@ void rhs_sum<T>::evaluate(view<const T> x, view<T> dxdt, stage_time t) {
   run_stage(detail::evaluation_stage(x.data(), dxdt.data(), t));
 }
 
+// A stencil keeps the check of its steps' stability when something is added to it.
 template <real T>
-index_t rhs_sum<T>::stage_work() const {
-  index_t work = 0;
+detail::kernel_traits rhs_sum<T>::traits() const {
+  detail::kernel_traits all{.fuses_stages = true, .may_keep_stream = false};
   for (const term<T>& each : terms_) {
-    const auto* fused = dynamic_cast<const detail::fuses_stages<T>*>(each.model);
-    work += each.model->size() + (fused != nullptr ? fused->stage_work() : 0);
+    const detail::kernel_traits own = detail::traits_of(*each.model);
+    all.obeys_guard = all.obeys_guard || own.obeys_guard;
+    all.may_keep_stream = all.may_keep_stream || own.may_keep_stream;
+    all.stage_work += each.model->size() + own.stage_work;
   }
-  return work;
+  return all;
 }
 
 template <real T>
 bool rhs_sum<T>::capturable() const {
   return std::all_of(terms_.begin(), terms_.end(),
                      [](const term<T>& each) { return each.model->capturable(); });
-}
-
-// A stencil keeps the check of its steps' stability when something is added to it.
-template <real T>
-bool rhs_sum<T>::obeys_guard() const {
-  return std::any_of(terms_.begin(), terms_.end(),
-                     [](const term<T>& each) { return detail::obeys_guard(each.model); });
-}
-
-template <real T>
-bool rhs_sum<T>::may_keep_stream() const {
-  return std::any_of(terms_.begin(), terms_.end(),
-                     [](const term<T>& each) { return detail::may_keep_stream(each.model); });
 }
 
 template <real T>
@@ -168,7 +159,7 @@ void rhs_sum<T>::after_step(view<const T> x, double t) {
 }
 
 template <real T>
-detail::time_use rhs_sum<T>::use_of_time() const {
+std::optional<detail::time_use> rhs_sum<T>::use_of_time() const {
   detail::time_use all;
   for (const term<T>& each : terms_) {
     const detail::time_use own = detail::time_use_of(*each.model);
@@ -185,7 +176,7 @@ void rhs_sum<T>::look_ahead(detail::input_job<T> job) {
     rhs<T>& model = *terms_[which].model;
     if (!detail::time_use_of(model).has_inputs()) continue;
     job.x = input_of(which, x).data();
-    dynamic_cast<detail::bounds_inputs<T>&>(model).look_ahead(job);
+    detail::kernels_of(model).look_ahead(job);
     job.merges = true;
   }
 }

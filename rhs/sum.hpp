@@ -2,8 +2,7 @@
 #pragma once
 
 #include <rhodes/core/device/buffer.hpp>
-#include <rhodes/rhs/fast_paths.hpp>
-#include <rhodes/rhs/time_use.hpp>
+#include <rhodes/rhs/model_kernels.hpp>
 
 #include <concepts>
 #include <numeric>
@@ -39,8 +38,7 @@ term<T> acting_on(rhs<T>& model, std::same_as<field_range> auto field) {
 template <real T>
 class rhs_sum final : public rhs<T>,
                       public step_listener<T>,
-                      public detail::fuses_stages<T>,
-                      public detail::bounds_inputs<T> {
+                      private detail::model_kernels<T> {
  public:
   /// Throws `input_error` for models of different contexts, for sizes that disagree, for a place
   /// that is outside the state or listed twice, and for a term with delays, noise or events of its
@@ -51,16 +49,14 @@ class rhs_sum final : public rhs<T>,
 
   void evaluate(view<const T> x, view<T> dxdt, stage_time t) override;
   [[nodiscard]] bool capturable() const override;
-  [[nodiscard]] bool reads_time() const override { return use_of_time().any(); }
+  [[nodiscard]] bool reads_time() const override { return detail::time_use_of(*this).any(); }
   void after_step(view<const T> x, double t) override;
   [[nodiscard]] bool listens() const override;
 
  private:
   void run_stage(const detail::stage<T>& work) override;
-  [[nodiscard]] index_t stage_work() const override;
-  [[nodiscard]] bool obeys_guard() const override;
-  [[nodiscard]] bool may_keep_stream() const override;
-  [[nodiscard]] detail::time_use use_of_time() const override;
+  [[nodiscard]] detail::kernel_traits traits() const override;
+  [[nodiscard]] std::optional<detail::time_use> use_of_time() const override;
   void look_ahead(detail::input_job<T> job) override;
   [[nodiscard]] view<const T> input_of(std::size_t which, view<const T> x) const;
 

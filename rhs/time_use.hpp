@@ -3,7 +3,6 @@
 
 #include <rhodes/core/jit/compiled_loop.hpp>
 #include <rhodes/methods/inputs.hpp>
-#include <rhodes/rhs/rhs.hpp>
 
 #include <string>
 
@@ -36,21 +35,5 @@ struct time_program {
     look_ahead.run(ctx, arguments.job.count * arguments.job.lanes, arguments, 64);
   }
 };
-
-/// A model that knows more of that than `reads_time` says.
-template <real T>
-class bounds_inputs {
- public:
-  virtual ~bounds_inputs() = default;
-  [[nodiscard]] virtual time_use use_of_time() const = 0;
-  /// Only if it `has_inputs`. A job without equations is for the model's own.
-  virtual void look_ahead(input_job<T> job) = 0;
-};
-
-template <real T>
-time_use time_use_of(const rhs<T>& model) {
-  const auto* bounded = dynamic_cast<const bounds_inputs<T>*>(&model);
-  return bounded != nullptr ? bounded->use_of_time() : time_use{.is_unseen = model.reads_time()};
-}
 
 }  // namespace rhodes::detail

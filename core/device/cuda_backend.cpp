@@ -126,7 +126,7 @@ class cuda_backend final : public gpu_backend {
     if (shape.awaits_earlier && launches_early_ && can_await(kernel))
       return launch_early(kernel, shape, arguments);
     const auto start = shape.cooperative ? cudaLaunchCooperativeKernel : cudaLaunchKernel;
-    check_cuda(start(kernel.get(), dim3(shape.blocks), dim3(shape.threads),
+    check_cuda(start(kernel.get(), dim3(shape.blocks, shape.members), dim3(shape.threads),
                      const_cast<void**>(arguments), shape.shared_bytes, stream_),
                "launching a kernel");
   }

@@ -59,7 +59,7 @@ void run_ranges(const context& ctx, index_t count, index_t grain, range_function
   };
   // OpenMP too keeps a team for each thread that calls it.
   thread_local team_size team;
-  const bool may_share = ranges > 1 && ctx.threads() > 1;
+  const bool may_share = ranges > 1 && ctx.threads() > 1 && omp_in_parallel() == 0;
   const double began = may_share ? omp_get_wtime() : 0;
   const int threads = may_share ? team.at(began, ctx.threads()) : 1;
   if (threads == 1) {

@@ -23,4 +23,28 @@ void for_each_tile(const context& ctx, index_t size, const Work& work) {
   });
 }
 
+template <class Work>
+struct one_row_element {
+  Work work;
+  index_t size;
+
+  RHODES_FN void operator()(index_t i) const {
+    const index_t row = i < size ? 0 : i / size;
+    work.template run<1>(row, i - row * size, 1);
+  }
+};
+
+/// The same as `work.run<Width>(row, first, count)`, for so many rows of `size` elements.
+template <class Work>
+void for_each_row_tile(const context& ctx, index_t rows, index_t size, const Work& work) {
+  if (ctx.on_gpu()) return ctx.for_each(rows * size, one_row_element<Work>{work, size});
+  for_each_range(ctx, rows * size, tuning::cpu_grain, [&work, size](index_t first, index_t last) {
+    for (index_t row = first / size, i = first; i < last; row += i == (row + 1) * size ? 1 : 0) {
+      const auto count = static_cast<int>(min(min(last, (row + 1) * size) - i, tuning::cpu_tile));
+      work.template run<tuning::cpu_tile>(row, i - row * size, count);
+      i += count;
+    }
+  });
+}
+
 }  // namespace rhodes::detail

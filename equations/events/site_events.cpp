@@ -227,7 +227,9 @@ std::vector<event> site_events_of(compiled_text& from, rhs<T>& model) {
     made->acts_at_start = start_test_of(act, each.how, model);
     made->run = [=, owned = std::pair(stored_mask, stored_numbers), how = each.how](
                     const context& ctx, const watch_job<T>& job) {
-      loop.run(ctx, count, watching<T, watched_sites>{sites, how, job}, tuning::cpu_grain);
+      watched_sites watched = sites;
+      if (job.equations != nullptr) watched.equations = job.equations;
+      loop.run(ctx, count, watching<T, watched_sites>{watched, how, job}, tuning::cpu_grain);
     };
   }
   return events;

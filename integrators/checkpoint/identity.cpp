@@ -37,11 +37,10 @@ std::vector<double> sketch_near(rhs<T>& model, view<const T> x, double t) {
 
 template <real T>
 void serialize_identity(const archive& ar, const rhs<T>& model) {
-  const auto* named = dynamic_cast<const with_parameters<T>*>(&model);
-  if (named == nullptr) return;
-  const parameter_store<T>& store = parameter_access::store(*named);
-  serialize_hash(ar, "equations", store.text_hash());
-  serialize_hash(ar, "graph", store.graph_hash());
+  const parameter_store<T>* store = store_of(model);
+  if (store == nullptr) return;
+  serialize_hash(ar, "equations", store->text_hash());
+  serialize_hash(ar, "graph", store->graph_hash());
 }
 
 template <real T>

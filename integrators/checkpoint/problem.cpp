@@ -38,6 +38,8 @@ void serialize_settings(const archive& ar, const rhs<T>& model, const solve_opti
     ar.same("noise_by_field", options.noise_by_field);
     ar.same("seed", std::to_string(options.seed));
   }
+  if (options.member != 0 || (options.resume && options.resume->has("settings/member")))
+    ar.same("member", std::vector<std::int64_t>{options.member});
   ar.same("rtol", options.rtols.empty() ? numbers{options.rtol} : options.rtols);
   ar.same("atol",
           options.atols.empty() ? numbers{options.atol.value_or(tolerance::usual)} : options.atols);
@@ -72,9 +74,9 @@ std::unique_ptr<checkpointer> make_checkpointer(const rhs<T>& model, time_span s
 
 template <real T>
 void serialize_parameters(const archive& ar, rhs<T>& model) {
-  auto* named = dynamic_cast<with_parameters<T>*>(&model);
+  parameter_store<T>* named = store_of(model);
   if (named == nullptr) return;
-  for (const parameter_info& each : named->parameters()) {
+  for (const parameter_info& each : named->list()) {
     const numbers now = named->get(each.name);
     numbers kept = now;
     bool is_array = !each.value;

@@ -1,7 +1,7 @@
 #include <rhodes/integrators/checks/diagnosis.hpp>
 
 #include <rhodes/integrators/checks/power_iteration.hpp>
-#include <rhodes/integrators/steppers/rosenbrock_stages.hpp>
+#include <rhodes/integrators/steppers/special_stepping.hpp>
 #include <rhodes/methods/stability_region.hpp>
 
 namespace rhodes::detail {

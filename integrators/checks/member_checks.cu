@@ -28,11 +28,12 @@ struct listing_times {
   const stepped_to* taken;
   double steps_away;
   double start;
-  double* times;
+  step_run* times;
 
   RHODES_FN void operator()(index_t member) const {
     const stepped_to own = taken[member];
-    times[member] = one_step(start, own.time).clamp(own.time + steps_away * own.dt);
+    const double t = one_step(start, own.time).clamp(own.time + steps_away * own.dt);
+    times[member] = {one_step(t, t)};
   }
 };
 
@@ -63,10 +64,11 @@ class batch_function {
 
   void operator()(const T* x, double steps_away, bool at_rest, T* out) const {
     const member_run<T>& run = batch_.run;
-    if (batch_.engine.evaluate_with_past(run, x, at_rest, out)) return;
+    if (batch_.driver != nullptr && batch_.driver->evaluate_with_past(run, x, at_rest, out)) return;
     context_.for_each(run.count, listing_times{taken_.data(), steps_away, start_, times_.data()});
-    dynamic_cast<evaluates_members<T>&>(batch_.model)
-        .evaluate_members({run.count, run.equations, x, times_.data(), out});
+    stage<T> work = evaluation_stage(x, out, {{times_.data(), sizeof(step_run)}, 0, 0});
+    work.members = {run.count, run.size, run.equations};
+    kernels_of(batch_.model).run_stage(work);
   }
 
  private:
@@ -74,7 +76,7 @@ class batch_function {
   context context_;
   double start_;
   buffer<stepped_to> taken_;
-  buffer<double> times_;
+  buffer<step_run> times_;
 };
 
 /// Of the last three vectors a, b and c of a member's power iteration.
@@ -236,7 +238,7 @@ buffer<T> judge_members(const checked_batch<T>& batch, const method_spec& method
   const iteration_vectors<T> vectors{
       run.size,           x,     dxdt,        found + values, found + 2 * values,
       found + 3 * values, found, sums.data(), turns.data()};
-  const segments all{run.count, {.sites = run.size, .site_fields = 1, .count = 1}};
+  const segments all = whole_members(run.count, run.size);
   f(x, 0, false, dxdt);
   sum_segments(ctx, all, summing_turn<T>{vectors, true}, sums.data());
   bool is_first = true;
@@ -296,7 +298,7 @@ void end_unresolved_members(const checked_batch<T>& batch, const solve_options& 
   const field_map fields = fields_of(batch.model.layout(), has_sites(batch.model));
   const buffer<int> marks = find_unresolved<T>(
       ctx, {run.count, fields, run.x, f.taken(), run.interval.fixed != 0, -infinity,
-            noise_in_fields(batch.model, options, fields), false, std::cref(f)});
+            noise_in_fields(batch.model, options, fields), traits_of(batch.model).obeys_guard, std::cref(f)});
   ctx.for_each(marks.size(), ending_marked{marks.data(), run.states});
 }
 

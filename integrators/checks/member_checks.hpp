@@ -3,7 +3,7 @@
 #pragma once
 
 #include <rhodes/integrators/options.hpp>
-#include <rhodes/rhs/members.hpp>
+#include <rhodes/integrators/drivers/batch_driver.hpp>
 #include <rhodes/rhs/rhs.hpp>
 
 namespace rhodes::detail {
@@ -11,7 +11,7 @@ namespace rhodes::detail {
 template <real T>
 struct checked_batch {
   rhs<T>& model;
-  steps_members<T>& engine;
+  batch_driver<T>* driver;  ///< It may be null.
   const member_run<T>& run;
 };
 

@@ -33,7 +33,7 @@ class stability_check {
         used_(*run.method),
         rule_{{&used_}, dt, stable_reach(used_, -1), stable_reach(used_, {0, 1})},
         room_{run.next(), room[0], room[1]},
-        is_grid_(obeys_guard(run.f.model)) {}
+        is_grid_(traits_of(*run.f.model).obeys_guard) {}
 
   void judge(scrutiny depth) {
     if (!is_grid_ && run_.f.context().ranks().any(room_[2].size() > 0) && !is_doubtful()) return;

@@ -20,8 +20,9 @@ struct filling_rings {
 
   RHODES_FN void operator()(index_t i) const {
     const index_t per_member = rings.size * rings.pitch();
-    const index_t member = i / per_member;
-    const index_t place = i - member * per_member;
+    const bool interleaves = rings.slot_stride > 1;
+    const index_t member = interleaves ? i % rings.slot_stride : i / per_member;
+    const index_t place = interleaves ? i / rings.slot_stride : i - member * per_member;
     rings.values[i] =
         table != nullptr ? table[place] : from[member * state_size + place / rings.pitch()];
     for (int end = 0; end < 2 && rings.derivatives != nullptr; ++end)
@@ -83,7 +84,8 @@ index_t history<T>::bytes_per_member() const {
 }
 
 template <real T>
-void history<T>::open(index_t members) {
+void history<T>::open(index_t members, bool interleaves) {
+  rings_.slot_stride = interleaves ? static_cast<int>(members) : 1;
   const index_t values = members * bytes_per_member() / index_t{sizeof(T)};
   if (memory_.size() != values) {
     memory_ = {};
@@ -134,9 +136,9 @@ std::vector<T> history<T>::tabulate_past(double start) const {
       return found;
     };
     double newer = at(0);
-    table[rings_.ring(0, value) + rings_.slots] = static_cast<T>(newer);
+    table[value * rings_.pitch() + rings_.slots] = static_cast<T>(newer);
     for (int back = 1; back <= rings_.slots - history_rings<T>::spare_slots; ++back) {
-      const index_t place = rings_.ring(0, value) + rings_.slots - back;
+      const index_t place = value * rings_.pitch() + rings_.slots - back;
       const double older = at(back);
       table[place] = static_cast<T>(older);
       if (has_derivatives_) {
@@ -190,8 +192,12 @@ void history<T>::serialize(const archive& ar) {
   if (slots != rings_.slots) {
     require(slots >= history_rings<T>::spare_slots, "the checkpoint's history is damaged");
     size_rings(slots - history_rings<T>::spare_slots);
-    open(members_);
+    open(members_, rings_.slot_stride > 1);
   }
+  int slot_stride = ar.reads() ? 1 : rings_.slot_stride;
+  ar.lenient()("slot_stride", slot_stride);
+  require(slot_stride == rings_.slot_stride,
+          "the checkpoint's history is laid out for another device: resume it where it was made");
   ar("is_begun", is_begun_);
   ar("start", start_);
   ar("written", written_);

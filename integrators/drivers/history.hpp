@@ -19,7 +19,7 @@ class history {
 
   [[nodiscard]] index_t bytes_per_member() const;
   /// The next steps are the first of so many new members.
-  void open(index_t members);
+  void open(index_t members, bool interleaves);
 
   /// Whether steps can go on from `t`.
   [[nodiscard]] bool is_on_grid(double t, double start) const;

@@ -1,18 +1,12 @@
 #include <rhodes/integrators/drivers/input_source.hpp>
 
 #include <rhodes/integrators/checkpoint/fields.hpp>
-#include <rhodes/integrators/vectors/reduce.hpp>
+#include <rhodes/integrators/vectors/segments.hpp>
 
 namespace rhodes::detail {
 namespace {
 
 constexpr index_t max_lanes = index_t{1} << 17;
-
-struct window_at {
-  const input_window* windows;
-
-  RHODES_FN input_window operator()(index_t i) const { return windows[i]; }
-};
 
 }  // namespace
 
@@ -31,16 +25,29 @@ bool input_source<T>::crosses_switch(step_driver& driver, const step_limits& int
 
 template <real T>
 input_window input_source<T>::look(const input_query& query, const T* x) {
-  if (!use_.has_inputs()) return {};
+  input_window all;
+  if (!use_.has_inputs()) return all;
+  for (const input_window& each : look_each(std::vector(job_.count, query), x)) all += each;
+  return all;
+}
+
+template <real T>
+std::vector<input_window> input_source<T>::look_each(const std::vector<input_query>& queries,
+                                                     const T* x) {
   const context& ctx = model_.context();
   job_.lanes = min(use_.input_sites, divide_up(max_lanes, job_.count));
   const index_t items = job_.count * job_.lanes;
-  if (windows_.size() < items) windows_ = {ctx, items};
+  if (windows_.size() < items + job_.count) windows_ = {ctx, items + job_.count};
+  const buffer<input_query> placed(ctx, job_.count > 1 ? job_.count : 0);
+  copy_bytes(ctx, queries.data(), placed.data(), placed.size() * sizeof(input_query));
   job_.x = x;
-  job_.query = query;
+  job_.query = queries.front();
+  job_.queries = placed.size() > 0 ? placed.data() : nullptr;
   job_.windows = windows_.data();
-  dynamic_cast<bounds_inputs<T>&>(model_).look_ahead(job_);
-  return reduce<merged, input_window>(ctx, items, window_at{windows_.data()});
+  kernels_of(model_).look_ahead(job_);
+  sum_segments(ctx, whole_members(job_.count, job_.lanes), piece_sum<input_window>{job_.windows},
+               job_.windows + items);
+  return ctx.to_host(windows_.values().part(items, job_.count));
 }
 
 template <real T>

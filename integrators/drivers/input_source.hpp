@@ -2,7 +2,7 @@
 
 #include <rhodes/core/device/buffer.hpp>
 #include <rhodes/integrators/checkpoint/archive.hpp>
-#include <rhodes/rhs/time_use.hpp>
+#include <rhodes/rhs/model_kernels.hpp>
 
 namespace rhodes::detail {
 
@@ -32,6 +32,10 @@ class input_source {
 
   /// Over all members, sites and ranks. It waits.
   [[nodiscard]] input_window look(const input_query& query, const T* x);
+
+  /// The same for each member, by its own query.
+  [[nodiscard]] std::vector<input_window> look_each(const std::vector<input_query>& queries,
+                                                    const T* x);
 
   [[nodiscard]] input_clock& clock() { return clock_; }
   void serialize(const archive& ar);

@@ -20,37 +20,39 @@ constexpr index_t least_log_room = 4096;
 }  // namespace
 
 template <real T>
-member_batch<T>::member_batch(rhs<T>& model, steps_members<T>& engine, const method_spec& method,
-                              const solve_options& options, const tolerance& allowed,
-                              index_t capacity)
+member_batch<T>::member_batch(rhs<T>& model, const run_plan<T>& chosen, const solve_options& options,
+                              const tolerance& allowed, index_t capacity,
+                              std::unique_ptr<batch_driver<T>> driver)
     : model_(model),
       context_(model.context()),
       size_(model.size()),
-      engine_(engine),
-      method_(method),
+      kernels_(kernels_of(model)),
+      driver_(std::move(driver)),
+      event_bytes_(kernels_.traits().event_bytes),
+      method_(*chosen.method),  // NOLINT(bugprone-unchecked-optional-access)
       options_(options),
       allowed_(allowed),
-      plan_(engine.plan_members(method)),
+      plan_(chosen.members),
       use_(time_use_of(model)),
-      derivatives_(context_, capacity * size_),
+      derivatives_(context_, driver_ ? 0 : capacity * size_),
       states_(context_, capacity),
       counts_(context_, 1),
-      event_memory_(zeroed_buffer<std::byte>(context_, capacity * engine.event_bytes())),
-      scales_(context_, allowed, capacity),
-      input_clocks_(zeroed_buffer<input_clock>(context_, use_.has_inputs() ? capacity : 0)) {
-  allowed_.of_fields = nullptr;
-  if (engine.event_bytes() > 0 && options.log_events)
+      event_memory_(zeroed_buffer<std::byte>(context_, capacity * event_bytes_)),
+      scales_(context_, allowed, driver_ ? 0 : capacity),
+      input_clocks_(
+          zeroed_buffer<input_clock>(context_, use_.has_inputs() && !driver_ ? capacity : 0)) {
+  if (event_bytes_ > 0 && options.log_events)
     log_ =
         zeroed_buffer<event_record>(context_, max(capacity, least_log_room) + max_equation_events);
 }
 
 template <real T>
-index_t member_batch<T>::bytes_per_member(const rhs<T>& model, const steps_members<T>& engine,
-                                          const tolerance& allowed) {
+index_t member_batch<T>::bytes_per_member(const rhs<T>& model, const tolerance& allowed) {
+  const index_t events = traits_of(model).event_bytes;
   // A check of the members takes six states, and about 300 bytes.
   return 8 * model.size() * index_t{sizeof(T)} + 300 + index_t{sizeof(member_state)} +
          index_t{sizeof(input_clock)} + scale_memory::bytes_per_member(allowed) +
-         (engine.event_bytes() > 0 ? engine.event_bytes() + index_t{sizeof(event_record)} : 0);
+         (events > 0 ? events + index_t{sizeof(event_record)} : 0);
 }
 
 template <real T>
@@ -69,7 +71,7 @@ void member_batch<T>::run(batch_task<T> task) {
           .interval = {},
           .allowed = allowed_,
           .steady_rate = options_.steady.value_or(-1),
-          .rest_stride = use_.any() || engine_.event_bytes() > 0 ? task.saves.rest_stride() : 0,
+          .rest_stride = use_.any() || event_bytes_ > 0 ? task.saves.rest_stride() : 0,
           .follows_saves = !is_fixed() && use_.is_unseen && !options_.max_step,
           .pauses_to_check = is_fixed() && has_stability_limit(method_),
           .attempts_per_launch = static_cast<int>(std::clamp<index_t>(
@@ -121,7 +123,10 @@ bool member_batch<T>::finish_interval() {
   static constexpr member_counts none;
   for (bool is_cancelled = false;;) {
     copy_bytes(context_, &none, counts_.data(), sizeof(none));
-    engine_.run_members(method_, run_);
+    if (driver_)
+      driver_->run_members(run_);
+    else
+      kernels_.run_members(method_, run_);
     run_.fresh = run_.restarts = false;
     const member_counts left = context_.to_host(counts_.values()).front();
     if (left.logged > 0) {
@@ -154,12 +159,12 @@ void member_batch<T>::check_members(bool is_doubtful, bool is_at_end) {
   is_in_doubt_ = run_.pauses_to_check &&
                  (is_doubtful || (is_at_end && stable_reach(method_, {0, 1}) < least_wave_limit));
   if (!task_.checks_members) return;
-  if (is_in_doubt_) end_unstable_members<T>({model_, engine_, run_}, method_);
+  if (is_in_doubt_) end_unstable_members<T>({model_, driver_.get(), run_}, method_);
   const double span = abs(task_.span.end - task_.span.start);
   const index_t steps =
       is_fixed() ? static_cast<index_t>(span / run_.interval.fixed) : options_.max_steps;
   if (is_at_end && may_lose_steps<T>(steps))
-    end_unresolved_members<T>({model_, engine_, run_}, options_, task_.span.start);
+    end_unresolved_members<T>({model_, driver_.get(), run_}, options_, task_.span.start);
 }
 
 template <real T>
@@ -225,8 +230,8 @@ template <real T>
 void member_batch<T>::serialize_memory(const archive& ar, index_t count) {
   serialize_events(ar, count);
   scales_.serialize(ar, count);
-  engine_.serialize(ar);
-  if (!use_.has_inputs()) return;
+  if (driver_) driver_->serialize(ar);
+  if (input_clocks_.size() == 0) return;
   const view<input_clock> memory = input_clocks_.values().part(0, count);
   std::vector<input_clock> clocks =
       ar.reads() ? std::vector<input_clock>(count) : context_.to_host(memory);
@@ -237,7 +242,7 @@ void member_batch<T>::serialize_memory(const archive& ar, index_t count) {
 template <real T>
 void member_batch<T>::serialize_events(const archive& ar, index_t count) {
   // A member has all its watches, and then all its paces.
-  const index_t bytes = engine_.event_bytes();
+  const index_t bytes = event_bytes_;
   const index_t events = bytes / index_t{sizeof(watch) + sizeof(event_pace<T>)};
   if (events == 0) return;
   const view<std::byte> memory = event_memory_.values().part(0, count * bytes);
@@ -284,7 +289,7 @@ void member_batch<T>::serialize(const archive& ar, index_t count, batch_place& a
   });
   ar("has_arrivals", has_arrivals);
   if (ar.reads()) ar.upload("members", members, memory);
-  if (std::ranges::any_of(members, [](const member_state& each) { return each.knows_dxdt > 0; }))
+  if (!driver_ && std::ranges::any_of(members, [](const member_state& each) { return each.knows_dxdt > 0; }))
     ar.values("slopes", derivatives().part(0, count * size_));
   if (ar.reads()) saved_ = {context_, at.window * count * size_};
   ar.values("saved", saved_.values().part(0, at.window * count * size_));

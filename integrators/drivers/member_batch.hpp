@@ -2,33 +2,14 @@
 // empties the window of saves and the log of events in between.
 #pragma once
 
-#include <rhodes/integrators/checkpoint/archive.hpp>
+#include <rhodes/integrators/drivers/batch_driver.hpp>
 #include <rhodes/integrators/drivers/field_scales.hpp>
 #include <rhodes/integrators/drivers/schedule.hpp>
-#include <rhodes/rhs/members.hpp>
 #include <rhodes/rhs/parameters.hpp>
-#include <rhodes/rhs/rhs.hpp>
 
 #include <span>
 
 namespace rhodes::detail {
-
-/// No launch is planned to take longer, so that a member that stalls cannot hang the GPU.
-inline constexpr index_t nanoseconds_per_launch = 500'000'000;
-
-/// Null for a model without named parameters.
-template <real T>
-parameter_store<T>* store_of(rhs<T>& model) {
-  auto* named = dynamic_cast<with_parameters<T>*>(&model);
-  return named != nullptr ? &parameter_access::store(*named) : nullptr;
-}
-
-/// The equations of a model that has members, as it stands.
-template <real T>
-member_equations own_equations(rhs<T>& model) {
-  return {const_cast<void*>(store_of(model)->equations()), 0,
-          dynamic_cast<evaluates_members<T>&>(model).member_number()};
-}
 
 /// Saves of a batch, slot after slot, in the context's memory.
 template <class T>
@@ -97,12 +78,12 @@ struct batch_task {
 template <real T>
 class member_batch {
  public:
-  /// All references must outlive this.
-  member_batch(rhs<T>& model, steps_members<T>& engine, const method_spec& method,
-               const solve_options& options, const tolerance& allowed, index_t capacity);
+  /// All references must outlive this. Without a `driver`, the model's kernel takes the steps.
+  member_batch(rhs<T>& model, const run_plan<T>& chosen, const solve_options& options,
+               const tolerance& allowed, index_t capacity,
+               std::unique_ptr<batch_driver<T>> driver = {});
   /// With one slot for saves.
-  static index_t bytes_per_member(const rhs<T>& model, const steps_members<T>& engine,
-                                  const tolerance& allowed);
+  static index_t bytes_per_member(const rhs<T>& model, const tolerance& allowed);
 
   void run(batch_task<T> task);
   [[nodiscard]] view<member_state> states() const { return states_.values(); }
@@ -137,7 +118,9 @@ class member_batch {
   rhs<T>& model_;
   context context_;
   index_t size_;
-  steps_members<T>& engine_;
+  model_kernels<T>& kernels_;
+  std::unique_ptr<batch_driver<T>> driver_;
+  index_t event_bytes_;
   const method_spec& method_;
   const solve_options& options_;
   tolerance allowed_;

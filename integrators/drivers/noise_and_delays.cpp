@@ -3,7 +3,7 @@
 #include <rhodes/integrators/drivers/trajectory.hpp>
 #include <rhodes/integrators/events/event_set.hpp>
 #include <rhodes/rhs/forced.hpp>
-#include <rhodes/rhs/members.hpp>
+#include <rhodes/rhs/model_kernels.hpp>
 
 #include <algorithm>
 
@@ -16,7 +16,7 @@ bool is_quiet(const rhs<T>& model, std::size_t field) {
   const layout& shape = model.layout();
   if (noise_of(model) == noise_kind::none) return false;
   // Only a subclass of `rhs` can give the variables of edges an amplitude.
-  if (field >= shape.fields.size()) return dynamic_cast<const fuses_noise*>(&model) != nullptr;
+  if (field >= shape.fields.size()) return separate_noise_of(model) == nullptr;
   return std::ranges::count(shape.quiet, shape.fields[field]) > 0;
 }
 
@@ -28,8 +28,8 @@ bool has_noise(const rhs<T>& model, const solve_options& options) {
   std::ranges::for_each(by_field, check_noise);
   require(by_field.empty() || by_field.size() == fields, "the noise is given for ", by_field.size(),
           " fields, but the model has ", fields);
-  require(dynamic_cast<const with_noise<T>*>(&model) == nullptr ||
-              dynamic_cast<const fuses_stages<T>*>(&model) == nullptr,
+  require(separate_noise_of(model) == nullptr ||
+              !traits_of(model).fuses_stages,
           "the kernels of a network or a stencil would not see with_noise: give the equations a "
           "`noise` function");
   if (options.noise == 0.0) return false;
@@ -78,8 +78,7 @@ forces check_noise_and_delays(const rhs<T>& model, const method_spec* used,
   if (!acting.any()) return acting;
   check_method(model, used, acting);
   require(options.path != path::odeint, "the odeint path cannot be taken with ", acting.name());
-  const auto* kernel = dynamic_cast<const steps_members<T>*>(&model);
-  require(!watches_steps(options) && (kernel == nullptr || !kernel->needs_member_path()),
+  require(!watches_steps(options) && !traits_of(model).needs_member_loop,
           "events and steady states cannot be watched for with ", acting.name(),
           ": look at the saves, or advance an integrator");
   return acting;
@@ -114,10 +113,9 @@ noise_and_delays<T>::noise_and_delays(const rhs<T>& model, const tableau& method
 }
 
 template <real T>
-void noise_and_delays<T>::open(index_t first_member, index_t members,
-                               const std::vector<double>& factors) {
-  if (noise_) noise_->number_members(first_member, factors);
-  if (past_) past_->open(members);
+void noise_and_delays<T>::open(index_t members, const member_noise& noise, bool interleaves) {
+  if (noise_) noise_->number_members(noise);
+  if (past_) past_->open(members, interleaves);
 }
 
 template <real T>

@@ -41,8 +41,8 @@ class noise_and_delays {
                    forces acting, double longest_delay);
 
   [[nodiscard]] index_t bytes_per_member() const { return past_ ? past_->bytes_per_member() : 0; }
-  /// The next steps are the first of these members. Each may have a factor for its noise.
-  void open(index_t first_member, index_t members, const std::vector<double>& factors = {});
+  /// The next steps are the first of so many members. `interleaves` is as in `member_plan`.
+  void open(index_t members, const member_noise& noise, bool interleaves = false);
   /// Throws `input_error` for a span with a stop from which the steps could not go on.
   void check_stops(time_span span) const;
 

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 #include <map>
+#include <utility>
 
 namespace rhodes::detail {
 namespace {
@@ -77,10 +78,14 @@ noise_source<T>::noise_source(const rhs<T>& model, const solve_options& options)
 }
 
 template <real T>
-void noise_source<T>::number_members(index_t first, const std::vector<double>& factors) {
-  of_member_ = {context_, std::vector<T>(factors.begin(), factors.end())};
-  common_.first.member = first;
-  common_.of_member = factors.empty() ? nullptr : of_member_.data();
+void noise_source<T>::number_members(const member_noise& noise) {
+  of_member_ = {context_, std::vector<T>(noise.factors.begin(), noise.factors.end())};
+  seeds_ = noise.seeds;
+  keys_ = {context_, std::ssize(seeds_)};
+  keyed_for_.reset();
+  common_.first.member = noise.first_member;
+  common_.of_member = noise.factors.empty() ? nullptr : of_member_.data();
+  common_.keys = seeds_.empty() ? nullptr : keys_.data();
 }
 
 template <real T>
@@ -89,6 +94,14 @@ step_noise<T> noise_source<T>::on(const step_part& part) {
   noise.first = address_at(seed_, part.origin, dt_);
   noise.first.step += part.first;
   noise.first.member = common_.first.member;
+  if (!seeds_.empty() && std::exchange(keyed_for_, noise.first.key) != noise.first.key) {
+    std::vector<std::uint64_t> keys(seeds_.size());
+    std::ranges::transform(seeds_, keys.begin(), [&](double seed) {
+      return address_at(static_cast<std::uint64_t>(seed), part.origin, dt_).key;
+    });
+    copy_bytes(context_, keys.data(), keys_.data(), keys.size() * sizeof(std::uint64_t));
+    context_.synchronize();
+  }
   // A part of a step turns the whole step's (xi, eta), which puts it on the Brownian bridge.
   const double share = min(part.to - part.from, 1);
   if (share < 1) {

@@ -26,6 +26,7 @@ template <real T>
 solver<T>::solver(rhs<T>& model, view<T> x, const solve_options& options, const run_plan<T>& chosen,
                   solve_statistics& statistics, index_t member)
     : plan_(chosen),
+      number_(member),
       run_(model, x, options, chosen.method ? &*chosen.method : nullptr, statistics) {
   const stepping<T>& steps_by = chosen.steps_by;
   statistics.path = steps_by.path;
@@ -35,39 +36,30 @@ solver<T>::solver(rhs<T>& model, view<T> x, const solve_options& options, const 
   if (chosen.acting.any()) {
     run_.f.forced = &forced_.emplace(model, *run_.method->runge_kutta, options, chosen.acting,
                                      longest_delay_of(model).value_or(0));
-    run_.f.forced->open(member, 1);
+    run_.f.forced->open(1, {options.member});
   }
-  if (chosen.kernel != nullptr) {
-    in_kernel_ =
-        std::make_unique<member_batch<T>>(model, *chosen.kernel, *run_.method, options, allowed, 1);
-    return;
-  }
-  if (chosen.fixed && steps_by.fixed && !watches_steps(options)) {
+  if (chosen.in_kernel)
+    in_kernel_ = std::make_unique<member_batch<T>>(model, chosen, options, allowed, 1);
+  else if (chosen.fixed && steps_by.fixed && !watches_steps(options))
     in_runs_ = steps_by.fixed(run_.f);
-    return;
-  }
-  auto method = !chosen.fixed ? steps_by.adaptive(run_.f, allowed)
-                : steps_by.watched
-                    ? steps_by.watched(run_.f, allowed)
-                    : one_by_one(run_.f, steps_by.fixed, abs(options.dt.value_or(0)));
-  one_by_one_ =
-      std::make_unique<adaptive_loop<T>>(run_, std::move(method), allowed, steps_by.order, member);
+  else
+    one_by_one_ = std::make_unique<adaptive_loop<T>>(run_, steps_by, chosen.fixed, allowed, member);
 }
 
 template <real T>
 void solver<T>::checkpoint_with(checkpointer* checkpoints, view<const int> order) {
   run_.checkpoints = checkpoints;
   order_ = order;
-  if (checkpoints != nullptr && in_kernel_ && plan_.kernel->event_bytes() > 0) {
+  if (checkpoints != nullptr && in_kernel_ && traits_of(*run_.f.model).event_bytes > 0) {
     rhs<T>& model = *run_.f.model;
-    equations_.emplace(model.context(), own_equations(model), 1, store_of(model)->bytes());
+    equations_.emplace(model.context(), own_equations(), 1, store_of(model)->bytes());
   }
 }
 
 template <real T>
 step_driver& solver<T>::driver() {
   if (in_runs_) return so_far_.driver;
-  if (one_by_one_) return one_by_one_->driver();
+  if (one_by_one_) return one_by_one_->members()[0].driver;
   if (!member_) member_.emplace();
   return member_->driver;
 }
@@ -122,7 +114,13 @@ void solver<T>::advance(time_span span, const observer<T>& observe) {
     if (order_.size() == 0)
       serialize_response<T>(ar, *run_.f.model, run_.current(), run_.time(), run_.options);
   });
-  then_always([&] { run_on(span, part.was_restored); }, [this] { run_.settle(); });
+  model_kernels<T>& kernels = kernels_of(*run_.f.model);
+  kernels.number_member(number_);
+  then_always([&] { run_on(span, part.was_restored); },
+              [&] {
+                kernels.number_member(0);
+                run_.settle();
+              });
 }
 
 template <real T>
@@ -214,6 +212,11 @@ void solver<T>::check_stability_at(const step_limits& interval) {
 }
 
 template <real T>
+member_equations solver<T>::own_equations() const {
+  return member_axis().equations_or(store_of(*run_.f.model)->equations(), number_);
+}
+
+template <real T>
 member_state solver<T>::look_at_member() {
   const member_state now = run_.f.context().to_host(in_kernel_->states()).front();
   solve_statistics& counts = run_.statistics;
@@ -248,7 +251,7 @@ void solver<T>::run_kernel(time_span span, bool resumes) {
   const context& ctx = run_.f.context();
   rhs<T>& model = *run_.f.model;
   const step_limits limits = intervals_of(span, run_.options, plan_.fixed, 0).front();
-  batch_task<T> task{1, own_equations(model), run_.current().data(), span, run_.saves};
+  batch_task<T> task{1, own_equations(), run_.current().data(), span, run_.saves};
   task.log = &run_.statistics.events;
   task.take_saves = [this](const saved_window<T>& window, auto times) { hand_over(window, times); };
   step_review<T> review;
@@ -266,7 +269,7 @@ void solver<T>::run_kernel(time_span span, bool resumes) {
   task.between = [&](double /*passed*/) {
     driver = look_at_member().driver;
     // An event may have changed the parameters.
-    if (plan_.kernel->event_bytes() > 0) store_of(model)->overwrite(task.equations.first);
+    if (traits_of(model).event_bytes > 0) store_of(model)->overwrite(task.equations.first);
     if (is_failure(driver.how)) return false;
     if (run_.goes_on()) run_.statistics.ending = driver.how;
     review.look(run_, driver);

@@ -24,9 +24,9 @@ void then_always(const auto& work, const auto& last) {
 template <real T>
 class solver {
  public:
-  /// All references must outlive this. `member` is for the noise and the log of events.
+  /// All references must outlive this. `member` is the number that events and equations see.
   solver(rhs<T>& model, view<T> x, const solve_options& options, const run_plan<T>& chosen,
-         solve_statistics& statistics, index_t member = 0);
+         solve_statistics& statistics, index_t member);
 
   /// Leaves the state in `x`, also if it throws. The state and the model may change between calls.
   void advance(time_span span, const observer<T>& observe);
@@ -45,9 +45,11 @@ class solver {
   [[nodiscard]] bool checks_stability() const;
   void check_stability_at(const step_limits& interval);
   member_state look_at_member();
+  [[nodiscard]] member_equations own_equations() const;
   void hand_over(const saved_window<T>& window, std::span<const double> times);
 
   const run_plan<T>& plan_;
+  index_t number_;
   trajectory<T> run_;
   tolerances tolerances_;
   std::optional<noise_and_delays<T>> forced_;
@@ -67,6 +69,6 @@ class solver {
 template <real T>
 void solve_on(const run_plan<T>& chosen, rhs<T>& model, view<T> x, time_span span,
               const solve_options& options, const observer<T>& observe,
-              solve_statistics& statistics, checkpointer* checkpoints, index_t member = 0);
+              solve_statistics& statistics, checkpointer* checkpoints, index_t member);
 
 }  // namespace rhodes::detail

@@ -105,9 +105,6 @@ tolerances::tolerances(const context& ctx, const layout& shape, const solve_opti
               absolutes_.data(), kinds_.data()};
   allowed_.fields = fields_of(shape, has_sites);
   allowed_.follows_fields = follows_fields;
-  if (!allowed_.follows_fields) return;
-  of_fields_ = {ctx, std::vector(allowed_.fields.count, tolerance::usual)};
-  allowed_.of_fields = of_fields_.data();
 }
 
 }  // namespace rhodes::detail

@@ -3,7 +3,7 @@
 #include <rhodes/core/device/buffer.hpp>
 #include <rhodes/integrators/options.hpp>
 #include <rhodes/methods/step_control.hpp>
-#include <rhodes/rhs/fast_paths.hpp>
+#include <rhodes/rhs/model_kernels.hpp>
 #include <rhodes/rhs/objective.hpp>
 #include <rhodes/rhs/rhs.hpp>
 
@@ -16,7 +16,7 @@ field_map fields_of(const layout& shape, bool has_sites);
 /// Whether it is a network, a stencil, a sum, or a Gaussian process with its members.
 template <real T>
 bool has_sites(const rhs<T>& model) {
-  return dynamic_cast<const fuses_stages<T>*>(&model) != nullptr ||
+  return traits_of(model).fuses_stages ||
          dynamic_cast<const objective<T>*>(&model) != nullptr;
 }
 
@@ -37,7 +37,6 @@ class tolerances {
  private:
   buffer<double> relatives_;
   buffer<double> absolutes_;
-  buffer<double> of_fields_;
   buffer<value_kind> kinds_;
   tolerance allowed_;
 };

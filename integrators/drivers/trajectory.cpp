@@ -17,7 +17,7 @@ class with_frozen_past final : public rhs<T> {
  public:
   with_frozen_past(rhs<T>& delayed, const noise_and_past<T>& past)
       : rhs<T>(delayed.context(), delayed.layout()),
-        stages_(dynamic_cast<fuses_stages<T>&>(delayed)),
+        stages_(kernels_of(delayed)),
         past_(past) {}
 
   void evaluate(view<const T> x, view<T> dxdt, stage_time t) override {
@@ -28,7 +28,7 @@ class with_frozen_past final : public rhs<T> {
   }
 
  private:
-  fuses_stages<T>& stages_;
+  model_kernels<T>& stages_;
   noise_and_past<T> past_;
 };
 
@@ -41,17 +41,41 @@ void warn(const solve_options& options, const std::string& message) {
 
 template <real T>
 trajectory<T>::trajectory(rhs<T>& model, view<T> x, const solve_options& settings,
-                          const method_spec* used, solve_statistics& counts)
-    : f{&model, &counts.evaluations},
+                          const method_spec* used, solve_statistics& counts, const member_axis* members)
+    : f{&model, &counts.evaluations, nullptr, members},
       options(settings),
       method(used),
       statistics(counts),
       inputs(model),
       listener_(listener_of(&model)),
-      spare_(model.context(), model.size()),
+      spare_(model.context(), f.size()),
       callers_(x.data(), x.size(), space_of(model.context())),
       current_(callers_),
-      next_(spare_.values()) {}
+      next_(spare_.values()) {
+  if (members != nullptr) inputs.follow(members->count, members->equations);
+}
+
+template <real T>
+trajectory<T>::trajectory(const trajectory& whole, const member_axis& one)
+    : f{whole.f.model, whole.f.evaluations, nullptr, &one},
+      options(whole.options),
+      method(whole.method),
+      statistics(whole.statistics),
+      inputs(*f.model),
+      listener_(nullptr) {}
+
+template <real T>
+trajectory<T>& trajectory<T>::member(index_t which) {
+  if (!is_batch()) return *this;
+  if (!one_) one_.reset(new trajectory(*this, one_axis_));
+  const index_t size = f.model->size();
+  one_axis_ = f.members->only(which);
+  one_->current_ = current_.part(which * size, size);
+  one_->next_ = next_.part(which * size, size);
+  one_->saves = saves;
+  one_->inputs.follow(1, one_axis_.equations);
+  return *one_;
+}
 
 template <real T>
 void trajectory<T>::begin(time_span interval, const observer<T>& observe) {
@@ -172,7 +196,7 @@ void trajectory<T>::check_resolution(double dt, index_t steps, bool is_fixed, bo
   const auto away = static_cast<double>(is_ahead ? steps : -steps);
   if (find_unresolved<T>(
           ctx, {1, fields, current_.data(), taken.data(), is_fixed, away,
-                noise_in_fields(*f.model, options, fields), obeys_guard(f.model), evaluate})
+                noise_in_fields(*f.model, options, fields), traits_of(*f.model).obeys_guard, evaluate})
           .size() == 0)
     return;
   fail(ending::unresolved,

@@ -14,13 +14,20 @@ namespace rhodes::detail {
 /// Sends a warning where the options want it.
 void warn(const solve_options& options, const std::string& message);
 
-/// A solve in progress: its last good state, room for the next, and those who are told of it.
+/// A solve or a batch in progress: its last good state, room for the next, and those who are told of
+/// it.
 template <real T>
 class trajectory {
  public:
   /// `used` is null for a stepper of the user's. All arguments must outlive this.
   trajectory(rhs<T>& model, view<T> x, const solve_options& settings, const method_spec* used,
-             solve_statistics& counts);
+             solve_statistics& counts, const member_axis* members = nullptr);
+
+  /// Whether it is of a sweep's members, whose saves and endings are then not its business.
+  [[nodiscard]] bool is_batch() const { return f.members != nullptr; }
+  /// That of one member, which shares the memory and the statistics. It is the same object for all,
+  /// and turns to each member that is asked for. A solve's is the solve's own.
+  trajectory& member(index_t which);
 
   /// The caller's state may have moved between two spans.
   void work_on(view<T> x) { current_ = callers_ = {x.data(), x.size(), space_of(f.context())}; }
@@ -72,6 +79,9 @@ class trajectory {
   checkpointer* checkpoints = nullptr;
 
  private:
+  /// For `member`.
+  trajectory(const trajectory& whole, const member_axis& one);
+
   time_span span_;
   const observer<T>* observe_ = nullptr;
   step_listener<T>* listener_;
@@ -81,6 +91,8 @@ class trajectory {
   view<T> next_;
   std::optional<double> last_save_;
   std::unique_ptr<rhs<T>> with_past_;
+  member_axis one_axis_;
+  std::unique_ptr<trajectory> one_;
 };
 
 }  // namespace rhodes::detail

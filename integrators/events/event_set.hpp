@@ -1,6 +1,6 @@
 #pragma once
 
-#include <rhodes/integrators/drivers/trajectory.hpp>
+#include <rhodes/integrators/drivers/dense_output.hpp>
 #include <rhodes/integrators/events/watcher.hpp>
 
 #include <map>
@@ -12,12 +12,45 @@ inline bool watches_steps(const solve_options& options) {
   return !options.events.empty() || options.steady.has_value();
 }
 
-/// The host's side of a solve's events and criteria.
+/// Runs `work` on the host with the model's parameters as one member of a batch has them, and keeps
+/// what it changes for that member.
+using member_scope = std::function<void(index_t member, const std::function<void()>& work)>;
+
+/// What the event sets of a batch have in common.
+template <real T>
+struct shared_events {
+  /// Throws `input_error` for an event of the other precision. `order` is the method's.
+  shared_events(trajectory<T>& run, adaptive_stepper<T>& stepper, dense_output<T>& states,
+                int order, index_t first, member_scope scope);
+
+  /// Over all ranks. It waits.
+  [[nodiscard]] std::vector<watch_flags> read(view<watch_flags> some) const;
+
+  context ctx;
+  adaptive_stepper<T>& method;
+  dense_output<T>& output;
+  index_t first_member;
+  member_scope as_member;  ///< Empty for a solve.
+  std::vector<std::shared_ptr<const watcher<T>>> watchers;
+  /// For each event of each member.
+  buffer<watch_flags> flags;
+  buffer<watch_flags> lowered;
+  std::vector<watch_flags> seen;
+  // The rest serves one member at a time.
+  buffer<index_t> hit_counts;
+  std::vector<buffer<crossings>> found;
+  std::vector<buffer<watch_hit>> hits;
+  buffer<T> dxdt;
+  buffer<T> sampled;
+  step_samples<T> samples;
+};
+
+/// The host's side of one member's events and criteria.
 template <real T>
 class event_set {
  public:
-  /// Throws `input_error` for an event of the other precision. `order` is the method's.
-  event_set(trajectory<T>& run, adaptive_stepper<T>& method, int order, index_t member);
+  /// `run` must be this member's whenever a function is called.
+  event_set(trajectory<T>& run, shared_events<T>& shared, index_t member);
 
   /// The interval as far as the next time on a schedule, and whether a step has ended at such a
   /// time.
@@ -27,12 +60,14 @@ class event_set {
   /// Tests the events at the current state, which may have been changed. `step` is the next one.
   /// Throws `input_error` for a deadline that is overdue.
   void rearm(const time_grid& step, const step_limits& interval);
-  /// The time up to which an accepted attempt stands.
-  double first_in(const time_grid& step, const step_limits& interval);
+  /// Looks at the end of an accepted attempt.
+  void queue_look(const time_grid& step);
+  /// Once its flags have been `seen`: the time up to which that attempt stands.
+  double first_in(const step_limits& interval);
   /// Whether an event is to act then, or after `rearm` at once.
   [[nodiscard]] bool is_to_act(double t) const;
   /// Logs the events up to that time and, if the step ends there, puts its state in `next()`.
-  void cut_step(double cut);
+  void cut_step(double cut, bool is_in_graph);
   /// Runs the actions on the current state, and says whether there were any. It may end the solve.
   bool act(step_driver& driver);
   /// Whether the last step ended at rest, and no later input or event would end that.
@@ -42,8 +77,6 @@ class event_set {
 
   /// For a graph's loop: looks at the end of the step that `clock` holds.
   void queue_looks(const step_run* clock, const int* moved_on);
-  [[nodiscard]] view<watch_flags> flags() const { return flags_.values(); }
-  void lower_flags() const;
 
  private:
   struct watched {
@@ -52,18 +85,19 @@ class event_set {
     buffer<watch> before{};
     buffer<watch> after{};
     buffer<bool> suspects{};
-    buffer<crossings> found{};
-    buffer<watch_hit> hits{};
     watch on_schedule{};
+    /// For a sweep's member, whose schedule is costly to ask. It holds until the next `rearm`.
+    mutable std::optional<double> next_time{};
 
-    [[nodiscard]] bool has_function() const { return !what->is_criterion && !what->next_time; }
+    [[nodiscard]] bool has_function() const { return what->has_function(); }
   };
 
   void run_all(watch_job<T> job) const;
   [[nodiscard]] watch_job<T> looking(const time_grid& step, stage_time end);
-  [[nodiscard]] std::vector<watch_flags> flags_of_all() const;
+  [[nodiscard]] view<watch_flags> own_part(const buffer<watch_flags>& all) const;
+  void on_host(const std::function<void()>& work) const;
   [[nodiscard]] double pending(const watched& each, const step_limits& interval, double now) const;
-  void take_samples(const time_grid& step);
+  void take_samples();
   void collect_hits(const watch_job<T>& job);
   void log_and_keep_actions();
   [[nodiscard]] bool rests_at(double later, const step_limits& interval);
@@ -73,16 +107,11 @@ class event_set {
   }
 
   trajectory<T>& run_;
-  adaptive_stepper<T>& method_;
-  index_t member_;
+  shared_events<T>& shared_;
+  index_t place_;   ///< In the batch.
+  index_t member_;  ///< In the sweep.
   std::vector<watched> events_;
-  std::vector<watch_flags> lowered_;
-  buffer<watch_flags> flags_;
-  buffer<watch_flags> lowered_copy_;
-  buffer<index_t> hit_counts_;
-  buffer<T> dxdt_;
-  buffer<T> sampled_;
-  step_samples<T> samples_;
+  time_grid step_;
   std::vector<watch_hit> hits_;  ///< Of the step in hand, in the order of their times.
   bool is_steady_ = false;
   double unrest_ = no_number;  ///< A later time at which the state would not be at rest.

@@ -12,12 +12,16 @@ class brings_events {
   [[nodiscard]] virtual std::vector<event> own_events() const = 0;
 };
 
+template <real T>
+std::vector<event> own_events_of(const rhs<T>& model) {
+  const auto* source = dynamic_cast<const brings_events*>(&model);
+  return source != nullptr ? source->own_events() : std::vector<event>();
+}
+
 /// The options as they hold for this model, and on this rank: only the first gives warnings.
 template <real T>
 solve_options options_for(const rhs<T>& model, solve_options options) {
-  if (const auto* source = dynamic_cast<const brings_events*>(&model)) {
-    for (const event& each : source->own_events()) options.events.push_back(each);
-  }
+  for (const event& each : own_events_of(model)) options.events.push_back(each);
   if (model.context().ranks().rank() > 0) options.on_warning = [](const std::string&) {};
   return options;
 }

@@ -37,6 +37,8 @@ class watcher : public any_watcher {
   /// For a comparison that holds at the start: whether it takes place. Without this, one with an
   /// action does. It throws `input_error` for a deadline that is overdue.
   std::function<bool(const occurrence<T>&, due)> acts_at_start;
+
+  [[nodiscard]] bool has_function() const { return !is_criterion && !next_time; }
 };
 
 }  // namespace detail

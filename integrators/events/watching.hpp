@@ -47,6 +47,7 @@ struct watch_job {
   double cut = 0;
   step_limits interval{};
 
+  const void* equations = nullptr;  ///< Of a sweep's member; null for the model's own.
   watch_flags* flags = nullptr;
   watch* before = nullptr;
   watch* after = nullptr;

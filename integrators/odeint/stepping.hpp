@@ -93,14 +93,15 @@ class odeint_fixed final : public fixed_stepper<T> {
 };
 
 template <real T, class Stepper>
-class odeint_pair final : public embedded_stepper<T> {
+class odeint_pair final : public adaptive_stepper<T> {
  public:
   odeint_pair(counted_rhs<T> f, Stepper fresh)
       : f_(f), stepper_(std::move(fresh)), error_(f.context(), f.size()) {
     if constexpr (keeps_last_dxdt<Stepper>) first_dxdt_ = last_dxdt_ = error_;
   }
 
-  error_estimate<T> attempt(view<const T> from, view<T> to, const time_grid& step) override {
+  error_estimate<T> attempt(view<const T> from, view<T> to, const member_steps& steps) override {
+    const time_grid& step = steps.lone();
     const odeint_system<T> system{f_, step};
     const state<T> in = system.wrap(from);
     state<T> out = system.wrap(to);
@@ -158,7 +159,7 @@ class odeint_adaptive final : public adaptive_stepper<T> {
     }
   }
 
-  step_result attempt(view<const T> from, view<T> to, step_driver& driver,
+  std::optional<step_result> attempt_by_itself(view<const T> from, view<T> to, step_driver& driver,
                       const step_limits& interval) override {
     const time_grid step = driver.propose(interval);
     const odeint_system<T> system{f_, step, step.dt < 0 ? -1.0 : 1.0};
@@ -175,7 +176,7 @@ class odeint_adaptive final : public adaptive_stepper<T> {
     return outcome;
   }
 
-  void state_at([[maybe_unused]] view<const T> from, view<const T> /*to*/, const time_grid& step,
+  bool interpolate([[maybe_unused]] view<const T> from, view<const T> /*to*/, const time_grid& step,
                 double t, view<T> out) override {
     const odeint_system<T> system{f_, one_step(step.origin, t), step.dt < 0 ? -1.0 : 1.0};
     state<T> x = system.wrap(out);
@@ -185,6 +186,7 @@ class odeint_adaptive final : public adaptive_stepper<T> {
       copy(f_.context(), from, out);
       cross(system, x);
     }
+    return true;
   }
 
   void forget_dxdt() override {
@@ -273,12 +275,11 @@ stepping<T> stepping_of(Stepper fresh) {
   }
   if constexpr (stepper_of_kind<Stepper, odeint::error_stepper_tag>) {
     steps_by.error_order = fresh.error_order();
-    steps_by.adaptive = [fresh, plain = steps_by.fixed](counted_rhs<T> f,
-                                                        const tolerance& allowed) {
-      // Of Odeint's pairs only Fehlberg's is of so high an order.
-      return control_pair<T>(f, allowed, std::make_unique<odeint_pair<T, Stepper>>(f, fresh), plain,
-                             fresh.error_order() == 7);
+    steps_by.adaptive = [fresh](counted_rhs<T> f, const tolerance& /*allowed*/) {
+      return std::make_unique<odeint_pair<T, Stepper>>(f, fresh);
     };
+    // Of Odeint's pairs only Fehlberg's is of so high an order.
+    if (fresh.error_order() == 7) steps_by.adaptive = checked_by_halving<T>(steps_by.adaptive);
   }
   return steps_by;
 }

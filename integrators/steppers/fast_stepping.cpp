@@ -19,21 +19,27 @@ namespace {
 template <real T>
 noise_and_past<T> noise_and_past_of(counted_rhs<T> f, const step_run& steps, const T* from) {
   if (f.forced == nullptr) return {};
-  f.forced->check_reach(*f.model);
+  if (f.members == nullptr) f.forced->check_reach(*f.model);
   return f.forced->on(steps, from);
+}
+
+// A guard would halt all members for one.
+template <real T>
+bool is_guarded(counted_rhs<T> f) {
+  return f.members == nullptr && traits_of(*f.model).obeys_guard;
 }
 
 template <real T>
 class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
  public:
   fused_fixed(counted_rhs<T> f, const tableau& method)
-      : f_(f), stages_(f, method, false, obeys_guard(f.model)) {
-    if (obeys_guard(f.model)) {
+      : f_(f), stages_(f, method, false, is_guarded(f)) {
+    if (is_guarded(f)) {
       guard_.emplace(f.context());
     } else if (!stages_.works_in_place()) {
       spare_ = buffer<T>(f.context(), f.size());
     }
-    take_walls();
+    take_bounds();
   }
 
   void advance(view<const T> from, view<T> to, const step_run& steps) override {
@@ -51,8 +57,8 @@ class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
   }
 
   void forget_dxdt() override {
-    if (may_keep_stream(f_.model)) graphs_.clear();
-    take_walls();
+    if (traits_of(*f_.model).may_keep_stream) graphs_.clear();
+    take_bounds();
   }
 
   guarded_stepper<T>* guarded() override {
@@ -73,18 +79,18 @@ class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
   }
 
   // A flow stops at its bounds, but noise would carry it past them.
-  void take_walls() {
+  void take_bounds() {
     const auto* bounded = dynamic_cast<const objective<T>*>(f_.model);
     if (bounded == nullptr || f_.forced == nullptr) return;
     graphs_.clear();
-    walls_ = {f_.context(), bounded->limits()};
+    bounds_ = {f_.context(), bounded->limits()};
   }
 
   template <class Time>
   void queue_step(const T* source, T* target, double dt, const Time& time_at, step_guard guard) {
     stages_.step(source, target, dt, time_at, guard, forced_);
-    if (walls_.size() > 0)
-      vector_ops<T>::reflect(f_.context(), {target, f_.size()}, walls_.values());
+    if (bounds_.size() > 0)
+      vector_ops<T>::reflect(f_.context(), {target, f_.size()}, bounds_.values());
   }
 
   // The first step ends in `target`, the second in `other`, and so on.
@@ -108,7 +114,7 @@ class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
   }
 
   // Takes as many of `steps` as fill whole graphs, from `home` and back into it, and says how many.
-  // A graph holds dt in its weights, and the grid's origin in its forcing.
+  // A graph holds dt in its weights, and the grid's origin in its noise and its past.
   index_t replay(T* home, T* away, const step_run& steps, guard_state* guard) {
     static_assert(tuning::steps_per_graph % 2 == 0);
     if (f_.forced != nullptr && steps.count > 0 &&
@@ -133,13 +139,13 @@ class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
     const auto queue_steps = [&] {
       for (index_t ahead = 0; ahead < tuning::steps_per_graph; ++ahead) {
         queue_step(source, target, dt,
-                   [&](double fraction) { return stage_time(clock_.data(), ahead, fraction); },
+                   [&](double fraction) { return stage_time({clock_.data()}, ahead, fraction); },
                    {guard, clock_.data(), ahead});
         std::swap(source, target);
       }
       advance_clock(f_.context(), clock_.data(), tuning::steps_per_graph);
     };
-    auto graph = gpu_of(f_.context()).record(queue_steps, !may_keep_stream(f_.model));
+    auto graph = gpu_of(f_.context()).record(queue_steps, !traits_of(*f_.model).may_keep_stream);
     *f_.evaluations = evaluations;
     return graph;
   }
@@ -149,7 +155,7 @@ class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
   std::optional<guard_memory> guard_;
   buffer<T> spare_;
   noise_and_past<T> forced_;
-  buffer<vec<T, 2>> walls_;
+  buffer<vec<T, 2>> bounds_;
   double origin_ = 0;
   index_t steps_seen_ = 0;
   buffer<step_run> clock_;
@@ -157,19 +163,19 @@ class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
 };
 
 template <real T>
-class fused_pair final : public embedded_stepper<T> {
+class fused_pair final : public adaptive_stepper<T> {
  public:
   fused_pair(counted_rhs<T> f, const tableau& method)
       : method_(method), stages_(f, method_, true) {}
 
-  error_estimate<T> attempt(view<const T> from, view<T> to, const time_grid& step) override {
-    stages_.step(from.data(), to.data(), step.dt, [&](double c) { return step.at(0, c); });
+  error_estimate<T> attempt(view<const T> from, view<T> to, const member_steps& steps) override {
+    stages_.attempt(from.data(), to.data(), steps);
     return stages_.estimate();
   }
 
-  bool interpolate(view<const T> from, view<const T> /*to*/, const time_grid& step, double t,
-                   view<T> out) override {
-    return stages_.interpolate(from.data(), step, t, out.data());
+  std::optional<combination<T>> dense_output(view<const T> from, view<const T> /*to*/,
+                                             const time_grid& step, double t) override {
+    return stages_.dense_output(from.data(), step, t);
   }
 
   void move_on() override { stages_.move_on(); }
@@ -193,8 +199,8 @@ class resident_fixed final : public fixed_stepper<T> {
       : f_(f), method_(&method), longest_run_(plan.longest_run) {}
 
   void advance(view<const T> from, view<T> to, const step_run& steps) override {
-    dynamic_cast<stays_resident<T>&>(*f_.model).run_steps(
-        *method_, steps, noise_and_past_of(f_, steps, from.data()), from, to);
+    kernels_of(*f_.model).run_steps(
+        *method_, steps, noise_and_past_of(f_, steps, from.data()), f_.axis(), from.data(), to.data());
     *f_.evaluations += steps.count * method_->solution_stages();
   }
 
@@ -212,7 +218,7 @@ class blocked_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
   blocked_fixed(counted_rhs<T> f, const tableau& method, resident_plan plan)
       : f_(f), method_(&method), plan_(std::move(plan)), guard_(f.context()) {}
 
-  // A single trip does not write to its start.
+  // A single temporal block does not write to its start.
   void advance(view<const T> from, view<T> to, const step_run& steps) override {
     advance_within({const_cast<T*>(from.data()), from.size()}, to, steps,
                    std::numeric_limits<T>::max());
@@ -223,7 +229,7 @@ class blocked_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
  private:
   guarded_progress advance_within(view<T> current, view<T> next, const step_run& steps,
                                   double bound) override {
-    dynamic_cast<marches<T>&>(*f_.model).run_temporal_blocks(
+    kernels_of(*f_.model).run_temporal_blocks(
         *method_, steps, noise_and_past_of<T>(f_, steps, current.data()).noise, current.data(),
         next.data(), guard_.arm(bound));
     const guarded_progress done = guard_.finish(steps, plan_.steps_per_block);
@@ -241,20 +247,18 @@ class blocked_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
 
 template <real T>
 stepping<T> fused_stepping(const tableau& method) {
-  stepping<T> steps_by{.path = path::fused};
+  stepping<T> steps_by{.path = path::fused, .steps_members = true};
   steps_by.fixed = [&method](counted_rhs<T> f) {
     return std::make_unique<fused_fixed<T>>(f, method);
   };
-  steps_by.watched = [&method, plain = steps_by.fixed](counted_rhs<T> f, const tolerance& allowed) {
-    return control_pair<T>(f, allowed, std::make_unique<fused_pair<T>>(f, with_fsal(method)),
-                           plain);
+  steps_by.watched = [&method](counted_rhs<T> f, const tolerance& /*allowed*/) {
+    return std::make_unique<fused_pair<T>>(f, with_fsal(method));
   };
   if (method.error_order == 0) return steps_by;
-  steps_by.adaptive = [&method, plain = steps_by.fixed](counted_rhs<T> f,
-                                                        const tolerance& allowed) {
-    return control_pair<T>(f, allowed, std::make_unique<fused_pair<T>>(f, method), plain,
-                           method.is_blind_to_time());
+  steps_by.adaptive = [&method](counted_rhs<T> f, const tolerance& /*allowed*/) {
+    return std::make_unique<fused_pair<T>>(f, method);
   };
+  if (method.is_blind_to_time()) steps_by.adaptive = checked_by_halving<T>(steps_by.adaptive);
   return steps_by;
 }
 
@@ -262,7 +266,7 @@ template <real T>
 stepping<T> resident_stepping(const tableau& method, const resident_plan& plan) {
   stepping<T> steps_by{.path = path::resident, .reason = plan.reason};
   steps_by.fixed = [&method, plan](counted_rhs<T> f) -> std::unique_ptr<fixed_stepper<T>> {
-    if (dynamic_cast<marches<T>*>(f.model))
+    if (plan.steps_per_block > 0)
       return std::make_unique<blocked_fixed<T>>(f, method, plan);
     return std::make_unique<resident_fixed<T>>(f, method, plan);
   };

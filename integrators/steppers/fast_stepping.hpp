@@ -1,7 +1,7 @@
 #pragma once
 
 #include <rhodes/integrators/steppers/steppers.hpp>
-#include <rhodes/rhs/fast_paths.hpp>
+#include <rhodes/rhs/model_kernels.hpp>
 
 namespace rhodes::detail {
 
@@ -9,7 +9,7 @@ namespace rhodes::detail {
 template <real T>
 stepping<T> fused_stepping(const tableau& method);
 
-/// The same with many steps per launch, for a model whose `plan_resident` or `plan_blocking` gave
+/// The same with many steps per launch, for a model whose `plan_resident` gave
 /// `plan`.
 template <real T>
 stepping<T> resident_stepping(const tableau& method, const resident_plan& plan);

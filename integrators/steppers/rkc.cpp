@@ -11,7 +11,7 @@ namespace rhodes::detail {
 namespace {
 
 template <real T>
-class rkc_stepper final : public embedded_stepper<T> {
+class rkc_stepper final : public adaptive_stepper<T> {
  public:
   rkc_stepper(counted_rhs<T> f, const tolerance& allowed, bool fixed)
       : f_(f),
@@ -27,7 +27,8 @@ class rkc_stepper final : public embedded_stepper<T> {
     return chebyshev_reach(max_stages_) / radius_;
   }
 
-  error_estimate<T> attempt(view<const T> from, view<T> to, const time_grid& step) override {
+  error_estimate<T> attempt(view<const T> from, view<T> to, const member_steps& steps) override {
+    const time_grid& step = steps.lone();
     if (fixed_) estimate(from, step.origin, step.dt);
     if (!std::exchange(knows_dxdt_, true)) f_.evaluate(from, first_dxdt_.values(), step.origin);
     const double reach = abs(step.dt) * radius_;
@@ -48,17 +49,15 @@ class rkc_stepper final : public embedded_stepper<T> {
   }
 
   // The cubic through the ends and their derivatives.
-  bool interpolate(view<const T> from, view<const T> to, const time_grid& step, double t,
-                   view<T> out) override {
+  std::optional<combination<T>> dense_output(view<const T> from, view<const T> to, const time_grid& step, double t) override {
     const double theta = (t - step.origin) / step.dt;
     const double rise = theta * theta * (3 - 2 * theta);
-    combination<T> sum{.out = out.data(), .base = from.data()};
+    combination<T> sum{.base = from.data()};
     sum.add(rise, to.data());
     sum.add(-rise, from.data());
     sum.add(step.dt * theta * (1 - theta) * (1 - theta), first_dxdt_.data());
     sum.add(step.dt * theta * theta * (theta - 1), last_dxdt_.data());
-    vector_ops<T>::combine(f_.context(), f_.size(), sum);
-    return true;
+    return sum;
   }
 
   void move_on() override {
@@ -138,7 +137,7 @@ class rkc_stepper final : public embedded_stepper<T> {
 template <real T>
 adaptive_maker<T> rkc_maker(bool fixed) {
   return [fixed](counted_rhs<T> f, const tolerance& allowed) {
-    return control_pair<T>(f, allowed, std::make_unique<rkc_stepper<T>>(f, allowed, fixed));
+    return std::make_unique<rkc_stepper<T>>(f, allowed, fixed);
   };
 }
 

@@ -20,6 +20,8 @@ void require_separable(rhs<T>& model, view<const T> x, double t, const std::stri
 template <real T>
 adaptive_maker<T> rkc_maker(bool fixed);
 
+inline constexpr index_t max_values_for_rosenbrock = 4096;
+
 template <real T>
 adaptive_maker<T> rosenbrock_maker();
 

@@ -21,9 +21,10 @@ bool serves_interpolant(const tableau& method, int dxdt) {
 
 template <real T>
 void run_stage(counted_rhs<T> f, stage<T> work, T* room, T* amplitude) {
-  if (auto* fused = dynamic_cast<fuses_stages<T>*>(f.model)) {
+  work.members = f.axis(work.members.gates);
+  if (model_kernels<T>& kernels = kernels_of(*f.model); kernels.traits().fuses_stages) {
     ++*f.evaluations;
-    return fused->run_stage(work);
+    return kernels.run_stage(work);
   }
   if (auto* own = dynamic_cast<fused_rhs<T>*>(f.model); own != nullptr && !work.forced.is_noisy()) {
     ++*f.evaluations;
@@ -32,9 +33,9 @@ void run_stage(counted_rhs<T> f, stage<T> work, T* room, T* amplitude) {
   const memory_space space = space_of(f.context());
   const view<T> dxdt(work.dxdt != nullptr ? std::exchange(work.dxdt, nullptr) : room, f.size(),
                      space);
-  f.evaluate({work.input, f.size(), space}, dxdt, work.time);
+  f.evaluate({work.input, f.size(), space}, dxdt, work.time, work.members.gates);
   if (amplitude != nullptr) {
-    dynamic_cast<with_noise<T>&>(*f.model).noise({work.input, f.size(), space},
+    separate_noise_of(*f.model)->noise({work.input, f.size(), space},
                                                  {amplitude, f.size(), space}, work.time);
   }
   vector_ops<T>::finish_stage(f.context(), dxdt, work, amplitude);
@@ -46,7 +47,7 @@ stage_sequence<T>::stage_sequence(counted_rhs<T> f, const tableau& method, bool 
     : f_(f),
       context_(f.context()),
       size_(f.size()),
-      fused_(dynamic_cast<fuses_stages<T>*>(f.model)),
+      is_fused_(traits_of(*f.model).fuses_stages),
       method_(&method),
       with_error_(with_error),
       apart_(apart),
@@ -55,8 +56,8 @@ stage_sequence<T>::stage_sequence(counted_rhs<T> f, const tableau& method, bool 
   const auto vector = [&f] { return buffer<T>(f.context(), f.size()); };
   for (int s = 0; s < (with_error ? 2 : std::min(2, stages_ - 1)); ++s) inputs_[s] = vector();
   if (subdiagonal_ && stages_ > 1 && !apart) running_sum_ = vector();
-  if (fused_ == nullptr) unfused_dxdt_ = vector();
-  if (fused_ == nullptr && f.forced != nullptr && noise_of(*f.model) != noise_kind::none)
+  if (!is_fused_) unfused_dxdt_ = vector();
+  if (!is_fused_ && f.forced != nullptr && noise_of(*f.model) != noise_kind::none)
     amplitude_ = vector();
   dxdt_slots_.fill(not_kept);
   if (!subdiagonal_) assign_derivatives();
@@ -167,33 +168,61 @@ void stage_sequence<T>::move_on() {
     std::swap(derivatives_[dxdt_slots_[0]], derivatives_[dxdt_slots_[stages_ - 1]]);
 }
 
+// The sums are for a step of 1, and each member's dt multiplies them.
 template <real T>
-void stage_sequence<T>::find_extra_derivatives(const T* from, const time_grid& step) {
+stage<T> stage_sequence<T>::timed(stage<T> work, int s) const {
+  work.time = attempted_.at(method_->c[s]);
+  work.next.steps = work.extra.steps = attempted_.clocks;
+  return work;
+}
+
+template <real T>
+void stage_sequence<T>::attempt(const T* from, T* to, const member_steps& steps) {
+  attempted_ = steps;
+  knows_extra_derivatives_ = false;
+  for (int s = steps.is_opened && method_->first_same_as_last ? 1 : 0; s < stages_; ++s) {
+    stage<T> work = timed(describe(s, from, to, 1), s);
+    work.members.gates = steps.clocks;
+    if (steps.known)
+      run(s, work);
+    else
+      run_stage(f_, work, unfused_dxdt_.data());
+  }
+}
+
+// A sweep's driver keeps each member's first derivative up to date.
+template <real T>
+void stage_sequence<T>::serialize(const archive& ar) {
+  if (f_.members != nullptr) knows_first_dxdt_ = method_->first_same_as_last;
+  serialize_dxdt(ar, knows_first_dxdt_, view(dxdt(0), size_));
+}
+
+template <real T>
+void stage_sequence<T>::find_extra_derivatives(const T* from) {
   for (int s = stages_; s < stages_ + method_->extra_stages; ++s) {
     if (dxdt_slots_[s] == not_kept) {
       derivatives_.emplace_back(context_, size_);
       dxdt_slots_[s] = static_cast<int>(derivatives_.size()) - 1;
     }
-    combination<T> sum = weigh(method_->a[s], s, step.dt);
-    sum.base = from;
-    sum.out = inputs_[0].data();
-    vector_ops<T>::combine(context_, size_, sum);
-    f_.evaluate(inputs_[0].values(), derivatives_[dxdt_slots_[s]].values(),
-                step.at(0, method_->c[s]));
+    stage<T> work = timed({.next = weigh(method_->a[s], s - 1, 1), .members = f_.axis()}, s);
+    work.next.base = from;
+    work.next.out = inputs_[0].data();
+    vector_ops<T>::finish_stage(context_, view<const T>(dxdt(s - 1), size_), work);
+    f_.evaluate(inputs_[0].values(), derivatives_[dxdt_slots_[s]].values(), work.time);
   }
 }
 
 template <real T>
-bool stage_sequence<T>::interpolate(const T* from, const time_grid& step, double t, T* out) {
-  if (!method_->interpolates) return false;
-  if (!std::exchange(knows_extra_derivatives_, true)) find_extra_derivatives(from, step);
-  combination<T> sum{.out = out, .base = from};
+std::optional<combination<T>> stage_sequence<T>::dense_output(const T* from, const time_grid& step,
+                                                              double t) {
+  if (!method_->interpolates) return {};
+  if (!std::exchange(knows_extra_derivatives_, true)) find_extra_derivatives(from);
+  combination<T> sum{.base = from};
   for (int j = 0; j < stages_ + method_->extra_stages; ++j) {
     const double weight = method_->interpolant_weight(j, (t - step.origin) / step.dt);
     if (weight != 0) sum.add(step.dt * weight, dxdt(j));
   }
-  vector_ops<T>::combine(context_, size_, sum);
-  return true;
+  return sum;
 }
 
 template <real T>
@@ -202,18 +231,7 @@ stage<T> stage_sequence<T>::opening(const T* from, T* to) const {
 }
 
 template <real T>
-void stage_sequence<T>::queue_for_loop(const T* from, T* to, const step_run* clock) {
-  for (int s = method_->first_same_as_last ? 1 : 0; s < stages_; ++s) {
-    stage<T> work = describe(s, from, to, 1);
-    work.time = stage_time(clock, 0, method_->c[s]);
-    work.next.step = work.extra.step = &clock->grid.dt;
-    run_stage(f_, work, unfused_dxdt_.data());
-  }
-}
-
-template <real T>
 void stage_sequence<T>::prepare_loop(const T* from, double t) {
-  knows_extra_derivatives_ = false;
   if (!method_->first_same_as_last || std::exchange(knows_first_dxdt_, true)) return;
   f_.evaluate({from, size_, space_of(context_)}, derivatives_[dxdt_slots_[0]].values(), t);
 }

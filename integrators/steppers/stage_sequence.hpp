@@ -2,7 +2,6 @@
 
 #include <rhodes/core/device/buffer.hpp>
 #include <rhodes/integrators/steppers/steppers.hpp>
-#include <rhodes/rhs/fast_paths.hpp>
 
 #include <array>
 #include <vector>
@@ -17,12 +16,11 @@ void run_stage(counted_rhs<T> f, stage<T> work, T* room, T* amplitude = nullptr)
 /// How many steps of so many stages may pass between two looks at the state.
 template <real T>
 index_t affordable_steps(counted_rhs<T> f, int stages) {
-  const auto* fused = dynamic_cast<const fuses_stages<T>*>(f.model);
   // The same on all ranks.
   const layout& shape = f.model->layout();
   const index_t size =
       shape.is_split() ? shape.whole().size() / f.context().ranks().size() : f.size();
-  const index_t work = 1 + size + (fused != nullptr ? fused->stage_work() : 0);
+  const index_t work = 1 + size + f.count() * traits_of(*f.model).stage_work;
   const index_t most =
       f.context().on_gpu() ? tuning::max_values_per_run : tuning::max_values_per_cpu_run;
   return min(max(most / slowness(f.context(), sizeof(T)) / work / stages, 1),
@@ -41,7 +39,6 @@ class stage_sequence {
   template <class Time>
   void step(const T* from, T* to, double dt, const Time& time_at, step_guard guard = {},
             const noise_and_past<T>& forced = {}) {
-    knows_extra_derivatives_ = false;
     for (int s = 0; s < stages_; ++s) {
       stage<T> work = describe(s, from, to, dt);
       work.time = time_at(method_->c[s]);
@@ -56,7 +53,7 @@ class stage_sequence {
   /// Whether the buffers suit `model`, which may be a new one at the old one's address.
   [[nodiscard]] bool serves(rhs<T>& model, bool with_error) const {
     return f_.model == &model && with_error == with_error_ && model.context() == context_ &&
-           model.size() == size_ && dynamic_cast<fuses_stages<T>*>(&model) == fused_;
+           model.size() == size_ && traits_of(model).fuses_stages == is_fused_;
   }
   [[nodiscard]] int stages() const { return stages_; }
   [[nodiscard]] bool works_in_place() const { return stages_ > 1 && !with_error_ && !apart_; }
@@ -72,18 +69,21 @@ class stage_sequence {
   [[nodiscard]] const T* end_dxdt() const {
     return method_->first_same_as_last ? dxdt(stages_ - 1) : nullptr;
   }
+  /// Null unless it is the last step's `end_dxdt`.
+  [[nodiscard]] T* first_dxdt() const { return method_->first_same_as_last ? dxdt(0) : nullptr; }
+  /// Queues the stages of each member's own step.
+  void attempt(const T* from, T* to, const member_steps& steps);
   void move_on();
   void forget_dxdt() { knows_first_dxdt_ = false; }
-  void serialize(const archive& ar) { serialize_dxdt(ar, knows_first_dxdt_, view(dxdt(0), size_)); }
-  /// Returns false if the method has no dense output.
-  bool interpolate(const T* from, const time_grid& step, double t, T* out);
+  /// A graph has taken another attempt.
+  void forget_extra_stages() { knows_extra_derivatives_ = false; }
+  void serialize(const archive& ar);
+  [[nodiscard]] std::optional<combination<T>> dense_output(const T* from, const time_grid& step,
+                                                           double t);
 
-  /// The first stage as a graph's loop wants it, for a step of 1. If it has a `dxdt`, that is
-  /// the last step's `end_dxdt`, and the stage's sum is left to the caller.
+  /// The first stage for a step of 1, if its derivative is `first_dxdt`.
   [[nodiscard]] stage<T> opening(const T* from, T* to) const;
-  /// Queues the other stages, for the step that `clock` holds.
-  void queue_for_loop(const T* from, T* to, const step_run* clock);
-  /// Before each launch of that loop.
+  /// Finds a solve's `first_dxdt`, unless that is known.
   void prepare_loop(const T* from, double t);
 
  private:
@@ -95,12 +95,13 @@ class stage_sequence {
   [[nodiscard]] combination<T> weigh(const double* row, int s, double dt) const;
   [[nodiscard]] stage<T> describe(int s, const T* from, T* to, double dt) const;
   void run(int s, stage<T> work);
-  void find_extra_derivatives(const T* from, const time_grid& step);
+  void find_extra_derivatives(const T* from);
+  [[nodiscard]] stage<T> timed(stage<T> work, int s) const;
 
   counted_rhs<T> f_;
   context context_;
   index_t size_;
-  fuses_stages<T>* fused_;
+  bool is_fused_;
   const tableau* method_;
   bool with_error_;
   bool apart_;
@@ -108,6 +109,7 @@ class stage_sequence {
   int stages_;
   bool knows_first_dxdt_ = false;
   bool knows_extra_derivatives_ = false;
+  member_steps attempted_;
   std::array<buffer<T>, 2> inputs_;
   buffer<T> running_sum_;
   buffer<T> unfused_dxdt_;

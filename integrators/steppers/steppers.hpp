@@ -5,8 +5,8 @@
 
 #include <rhodes/integrators/checkpoint/archive.hpp>
 #include <rhodes/integrators/options.hpp>
-#include <rhodes/methods/driver.hpp>
-#include <rhodes/rhs/rhs.hpp>
+#include <rhodes/integrators/vectors/error_norm.hpp>
+#include <rhodes/rhs/model_kernels.hpp>
 
 #include <array>
 #include <functional>
@@ -17,19 +17,31 @@ namespace rhodes::detail {
 template <real T>
 class noise_and_delays;
 
-/// A model, with the count of its evaluations.
+/// f of a batch, with the count of its evaluations. A solve is a batch of one.
 template <real T>
 struct counted_rhs {
   rhs<T>* model;
   index_t* evaluations;
   noise_and_delays<T>* forced = nullptr;  ///< Null without noise or delays.
+  const member_axis* members = nullptr;   ///< Null for the model itself.
 
   [[nodiscard]] const rhodes::context& context() const { return model->context(); }
-  [[nodiscard]] index_t size() const { return model->size(); }
+  [[nodiscard]] index_t count() const { return members != nullptr ? members->count : 1; }
+  /// Of all members.
+  [[nodiscard]] index_t size() const { return count() * model->size(); }
 
-  void evaluate(view<const T> x, view<T> dxdt, stage_time t) const {
+  /// Only a sweep's members have `gates`.
+  [[nodiscard]] member_axis axis(step_clocks gates = {}) const {
+    if (members == nullptr) return {};
+    return {members->count, members->size, members->equations, gates};
+  }
+
+  void evaluate(view<const T> x, view<T> dxdt, stage_time t, step_clocks gates = {}) const {
     ++*evaluations;
-    model->evaluate(x, dxdt, t);
+    if (members == nullptr) return model->evaluate(x, dxdt, t);
+    stage<T> work = evaluation_stage(x.data(), dxdt.data(), t);
+    work.members = axis(gates);
+    kernels_of(*model).run_stage(work);
   }
 };
 
@@ -81,21 +93,56 @@ class fixed_stepper : public stepper<T> {
   [[nodiscard]] virtual std::array<view<T>, 2> idle_buffers() const { return {only_register()}; }
 };
 
-/// In the context's memory. Both are null for a step that has none.
-template <class T>
-struct error_estimate {
-  const T* error = nullptr;
-  const T* rough = nullptr;
-};
-
 template <real T>
 class stage_sequence;
 
-/// A stepper that takes one step at a time, of any size.
+/// The step that each member is to attempt.
+struct member_steps {
+  step_clocks clocks;
+  /// The same on the host, for a solve outside a graph.
+  std::optional<time_grid> known{};
+  /// The driver has taken the first stage's sum, where that is `stage_sequence::opening`'s.
+  bool is_opened = false;
+
+  [[nodiscard]] stage_time at(double fraction) const {
+    return known ? stage_time(known->at(0, fraction)) : stage_time(clocks, 0, fraction);
+  }
+  /// For a stepper that takes no batch.
+  [[nodiscard]] const time_grid& lone() const {
+    return known.value();  // NOLINT(bugprone-unchecked-optional-access)
+  }
+};
+
+/// The contract of a step of any size: its result, its error and its dense output, for all members.
 template <real T>
-class stepwise : public stepper<T> {
+class adaptive_stepper : public stepper<T> {
  public:
-  /// The next attempt starts where the last one ended.
+  virtual error_estimate<T> attempt(view<const T> /*from*/, view<T> /*to*/,
+                                    const member_steps& /*steps*/) {
+    return {};
+  }
+  /// In its place, for one that controls its own error: the step that the driver proposes.
+  virtual std::optional<step_result> attempt_by_itself(view<const T> /*from*/, view<T> /*to*/,
+                                                       step_driver& /*driver*/,
+                                                       const step_limits& /*interval*/) {
+    return {};
+  }
+  /// For such a one: the default absolute tolerance is now this.
+  virtual void follow_atol(double /*atol*/) {}
+
+  /// The state at `t` of a member whose last attempt was `step`, as a sum with no `out` over the
+  /// batch's vectors. Empty if it has no dense output of that form.
+  virtual std::optional<combination<T>> dense_output(view<const T> /*from*/, view<const T> /*to*/,
+                                                     const time_grid& /*step*/, double /*t*/) {
+    return {};
+  }
+  /// Otherwise it may write that state itself, and return true.
+  virtual bool interpolate(view<const T> /*from*/, view<const T> /*to*/, const time_grid& /*step*/,
+                           double /*t*/, view<T> /*out*/) {
+    return false;
+  }
+
+  /// A solve's next attempt starts where the last one ended.
   virtual void move_on() {}
   /// f at the end of the last attempt, if that is known. On a rank with no values it may be null.
   [[nodiscard]] virtual std::optional<const T*> end_dxdt() const { return {}; }
@@ -103,30 +150,6 @@ class stepwise : public stepper<T> {
   [[nodiscard]] virtual stage_sequence<T>* stages() { return nullptr; }
   /// The longest step that it can take from this state.
   virtual double longest_step(view<const T> /*from*/, double /*t*/) { return infinity; }
-};
-
-/// A method with an error estimate.
-template <real T>
-class embedded_stepper : public stepwise<T> {
- public:
-  virtual error_estimate<T> attempt(view<const T> from, view<T> to, const time_grid& step) = 0;
-  /// Writes the state at `t` within the last attempt, or returns false if there is no dense output.
-  virtual bool interpolate(view<const T> from, view<const T> to, const time_grid& step, double t,
-                           view<T> out) = 0;
-};
-
-/// A stepper with its step-size control.
-template <real T>
-class adaptive_stepper : public stepwise<T> {
- public:
-  /// Attempts the step that the driver proposes.
-  virtual step_result attempt(view<const T> from, view<T> to, step_driver& driver,
-                              const step_limits& interval) = 0;
-  /// For one that controls its own error: the default absolute tolerance is now this.
-  virtual void follow_atol(double /*atol*/) {}
-  /// Writes the state at `t` within the accepted attempt. Later steps are not affected.
-  virtual void state_at(view<const T> from, view<const T> to, const time_grid& step, double t,
-                        view<T> out) = 0;
 };
 
 template <real T>
@@ -147,20 +170,18 @@ struct stepping {
   adaptive_maker<T> watched{};
   int order = 5;
   int error_order = 5;
+  /// Whether `adaptive` and `watched` take a batch, with a step for each member.
+  bool steps_members = false;
   /// An Odeint stepper that has a controller and tolerances of its own.
   bool controls_itself = false;
   /// A user's stepper with a memory that no checkpoint can reach, in fixed or adaptive steps.
   bool hides_history = false;
 };
 
-/// Puts a pair under the error's norm and the driver's controller. `plain` makes the same method
-/// with fixed steps, for saves where the pair has no dense output. An estimate that is
-/// `blind_to_time` is zero where f does not depend on x, however wrong the step is.
+/// For a pair whose estimate is zero where f does not depend on x, however wrong the step is. Each
+/// attempt is also held against two of half the size.
 template <real T>
-std::unique_ptr<adaptive_stepper<T>> control_pair(counted_rhs<T> f, const tolerance& allowed,
-                                                  std::unique_ptr<embedded_stepper<T>> pair,
-                                                  fixed_maker<T> plain = {},
-                                                  bool blind_to_time = false);
+adaptive_maker<T> checked_by_halving(adaptive_maker<T> pair);
 
 /// Fixed steps of `size`, one by one.
 template <real T>

@@ -26,10 +26,14 @@ class symplectic_stepper final : public fixed_stepper<T> {
         // A step begins with the forces that ended the one before.
         if (s > 0 || done == 0)
           f_.evaluate(to, dxdt_.values(), steps.grid.at(steps.first + done, method_.times[s]));
-        const view<T> moved = half_of(to, splitting::moves_momenta(s));
-        vector_ops<T>::add_scaled(f_.context(), moved, moved.data(),
-                                  steps.grid.dt * method_.weights[s],
-                                  half_of(dxdt_.values(), splitting::moves_momenta(s)).data());
+        const index_t half = f_.model->size() / 2;
+        const index_t first = splitting::moves_momenta(s) ? half : 0;
+        vector_ops<T>::finish_stage(
+            f_.context(), dxdt_.values().part(first, f_.count() * half),
+            {.next = {.out = to.data() + first,
+                      .base = to.data() + first,
+                      .dxdt_weight = static_cast<T>(steps.grid.dt * method_.weights[s])},
+             .members = f_.axis()});
       }
     }
   }

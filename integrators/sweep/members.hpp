@@ -1,5 +1,6 @@
 // What makes the members of a sweep differ. A name is that of one of the model's parameters, or
-// else of a field of its state, whose start it then gives, or else "noise".
+// else of a field of its state, whose start it then gives, or else "noise", "seed", or a network's
+// "weight" or "delay".
 #pragma once
 
 #include <rhodes/core/math.hpp>

@@ -1,7 +1,6 @@
 #include <rhodes/integrators/sweep/runner.hpp>
 
 #include <rhodes/integrators/checkpoint/identity.hpp>
-#include <rhodes/integrators/drivers/member_engines.hpp>
 #include <rhodes/integrators/drivers/solver.hpp>
 #include <rhodes/integrators/steppers/special_stepping.hpp>
 #include <rhodes/integrators/sweep/closing.hpp>
@@ -29,9 +28,9 @@ class sweep_runner {
         span_(span),
         options_(options),
         kept_(kept),
-        plan_(plan<T>(model, options, nullptr)),
-        method_(*plan_.method),  // NOLINT(bugprone-unchecked-optional-access)
         variation_(model, all, starts),
+        plan_(plan<T>(model, options, nullptr, variation_.shape())),
+        method_(*plan_.method),  // NOLINT(bugprone-unchecked-optional-access)
         saves_(checked(span), options, !kept.summaries.empty() || kept.on_save),
         host_saves_(result_, count_, all.size(), model.size(), saves_,
                     options.save_every || !options.save_at.empty(), kept),
@@ -40,6 +39,7 @@ class sweep_runner {
     result_.states_.keep(context_, {});
     result_.is_explicit_ = method_.which != method::rosenbrock;
     result_.path = plan_.steps_by.path;
+    result_.reason = plan_.members.reason;
     for (const summary<T>& each : kept.summaries) {
       require(static_cast<bool>(each.update), "the summary ", in_quotes(each.name), " is empty");
       require(result_.summaries_.try_emplace(each.name).second, "two summaries are named ",
@@ -50,16 +50,12 @@ class sweep_runner {
   }
 
   sweep_result<T> finish() {
-    parameter_store<T>* store = store_of(model_);
-    restore_ = store != nullptr ? store->keep() : [] {};
-    then_always([this] { variation_.try_extremes([this] { check_model(); }); }, restore_);
+    variation_.try_extremes([this] { check_model(); });
     if (plan_.acting.any()) {
       forced_.emplace(model_, *method_.runge_kutta, options_, plan_.acting, longest_delay_);
       forced_->check_stops(span_);
     }
-    const std::unique_ptr<steps_members<T>> own = special_engine();
-    steps_members<T>* engine = own ? own.get() : plan_.kernel;
-    const bool is_batched = engine != nullptr && variation_.suits_batch();
+    const bool is_batched = plan_.batching != batching::in_turn;
     const auto part = checkpointer::add(checkpoints_.get(), "sweep", [&](const archive& ar) {
       ar.same("batching", is_batched ? "side by side" : "in turn");
       result_.serialize(ar);
@@ -67,10 +63,8 @@ class sweep_runner {
     });
     require(result_.size_ == 0 || !checkpoints_->has_new_end(),
             "a sweep can go on to a later end only if all its members run side by side");
-    if (is_batched)
-      run_batches(*engine);
-    else
-      then_always([this] { run_in_turn(); }, [this] { put_model_back(); });
+    then_always([&] { is_batched ? run_batches() : run_in_turn(); },
+                [this] { variation_.put_model_back(); });
     order_events(result_.events, {first_, count_}, direction_of(span_));
     context_.synchronize();
     return std::move(result_);
@@ -105,44 +99,28 @@ class sweep_runner {
   }
 
   void check_model() {
-    longest_delay_ = max(longest_delay_, longest_delay_of(model_).value_or(0));
+    longest_delay_ = max(longest_delay_, variation_.longest_delay());
     if (method_.symplectic != nullptr)
       require_separable(model_, starts_.part(0, model_.size()), span_.start, method_.name);
   }
 
-  std::unique_ptr<steps_members<T>> special_engine() {
-    const auto* kernel = dynamic_cast<steps_members<T>*>(&model_);
-    const auto* functions = dynamic_cast<evaluates_members<T>*>(&model_);
-    if (kernel == nullptr || !options_.events.empty() || listener_of(&model_) != nullptr) return {};
-    const time_use use = time_use_of(model_);
-    if (plan_.kernel == nullptr && method_.which == method::rosenbrock && functions != nullptr &&
-        functions->can_evaluate_members() && !(options_.steady && use.any())) {
-      return rosenbrock_engine(model_);
-    }
-    const bool is_resident = plan_.steps_by.path == path::resident && plan_.kernel == nullptr;
-    if (!is_resident) return {};
-    const member_plan plan = kernel->plan_members(method_);
-    if (forced_) return plan.possible ? lockstep_engine(model_, &*forced_) : nullptr;
-    // Each member stops at its own switches alone.
-    if (plan.possible && use.has_inputs()) plan_.kernel = dynamic_cast<steps_members<T>*>(&model_);
-    if (plan_.kernel != nullptr) return {};
-    return plan.prefers_lockstep ? lockstep_engine<T>(model_, nullptr) : nullptr;
-  }
-
-  [[nodiscard]] index_t chunk_size(const steps_members<T>& engine, const member_plan& plan,
-                                   const tolerance& allowed) const {
-    const index_t bytes = member_batch<T>::bytes_per_member(model_, engine, allowed) +
-                          plan.workspace + variation_.bytes_per_member() +
-                          model_.size() * index_t{sizeof(T)} + index_t{sizeof(member_report)} +
+  [[nodiscard]] index_t chunk_size(const tolerance& allowed) const {
+    const member_plan& plan = plan_.members;
+    const index_t bytes = member_batch<T>::bytes_per_member(model_, allowed) + plan.workspace +
+                          variation_.bytes_per_member() +
+                          (forced_ ? forced_->bytes_per_member() : 0) +
+                          2 * model_.size() * index_t{sizeof(T)} + index_t{sizeof(member_report)} +
                           std::ssize(kept_.summaries) * index_t{sizeof(member_summary)};
-    const index_t fitting = static_cast<index_t>(spare_memory(context_) / 2) / bytes;
-    return max(
-        1, std::min({count_, plan.max_members, fitting, kept_.chunk > 0 ? kept_.chunk : count_}));
+    index_t most = min(plan.max_members, static_cast<index_t>(spare_memory(context_) / 2) / bytes);
+    if (plan_.batching == batching::lockstep) {
+      const index_t run = lockstep_run(context_, sizeof(T), plan) * plan.attempt_work;
+      const index_t waves = nanoseconds_per_launch / slowness(context_, sizeof(T)) / run;
+      most = min(most, max(waves, 1) * plan.side_by_side);
+    }
+    return max(1, std::min({count_, most, kept_.chunk > 0 ? kept_.chunk : count_}));
   }
 
-  void run_batches(steps_members<T>& engine) {
-    const member_plan plan = engine.plan_members(method_);
-    result_.reason = plan.reason;
+  void run_batches() {
     const tolerances scales =
         plan_.fixed ? tolerances()
                     : tolerances(context_, model_.layout(), options_, has_sites(model_));
@@ -150,9 +128,9 @@ class sweep_runner {
     auto begun = static_cast<index_t>(is_begun ? options_.resume->number("chunk/size") : 0);
     is_under_way_ = is_begun;
     // Others may take the memory that was free.
-    for (index_t most = chunk_size(engine, plan, scales.allowed());; most /= 2) {
+    for (index_t most = chunk_size(scales.allowed());; most /= 2) {
       try {
-        run_chunks(engine, scales.allowed(), most, std::exchange(begun, 0));
+        run_chunks(scales.allowed(), most, std::exchange(begun, 0));
         break;
       } catch (const memory_error&) {
         if (most == 1 || is_under_way_) throw;
@@ -160,24 +138,25 @@ class sweep_runner {
         summaries_.clear();
       }
     }
-    if (result_.failures_ > 0 && engine.event_bytes() > 0 &&
+    if (result_.failures_ > 0 && has_kernel_events() &&
         std::ranges::count(result_.reports(), ending::overdue, &member_report::ending) > 0)
       refuse_overdue(time_use_of(model_), span_.start);
   }
 
   // The first has `begun` members, unless that is zero.
-  void run_chunks(steps_members<T>& engine, const tolerance& allowed, index_t most, index_t begun) {
-    member_batch<T> batch(model_, engine, method_, options_, allowed, max(most, begun));
-    // A checkpoint holds every member's derivative, and one that ends in its first launch stores
-    // none.
-    if (checkpoints_)
-      clear_bytes(context_, batch.derivatives().data(), batch.derivatives().size() * sizeof(T));
+  void run_chunks(const tolerance& allowed, index_t most, index_t begun) {
     const buffer<index_t> failures(context_, std::vector{result_.failures_});
     for (index_t size = begun > 0 ? begun : most; result_.size_ < count_ && !is_cancelled_;
          size = most) {
       open_chunk(min(size, count_ - result_.size_));
       auto reports = zeroed_buffer<member_report>(context_, chunk_);
-      run_chunk(batch, engine.event_bytes() > 0);
+      const member_axis members{chunk_, model_.size(), variation_.open(next_member(), chunk_)};
+      if (forced_) {
+        forced_->open(chunk_, variation_.noise(next_member(), chunk_),
+                      plan_.members.interleaves_history);
+      }
+      member_batch<T> batch(model_, plan_, options_, allowed, chunk_, driver_for(members, allowed));
+      run_chunk(batch, members.equations);
       context_.for_each(
           chunk_, reporting{batch.states().data(), span_.end, reports.data(), failures.data()});
       close_chunk(std::move(reports));
@@ -186,12 +165,27 @@ class sweep_runner {
     }
   }
 
-  void run_chunk(member_batch<T>& batch, bool has_events) {
-    batch_task<T> task{chunk_, variation_.write_equations(next_member(), chunk_), x_.data(), span_,
-                       saves_};
-    if (forced_) forced_->open(next_member(), chunk_, variation_.noises(next_member(), chunk_));
+  [[nodiscard]] bool has_kernel_events() const { return traits_of(model_).event_bytes > 0; }
+
+  std::unique_ptr<batch_driver<T>> driver_for(const member_axis& members, const tolerance& allowed) {
+    if (plan_.batching == batching::in_kernel) return {};
+    const batch_problem<T> problem{
+        model_, plan_, options_, members, x_.data(), saves_, forced_ ? &*forced_ : nullptr, allowed,
+        std::bind_front(&variation<T>::as_member, &variation_), result_.events,
+        [this](index_t member, const std::string& message) {
+          result_.messages_[result_.size_ + member] = message;
+        }};
+    return plan_.batching == batching::lockstep ? lockstep_driver(problem) : own_steps_driver(problem);
+  }
+
+  void run_chunk(member_batch<T>& batch, member_equations own) {
+    batch_task<T> task{chunk_, own, x_.data(), span_, saves_};
+    // A checkpoint holds every member's derivative, and one that ends in its first launch stores
+    // none.
+    if (checkpoints_)
+      clear_bytes(context_, batch.derivatives().data(), batch.derivatives().size() * sizeof(T));
     std::optional<changed_equations> equations;
-    if (checkpoints_ && has_events)
+    if (checkpoints_ && (has_kernel_events() || !options_.events.empty()))
       equations.emplace(context_, task.equations, chunk_, store_of(model_)->bytes());
     const auto part = checkpointer::add(checkpoints_.get(), "chunk", [&](const archive& ar) {
       batch_place place = batch.place();
@@ -232,15 +226,14 @@ class sweep_runner {
   }
 
   void run_in_turn() {
-    result_.reason = "the members run one after another: " + plan_.steps_by.reason;
     solve_options options = options_;
     options.on_progress = [this](const progress& now) { return report(now.time, now.time); };
     while (result_.size_ < count_ && !is_cancelled_) {
-      restore_();
-      variation_.set_model(next_member());
-      if (auto* numbered = dynamic_cast<evaluates_members<T>*>(&model_))
-        numbered->number_member(next_member());
-      for (const double strength : variation_.noises(next_member(), 1)) options.noise = strength;
+      variation_.open_alone(next_member());
+      const member_noise noise = variation_.noise(next_member(), 1);
+      options.member = noise.seeds.empty() ? noise.first_member : 0;
+      for (const double strength : noise.factors) options.noise = strength;
+      for (const double seed : noise.seeds) options.seed = static_cast<std::uint64_t>(seed);
       open_chunk(1);
       close_chunk({context_, std::vector{solve_one(options)}});
       // A member that was cancelled has made the last checkpoint.
@@ -282,11 +275,6 @@ class sweep_runner {
     const std::vector ended{member_state{{.t = counts.time, .how = counts.ending}}};
     summarise_ends(buffer<member_state>(context_, ended).data());
     return {counts.ending, counts.time, counts.steps, counts.rejections, due.made()};
-  }
-
-  void put_model_back() {
-    restore_();
-    if (auto* numbered = dynamic_cast<evaluates_members<T>*>(&model_)) numbered->number_member(0);
   }
 
   bool report(double passed, double typical) {
@@ -361,14 +349,13 @@ class sweep_runner {
   time_span span_;
   const solve_options& options_;
   const sweep_options<T>& kept_;
+  variation<T> variation_;
   run_plan<T> plan_;
   const method_spec& method_;
-  variation<T> variation_;
   save_schedule saves_;
   sweep_result<T> result_;
   host_saves<T> host_saves_;
   std::unique_ptr<checkpointer> checkpoints_;
-  std::function<void()> restore_;
   double longest_delay_ = 0;
   std::optional<noise_and_delays<T>> forced_;
   bool is_cancelled_ = false;

@@ -24,6 +24,7 @@ void check(const sweep_problem<T>& problem) {
   require_memory(model.context(), starts, "the starting state");
   require(vector_norms<T>::all_finite(model.context(), starts),
           "the starting state has a value that is not finite");
+  require(options.member == 0, "a sweep numbers its members itself, so `member` must be 0");
   require(kept.chunk >= 0, "a chunk cannot have ", kept.chunk, " members");
   const double from = kept.summarise_from.value_or(span.start);
   const double last = options.save_at.empty() ? span.end : options.save_at.back();
@@ -54,7 +55,7 @@ sweep_result<T> sweep_view(rhs<T>& model, const members& all, view<const T> star
     solve_options settings = options_for(model, options);
     const sweep_problem<T> problem{model, all, starts, span, settings, kept};
     check(problem);
-    if (noise_axis(model, all) != nullptr) {
+    if (setting_axis(model, all, "noise") != nullptr) {
       require(!options.noise, "the noise is both swept and given");
       settings.noise = 1;
     }

@@ -1,9 +1,12 @@
 #include <rhodes/integrators/sweep/variation.hpp>
 
+#include <rhodes/integrators/drivers/solver.hpp>
+#include <rhodes/rhs/forced.hpp>
 #include <rhodes/integrators/drivers/noise_and_delays.hpp>
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 namespace rhodes::detail {
 namespace {
@@ -69,33 +72,90 @@ void replicate(const context& ctx, const void* from, index_t bytes, index_t coun
                replicating<X>{static_cast<const X*>(from), size, static_cast<X*>(to)});
 }
 
+template <real T>
+bool has_name(rhs<T>& model, std::string_view name) {
+  const parameter_store<T>* store = store_of(model);
+  return std::ranges::count(model.layout().all_fields(), name) > 0 ||
+         (store != nullptr && std::ranges::count(store->list(), name, &parameter_info::name) > 0);
+}
+
+// A network's weights or delays, by member and edge.
+template <real T>
+std::optional<site_function> link_values(rhs<T>& model, const members& all, const std::string& name) {
+  const parameter_store<T>* store = store_of(model);
+  if (store == nullptr || store->sites().nodes == 0 || has_name(model, name)) return {};
+  if (const sweep_axis* axis = setting_axis(model, all, name)) {
+    return site_function{
+        name, [axis](index_t member, index_t /*edge*/) { return axis->value_of(member); }, true};
+  }
+  const auto found = std::ranges::find(all.site_functions(), name, &site_function::name);
+  return found != all.site_functions().end() ? std::optional(*found) : std::nullopt;
+}
+
+template <real T>
+std::vector<T> finite_table(const site_function& given, index_t first, index_t count, index_t sites) {
+  std::vector<T> values = given.tabulate<T>(first, count, sites);
+  for (index_t i = 0; i < count * sites; ++i) {
+    if (std::isfinite(values[i])) continue;
+    throw input_error(text(in_quotes(given.name), " is ", values[i], " for member ",
+                           first + i / sites, " at site ", i % sites, ", which is not finite"));
+  }
+  return values;
+}
+
+std::vector<double> values_of(const sweep_axis* axis, index_t first, index_t count) {
+  std::vector<double> values(axis != nullptr ? count : 0);
+  for (index_t m = 0; m < std::ssize(values); ++m) values[m] = axis->value_of(first + m);
+  return values;
+}
+
+void each_value(const sweep_axis* axis, const std::function<void(double)>& visit) {
+  for (index_t place = 0; axis != nullptr && place < axis->size(); ++place)
+    visit(axis->value_of(place * axis->values().repeat));
+}
+
 }  // namespace
 
 template <real T>
-const sweep_axis* noise_axis(rhs<T>& model, const members& all) {
-  constexpr std::string_view name = "noise";
-  const parameter_store<T>* store = store_of(model);
+const sweep_axis* setting_axis(rhs<T>& model, const members& all, std::string_view name) {
   const auto found = std::ranges::find(all.axes(), name, &sweep_axis::name);
-  const bool is_taken =
-      std::ranges::count(model.layout().all_fields(), name) > 0 ||
-      (store != nullptr && std::ranges::count(store->list(), name, &parameter_info::name) > 0);
-  return found == all.axes().end() || is_taken ? nullptr : &*found;
+  return found == all.axes().end() || has_name(model, name) ? nullptr : &*found;
 }
 
 template <real T>
 variation<T>::variation(rhs<T>& model, const members& all, view<const T> starts)
-    : model_(model), store_(store_of(model)), starts_(starts), noise_(noise_axis(model, all)) {
+    : model_(model),
+      store_(store_of(model)),
+      starts_(starts),
+      count_(all.size()),
+      noise_(setting_axis(model, all, "noise")),
+      seeds_(setting_axis(model, all, "seed")),
+      weights_(link_values(model, all, "weight")),
+      delays_(link_values(model, all, "delay")) {
+  const auto is_of_links = [this](const std::string& name) {
+    return (weights_ && name == weights_->name) || (delays_ && name == delays_->name);
+  };
   for (const sweep_axis& given : all.axes()) {
-    if (&given != noise_) columns_.push_back(make_column(given));
+    if (&given != noise_ && &given != seeds_ && !is_of_links(given.name()))
+      columns_.push_back(make_column(given));
   }
-  for (index_t place = 0; noise_ != nullptr && place < noise_->size(); ++place)
-    check_noise(noise_->value_of(place * noise_->values().repeat));
+  each_value(noise_, check_noise);
+  each_value(seeds_, [](double seed) {
+    require(seed >= 0 && seed <= 0x1p53 && seed == std::trunc(seed),
+            "a seed must be a whole number from 0 to 2^53, not ", seed);
+  });
   for (const site_function& given : all.site_functions()) {
+    if (is_of_links(given.name)) continue;
     const target to = find(given.name);
     require(!to.parameter || to.parameter->kind != parameter_kind::number, "the parameter ",
             in_quotes(given.name), " is one number: vary it by a function of the member alone");
     functions_.push_back({&given, to});
   }
+}
+
+template <real T>
+sweep_shape variation<T>::shape() const {
+  return {count_, weights_.has_value(), delays_.has_value()};
 }
 
 template <real T>
@@ -111,7 +171,7 @@ auto variation<T>::find(const std::string& name) const -> target {
     known += field + ", ";
   }
   throw input_error(text("the model has no parameter or field ", in_quotes(name), "; it has ",
-                         known, "and a sweep can also vary noise"));
+                         known, "and a sweep can also vary noise, seed, and a network's weight and delay"));
 }
 
 template <real T>
@@ -137,37 +197,43 @@ auto variation<T>::make_column(const sweep_axis& given) const -> column {
 }
 
 template <real T>
-bool variation<T>::suits_batch() const {
-  return std::ranges::all_of(functions_, [](const function& each) {
-    return !each.to.parameter || each.to.parameter->kind == parameter_kind::per_node;
-  });
-}
-
-template <real T>
 index_t variation<T>::bytes_per_member() const {
-  return store_->bytes() + std::ssize(functions_) * model_.size() * index_t{sizeof(T)};
+  index_t values = 0;
+  for (const function& each : functions_)
+    values += 2 * (each.to.parameter ? each.to.parameter->size : each.to.field.count);
+  return store_->bytes() + values * index_t{sizeof(T)};
 }
 
 template <real T>
-void variation<T>::try_extremes(const std::function<void()>& check) const {
-  for (int end = 0; end < 2; ++end) {
-    for (const column& each : columns_) {
-      if (each.to.parameter) store_->set(each.given->name(), each.extremes[end]);
-    }
-    check();
+void variation<T>::try_extremes(const std::function<void()>& check) {
+  restore_ = store_ != nullptr ? store_->keep() : [] {};
+  for (index_t member = 0; delays_ && member < count_; ++member) {
+    for (const double each : finite_table<double>(*delays_, member, 1, store_->sites().edges))
+      longest_length_ = max(longest_length_, each);
   }
+  const auto try_both = [&] {
+    // The model sees whether it can take arrays at all.
+    if (!functions_.empty()) set_model(0);
+    for (int end = 0; end < 2; ++end) {
+      for (const column& each : columns_) {
+        if (each.to.parameter) store_->set(each.given->name(), each.extremes[end]);
+      }
+      check();
+    }
+  };
+  then_always(try_both, restore_);
+}
+
+template <real T>
+double variation<T>::longest_delay() const {
+  if (delays_) return longest_length_ / store_->get("signal_speed")[0];
+  return longest_delay_of(model_).value_or(0);
 }
 
 template <real T>
 std::vector<T> variation<T>::tabulate(const function& each, index_t first, index_t count) const {
-  const index_t sites = each.to.parameter ? each.to.parameter->size : each.to.field.count;
-  std::vector<T> values = each.given->template tabulate<T>(first, count, sites);
-  for (index_t i = 0; i < count * sites; ++i) {
-    if (std::isfinite(values[i])) continue;
-    throw input_error(text(in_quotes(each.given->name), " is ", values[i], " for member ",
-                           first + i / sites, " at site ", i % sites, ", which is not finite"));
-  }
-  return values;
+  return finite_table<T>(*each.given, first, count,
+                         each.to.parameter ? each.to.parameter->size : each.to.field.count);
 }
 
 template <real T>
@@ -194,14 +260,25 @@ void variation<T>::write_starts(index_t first, view<T> x) const {
 }
 
 template <real T>
-std::vector<double> variation<T>::noises(index_t first, index_t count) const {
-  std::vector<double> strengths(noise_ != nullptr ? count : 0);
-  for (index_t m = 0; m < std::ssize(strengths); ++m) strengths[m] = noise_->value_of(first + m);
-  return strengths;
+member_noise variation<T>::noise(index_t first, index_t count) const {
+  return {first, values_of(noise_, first, count), values_of(seeds_, first, count)};
 }
 
 template <real T>
-member_equations variation<T>::write_equations(index_t first, index_t count) {
+void variation<T>::open_links(index_t first, index_t count) {
+  const auto table = [&](const std::optional<site_function>& given) {
+    return given ? finite_table<double>(*given, first, count, store_->sites().edges)
+                 : std::vector<double>();
+  };
+  const std::vector<double> weights = table(weights_);
+  const std::vector<double> delays = table(delays_);
+  kernels_of(model_).open_batch({shape(), first, count, weights, delays});
+}
+
+template <real T>
+member_equations variation<T>::open(index_t first, index_t count) {
+  put_model_back();
+  open_links(first_ = first, count);
   const context& ctx = model_.context();
   const index_t bytes = store_->bytes();
   if (equations_.size() < count * bytes) equations_ = {ctx, count * bytes};
@@ -224,7 +301,15 @@ member_equations variation<T>::write_equations(index_t first, index_t count) {
   for (function& each : functions_) {
     if (!each.to.parameter) continue;
     each.arrays = {};
-    each.arrays = {ctx, tabulate(each, first, count)};
+    const std::vector<T> given = tabulate(each, first, count);
+    const index_t sites = each.to.parameter->size;
+    std::vector<T> stored;
+    for (index_t member = 0; member < count; ++member) {
+      const std::vector<T> own =
+          store_->lay_out(each.given->name, std::span(given).subspan(member * sites, sites));
+      stored.insert(stored.end(), own.begin(), own.end());
+    }
+    each.arrays = {ctx, stored};
     set(each.given->name, {}, each.arrays.values());
   }
   return {equations_.data(), bytes, first};
@@ -242,8 +327,65 @@ void variation<T>::set_model(index_t member) const {
   }
 }
 
-template const sweep_axis* noise_axis(rhs<float>&, const members&);
-template const sweep_axis* noise_axis(rhs<double>&, const members&);
+template <real T>
+void variation<T>::open_alone(index_t member) {
+  put_model_back();
+  set_model(member);
+  if (shape().varies_links()) open_links(member, 1);
+}
+
+// A checkpoint may have brought numbers that events had changed.
+template <real T>
+void variation<T>::take_numbers(const std::byte* equations) const {
+  const std::vector<std::byte> bytes = model_.context().to_host(view(equations, store_->bytes()));
+  for (const parameter_info& each : store_->list()) {
+    const named_member& member = store_->member(each.name);
+    if (member.type != member_type::f64) continue;
+    double value = 0;
+    std::memcpy(&value, &bytes[member.offset], sizeof value);
+    if (value != each.value) store_->set(each.name, value);
+  }
+}
+
+template <real T>
+void variation<T>::as_member(index_t place, const std::function<void()>& work) {
+  std::byte* const own = equations_.data() + place * store_->bytes();
+  std::function<void()>& select = selectors_[place];
+  if (!select) {
+    restore_();
+    set_model(first_ + place);
+    take_numbers(own);
+    select = store_->keep();
+  }
+  select();
+  const auto* now = static_cast<const std::byte*>(store_->equations_on_host());
+  const std::vector<std::byte> before(now, now + store_->bytes());
+  const index_t version = store_->version();
+  work();
+  if (store_->version() == version) return;
+  select = store_->keep();
+  // The other parameters go on reading the batch's own arrays.
+  now = static_cast<const std::byte*>(store_->equations_on_host());
+  for (const parameter_info& each : store_->list()) {
+    const auto& [name, type, offset] = store_->member(each.name);
+    const std::size_t bytes = each.kind != parameter_kind::number ? sizeof(site_values)
+                              : type == member_type::f64          ? sizeof(double)
+                                                                  : sizeof(float);
+    if (std::memcmp(now + offset, &before[offset], bytes) != 0)
+      copy_bytes(model_.context(), now + offset, own + offset, bytes);
+  }
+  model_.context().synchronize();
+}
+
+template <real T>
+void variation<T>::put_model_back() {
+  selectors_.clear();
+  kernels_of(model_).close_batch();
+  restore_();
+}
+
+template const sweep_axis* setting_axis(rhs<float>&, const members&, std::string_view);
+template const sweep_axis* setting_axis(rhs<double>&, const members&, std::string_view);
 template class variation<float>;
 template class variation<double>;
 

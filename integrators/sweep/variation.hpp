@@ -2,13 +2,15 @@
 #pragma once
 
 #include <rhodes/integrators/drivers/member_batch.hpp>
+#include <rhodes/integrators/drivers/noise_source.hpp>
+#include <rhodes/rhs/model_kernels.hpp>
 #include <rhodes/integrators/sweep/members.hpp>
 
 namespace rhodes::detail {
 
-/// The axis named "noise", unless the model has a parameter or a field of that name; else null.
+/// The axis of this name, unless the model has a parameter or a field of that name; else null.
 template <real T>
-const sweep_axis* noise_axis(rhs<T>& model, const members& all);
+const sweep_axis* setting_axis(rhs<T>& model, const members& all, std::string_view name);
 
 template <real T>
 class variation {
@@ -17,19 +19,23 @@ class variation {
   /// references must outlive this.
   variation(rhs<T>& model, const members& all, view<const T> starts);
 
-  /// Whether a batch can hold the members' equations side by side.
-  [[nodiscard]] bool suits_batch() const;
+  [[nodiscard]] sweep_shape shape() const;
   [[nodiscard]] index_t bytes_per_member() const;
 
   /// Calls `check` with the model set to the least and then the greatest of each swept number.
-  void try_extremes(const std::function<void()>& check) const;
+  void try_extremes(const std::function<void()>& check);
+  /// Of any member, with the parameters as they are now.
+  [[nodiscard]] double longest_delay() const;
+
   void write_starts(index_t first, view<T> x) const;
-  /// Each member's noise; empty unless that is swept.
-  [[nodiscard]] std::vector<double> noises(index_t first, index_t count) const;
-  /// For a batch. They are valid until the next call.
-  member_equations write_equations(index_t first, index_t count);
+  [[nodiscard]] member_noise noise(index_t first, index_t count) const;
+  /// Readies the model for a batch of these members. Their equations are valid until the next call.
+  member_equations open(index_t first, index_t count);
   /// Makes the model itself one member.
-  void set_model(index_t member) const;
+  void open_alone(index_t member);
+  /// The `member_scope` of the open batch.
+  void as_member(index_t place, const std::function<void()>& work);
+  void put_model_back();
 
  private:
   /// A parameter, or else a field.
@@ -50,6 +56,9 @@ class variation {
     buffer<T> arrays{};
   };
 
+  void open_links(index_t first, index_t count);
+  void set_model(index_t member) const;
+  void take_numbers(const std::byte* equations) const;
   [[nodiscard]] target find(const std::string& name) const;
   [[nodiscard]] column make_column(const sweep_axis& given) const;
   [[nodiscard]] std::vector<T> tabulate(const function& each, index_t first, index_t count) const;
@@ -57,10 +66,19 @@ class variation {
   rhs<T>& model_;
   parameter_store<T>* store_;
   view<const T> starts_;
+  index_t count_;
+  std::function<void()> restore_;
   const sweep_axis* noise_;
+  const sweep_axis* seeds_;
+  std::optional<site_function> weights_;
+  std::optional<site_function> delays_;
+  double longest_length_ = 0;  ///< Of those.
   std::vector<column> columns_;
   std::vector<function> functions_;
   buffer<std::byte> equations_;
+  index_t first_ = 0;  ///< Of the open batch.
+  /// What gives the model the parameters of those of its members that the host has acted on.
+  std::map<index_t, std::function<void()>> selectors_;
 };
 
 }  // namespace rhodes::detail

@@ -69,15 +69,6 @@ double vector_norms<T>::max_norm(const context& ctx, view<const T> values) {
 }
 
 template <real T>
-double vector_norms<T>::error_square(const context& ctx, index_t size,
-                                     const weighed_error<T>& terms) {
-  const auto own = reduce_here<sum_of, vec<double, 3>>(ctx, size, terms);
-  const auto sums =
-      ctx.ranks().sum(vec<double, 4>{own[0], own[1], own[2], static_cast<double>(size)});
-  return mean_square(sums[0], sums[1], sums[2], 1 / max(sums[3], 1.0));
-}
-
-template <real T>
 index_t vector_norms<T>::count_unresolved(const context& ctx, view<const T> x, const T* dxdt,
                                           double dt) {
   return static_cast<index_t>(reduce<sum_of>(ctx, x.size(), is_unresolved<T>{x.data(), dxdt, dt}));

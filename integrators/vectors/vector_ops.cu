@@ -1,6 +1,7 @@
 #include <rhodes/integrators/vectors/vector_ops.hpp>
 
 #include <rhodes/core/device/buffer.hpp>
+#include <rhodes/core/device/buffer.hpp>
 #include <rhodes/core/device/tiles.hpp>
 #include <rhodes/core/random.hpp>
 
@@ -32,6 +33,28 @@ struct finishing {
   template <int Width>
   RHODES_INLINE void run(index_t first, int count) const {
     work.template finish<Width>(first, count, dxdt + first);
+  }
+};
+
+template <class T>
+struct finishing_members {
+  stage<T> work;
+  const T* dxdt;
+
+  template <int Width>
+  RHODES_INLINE void run(index_t member, index_t first, int count) const {
+    if (work.members.is_idle(member)) return;
+    work.template finish<Width>(first, count, dxdt + member * work.members.size + first, member);
+  }
+};
+
+template <class T>
+struct combining_rows {
+  const combination<T>* sums;
+
+  template <int Width>
+  RHODES_INLINE void run(index_t row, index_t first, int count) const {
+    sums[row].template apply<Width>(first, count, nullptr);
   }
 };
 
@@ -141,9 +164,18 @@ void vector_ops<T>::combine(const context& ctx, index_t size, const combination<
 }
 
 template <real T>
+void vector_ops<T>::combine_each(const context& ctx, index_t size,
+                                 const std::vector<combination<T>>& sums) {
+  const buffer<combination<T>> placed(ctx, sums);
+  for_each_row_tile(ctx, placed.size(), size, combining_rows<T>{placed.data()});
+}
+
+template <real T>
 void vector_ops<T>::finish_stage(const context& ctx, view<const T> dxdt, const stage<T>& work,
                                  const T* amplitude) {
-  if (work.forced.is_noisy())
+  if (const index_t count = work.members.count; work.members.equations.first != nullptr)
+    for_each_row_tile(ctx, count, dxdt.size() / count, finishing_members<T>{work, dxdt.data()});
+  else if (work.forced.is_noisy())
     for_each_tile(ctx, dxdt.size(), finishing_with_noise<T>{work, dxdt.data(), amplitude});
   else
     for_each_tile(ctx, dxdt.size(), finishing<T>{work, dxdt.data()});

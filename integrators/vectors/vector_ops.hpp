@@ -17,29 +17,14 @@ struct odeint_error_scale {
   double of_dxdt;
 };
 
-/// A value's share of the sums in `mean_square`. Either estimate may be null.
-template <class T>
-struct weighed_error {
-  const T* error;
-  const T* rough;
-  const T* before;
-  const T* after;
-  tolerance allowed;
-
-  RHODES_INLINE vec<double, 3> operator()(index_t i) const {
-    if (error == nullptr) return {0.0 * after[i], 0, 0};
-    const double weight = allowed.weight(i, allowed.absolute_at(i), before[i], after[i]);
-    const double first = error[i] * weight;
-    const double second = rough != nullptr ? rough[i] * weight : 0;
-    return {first * first, (first * first) * (first * first), second * second};
-  }
-};
-
 template <real T>
 struct vector_ops {
   /// Applies a combination that has no derivative.
   static void combine(const context& ctx, index_t size, const combination<T>& sum);
-  /// Applies a stage's noise and sums to a derivative in memory. `amplitude` is null for ones.
+  /// The same for several, each of that size.
+  static void combine_each(const context& ctx, index_t size, const std::vector<combination<T>>& sums);
+  /// Applies a stage's noise and sums to a derivative in memory. `amplitude` is null for ones. For
+  /// the members of a batch it applies the sums alone, each to its share of `dxdt`'s size.
   static void finish_stage(const context& ctx, view<const T> dxdt, const stage<T>& work,
                            const T* amplitude = nullptr);
   /// Mirrors each field's values that have left its `limits` back into them.
@@ -72,8 +57,6 @@ struct vector_norms {
   static bool all_finite(const context& ctx, view<const T> values) {
     return is_finite(max_norm(ctx, values));
   }
-  /// The square of the norm of a step's error.
-  static double error_square(const context& ctx, index_t size, const weighed_error<T>& terms);
   /// How many components lose over 2% of an increment dt * derivative to rounding.
   static index_t count_unresolved(const context& ctx, view<const T> x, const T* dxdt, double dt);
   /// The largest magnitudes of `values`, and of `others` - `minus`. The last may be null.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <rhodes/core/compiler.hpp>
+#include <rhodes/methods/member_axis.hpp>
 
 namespace rhodes::detail {
 
@@ -17,6 +17,7 @@ struct adjacency {
 
   const T* weights = nullptr;  ///< Null if all are `common_weight`.
   bool weights_by_row = false;
+  int member_weights = 0;  ///< How many each member has of its own.
   T common_weight = 1;
   const T* total_weights = nullptr;  ///< Of each row; null if a row's weights are all the same.
 
@@ -31,7 +32,7 @@ struct adjacency {
     return offsets != nullptr ? offsets[node + 1] - offsets[node] : max_degree;
   }
   [[nodiscard]] RHODES_INLINE T weight(int slot, int target) const {
-    return weights != nullptr ? weights[weights_by_row ? target : slot] : common_weight;
+    return weights != nullptr ? (weights + launch_member() * member_weights)[weights_by_row ? target : slot] : common_weight;
   }
   [[nodiscard]] RHODES_INLINE T total_weight(int node) const {
     return total_weights != nullptr ? total_weights[node] : T(degree(node)) * weight(0, node);
@@ -45,6 +46,7 @@ struct adjacency {
 struct link_delays {
   const double* lengths = nullptr;  ///< Of each slot; null if there are no delays.
   int speed_offset = 0;
+  int member_lengths = 0;  ///< How many each member has of its own.
 
   [[nodiscard]] RHODES_INLINE double speed(const void* equations) const {
     return *reinterpret_cast<const double*>(static_cast<const char*>(equations) + speed_offset);

@@ -64,6 +64,7 @@ struct coupling_base {
   const adjacency<T>& links;
   const S* x;
   double time;
+  index_t member = 0;  ///< Within a stage's batch.
 };
 
 /// A node shows its variables, and a term is the edge function.
@@ -103,14 +104,15 @@ struct by_edge : coupling_base<Equations, T, S> {
   }
 };
 
-/// What a node showed some time before a stage, whose input has it as `now`.
-template <class Value, class T>
+/// What a node showed some time before a stage, whose input has its variable k as `now(k)`.
+template <class Value, class T, class Now>
 RHODES_INLINE Value shown_earlier(const history_cursor<T>& past, int nodes, int node, lag<T> late,
-                                  int stage, Value now) {
+                                  int stage, const Now& now) {
+  Value seen;
   RHODES_UNROLL
   for (int k = 0; k < width<Value>; ++k)
-    part(now, k) = past.read(k * nodes + node, late, stage, part(now, k));
-  return now;
+    part(seen, k) = past.read(k * nodes + node, late, stage, [&] { return now(k); });
+  return seen;
 }
 
 /// The same as `by_edge`, but that a link sees its source in the past.
@@ -119,14 +121,19 @@ struct delayed : by_edge<Equations, T> {
   using value = node_value<Equations, T>;
   static constexpr bool is_delayed = true;
 
-  [[nodiscard]] RHODES_INLINE value seen(const value& now, const link<T>& along) const {
-    return shown_earlier(past, this->links.nodes, along.source,
-                         lag_of<T>(lengths[along.slot] * steps_per_length), stage, now);
+  /// The source's present is read only where a delay is shorter than a step.
+  [[nodiscard]] RHODES_INLINE value seen(const link<T>& along) const {
+    const int nodes = this->links.nodes;
+    return shown_earlier<value>(past, nodes, along.source,
+                                lag_of<T>(lengths[along.slot] * steps_per_length), stage,
+                                [&](int k) { return this->x[index_t{k} * nodes + along.source]; });
   }
-  [[nodiscard]] RHODES_INLINE auto term(const value& own, const value& other,
+
+  [[nodiscard]] RHODES_INLINE auto term(const value& own, const value& /*present*/,
                                         const link<T>& along) const {
-    return by_edge<Equations, T>::term(own, seen(other, along), with_delay(along));
+    return by_edge<Equations, T>::term(own, seen(along), with_delay(along));
   }
+
   [[nodiscard]] RHODES_INLINE link<T> with_delay(link<T> along) const {
     along.delay = lengths[along.slot] / speed;
     return along;

@@ -53,7 +53,7 @@ class cpu_stage {
   static constexpr int tile = tuning::cpu_tile;
 
   explicit cpu_stage(const stage_arguments<T>& arguments)
-      : equations_(*static_cast<const equations_type*>(arguments.equations)),
+      : equations_(arguments.equations.template of<equations_type>(0)),
         links_(arguments.links),
         work_(arguments.work),
         shown_(arguments.shown),

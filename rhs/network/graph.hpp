@@ -64,6 +64,14 @@ class graph {
   /// mean of its edges. The list of edges stays as it is. A second call changes nothing.
   void normalise_by_degree();
 
+  /// A copy in which every listed edge has the weight 1.
+  [[nodiscard]] graph with_unit_weights() const {
+    graph unit = *this;
+    unit.weights_.clear();
+    unit.weight_ = 1;
+    return unit;
+  }
+
   /// What the graph's file calls a node; else its number.
   [[nodiscard]] std::string node_name(index_t node) const;
   /// As `name_nodes` gave them. At least one of the two is empty.

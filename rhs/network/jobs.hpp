@@ -7,20 +7,21 @@
 namespace rhodes::detail {
 
 template <class Coupling, class T>
-RHODES_INLINE Coupling coupling_for(const stage_arguments<T>& arguments) {
-  using equations = decltype(&stl::declval<Coupling&>().equations);
+RHODES_INLINE Coupling coupling_for(const stage_arguments<T>& arguments,
+                                    index_t member = launch_member()) {
   const stage<T>& work = arguments.work;
-  const auto& own = *static_cast<equations>(arguments.equations);
+  const auto& own =
+      arguments.equations.template of<stl::remove_cvref_t<decltype(Coupling::equations)>>(member);
   if constexpr (Coupling::is_delayed) {
-    const double speed = arguments.delays.speed(arguments.equations);
-    return {{{own, arguments.links, work.input, work.time()}},
-            {work.forced.past, 0, work.guard.step()},
+    const double speed = arguments.delays.speed(&own);
+    return {{{own, arguments.links, work.input_of(member), work.time.of(member), member}},
+            {work.forced.past, member, work.guard.step()},
             work.number,
-            arguments.delays.lengths,
+            arguments.delays.lengths + member * arguments.delays.member_lengths,
             speed,
             work.forced.past.steps_per_length(speed)};
   } else {
-    return {{own, arguments.links, work.input, work.time()}};
+    return {{own, arguments.links, work.input_of(member), work.time.of(member), member}};
   }
 }
 
@@ -38,7 +39,7 @@ RHODES_INLINE void add_node_noise(const stage<T>& work, const Coupling& coupling
                                   typename Coupling::value& dxdt) {
   if (!work.forced.is_noisy()) return;
   work.add_noise(node, coupling.links.nodes,
-                 coupling.amplitude(coupling.load(node), coupling.site(node)), dxdt);
+                 coupling.amplitude(coupling.load(node), coupling.site(node)), dxdt, coupling.member);
 }
 
 /// After the stage's sums.
@@ -49,7 +50,7 @@ RHODES_INLINE void record_node(const stage<T>& work, const Coupling& coupling, i
     RHODES_UNROLL
     for (int k = 0; k < width<decltype(dxdt)>; ++k) {
       const int value = k * coupling.links.nodes + node;
-      coupling.past.record(value, work.number, part(dxdt, k), work.next.out[value]);
+      coupling.past.record(value, work.number, part(dxdt, k), work.next.out[coupling.member * work.members.size + value]);
     }
   }
 }
@@ -77,21 +78,28 @@ struct gather_job {
     // More variables would have too many operands to keep in registers.
     constexpr bool early = variables <= 2;
     const index_t stride = arguments.links.nodes;
-    const auto coupling = coupling_for<Coupling>(arguments);
+    index_t member = launch_member();
+    if (const int members = arguments.work.forced.past.slot_stride; Coupling::is_delayed && members > 1) {
+      // The items are then those of all members, in the order of their history.
+      member = node % members;
+      node /= members;
+    }
+    if (arguments.work.members.is_idle(member)) return;
+    const auto coupling = coupling_for<Coupling>(arguments, member);
     const link_batch<T> head(arguments.links, node);
     const auto own = coupling.load(node);
     typename stage<T>::template operands<1> loaded[variables];
     RHODES_UNROLL
     for (int v = 0; v < variables; ++v) {
-      if (early) arguments.work.load(node + v * stride, 1, loaded[v]);
+      if (early) arguments.work.load(node + v * stride, 1, loaded[v], 1, member);
     }
     auto dxdt =
-        gather_derivative(coupling, head, node, own, arguments.shown, arguments.shown_stride);
+        gather_derivative(coupling, head, node, own, arguments.shown_by(member), arguments.shown_stride);
     add_node_noise(arguments.work, coupling, node, dxdt);
     RHODES_UNROLL
     for (int v = 0; v < variables; ++v) {
-      if (!early) arguments.work.load(node + v * stride, 1, loaded[v]);
-      arguments.work.finish(node + v * stride, 1, &part(dxdt, v), loaded[v]);
+      if (!early) arguments.work.load(node + v * stride, 1, loaded[v], 1, member);
+      arguments.work.finish(node + v * stride, 1, &part(dxdt, v), loaded[v], 1, member);
     }
     record_node(arguments.work, coupling, node, dxdt);
   }
@@ -102,8 +110,9 @@ template <class Coupling>
 struct send_job {
   template <class T>
   RHODES_INLINE static void run(const stage_arguments<T>& arguments, int node) {
+    if (arguments.work.members.is_idle()) return;
     const auto coupling = coupling_for<Coupling>(arguments);
-    store_packed(arguments.messages, node, coupling.show(coupling.load(node), coupling.site(node)));
+    store_packed(arguments.messages_of(coupling.member), node, coupling.show(coupling.load(node), coupling.site(node)));
   }
 };
 
@@ -122,13 +131,14 @@ template <class Coupling>
 struct edge_state_job {
   template <class T>
   RHODES_INLINE static void run(const stage_arguments<T>& arguments, int position) {
+    if (arguments.work.members.is_idle()) return;
     const auto coupling = coupling_for<Coupling>(arguments);
     const auto [source, target, slot] = arguments.listed[position];
     link<T> along{source, target, slot, arguments.links.weight(slot, target)};
     const auto state = coupling.edge_state(position);
     auto other = coupling.load(source);
     if constexpr (Coupling::is_delayed) {
-      other = coupling.seen(other, along);
+      other = coupling.seen(along);
       along = coupling.with_delay(along);
     }
     edge_value<stl::remove_cvref_t<decltype(coupling.equations)>, T> dxdt =
@@ -139,25 +149,6 @@ struct edge_state_job {
     if (Coupling::noise == noise_kind::none && arguments.work.forced.is_noisy())
       arguments.work.add_noise(first, arguments.links.links, ones_like(dxdt), dxdt);
     finish_site(arguments.work, first, arguments.links.links, dxdt);
-  }
-};
-
-/// f at one node of one member.
-template <class Coupling>
-struct member_dxdt_job {
-  template <class T>
-  RHODES_INLINE static void run(const network_points<T>& arguments, int i) {
-    using equations = stl::remove_cvref_t<decltype(Coupling::equations)>;
-    const int nodes = arguments.links.nodes;
-    const int member = i / nodes;
-    const int node = i % nodes;
-    const index_t first = index_t{member} * nodes * width<typename Coupling::value>;
-    const member_points<T>& at = arguments.at;
-    const Coupling coupling{{at.equations.template of<equations>(member), arguments.links,
-                             at.x + first, at.times[member]}};
-    store_fields(at.out + first, nodes, node,
-                 gather_derivative(coupling, link_batch<T>(arguments.links, node), node,
-                                   coupling.load(node), coupling.x, nodes));
   }
 };
 

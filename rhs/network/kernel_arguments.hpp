@@ -28,6 +28,7 @@ struct tiled_links {
   const link_tile* tiles = nullptr;    ///< Parts of rows come first.
   const stl::uint8_t* rows = nullptr;  ///< Each link's target, counted from its tile's first.
   T* part_sums = nullptr;              ///< For each tile that is a part.
+  int parts = 0;  ///< Of each member.
   unsigned* finished_parts = nullptr;  ///< At each row's first tile; zero between stages.
 };
 
@@ -49,7 +50,7 @@ struct listed_link {
 
 template <class T>
 struct stage_arguments {
-  const void* equations;
+  member_equations equations;
   adjacency<T> links;
 
   /// What the nodes show, indexed by `links.places`, and the distance between its fields.
@@ -67,6 +68,17 @@ struct stage_arguments {
   int totalling_blocks = 0;
 
   stage<T> work;
+  index_t place = 0;  ///< Of the stage's first member, among those of an engine's workspace.
+  /// Between two members' values of `shown`, and of `messages`.
+  index_t shown_size = 0;
+  index_t messages_size = 0;
+
+  [[nodiscard]] RHODES_INLINE const T* shown_by(index_t member) const {
+    return shown + member * shown_size;
+  }
+  [[nodiscard]] RHODES_INLINE T* messages_of(index_t member) const {
+    return messages + member * messages_size;
+  }
 };
 
 inline constexpr int max_resident_threads = 1024;
@@ -142,12 +154,6 @@ struct resident_member_arguments {
   resident_network<T> network;
   member_run<T> run;
   tableau method;
-};
-
-template <class T>
-struct network_points {
-  adjacency<T> links;
-  member_points<T> at;
 };
 
 /// One test of `send` and `receive` against `edge`: a real link, taken twice with made-up states.

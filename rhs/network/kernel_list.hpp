@@ -100,7 +100,6 @@ void list_network_kernels(network_program<T>& program, const auto& outer) {
     list_job<edge_state_job<Coupling>>(program.edge_state, outer);
     list_job<edge_state_job<Delayed>>(program.delayed_edge_state, outer);
   } else {
-    list_job<member_dxdt_job<Coupling>>(program.member_derivatives, outer);
     list_resident<Coupling>(program.by_edge, outer);
     program.delayed.block_resident =
         RHODES_GPU_ENTRY(code, "rhs/network/kernels/delayed.cuh", delayed_kernel<Coupling, T>);

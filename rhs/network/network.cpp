@@ -2,6 +2,7 @@
 
 #include <rhodes/core/stable_hash.hpp>
 #include <rhodes/rhs/network/analysis.hpp>
+#include <rhodes/rhs/network/batch.hpp>
 #include <rhodes/rhs/network/delayed_residence.hpp>
 #include <rhodes/rhs/network/formulations/engine.hpp>
 #include <rhodes/rhs/network/inputs.hpp>
@@ -95,7 +96,7 @@ bool may_renumber(const analysis<T>& found) {
 }  // namespace detail
 
 template <real T>
-class network<T>::machinery {
+class network<T>::machinery final : public detail::model_kernels<T> {
  public:
   machinery(const context& ctx, const graph& topology, const detail::network_program<T>& compiled,
             detail::analysis<T> found, std::uint64_t graph_hash)
@@ -122,7 +123,7 @@ class network<T>::machinery {
       static_cast<void>(longest_delay());
     });
     const bool linear = report.separated && report.formulation == formulation::all_to_all;
-    stage_work =
+    stage_work_ =
         linear ? 0 : topology.links() / detail::tuning::links_per_value / ctx.ranks().size();
 
     const std::size_t held = ctx.memory().current;
@@ -150,45 +151,92 @@ class network<T>::machinery {
           {problem, program, found.links, links.rows, report.separated}, report.formulation);
     }
     report.bytes = ctx.memory().current - held;
+    if (found.part == nullptr &&
+        (topology.is_implicit() || topology.edges() <= detail::max_batched_edges))
+      topology_ = topology;
   }
 
-  void run_stage(const detail::stage<T>& work) {
-    auto arguments = detail::arguments_for(parameters.equations(), links.rows, work);
-    if (ghosts_) ghosts_->show(arguments);
-    if (!engine_) return;
-    detail::require(!delayed || work.forced.past.values != nullptr,
+  [[nodiscard]] detail::kernel_traits traits() const override {
+    return {.fuses_stages = true,
+            .may_keep_stream = false,
+            .stage_work = stage_work_,
+            .fused_noise = program.noise};
+  }
+
+  void run_stage(const detail::stage<T>& work) override {
+    detail::require(!delayed || !engine_ || work.forced.past.values != nullptr,
                     "a network with delays has no derivative without its past: pass it to solve");
-    arguments.listed = listed_.data();
-    arguments.delays = delays.on_device();
-    engine_->run(arguments);
-    if (ghosts_ && listed_.size() > 0) ghosts_->show_as_input(arguments);
-    (delayed ? program.delayed_edge_state : program.edge_state)
-        .run(context_, static_cast<int>(listed_.size()), arguments);
+    detail::for_members(context_, work, [this](const detail::stage<T>& some) { launch(some); });
   }
 
-  void run_resident(const detail::forced_arguments<T>& arguments, index_t members) const {
-    if (delayed) return delayed->run(arguments, delays.on_device(), members);
-    resident->run(arguments, members);
+  [[nodiscard]] detail::member_plan plan_batch(const detail::sweep_shape& sweep) const override {
+    detail::require(!sweep.varies_delays || delayed,
+                    "a sweep of the delays needs a network that has some");
+    if (topology_) return detail::network_batch<T>::plan(batch_source(*topology_), sweep);
+    return {.reason = detail::text("the graph has over ", detail::max_batched_edges, " edges")};
   }
 
-  [[nodiscard]] std::optional<double> longest_delay() const {
+  // A lone member with the graph's own links takes the model's engine, as a solve does.
+  void open_batch(const detail::batch_members& members) override {
+    if (topology_ && (members.sweep.members > 1 || members.sweep.varies_links()))
+      batch_.emplace(batch_source(*topology_), members);
+  }
+
+  void close_batch() noexcept override { batch_.reset(); }
+
+  [[nodiscard]] detail::resident_plan plan_resident(const detail::tableau& method,
+                                                    bool is_noisy) const override {
+    return delayed ? delayed->plan() : resident->plan(method, is_noisy);
+  }
+
+  void run_steps(const detail::tableau& method, const detail::step_run& steps,
+                 const detail::noise_and_past<T>& forced, const detail::member_axis& members,
+                 const T* from, T* to) override {
+    const detail::forced_arguments<T> arguments{
+        {with(members.equations_or(parameters.equations())), {method, steps}, from, to}, forced};
+    if (delayed) return delayed->run(arguments, delays.on_device(), members.count);
+    resident->run(arguments, members.count);
+  }
+
+  [[nodiscard]] detail::member_plan plan_members(const detail::method_spec& method) const override {
+    return delayed ? delayed->plan_members(*method.runge_kutta) : resident->plan_members(method);
+  }
+
+  void run_members(const detail::method_spec& method, const detail::member_run<T>& run) override {
+    resident->run(with(run.equations), *method.runge_kutta, run);
+  }
+
+  [[nodiscard]] std::optional<double> longest_delay() const override {
     if (!problem_.model.is_delayed) return {};
     return delays.longest(parameters.equations_on_host());
   }
 
-  [[nodiscard]] detail::resident_network<T> with(detail::member_equations equations) const {
-    return {equations, parameters.per_node_words(), links.rows};
+  [[nodiscard]] std::optional<detail::time_use> use_of_time() const override {
+    return program.time.use;
   }
 
-  detail::renumbering<T> renumbered(index_t evaluations, detail::bounds_inputs<T>& original) {
+  void look_ahead(detail::input_job<T> job) override {
+    const detail::member_equations own{const_cast<void*>(parameters.equations())};
+    if (!batch_ || !batch_->varies_links() || !program.time.has_edge_inputs)
+      return program.time.run(context_, detail::network_inputs<T>{job, links.rows, delays.on_device()}, own);
+    for (index_t member = 0; member < job.count; ++member) {
+      const index_t place = batch_->place_of(job.equations) + member;
+      program.time.run(context_,
+                       detail::network_inputs<T>{job.only(member), batch_->rows(place),
+                                                 batch_->delays(delays.on_device(), place)},
+                       own);
+    }
+  }
+
+  detail::renumbering<T> renumbered(index_t evaluations) override {
     const index_t repaid = context_.on_gpu() ? detail::tuning::evaluations_to_renumber_on_gpu
                                              : detail::tuning::evaluations_to_renumber_on_cpu;
-    if (!may_renumber_ || program.time.use.inputs_read_state ||
+    if (!may_renumber_ || batch_ || program.time.use.inputs_read_state ||
         (!problem_.options.renumber && evaluations < repaid))
       return {};
     if (!copy_) {
       copy_ = std::make_unique<detail::renumbered_network<T>>(problem_, program, links.rows,
-                                                              report.separated, original);
+                                                              report.separated, *this);
     }
     copy_->take_parameters(parameters);
     return {copy_.get(), copy_->order()};
@@ -201,9 +249,36 @@ class network<T>::machinery {
   std::unique_ptr<detail::residence<T>> resident;
   std::unique_ptr<detail::delayed_residence<T>> delayed;  ///< In its place, if there are delays.
   detail::stored_links<T> links;
-  index_t stage_work = 0;
 
  private:
+  // The model's own evaluations take the links of a batch only if those vary.
+  void launch(const detail::stage<T>& work) {
+    auto arguments = detail::arguments_for(parameters.equations(), links.rows, work);
+    if (ghosts_) ghosts_->show(arguments);
+    if (!engine_) return;
+    arguments.listed = listed_.data();
+    arguments.delays = delays.on_device();
+    if (batch_ && (work.members.equations.first != nullptr || batch_->varies_links())) {
+      arguments.place = batch_->place_of(work.members.equations);
+      arguments.links = batch_->rows(arguments.place);
+      arguments.delays = batch_->delays(arguments.delays, arguments.place);
+      batch_->run(arguments);
+    } else {
+      engine_->run(arguments);
+    }
+    if (ghosts_ && listed_.size() > 0) ghosts_->show_as_input(arguments);
+    (delayed ? program.delayed_edge_state : program.edge_state)
+        .run(context_, static_cast<int>(listed_.size()), arguments, 1, work.members.count);
+  }
+
+  [[nodiscard]] detail::resident_network<T> with(detail::member_equations equations) const {
+    return {equations, parameters.per_node_words(), links.rows};
+  }
+
+  [[nodiscard]] detail::batch_source<T> batch_source(const graph& topology) const {
+    return {problem_, program, report, topology, links.rows};
+  }
+
   [[nodiscard]] bool check() const { return check_.run(context_, program, parameters); }
 
   void store_links(const graph& topology, const detail::analysis<T>& found) {
@@ -224,6 +299,9 @@ class network<T>::machinery {
   rhodes::context context_;
   detail::network_problem problem_;
   bool may_renumber_;
+  index_t stage_work_ = 0;
+  std::optional<graph> topology_;
+  std::optional<detail::network_batch<T>> batch_;
   std::unique_ptr<detail::renumbered_network<T>> copy_;
   detail::buffer<int> positions_;
   detail::buffer<detail::listed_link> listed_;
@@ -250,6 +328,7 @@ network<T>::network(const context& ctx, const graph& topology,
                                          : detail::analysis<T>(ctx, topology, program, options),
                                     detail::hash_of_graph(topology, options));
   });
+  detail::kernel_access::of<rhs<T>>(*this) = parts_.get();
 }
 
 template <real T>
@@ -267,92 +346,7 @@ const formulation_report& network<T>::formulation() const {
 
 template <real T>
 void network<T>::evaluate(view<const T> x, view<T> dxdt, stage_time t) {
-  run_stage(detail::evaluation_stage(x.data(), dxdt.data(), t));
-}
-
-template <real T>
-void network<T>::run_stage(const detail::stage<T>& work) {
-  parts_->run_stage(work);
-}
-
-template <real T>
-index_t network<T>::stage_work() const {
-  return parts_->stage_work;
-}
-
-template <real T>
-detail::resident_plan network<T>::plan_resident(const detail::tableau& method,
-                                                bool is_noisy) const {
-  return parts_->delayed ? parts_->delayed->plan() : parts_->resident->plan(method, is_noisy);
-}
-
-template <real T>
-void network<T>::run_steps(const detail::tableau& method, const detail::step_run& steps,
-                           const detail::noise_and_past<T>& forced, view<const T> from,
-                           view<T> to) {
-  run_lockstep(method, steps, forced, {const_cast<void*>(store().equations())}, 1, from.data(),
-               to.data());
-}
-
-template <real T>
-void network<T>::run_lockstep(const detail::tableau& method, const detail::step_run& steps,
-                              const detail::noise_and_past<T>& forced,
-                              detail::member_equations equations, index_t count, const T* from,
-                              T* to) {
-  parts_->run_resident({{parts_->with(equations), {method, steps}, from, to}, forced}, count);
-}
-
-template <real T>
-detail::member_plan network<T>::plan_members(const detail::method_spec& method) const {
-  if (parts_->delayed) return parts_->delayed->plan_members(*method.runge_kutta);
-  return parts_->resident->plan_members(method);
-}
-
-template <real T>
-void network<T>::run_members(const detail::method_spec& method, const detail::member_run<T>& run) {
-  parts_->resident->run(parts_->with(run.equations), *method.runge_kutta, run);
-}
-
-template <real T>
-bool network<T>::can_evaluate_members() const {
-  return parts_->program.member_derivatives.cpu != nullptr && !this->layout().is_split() &&
-         detail::reads_lists(parts_->report.formulation);
-}
-
-template <real T>
-void network<T>::evaluate_members(const detail::member_points<T>& at) {
-  detail::adjacency<T> rows = parts_->links.rows;
-  rows.places = rows.sources;
-  parts_->program.member_derivatives.run(this->context(), static_cast<int>(at.count * nodes()),
-                                         {rows, at});
-}
-
-template <real T>
-detail::renumbering<T> network<T>::renumbered(index_t evaluations) {
-  return parts_->renumbered(evaluations, *this);
-}
-
-template <real T>
-noise_kind network<T>::fused_noise() const {
-  return parts_->program.noise;
-}
-
-template <real T>
-std::optional<double> network<T>::longest_delay() const {
-  return parts_->longest_delay();
-}
-
-template <real T>
-detail::time_use network<T>::use_of_time() const {
-  return parts_->program.time.use;
-}
-
-template <real T>
-void network<T>::look_ahead(detail::input_job<T> job) {
-  parts_->program.time.run(
-      this->context(),
-      detail::network_inputs<T>{job, parts_->links.rows, parts_->delays.on_device()},
-      {const_cast<void*>(store().equations())});
+  parts_->run_stage(detail::evaluation_stage(x.data(), dxdt.data(), t));
 }
 
 template class network<float>;

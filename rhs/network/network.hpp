@@ -1,13 +1,11 @@
 #pragma once
 
 #include <rhodes/rhs/forced.hpp>
-#include <rhodes/rhs/members.hpp>
 #include <rhodes/rhs/network/delays.hpp>
 #include <rhodes/rhs/network/formulation.hpp>
 #include <rhodes/rhs/network/graph.hpp>
 #include <rhodes/rhs/parameters.hpp>
 #include <rhodes/rhs/rhs.hpp>
-#include <rhodes/rhs/time_use.hpp>
 
 #include <memory>
 #include <span>
@@ -24,16 +22,7 @@ struct graph_part;
 /// graph and of all parameter arrays.
 template <real T>
 class network : public rhs<T>,
-                public with_parameters<T>,
-                public detail::fuses_stages<T>,
-                public detail::stays_resident<T>,
-                public detail::steps_members<T>,
-                public detail::steps_in_lockstep<T>,
-                public detail::evaluates_members<T>,
-                public detail::renumbers_sites<T>,
-                public detail::bounds_inputs<T>,
-                public detail::fuses_noise,
-                public detail::reads_past {
+                public with_parameters<T> {
  public:
   ~network() override;
 
@@ -46,7 +35,7 @@ class network : public rhs<T>,
   /// delays, since only a solve has a past.
   void evaluate(view<const T> x, view<T> dxdt, stage_time t) final;
   [[nodiscard]] bool capturable() const final { return !this->layout().is_split(); }
-  [[nodiscard]] bool reads_time() const final { return use_of_time().any(); }
+  [[nodiscard]] bool reads_time() const final { return detail::time_use_of(*this).any(); }
 
  protected:
   network(const context& ctx, const graph& topology, const detail::network_program<T>& program,
@@ -60,24 +49,6 @@ class network : public rhs<T>,
           const network_options& options, const std::unique_ptr<detail::graph_part>& part);
 
   [[nodiscard]] detail::parameter_store<T>& store() const final;
-  void run_stage(const detail::stage<T>& work) final;
-  [[nodiscard]] index_t stage_work() const final;
-  [[nodiscard]] detail::resident_plan plan_resident(const detail::tableau& method,
-                                                    bool is_noisy) const final;
-  void run_steps(const detail::tableau& method, const detail::step_run& steps,
-                 const detail::noise_and_past<T>& forced, view<const T> from, view<T> to) final;
-  [[nodiscard]] detail::member_plan plan_members(const detail::method_spec& method) const final;
-  void run_members(const detail::method_spec& method, const detail::member_run<T>& run) final;
-  void run_lockstep(const detail::tableau& method, const detail::step_run& steps,
-                    const detail::noise_and_past<T>& forced, detail::member_equations equations,
-                    index_t count, const T* from, T* to) final;
-  [[nodiscard]] bool can_evaluate_members() const final;
-  void evaluate_members(const detail::member_points<T>& at) final;
-  detail::renumbering<T> renumbered(index_t evaluations) final;
-  [[nodiscard]] noise_kind fused_noise() const final;
-  [[nodiscard]] std::optional<double> longest_delay() const final;
-  [[nodiscard]] detail::time_use use_of_time() const final;
-  void look_ahead(detail::input_job<T> job) final;
 
   std::unique_ptr<machinery> parts_;
 };

@@ -19,9 +19,11 @@ struct compiled_job {
   kernel_handle gpu = nullptr;
 
   /// Does the items [0, count), of which each takes about `work` on the CPU.
-  void run(const context& ctx, int count, const Arguments& arguments, index_t work = 1) const {
+  void run(const context& ctx, int count, const Arguments& arguments, index_t work = 1, index_t members = 1) const {
     if (count == 0) return;
-    if (ctx.on_gpu()) return gpu_of(ctx).launch(gpu, thread_per_item(count), count, arguments);
+    launch_shape shape = thread_per_item(count);
+    shape.members = members;
+    if (ctx.on_gpu()) return gpu_of(ctx).launch(gpu, shape, count, arguments);
     const auto do_range = [&, job = cpu.get()](index_t first, index_t last) {
       job(arguments, static_cast<int>(first), static_cast<int>(last));
     };
@@ -66,7 +68,6 @@ struct network_program {
   coupling_kernels<T> by_edge;
   kernel_handle gather_runs = nullptr;
   compiled_job<stage_arguments<T>> edge_state;
-  compiled_job<network_points<T>> member_derivatives;  ///< Empty if edges have state.
 
   /// With delays. It gathers, balances, or stays resident in a block.
   coupling_kernels<T> delayed;

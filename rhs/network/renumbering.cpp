@@ -119,12 +119,13 @@ template <real T>
 renumbered_network<T>::renumbered_network(const network_problem& problem,
                                           const network_program<T>& program,
                                           const adjacency<T>& rows, bool separated,
-                                          bounds_inputs<T>& original)
+                                          model_kernels<T>& original)
     : rhs<T>(problem.ctx, {.sites = rows.nodes,
                            .fields = program.variables,
                            .angles = program.equations.angles,
                            .populations = program.equations.populations}),
       original_(original) {
+  kernel_access::of<rhs<T>>(*this) = this;
   const context& ctx = problem.ctx;
   incoming_links links = download(ctx, rows);
   const std::vector<int> order = locality_order(links);

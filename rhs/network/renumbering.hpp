@@ -1,7 +1,7 @@
 // A second copy of a network, in which neighbours have nearby numbers.
 #pragma once
 
-#include <rhodes/rhs/fast_paths.hpp>
+#include <rhodes/rhs/model_kernels.hpp>
 #include <rhodes/rhs/network/formulations/engine.hpp>
 #include <rhodes/rhs/rhs.hpp>
 
@@ -14,11 +14,11 @@ bool is_scattered_mesh(const incoming_links& links);
 std::vector<int> locality_order(const incoming_links& links);
 
 template <real T>
-class renumbered_network final : public rhs<T>, public fuses_stages<T>, public bounds_inputs<T> {
+class renumbered_network final : public rhs<T>, private model_kernels<T> {
  public:
   /// `rows` must hold its lists, and `program` and `original` must outlive this.
   renumbered_network(const network_problem& problem, const network_program<T>& program,
-                     const adjacency<T>& rows, bool separated, bounds_inputs<T>& original);
+                     const adjacency<T>& rows, bool separated, model_kernels<T>& original);
 
   /// The user's number of each node.
   [[nodiscard]] view<const int> order() const { return ids_.values(); }
@@ -29,14 +29,12 @@ class renumbered_network final : public rhs<T>, public fuses_stages<T>, public b
   }
   [[nodiscard]] bool capturable() const override { return true; }
   void run_stage(const stage<T>& work) override;
-  [[nodiscard]] index_t stage_work() const override {
-    return links_.rows.links / tuning::links_per_value;
-  }
-  [[nodiscard]] time_use use_of_time() const override { return original_.use_of_time(); }
+  [[nodiscard]] kernel_traits traits() const override { return original_.traits(); }
+  [[nodiscard]] std::optional<time_use> use_of_time() const override { return original_.use_of_time(); }
   void look_ahead(input_job<T> job) override { original_.look_ahead(job); }
 
  private:
-  bounds_inputs<T>& original_;
+  model_kernels<T>& original_;
   buffer<int> ids_;
   stored_links<T> links_;
   engine_ptr<T> engine_;

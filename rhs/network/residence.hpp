@@ -1,6 +1,6 @@
 #pragma once
 
-#include <rhodes/rhs/members.hpp>
+#include <rhodes/rhs/model_kernels.hpp>
 #include <rhodes/rhs/network/choice.hpp>
 #include <rhodes/rhs/network/program.hpp>
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace rhodes::detail {
 namespace {
@@ -28,7 +29,7 @@ void list_streams(apply_arguments<T>& arguments, std::size_t cache_bytes) {
   const index_t bytes_per_cell = arguments.stream_count * index_t{sizeof(T)};
   arguments.lookahead =
       static_cast<index_t>(cache_bytes) / tuning::lookaheads_in_cache / bytes_per_cell;
-  if (arguments.grid.size * bytes_per_cell < static_cast<index_t>(cache_bytes))
+  if (work.members.count > 1 || arguments.grid.size * bytes_per_cell < static_cast<index_t>(cache_bytes))
     arguments.stream_count = 0;
 }
 
@@ -55,7 +56,8 @@ void apply_on_gpu(const context& ctx, const compiled_apply<T>& apply, apply_argu
       static_cast<unsigned>(divide_up(at_boundaries, tuning::block_threads));
   gpu_of(ctx).launch(
       is_noisy ? apply.noisy_gpu : apply.gpu,
-      {arguments.boundary_blocks + along_x * along_y * cells[2], tuning::block_threads}, arguments);
+      {.blocks = arguments.boundary_blocks + along_x * along_y * cells[2],
+ .threads = tuning::block_threads, .members = arguments.work.members.count}, arguments);
 }
 
 template <real T>
@@ -84,23 +86,34 @@ void apply_on_cpu(const context& ctx, const compiled_apply<T>& apply,
   });
 }
 
-// Result i combines the terms i, i + results, i + 2 results, and so on.
+/// So many values of each member.
+template <class X>
+struct member_values {
+  X* first;
+  index_t count;
+  index_t stride;
+};
+
+// A member's result i combines its terms i, i + results, i + 2 results, and so on.
 template <class Term, class Result>
 struct folding {
   pass_kind kind;
-  view<const Term> terms;
-  view<Result> results;
-  double factor;
+  member_values<Term> terms;
+  member_values<Result> results;
+  double factor = 1;
 
-  RHODES_FN void operator()(index_t i) const {
-    double total = terms[i];
-    for (index_t j = i + results.size(); j < terms.size(); j += results.size()) {
-      const double term = terms[j];
+  RHODES_FN void operator()(index_t item) const {
+    const index_t member = item / results.count;
+    const index_t i = item - member * results.count;
+    const Term* own = terms.first + member * terms.stride;
+    double total = own[i];
+    for (index_t j = i + results.count; j < terms.count; j += results.count) {
+      const double term = own[j];
       total = kind == pass_kind::minimum   ? min(total, term)
               : kind == pass_kind::maximum ? max(total, term)
                                            : total + term;
     }
-    results[i] = static_cast<Result>(factor * total);
+    results.first[member * results.stride + i] = static_cast<Result>(factor * total);
   }
 };
 
@@ -118,36 +131,32 @@ double neutral_for(pass_kind kind) {
 }
 
 template <real T>
-field_reducer<T>::field_reducer(const context& ctx, index_t cells)
-    : partial_(ctx, max<index_t>(divide_up(cells, fan_in), ctx.ranks().size())) {}
+field_reducer<T>::field_reducer(const context& ctx, index_t cells, index_t members)
+    : room_(max<index_t>(divide_up(cells, fan_in), ctx.ranks().size())),
+      partial_(ctx, members * room_) {}
 
 // Each round works in place: a result replaces the first of its terms.
 template <real T>
-view<double> field_reducer<T>::fold(const context& ctx, pass_kind kind, view<const T> terms) const {
-  view<double> left = partial_.values().part(0, divide_up(terms.size(), fan_in));
-  ctx.for_each(left.size(), folding<T, double>{kind, terms, left, 1});
-  while (left.size() > fan_in) {
-    const view<double> fewer = left.part(0, divide_up(left.size(), fan_in));
-    ctx.for_each(fewer.size(), folding<double, double>{kind, left, fewer, 1});
-    left = fewer;
-  }
-  return left;
-}
-
-template <real T>
-void field_reducer<T>::run(const context& ctx, pass_kind kind, view<const T> terms,
-                           index_t open_cells, T* result) const {
-  view<double> left = fold(ctx, kind, terms);
+void field_reducer<T>::run(const context& ctx, const reduction<T>& job) const {
+  member_values<double> left{partial_.data() + job.place * room_,
+                             divide_up(job.terms.size(), fan_in), room_};
+  ctx.for_each(job.members * left.count,
+               folding<const T, double>{job.kind, {job.terms.data(), job.terms.size(), job.stride}, left});
+  const auto fold_to = [&](index_t count) {
+    const member_values<double> fewer{left.first, count, room_};
+    ctx.for_each(job.members * count,
+                 folding<double, double>{job.kind, std::exchange(left, fewer), fewer});
+  };
+  while (left.count > fan_in) fold_to(divide_up(left.count, fan_in));
   if (ctx.ranks().size() > 1) {
-    const view<double> own = left.part(0, min<index_t>(left.size(), 1));
-    ctx.for_each(own.size(), folding<double, double>{kind, left, own, 1});
-    const std::vector<double> all = ctx.ranks().join(ctx.to_host(own));
-    left = partial_.values().part(0, std::ssize(all));
-    copy_bytes(ctx, all.data(), left.data(), all.size() * sizeof(double));
+    fold_to(min<index_t>(left.count, 1));
+    const std::vector<double> all = ctx.ranks().join(ctx.to_host(view(left.first, left.count)));
+    left.count = std::ssize(all);
+    copy_bytes(ctx, all.data(), left.first, all.size() * sizeof(double));
     ctx.synchronize();
   }
-  const double factor = kind == pass_kind::mean ? 1 / static_cast<double>(open_cells) : 1;
-  ctx.for_each(1, folding<double, T>{kind, left, {result, 1}, factor});
+  const double factor = job.kind == pass_kind::mean ? 1 / static_cast<double>(job.open_cells) : 1;
+  ctx.for_each(job.members, folding<double, T>{job.kind, left, {job.result, 1, job.stride}, factor});
 }
 
 template void finish_tile(const stage<float>&, index_t, int, const float*);

@@ -20,21 +20,31 @@ void run_apply(const context& ctx, const compiled_apply<T>& apply, apply_argumen
 /// What leaves a reduction as it is.
 double neutral_for(pass_kind kind);
 
-/// Reduces a field to one number in the context's memory, in double and in a fixed order.
+/// Of a field to one number, for `members` from `place` on, whose terms and results lie `stride`
+/// apart.
+template <real T>
+struct reduction {
+  pass_kind kind;
+  view<const T> terms;
+  index_t open_cells;  ///< Which a mean is over.
+  T* result;
+  index_t place;
+  index_t members;
+  index_t stride;
+};
+
+/// It works in double and in a fixed order, and leaves the result in the context's memory.
 template <real T>
 class field_reducer {
  public:
   field_reducer() = default;
-  field_reducer(const context& ctx, index_t cells);
+  field_reducer(const context& ctx, index_t cells, index_t members);
 
-  /// Over all ranks, and it then waits. A mean is over `open_cells`.
-  void run(const context& ctx, pass_kind kind, view<const T> terms, index_t open_cells,
-           T* result) const;
+  /// Over all ranks, and it then waits.
+  void run(const context& ctx, const reduction<T>& job) const;
 
  private:
-  /// Down to the last few.
-  [[nodiscard]] view<double> fold(const context& ctx, pass_kind kind, view<const T> terms) const;
-
+  index_t room_ = 0;
   buffer<double> partial_;
 };
 

@@ -54,7 +54,7 @@ struct row_source {
     };
     return inputs.values(field)[cell + offset[0] + jump(1) + jump(2)];
   }
-  [[nodiscard]] RHODES_INLINE T number(int slot) const { return inputs.arguments.numbers[slot]; }
+  [[nodiscard]] RHODES_INLINE T number(int slot) const { return inputs.number(slot); }
 
   const apply_inputs<Scheme>& inputs;
   index_t cell;
@@ -71,7 +71,7 @@ class cpu_apply {
     vectorised([&] {
       // Copies, so that the compiler knows that no store changes them.
       const apply_arguments<T> own = arguments;
-      const auto equations = *static_cast<const equations_type*>(arguments.equations);
+      const auto equations = arguments.equations.template of<equations_type>(0);
       const apply_inputs<Scheme> inputs{own, equations, own.work.time()};
       for (int z = cells.first[2]; z < cells.end[2]; ++z) {
         for (int y = cells.first[1]; y < cells.end[1]; ++y) {

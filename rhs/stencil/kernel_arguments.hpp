@@ -11,7 +11,7 @@ inline constexpr int max_streams = 16;
 
 template <class T>
 struct apply_arguments {
-  const void* equations = nullptr;
+  member_equations equations{};
   frame<T> grid{};
   const ghost_rule<T>* rules = nullptr;
   const cell_kind* mask = nullptr;      ///< Null if every cell is open.
@@ -20,6 +20,8 @@ struct apply_arguments {
 
   const T* auxiliary = nullptr;  ///< The fields that passes have filled, one after another.
   const T* numbers = nullptr;    ///< The results of reductions.
+  /// Between two members' values of those two, and of a pass's results.
+  index_t workspace_size = 0;
   int state_fields = 0;
   int filled_fields = 0;  ///< With those of the state.
   stage<T> work{};        ///< A pass's results are its `dxdt`.

@@ -15,8 +15,15 @@ struct apply_inputs {
 
   [[nodiscard]] RHODES_INLINE const T* values(int field) const {
     constexpr int in_state = count_fields<equations_type>;
-    return field < in_state ? arguments.work.input + field * arguments.grid.size
-                            : arguments.auxiliary + (field - in_state) * arguments.grid.size;
+    return field < in_state ? arguments.work.input_of(launch_member()) + field * arguments.grid.size
+                            : arguments.auxiliary + in_workspace() + (field - in_state) * arguments.grid.size;
+  }
+
+  [[nodiscard]] RHODES_INLINE T number(int slot) const {
+    return arguments.numbers[in_workspace() + slot];
+  }
+  [[nodiscard]] RHODES_INLINE index_t in_workspace() const {
+    return launch_member() * arguments.workspace_size;
   }
 
   const apply_arguments<T>& arguments;
@@ -40,7 +47,7 @@ struct open_source {
     if (offset[0] > 0 && may_wrap_high && x >= grid.cells[0]) in_row -= grid.cells[0];
     return in_row[ahead + offset[0]];
   }
-  [[nodiscard]] RHODES_INLINE T number(int slot) const { return inputs.arguments.numbers[slot]; }
+  [[nodiscard]] RHODES_INLINE T number(int slot) const { return inputs.number(slot); }
 
   const apply_inputs<Scheme>& inputs;
   triple at;
@@ -69,7 +76,7 @@ class bounded_source {
     return direct ? inputs_.values(field)[grid.index(to)]
                   : read_from<Scheme::dimensions - 1>(inputs_, field, at_, offset);
   }
-  [[nodiscard]] RHODES_INLINE T number(int slot) const { return inputs_.arguments.numbers[slot]; }
+  [[nodiscard]] RHODES_INLINE T number(int slot) const { return inputs_.number(slot); }
 
   RHODES_OUT_OF_LINE boundary_ahead<T> boundary_after(int field, boundary_query asked) const {
     const apply_arguments<T>& arguments = inputs_.arguments;
@@ -213,7 +220,7 @@ RHODES_INLINE cell_value<Scheme> amplitude_in_cell(const apply_inputs<Scheme>& i
   if (arguments.mask != nullptr && arguments.mask[cell] == cell_kind::solid) return {};
   return amplitude_at<typename Scheme::value_type>(
       inputs.equations,
-      load_fields<cell_value<Scheme>>(arguments.work.input + cell, arguments.grid.size, 0),
+      load_fields<cell_value<Scheme>>(inputs.values(0) + cell, arguments.grid.size, 0),
       cell_site<Scheme>(arguments.grid, at, inputs.time));
 }
 

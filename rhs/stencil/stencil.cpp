@@ -33,7 +33,7 @@ layout layout_of(const context& ctx, const grid& cells, const detail::stencil_pr
 }  // namespace
 
 template <real T>
-class stencil<T>::machinery {
+class stencil<T>::machinery final : public detail::model_kernels<T> {
  public:
   machinery(stencil& model, const detail::stencil_program<T>& compiled,
             const stencil_options& options)
@@ -52,7 +52,7 @@ class stencil<T>::machinery {
         temporal_blocking(model.context(), program, domain),
         model_(model),
         rules_(model.context(), domain.rules) {
-    take_room_for_passes();
+    own_ = room_for(1);
     if (slab) return;
     const std::vector<detail::cell_kind> kinds = classify(options);
     if (!kinds.empty()) mask_ = {model.context(), kinds};
@@ -60,51 +60,105 @@ class stencil<T>::machinery {
     if (model.context().on_gpu()) boundary_cells_ = {model.context(), domain.boundary_cells(kinds)};
   }
 
-  void run_apply(const compiled_apply<T>& apply, const detail::apply_arguments<T>& arguments) {
-    if (slab) return slab->apply(apply, arguments);
-    detail::run_apply(model_.context(), apply, arguments);
+  [[nodiscard]] detail::kernel_traits traits() const override {
+    return {.fuses_stages = true,
+            .obeys_guard = true,
+            .may_keep_stream = false,
+            .stage_work = std::ssize(program.passes) * domain.grid.size /
+                          model_.context().ranks().size(),
+            .fused_noise = program.noise};
   }
 
-  /// Runs the first `count` passes, and returns the arguments of the apply after them.
-  detail::apply_arguments<T> run_passes(std::size_t count, const T* x, stage_time t) {
-    detail::apply_arguments<T> arguments{
-        .equations = parameters.equations(),
-        .grid = domain.grid,
-        .rules = rules_.data(),
-        .mask = mask_.data(),
-        .shares = shares_.data(),
-        .auxiliary = auxiliary_.data(),
-        .numbers = numbers_.data(),
-        .state_fields = static_cast<int>(program.derivative.results.size()),
-        .filled_fields = static_cast<int>(program.derivative.results.size()),
-        .boundary_cells = boundary_cells_.data(),
-        .boundary_count = boundary_cells_.size()};
-    if (!model_.context().on_gpu() && parameters.has_arrays()) arguments.grid.zeros = zeros();
-    if (slab) slab->renew(0, x);
-    for (std::size_t which = 0; which < count; ++which) {
-      const compiled_apply<T>& pass = program.passes[which];
-      arguments.work = detail::evaluation_stage(x, outputs_[which].data(), t);
-      if (detail::is_reduction(pass.kind)) {
-        reduce(pass, arguments);
-        continue;
-      }
-      if (pass.kind == pass_kind::called) {
-        const auto input = [=, this](std::string_view name) { return find(name, x, which).values; };
-        model_.call_pass({pass.results.front(), t(), outputs_[which], input});
-      } else {
-        run_apply(pass, arguments);
-      }
-      if (slab) slab->renew(which + 1, outputs_[which].data());
-      arguments.filled_fields += static_cast<int>(pass.results.size());
-    }
-    return arguments;
+  void run_stage(const detail::stage<T>& work) override {
+    detail::for_members(model_.context(), work, [this](const detail::stage<T>& some) {
+      auto arguments = run_passes(program.passes.size(), some);
+      arguments.work = some;
+      run_apply(program.derivative, arguments);
+    });
   }
 
-  void look_ahead(const detail::input_job<T>& job) const {
+  [[nodiscard]] detail::member_plan plan_batch(const detail::sweep_shape& /*sweep*/) const override {
+    if (!model_.capturable()) return {.reason = "a called pass takes one state at a time"};
+    return {.possible = true,
+            .max_members = detail::max_launch_members,
+            .workspace = 2 * own_.size * index_t{sizeof(T)}};
+  }
+
+  void open_batch(const detail::batch_members& members) override {
+    batch_ = room_for(members.count);
+    batch_.first_member = members.first;
+    // Members may have arrays where the model has a number.
+    if (!model_.context().on_gpu()) zeros();
+  }
+
+  void close_batch() noexcept override { batch_ = {}; }
+
+  [[nodiscard]] detail::resident_plan plan_resident(const detail::tableau& method,
+                                                    bool is_noisy) const override {
+    if (slab) return {.reason = "the ranks exchange cells at each stage"};
+    return temporal_blocking.plan(method, is_noisy);
+  }
+
+  void run_temporal_blocks(const detail::tableau& method, const detail::step_run& steps,
+                           const detail::step_noise<T>& noise, T* from, T* to,
+                           detail::guard_state* guard) override {
+    temporal_blocking.run(parameters, method, steps, noise, from, to, guard);
+  }
+
+  [[nodiscard]] std::optional<detail::time_use> use_of_time() const override {
+    return program.time.use;
+  }
+
+  void look_ahead(detail::input_job<T> job) override {
     program.time.run(model_.context(),
                      detail::stencil_inputs<T>{job, slab ? slab->grid() : domain.grid,
                                                slab ? slab->mask() : mask_.data()},
                      {const_cast<void*>(parameters.equations())});
+  }
+
+  /// Runs the first `count` passes on a stage's input, and returns the arguments of the apply after
+  /// them.
+  detail::apply_arguments<T> run_passes(std::size_t count, const detail::stage<T>& work) {
+    const detail::member_axis& members = work.members;
+    const bool is_batch = members.equations.first != nullptr;
+    const workspace& room = is_batch ? batch_ : own_;
+    const index_t place = members.equations.first_member - room.first_member;
+    T* const memory = room.memory.data() + place * room.size;
+    detail::apply_arguments<T> arguments{
+        .equations = members.equations_or(parameters.equations()),
+        .grid = domain.grid,
+        .rules = rules_.data(),
+        .mask = mask_.data(),
+        .shares = shares_.data(),
+        .auxiliary = memory,
+        .numbers = memory + room.numbers,
+        .workspace_size = room.size,
+        .state_fields = static_cast<int>(program.derivative.results.size()),
+        .filled_fields = static_cast<int>(program.derivative.results.size()),
+        .boundary_cells = boundary_cells_.data(),
+        .boundary_count = boundary_cells_.size()};
+    if (!model_.context().on_gpu() && (parameters.has_arrays() || (is_batch && has_materials())))
+      arguments.grid.zeros = zeros();
+    if (slab) slab->renew(0, work.input);
+    for (std::size_t which = 0; which < count; ++which) {
+      const compiled_apply<T>& pass = program.passes[which];
+      T* const output = memory + room.outputs[which].first;
+      arguments.work = detail::evaluation_stage(work.input, output, work.time);
+      arguments.work.members = members;
+      if (detail::is_reduction(pass.kind)) {
+        reduce(pass, arguments, room, place);
+        continue;
+      }
+      if (pass.kind == pass_kind::called) {
+        const auto input = [&](std::string_view name) { return find(name, work.input, which).values; };
+        model_.call_pass({pass.results.front(), work.time(), own_.output(which), input});
+      } else {
+        run_apply(pass, arguments);
+      }
+      if (slab) slab->renew(which + 1, output);
+      arguments.filled_fields += static_cast<int>(pass.results.size());
+    }
+    return arguments;
   }
 
   struct found {
@@ -119,7 +173,7 @@ class stencil<T>::machinery {
       const auto& names = (group == 0 ? program.derivative : program.passes[group - 1]).results;
       const view<const T> all =
           group == 0 ? view<const T>(x, model_.size(), detail::space_of(model_.context()))
-                     : outputs_[group - 1];
+                     : own_.output(group - 1);
       const index_t size = all.size() / std::ssize(names);
       for (index_t k = 0; k < std::ssize(names); ++k) {
         if (names[k] == name) return {all.part(k * size, size), group};
@@ -137,6 +191,32 @@ class stencil<T>::machinery {
   detail::temporal_blocking<T> temporal_blocking;
 
  private:
+  /// For each member: the fields that passes fill, the terms of a reduction, and the results of
+  /// reductions.
+  struct workspace {
+    detail::buffer<T> memory;
+    index_t size = 0;
+    index_t terms = 0;
+    index_t numbers = 0;
+    std::vector<field_range> outputs;  ///< Of each pass.
+    detail::field_reducer<T> reducer;
+    index_t first_member = 0;
+
+    [[nodiscard]] view<T> output(std::size_t pass) const {
+      return memory.values().part(outputs[pass].first, outputs[pass].count);
+    }
+  };
+
+  void run_apply(const compiled_apply<T>& apply, const detail::apply_arguments<T>& arguments) {
+    if (slab) return slab->apply(apply, arguments);
+    detail::run_apply(model_.context(), apply, arguments);
+  }
+
+  [[nodiscard]] bool has_materials() const {
+    return std::ranges::count(program.equations.members, detail::member_type::per_cell,
+                              &detail::named_member::type) > 0;
+  }
+
   [[nodiscard]] std::vector<detail::cell_kind> classify(const stencil_options& options) const {
     if (domain.open_cells == domain.grid.size) return {};
     return domain.classify(options.mask);
@@ -158,39 +238,40 @@ class stencil<T>::machinery {
     return zeros_.get();
   }
 
-  void take_room_for_passes() {
-    const rhodes::context& ctx = model_.context();
+  [[nodiscard]] workspace room_for(index_t members) const {
     const index_t cells = model_.layout().sites;
-    index_t fields = 0;
-    index_t numbers = 0;
-    index_t max_terms = 0;
+    workspace room;
     for (const compiled_apply<T>& pass : program.passes) {
-      (detail::is_reduction(pass.kind) ? numbers : fields) += std::ssize(pass.results);
+      const index_t values = std::ssize(pass.results) * cells;
       if (detail::is_reduction(pass.kind))
-        max_terms = std::max(max_terms, std::ssize(pass.results));
+        room.numbers = std::max(room.numbers, values);
+      else
+        room.terms += values;
     }
-    auxiliary_ = {ctx, fields * cells};
-    numbers_ = {ctx, numbers};
-    terms_ = {ctx, max_terms * cells};
-    if (numbers > 0) reducer_ = {ctx, cells};
-    fields = numbers = 0;
+    room.size = room.numbers += room.terms;
+    index_t filled = 0;
     for (const compiled_apply<T>& pass : program.passes) {
       const bool reduces = detail::is_reduction(pass.kind);
-      index_t& used = reduces ? numbers : fields;
-      const index_t size = std::ssize(pass.results) * (reduces ? 1 : cells);
-      outputs_.push_back((reduces ? numbers_ : auxiliary_).values().part(used, size));
-      used += size;
+      index_t& used = reduces ? room.size : filled;
+      room.outputs.push_back({used, std::ssize(pass.results) * (reduces ? 1 : cells)});
+      used += room.outputs.back().count;
     }
+    room.memory = {model_.context(), members * room.size};
+    if (room.size > room.numbers) room.reducer = {model_.context(), cells, members};
+    return room;
   }
 
-  void reduce(const compiled_apply<T>& pass, detail::apply_arguments<T> arguments) {
-    T* const results = std::exchange(arguments.work.dxdt, terms_.data());
+  void reduce(const compiled_apply<T>& pass, detail::apply_arguments<T> arguments,
+              const workspace& room, index_t place) {
+    T* const terms = room.memory.data() + place * room.size + room.terms;
+    T* const results = std::exchange(arguments.work.dxdt, terms);
     arguments.in_solid = static_cast<T>(detail::neutral_for(pass.kind));
     run_apply(pass, arguments);
     const index_t cells = model_.layout().sites;
     for (index_t k = 0; k < std::ssize(pass.results); ++k) {
-      reducer_.run(model_.context(), pass.kind, terms_.values().part(k * cells, cells),
-                   domain.open_cells, results + k);
+      room.reducer.run(model_.context(),
+                       {pass.kind, {terms + k * cells, cells}, domain.open_cells, results + k, place,
+                        arguments.work.members.count, room.size});
     }
   }
 
@@ -200,11 +281,8 @@ class stencil<T>::machinery {
   detail::buffer<detail::face_shares> shares_;
   detail::buffer<detail::triple> boundary_cells_;
   std::unique_ptr<T, void (*)(void*)> zeros_{nullptr, std::free};
-  detail::buffer<T> auxiliary_;
-  detail::buffer<T> numbers_;
-  detail::buffer<T> terms_;
-  detail::field_reducer<T> reducer_;
-  std::vector<view<T>> outputs_;  // Of each pass.
+  workspace own_;
+  workspace batch_;
 };
 
 template <real T>
@@ -213,6 +291,7 @@ stencil<T>::stencil(const context& ctx, const rhodes::grid& cells,
     : rhs<T>(ctx, layout_of(ctx, cells, program)), grid_(cells), mask_(options.mask) {
   if (ctx.on_gpu() && program.derivative.gpu == nullptr) detail::throw_compiled_for_cpu();
   ctx.ranks().together([&] { parts_ = std::make_unique<machinery>(*this, program, options); });
+  detail::kernel_access::of<rhs<T>>(*this) = parts_.get();
 }
 
 template <real T>
@@ -236,13 +315,13 @@ template <real T>
 view<const T> stencil<T>::field(std::string_view name, view<const T> x, double t) {
   this->check(x, "the state");
   const auto [values, passes_needed] = parts_->find(name, x.data(), parts_->program.passes.size());
-  parts_->run_passes(passes_needed, x.data(), t);
+  parts_->run_passes(passes_needed, detail::evaluation_stage<T>(x.data(), nullptr, t));
   return values;
 }
 
 template <real T>
 void stencil<T>::evaluate(view<const T> x, view<T> dxdt, stage_time t) {
-  run_stage(detail::evaluation_stage(x.data(), dxdt.data(), t));
+  parts_->run_stage(detail::evaluation_stage(x.data(), dxdt.data(), t));
 }
 
 template <real T>
@@ -255,47 +334,6 @@ template <real T>
 void stencil<T>::call_pass(const pass_call<T>& pass) {
   throw input_error(detail::text("the pass that fills ", in_quotes(pass.name),
                                  " is of the kind `called`, so the model must override call_pass"));
-}
-
-template <real T>
-void stencil<T>::run_stage(const detail::stage<T>& work) {
-  auto arguments = parts_->run_passes(parts_->program.passes.size(), work.input, work.time);
-  arguments.work = work;
-  parts_->run_apply(parts_->program.derivative, arguments);
-}
-
-template <real T>
-index_t stencil<T>::stage_work() const {
-  return std::ssize(parts_->program.passes) * grid_.cells() / this->context().ranks().size();
-}
-
-template <real T>
-detail::resident_plan stencil<T>::plan_blocking(const detail::tableau& method,
-                                                bool is_noisy) const {
-  if (parts_->slab) return {.reason = "the ranks exchange cells at each stage"};
-  return parts_->temporal_blocking.plan(method, is_noisy);
-}
-
-template <real T>
-void stencil<T>::run_temporal_blocks(const detail::tableau& method, const detail::step_run& steps,
-                                     const detail::step_noise<T>& noise, T* from, T* to,
-                                     detail::guard_state* guard) {
-  parts_->temporal_blocking.run(parts_->parameters, method, steps, noise, from, to, guard);
-}
-
-template <real T>
-noise_kind stencil<T>::fused_noise() const {
-  return parts_->program.noise;
-}
-
-template <real T>
-detail::time_use stencil<T>::use_of_time() const {
-  return parts_->program.time.use;
-}
-
-template <real T>
-void stencil<T>::look_ahead(detail::input_job<T> job) {
-  parts_->look_ahead(job);
 }
 
 template class stencil<float>;

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <rhodes/rhs/fast_paths.hpp>
 #include <rhodes/rhs/forced.hpp>
 #include <rhodes/rhs/parameters.hpp>
 #include <rhodes/rhs/rhs.hpp>
 #include <rhodes/rhs/stencil/boundaries.hpp>
 #include <rhodes/rhs/stencil/grid.hpp>
-#include <rhodes/rhs/time_use.hpp>
 
 #include <functional>
 #include <memory>
@@ -34,11 +32,7 @@ struct pass_call {
 /// mask and of all parameter arrays.
 template <real T>
 class stencil : public rhs<T>,
-                public with_parameters<T>,
-                public detail::fuses_stages<T>,
-                public detail::marches<T>,
-                public detail::bounds_inputs<T>,
-                public detail::fuses_noise {
+                public with_parameters<T> {
  public:
   ~stencil() override;
 
@@ -58,7 +52,7 @@ class stencil : public rhs<T>,
   void evaluate(view<const T> x, view<T> dxdt, stage_time t) final;
   /// True unless there is a called pass, or the grid is split.
   [[nodiscard]] bool capturable() const final;
-  [[nodiscard]] bool reads_time() const final { return use_of_time().any(); }
+  [[nodiscard]] bool reads_time() const final { return detail::time_use_of(*this).any(); }
 
  protected:
   stencil(const context& ctx, const rhodes::grid& cells, const detail::stencil_program<T>& program,
@@ -72,17 +66,6 @@ class stencil : public rhs<T>,
   class machinery;
 
   [[nodiscard]] detail::parameter_store<T>& store() const final;
-  void run_stage(const detail::stage<T>& work) final;
-  [[nodiscard]] index_t stage_work() const final;
-  [[nodiscard]] bool obeys_guard() const final { return true; }
-  [[nodiscard]] detail::resident_plan plan_blocking(const detail::tableau& method,
-                                                    bool is_noisy) const final;
-  void run_temporal_blocks(const detail::tableau& method, const detail::step_run& steps,
-                           const detail::step_noise<T>& noise, T* from, T* to,
-                           detail::guard_state* guard) final;
-  [[nodiscard]] noise_kind fused_noise() const final;
-  [[nodiscard]] detail::time_use use_of_time() const final;
-  void look_ahead(detail::input_job<T> job) final;
 
   rhodes::grid grid_;
   std::vector<std::uint8_t> mask_;

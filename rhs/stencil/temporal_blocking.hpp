@@ -1,6 +1,6 @@
 #pragma once
 
-#include <rhodes/rhs/fast_paths.hpp>
+#include <rhodes/rhs/model_kernels.hpp>
 #include <rhodes/rhs/stencil/domain.hpp>
 
 namespace rhodes::detail {

@@ -67,15 +67,16 @@ struct evaluating_job {
     using value = system_value<Equations, T>;
     constexpr int n = width<value>;
     const index_t member = What == wanted::column ? i / n : i;
-    const auto problem = problem_of<Equations, T>(given.at.equations, member);
-    const auto x = load_fields<value>(given.at.x + member * n, 1, 0);
-    const double t = given.at.times != nullptr ? given.at.times[member] : given.time();
+    if (given.members.is_idle(member)) return;
+    const auto problem = problem_of<Equations, T>(given.members.equations, member);
+    const auto x = load_fields<value>(given.x + member * n, 1, 0);
+    const double t = given.time.of(member);
     if constexpr (What == wanted::column)
-      store_fields(given.at.out + i * n, 1, 0, problem.column(x, t, static_cast<int>(i % n)));
+      store_fields(given.out + i * n, 1, 0, problem.column(x, t, static_cast<int>(i % n)));
     else if constexpr (What == wanted::amplitude)
-      store_fields(given.at.out + i * n, 1, 0, problem.amplitude(x, t));
+      store_fields(given.out + i * n, 1, 0, problem.amplitude(x, t));
     else
-      store_fields(given.at.out + i * n, 1, 0, problem.f(x, t));
+      store_fields(given.out + i * n, 1, 0, problem.f(x, t));
   }
 };
 

@@ -36,8 +36,10 @@ struct noisy_arguments {
 
 template <class T>
 struct evaluating_arguments {
-  member_points<T> at;
-  stage_time time;  ///< Of all members, if they have none of their own.
+  member_axis members;
+  const T* x;
+  stage_time time;
+  T* out;
 };
 
 template <class T>

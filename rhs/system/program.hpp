@@ -2,7 +2,7 @@
 #pragma once
 
 #include <rhodes/rhs/amplitude.hpp>
-#include <rhodes/rhs/members.hpp>
+#include <rhodes/rhs/model_kernels.hpp>
 #include <rhodes/rhs/parameters.hpp>
 #include <rhodes/rhs/rhs.hpp>
 #include <rhodes/rhs/system/kernel_arguments.hpp>

@@ -37,22 +37,121 @@ detail::equations_image with_numbers_only(detail::equations_image image) {
 }  // namespace
 
 template <real T>
-struct ode_system<T>::machinery {
-  [[nodiscard]] detail::member_equations own() const {
-    return {const_cast<void*>(parameters.equations()), 0, member};
+class ode_system<T>::machinery final : public detail::model_kernels<T> {
+ public:
+  machinery(const rhodes::context& ctx, const detail::system_program<T>& compiled)
+      : program(compiled),
+        parameters(ctx, with_numbers_only(compiled.equations), {}),
+        context_(ctx),
+        size_(compiled.shape.size()) {}
+
+  /// `job` has `items` for each member.
+  void evaluate(const detail::system_job<detail::evaluating_arguments<T>>& job,
+                const detail::stage<T>& work, index_t items = 1) const {
+    detail::member_axis members = work.members;
+    members.equations = equations_of(members);
+    run_job(context_, job, members.count * items, {members, work.input, work.time, work.dxdt}, 256);
+  }
+
+  [[nodiscard]] detail::kernel_traits traits() const override {
+    return {.event_bytes = program.event_bytes,
+            .needs_member_loop = program.event_bytes > 0 || program.has_criterion};
+  }
+
+  void run_stage(const detail::stage<T>& work) override { evaluate(program.derivatives, work); }
+
+  bool differentiate(const detail::stage<T>& work) override {
+    if (program.columns) evaluate(program.columns, work, size_);
+    return static_cast<bool>(program.columns);
+  }
+
+  [[nodiscard]] detail::member_plan plan_batch(const detail::sweep_shape& /*sweep*/) const override {
+    return {.possible = true, .max_members = max_members};
+  }
+
+  // Without noise, `run_members` takes fixed steps too.
+  [[nodiscard]] detail::resident_plan plan_resident(const detail::tableau& /*method*/,
+                                                    bool is_noisy) const override {
+    if (!is_noisy) return {};
+    return {.possible = true,
+            .reason = fits_a_thread,
+            .longest_run = detail::tuning::max_steps_per_run};
+  }
+
+  void run_steps(const detail::tableau& method, const detail::step_run& steps,
+                 const detail::noise_and_past<T>& forced, const detail::member_axis& members,
+                 const T* from, T* to) override {
+    run_job(context_, program.noisy, members.count,
+            {equations_of(members), {method, steps}, forced.noise, from, to},
+            grain_for(members.count));
+  }
+
+  [[nodiscard]] detail::member_plan plan_members(const detail::method_spec& method) const override {
+    const auto& explicit_method = method.runge_kutta;
+    if (method.which == method::rosenbrock) {
+      if (!program.rosenbrock)
+        return {.reason = "a thread factors only the exact Jacobian of up to 8 variables"};
+    } else if (method.symplectic != nullptr
+                   ? !program.symplectic
+                   : !explicit_method ||
+                         (method.error_order > 0 && explicit_method->is_blind_to_time())) {
+      return {.reason = method.name + " does not run in a thread"};
+    }
+    const index_t stages = explicit_method ? explicit_method->stages : 2 * size_ + 10;
+    constexpr index_t threads_per_multiprocessor = 256;
+    return {.possible = true,
+            .reason = fits_a_thread,
+            .max_members = max_members,
+            .side_by_side = context_.on_gpu()
+                                ? threads_per_multiprocessor *
+                                      detail::gpu_of(context_).properties().multiprocessors
+                                : context_.threads(),
+            .attempt_work = (context_.on_gpu() ? 50 : 10) * stages * size_};
+  }
+
+  void run_members(const detail::method_spec& method, const detail::member_run<T>& run) override {
+    const index_t grain = grain_for(run.count);
+    if (method.which == method::rosenbrock)
+      return run_job(context_, program.rosenbrock, run.count, {run, {}}, grain);
+    if (method.symplectic != nullptr)
+      return run_job(context_, program.symplectic, run.count, {run, *method.symplectic}, grain);
+    const detail::tableau whole = detail::with_fsal(*method.runge_kutta);
+    const auto& unrolled = whole.stages == 5 ? program.five : program.seven;
+    const bool fits = unrolled && whole.interpolates && (whole.stages == 5 || whole.stages == 7);
+    run_job(context_, fits ? unrolled : program.any, run.count, {run, whole}, grain);
+  }
+
+  void number_member(index_t member) override { member_ = member; }
+
+  [[nodiscard]] std::optional<detail::time_use> use_of_time() const override {
+    return program.time.use;
+  }
+
+  void look_ahead(detail::input_job<T> job) override {
+    program.time.run(context_, detail::system_inputs<T>{job}, equations_of({}));
   }
 
   detail::system_program<T> program;
   detail::parameter_store<T> parameters;
-  index_t member = 0;
+
+ private:
+  static constexpr index_t max_members = index_t{1} << 22;
+
+  [[nodiscard]] detail::member_equations equations_of(const detail::member_axis& members) const {
+    return members.equations_or(parameters.equations(), member_);
+  }
+
+  rhodes::context context_;
+  index_t size_;
+  index_t member_ = 0;
 };
 
 template <real T>
 ode_system<T>::ode_system(const context& ctx, const detail::system_program<T>& program)
     : rhs<T>(ctx, program.shape) {
   if (ctx.on_gpu() && program.derivatives.gpu == nullptr) detail::throw_compiled_for_cpu();
-  parts_ = std::make_unique<machinery>(
-      machinery{program, {ctx, with_numbers_only(program.equations), {}}});
+  parts_ = std::make_unique<machinery>(ctx, program);
+  detail::kernel_access::of<rhs<T>>(*this) = parts_.get();
 }
 
 template <real T>
@@ -65,128 +164,19 @@ detail::parameter_store<T>& ode_system<T>::store() const {
 
 template <real T>
 void ode_system<T>::evaluate(view<const T> x, view<T> dxdt, stage_time t) {
-  run_job(this->context(), parts_->program.derivatives, 1,
-          {{1, parts_->own(), x.data(), nullptr, dxdt.data()}, t}, 1);
+  parts_->run_stage(detail::evaluation_stage(x.data(), dxdt.data(), t));
 }
 
 template <real T>
 void ode_system<T>::noise(view<const T> x, view<T> amplitude, stage_time t) {
   detail::require(kind_of_noise() != noise_kind::none, "the equations have no noise");
-  run_job(this->context(), parts_->program.amplitudes, 1,
-          {{1, parts_->own(), x.data(), nullptr, amplitude.data()}, t}, 1);
+  parts_->evaluate(parts_->program.amplitudes,
+                   detail::evaluation_stage(x.data(), amplitude.data(), t));
 }
 
 template <real T>
 noise_kind ode_system<T>::kind_of_noise() const {
   return parts_->program.noise;
-}
-
-// Without noise, `run_members` takes fixed steps too.
-template <real T>
-detail::resident_plan ode_system<T>::plan_resident(const detail::tableau& /*method*/,
-                                                   bool is_noisy) const {
-  if (!is_noisy) return {};
-  return {
-      .possible = true, .reason = fits_a_thread, .longest_run = detail::tuning::max_steps_per_run};
-}
-
-template <real T>
-void ode_system<T>::run_steps(const detail::tableau& method, const detail::step_run& steps,
-                              const detail::noise_and_past<T>& forced, view<const T> from,
-                              view<T> to) {
-  run_lockstep(method, steps, forced, parts_->own(), 1, from.data(), to.data());
-}
-
-template <real T>
-void ode_system<T>::run_lockstep(const detail::tableau& method, const detail::step_run& steps,
-                                 const detail::noise_and_past<T>& forced,
-                                 detail::member_equations equations, index_t count, const T* from,
-                                 T* to) {
-  run_job(this->context(), parts_->program.noisy, count,
-          {equations, {method, steps}, forced.noise, from, to}, grain_for(count));
-}
-
-template <real T>
-void ode_system<T>::evaluate_members(const detail::member_points<T>& at) {
-  run_job(this->context(), parts_->program.derivatives, at.count, {at, {}}, 256);
-}
-
-template <real T>
-bool ode_system<T>::differentiate_members(const detail::member_points<T>& at) {
-  if (!parts_->program.columns) return false;
-  run_job(this->context(), parts_->program.columns, at.count * this->size(), {at, {}}, 256);
-  return true;
-}
-
-template <real T>
-detail::member_plan ode_system<T>::plan_members(const detail::method_spec& method) const {
-  const detail::system_program<T>& program = parts_->program;
-  const auto& explicit_method = method.runge_kutta;
-  if (method.which == method::rosenbrock) {
-    if (!program.rosenbrock)
-      return {.reason = "a thread factors only the exact Jacobian of up to 8 variables"};
-  } else if (method.symplectic != nullptr
-                 ? !program.symplectic
-                 : !explicit_method ||
-                       (method.error_order > 0 && explicit_method->is_blind_to_time())) {
-    return {.reason = method.name + " does not run in a thread"};
-  }
-  const rhodes::context& ctx = this->context();
-  const index_t stages = explicit_method ? explicit_method->stages : 2 * this->size() + 10;
-  constexpr index_t threads_per_multiprocessor = 256;
-  return {.possible = true,
-          .reason = fits_a_thread,
-          .max_members = index_t{1} << 22,
-          .side_by_side = ctx.on_gpu() ? threads_per_multiprocessor *
-                                             detail::gpu_of(ctx).properties().multiprocessors
-                                       : ctx.threads(),
-          .attempt_work = (ctx.on_gpu() ? 50 : 10) * stages * this->size()};
-}
-
-template <real T>
-void ode_system<T>::run_members(const detail::method_spec& method,
-                                const detail::member_run<T>& run) {
-  const detail::system_program<T>& program = parts_->program;
-  const rhodes::context& ctx = this->context();
-  const index_t grain = grain_for(run.count);
-  if (method.which == method::rosenbrock)
-    return run_job(ctx, program.rosenbrock, run.count, {run, {}}, grain);
-  if (method.symplectic != nullptr)
-    return run_job(ctx, program.symplectic, run.count, {run, *method.symplectic}, grain);
-  const detail::tableau whole = detail::with_fsal(*method.runge_kutta);
-  const auto& unrolled = whole.stages == 5 ? program.five : program.seven;
-  const bool fits = unrolled && whole.interpolates && (whole.stages == 5 || whole.stages == 7);
-  run_job(ctx, fits ? unrolled : program.any, run.count, {run, whole}, grain);
-}
-
-template <real T>
-index_t ode_system<T>::event_bytes() const {
-  return parts_->program.event_bytes;
-}
-
-template <real T>
-bool ode_system<T>::needs_member_path() const {
-  return event_bytes() > 0 || parts_->program.has_criterion;
-}
-
-template <real T>
-void ode_system<T>::number_member(index_t member) {
-  parts_->member = member;
-}
-
-template <real T>
-index_t ode_system<T>::member_number() const {
-  return parts_->member;
-}
-
-template <real T>
-detail::time_use ode_system<T>::use_of_time() const {
-  return parts_->program.time.use;
-}
-
-template <real T>
-void ode_system<T>::look_ahead(detail::input_job<T> job) {
-  parts_->program.time.run(this->context(), detail::system_inputs<T>{job}, parts_->own());
 }
 
 template class ode_system<float>;

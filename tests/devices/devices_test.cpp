@@ -53,8 +53,8 @@ TEST_P(Device, SlowDoublesGetShorterRuns) {
   const context ctx(device::gpu);
   const auto longest_run = [&ctx]<real T>(T /*precision*/) {
     const models::heat<T> model(ctx, grid{{4096}, {4096}});
-    const auto& resident = dynamic_cast<const detail::marches<T>&>(model);
-    return resident.plan_blocking(*detail::method_spec(method::rk4, {}).runge_kutta, false)
+    const auto& resident = detail::kernels_of(model);
+    return resident.plan_resident(*detail::method_spec(method::rk4, {}).runge_kutta, false)
         .longest_run;
   };
   const double ratio = 1.0 * longest_run(1.0F) / longest_run(1.0);

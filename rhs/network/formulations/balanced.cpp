@@ -33,7 +33,8 @@ class balancing final : public engine<T> {
   explicit balancing(const engine_inputs<T>& from) : balancing(from, tiling(from.links)) {}
 
   void run(stage_arguments<T>& arguments) override {
-    arguments.tiled = {tiles_.data(), rows_.data(), part_sums_.data(), finished_parts_.data()};
+    arguments.tiled = {tiles_.data(), rows_.data(), part_sums_.data(), parts_, finished_parts_.data()};
+    shape_.members = arguments.work.members.count;
     gpu_of(context_).launch(kernel_, shape_, arguments);
   }
 
@@ -46,8 +47,9 @@ class balancing final : public engine<T> {
                .shared_bytes = sizeof(T) * links_per_tile * from.kernels().term_width},
         tiles_(context_, plan.tiles),
         rows_(context_, plan.rows),
-        part_sums_(context_, index_t{plan.parts} * from.kernels().term_width),
-        finished_parts_(context_, std::vector<unsigned>(plan.parts)) {
+        parts_(plan.parts),
+        part_sums_(context_, from.members * plan.parts * from.kernels().term_width),
+        finished_parts_(context_, std::vector<unsigned>(from.members * plan.parts)) {
     require(gpu_of(context_).resident_blocks(kernel_, shape_) > 0,
             "the balanced formulation does not fit a multiprocessor of this GPU");
   }
@@ -57,6 +59,7 @@ class balancing final : public engine<T> {
   launch_shape shape_;
   buffer<link_tile> tiles_;
   buffer<std::uint8_t> rows_;
+  int parts_;
   buffer<T> part_sums_;
   buffer<unsigned> finished_parts_;
 };

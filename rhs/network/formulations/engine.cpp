@@ -20,7 +20,9 @@ class gathering final : public engine<T> {
         work_per_node_(1 + from.problem.graph.links / from.problem.graph.nodes) {}
 
   void run(stage_arguments<T>& arguments) override {
-    job_.run(context_, arguments.links.nodes, arguments, work_per_node_);
+    const int innermost = arguments.work.forced.past.slot_stride;
+    job_.run(context_, arguments.links.nodes * innermost, arguments, work_per_node_,
+             arguments.work.members.count / innermost);
   }
 
  private:
@@ -36,19 +38,21 @@ class sending final : public engine<T> {
   sending(const engine_inputs<T>& from, engine_ptr<T> then)
       : context_(from.problem.ctx),
         job_(from.program.send),
+        size_(from.message_size()),
         messages_(from.message_buffer()),
         then_(std::move(then)) {}
 
   void run(stage_arguments<T>& arguments) override {
-    arguments.messages = messages_.data();
-    job_.run(context_, arguments.links.nodes, arguments);
-    arguments.shown = messages_.data();
+    arguments.shown = arguments.messages = messages_.data() + arguments.place * size_;
+    arguments.shown_size = arguments.messages_size = size_;
+    job_.run(context_, arguments.links.nodes, arguments, 1, arguments.work.members.count);
     then_->run(arguments);
   }
 
  private:
   context context_;
   compiled_job<stage_arguments<T>> job_;
+  index_t size_;
   buffer<T> messages_;
   engine_ptr<T> then_;
 };
@@ -75,9 +79,10 @@ class over_pairs final : public engine<T> {
 
   void run(stage_arguments<T>& arguments) override {
     const index_t nodes = arguments.links.nodes;
+    shape_.members = arguments.work.members.count;
     const index_t max_blocks =
         divide_up(tuning::max_pairs_per_launch / slowness(context_, sizeof(T)),
-                  nodes * tuning::pairwise_rows);
+                  shape_.members * nodes * tuning::pairwise_rows);
     for (index_t row = 0; row < nodes; row += max_blocks * tuning::pairwise_rows) {
       arguments.dense = {matrix_.data(), repeats_.rows, static_cast<int>(row)};
       shape_.blocks = std::min(max_blocks, divide_up(nodes - row, tuning::pairwise_rows));
@@ -101,13 +106,16 @@ class totalling final : public engine<T> {
         first_(from.program.total_messages),
         second_(from.program.all_to_all),
         shape_(thread_per_item(from.problem.graph.nodes)),
+        size_(from.message_size()),
         messages_(from.message_buffer()) {
     shape_.blocks = std::min(shape_.blocks, gpu_of(context_).resident_blocks(second_, shape_));
-    totals_ = buffer<sum_but_one>(context_, shape_.blocks * from.program.separated.shown_width);
+    totals_ = buffer<sum_but_one>(context_, from.members * shape_.blocks * from.program.separated.shown_width);
   }
 
   void run(stage_arguments<T>& arguments) override {
-    arguments.messages = messages_.data();
+    shape_.members = arguments.work.members.count;
+    arguments.messages = messages_.data() + arguments.place * size_;
+    arguments.messages_size = size_;
     arguments.block_totals = totals_.data();
     arguments.totalling_blocks = static_cast<int>(shape_.blocks);
     gpu_of(context_).launch(first_, shape_, arguments);
@@ -119,6 +127,7 @@ class totalling final : public engine<T> {
   kernel_handle first_;
   kernel_handle second_;
   launch_shape shape_;
+  index_t size_;
   buffer<T> messages_;
   buffer<sum_but_one> totals_;
 };

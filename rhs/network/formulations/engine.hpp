@@ -19,11 +19,12 @@ class engine {
 template <real T>
 stage_arguments<T> arguments_for(const void* equations, const adjacency<T>& rows,
                                  const stage<T>& work) {
-  return {.equations = equations,
+  return {.equations = work.members.equations_or(equations),
           .links = rows,
           .shown = work.input,
           .shown_stride = rows.nodes,
-          .work = work};
+          .work = work,
+ .shown_size = work.members.size};
 }
 
 template <real T>
@@ -37,12 +38,17 @@ struct engine_inputs {
   const incoming_links& links;  ///< Empty for `all_to_all` on a graph from `complete_graph`.
   const adjacency<T>& rows;
   bool separated;
+  /// That it has workspace for. Only the engines that `network_batch` chooses take several.
+  index_t members = 1;
 
   [[nodiscard]] const coupling_kernels<T>& kernels() const {
     return problem.model.is_delayed ? program.delayed : program.kernels(separated);
   }
   [[nodiscard]] buffer<T> message_buffer() const {
-    return {problem.ctx, problem.graph.nodes * program.separated.shown_width};
+    return {problem.ctx, members * message_size()};
+  }
+  [[nodiscard]] index_t message_size() const {
+    return problem.graph.nodes * program.separated.shown_width;
   }
 };
 

@@ -54,16 +54,17 @@ matrix_product<T> dense_on_cpu(const context& ctx, const T* matrix, int nodes, i
 
 template <class T>
 matrix_product<T> complete_on_cpu(const context& ctx, const adjacency<T>& rows, int width) {
-  const auto totals = std::make_shared<std::vector<sum_but_one>>(width);
   return [=](const T* messages, T* sums) {
     for (int k = 0; k < width; ++k) {
       sum_but_one total{};
       for (index_t j = 0; j < rows.nodes; ++j) total += sum_but_one::of(messages[j * width + k]);
-      (*totals)[k] = total;
+      for_each_range(ctx, rows.nodes, tuning::cpu_grain, [&](index_t first, index_t last) {
+        for (auto node = static_cast<int>(first); node < last; ++node) {
+          const index_t at = index_t{node} * width + k;
+          sums[at] = received_from_all(rows, node, total, messages[at]);
+        }
+      });
     }
-    for_each_sum(ctx, rows.nodes, width, 1, sums, [&](int node, int k) {
-      return received_from_all(rows, node, (*totals)[k], messages[index_t{node} * width + k]);
-    });
   };
 }
 
@@ -108,11 +109,12 @@ class multiplying final : public engine<T> {
 
   void run(stage_arguments<T>& arguments) override {
     const int nodes = arguments.links.nodes;
-    if (multiply_) multiply_(arguments.shown, sums_.data());
+    T* const sums = sums_.data() + arguments.place * nodes * width_;
+    if (multiply_) multiply_(arguments.shown, sums);
     if (matrix_.size() > 0) {
-      mend_dense_sums(context_, matrix_.data(), nodes, width_, arguments.shown, sums_.data());
+      mend_dense_sums(context_, matrix_.data(), nodes, width_, arguments.shown, sums);
     }
-    arguments.messages = sums_.data();
+    arguments.messages = sums;
     receive_.run(context_, nodes, arguments);
   }
 

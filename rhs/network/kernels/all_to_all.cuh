@@ -13,34 +13,42 @@ template <class Coupling>
 using message_total = vec<sum_but_one, width<typename Coupling::shown>>;
 
 template <class Coupling, class T>
+__device__ message_total<Coupling>* block_totals(const stage_arguments<T>& arguments) {
+  return static_cast<message_total<Coupling>*>(arguments.block_totals) +
+         (arguments.place + launch_member()) * arguments.totalling_blocks;
+}
+
+template <class Coupling, class T>
 __global__ void __launch_bounds__(tuning::block_threads)
     total_messages_kernel(const __grid_constant__ stage_arguments<T> arguments) {
+  if (arguments.work.members.is_idle()) return;
   const auto coupling = coupling_for<Coupling>(arguments);
   message_total<Coupling> total{};
   for (int node = blockIdx.x * blockDim.x + threadIdx.x; node < arguments.links.nodes;
        node += gridDim.x * blockDim.x) {
     auto sent = coupling.show(coupling.load(node), coupling.site(node));
-    store_packed(arguments.messages, node, sent);
+    store_packed(arguments.messages_of(coupling.member), node, sent);
 #pragma unroll
     for (int k = 0; k < width<decltype(sent)>; ++k) total[k] += sum_but_one::of(part(sent, k));
   }
   total = sum_over_block(total);
-  if (threadIdx.x == 0) static_cast<decltype(total)*>(arguments.block_totals)[blockIdx.x] = total;
+  if (threadIdx.x == 0) block_totals<Coupling>(arguments)[blockIdx.x] = total;
 }
 
 template <class Coupling, class T>
 __global__ void __launch_bounds__(tuning::block_threads)
     all_to_all_kernel(const __grid_constant__ stage_arguments<T> arguments) {
+  if (arguments.work.members.is_idle()) return;
   const auto coupling = coupling_for<Coupling>(arguments);
   const adjacency<T>& links = arguments.links;
   message_total<Coupling> total{};
   for (int block = threadIdx.x; block < arguments.totalling_blocks; block += blockDim.x) {
-    total += static_cast<const decltype(total)*>(arguments.block_totals)[block];
+    total += block_totals<Coupling>(arguments)[block];
   }
   total = sum_over_block(total);
   for (int node = blockIdx.x * blockDim.x + threadIdx.x; node < links.nodes;
        node += gridDim.x * blockDim.x) {
-    auto sent = Coupling::read(arguments.messages, 0, node);
+    auto sent = Coupling::read(arguments.messages_of(coupling.member), 0, node);
     auto sum = sent;
 #pragma unroll
     for (int k = 0; k < width<decltype(sent)>; ++k) {

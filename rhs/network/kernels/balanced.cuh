@@ -34,7 +34,7 @@ __device__ __forceinline__ void compute_terms(const stage_arguments<T>& argument
     typename Coupling::shown others[batch];
 #pragma unroll
     for (int m = 0; m < batch; ++m) {
-      others[m] = Coupling::read(arguments.shown, arguments.shown_stride, places[m]);
+      others[m] = Coupling::read(arguments.shown_by(coupling.member), arguments.shown_stride, places[m]);
     }
 #pragma unroll
     for (int m = 0; m < batch; ++m) {
@@ -55,8 +55,8 @@ __device__ __forceinline__ void compute_terms(const stage_arguments<T>& argument
 template <class Term, class T>
 __device__ __forceinline__ bool join_parts(const tiled_links<T>& tiled, const link_tile& tile,
                                            Term& sum) {
-  const int first = blockIdx.x - tile.part;
-  T* const sums = tiled.part_sums + index_t{first} * width<Term>;
+  const index_t first = launch_member() * tiled.parts + blockIdx.x - tile.part;
+  T* const sums = tiled.part_sums + first * width<Term>;
   unsigned before = 0;
   if (threadIdx.x == 0) {
     store_fields(sums, tile.parts, tile.part, sum);
@@ -77,6 +77,7 @@ template <class Coupling, class T>
 __global__ void __launch_bounds__(tuning::block_threads)
     balanced_kernel(const __grid_constant__ stage_arguments<T> arguments) {
   using term = term_of<Coupling>;
+  if (arguments.work.members.is_idle()) return;
   const auto coupling = coupling_for<Coupling>(arguments);
   const link_tile tile = arguments.tiled.tiles[blockIdx.x];
   const int lane_bits = __ffs(tile.lanes) - 1;

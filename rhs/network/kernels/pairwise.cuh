@@ -26,11 +26,12 @@ __global__ void __launch_bounds__(tuning::block_threads)
   constexpr int rows = tuning::pairwise_rows;
   constexpr int warps = tuning::block_threads / warp_lanes;
   static_assert(rows <= warps);
+  if (arguments.work.members.is_idle()) return;
   const auto coupling = coupling_for<Coupling>(arguments);
   const int nodes = arguments.links.nodes;
   const int first_row = arguments.dense.first_row + blockIdx.x * rows;
   const auto read = [&](int source) {
-    return Coupling::read(arguments.shown, arguments.shown_stride, source);
+    return Coupling::read(arguments.shown_by(coupling.member), arguments.shown_stride, source);
   };
 
   int targets[rows];

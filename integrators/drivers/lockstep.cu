@@ -1,8 +1,7 @@
-#include <rhodes/integrators/drivers/member_engines.hpp>
+#include <rhodes/integrators/drivers/batch_driver.hpp>
 
 #include <rhodes/core/device/buffer.hpp>
-#include <rhodes/integrators/drivers/member_batch.hpp>
-#include <rhodes/integrators/vectors/vector_ops.hpp>
+#include <rhodes/integrators/steppers/stage_sequence.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -50,21 +49,23 @@ struct noting_progress {
 };
 
 template <real T>
-class lockstep final : public steps_members<T> {
+class lockstep final : public batch_driver<T> {
  public:
-  lockstep(rhs<T>& model, noise_and_delays<T>* forced)
-      : model_(model), forced_(forced), inputs_(model) {}
-
-  [[nodiscard]] member_plan plan_members(const method_spec& method) const override {
-    member_plan plan = dynamic_cast<const steps_members<T>&>(model_).plan_members(method);
-    const index_t waves = budget() / (steps_per_run(plan) * plan.attempt_work);
-    plan.max_members = min(plan.max_members, max(waves, 1) * plan.side_by_side);
-    plan.workspace =
-        model_.size() * index_t{sizeof(T)} + (forced_ != nullptr ? forced_->bytes_per_member() : 0);
-    return plan;
+  explicit lockstep(const batch_problem<T>& problem)
+      : model_(problem.model),
+        forced_(problem.forced),
+        f_{&model_, &evaluations_, forced_, &problem.members},
+        stepper_(problem.plan.steps_by.fixed(f_)),
+        // An Odeint stepper takes one at a time.
+        steps_per_run_(problem.plan.steps_by.path == path::odeint
+                           ? 1
+                           : lockstep_run(model_.context(), sizeof(T), problem.plan.members)),
+        inputs_(model_),
+        result_(model_.context(), f_.size()) {
+    inputs_.follow(f_.count(), problem.members.equations);
   }
 
-  void run_members(const method_spec& method, const member_run<T>& given) override {
+  void run_members(const member_run<T>& given) override {
     const context& ctx = model_.context();
     member_run<T> run = given;
     step_driver& driver = common_.driver;
@@ -75,16 +76,16 @@ class lockstep final : public steps_members<T> {
       driver.restart(run.interval.start);
       inputs_.clock() = {};
     }
-    inputs_.follow(run.count, run.equations);
+    // A history is of no use after a step of another size.
+    if (driver.origin == driver.t) stepper_->forget_dxdt();
     if (forced_ != nullptr) forced_->count_from(driver.origin);
     const index_t steps_before = driver.steps;
-    if (result_.size() < run.count * run.size) result_ = buffer<T>(ctx, run.count * run.size);
 
-    const std::optional<double> target = save_what_is_due(*method.runge_kutta, run);
+    const std::optional<double> target = save_what_is_due(run);
     if (target && driver.t != run.interval.end) {
       ctx.for_each(run.count, noting_progress<T>{run, common_, false, false});
       run.fresh = false;
-      advance(*method.runge_kutta, run, *target, steps_per_run(plan_members(method)));
+      advance(run, *target);
     }
     // The stability is checked at the end, and on the way whenever the steps have doubled.
     const auto doublings = [](index_t steps) {
@@ -97,32 +98,21 @@ class lockstep final : public steps_members<T> {
     ctx.for_each(run.count, noting_progress<T>{run, common_, true, !target, is_doubtful});
   }
 
-  // f is what an Euler step adds, if that is so long that none of it rounds away.
   bool evaluate_with_past(const member_run<T>& run, const T* x, bool at_rest, T* out) override {
     if (forced_ == nullptr || !forced_->has_past()) return false;
-    const double t = common_.driver.t;
-    const double dt = 0x1p24 * run.interval.fixed;
-    stepper().run_lockstep(*tableau_of(method::euler), {{t, dt, t + dt}},
-                           forced_->past_at(t, run.x, at_rest), run.equations, run.count, x, out);
-    combination<T> dxdt{.out = out};
-    dxdt.add(1 / dt, out);
-    dxdt.add(-1 / dt, x);
-    vector_ops<T>::combine(model_.context(), run.count * run.size, dxdt);
+    stage<T> work = evaluation_stage<T>(x, nullptr, common_.driver.t);
+    work.next = {.out = out, .dxdt_weight = 1};
+    work.forced = forced_->past_at(common_.driver.t, run.x, at_rest);
+    run_stage<T>(f_, work, nullptr);
     return true;
   }
 
-  void serialize(const archive& ar) override { inputs_.serialize(ar.lenient()); }
+  void serialize(const archive& ar) override {
+    inputs_.serialize(ar.lenient());
+    stepper_->serialize(ar.lenient());
+  }
 
  private:
-  [[nodiscard]] index_t budget() const {
-    return nanoseconds_per_launch / slowness(model_.context(), sizeof(T));
-  }
-
-  // It does not depend on the members, so neither does the state that a failed one keeps.
-  [[nodiscard]] index_t steps_per_run(const member_plan& plan) const {
-    return std::clamp<index_t>(budget() / plan.attempt_work, 1, 256);
-  }
-
   // From a checkpoint. False if no member still runs.
   bool take_up(const member_run<T>& run) {
     const std::vector<member_state> all = model_.context().to_host(view(run.states, run.count));
@@ -130,15 +120,6 @@ class lockstep final : public steps_members<T> {
         all, [](const member_state& each) { return each.driver.how == ending::reached; });
     if (running != all.end()) common_ = *running;
     return running != all.end();
-  }
-
-  void take(const tableau& method, const member_run<T>& run, const step_run& steps, T* to) {
-    stepper().run_lockstep(method, steps,
-                           forced_ != nullptr ? forced_->on(steps, run.x) : noise_and_past<T>(),
-                           run.equations, run.count, run.x, to);
-  }
-  [[nodiscard]] steps_in_lockstep<T>& stepper() const {
-    return dynamic_cast<steps_in_lockstep<T>&>(model_);
   }
 
   std::optional<step_run> steps_to(double target, const member_run<T>& run) {
@@ -150,7 +131,7 @@ class lockstep final : public steps_members<T> {
   }
 
   // Gives the time to head for, unless the window is full.
-  std::optional<double> save_what_is_due(const tableau& method, const member_run<T>& run) {
+  std::optional<double> save_what_is_due(const member_run<T>& run) {
     const context& ctx = model_.context();
     const std::vector<double> times = ctx.to_host(view(run.save_times, run.window + 1));
     const step_driver& driver = common_.driver;
@@ -162,19 +143,28 @@ class lockstep final : public steps_members<T> {
         if (steps_to(t, run)) return t;
       }
       if (slot == run.window) return {};
-      const view<T> saved(run.saved + slot * run.count * run.size, run.count * run.size);
+      const view<T> saved(run.saved + slot * run.count * run.size, run.count * run.size, space_of(ctx));
       if (has_come_to(driver, run.interval, t))
         copy(ctx, {run.x, saved.size()}, saved);
       else
-        take(method, run, {one_step(driver.t, t)}, saved.data());
+        stepper_->side_step({run.x, saved.size(), space_of(ctx)}, saved, one_step(driver.t, t));
     }
   }
 
-  void advance(const tableau& method, const member_run<T>& run, double target, index_t max_steps) {
+  void advance(const member_run<T>& run, double target) {
     std::optional<step_run> steps = steps_to(target, run);
     if (!steps) return;
-    steps->count = min(steps->count, max_steps);
-    take(method, run, *steps, result_.data());
+    steps->count = min(steps->count, steps_per_run_);
+    const view<T> x(run.x, f_.size(), space_of(f_.context()));
+    // Members that have ended keep their states, which such a stepper would overwrite.
+    const buffer<T> start(f_.context(), stepper_->only_register().size());
+    if (start.size() > 0) copy(f_.context(), x, start.values());
+    if (is_whole(*steps, run.interval)) {
+      stepper_->advance(start.size() > 0 ? start.values() : x, result_.values(), *steps);
+    } else {
+      stepper_->side_step(x, result_.values(), steps->grid);
+      stepper_->forget_dxdt();
+    }
     model_.context().for_each(run.count * run.size, finding_failures<T>{run, result_.data()});
     model_.context().for_each(run.count * run.size, keeping_results<T>{run, result_.data()});
     pass_fixed_steps(common_.driver, run.interval, *steps);
@@ -182,6 +172,10 @@ class lockstep final : public steps_members<T> {
 
   rhs<T>& model_;
   noise_and_delays<T>* forced_;
+  index_t evaluations_ = 0;
+  counted_rhs<T> f_;
+  std::unique_ptr<fixed_stepper<T>> stepper_;
+  index_t steps_per_run_;
   input_source<T> inputs_;
   member_state common_;
   bool has_begun_ = false;
@@ -191,13 +185,11 @@ class lockstep final : public steps_members<T> {
 }  // namespace
 
 template <real T>
-std::unique_ptr<steps_members<T>> lockstep_engine(rhs<T>& model, noise_and_delays<T>* forced) {
-  return std::make_unique<lockstep<T>>(model, forced);
+std::unique_ptr<batch_driver<T>> lockstep_driver(const batch_problem<T>& problem) {
+  return std::make_unique<lockstep<T>>(problem);
 }
 
-template std::unique_ptr<steps_members<float>> lockstep_engine(rhs<float>&,
-                                                               noise_and_delays<float>*);
-template std::unique_ptr<steps_members<double>> lockstep_engine(rhs<double>&,
-                                                                noise_and_delays<double>*);
+template std::unique_ptr<batch_driver<float>> lockstep_driver(const batch_problem<float>&);
+template std::unique_ptr<batch_driver<double>> lockstep_driver(const batch_problem<double>&);
 
 }  // namespace rhodes::detail

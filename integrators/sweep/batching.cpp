@@ -1,0 +1,110 @@
+#include <rhodes/integrators/sweep/batching.hpp>
+
+#include <rhodes/integrators/events/event_set.hpp>
+#include <rhodes/integrators/events/own_events.hpp>
+
+namespace rhodes::detail {
+namespace {
+
+// Values of a state from which one solve is as fast as its share of a batch. Measured on an H100.
+constexpr index_t fills_gpu_resident = index_t{1} << 17;
+constexpr index_t fills_gpu = index_t{1} << 22;
+constexpr index_t fills_cpu = index_t{1} << 18;
+// The values of a batch: enough to fill a GPU, and as few as stay in a core's cache.
+constexpr index_t max_gpu_batch = index_t{1} << 25;
+constexpr index_t cpu_batch_per_thread = index_t{1} << 13;
+constexpr index_t max_jacobian_entries = index_t{1} << 28;
+
+template <real T>
+run_plan<T> in_turn(run_plan<T> chosen, const std::string& why) {
+  chosen.batching = batching::in_turn;
+  chosen.members.reason = "the members run one after another: " + why;
+  return chosen;
+}
+
+// Why stages cannot serve all members at once; empty if they can.
+template <real T>
+std::string obstacle(rhs<T>& model, const solve_options& options, const run_plan<T>& staged) {
+  if (!staged.members.possible) return staged.members.reason;
+  if (listener_of(&model) != nullptr) return "the model listens to each step";
+  if (staged.batching == batching::own_steps && !staged.steps_by.steps_members)
+    return staged.steps_by.name + " cannot give each member its own steps";
+  if (staged.acting.noise && !traits_of(model).fuses_stages)
+    return "a system's noise runs side by side only on the resident path";
+  if (options.events.size() > own_events_of(model).size() && (options.on_checkpoint || options.resume))
+    return "a checkpoint cannot hold what the options' events do to each member";
+  return "";
+}
+
+// With a kernel for each stage over all members.
+template <real T>
+run_plan<T> over_stages(rhs<T>& model, const solve_options& options, const sweep_shape& sweep,
+                        run_plan<T> staged) {
+  const context& ctx = model.context();
+  const index_t size = model.size();
+  // Without noise and delays, each member stops at its own switches alone.
+  const bool shares_steps = staged.fixed && staged.steps_by.fixed && !watches_steps(options) &&
+                            (staged.acting.any() || !time_use_of(model).has_inputs());
+  staged.batching = shares_steps ? batching::lockstep : batching::own_steps;
+  member_plan& members = staged.members = kernels_of(model).plan_batch(sweep);
+  const bool factors = options.method == method::rosenbrock && !options.tableau;
+  // Only a sweep in one chunk can go on to a later end.
+  const bool minds_cache = !ctx.on_gpu() && !factors && !options.on_checkpoint && !options.resume;
+  const index_t room = minds_cache ? ctx.threads() * max(cpu_batch_per_thread / size, 1)
+                       : factors   ? max_jacobian_entries / max(size * size, 64)
+                                   : max_gpu_batch / size;
+  members.max_members = min(members.max_members, max(room, 1));
+  members.side_by_side = members.max_members;
+  const int stages = staged.method && staged.method->runge_kutta ? staged.method->runge_kutta->stages : 8;
+  const index_t work = stages * (size + traits_of(model).stage_work);
+  members.attempt_work = 1 + (ctx.on_gpu() ? work / 32 : 4 * work);
+  const index_t states = (factors ? 2 * size : 0) + 2 * stages + 12 * std::ssize(options.events);
+  members.workspace += states * size * index_t{sizeof(T)} + 1024;
+  if (members.possible) {
+    members.reason = factors ? "the members' Jacobians are factored as one batch"
+                             : "each stage serves all members";
+  }
+  return staged;
+}
+
+}  // namespace
+
+template <real T>
+run_plan<T> plan_sweep(rhs<T>& model, const solve_options& options, const sweep_shape& sweep,
+                       const std::function<run_plan<T>(bool)>& plan_solve) {
+  const checkpoint* const earlier =
+      options.resume && options.resume->has("sweep/batching") ? &*options.resume : nullptr;
+  run_plan<T> alone = plan_solve(!sweep.varies_links());
+  if (earlier != nullptr && earlier->get<std::string>("sweep/batching") == "in turn")
+    return in_turn(alone, "the checkpoint's did");
+
+  const bool is_resident = alone.steps_by.path == path::resident;
+  const index_t filling = !model.context().on_gpu() ? fills_cpu
+                          : is_resident             ? fills_gpu_resident
+                                                    : fills_gpu;
+  const bool is_large = model.size() > filling && earlier == nullptr && !sweep.varies_links();
+  if (is_resident) {
+    if (!alone.in_kernel) alone.members = kernels_of(model).plan_members(*alone.method);
+    const bool has_own_switches =
+        sweep.members > 1 && !alone.acting.any() && time_use_of(model).has_inputs();
+    alone.batching = alone.in_kernel || has_own_switches ? batching::in_kernel : batching::lockstep;
+    const bool holds_many = alone.members.possible && alone.members.max_members > 1;
+    if (holds_many) return alone;
+    if (is_large || sweep.members == 1 || options.path == path::resident)
+      return alone.members.possible ? alone : in_turn(alone, "each fills the device by itself");
+  }
+
+  const run_plan<T> staged = over_stages(model, options, sweep, plan_solve(false));
+  require(staged.members.possible || !sweep.varies_links(),
+          "the weights and the delays cannot be swept: ", staged.members.reason);
+  const std::string why_not = obstacle(model, options, staged);
+  if (!why_not.empty()) return in_turn(alone, why_not);
+  return is_large ? in_turn(alone, "each fills the device by itself") : staged;
+}
+
+template run_plan<float> plan_sweep(rhs<float>&, const solve_options&, const sweep_shape&,
+                                    const std::function<run_plan<float>(bool)>&);
+template run_plan<double> plan_sweep(rhs<double>&, const solve_options&, const sweep_shape&,
+                                     const std::function<run_plan<double>(bool)>&);
+
+}  // namespace rhodes::detail

@@ -1,0 +1,174 @@
+// All that a family of models offers beside `evaluate`, as one interface. By default, nothing.
+#pragma once
+
+#include <rhodes/methods/member_run.hpp>
+#include <rhodes/methods/method_spec.hpp>
+#include <rhodes/methods/stage.hpp>
+#include <rhodes/rhs/amplitude.hpp>
+#include <rhodes/rhs/rhs.hpp>
+#include <rhodes/rhs/time_use.hpp>
+
+#include <optional>
+#include <span>
+#include <string>
+
+namespace rhodes::detail {
+
+struct kernel_traits {
+  /// `run_stage` computes f, its noise and the stage's sums in one pass.
+  bool fuses_stages = false;
+  /// It does as a stage's `guard` says, and the model's fixed steps are judged as a grid's.
+  bool obeys_guard = false;
+  /// A stage runs code of a user's, which may have kept the context's stream. Graphs must then be
+  /// recorded on that.
+  bool may_keep_stream = true;
+  /// What a stage costs beside a pass over the state, counted in the state's values.
+  index_t stage_work = 0;
+  noise_kind fused_noise = noise_kind::none;
+  /// Of a member's `event_memory`. If there are any, its equations may change.
+  index_t event_bytes = 0;
+  /// The equations have events or a criterion, which only `run_members` sees.
+  bool needs_member_loop = false;
+};
+
+/// For many fixed steps in one launch.
+struct resident_plan {
+  bool possible = false;
+  std::string reason{};     ///< Where the state stays, or why it cannot.
+  index_t longest_run = 0;  ///< Steps that one run may take.
+  int steps_per_block = 0;  ///< In a temporal block; 0 if the state stays in registers.
+};
+
+/// For members side by side.
+struct member_plan {
+  bool possible = false;
+  std::string reason{};      ///< Where a member lives, or why it cannot.
+  index_t max_members = 0;   ///< In one launch.
+  index_t side_by_side = 1;  ///< How many the device steps at once.
+  index_t attempt_work = 1;  ///< What an attempt takes, in about nanoseconds.
+  index_t workspace = 0;     ///< Bytes for each member, beside those of `member_run`.
+  /// Whether `run_steps` is faster than `run_members`.
+  bool prefers_lockstep = false;
+  /// Whether the history of delays is to hold the members innermost.
+  bool interleaves_history = false;
+};
+
+/// What the plan of a sweep depends on, beside the model and the options.
+struct sweep_shape {
+  index_t members = 0;  ///< Of the whole sweep; 0 for a solve.
+  bool varies_weights = false;
+  bool varies_delays = false;
+
+  [[nodiscard]] bool varies_links() const { return varies_weights || varies_delays; }
+};
+
+/// The members that a model's stages are to serve.
+struct batch_members {
+  sweep_shape sweep;
+  index_t first = 0;  ///< Its number in the sweep.
+  index_t count = 0;
+  /// If they vary: one for each listed edge, member after member.
+  std::span<const double> weights{};
+  std::span<const double> delays{};
+};
+
+template <real T>
+struct renumbering {
+  rhs<T>* model = nullptr;
+  view<const int> order{};  ///< The user's number of each of its sites.
+};
+
+/// Each `run_` function needs its `plan_` to have found it possible.
+template <real T>
+class model_kernels {
+ public:
+  virtual ~model_kernels() = default;
+
+  [[nodiscard]] virtual kernel_traits traits() const { return {}; }
+
+  /// For the stage's members. Unless it `fuses_stages`, it only writes f to the stage's `dxdt`.
+  virtual void run_stage(const stage<T>& /*work*/) {}
+  /// Writes each df/dx there instead, column after column. False if it has no exact one.
+  virtual bool differentiate(const stage<T>& /*work*/) { return false; }
+
+  /// For stages over many members, which need `open_batch` first.
+  [[nodiscard]] virtual member_plan plan_batch(const sweep_shape& /*sweep*/) const {
+    return {.reason = "the model evaluates one state at a time"};
+  }
+  virtual void open_batch(const batch_members& /*members*/) {}
+  virtual void close_batch() noexcept {}
+
+  [[nodiscard]] virtual resident_plan plan_resident(const tableau& /*method*/,
+                                                    bool /*is_noisy*/) const {
+    return {.reason = "the model has no resident kernel"};
+  }
+  /// The same fixed steps for all members. It leaves `from` as it is.
+  virtual void run_steps(const tableau& /*method*/, const step_run& /*steps*/,
+                         const noise_and_past<T>& /*forced*/, const member_axis& /*members*/,
+                         const T* /*from*/, T* /*to*/) {}
+  /// The first block goes from `from` to `to`, the next back, and so on; only the last may be
+  /// short. One that leaves the guard's bound halts it at the block's first step.
+  virtual void run_temporal_blocks(const tableau& /*method*/, const step_run& /*steps*/,
+                                   const step_noise<T>& /*noise*/, T* /*from*/, T* /*to*/,
+                                   guard_state* /*guard*/) {}
+
+  /// For `member_loop`, the driver inside a kernel.
+  [[nodiscard]] virtual member_plan plan_members(const method_spec& /*method*/) const { return {}; }
+  virtual void run_members(const method_spec& /*method*/, const member_run<T>& /*run*/) {}
+
+  /// For equations that can ask which member they are, when the model itself is evaluated.
+  virtual void number_member(index_t /*member*/) {}
+
+  /// A copy whose sites are in an order that suits the cache, if that pays in so many evaluations.
+  virtual renumbering<T> renumbered(index_t /*evaluations*/) { return {}; }
+
+  /// With the parameters as they are now; empty if it has no delays.
+  [[nodiscard]] virtual std::optional<double> longest_delay() const { return {}; }
+
+  /// Empty if it knows no more than `reads_time` says.
+  [[nodiscard]] virtual std::optional<time_use> use_of_time() const { return {}; }
+  /// Only if it `has_inputs`. A job without equations is for the model's own.
+  virtual void look_ahead(input_job<T> /*job*/) {}
+};
+
+template <real T>
+model_kernels<T>& kernels_of(const rhs<T>& model) {
+  static model_kernels<T> none;
+  model_kernels<T>* offered = kernel_access::of(model);
+  return offered != nullptr ? *offered : none;
+}
+
+template <real T>
+kernel_traits traits_of(const rhs<T>& model) {
+  return kernels_of(model).traits();
+}
+
+template <real T>
+time_use time_use_of(const rhs<T>& model) {
+  const std::optional<time_use> known = kernels_of(model).use_of_time();
+  return known ? *known : time_use{.is_unseen = model.reads_time()};
+}
+
+/// Calls `body(stage)`: on the GPU once for all its members, and on the CPU for each that is not
+/// idle. Threads share small members, and work together on large ones.
+template <real T, class Body>
+void for_members(const context& ctx, const stage<T>& work, const Body& body) {
+  const member_axis& members = work.members;
+  if (ctx.on_gpu() || members.equations.first == nullptr) return body(work);
+  const auto each = [&](index_t first, index_t last) {
+    for (index_t member = first; member < last; ++member) {
+      if (!members.is_idle(member)) body(work.of_member(member));
+    }
+  };
+  const index_t grain = members.count < ctx.threads()
+                            ? members.count
+                            : divide_up(tuning::cpu_network_grain, members.size);
+  run_ranges(
+      ctx, members.count, grain,
+      [](const void* erased, index_t first, index_t last) {
+        (*static_cast<decltype(&each)>(erased))(first, last);
+      },
+      &each);
+}
+
+}  // namespace rhodes::detail

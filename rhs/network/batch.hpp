@@ -1,0 +1,53 @@
+#pragma once
+
+#include <rhodes/rhs/model_kernels.hpp>
+#include <rhodes/rhs/network/formulations/engine.hpp>
+
+namespace rhodes::detail {
+
+/// A network keeps a copy of a graph of up to so many listed edges, to build its batches from.
+inline constexpr index_t max_batched_edges = index_t{1} << 24;
+
+/// What a network's batches are built from.
+template <real T>
+struct batch_source {
+  const network_problem& problem;
+  const network_program<T>& program;
+  const formulation_report& report;
+  const graph& topology;
+  const adjacency<T>& rows;
+};
+
+/// The links and the engine by which one stage serves many members. They share the graph, but may
+/// each have their own weights and delays.
+template <real T>
+class network_batch {
+ public:
+  static member_plan plan(const batch_source<T>& from, const sweep_shape& sweep);
+
+  /// Throws `input_error` for a weight that T cannot hold, or a delay that is negative.
+  network_batch(const batch_source<T>& from, const batch_members& members);
+
+  [[nodiscard]] bool varies_links() const { return weights_.size() + lengths_.size() > 0; }
+  /// Where in the batch these equations are; 0 for the model's own.
+  [[nodiscard]] index_t place_of(const member_equations& equations) const {
+    return equations.first != nullptr ? equations.first_member - first_ : 0;
+  }
+  /// Those of the members from `place` on.
+  [[nodiscard]] adjacency<T> rows(index_t place) const;
+  [[nodiscard]] link_delays delays(link_delays shared, index_t place) const;
+
+  void run(stage_arguments<T>& arguments) const { engine_->run(arguments); }
+
+ private:
+  void vary_links(const batch_source<T>& from, const batch_members& members);
+
+  index_t first_;
+  stored_links<T> lists_;  ///< If the model's own formulation keeps none.
+  adjacency<T> rows_;
+  buffer<T> weights_;
+  buffer<double> lengths_;
+  engine_ptr<T> engine_;
+};
+
+}  // namespace rhodes::detail
