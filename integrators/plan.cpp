@@ -109,7 +109,7 @@ stepping<T> through_odeint(const method_spec& used, const solve_options& options
 
 template <real T>
 void choose_path(run_plan<T>& chosen, rhs<T>& model, const method_spec& used,
- const solve_options& options, bool may_stay) {
+                 const solve_options& options, bool may_stay) {
   if (options.path == path::odeint || used.which == method::adams_bashforth_moulton ||
       used.which == method::bulirsch_stoer) {
     chosen.steps_by = through_odeint<T>(used, options);
@@ -136,7 +136,7 @@ void choose_path(run_plan<T>& chosen, rhs<T>& model, const method_spec& used,
 
 template <real T>
 run_plan<T> plan_solve(rhs<T>& model, const solve_options& options, const stepping<T>* given,
- bool may_stay) {
+                       bool may_stay) {
   check_common(options);
   require(options.member >= 0, "there is no member ", options.member);
   run_plan<T> chosen;
@@ -221,7 +221,9 @@ void check_span(time_span span, const solve_options& options, const run_plan<T>&
 
 template void check_span(time_span, const solve_options&, const run_plan<float>&);
 template void check_span(time_span, const solve_options&, const run_plan<double>&);
-template run_plan<float> plan(rhs<float>&, const solve_options&, const stepping<float>*, const sweep_shape&);
-template run_plan<double> plan(rhs<double>&, const solve_options&, const stepping<double>*, const sweep_shape&);
+template run_plan<float> plan(rhs<float>&, const solve_options&, const stepping<float>*,
+                              const sweep_shape&);
+template run_plan<double> plan(rhs<double>&, const solve_options&, const stepping<double>*,
+                               const sweep_shape&);
 
 }  // namespace rhodes::detail

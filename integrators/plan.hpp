@@ -28,9 +28,9 @@ struct run_plan {
   detail::batching batching = batching::in_turn;
 };
 
-/// The fastest, or `given` if that is not null. It depends on the sizes and the device, and never on
-/// a timing or on a sweep's chunks. Throws `input_error` for options that are wrong or do not suit
-/// the model.
+/// The fastest, or `given` if that is not null. It depends on the sizes and the device, and never
+/// on a timing or on a sweep's chunks. Throws `input_error` for options that are wrong or do not
+/// suit the model.
 template <real T>
 run_plan<T> plan(rhs<T>& model, const solve_options& options, const stepping<T>* given,
                  const sweep_shape& sweep = {});

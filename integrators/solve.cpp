@@ -31,9 +31,8 @@ renumbering<T> find_renumbering(rhs<T>& model, time_span span, const solve_optio
   const bool order_shows = listener_of(&model) != nullptr || !options.events.empty() ||
                            chosen.acting.any() || time_use_of(model).inputs_read_state ||
                            has_tolerance_per_value(model.layout(), options);
-  if (chosen.steps_by.path != path::fused || order_shows ||
-      !chosen.method || chosen.method->which == method::low_storage ||
-      chosen.method->symplectic != nullptr) {
+  if (chosen.steps_by.path != path::fused || order_shows || !chosen.method ||
+      chosen.method->which == method::low_storage || chosen.method->symplectic != nullptr) {
     return {};
   }
   if (options.resume && options.resume->has("model/renumbered")) {

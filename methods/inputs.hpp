@@ -256,11 +256,14 @@ struct input_job {
   bool merges = false;  ///< With what they hold.
 
   [[nodiscard]] RHODES_FN input_job only(index_t member) const {
-    return {1,     equations.from(member),
+    return {1,
+            equations.from(member),
             x + member * size,
-            size,  query,
+            size,
+            query,
             queries != nullptr ? queries + member : nullptr,
-            lanes, windows + member * lanes,
+            lanes,
+            windows + member * lanes,
             merges};
   }
 

@@ -101,9 +101,9 @@ struct stage {
   stage_time time{};
   combination<T> next{};   ///< The next stage's input, or the step's result.
   combination<T> extra{};  ///< A running sum, or the error estimate. It has no base.
-  T* dxdt = nullptr;     ///< Where f itself is kept, if it is. Written last.
+  T* dxdt = nullptr;       ///< Where f itself is kept, if it is. Written last.
   step_guard guard{};      ///< It has a state only for a model that `obeys_guard`.
-  int number = 0;        ///< Within the step, which is the guard's.
+  int number = 0;          ///< Within the step, which is the guard's.
   noise_and_past<T> forced{};
   member_axis members{};
 

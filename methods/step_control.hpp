@@ -94,7 +94,8 @@ struct tolerance {
     return relatives == nullptr && kinds == nullptr;
   }
   [[nodiscard]] RHODES_INLINE double absolute_at(index_t i, index_t member) const {
-    return of_fields != nullptr ? of_fields[member * fields.count + fields.field_of(i)] : given_at(i);
+    return of_fields != nullptr ? of_fields[member * fields.count + fields.field_of(i)]
+                                : given_at(i);
   }
   [[nodiscard]] RHODES_INLINE double given_at(index_t i) const {
     return absolutes != nullptr ? absolutes[i] : absolute;

@@ -228,7 +228,7 @@ void parameter_store<T>::store_number(std::size_t which, double value) {
 template <real T>
 template <class Source>
 std::vector<T> parameter_store<T>::laid_out(std::size_t which,
- std::span<const Source> values) const {
+                                            std::span<const Source> values) const {
   const parameter_info about = info(which);
   const std::string subject = "the parameter " + in_quotes(about.name);
   require(about.kind != parameter_kind::number, subject, " is one number, not an array");
@@ -319,8 +319,10 @@ void parameter_store<T>::upload() {
   context_.synchronize();
 }
 
-template std::vector<float> parameter_store<float>::laid_out(std::size_t, std::span<const float>) const;
-template std::vector<double> parameter_store<double>::laid_out(std::size_t, std::span<const double>) const;
+template std::vector<float> parameter_store<float>::laid_out(std::size_t,
+                                                             std::span<const float>) const;
+template std::vector<double> parameter_store<double>::laid_out(std::size_t,
+                                                               std::span<const double>) const;
 template class parameter_store<float>;
 template class parameter_store<double>;
 

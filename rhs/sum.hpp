@@ -36,9 +36,7 @@ term<T> acting_on(rhs<T>& model, std::same_as<field_range> auto field) {
 /// The sum of terms from any families. It does not own their models, which must outlive it, and it
 /// sees changes to their parameters. The first term acts on the whole state, and gives the layout.
 template <real T>
-class rhs_sum final : public rhs<T>,
-                      public step_listener<T>,
-                      private detail::model_kernels<T> {
+class rhs_sum final : public rhs<T>, public step_listener<T>, private detail::model_kernels<T> {
  public:
   /// Throws `input_error` for models of different contexts, for sizes that disagree, for a place
   /// that is outside the state or listed twice, and for a term with delays, noise or events of its

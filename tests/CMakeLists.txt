@@ -37,6 +37,7 @@ add_executable(rhodes_tests
   ${stencil_tests}
   stencil/solving_test.cpp
   integrators/adaptive_test.cpp
+  integrators/batch_test.cpp
   integrators/checkpoint_test.cu
   integrators/compare_test.cpp
   integrators/event_edges_test.cu

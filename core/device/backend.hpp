@@ -71,7 +71,7 @@ struct launch_shape {
   bool cooperative = false;  ///< All blocks are resident at once, and may wait for each other.
   /// The kernel begins with `await_earlier_kernels`, so a graph may start it early.
   bool awaits_earlier = false;
-  index_t members = 1;       ///< The grid's second axis.
+  index_t members = 1;  ///< The grid's second axis.
 };
 
 class gpu_backend : public backend {

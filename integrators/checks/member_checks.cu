@@ -296,9 +296,10 @@ void end_unresolved_members(const checked_batch<T>& batch, const solve_options& 
   const member_run<T>& run = batch.run;
   const batch_function<T> f(batch, start);
   const field_map fields = fields_of(batch.model.layout(), has_sites(batch.model));
-  const buffer<int> marks = find_unresolved<T>(
-      ctx, {run.count, fields, run.x, f.taken(), run.interval.fixed != 0, -infinity,
-            noise_in_fields(batch.model, options, fields), traits_of(batch.model).obeys_guard, std::cref(f)});
+  const buffer<int> marks =
+      find_unresolved<T>(ctx, {run.count, fields, run.x, f.taken(), run.interval.fixed != 0,
+                               -infinity, noise_in_fields(batch.model, options, fields),
+                               traits_of(batch.model).obeys_guard, std::cref(f)});
   ctx.for_each(marks.size(), ending_marked{marks.data(), run.states});
 }
 

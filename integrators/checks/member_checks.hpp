@@ -2,8 +2,8 @@
 // does not pass ends alone.
 #pragma once
 
-#include <rhodes/integrators/options.hpp>
 #include <rhodes/integrators/drivers/batch_driver.hpp>
+#include <rhodes/integrators/options.hpp>
 #include <rhodes/rhs/rhs.hpp>
 
 namespace rhodes::detail {

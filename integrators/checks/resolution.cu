@@ -274,8 +274,8 @@ buffer<int> find_unresolved(const context& ctx, const resolution_problem<T>& pro
   };
   ctx.for_each(all.values(), nudging<T>{steps, marks.data(), problem.is_grid, nudged.data()});
   clear_rests(nudged.data());
-  sum_segments(ctx, whole_members(all.members, all.size()), summing_response<T>{steps, nudged.data(), found.data()},
-               sums.data());
+  sum_segments(ctx, whole_members(all.members, all.size()),
+               summing_response<T>{steps, nudged.data(), found.data()}, sums.data());
   ctx.for_each(all.values(),
                responding<T>{steps, nudged.data(), found.data(), sums.data(), moved.data()});
   clear_rests(moved.data());

@@ -109,7 +109,8 @@ void adaptive_loop<T>::restart(const step_limits& interval) {
 
 template <real T>
 void adaptive_loop<T>::save_into(save_slots<T> window) {
-  if (std::exchange(output_.window, window).first != window.first) waits_.assign(waits_.size(), false);
+  if (std::exchange(output_.window, window).first != window.first)
+    waits_.assign(waits_.size(), false);
 }
 
 template <real T>
@@ -192,7 +193,8 @@ void adaptive_loop<T>::open_windows(listed& ready) {
     if (asking.empty()) return;
     const std::vector<input_window> found = run_.inputs.look_each(queries, run_.current().data());
     for (const index_t member : asking)
-      input_clocks_[member].open(found[member], members_[member].driver, attempts_[member].interval);
+      input_clocks_[member].open(found[member], members_[member].driver,
+                                 attempts_[member].interval);
   }
 }
 
@@ -297,7 +299,8 @@ void adaptive_loop<T>::settle(const step_limits& whole) {
   output_.flush();
   if (whole.start == whole.end) return;
 
-  const listed sizeless = those_that([](const member_state& mine) { return mine.driver.size == 0; });
+  const listed sizeless =
+      those_that([](const member_state& mine) { return mine.driver.size == 0; });
   if (!sizeless.empty()) {
     tolerance usual = allowed_;
     usual.of_fields = nullptr;

@@ -13,8 +13,8 @@ namespace rhodes::detail {
 /// No launch is planned to take longer, so that a member that stalls cannot hang the GPU.
 inline constexpr index_t nanoseconds_per_launch = 500'000'000;
 
-/// The steps that members take in lockstep between two looks. It does not depend on their number, so
-/// neither does the state that a failed one keeps.
+/// The steps that members take in lockstep between two looks. It does not depend on their number,
+/// so neither does the state that a failed one keeps.
 inline index_t lockstep_run(const context& ctx, std::size_t scalar_bytes, const member_plan& plan) {
   return std::clamp<index_t>(
       nanoseconds_per_launch / slowness(ctx, scalar_bytes) / plan.attempt_work, 1, 256);

@@ -28,7 +28,8 @@ template <real T>
 bool dense_output<T>::has_room(const member_state& mine, const step_limits& interval,
                                double until) const {
   return !run_.is_batch() ||
-         !interval.reaches(until, next_save(mine, interval, window.first + window.count - mine.saves));
+         !interval.reaches(until,
+                           next_save(mine, interval, window.first + window.count - mine.saves));
 }
 
 template <real T>

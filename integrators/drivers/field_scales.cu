@@ -81,7 +81,8 @@ struct reviewing {
     for (int k = 0; k < fields; ++k)
       has_fallen = has_fallen || scale_review::has_fallen(own[k], now[k].size);
     task.has_scales = 1;
-    task.needs = which == need::look && (rounds || has_lost || has_fallen) ? need::probe : need::none;
+    task.needs =
+        which == need::look && (rounds || has_lost || has_fallen) ? need::probe : need::none;
     if (task.needs == need::probe) return;
     task.review.run(task.driver, interval, task.was_changed != 0, [&](const auto& visit) {
       for (int k = 0; k < fields; ++k)

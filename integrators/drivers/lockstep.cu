@@ -143,7 +143,8 @@ class lockstep final : public batch_driver<T> {
         if (steps_to(t, run)) return t;
       }
       if (slot == run.window) return {};
-      const view<T> saved(run.saved + slot * run.count * run.size, run.count * run.size, space_of(ctx));
+      const view<T> saved(run.saved + slot * run.count * run.size, run.count * run.size,
+                          space_of(ctx));
       if (has_come_to(driver, run.interval, t))
         copy(ctx, {run.x, saved.size()}, saved);
       else

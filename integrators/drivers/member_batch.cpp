@@ -20,9 +20,9 @@ constexpr index_t least_log_room = 4096;
 }  // namespace
 
 template <real T>
-member_batch<T>::member_batch(rhs<T>& model, const run_plan<T>& chosen, const solve_options& options,
-                              const tolerance& allowed, index_t capacity,
-                              std::unique_ptr<batch_driver<T>> driver)
+member_batch<T>::member_batch(rhs<T>& model, const run_plan<T>& chosen,
+                              const solve_options& options, const tolerance& allowed,
+                              index_t capacity, std::unique_ptr<batch_driver<T>> driver)
     : model_(model),
       context_(model.context()),
       size_(model.size()),
@@ -289,7 +289,8 @@ void member_batch<T>::serialize(const archive& ar, index_t count, batch_place& a
   });
   ar("has_arrivals", has_arrivals);
   if (ar.reads()) ar.upload("members", members, memory);
-  if (!driver_ && std::ranges::any_of(members, [](const member_state& each) { return each.knows_dxdt > 0; }))
+  if (!driver_ &&
+      std::ranges::any_of(members, [](const member_state& each) { return each.knows_dxdt > 0; }))
     ar.values("slopes", derivatives().part(0, count * size_));
   if (ar.reads()) saved_ = {context_, at.window * count * size_};
   ar.values("saved", saved_.values().part(0, at.window * count * size_));

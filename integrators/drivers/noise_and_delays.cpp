@@ -28,8 +28,7 @@ bool has_noise(const rhs<T>& model, const solve_options& options) {
   std::ranges::for_each(by_field, check_noise);
   require(by_field.empty() || by_field.size() == fields, "the noise is given for ", by_field.size(),
           " fields, but the model has ", fields);
-  require(separate_noise_of(model) == nullptr ||
-              !traits_of(model).fuses_stages,
+  require(separate_noise_of(model) == nullptr || !traits_of(model).fuses_stages,
           "the kernels of a network or a stencil would not see with_noise: give the equations a "
           "`noise` function");
   if (options.noise == 0.0) return false;

@@ -16,8 +16,7 @@ field_map fields_of(const layout& shape, bool has_sites);
 /// Whether it is a network, a stencil, a sum, or a Gaussian process with its members.
 template <real T>
 bool has_sites(const rhs<T>& model) {
-  return traits_of(model).fuses_stages ||
-         dynamic_cast<const objective<T>*>(&model) != nullptr;
+  return traits_of(model).fuses_stages || dynamic_cast<const objective<T>*>(&model) != nullptr;
 }
 
 /// Whether the options give a tolerance for each value, and so depend on the order of the sites.

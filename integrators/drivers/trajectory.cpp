@@ -16,9 +16,7 @@ template <real T>
 class with_frozen_past final : public rhs<T> {
  public:
   with_frozen_past(rhs<T>& delayed, const noise_and_past<T>& past)
-      : rhs<T>(delayed.context(), delayed.layout()),
-        stages_(kernels_of(delayed)),
-        past_(past) {}
+      : rhs<T>(delayed.context(), delayed.layout()), stages_(kernels_of(delayed)), past_(past) {}
 
   void evaluate(view<const T> x, view<T> dxdt, stage_time t) override {
     stage<T> work = evaluation_stage<T>(x.data(), nullptr, t);
@@ -41,7 +39,8 @@ void warn(const solve_options& options, const std::string& message) {
 
 template <real T>
 trajectory<T>::trajectory(rhs<T>& model, view<T> x, const solve_options& settings,
-                          const method_spec* used, solve_statistics& counts, const member_axis* members)
+                          const method_spec* used, solve_statistics& counts,
+                          const member_axis* members)
     : f{&model, &counts.evaluations, nullptr, members},
       options(settings),
       method(used),
@@ -194,9 +193,9 @@ void trajectory<T>::check_resolution(double dt, index_t steps, bool is_fixed, bo
                                one_step(span_.start, span_.end).clamp(time() + away * dt));
   };
   const auto away = static_cast<double>(is_ahead ? steps : -steps);
-  if (find_unresolved<T>(
-          ctx, {1, fields, current_.data(), taken.data(), is_fixed, away,
-                noise_in_fields(*f.model, options, fields), traits_of(*f.model).obeys_guard, evaluate})
+  if (find_unresolved<T>(ctx, {1, fields, current_.data(), taken.data(), is_fixed, away,
+                               noise_in_fields(*f.model, options, fields),
+                               traits_of(*f.model).obeys_guard, evaluate})
           .size() == 0)
     return;
   fail(ending::unresolved,

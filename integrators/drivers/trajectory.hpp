@@ -14,8 +14,8 @@ namespace rhodes::detail {
 /// Sends a warning where the options want it.
 void warn(const solve_options& options, const std::string& message);
 
-/// A solve or a batch in progress: its last good state, room for the next, and those who are told of
-/// it.
+/// A solve or a batch in progress: its last good state, room for the next, and those who are told
+/// of it.
 template <real T>
 class trajectory {
  public:

@@ -264,7 +264,8 @@ template <real T>
 void event_set<T>::take_samples() {
   shared_.samples.step = step_;
   const index_t size = run_.f.size();
-  if (shared_.sampled.size() == 0) shared_.sampled = {run_.f.context(), (shared_.samples.degree - 1) * size};
+  if (shared_.sampled.size() == 0)
+    shared_.sampled = {run_.f.context(), (shared_.samples.degree - 1) * size};
   shared_.samples.states[0] = run_.current().data();
   shared_.samples.states[shared_.samples.degree] = run_.next().data();
   for (int j = 1; j < shared_.samples.degree; ++j) {
@@ -321,20 +322,21 @@ void event_set<T>::cut_step(double cut, bool is_in_graph) {
   }
   is_steady_ = false;
   ctx.for_each(run_.f.size(), sampling<T>{shared_.samples, cut, run_.next().data()});
-  run_all({.task = watch_task::cut, .x = run_.next().data(), .samples = shared_.samples, .cut = cut});
+  run_all(
+      {.task = watch_task::cut, .x = run_.next().data(), .samples = shared_.samples, .cut = cut});
 }
 
 template <real T>
 bool event_set<T>::act(step_driver& driver) {
   if (hits_.empty()) return false;
   on_host([&] {
-  for (const watch_hit& hit : std::exchange(hits_, {})) {
-    const occurrence<T> now = occurrence_of(hit, hit.came.step == 0 ? hit.time : driver.t);
-    if (events_[hit.event].what->act(now) == reaction::stop) driver.how = ending::event;
-    const auto pace = paces_.try_emplace({hit.event, hit.index}, event_pace<T>{driver.origin});
-    if (pace.first->second.accumulates(driver.t, hit.came) && driver.how != ending::event)
-      driver.how = ending::events_accumulate;
-  }
+    for (const watch_hit& hit : std::exchange(hits_, {})) {
+      const occurrence<T> now = occurrence_of(hit, hit.came.step == 0 ? hit.time : driver.t);
+      if (events_[hit.event].what->act(now) == reaction::stop) driver.how = ending::event;
+      const auto pace = paces_.try_emplace({hit.event, hit.index}, event_pace<T>{driver.origin});
+      if (pace.first->second.accumulates(driver.t, hit.came) && driver.how != ending::event)
+        driver.how = ending::events_accumulate;
+    }
   });
   if (!vector_norms<T>::all_finite(run_.f.context(), run_.current())) {
     throw solve_error(
@@ -353,7 +355,8 @@ bool event_set<T>::rests_at(double later, const step_limits& interval) {
   if (std::ranges::any_of(events_, acts_by_then)) return false;
   run_.f.evaluate(run_.current(), shared_.dxdt.values(), later);
   copy(run_.f.context(), own_part(shared_.lowered), own_part(shared_.flags));
-  run_all({watch_task::foresee, run_.current().data(), shared_.dxdt.data(), {one_step(now, later)}});
+  run_all(
+      {watch_task::foresee, run_.current().data(), shared_.dxdt.data(), {one_step(now, later)}});
   bool rests = false;
   for (const watch_flags& seen : shared_.read(own_part(shared_.flags))) {
     if (seen.is_criterion == 0 && seen.raised != 0) return false;

@@ -199,8 +199,8 @@ class resident_fixed final : public fixed_stepper<T> {
       : f_(f), method_(&method), longest_run_(plan.longest_run) {}
 
   void advance(view<const T> from, view<T> to, const step_run& steps) override {
-    kernels_of(*f_.model).run_steps(
-        *method_, steps, noise_and_past_of(f_, steps, from.data()), f_.axis(), from.data(), to.data());
+    kernels_of(*f_.model).run_steps(*method_, steps, noise_and_past_of(f_, steps, from.data()),
+                                    f_.axis(), from.data(), to.data());
     *f_.evaluations += steps.count * method_->solution_stages();
   }
 
@@ -229,9 +229,9 @@ class blocked_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
  private:
   guarded_progress advance_within(view<T> current, view<T> next, const step_run& steps,
                                   double bound) override {
-    kernels_of(*f_.model).run_temporal_blocks(
-        *method_, steps, noise_and_past_of<T>(f_, steps, current.data()).noise, current.data(),
-        next.data(), guard_.arm(bound));
+    kernels_of(*f_.model).run_temporal_blocks(*method_, steps,
+                                              noise_and_past_of<T>(f_, steps, current.data()).noise,
+                                              current.data(), next.data(), guard_.arm(bound));
     const guarded_progress done = guard_.finish(steps, plan_.steps_per_block);
     *f_.evaluations += done.steps * method_->solution_stages();
     return done;
@@ -266,8 +266,7 @@ template <real T>
 stepping<T> resident_stepping(const tableau& method, const resident_plan& plan) {
   stepping<T> steps_by{.path = path::resident, .reason = plan.reason};
   steps_by.fixed = [&method, plan](counted_rhs<T> f) -> std::unique_ptr<fixed_stepper<T>> {
-    if (plan.steps_per_block > 0)
-      return std::make_unique<blocked_fixed<T>>(f, method, plan);
+    if (plan.steps_per_block > 0) return std::make_unique<blocked_fixed<T>>(f, method, plan);
     return std::make_unique<resident_fixed<T>>(f, method, plan);
   };
   return steps_by;

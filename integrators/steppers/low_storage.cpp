@@ -15,9 +15,7 @@ template <real T>
 class low_storage_stepper final : public fixed_stepper<T> {
  public:
   explicit low_storage_stepper(counted_rhs<T> f)
-      : f_(f),
-        is_fused_(traits_of(*f.model).fuses_stages),
-        change_(f.context(), f.size()) {}
+      : f_(f), is_fused_(traits_of(*f.model).fuses_stages), change_(f.context(), f.size()) {}
 
   void advance(view<const T> from, view<T> to, const step_run& steps) override {
     T* here = const_cast<T*>(from.data());

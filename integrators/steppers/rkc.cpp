@@ -49,7 +49,8 @@ class rkc_stepper final : public adaptive_stepper<T> {
   }
 
   // The cubic through the ends and their derivatives.
-  std::optional<combination<T>> dense_output(view<const T> from, view<const T> to, const time_grid& step, double t) override {
+  std::optional<combination<T>> dense_output(view<const T> from, view<const T> to,
+                                             const time_grid& step, double t) override {
     const double theta = (t - step.origin) / step.dt;
     const double rise = theta * theta * (3 - 2 * theta);
     combination<T> sum{.base = from.data()};

@@ -165,7 +165,8 @@ class rosenbrock_pair final : public adaptive_stepper<T> {
         later_dxdt_(input_ + f.size()) {
     vectors_.error = later_dxdt_;
     vectors_.end_dxdt = later_dxdt_ + f.size();
-    for (int s = 0; s < stages; ++s) vectors_.increments[s] = vectors_.end_dxdt + (s + 1) * f.size();
+    for (int s = 0; s < stages; ++s)
+      vectors_.increments[s] = vectors_.end_dxdt + (s + 1) * f.size();
   }
 
   // No member is idle here: one that has left the loop repeats its attempt.
@@ -242,8 +243,8 @@ class rosenbrock_pair final : public adaptive_stepper<T> {
     exact.members = f_.axis();
     const bool is_exact = kernels_of(*f_.model).differentiate(exact);
     for (index_t column = 0; !is_exact && column <= size_; ++column) {
-      ctx.for_each(f_.size(), differencing<T>{size_, column, x, dxdt_, later_dxdt_, input_,
-                                              matrices_.data()});
+      ctx.for_each(f_.size(),
+                   differencing<T>{size_, column, x, dxdt_, later_dxdt_, input_, matrices_.data()});
       if (column < size_) evaluate(input_, steps.at(0), later_dxdt_);
     }
     ctx.for_each(matrices_.size(),
@@ -252,7 +253,8 @@ class rosenbrock_pair final : public adaptive_stepper<T> {
   }
 
   void solve_in_place(T* vector) const {
-    const linalg::batch<T> sides = gapless<T>(whole(vector), f_.count(), static_cast<int>(size_), 1);
+    const linalg::batch<T> sides =
+        gapless<T>(whole(vector), f_.count(), static_cast<int>(size_), 1);
     std::ignore = linalg::lu_solve<T>(f_.context(), factors(), rows_.values(), sides, sides);
   }
 

@@ -35,8 +35,8 @@ void run_stage(counted_rhs<T> f, stage<T> work, T* room, T* amplitude) {
                      space);
   f.evaluate({work.input, f.size(), space}, dxdt, work.time, work.members.gates);
   if (amplitude != nullptr) {
-    separate_noise_of(*f.model)->noise({work.input, f.size(), space},
-                                                 {amplitude, f.size(), space}, work.time);
+    separate_noise_of(*f.model)->noise({work.input, f.size(), space}, {amplitude, f.size(), space},
+                                       work.time);
   }
   vector_ops<T>::finish_stage(f.context(), dxdt, work, amplitude);
 }

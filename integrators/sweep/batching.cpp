@@ -31,7 +31,8 @@ std::string obstacle(rhs<T>& model, const solve_options& options, const run_plan
     return staged.steps_by.name + " cannot give each member its own steps";
   if (staged.acting.noise && !traits_of(model).fuses_stages)
     return "a system's noise runs side by side only on the resident path";
-  if (options.events.size() > own_events_of(model).size() && (options.on_checkpoint || options.resume))
+  if (options.events.size() > own_events_of(model).size() &&
+      (options.on_checkpoint || options.resume))
     return "a checkpoint cannot hold what the options' events do to each member";
   return "";
 }
@@ -55,7 +56,8 @@ run_plan<T> over_stages(rhs<T>& model, const solve_options& options, const sweep
                                    : max_gpu_batch / size;
   members.max_members = min(members.max_members, max(room, 1));
   members.side_by_side = members.max_members;
-  const int stages = staged.method && staged.method->runge_kutta ? staged.method->runge_kutta->stages : 8;
+  const int stages =
+      staged.method && staged.method->runge_kutta ? staged.method->runge_kutta->stages : 8;
   const index_t work = stages * (size + traits_of(model).stage_work);
   members.attempt_work = 1 + (ctx.on_gpu() ? work / 32 : 4 * work);
   const index_t states = (factors ? 2 * size : 0) + 2 * stages + 12 * std::ssize(options.events);

@@ -167,15 +167,24 @@ class sweep_runner {
 
   [[nodiscard]] bool has_kernel_events() const { return traits_of(model_).event_bytes > 0; }
 
-  std::unique_ptr<batch_driver<T>> driver_for(const member_axis& members, const tolerance& allowed) {
+  std::unique_ptr<batch_driver<T>> driver_for(const member_axis& members,
+                                              const tolerance& allowed) {
     if (plan_.batching == batching::in_kernel) return {};
-    const batch_problem<T> problem{
-        model_, plan_, options_, members, x_.data(), saves_, forced_ ? &*forced_ : nullptr, allowed,
-        std::bind_front(&variation<T>::as_member, &variation_), result_.events,
-        [this](index_t member, const std::string& message) {
-          result_.messages_[result_.size_ + member] = message;
-        }};
-    return plan_.batching == batching::lockstep ? lockstep_driver(problem) : own_steps_driver(problem);
+    const batch_problem<T> problem{model_,
+                                   plan_,
+                                   options_,
+                                   members,
+                                   x_.data(),
+                                   saves_,
+                                   forced_ ? &*forced_ : nullptr,
+                                   allowed,
+                                   std::bind_front(&variation<T>::as_member, &variation_),
+                                   result_.events,
+                                   [this](index_t member, const std::string& message) {
+                                     result_.messages_[result_.size_ + member] = message;
+                                   }};
+    return plan_.batching == batching::lockstep ? lockstep_driver(problem)
+                                                : own_steps_driver(problem);
   }
 
   void run_chunk(member_batch<T>& batch, member_equations own) {

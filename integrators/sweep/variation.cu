@@ -1,8 +1,8 @@
 #include <rhodes/integrators/sweep/variation.hpp>
 
+#include <rhodes/integrators/drivers/noise_and_delays.hpp>
 #include <rhodes/integrators/drivers/solver.hpp>
 #include <rhodes/rhs/forced.hpp>
-#include <rhodes/integrators/drivers/noise_and_delays.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -81,7 +81,8 @@ bool has_name(rhs<T>& model, std::string_view name) {
 
 // A network's weights or delays, by member and edge.
 template <real T>
-std::optional<site_function> link_values(rhs<T>& model, const members& all, const std::string& name) {
+std::optional<site_function> link_values(rhs<T>& model, const members& all,
+                                         const std::string& name) {
   const parameter_store<T>* store = store_of(model);
   if (store == nullptr || store->sites().nodes == 0 || has_name(model, name)) return {};
   if (const sweep_axis* axis = setting_axis(model, all, name)) {
@@ -93,7 +94,8 @@ std::optional<site_function> link_values(rhs<T>& model, const members& all, cons
 }
 
 template <real T>
-std::vector<T> finite_table(const site_function& given, index_t first, index_t count, index_t sites) {
+std::vector<T> finite_table(const site_function& given, index_t first, index_t count,
+                            index_t sites) {
   std::vector<T> values = given.tabulate<T>(first, count, sites);
   for (index_t i = 0; i < count * sites; ++i) {
     if (std::isfinite(values[i])) continue;
@@ -170,8 +172,9 @@ auto variation<T>::find(const std::string& name) const -> target {
     if (field == name) return {.field = model_.layout().find(field)};
     known += field + ", ";
   }
-  throw input_error(text("the model has no parameter or field ", in_quotes(name), "; it has ",
-                         known, "and a sweep can also vary noise, seed, and a network's weight and delay"));
+  throw input_error(
+      text("the model has no parameter or field ", in_quotes(name), "; it has ", known,
+           "and a sweep can also vary noise, seed, and a network's weight and delay"));
 }
 
 template <real T>

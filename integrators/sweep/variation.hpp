@@ -3,8 +3,8 @@
 
 #include <rhodes/integrators/drivers/member_batch.hpp>
 #include <rhodes/integrators/drivers/noise_source.hpp>
-#include <rhodes/rhs/model_kernels.hpp>
 #include <rhodes/integrators/sweep/members.hpp>
+#include <rhodes/rhs/model_kernels.hpp>
 
 namespace rhodes::detail {
 

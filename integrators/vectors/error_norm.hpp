@@ -29,7 +29,8 @@ struct weighed_error {
   RHODES_INLINE error_powers operator()(index_t member, index_t i) const {
     if (estimate.error == nullptr) return {0.0 * after[i], 0, 0, 0};
     const index_t own = i - member * size;
-    const double weight = allowed.weight(own, allowed.absolute_at(own, member), before[i], after[i]);
+    const double weight =
+        allowed.weight(own, allowed.absolute_at(own, member), before[i], after[i]);
     const double first = estimate.error[i] * weight;
     const double second = estimate.second != nullptr ? estimate.second[i] * weight : 0;
     return {first * first, (first * first) * (first * first), second * second,
@@ -39,7 +40,8 @@ struct weighed_error {
   /// The square of the norm, from the sums over so many values.
   [[nodiscard]] RHODES_INLINE double square(const error_powers& sums, index_t values) const {
     const double inverse_count = 1 / max(static_cast<double>(values), 1.0);
-    const double first = mean_square(sums[0], sums[1], estimate.checks ? 0 : sums[2], inverse_count);
+    const double first =
+        mean_square(sums[0], sums[1], estimate.checks ? 0 : sums[2], inverse_count);
     if (!estimate.checks || !pi_controller::accepts(first)) return first;
     const double second = mean_square(sums[2], sums[3], 0, inverse_count);
     return second <= first ? first : second;

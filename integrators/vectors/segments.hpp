@@ -85,14 +85,15 @@ void sum_segments(const context& ctx, const segments& all, const Term& term, Sum
       }
     });
   } else if (pieces <= 1) {
-    ctx.for_each(all.count() * lanes, summing_segments<Sum, Term>{all, term, lanes, 1, length, sums});
+    ctx.for_each(all.count() * lanes,
+                 summing_segments<Sum, Term>{all, term, lanes, 1, length, sums});
   } else {
     auto* parts = static_cast<Sum*>(scratch(ctx, all.count() * pieces * sizeof(Sum)));
     ctx.for_each(all.count() * pieces * lanes,
                  summing_segments<Sum, Term>{all, term, lanes, pieces, length, parts});
     ctx.for_each(all.count() * lanes,
-                 summing_segments<Sum, piece_sum<Sum>>{whole_members(all.count(), pieces), {parts},
-                                                       lanes, 1, pieces, sums});
+                 summing_segments<Sum, piece_sum<Sum>>{
+                     whole_members(all.count(), pieces), {parts}, lanes, 1, pieces, sums});
   }
   if (ctx.ranks().size() == 1) return;
   std::vector<Sum> found = ctx.to_host(view(sums, all.count()));

@@ -1,7 +1,6 @@
 #include <rhodes/integrators/vectors/vector_ops.hpp>
 
 #include <rhodes/core/device/buffer.hpp>
-#include <rhodes/core/device/buffer.hpp>
 #include <rhodes/core/device/tiles.hpp>
 #include <rhodes/core/random.hpp>
 

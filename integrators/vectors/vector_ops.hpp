@@ -22,7 +22,8 @@ struct vector_ops {
   /// Applies a combination that has no derivative.
   static void combine(const context& ctx, index_t size, const combination<T>& sum);
   /// The same for several, each of that size.
-  static void combine_each(const context& ctx, index_t size, const std::vector<combination<T>>& sums);
+  static void combine_each(const context& ctx, index_t size,
+                           const std::vector<combination<T>>& sums);
   /// Applies a stage's noise and sums to a derivative in memory. `amplitude` is null for ones. For
   /// the members of a batch it applies the sums alone, each to its share of `dxdt`'s size.
   static void finish_stage(const context& ctx, view<const T> dxdt, const stage<T>& work,

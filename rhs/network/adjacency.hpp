@@ -32,7 +32,9 @@ struct adjacency {
     return offsets != nullptr ? offsets[node + 1] - offsets[node] : max_degree;
   }
   [[nodiscard]] RHODES_INLINE T weight(int slot, int target) const {
-    return weights != nullptr ? (weights + launch_member() * member_weights)[weights_by_row ? target : slot] : common_weight;
+    return weights != nullptr
+               ? (weights + launch_member() * member_weights)[weights_by_row ? target : slot]
+               : common_weight;
   }
   [[nodiscard]] RHODES_INLINE T total_weight(int node) const {
     return total_weights != nullptr ? total_weights[node] : T(degree(node)) * weight(0, node);

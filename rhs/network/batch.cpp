@@ -34,9 +34,9 @@ member_plan network_batch<T>::plan(const batch_source<T>& from, const sweep_shap
   const index_t each_link = (sweep.varies_weights ? 3 : 0) + (sweep.varies_delays ? 4 : 0);
   return {.possible = true,
           .max_members = min(max_launch_members, std::numeric_limits<int>::max() / counts.nodes),
-          .workspace = (2 * counts.nodes * from.problem.model.message_width +
-                        counts.links * each_link) *
-                       index_t{sizeof(T)},
+          .workspace =
+              (2 * counts.nodes * from.problem.model.message_width + counts.links * each_link) *
+              index_t{sizeof(T)},
           .interleaves_history = interleaves(from, sweep)};
 }
 
@@ -48,15 +48,16 @@ network_batch<T>::network_batch(const batch_source<T>& from, const batch_members
   const incoming_links links = which == formulation::all_to_all && from.topology.is_implicit()
                                    ? incoming_links()
                                    : incoming_links(from.topology, false, ctx.threads());
-  if (rows_.sources == nullptr && (which == formulation::gather || which == formulation::balanced)) {
+  if (rows_.sources == nullptr &&
+      (which == formulation::gather || which == formulation::balanced)) {
     lists_ = {ctx, links, {.total_weights = from.problem.may_separate()}};
     rows_ = lists_.rows;
   }
   if (members.sweep.varies_links()) vary_links(from, members);
   // `send` and `receive` were held against `edge` with the graph's own weights alone.
   const bool separated = from.report.separated && !members.sweep.varies_weights;
-  engine_ = make_engine<T>({from.problem, from.program, links, rows_, separated, members.count},
-                           which);
+  engine_ =
+      make_engine<T>({from.problem, from.program, links, rows_, separated, members.count}, which);
 }
 
 template <real T>

@@ -39,7 +39,8 @@ RHODES_INLINE void add_node_noise(const stage<T>& work, const Coupling& coupling
                                   typename Coupling::value& dxdt) {
   if (!work.forced.is_noisy()) return;
   work.add_noise(node, coupling.links.nodes,
-                 coupling.amplitude(coupling.load(node), coupling.site(node)), dxdt, coupling.member);
+                 coupling.amplitude(coupling.load(node), coupling.site(node)), dxdt,
+                 coupling.member);
 }
 
 /// After the stage's sums.
@@ -50,7 +51,8 @@ RHODES_INLINE void record_node(const stage<T>& work, const Coupling& coupling, i
     RHODES_UNROLL
     for (int k = 0; k < width<decltype(dxdt)>; ++k) {
       const int value = k * coupling.links.nodes + node;
-      coupling.past.record(value, work.number, part(dxdt, k), work.next.out[coupling.member * work.members.size + value]);
+      coupling.past.record(value, work.number, part(dxdt, k),
+                           work.next.out[coupling.member * work.members.size + value]);
     }
   }
 }
@@ -79,7 +81,8 @@ struct gather_job {
     constexpr bool early = variables <= 2;
     const index_t stride = arguments.links.nodes;
     index_t member = launch_member();
-    if (const int members = arguments.work.forced.past.slot_stride; Coupling::is_delayed && members > 1) {
+    if (const int members = arguments.work.forced.past.slot_stride;
+        Coupling::is_delayed && members > 1) {
       // The items are then those of all members, in the order of their history.
       member = node % members;
       node /= members;
@@ -93,8 +96,8 @@ struct gather_job {
     for (int v = 0; v < variables; ++v) {
       if (early) arguments.work.load(node + v * stride, 1, loaded[v], 1, member);
     }
-    auto dxdt =
-        gather_derivative(coupling, head, node, own, arguments.shown_by(member), arguments.shown_stride);
+    auto dxdt = gather_derivative(coupling, head, node, own, arguments.shown_by(member),
+                                  arguments.shown_stride);
     add_node_noise(arguments.work, coupling, node, dxdt);
     RHODES_UNROLL
     for (int v = 0; v < variables; ++v) {
@@ -112,7 +115,8 @@ struct send_job {
   RHODES_INLINE static void run(const stage_arguments<T>& arguments, int node) {
     if (arguments.work.members.is_idle()) return;
     const auto coupling = coupling_for<Coupling>(arguments);
-    store_packed(arguments.messages_of(coupling.member), node, coupling.show(coupling.load(node), coupling.site(node)));
+    store_packed(arguments.messages_of(coupling.member), node,
+                 coupling.show(coupling.load(node), coupling.site(node)));
   }
 };
 

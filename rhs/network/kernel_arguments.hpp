@@ -28,7 +28,7 @@ struct tiled_links {
   const link_tile* tiles = nullptr;    ///< Parts of rows come first.
   const stl::uint8_t* rows = nullptr;  ///< Each link's target, counted from its tile's first.
   T* part_sums = nullptr;              ///< For each tile that is a part.
-  int parts = 0;  ///< Of each member.
+  int parts = 0;                       ///< Of each member.
   unsigned* finished_parts = nullptr;  ///< At each row's first tile; zero between stages.
 };
 

@@ -218,7 +218,8 @@ class network<T>::machinery final : public detail::model_kernels<T> {
   void look_ahead(detail::input_job<T> job) override {
     const detail::member_equations own{const_cast<void*>(parameters.equations())};
     if (!batch_ || !batch_->varies_links() || !program.time.has_edge_inputs)
-      return program.time.run(context_, detail::network_inputs<T>{job, links.rows, delays.on_device()}, own);
+      return program.time.run(context_,
+                              detail::network_inputs<T>{job, links.rows, delays.on_device()}, own);
     for (index_t member = 0; member < job.count; ++member) {
       const index_t place = batch_->place_of(job.equations) + member;
       program.time.run(context_,

@@ -21,8 +21,7 @@ struct graph_part;
 /// A model on a graph, whatever its equations: see `network_rhs`. It keeps its own copies of the
 /// graph and of all parameter arrays.
 template <real T>
-class network : public rhs<T>,
-                public with_parameters<T> {
+class network : public rhs<T>, public with_parameters<T> {
  public:
   ~network() override;
 

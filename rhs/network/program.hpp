@@ -19,7 +19,8 @@ struct compiled_job {
   kernel_handle gpu = nullptr;
 
   /// Does the items [0, count), of which each takes about `work` on the CPU.
-  void run(const context& ctx, int count, const Arguments& arguments, index_t work = 1, index_t members = 1) const {
+  void run(const context& ctx, int count, const Arguments& arguments, index_t work = 1,
+           index_t members = 1) const {
     if (count == 0) return;
     launch_shape shape = thread_per_item(count);
     shape.members = members;

@@ -30,7 +30,9 @@ class renumbered_network final : public rhs<T>, private model_kernels<T> {
   [[nodiscard]] bool capturable() const override { return true; }
   void run_stage(const stage<T>& work) override;
   [[nodiscard]] kernel_traits traits() const override { return original_.traits(); }
-  [[nodiscard]] std::optional<time_use> use_of_time() const override { return original_.use_of_time(); }
+  [[nodiscard]] std::optional<time_use> use_of_time() const override {
+    return original_.use_of_time();
+  }
   void look_ahead(input_job<T> job) override { original_.look_ahead(job); }
 
  private:

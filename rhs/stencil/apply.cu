@@ -29,7 +29,8 @@ void list_streams(apply_arguments<T>& arguments, std::size_t cache_bytes) {
   const index_t bytes_per_cell = arguments.stream_count * index_t{sizeof(T)};
   arguments.lookahead =
       static_cast<index_t>(cache_bytes) / tuning::lookaheads_in_cache / bytes_per_cell;
-  if (work.members.count > 1 || arguments.grid.size * bytes_per_cell < static_cast<index_t>(cache_bytes))
+  if (work.members.count > 1 ||
+      arguments.grid.size * bytes_per_cell < static_cast<index_t>(cache_bytes))
     arguments.stream_count = 0;
 }
 
@@ -54,10 +55,11 @@ void apply_on_gpu(const context& ctx, const compiled_apply<T>& apply, apply_argu
       max<index_t>(arguments.boundary_count, cuts.low + cuts.high > 0 ? 1 : 0);
   arguments.boundary_blocks =
       static_cast<unsigned>(divide_up(at_boundaries, tuning::block_threads));
-  gpu_of(ctx).launch(
-      is_noisy ? apply.noisy_gpu : apply.gpu,
-      {.blocks = arguments.boundary_blocks + along_x * along_y * cells[2],
- .threads = tuning::block_threads, .members = arguments.work.members.count}, arguments);
+  gpu_of(ctx).launch(is_noisy ? apply.noisy_gpu : apply.gpu,
+                     {.blocks = arguments.boundary_blocks + along_x * along_y * cells[2],
+                      .threads = tuning::block_threads,
+                      .members = arguments.work.members.count},
+                     arguments);
 }
 
 template <real T>
@@ -140,8 +142,9 @@ template <real T>
 void field_reducer<T>::run(const context& ctx, const reduction<T>& job) const {
   member_values<double> left{partial_.data() + job.place * room_,
                              divide_up(job.terms.size(), fan_in), room_};
-  ctx.for_each(job.members * left.count,
-               folding<const T, double>{job.kind, {job.terms.data(), job.terms.size(), job.stride}, left});
+  ctx.for_each(
+      job.members * left.count,
+      folding<const T, double>{job.kind, {job.terms.data(), job.terms.size(), job.stride}, left});
   const auto fold_to = [&](index_t count) {
     const member_values<double> fewer{left.first, count, room_};
     ctx.for_each(job.members * count,
@@ -156,7 +159,8 @@ void field_reducer<T>::run(const context& ctx, const reduction<T>& job) const {
     ctx.synchronize();
   }
   const double factor = job.kind == pass_kind::mean ? 1 / static_cast<double>(job.open_cells) : 1;
-  ctx.for_each(job.members, folding<double, T>{job.kind, left, {job.result, 1, job.stride}, factor});
+  ctx.for_each(job.members,
+               folding<double, T>{job.kind, left, {job.result, 1, job.stride}, factor});
 }
 
 template void finish_tile(const stage<float>&, index_t, int, const float*);

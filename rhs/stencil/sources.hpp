@@ -15,8 +15,9 @@ struct apply_inputs {
 
   [[nodiscard]] RHODES_INLINE const T* values(int field) const {
     constexpr int in_state = count_fields<equations_type>;
-    return field < in_state ? arguments.work.input_of(launch_member()) + field * arguments.grid.size
-                            : arguments.auxiliary + in_workspace() + (field - in_state) * arguments.grid.size;
+    return field < in_state
+               ? arguments.work.input_of(launch_member()) + field * arguments.grid.size
+               : arguments.auxiliary + in_workspace() + (field - in_state) * arguments.grid.size;
   }
 
   [[nodiscard]] RHODES_INLINE T number(int slot) const {

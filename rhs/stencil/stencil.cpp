@@ -64,8 +64,8 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
     return {.fuses_stages = true,
             .obeys_guard = true,
             .may_keep_stream = false,
-            .stage_work = std::ssize(program.passes) * domain.grid.size /
-                          model_.context().ranks().size(),
+            .stage_work =
+                std::ssize(program.passes) * domain.grid.size / model_.context().ranks().size(),
             .fused_noise = program.noise};
   }
 
@@ -77,7 +77,8 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
     });
   }
 
-  [[nodiscard]] detail::member_plan plan_batch(const detail::sweep_shape& /*sweep*/) const override {
+  [[nodiscard]] detail::member_plan plan_batch(
+      const detail::sweep_shape& /*sweep*/) const override {
     if (!model_.capturable()) return {.reason = "a called pass takes one state at a time"};
     return {.possible = true,
             .max_members = detail::max_launch_members,
@@ -150,7 +151,9 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
         continue;
       }
       if (pass.kind == pass_kind::called) {
-        const auto input = [&](std::string_view name) { return find(name, work.input, which).values; };
+        const auto input = [&](std::string_view name) {
+          return find(name, work.input, which).values;
+        };
         model_.call_pass({pass.results.front(), work.time(), own_.output(which), input});
       } else {
         run_apply(pass, arguments);
@@ -269,9 +272,13 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
     run_apply(pass, arguments);
     const index_t cells = model_.layout().sites;
     for (index_t k = 0; k < std::ssize(pass.results); ++k) {
-      room.reducer.run(model_.context(),
-                       {pass.kind, {terms + k * cells, cells}, domain.open_cells, results + k, place,
-                        arguments.work.members.count, room.size});
+      room.reducer.run(model_.context(), {pass.kind,
+                                          {terms + k * cells, cells},
+                                          domain.open_cells,
+                                          results + k,
+                                          place,
+                                          arguments.work.members.count,
+                                          room.size});
     }
   }
 

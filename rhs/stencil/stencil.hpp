@@ -31,8 +31,7 @@ struct pass_call {
 /// A model on a grid, whatever its equations: see `stencil_rhs`. It keeps its own copies of the
 /// mask and of all parameter arrays.
 template <real T>
-class stencil : public rhs<T>,
-                public with_parameters<T> {
+class stencil : public rhs<T>, public with_parameters<T> {
  public:
   ~stencil() override;
 

@@ -65,7 +65,8 @@ class ode_system<T>::machinery final : public detail::model_kernels<T> {
     return static_cast<bool>(program.columns);
   }
 
-  [[nodiscard]] detail::member_plan plan_batch(const detail::sweep_shape& /*sweep*/) const override {
+  [[nodiscard]] detail::member_plan plan_batch(
+      const detail::sweep_shape& /*sweep*/) const override {
     return {.possible = true, .max_members = max_members};
   }
 

@@ -15,9 +15,7 @@ struct system_program;
 
 /// A small system, whatever its equations: see `system_rhs`.
 template <real T>
-class ode_system : public rhs<T>,
-                   public with_parameters<T>,
-                   public with_noise<T> {
+class ode_system : public rhs<T>, public with_parameters<T>, public with_noise<T> {
  public:
   ~ode_system() override;
 

@@ -33,7 +33,8 @@ class balancing final : public engine<T> {
   explicit balancing(const engine_inputs<T>& from) : balancing(from, tiling(from.links)) {}
 
   void run(stage_arguments<T>& arguments) override {
-    arguments.tiled = {tiles_.data(), rows_.data(), part_sums_.data(), parts_, finished_parts_.data()};
+    arguments.tiled = {tiles_.data(), rows_.data(), part_sums_.data(), parts_,
+                       finished_parts_.data()};
     shape_.members = arguments.work.members.count;
     gpu_of(context_).launch(kernel_, shape_, arguments);
   }

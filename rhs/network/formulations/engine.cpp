@@ -109,7 +109,8 @@ class totalling final : public engine<T> {
         size_(from.message_size()),
         messages_(from.message_buffer()) {
     shape_.blocks = std::min(shape_.blocks, gpu_of(context_).resident_blocks(second_, shape_));
-    totals_ = buffer<sum_but_one>(context_, from.members * shape_.blocks * from.program.separated.shown_width);
+    totals_ = buffer<sum_but_one>(
+        context_, from.members * shape_.blocks * from.program.separated.shown_width);
   }
 
   void run(stage_arguments<T>& arguments) override {

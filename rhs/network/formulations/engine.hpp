@@ -24,7 +24,7 @@ stage_arguments<T> arguments_for(const void* equations, const adjacency<T>& rows
           .shown = work.input,
           .shown_stride = rows.nodes,
           .work = work,
- .shown_size = work.members.size};
+          .shown_size = work.members.size};
 }
 
 template <real T>
@@ -44,9 +44,7 @@ struct engine_inputs {
   [[nodiscard]] const coupling_kernels<T>& kernels() const {
     return problem.model.is_delayed ? program.delayed : program.kernels(separated);
   }
-  [[nodiscard]] buffer<T> message_buffer() const {
-    return {problem.ctx, members * message_size()};
-  }
+  [[nodiscard]] buffer<T> message_buffer() const { return {problem.ctx, members * message_size()}; }
   [[nodiscard]] index_t message_size() const {
     return problem.graph.nodes * program.separated.shown_width;
   }

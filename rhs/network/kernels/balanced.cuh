@@ -34,7 +34,8 @@ __device__ __forceinline__ void compute_terms(const stage_arguments<T>& argument
     typename Coupling::shown others[batch];
 #pragma unroll
     for (int m = 0; m < batch; ++m) {
-      others[m] = Coupling::read(arguments.shown_by(coupling.member), arguments.shown_stride, places[m]);
+      others[m] =
+          Coupling::read(arguments.shown_by(coupling.member), arguments.shown_stride, places[m]);
     }
 #pragma unroll
     for (int m = 0; m < batch; ++m) {

@@ -80,9 +80,9 @@ class delayed_block {
 #pragma unroll 1
           for (int slot = piece.first_slot; slot < piece.first_slot + piece.links; ++slot) {
             const int source = links_.sources[slot];
-            const value other =
-                shown_earlier<value>(past_, links_.nodes, source, lag_at(slot, steps_per_length), stage,
-                              [&](int k) { return inputs_[source * width<value> + k]; });
+            const value other = shown_earlier<value>(
+                past_, links_.nodes, source, lag_at(slot, steps_per_length), stage,
+                [&](int k) { return inputs_[source * width<value> + k]; });
             sum += now.term(
                 own, other,
                 {source, piece.node, slot, links_.weight(slot, piece.node), delay_at(slot)});

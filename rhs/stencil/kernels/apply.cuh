@@ -20,7 +20,7 @@ class gpu_apply {
     const frame<T>& grid = arguments.grid;
     const apply_inputs<Scheme> inputs{
         arguments, arguments.equations.template of<equations_type>(launch_member()),
- arguments.work.time.of(launch_member())};
+        arguments.work.time.of(launch_member())};
     if (arguments.work.members.is_idle()) return;
     if (blockIdx.x < arguments.boundary_blocks) return take_at_boundary(inputs);
     const triple first = first_cell(arguments);
@@ -139,7 +139,8 @@ class gpu_apply {
         finish_guarded<Count>(work, at, Count, results[k], loaded[k], warp_lanes);
       } else {
         RHODES_UNROLL
-        for (int i = 0; i < Count; ++i) work.dxdt[inputs.in_workspace() + at + i * warp_lanes] = results[k][i];
+        for (int i = 0; i < Count; ++i)
+          work.dxdt[inputs.in_workspace() + at + i * warp_lanes] = results[k][i];
       }
     }
   }
