@@ -223,8 +223,12 @@ class cuda_backend final : public gpu_backend {
     cudaLaunchAttribute early{};
     early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     early.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t config{
-        dim3(shape.blocks), dim3(shape.threads), shape.shared_bytes, stream_, &early, 1};
+    const cudaLaunchConfig_t config{dim3(shape.blocks, shape.members),
+                                    dim3(shape.threads),
+                                    shape.shared_bytes,
+                                    stream_,
+                                    &early,
+                                    1};
     check_cuda(cudaLaunchKernelExC(&config, kernel.get(), const_cast<void**>(arguments)),
                "launching a kernel");
   }

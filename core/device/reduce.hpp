@@ -29,7 +29,7 @@ struct largest_of {
 
 /// Combines `term(i)` for each i in [0, count), in an order that does not depend on the threads.
 template <class Combine, class Value, class Term>
-Value reduce_on_cpu(const context& ctx, index_t count, const Term& term, Value neutral) {
+Value reduce_on_cpu(const context& ctx, index_t count, const Term& term, Value neutral = {}) {
   constexpr index_t max_parts = 256;
   constexpr int lanes = 16;
   const Combine combine;

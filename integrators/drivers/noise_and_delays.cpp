@@ -45,15 +45,15 @@ bool has_noise(const rhs<T>& model, const solve_options& options) {
 
 template <real T>
 void check_method(const rhs<T>& model, const method_spec* used, forces acting) {
-  const std::optional<method> which = used != nullptr ? used->which : std::nullopt;
+  const auto is = [used](method which) { return used != nullptr && used->which == which; };
   const std::string name = used != nullptr ? used->name : "an Odeint stepper";
-  const bool takes_noise = which == method::euler || which == method::heun || which == method::sra1;
+  const bool takes_noise = is(method::euler) || is(method::heun) || is(method::sra1);
   require(takes_noise || !acting.noise, name,
           " cannot integrate noise: use euler (Ito), heun (Stratonovich) or sra1 (additive noise), "
           "with a step dt");
-  require(takes_noise || which == method::rk4, name,
+  require(takes_noise || is(method::rk4), name,
           " cannot integrate delays: use euler, heun, sra1 or rk4, with a step dt");
-  require(!acting.noise || which != method::sra1 || noise_of(model) != noise_kind::multiplicative,
+  require(!acting.noise || !is(method::sra1) || noise_of(model) != noise_kind::multiplicative,
           "sra1 is for additive noise, and this model's depends on the state: use euler (Ito) or "
           "heun (Stratonovich)");
 }

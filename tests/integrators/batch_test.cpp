@@ -100,14 +100,16 @@ TEST_P(Batch, EveryMethodGivesEachMemberItsOwnSolve) {
     expect_as_solves(string, "speed", {0.5, 1, 2}, {0, 0.5}, staged(which));
 }
 
+constexpr const char* held_up = R"toml(kind = "stencil"
+parameters.k = 1
+auxiliary.m = "mean(u^2)"
+equations.u = "lap(u) + k * (1 - m) * u + (t > 0.1 * k)"
+)toml";
+
 TEST_P(Batch, PassesEdgeVariablesAndLargeMembers) {
   models::cahn_hilliard<> passes(ctx(), {.x = {43}, .y = {31}});
   models::adaptive_kuramoto<> edges(ctx(), graph(597, awkward_edges(597, 2000)));
-  const auto reducing = model_definition::parse(R"(kind = "stencil"
-parameters.k = 1
-auxiliary.m = "mean(u^2)" equations.u = "lap(u) + k * (1 - m) * u + (t > 0.1 * k)" boundaries.all =
-                                                    "dirichlet=0") ")
-                            .make(ctx(), grid{.x = {43}, .y = {31}});
+  const auto reducing = model_definition::parse(held_up).make(ctx(), grid{.x = {43}, .y = {31}});
   for (const method which : {method::rk4, method::dopri5}) {
     expect_as_solves(passes, "gamma", {0.1, 0.3, 0.5}, {0, 0.5}, staged(which));
     expect_as_solves(edges, "rate", {0.1, 1, 9}, {0, 0.5}, staged(which));
@@ -117,7 +119,7 @@ auxiliary.m = "mean(u^2)" equations.u = "lap(u) + k * (1 - m) * u + (t > 0.1 * k
 
 TEST_P(Batch, ASweepOfOneIsASolve) {
   models::kuramoto<> small(ctx(), graph(37, awkward_edges(37, 120)));
-  models::kuramoto<> large(ctx(), regular_graph(3000, 3, 1));
+  models::kuramoto<> large(ctx(), random_regular_graph(3000, 4, 1));
   models::gray_scott<> grid(ctx(), {.x = {64}, .y = {48}});
   models::lorenz<> system(ctx());
   for (rhs<double>* model : std::initializer_list<rhs<double>*>{&small, &large, &grid, &system}) {
