@@ -14,7 +14,8 @@ struct time_use {
   /// Over how many sites its inputs are bounded: 0 if it has none, and 1 if all sites share them.
   index_t input_sites = 0;
   bool inputs_read_state = false;
-  bool has_events = false;  ///< Of its own.
+  bool switches_move = false;  ///< With the parameters or the state, and so between members.
+  bool has_events = false;     ///< Of its own.
   /// What events that are comparisons of time alone change of their own deadlines, in words.
   std::string deadlines{};
 

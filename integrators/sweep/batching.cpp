@@ -22,6 +22,12 @@ run_plan<T> in_turn(run_plan<T> chosen, const std::string& why) {
   return chosen;
 }
 
+// Such members each stop at their own alone. With noise or delays, all stop at every one.
+template <real T>
+bool have_own_switches(rhs<T>& model, const sweep_shape& sweep, const run_plan<T>& chosen) {
+  return sweep.members > 1 && !chosen.acting.any() && time_use_of(model).switches_move;
+}
+
 // Why stages cannot serve all members at once; empty if they can.
 template <real T>
 std::string obstacle(rhs<T>& model, const solve_options& options, const run_plan<T>& staged) {
@@ -43,9 +49,8 @@ run_plan<T> over_stages(rhs<T>& model, const solve_options& options, const sweep
                         run_plan<T> staged) {
   const context& ctx = model.context();
   const index_t size = model.size();
-  // Without noise and delays, each member stops at its own switches alone.
   const bool shares_steps = staged.fixed && staged.steps_by.fixed && !watches_steps(options) &&
-                            (staged.acting.any() || !time_use_of(model).has_inputs());
+                            !have_own_switches(model, sweep, staged);
   staged.batching = shares_steps ? batching::lockstep : batching::own_steps;
   member_plan& members = staged.members = kernels_of(model).plan_batch(sweep);
   const bool factors = options.method == method::rosenbrock && !options.tableau;
@@ -87,9 +92,8 @@ run_plan<T> plan_sweep(rhs<T>& model, const solve_options& options, const sweep_
   const bool is_large = model.size() > filling && earlier == nullptr && !sweep.varies_links();
   if (is_resident) {
     if (!alone.in_kernel) alone.members = kernels_of(model).plan_members(*alone.method);
-    const bool has_own_switches =
-        sweep.members > 1 && !alone.acting.any() && time_use_of(model).has_inputs();
-    alone.batching = alone.in_kernel || has_own_switches ? batching::in_kernel : batching::lockstep;
+    alone.batching = alone.in_kernel || have_own_switches(model, sweep, alone) ? batching::in_kernel
+                                                                               : batching::lockstep;
     const bool holds_many = alone.members.possible && alone.members.max_members > 1;
     if (holds_many) return alone;
     if (is_large || sweep.members == 1 || options.path == path::resident)

@@ -77,6 +77,17 @@ class range_body {
   std::map<id, raised> powers_;
 };
 
+bool has_moving_switch(const terms& all, std::span<const id> inputs) {
+  constexpr uses of_a_member = roles(role::parameter, role::site_parameter, role::edge_parameter,
+                                     role::weight, role::variable);
+  return std::ranges::any_of(all.within(inputs), [&all](id each) {
+    const term& made = all[each];
+    const bool switches = made.is_truth() || is_call(made, "abs") || is_call(made, "floor") ||
+                          is_call(made, "min") || is_call(made, "max");
+    return switches && (made.uses & roles(role::time)) != 0 && (made.uses & of_a_member) != 0;
+  });
+}
+
 std::string deadlines_of(const written_model& model) {
   std::set<std::string> names;
   for (const written_event& each : model.events) {
@@ -123,6 +134,7 @@ input_writer::input_writer(const written_model& model, bool in_float, spelling a
   for (const auxiliary_field& each : model.auxiliaries) roots.push_back(each.value);
   const timed_terms found = timed_terms_in(model, roots);
   is_unseen_ = found.is_unseen;
+  switches_move_ = has_moving_switch(all_, found.inputs);
   for (const id each : found.inputs) add(each);
 }
 
@@ -135,6 +147,7 @@ void input_writer::add_edges(const spelling& at_edge, bool is_delayed) {
   roots.insert(roots.end(), model_.edge_sums.begin(), model_.edge_sums.end());
   const timed_terms found = timed_terms_in(model_, roots);
   is_unseen_ = is_unseen_ || found.is_unseen;
+  switches_move_ = switches_move_ || has_moving_switch(all_, found.inputs);
   std::vector<id> of_edges;
   for (const id each : found.inputs) {
     const uses used = all_[each].uses;
@@ -151,6 +164,7 @@ void input_writer::add_edges(const spelling& at_edge, bool is_delayed) {
 
 void input_writer::add_boundary(const std::string& holds, id value) {
   if ((all_[value].uses & roles(role::time)) == 0) return;
+  switches_move_ = switches_move_ || has_moving_switch(all_, {&value, 1});
   if ((all_[value].uses & ~of_all_sites) == 0) return add(value);
   at_boundaries_ += text("    if (", holds, ") {\n", window_of({value}, at_site_), "    }\n");
 }
@@ -172,6 +186,7 @@ time_program input_writer::write(struct_source& source, index_t sites) const {
   const int kinds = (at_sites_.empty() ? 0 : at_sites) | (at_edges_.empty() ? 0 : at_edges) |
                     (at_boundaries_.empty() ? 0 : at_boundaries);
   time_program made{.use = {.is_unseen = is_unseen_,
+                            .switches_move = switches_move_,
                             .has_events = !model_.events.empty(),
                             .deadlines = deadlines_of(model_)},
                     .has_edge_inputs = !at_edges_.empty()};

@@ -34,6 +34,7 @@ class input_writer {
   spelling at_site_;
   terms all_;
   bool is_unseen_ = false;
+  bool switches_move_ = false;
   std::vector<id> shared_;
   std::vector<id> at_sites_;
   std::string at_edges_;

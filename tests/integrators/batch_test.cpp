@@ -103,7 +103,7 @@ TEST_P(Batch, EveryMethodGivesEachMemberItsOwnSolve) {
 constexpr const char* held_up = R"toml(kind = "stencil"
 parameters.k = 1
 auxiliary.m = "mean(u^2)"
-equations.u = "lap(u) + k * (1 - m) * u + (t > 0.1 * k)"
+equations.u = "lap(u) + k * (1 - m) * u + (t > 0.105) * sin(k * t)"
 )toml";
 
 TEST_P(Batch, PassesEdgeVariablesAndLargeMembers) {
@@ -114,6 +114,24 @@ TEST_P(Batch, PassesEdgeVariablesAndLargeMembers) {
     expect_as_solves(passes, "gamma", {0.1, 0.3, 0.5}, {0, 0.5}, staged(which));
     expect_as_solves(edges, "rate", {0.1, 1, 9}, {0, 0.5}, staged(which));
     expect_as_solves(*reducing, "k", {0.5, 2, 4}, {0, 0.5}, staged(which));
+  }
+}
+
+// u rises at the rate 1 from the time k, which is off the grid of steps.
+TEST_P(Batch, EachMemberStopsAtItsOwnSwitch) {
+  const auto model = model_definition::parse(
+                         "kind = 'stencil'\nparameters.k = 1\nequations.u = 'lap(u) + (t > k)'")
+                         .make(ctx(), grid{.x = {40}});
+  const numbers times{0.0123, 0.2, 0.4567};
+  for (const method which : {method::euler, method::rk4, method::dopri5}) {
+    const auto found = sweep(*model, members::grid({{"k", times}}), state<double>(ctx(), 40, 0.0),
+                             {0, 0.5}, staged(which));
+    EXPECT_TRUE(is_side_by_side(found)) << found.reason;
+    for (index_t member = 0; member < 3; ++member) {
+      EXPECT_NEAR(found.final_state(member)[3], 0.5 - times[member], 1e-12);
+      EXPECT_NEAR(found.saved(member, 1)[3], std::max(0.0137 - times[member], 0.0), 1e-12);
+      if (!is_adaptive(which)) EXPECT_LE(found.reports()[member].steps, 51);
+    }
   }
 }
 
@@ -330,7 +348,8 @@ TEST_P(Batch, ResumesToTheSameBits) {
     solve_options options = staged(which);
     const auto whole = sweep(model, all, start, {0, 0.5}, options);
     std::optional<checkpoint> last;
-    options.on_progress = [](const progress& /*now*/) { return false; };
+    int calls = 0;
+    options.on_progress = [&calls](const progress& /*now*/) { return ++calls % 2 != 0; };
     options.on_checkpoint = [&last](checkpoint& made) { last = made; };
     sweep_result<double> resumed;
     for (; !last || !last->is_finished(); options.resume = last)
