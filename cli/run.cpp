@@ -113,6 +113,7 @@ void explain_failures(const sweep_result<T>& result) {
 }
 
 void sweep_and_report(any_model& model, description& job, const void* start) {
+  require(job.solving.member == 0, "--member is for a single run, and not for a sweep");
   if (job.summarise_from)
     job.summaries = job.observe.empty() ? std::vector<std::string>{"mean"} : job.observe;
   const members all = members_of(job, model);

@@ -101,6 +101,17 @@ TEST(ProgramSweep, RepeatsDrawAnewAndAlikeAtEachPoint) {
   EXPECT_EQ(state(6), state(2));
 }
 
+TEST(ProgramSweep, ASeedOrAMemberRunsAgainAlone) {
+  const scratch_folder folder;
+  const auto end = [&folder](const std::string& words) {
+    const std::string run = "run lorenz --device cpu --method euler --dt 0.01 --t1 1 --noise 1 ";
+    return rows_of(call(folder, run + words).out).back().back();
+  };
+  EXPECT_NEAR(end("--sweep seed=4,9"), end("--seed 9"), 1e-10);
+  EXPECT_NEAR(end("--repeats 3"), end("--member 2"), 1e-10);
+  EXPECT_GT(std::abs(end("--member 2") - end("--member 1")), 1e-3);
+}
+
 TEST(SweepOutput, AMemberGetsItsOwnSavesAmongFewOrMany) {
   const scratch_folder folder;
   const std::string run = "run lorenz --device cpu --save-every 0.002 --t1 3 ";
