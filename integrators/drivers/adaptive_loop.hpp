@@ -52,8 +52,8 @@ class adaptive_loop {
   void guarded(index_t member, const auto& work);
 
   trajectory<T>& run_;
+  tolerance allowed_;  ///< The method may keep a reference to it.
   std::unique_ptr<adaptive_stepper<T>> method_;
-  tolerance allowed_;
   std::vector<member_state> members_;
   std::vector<bool> waits_;
   std::vector<input_clock> input_clocks_;

@@ -101,7 +101,8 @@ class lockstep final : public batch_driver<T> {
   bool evaluate_with_past(const member_run<T>& run, const T* x, bool at_rest, T* out) override {
     if (forced_ == nullptr || !forced_->has_past()) return false;
     stage<T> work = evaluation_stage<T>(x, nullptr, common_.driver.t);
-    work.next = {.out = out, .dxdt_weight = 1};
+    work.next.out = out;
+    work.next.dxdt_weight = 1;
     work.forced = forced_->past_at(common_.driver.t, run.x, at_rest);
     run_stage<T>(f_, work, nullptr);
     return true;

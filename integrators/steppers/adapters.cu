@@ -1,6 +1,7 @@
 // Steppers that are made of others.
 #include <rhodes/integrators/steppers/steppers.hpp>
 
+#include <rhodes/integrators/vectors/segments.hpp>
 #include <rhodes/integrators/vectors/vector_ops.hpp>
 
 namespace rhodes::detail {
@@ -24,9 +25,12 @@ struct halving_clocks {
 template <real T>
 class checked_pair final : public adaptive_stepper<T> {
  public:
-  checked_pair(counted_rhs<T> f, std::unique_ptr<adaptive_stepper<T>> pair,
+  checked_pair(counted_rhs<T> f, const tolerance& allowed,
+               std::unique_ptr<adaptive_stepper<T>> pair,
                std::unique_ptr<adaptive_stepper<T>> halver)
       : f_(f),
+        allowed_(allowed),
+        sum_(f.context(), 1),
         pair_(std::move(pair)),
         halver_(std::move(halver)),
         clocks_(f.context(), 2 * f.count()),
@@ -34,6 +38,8 @@ class checked_pair final : public adaptive_stepper<T> {
 
   error_estimate<T> attempt(view<const T> from, view<T> to, const member_steps& steps) override {
     const T* const error = pair_->attempt(from, to, steps).error;
+    if (steps.known && is_rejected({{error}, from.data(), to.data(), allowed_, from.size()}))
+      return {error};
     f_.context().for_each(clocks_.size(), halving_clocks{steps.clocks, clocks_.data()});
     view<T> end;
     for (index_t half = 0; half < 2; ++half, from = end) {
@@ -58,7 +64,15 @@ class checked_pair final : public adaptive_stepper<T> {
   stage_sequence<T>* stages() override { return pair_->stages(); }
 
  private:
+  bool is_rejected(const weighed_error<T>& terms) {
+    sum_segments(f_.context(), whole_members(1, terms.size), terms, sum_.data());
+    const error_powers sum = f_.context().to_host(sum_.values()).front();
+    return !pi_controller::accepts(terms.square(sum, f_.model->layout().whole().size()));
+  }
+
   counted_rhs<T> f_;
+  const tolerance& allowed_;
+  buffer<error_powers> sum_;
   std::unique_ptr<adaptive_stepper<T>> pair_;
   std::unique_ptr<adaptive_stepper<T>> halver_;
   buffer<step_run> clocks_;
@@ -94,7 +108,7 @@ class without_estimate final : public adaptive_stepper<T> {
 template <real T>
 adaptive_maker<T> checked_by_halving(adaptive_maker<T> pair) {
   return [pair = std::move(pair)](counted_rhs<T> f, const tolerance& allowed) {
-    return std::make_unique<checked_pair<T>>(f, pair(f, allowed), pair(f, allowed));
+    return std::make_unique<checked_pair<T>>(f, allowed, pair(f, allowed), pair(f, allowed));
   };
 }
 

@@ -63,7 +63,8 @@ run_plan<T> over_stages(rhs<T>& model, const solve_options& options, const sweep
   members.side_by_side = members.max_members;
   const int stages =
       staged.method && staged.method->runge_kutta ? staged.method->runge_kutta->stages : 8;
-  const index_t work = stages * (size + traits_of(model).stage_work);
+  const index_t work =
+      min(sweep.members, members.max_members) * stages * (size + traits_of(model).stage_work);
   members.attempt_work = 1 + (ctx.on_gpu() ? work / 32 : 4 * work);
   const index_t states = (factors ? 2 * size : 0) + 2 * stages + 12 * std::ssize(options.events);
   members.workspace += states * size * index_t{sizeof(T)} + 1024;

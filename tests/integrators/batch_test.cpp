@@ -49,8 +49,10 @@ void expect_member(const sweep_result<double>& found, index_t member, rhs<double
   EXPECT_EQ(found.reports()[member].steps, alone.steps);
   EXPECT_EQ(found.reports()[member].rejections, alone.rejections);
   EXPECT_EQ(found.reports()[member].ending, alone.ending);
-  for (index_t save = 0; save < std::ssize(alone.states); ++save)
+  for (index_t save = 0; save < std::ssize(alone.states); ++save) {
+    SCOPED_TRACE(alone.times[save]);
     expect_same(listed(found.saved(member, save)), alone.states[save]);
+  }
 }
 
 /// Each member has the bits of its own solve, in one chunk and in several.
@@ -130,7 +132,7 @@ TEST_P(Batch, EachMemberStopsAtItsOwnSwitch) {
     for (index_t member = 0; member < 3; ++member) {
       EXPECT_NEAR(found.final_state(member)[3], 0.5 - times[member], 1e-12);
       EXPECT_NEAR(found.saved(member, 1)[3], std::max(0.0137 - times[member], 0.0), 1e-12);
-      if (!is_adaptive(which)) EXPECT_LE(found.reports()[member].steps, 51);
+      EXPECT_TRUE(is_adaptive(which) || found.reports()[member].steps <= 51);
     }
   }
 }
@@ -352,8 +354,10 @@ TEST_P(Batch, ResumesToTheSameBits) {
     options.on_progress = [&calls](const progress& /*now*/) { return ++calls % 2 != 0; };
     options.on_checkpoint = [&last](checkpoint& made) { last = made; };
     sweep_result<double> resumed;
-    for (; !last || !last->is_finished(); options.resume = last)
+    for (; !last || !last->is_finished(); options.resume = last) {
+      ASSERT_LT(calls, 1000) << name_of(which) << " stays at " << last->time();
       resumed = sweep(model, all, start, {0, 0.5}, options);
+    }
     EXPECT_EQ(resumed.final_states(), whole.final_states()) << name_of(which);
     EXPECT_EQ(listed(resumed.saved(2, 2)), listed(whole.saved(2, 2))) << name_of(which);
   }
