@@ -172,6 +172,8 @@ class network<T>::machinery final : public detail::model_kernels<T> {
   [[nodiscard]] detail::member_plan plan_batch(const detail::sweep_shape& sweep) const override {
     detail::require(!sweep.varies_delays || delayed,
                     "a sweep of the delays needs a network that has some");
+    detail::require(!sweep.varies_weights || !program.ignores_weights,
+                    "the weights are swept, but the equations never use them");
     if (topology_) return detail::network_batch<T>::plan(batch_source(*topology_), sweep);
     return {.reason = detail::text("the graph has over ", detail::max_batched_edges, " edges")};
   }

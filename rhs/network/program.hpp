@@ -65,6 +65,7 @@ struct network_program {
   noise_kind noise = noise_kind::none;
   std::vector<std::string> quiet;  ///< As in `layout`.
   time_program time;
+  bool ignores_weights = false;  ///< False where that is not known.
 
   coupling_kernels<T> by_edge;
   kernel_handle gather_runs = nullptr;

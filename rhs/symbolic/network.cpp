@@ -108,7 +108,8 @@ network_program<T> network_program_of(const written_model& model, jit_modules& m
   inputs.add_edges({at_edge}, is_delayed);
   program.time = inputs.write(source, topology.nodes());
 
-  const bool weights_suit = (model.used & roles(role::weight)) != 0 || has_unit_weights(topology);
+  program.ignores_weights = (model.used & roles(role::weight)) == 0;
+  const bool weights_suit = !program.ignores_weights || has_unit_weights(topology);
   jit_module& code = modules.of(ctx, source.finish({"rhs/network/jobs.hpp"}));
   if (program.time.use.has_inputs())
     program.time.look_ahead = code.loop("rhs/network/inputs.hpp", "network_inputs_of<E, R>");

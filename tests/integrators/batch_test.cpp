@@ -313,6 +313,7 @@ TEST_P(Batch, EventsActOnEachMembersStateAndParameters) {
               1 + std::floor(filled) + std::floor(filled + 0.45));
   }
   EXPECT_EQ(model->get("rate")[0], 1);
+  EXPECT_REFUSED("never use them", sweep(*model, members::grid({{"weight", {2}}}), start, {0, 1}));
 
   int calls = 0;
   options.on_progress = [&calls](const progress& /*now*/) { return ++calls % 3 != 0; };
