@@ -81,8 +81,10 @@ stepping<T> staged_stepping(const rhs<T>& model, const method_spec& used,
   stepping<T> steps_by{
       .path = path::fused, .reason = used.name + " has no resident kernel", .order = 4};
   if (used.symplectic != nullptr) steps_by.fixed = symplectic_maker<T>(*used.symplectic);
-  if (used.which == method::rkc)
+  if (used.which == method::rkc) {
     steps_by.watched = steps_by.adaptive = rkc_maker<T>(options.fixed_step);
+    steps_by.steps_members = true;
+  }
   if (used.which == method::rosenbrock) {
     require_to_split(!model.layout().is_split(), "a solve by rosenbrock");
     require(model.size() <= max_values_for_rosenbrock,

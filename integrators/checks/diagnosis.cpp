@@ -1,7 +1,8 @@
 #include <rhodes/integrators/checks/diagnosis.hpp>
 
-#include <rhodes/integrators/checks/power_iteration.hpp>
+#include <rhodes/integrators/checks/spectral_radius.hpp>
 #include <rhodes/integrators/steppers/special_stepping.hpp>
+#include <rhodes/integrators/vectors/vector_ops.hpp>
 #include <rhodes/methods/stability_region.hpp>
 
 namespace rhodes::detail {
@@ -17,9 +18,11 @@ bool is_stiff(trajectory<T>& run, double step) {
   try {
     const buffer<T> nudged(run.f.context(), run.f.size());
     const buffer<T> dxdt(run.f.context(), run.f.size());
-    power_iteration<T> iteration(run.f, run.current(), run.time(),
-                                 {run.next(), nudged.values(), dxdt.values()});
-    return iteration.spectral_radius() * step > reach / 3;
+    const std::vector<double> radii =
+        spectral_radii<T>(run.f, run.current().data(), std::array<index_t, 1>{},
+                          std::array{one_step(run.time(), run.time())},
+                          {run.next().data(), nudged.data(), dxdt.data()});
+    return radii.front() * step > reach / 3;
   } catch (const memory_error&) {
     return false;
   }

@@ -51,38 +51,12 @@ class power_iteration {
                                         dot(c, c));
   }
 
-  /// The largest magnitude of any eigenvalue, from below. Where the state is small beside what a
-  /// step of `dt` adds to it, the nudge grows until f shows it.
-  double spectral_radius(double dt = 0) {
-    constexpr int min_turns = 4;
-    constexpr int max_turns = 25;
-    constexpr double epsilon = std::numeric_limits<T>::epsilon();
-    const double furthest = std::sqrt(epsilon) * dxdt_size_ * abs(dt);
-    scatter();
-    while (nudge_ < furthest && step() * nudge_ < 1000 * epsilon * dxdt_size_) {
-      nudge_ = min(furthest, 1000 * nudge_);
-      scatter();
-    }
-    double rate = 0;
-    for (int turn = 0; turn < max_turns; ++turn) {
-      const double before = std::exchange(rate, advance(false).rate);
-      if (turn >= min_turns && abs(rate - before) <= 0.01 * rate) break;
-    }
-    return rate;
-  }
-
   void nudge_further(double factor) { nudge_ *= factor; }
   /// The size beside the state of a mode that makes up f, and has this rate.
   [[nodiscard]] double relative_size(double rate) const { return dxdt_size_ / rate / state_size_; }
 
  private:
   using values = std::vector<double>;
-
-  void scatter() {
-    vector_ops<T>::jitter(f_.context(), direction_.data(), length_ > 0 ? 4 * length_ : 1,
-                          direction_);
-    length_ = norm(direction_);
-  }
 
   static double dot(const values& x, const values& y) {
     return std::inner_product(x.begin(), x.end(), y.begin(), 0.0);

@@ -153,14 +153,14 @@ auto adaptive_loop<T>::ready_to_step(const step_limits& whole) -> listed {
   if (!input_clocks_.empty()) open_windows(ready);
   const bool follows_saves =
       whole.fixed == 0 && run_.inputs.use().is_unseen && !run_.options.max_step;
+  if (whole.fixed == 0) method_->prepare(run_.current(), ready, members_);
   for (const index_t member : ready) {
     const member_state& mine = members_[member];
     attempt_state& state = attempts_[member];
     step_limits& interval = state.interval;
     if (!input_clocks_.empty()) interval = input_clocks_[member].limit(interval, mine.driver.t);
     if (interval.fixed == 0)
-      interval.max_step =
-          min(interval.max_step, method_->longest_step(run_.current(), mine.driver.t));
+      interval.max_step = min(interval.max_step, method_->longest_step(member));
     state.pause_at = output_.next_save(mine, whole);
     state.horizon = follows_saves
                         ? horizon_of_saves(state.pause_at, output_.next_save(mine, whole, 1))
@@ -220,6 +220,7 @@ auto adaptive_loop<T>::attempt(const listed& ready) -> listed {
     }
     driver.controller = state.judged;
     driver.conclude(state.outcome, state.interval);
+    method_->note(member, member_news::rejected);
   }
   return accepted;
 }
@@ -239,6 +240,7 @@ auto adaptive_loop<T>::accept(const listed& accepted) -> listed {
     });
   }
   output_.flush();
+  for (const index_t member : moved) method_->note(member, member_news::accepted);
   if (run_.is_batch()) {
     attempts_.commit(moved);
   } else if (!moved.empty()) {
@@ -321,7 +323,10 @@ void adaptive_loop<T>::settle(const step_limits& whole) {
     probe_.evaluate(run_.current().data(), stages->first_dxdt());
   }
   if (scales_ && scales_->update(those_that(all), members_, whole)) scales_->tell(*method_);
-  for (const index_t member : fresh) members_[member].knows_dxdt = settled;
+  for (const index_t member : fresh) {
+    members_[member].knows_dxdt = settled;
+    method_->note(member, member_news::changed);
+  }
 }
 
 // After a switch, or when the state or the model may have changed.

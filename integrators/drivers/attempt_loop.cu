@@ -158,8 +158,9 @@ attempt_loop<T>::attempt_loop(trajectory<T>& run, adaptive_stepper<T>& method,
 template <real T>
 member_steps attempt_loop<T>::steps() {
   const step_clocks clocks{&states_.on_device()->clock, sizeof(attempt_state)};
-  if (is_graph_ || run_.is_batch()) return {.clocks = clocks, .is_opened = true};
-  return {clocks, states_[0].clock.grid};
+  const step_clocks on_host{&states_[0].clock, sizeof(attempt_state)};
+  if (is_graph_ || run_.is_batch()) return {clocks, {}, true, on_host};
+  return {clocks, states_[0].clock.grid, false, on_host};
 }
 
 template <real T>
@@ -255,7 +256,8 @@ bool attempt_loop<T>::is_running() {
 template <real T>
 void attempt_loop<T>::run(std::span<const index_t> members) {
   std::function<void()>* const replay = is_graph_ ? graph() : nullptr;
-  const bool runs_ahead = is_graph_ || (run_.is_batch() && events_ == nullptr);
+  const bool runs_ahead =
+      is_graph_ || (run_.is_batch() && events_ == nullptr && !method_.adapts_on_host());
   const stage_sequence<T>* stages = method_.stages();
   // Without stages it factors a matrix, which takes about a pass for each row.
   const auto passes = static_cast<int>(stages != nullptr ? stages->stages() : run_.f.model->size());

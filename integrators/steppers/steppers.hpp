@@ -11,6 +11,7 @@
 #include <array>
 #include <functional>
 #include <memory>
+#include <span>
 
 namespace rhodes::detail {
 
@@ -103,6 +104,8 @@ struct member_steps {
   std::optional<time_grid> known{};
   /// The driver has taken the first stage's sum, where that is `stage_sequence::opening`'s.
   bool is_opened = false;
+  /// The clocks on the host, for a stepper that `adapts_on_host`.
+  step_clocks on_host{};
 
   [[nodiscard]] stage_time at(double fraction) const {
     return known ? stage_time(known->at(0, fraction)) : stage_time(clocks, 0, fraction);
@@ -112,6 +115,8 @@ struct member_steps {
     return known.value();  // NOLINT(bugprone-unchecked-optional-access)
   }
 };
+
+enum class member_news { accepted, rejected, changed };
 
 /// The contract of a step of any size: its result, its error and its dense output, for all members.
 template <real T>
@@ -148,8 +153,14 @@ class adaptive_stepper : public stepper<T> {
   [[nodiscard]] virtual std::optional<const T*> end_dxdt() const { return {}; }
   /// If a graph can take its attempts, what they consist of.
   [[nodiscard]] virtual stage_sequence<T>* stages() { return nullptr; }
-  /// The longest step that it can take from this state.
-  virtual double longest_step(view<const T> /*from*/, double /*t*/) { return infinity; }
+
+  /// Whether the host must see each attempt. The rest is for such a stepper.
+  [[nodiscard]] virtual bool adapts_on_host() const { return false; }
+  /// Before these members' next attempts, which start at their drivers' times.
+  virtual void prepare(view<const T> /*from*/, std::span<const index_t> /*ready*/,
+                       std::span<const member_state> /*all*/) {}
+  [[nodiscard]] virtual double longest_step(index_t /*member*/) const { return infinity; }
+  virtual void note(index_t /*member*/, member_news /*what*/) {}
 };
 
 template <real T>

@@ -165,6 +165,7 @@ void vector_ops<T>::combine(const context& ctx, index_t size, const combination<
 template <real T>
 void vector_ops<T>::combine_each(const context& ctx, index_t size,
                                  const std::vector<combination<T>>& sums) {
+  if (sums.size() == 1) return combine(ctx, size, sums.front());
   const buffer<combination<T>> placed(ctx, sums);
   for_each_row_tile(ctx, placed.size(), size, combining_rows<T>{placed.data()});
 }

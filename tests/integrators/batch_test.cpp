@@ -90,8 +90,7 @@ TEST_P(Batch, EveryMethodGivesEachMemberItsOwnSolve) {
   models::gray_scott<> grid(ctx(), {.x = {7}, .y = {5}});
   models::lorenz<> system(ctx());
   for (const method which : all_methods()) {
-    if (which == method::rkc || which == method::bulirsch_stoer || which == method::verlet ||
-        which == method::symplectic4)
+    if (which == method::bulirsch_stoer || which == method::verlet || which == method::symplectic4)
       continue;
     expect_as_solves(network, "coupling", {0.1, 3, 9}, {0, 0.5}, staged(which));
     expect_as_solves(grid, "du", {0.01, 0.5, 3}, {0, 0.5}, staged(which));

@@ -103,7 +103,7 @@ class patch_noise {
       RHODES_UNROLL
       for (int c = 0; c < columns; ++c)
         increments[r][c] =
-            wiener_increment(noise_, step_, 0, value(field, own_.column[c], own_.row[r]));
+            wiener_increment(noise_, step_, 0, value(field, own_.column[c], own_.row[r]), 0);
     }
   }
 
