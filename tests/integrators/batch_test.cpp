@@ -351,7 +351,7 @@ TEST_P(Batch, ResumesToTheSameBits) {
     const auto whole = sweep(model, all, start, {0, 0.5}, options);
     std::optional<checkpoint> last;
     int calls = 0;
-    options.on_progress = [&calls](const progress& /*now*/) { return ++calls % 2 != 0; };
+    options.on_progress = [&calls](const progress& /*now*/) { return ++calls % 3 != 0; };
     options.on_checkpoint = [&last](checkpoint& made) { last = made; };
     sweep_result<double> resumed;
     for (; !last || !last->is_finished(); options.resume = last) {
