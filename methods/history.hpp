@@ -79,11 +79,11 @@ class history_cursor {
   RHODES_INLINE history_cursor(const history_rings<T>& rings, index_t member, index_t step)
       : rings_(rings),
         first_(rings.ring(member, 0)),
-        step_(rings.first_step + step),
-        head_(static_cast<int>(step_ % rings.slots)) {}
+        age_(static_cast<int>(min<index_t>(rings.first_step + step, rings.slots))),
+        head_(static_cast<int>((rings.first_step + step) % rings.slots)) {}
 
   RHODES_INLINE void move_on() {
-    ++step_;
+    age_ = min(age_ + 1, rings_.slots);
     head_ = after(head_);
   }
 
@@ -95,22 +95,46 @@ class history_cursor {
     return rings_.values[place(value, head_)];
   }
 
+  /// A time between two slots of a ring, `rest` of the way from the newer to the older.
+  struct point {
+    int older;
+    int newer;
+    T rest;
+    bool is_stored;  ///< Otherwise it is within this step, and the slots are merely valid.
+  };
+
+  [[nodiscard]] RHODES_INLINE point locate(lag<T> late, int stage) const {
+    const T fraction = rings_.fractions[stage];
+    // A stage that ends a stretch of time meets a jump at the start from the left.
+    const bool is_ahead =
+        (fraction > late.part) | ((fraction == late.part) & (age_ != late.whole - 1));
+    const int back = late.whole - (is_ahead ? 1 : 0);
+    const T rest = is_ahead ? late.part + (1 - fraction) : late.part - fraction;
+    const int older = slot(max(back, 0));
+    return {older,
+            rest == 1          ? older
+            : back - 1 == age_ ? rings_.slots
+                               : after(older),
+            rest, back > 0};
+  }
+
+  [[nodiscard]] RHODES_INLINE bool is_linear() const { return rings_.derivatives == nullptr; }
+  [[nodiscard]] RHODES_INLINE T line_at(int value, const point& at) const {
+    return line_between(rings_.values[place(value, at.older)],
+                        rings_.values[place(value, at.newer)], at.rest);
+  }
+
   /// A value `late` before the time of a stage, whose input has it as `input()`.
   template <class Input>
   [[nodiscard]] RHODES_INLINE T read(int value, lag<T> late, int stage, const Input& input) const {
     if (late.whole == 0) return input();
-    const T fraction = rings_.fractions[stage];
-    // A stage that ends a stretch of time meets a jump at the start from the left.
-    const bool is_ahead =
-        fraction > late.part || (fraction == late.part && step_ != late.whole - 1);
-    const int back = late.whole - (is_ahead ? 1 : 0);
-    const T rest = is_ahead ? late.part + (1 - fraction) : late.part - fraction;
-    const int from = slot(back);
+    const auto [from, to, rest, is_stored] = locate(late, stage);
     const T older = rings_.values[place(value, from)];
-    if (back == 0) return within_step(place(value, from), older, input(), fraction, late.part);
-    const T newer = rings_.values[place(value, back - 1 == step_ ? rings_.slots : after(from))];
+    if (!is_stored)
+      return within_step(place(value, from), older, input(), rings_.fractions[stage], late.part);
+    const T newer = rings_.values[place(value, to)];
     const T line = line_between(older, newer, rest);
-    if (rings_.derivatives == nullptr) return line;
+    if (is_linear()) return line;
     const T* derivatives = rings_.derivatives + 2 * place(value, from);
     const auto dt = static_cast<T>(rings_.dt);
     const T rise = newer - older;
@@ -147,7 +171,7 @@ class history_cursor {
 
   const history_rings<T>& rings_;
   index_t first_;
-  index_t step_;
+  int age_;  ///< The steps since the start, as far as a ring reaches.
   int head_;
 };
 

@@ -30,8 +30,23 @@ __device__ __forceinline__ void await_earlier_kernels() {
 #endif
 }
 
+/// Brings a kernel's argument into the constant cache, so that a small kernel that was started
+/// early has its misses while it waits. The sleep only keeps the reads from being dropped.
+template <class Body>
+__device__ __forceinline__ void prefetch_argument(const Body& body) {
+  constexpr unsigned line = 64;
+  constexpr unsigned max_blocks = 256;
+  if (sizeof(Body) <= line || gridDim.x > max_blocks) return;
+  unsigned sum = 0;
+#pragma unroll
+  for (unsigned at = 0; at < sizeof(Body); at += line)
+    sum += reinterpret_cast<const unsigned char*>(&body)[at];
+  if (sum == 1) __nanosleep(0);
+}
+
 template <class Body>
 __global__ void for_each_kernel(index_t count, const __grid_constant__ Body body) {
+  prefetch_argument(body);
   await_earlier_kernels();
   const index_t i = index_t{blockIdx.x} * blockDim.x + threadIdx.x;
   if (i < count) body(i);

@@ -261,8 +261,10 @@ void attempt_loop<T>::run(std::span<const index_t> members) {
   const stage_sequence<T>* stages = method_.stages();
   // Without stages it factors a matrix, which takes about a pass for each row.
   const auto passes = static_cast<int>(stages != nullptr ? stages->stages() : run_.f.model->size());
+  // The host's work between two launches grows with the members.
+  const index_t longer = run_.f.count() > 1 && run_.f.context().on_gpu() ? 16 : 1;
   const index_t allowed =
-      runs_ahead ? std::clamp(affordable_steps(run_.f, passes),
+      runs_ahead ? std::clamp(longer * affordable_steps(run_.f, passes),
                               is_graph_ ? min_attempts_per_launch : 1, max_attempts_per_launch)
                  : 1;
   for (const index_t member : members) {

@@ -61,7 +61,8 @@ class checked_pair final : public adaptive_stepper<T> {
   void forget_dxdt() override { pair_->forget_dxdt(); }
   void serialize(const archive& ar) override { pair_->serialize(ar); }
   [[nodiscard]] std::optional<const T*> end_dxdt() const override { return pair_->end_dxdt(); }
-  stage_sequence<T>* stages() override { return pair_->stages(); }
+  // A solve stays out of a graph, which would halve rejected steps too.
+  stage_sequence<T>* stages() override { return f_.members != nullptr ? pair_->stages() : nullptr; }
 
  private:
   bool is_rejected(const weighed_error<T>& terms) {

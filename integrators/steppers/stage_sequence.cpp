@@ -180,6 +180,8 @@ template <real T>
 void stage_sequence<T>::attempt(const T* from, T* to, const member_steps& steps) {
   attempted_ = steps;
   knows_extra_derivatives_ = false;
+  // As in a batch. Fused with the first sum, f would round differently on the CPU.
+  if (steps.known) prepare_loop(from, steps.known->origin);
   for (int s = steps.is_opened && method_->first_same_as_last ? 1 : 0; s < stages_; ++s) {
     stage<T> work = timed(describe(s, from, to, 1), s);
     work.members.gates = steps.clocks;

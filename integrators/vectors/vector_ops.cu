@@ -31,7 +31,9 @@ struct finishing {
 
   template <int Width>
   RHODES_INLINE void run(index_t first, int count) const {
-    work.template finish<Width>(first, count, dxdt + first);
+    // On the GPU, f is then on its way while the sums wait for their operands.
+    const T early = dxdt[first];
+    work.template finish<Width>(first, count, Width == 1 ? &early : dxdt + first);
   }
 };
 

@@ -121,17 +121,34 @@ struct delayed : by_edge<Equations, T> {
   using value = node_value<Equations, T>;
   static constexpr bool is_delayed = true;
 
+  [[nodiscard]] RHODES_INLINE lag<T> lag_at(int slot) const {
+    return lag_of<T>(lengths[slot] * steps_per_length);
+  }
+
+  /// `seen` with no branches, so that several links' loads are in flight at once. It is false, and
+  /// `found` of no use, unless the past there is a straight line between two stored states.
+  RHODES_INLINE bool see_stored(int source, int slot, value& found) const {
+    const auto at = past.locate(lag_at(slot), stage);
+    RHODES_UNROLL
+    for (int k = 0; k < width<value>; ++k)
+      part(found, k) = past.line_at(k * this->links.nodes + source, at);
+    return at.is_stored;
+  }
+
   /// The source's present is read only where a delay is shorter than a step.
   [[nodiscard]] RHODES_INLINE value seen(const link<T>& along) const {
     const int nodes = this->links.nodes;
-    return shown_earlier<value>(past, nodes, along.source,
-                                lag_of<T>(lengths[along.slot] * steps_per_length), stage,
+    return shown_earlier<value>(past, nodes, along.source, lag_at(along.slot), stage,
                                 [&](int k) { return this->x[index_t{k} * nodes + along.source]; });
   }
 
   [[nodiscard]] RHODES_INLINE auto term(const value& own, const value& /*present*/,
                                         const link<T>& along) const {
-    return by_edge<Equations, T>::term(own, seen(along), with_delay(along));
+    return term_from(own, seen(along), along);
+  }
+  [[nodiscard]] RHODES_INLINE auto term_from(const value& own, const value& earlier,
+                                             const link<T>& along) const {
+    return by_edge<Equations, T>::term(own, earlier, with_delay(along));
   }
 
   [[nodiscard]] RHODES_INLINE link<T> with_delay(link<T> along) const {

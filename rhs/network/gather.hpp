@@ -49,6 +49,32 @@ RHODES_INLINE void await_values(Shown* values, const link_batch<T>& batch, const
   }
 }
 
+/// Adds a batch's terms for a coupling with delays.
+template <class Coupling, class T>
+RHODES_INLINE void add_delayed_terms(const Coupling& coupling, const link_batch<T>& batch, int node,
+                                     const typename Coupling::value& own, term_of<Coupling>& sum) {
+  constexpr int size = link_batch<T>::size;
+  if (batch.count > 0 && coupling.past.is_linear()) {
+    typename Coupling::value others[size];
+    bool are_stored = true;
+    RHODES_UNROLL
+    for (int m = 0; m < size; ++m)
+      are_stored &=
+          coupling.see_stored(batch.sources[m], batch.first + (m < batch.count ? m : 0), others[m]);
+    RHODES_UNROLL
+    for (int m = 0; m < size; ++m) {
+      if (!are_stored || m >= batch.count) break;
+      sum += coupling.term_from(own, others[m],
+                                {batch.sources[m], node, batch.first + m, batch.weights[m]});
+    }
+    if (are_stored) return;
+  }
+  RHODES_ROLLED
+  for (int slot = batch.first; slot < batch.first + min(batch.count, size); ++slot)
+    sum += coupling.term(
+        own, {}, {coupling.links.sources[slot], node, slot, coupling.links.weight(slot, node)});
+}
+
 /// `read(place)` gives what a neighbour shows. Without `MayHaveMore`, `head` must hold all the
 /// node's links. If reads are `Quick`, it is not worth the instructions to issue them together.
 /// A reader that `Polls` has `is_early(values)`.
@@ -60,6 +86,7 @@ RHODES_INLINE auto gather_terms(const Coupling& coupling, const link_batch<T>& h
   constexpr int size = link_batch<T>::size;
   term_of<Coupling> sum{};
   const auto add = [&](const link_batch<T>& batch) {
+    if constexpr (Coupling::is_delayed) return add_delayed_terms(coupling, batch, node, own, sum);
     typename Coupling::shown others[size] = {};
     RHODES_UNROLL
     for (int m = 0; m < size && !Quick; ++m) {

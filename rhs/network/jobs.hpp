@@ -208,8 +208,16 @@ struct trial_job {
 };
 
 #ifdef __CUDACC__
+/// Blocks to a multiprocessor, or 0 to leave that to the compiler. The past comes from far away,
+/// and the rare ways of reading it would take the registers of warps that could wait for it.
+template <class Job>
+inline constexpr int min_blocks = 0;
+template <class Coupling>
+inline constexpr int min_blocks<gather_job<Coupling>> =
+    Coupling::is_delayed && sizeof(typename Coupling::value) <= 16 ? 4 : 0;
+
 template <class Job, class Arguments>
-__global__ void __launch_bounds__(tuning::block_threads)
+__global__ void __launch_bounds__(tuning::block_threads, min_blocks<Job>)
     job_kernel(int count, const __grid_constant__ Arguments arguments) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < count) Job::run(arguments, i);

@@ -101,7 +101,8 @@ RHODES_FN constexpr block_shape streaming_shape_for(int stages, const stencil_si
              .rows = 4,
              .warps = 12,
              .blocks = 1,
-             .prefetch = 2};
+             .prefetch = 2,
+             .unroll = 2};
   const auto registers = [&] {
     const int window = shape.levels * 2 * (shape.columns + (size.corners ? 2 * size.radius : 0));
     return (window + (stages - 1) * shape.columns) * size.radius * shape.rows *

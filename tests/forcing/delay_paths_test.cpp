@@ -142,7 +142,7 @@ TEST_P(DelayPaths, MembersOfASweepAreTheirOwnSolves) {
     const solve_options options{.method = which, .dt = dt, .save_every = 1.11};
     const auto result =
         sweep(model, all, state<double>(ctx(), starts), {0, 6}, options, {.chunk = 4});
-    EXPECT_EQ(result.chunks, ctx().on_gpu() ? 2 : 6);
+    EXPECT_EQ(result.chunks, 2);
     for (index_t m = 0; m < all.size(); ++m) {
       for (const sweep_axis& each : all.axes()) model.set(each.name(), each.value_of(m));
       state<double> x(ctx(), numbers(starts.begin() + 30 * m, starts.begin() + 30 * (m + 1)));

@@ -217,7 +217,7 @@ TEST_P(NoisePaths, MembersHaveTheirOwnHoweverTheyRun) {
                    {.chunk = chunk});
     };
     const auto together = run(path::automatic, 0);
-    EXPECT_EQ(together.chunks, model == &system || ctx().on_gpu() ? 1 : 5);
+    EXPECT_EQ(together.chunks, 1);
     EXPECT_EQ(run(path::automatic, 2).final_states(), together.final_states());
     const auto in_turn = run(path::fused, 0);
     EXPECT_LT(largest_difference(in_turn.final_states(), together.final_states()), 1e-10);

@@ -74,8 +74,13 @@ __device__ __forceinline__ bool join_parts(const tiled_links<T>& tiled, const li
   return true;
 }
 
+/// With one variable it waits for memory, and gains more from warps than from registers.
+template <class Coupling>
+inline constexpr int min_balanced_blocks =
+    width<typename Coupling::value> == 1 && !Coupling::is_delayed ? 5 : 0;
+
 template <class Coupling, class T>
-__global__ void __launch_bounds__(tuning::block_threads)
+__global__ void __launch_bounds__(tuning::block_threads, min_balanced_blocks<Coupling>)
     balanced_kernel(const __grid_constant__ stage_arguments<T> arguments) {
   using term = term_of<Coupling>;
   if (arguments.work.members.is_idle()) return;

@@ -62,16 +62,19 @@ struct section {
   __device__ __forceinline__ int stored(int r) const { return stores_row(r) ? stored_columns : 0; }
 
   /// Where a warp shows its outer rows. A new `copy` each time lets one barrier serve.
-  __device__ __forceinline__ T* exchange(int copy, int owner) const {
+  __device__ __forceinline__ T* exchange(int copy, int owner, int further = 0) const {
     constexpr int per_copy = Plan::fields * 2 * Plan::radius * warp_lanes * columns;
-    return dynamic_shared<T>() + owner * Plan::shared_values + Plan::ring_values + copy * per_copy +
-           lane_in_warp() * columns;
+    return dynamic_shared<T>() +
+           (owner * Plan::shared_values + copy * per_copy + lane_in_warp() * columns) +
+           (Plan::ring_values + further * per_copy);
   }
 
-  __device__ __forceinline__ void borrow_rows(level_window<Plan>& window, int copy) const {
+  __device__ __forceinline__ void borrow_rows(level_window<Plan>& window, int copy,
+                                              int further = 0) const {
     if constexpr (Plan::has_rows) {
       const int last = blockDim.x / warp_lanes - 1;
-      window.borrow(exchange(copy, max(warp - 1, 0)), exchange(copy, min(warp + 1, last)));
+      window.borrow(exchange(copy, max(warp - 1, 0), further),
+                    exchange(copy, min(warp + 1, last), further));
     }
   }
 

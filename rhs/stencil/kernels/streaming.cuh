@@ -99,8 +99,11 @@ class streamer {
   }
 
   __device__ __forceinline__ T* ring_row(int slot, int field, int row) const {
-    return dynamic_shared<T>() + own_.warp * Plan::shared_values +
-           ((slot * Plan::fields + field) * Plan::rows + row) * warp_lanes * columns;
+    constexpr int per_row = warp_lanes * columns;
+    // With the constant last, NVRTC's 64-bit addresses fold it into the instruction.
+    return dynamic_shared<T>() +
+           (own_.warp * Plan::shared_values + slot * Plan::fields * Plan::rows * per_row) +
+           (field * Plan::rows + row) * per_row;
   }
 
   // Lanes fetch neighbouring values, whatever the alignment, and read back their own columns.
@@ -150,7 +153,7 @@ class streamer {
     if constexpr (Plan::has_rows) {
       RHODES_UNROLL
       for (int level = 0; level < Plan::levels; ++level)
-        window::publish(windows_[level].plane(1), own_.exchange(first_copy + level, own_.warp));
+        window::publish(windows_[level].plane(1), own_.exchange(first_copy, own_.warp, level));
     }
     __pipeline_wait_prior(Plan::prefetch - 1);
     if constexpr (Plan::has_rows)
@@ -168,7 +171,7 @@ class streamer {
           arguments_.clock.at(temporal_block_.guard.ahead, arguments_.fractions[level]);
       window& seen = windows_[level];
       seen.take_in(newest);
-      own_.borrow_rows(seen, first_copy + level);
+      own_.borrow_rows(seen, first_copy, level);
       const window_boundaries<Plan> walls = own_.walls(seen, plane_ - (level + 1) * lag, time);
       if constexpr (Checks != checks::none) walls.mirror_columns();
       if constexpr (Checks != checks::none && Plan::has_rows) walls.mirror_rows();
