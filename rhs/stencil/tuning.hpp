@@ -101,8 +101,7 @@ RHODES_FN constexpr block_shape streaming_shape_for(int stages, const stencil_si
              .rows = 4,
              .warps = 12,
              .blocks = 1,
-             .prefetch = 2,
-             .unroll = 2};
+             .prefetch = 2};
   const auto registers = [&] {
     const int window = shape.levels * 2 * (shape.columns + (size.corners ? 2 * size.radius : 0));
     return (window + (stages - 1) * shape.columns) * size.radius * shape.rows *
@@ -136,7 +135,7 @@ RHODES_FN constexpr block_shape noisy_shape_for(const stencil_size& size) {
 
 /// What follows from a shape, for the kernel and its launcher alike.
 struct block_layout {
-  bool marches;
+  bool streams;
   int streaming_axis;  ///< For a tile, an axis of one cell.
   bool has_rows;    ///< Whether a block shares a section along y. Otherwise each warp has its own.
   int lag;          ///< Planes from one level to the next.
@@ -149,17 +148,17 @@ struct block_layout {
   int exchange_values;
 
   RHODES_FN constexpr block_layout(const block_shape& shape, int dimensions, int fields, int radius)
-      : marches(shape.prefetch > 0),
-        streaming_axis(marches ? dimensions - 1 : 2),
+      : streams(shape.prefetch > 0),
+        streaming_axis(streams ? dimensions - 1 : 2),
         has_rows(dimensions > 1 && streaming_axis == 2),
-        lag(marches ? radius : 0),
+        lag(streams ? radius : 0),
         halo(shape.levels * radius),
         halo_x((halo + shape.columns - 1) / shape.columns * shape.columns),
         strip(warp_lanes * shape.columns - 2 * halo_x),
         band(has_rows ? shape.warps * shape.rows - 2 * halo : 1),
-        slots(marches ? shape.prefetch + 1 + (shape.stages > 1 ? halo : 0) : 0),
+        slots(streams ? shape.prefetch + 1 + (shape.stages > 1 ? halo : 0) : 0),
         ring_values(slots * fields * shape.rows * warp_lanes * shape.columns),
-        exchange_values(has_rows ? 2 * (marches ? shape.levels : 1) * fields * 2 * radius *
+        exchange_values(has_rows ? 2 * (streams ? shape.levels : 1) * fields * 2 * radius *
                                        warp_lanes * shape.columns
                                  : 0) {}
 };
