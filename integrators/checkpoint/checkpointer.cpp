@@ -75,7 +75,8 @@ void checkpointer::make(double time, double furthest, bool finished) {
   made.put("furthest", furthest);
   made.put("finished", finished ? 1.0 : 0.0);
   streamed_gather parts(context_.ranks());
-  for (const auto& [name, serialize] : parts_) serialize(archive::writing(context_, made, &parts).in(name));
+  for (const auto& [name, serialize] : parts_)
+    serialize(archive::writing(context_, made, &parts).in(name));
   parts.serve(std::move(made), options_.on_checkpoint);
   has_made_ = true;
   made_at_ = std::chrono::steady_clock::now();

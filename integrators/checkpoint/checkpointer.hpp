@@ -34,7 +34,8 @@ class checkpointer {
 
   /// `serialize` writes the section `name` of each checkpoint from now on. If the run resumes, and
   /// this is the first of that name, `serialize` reads it now. `checkpoints` may be null.
-  [[nodiscard]] static part add(checkpointer* checkpoints, const std::string& name, serializer serialize);
+  [[nodiscard]] static part add(checkpointer* checkpoints, const std::string& name,
+                                serializer serialize);
   /// The same for what never changes, and is written once.
   void add_constant(const std::string& name, const serializer& serialize);
 

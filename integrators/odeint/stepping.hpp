@@ -160,7 +160,7 @@ class odeint_adaptive final : public adaptive_stepper<T> {
   }
 
   std::optional<step_result> attempt_by_itself(view<const T> from, view<T> to, step_driver& driver,
-                      const step_limits& interval) override {
+                                               const step_limits& interval) override {
     const time_grid step = driver.propose(interval);
     const odeint_system<T> system{f_, step, step.dt < 0 ? -1.0 : 1.0};
     // These steppers start afresh unless they get the very step that they proposed.
@@ -177,7 +177,7 @@ class odeint_adaptive final : public adaptive_stepper<T> {
   }
 
   bool interpolate([[maybe_unused]] view<const T> from, view<const T> /*to*/, const time_grid& step,
-                double t, view<T> out) override {
+                   double t, view<T> out) override {
     const odeint_system<T> system{f_, one_step(step.origin, t), step.dt < 0 ? -1.0 : 1.0};
     state<T> x = system.wrap(out);
     if constexpr (dense) {
