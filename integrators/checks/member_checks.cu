@@ -1,6 +1,7 @@
 #include <rhodes/integrators/checks/member_checks.hpp>
 
 #include <rhodes/integrators/checks/resolution.hpp>
+#include <rhodes/integrators/checks/stability.hpp>
 #include <rhodes/integrators/drivers/noise_and_delays.hpp>
 #include <rhodes/integrators/drivers/tolerances.hpp>
 #include <rhodes/integrators/vectors/segments.hpp>
@@ -192,6 +193,7 @@ struct judging_members {
   const turn_sums* curvatures;  ///< If there are none, it only looks at the first mode.
   bool is_own_state;
   index_t* needs_more;
+  const turn_sums* results;  ///< The sizes of f and of the state, if that is a result.
 
   RHODES_FN void operator()(index_t member) const {
     step_driver& driver = states[member].driver;
@@ -203,8 +205,13 @@ struct judging_members {
         is_own_state && rule_type::is_linear(curvatures[member].length, curvatures[member].size);
     const bool has_grown = is_linear && rule_type::agree(own[1], own[0], 0.2) &&
                            rule.has_doubled(own[0], driver.steps);
+    const bool is_undamped =
+        results != nullptr && rule.may_hold_state(own[0]) &&
+        is_left_undamped(rule, own[0].rate,
+                         results[member].length / own[0].rate / results[member].size, driver.steps);
     // A jump in f looks like a fast mode, but its rate depends on the nudge.
-    if (rule_type::agree(own[1], own[2], 0.2) && (has_grown || rule.is_past_limit(own[1])))
+    if (rule_type::agree(own[1], own[2], 0.2) &&
+        (has_grown || is_undamped || rule.is_past_limit(own[1])))
       driver.how = ending::unstable;
   }
 };
@@ -241,6 +248,8 @@ buffer<T> judge_members(const checked_batch<T>& batch, const method_spec& method
   const segments all = whole_members(run.count, run.size);
   f(x, 0, false, dxdt);
   sum_segments(ctx, all, summing_turn<T>{vectors, true}, sums.data());
+  const buffer<turn_sums> results(ctx, batch.has_results && x == run.x ? run.count : 0);
+  copy_bytes(ctx, sums.data(), results.data(), results.size() * sizeof(turn_sums));
   bool is_first = true;
   const auto estimate = [&](int which, int count, double share) {
     for (int turn = 0; turn < count; ++turn) {
@@ -260,7 +269,8 @@ buffer<T> judge_members(const checked_batch<T>& batch, const method_spec& method
                            run.states,
                            nullptr,
                            x == run.x,
-                           flag.data()};
+                           flag.data(),
+                           results.size() > 0 ? results.data() : nullptr};
   const auto needs_more = [&] {
     clear_bytes(ctx, flag.data(), sizeof(index_t));
     ctx.for_each(run.count, judge);

@@ -13,6 +13,7 @@ struct checked_batch {
   rhs<T>& model;
   batch_driver<T>* driver;  ///< It may be null.
   const member_run<T>& run;
+  bool has_results = false;  ///< The states are final, and no noise feeds their fast modes.
 };
 
 template <real T>

@@ -108,8 +108,6 @@ class stability_check {
   // The result holds a mode near the limit, which the equations would long have damped. A nonlinear
   // term may hold an unstable mode there, so the state without it is judged too.
   void judge_fast_mode(const mode_estimate& shown, double size) {
-    constexpr double plain_size = 0.02;
-    constexpr index_t steps_to_fade = 20;
     const buffer<T> smoothed(f_.context(), f_.size());
     f_.evaluate(run_.current(), smoothed.values(), run_.time());
     vector_ops<T>::add_scaled(f_.context(), smoothed.values(), run_.current().data(),
@@ -118,9 +116,7 @@ class stability_check {
     const mode_estimate fastest = settle(iteration);
     const bool is_noisy = run_.f.forced != nullptr && run_.f.forced->is_noisy();
     if (rule_.is_past_limit(fastest)) fail(fastest, fastest.rate);
-    if (shown.rate * abs(rule_.dt) < 0.8 * rule_.real_limit || size < plain_size ||
-        run_.statistics.steps < steps_to_fade || is_noisy)
-      return;
+    if (is_noisy || !is_left_undamped(rule_, shown.rate, size, run_.statistics.steps)) return;
     throw solve_error(
         ending::unstable, run_.time(),
         text("the step dt = ", abs(rule_.dt), " is at the stability limit at t = ", run_.time(),

@@ -11,6 +11,16 @@ enum class scrutiny {
   thorough  ///< Also finds those that have not grown yet.
 };
 
+/// Whether a mode that makes up f is near the limit, plain beside the state, and has had time to
+/// fade. `size` is its share of the state.
+template <class Rule>
+RHODES_FN bool is_left_undamped(const Rule& rule, double rate, double size, index_t steps) {
+  constexpr double plain_size = 0.02;
+  constexpr index_t steps_to_fade = 20;
+  return rate * abs(rule.dt) >= 0.8 * rule.real_limit && size >= plain_size &&
+         steps >= steps_to_fade;
+}
+
 /// Fails the run if its steps of `dt`, which has their sign, are unstable at the current state. It
 /// overwrites `next()` and `room`, and takes memory for as much of `room` as it needs and lacks.
 template <real T>

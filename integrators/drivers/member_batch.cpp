@@ -33,6 +33,7 @@ member_batch<T>::member_batch(rhs<T>& model, const run_plan<T>& chosen,
       options_(options),
       allowed_(allowed),
       plan_(chosen.members),
+      is_noisy_(chosen.acting.noise),
       use_(time_use_of(model)),
       derivatives_(context_, driver_ ? 0 : capacity * size_),
       states_(context_, capacity),
@@ -159,7 +160,8 @@ void member_batch<T>::check_members(bool is_doubtful, bool is_at_end) {
   is_in_doubt_ = run_.pauses_to_check &&
                  (is_doubtful || (is_at_end && stable_reach(method_, {0, 1}) < least_wave_limit));
   if (!task_.checks_members) return;
-  if (is_in_doubt_) end_unstable_members<T>({model_, driver_.get(), run_}, method_);
+  if (is_in_doubt_)
+    end_unstable_members<T>({model_, driver_.get(), run_, is_at_end && !is_noisy_}, method_);
   const double span = abs(task_.span.end - task_.span.start);
   const index_t steps =
       is_fixed() ? static_cast<index_t>(span / run_.interval.fixed) : options_.max_steps;

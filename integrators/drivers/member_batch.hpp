@@ -125,6 +125,7 @@ class member_batch {
   const solve_options& options_;
   tolerance allowed_;
   member_plan plan_;
+  bool is_noisy_;
   time_use use_;
   buffer<T> derivatives_;
   buffer<member_state> states_;

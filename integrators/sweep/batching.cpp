@@ -15,6 +15,8 @@ constexpr index_t max_gpu_batch = index_t{1} << 25;
 constexpr index_t cpu_batch_per_thread = index_t{1} << 13;
 constexpr index_t max_jacobian_entries = index_t{1} << 28;
 
+constexpr const char* fills_device = "each fills the device by itself";
+
 template <real T>
 run_plan<T> in_turn(run_plan<T> chosen, const std::string& why) {
   chosen.batching = batching::in_turn;
@@ -97,8 +99,10 @@ run_plan<T> plan_sweep(rhs<T>& model, const solve_options& options, const sweep_
                                                                                : batching::lockstep;
     const bool holds_many = alone.members.possible && alone.members.max_members > 1;
     if (holds_many) return alone;
-    if (is_large || sweep.members == 1 || options.path == path::resident)
-      return alone.members.possible ? alone : in_turn(alone, "each fills the device by itself");
+    if (is_large || sweep.members == 1 || options.path == path::resident) {
+      if (alone.members.possible) return alone;
+      return in_turn(alone, is_large ? fills_device : "the resident kernel takes one at a time");
+    }
   }
 
   const run_plan<T> staged = over_stages(model, options, sweep, plan_solve(false));
@@ -106,7 +110,7 @@ run_plan<T> plan_sweep(rhs<T>& model, const solve_options& options, const sweep_
           "the weights and the delays cannot be swept: ", staged.members.reason);
   const std::string why_not = obstacle(model, options, staged);
   if (!why_not.empty()) return in_turn(alone, why_not);
-  return is_large ? in_turn(alone, "each fills the device by itself") : staged;
+  return is_large ? in_turn(alone, fills_device) : staged;
 }
 
 template run_plan<float> plan_sweep(rhs<float>&, const solve_options&, const sweep_shape&,

@@ -211,6 +211,21 @@ TEST_P(Batch, AnUnstableMemberFailsAlone) {
   EXPECT_EQ(found.reports()[1].ending, ending::unstable);
 }
 
+// At k dt = 1/2, Euler's steps flip a rod's finest mode for ever, where the equation damps it at
+// once.
+TEST_P(Batch, AMemberAtTheStabilityLimitFailsAsItsSolveDoes) {
+  models::heat<> rod(ctx(), {.x = {64}}, {.diffusivity = 5});
+  numbers start(64, 1);
+  for (std::size_t i = 0; i < start.size(); i += 2) start[i] = 2;
+  state<double> x(ctx(), start);
+  const solve_options options{.method = method::euler, .dt = 0.1};
+  const auto found = sweep(rod, members::grid({{"diffusivity", {1, 5, 2}}}), x, {0, 30}, options);
+  EXPECT_EQ(found.failure_count(), 1);
+  EXPECT_EQ(found.reports()[1].ending, ending::unstable);
+  EXPECT_NEAR(found.final_state(2)[0], 1.5, 1e-12);
+  EXPECT_THROW(solve(rod, x, {0, 30}, options), solve_error);
+}
+
 TEST_P(Batch, MembersHaveTheirOwnWeightsDelaysAndSeeds) {
   const std::vector<edge> edges = awkward_edges(41, 150);
   const auto weight = [](index_t m, index_t e) { return std::sin(static_cast<double>(7 * m + e)); };
