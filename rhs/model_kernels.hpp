@@ -47,8 +47,6 @@ struct member_plan {
   index_t side_by_side = 1;  ///< How many the device steps at once.
   index_t attempt_work = 1;  ///< What an attempt takes, in about nanoseconds.
   index_t workspace = 0;     ///< Bytes for each member, beside those of `member_run`.
-  /// Whether `run_steps` is faster than `run_members`.
-  bool prefers_lockstep = false;
   /// Whether the history of delays is to hold the members innermost.
   bool interleaves_history = false;
 };

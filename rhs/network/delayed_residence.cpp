@@ -77,8 +77,7 @@ member_plan delayed_residence<T>::plan_members(const tableau& method) const {
           .reason = fits,
           .max_members = 64 * members_at_once_,
           .side_by_side = members_at_once_,
-          .attempt_work = nanoseconds() * method.stages,
-          .prefers_lockstep = true};
+          .attempt_work = nanoseconds() * method.stages};
 }
 
 template <real T>

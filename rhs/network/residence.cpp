@@ -148,8 +148,7 @@ member_plan residence<T>::plan_members(const method_spec& method) const {
           .reason = where(shape_),
           .max_members = shape_.cooperative ? 1 : 64 * at_once(adaptive_),
           .side_by_side = at_once(adaptive_),
-          .attempt_work = nanoseconds_per_edge * (max_degree_ + 4) * whole.stages,
-          .prefers_lockstep = method.error_order == 0 && method.runge_kutta->is_subdiagonal()};
+          .attempt_work = nanoseconds_per_edge * (max_degree_ + 4) * whole.stages};
 }
 
 template <real T>
