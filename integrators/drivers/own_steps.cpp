@@ -11,7 +11,8 @@ class own_steps final : public batch_driver<T> {
   explicit own_steps(const batch_problem<T>& problem)
       : problem_(problem),
         run_(problem.model, {problem.x, problem.members.count * problem.members.size},
-             problem.options, &*problem.plan.method, statistics_, &problem.members),
+             problem.options, problem.plan.method ? &*problem.plan.method : nullptr, statistics_,
+             &problem.members),
         loop_(run_, problem.plan.steps_by, problem.plan.fixed, problem.allowed,
               problem.members.equations.first_member, problem.as_member) {
     run_.saves = problem.saves;

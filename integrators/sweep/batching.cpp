@@ -15,13 +15,17 @@ constexpr index_t max_gpu_batch = index_t{1} << 25;
 constexpr index_t cpu_batch_per_thread = index_t{1} << 13;
 constexpr index_t max_jacobian_entries = index_t{1} << 28;
 
-constexpr const char* fills_device = "each fills the device by itself";
-
 template <real T>
 run_plan<T> in_turn(run_plan<T> chosen, const std::string& why) {
   chosen.batching = batching::in_turn;
   chosen.members.reason = "the members run one after another: " + why;
   return chosen;
+}
+
+template <real T>
+bool fills_by_itself(const rhs<T>& model, bool is_resident) {
+  if (!model.context().on_gpu()) return model.size() > fills_cpu;
+  return model.size() > (is_resident ? fills_gpu_resident : fills_gpu);
 }
 
 // Such members each stop at their own alone. With noise or delays, all stop at every one.
@@ -89,20 +93,16 @@ run_plan<T> plan_sweep(rhs<T>& model, const solve_options& options, const sweep_
     return in_turn(alone, "the checkpoint's did");
 
   const bool is_resident = alone.steps_by.path == path::resident;
-  const index_t filling = !model.context().on_gpu() ? fills_cpu
-                          : is_resident             ? fills_gpu_resident
-                                                    : fills_gpu;
-  const bool is_large = model.size() > filling && earlier == nullptr && !sweep.varies_links();
+  const bool is_large =
+      fills_by_itself(model, is_resident) && earlier == nullptr && !sweep.varies_links();
   if (is_resident) {
-    if (!alone.in_kernel) alone.members = kernels_of(model).plan_members(*alone.method);
+    if (!alone.in_kernel && alone.method)
+      alone.members = kernels_of(model).plan_members(*alone.method);
     alone.batching = alone.in_kernel || have_own_switches(model, sweep, alone) ? batching::in_kernel
                                                                                : batching::lockstep;
-    const bool holds_many = alone.members.possible && alone.members.max_members > 1;
-    if (holds_many) return alone;
-    if (is_large || sweep.members == 1 || options.path == path::resident) {
-      if (alone.members.possible) return alone;
-      return in_turn(alone, is_large ? fills_device : "the resident kernel takes one at a time");
-    }
+    const bool stays = is_large || sweep.members == 1 || options.path == path::resident;
+    if (alone.members.possible && (stays || alone.members.max_members > 1)) return alone;
+    if (stays) return in_turn(alone, "the resident kernel takes one at a time");
   }
 
   const run_plan<T> staged = over_stages(model, options, sweep, plan_solve(false));
@@ -110,7 +110,7 @@ run_plan<T> plan_sweep(rhs<T>& model, const solve_options& options, const sweep_
           "the weights and the delays cannot be swept: ", staged.members.reason);
   const std::string why_not = obstacle(model, options, staged);
   if (!why_not.empty()) return in_turn(alone, why_not);
-  return is_large ? in_turn(alone, fills_device) : staged;
+  return is_large ? in_turn(alone, "each fills the device by itself") : staged;
 }
 
 template run_plan<float> plan_sweep(rhs<float>&, const solve_options&, const sweep_shape&,

@@ -71,7 +71,7 @@ class tracing : public tracer {
 
   tracing(family kind, const Equations<double>& given)
       : tracer(kind, detail::image_of(given), std::is_empty_v<type>) {
-    for_each_parameter(equations, [this](auto& member) { bind(member); });
+    for_each_parameter(equations, [this](auto& member) { this->bind(member); });
   }
 
   template <class Body>

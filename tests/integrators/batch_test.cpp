@@ -58,7 +58,7 @@ void expect_member(const sweep_result<double>& found, index_t member, rhs<double
 /// Each member has the bits of its own solve, in one chunk and in several.
 template <class Model>
 void expect_as_solves(Model& model, const std::string& name, const numbers& values, time_span span,
-                      solve_options options) {
+                      const solve_options& options) {
   SCOPED_TRACE(std::string(name_of(options.method)) + " over " + name);
   const numbers start = drawn(model.size());
   const state<double> starts(model.context(), start);
@@ -370,7 +370,7 @@ TEST_P(Batch, ResumesToTheSameBits) {
     options.on_checkpoint = [&last](checkpoint& made) { last = made; };
     sweep_result<double> resumed;
     for (; !last || !last->is_finished(); options.resume = last) {
-      ASSERT_LT(calls, 1000) << name_of(which) << " stays at " << last->time();
+      ASSERT_LT(calls, 1000) << name_of(which);
       resumed = sweep(model, all, start, {0, 0.5}, options);
     }
     EXPECT_EQ(resumed.final_states(), whole.final_states()) << name_of(which);

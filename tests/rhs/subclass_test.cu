@@ -97,6 +97,7 @@ struct shaken : Model, with_noise<double> {
 };
 
 // The sums of x and x^2, and then the mean, the least and the greatest of x.
+// NOLINTNEXTLINE(misc-use-anonymous-namespace): it stays beside the models, for its GPU lambdas
 static std::vector<double> statistics_of(reducer& reduce, const state<double>& values) {
   const view<const double> x = values;
   const auto own = [=] RHODES_FN(index_t i) { return x[i]; };
