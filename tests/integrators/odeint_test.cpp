@@ -154,7 +154,8 @@ TEST_P(Odeint, TheBuiltInMethodsTakeTheStepsOfOdeints) {
   expect_same(odeint::adams_bashforth_moulton<4, vector>(), {.dt = 0.1},
               method::adams_bashforth_moulton);
   index_t rejections = 0;
-  for (double allowed = 1e-2; allowed > 1e-14; allowed /= 7) {
+  for (int power = 0; power < 15; ++power) {
+    const double allowed = 1e-2 / std::pow(7, power);
     for (const double first : {1e-3, 10.0}) {
       rejections +=
           expect_same(odeint::bulirsch_stoer<vector>(allowed, allowed, 1, 0),
