@@ -80,6 +80,7 @@ include(cmake/equations.cmake)
 # These are long to compile.
 set_source_files_properties(core/device/state_storage.cu linalg/dense/resident_cholesky.cu
   linalg/dense/resident_pivoting.cu PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+rhodes_precompile_headers(rhodes)
 rhodes_unity_build(rhodes)
 rhodes_own_target(rhodes)
 

@@ -45,6 +45,14 @@ function(rhodes_unity_build target)
     $<$<AND:$<COMPILE_LANGUAGE:CUDA>,$<CXX_COMPILER_ID:GNU>>:-Xcompiler=-Wno-subobject-linkage>)
 endfunction()
 
+# For a target of many files, each of which would take over a second to read these.
+function(rhodes_precompile_headers target)
+  foreach(header algorithm array charconv chrono cmath complex filesystem functional map memory mutex
+                 numeric optional set span string variant vector)
+    target_precompile_headers(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:<${header}$<ANGLE-R>>")
+  endforeach()
+endfunction()
+
 # Adds sources in which nothing is hot to the engine. They compile in much less time at -O1.
 function(rhodes_cold_sources)
   if(NOT TARGET rhodes_cold)
@@ -55,6 +63,7 @@ function(rhodes_cold_sources)
     target_compile_options(rhodes_cold PRIVATE -O1)
     set_target_properties(rhodes_cold PROPERTIES POSITION_INDEPENDENT_CODE ON)
     target_sources(rhodes PRIVATE $<TARGET_OBJECTS:rhodes_cold>)
+    rhodes_precompile_headers(rhodes_cold)
   endif()
   target_sources(rhodes_cold PRIVATE ${ARGN})
   rhodes_unity_build(rhodes_cold)

@@ -12,6 +12,22 @@ std::string number_text(double value) {
   return {digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr};
 }
 
+std::string join_parts(std::initializer_list<text_part> parts) {
+  std::string joined;
+  const auto append = [&joined]<class Part>(Part part) {
+    if constexpr (std::is_floating_point_v<Part>)
+      joined += number_text(part);
+    else if constexpr (std::is_integral_v<Part>)
+      joined += std::to_string(part);
+    else
+      joined += part;
+  };
+  for (const text_part& part : parts) std::visit(append, part);
+  return joined;
+}
+
+void refuse_with(std::initializer_list<text_part> parts) { throw input_error(join_parts(parts)); }
+
 std::string bytes_text(double bytes) {
   constexpr std::array units{" bytes", " KiB", " MiB", " GiB", " TiB", " PiB", " EiB"};
   std::size_t unit = 0;

@@ -2,10 +2,12 @@
 
 #include <rhodes/core/ending.hpp>
 
+#include <initializer_list>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <variant>
 
 namespace rhodes {
 
@@ -65,27 +67,34 @@ std::string bytes_text(double bytes);
 /// A user's text in quotes, cut short and with control characters replaced.
 std::string in_quotes(std::string_view text);
 
+/// A string or a number. Messages are put together out of line, which keeps builds short.
+using text_part = std::variant<std::string_view, double, long long, unsigned long long>;
+
+template <class Part>
+text_part as_text_part(const Part& part) {
+  if constexpr (std::is_floating_point_v<Part>)
+    return static_cast<double>(part);
+  else if constexpr (std::is_unsigned_v<Part>)
+    return static_cast<unsigned long long>(part);
+  else if constexpr (std::is_integral_v<Part>)
+    return static_cast<long long>(part);
+  else
+    return std::string_view(part);
+}
+
+std::string join_parts(std::initializer_list<text_part> parts);
+[[noreturn]] void refuse_with(std::initializer_list<text_part> parts);
+
 /// Joins strings and numbers into a message.
 template <class... Parts>
 std::string text(const Parts&... parts) {
-  std::string joined;
-  const auto append = [&joined]<class Part>(const Part& part) {
-    if constexpr (std::is_floating_point_v<Part>) {
-      joined += number_text(part);
-    } else if constexpr (std::is_integral_v<Part>) {
-      joined += std::to_string(part);
-    } else {
-      joined += part;
-    }
-  };
-  (append(parts), ...);
-  return joined;
+  return join_parts({as_text_part(parts)...});
 }
 
 /// Throws an `input_error` made of `parts` unless `holds`.
 template <class... Parts>
 void require(bool holds, const Parts&... parts) {
-  if (!holds) throw input_error(text(parts...));
+  if (!holds) refuse_with({as_text_part(parts)...});
 }
 
 /// Throws a `split_error` that says so of `what`, unless `holds`.

@@ -1,6 +1,6 @@
 #include <rhodes/models/summaries.hpp>
 
-#include <rhodes/integrators/vectors/reduce.hpp>
+#include <rhodes/core/device/reduce.hpp>
 #include <rhodes/models/site_terms.hpp>
 
 namespace rhodes::models::summaries {

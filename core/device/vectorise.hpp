@@ -24,6 +24,11 @@ template <class Loop>
 __attribute__((target("avx2,fma"), flatten)) void with_avx2(const Loop& loop) {
   loop();
 }
+
+template <class Loop>
+__attribute__((cold, flatten, noinline)) void with_sse2(const Loop& loop) {
+  loop();
+}
 #endif
 
 /// The sum of term(i) over [0, count), in lanes: that vectorises, and a long sum rounds less.
@@ -50,8 +55,10 @@ void vectorised(const Loop& loop) {
   const vector_width width = widest_vectors();
   if (width == vector_width::avx512) return with_avx512(loop);
   if (width == vector_width::avx2) return with_avx2(loop);
-#endif
+  with_sse2(loop);
+#else
   loop();
+#endif
 }
 
 }  // namespace rhodes::detail

@@ -1,7 +1,8 @@
 // Sums over each field of each member of a batch, in an order that the sizes alone fix.
 #pragma once
 
-#include <rhodes/integrators/vectors/reduce.hpp>
+#include <rhodes/core/device/reduce.hpp>
+#include <rhodes/core/fields.hpp>
 
 #ifdef __CUDACC__
 #include <rhodes/core/device/warp.cuh>
