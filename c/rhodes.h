@@ -140,7 +140,7 @@ typedef struct {
  * is a member for each combination of the axes' rows, with the last axis varying fastest, times the
  * option "repeats"; `members` must be that number. With neither, it may be any.
  *
- * x may be the host's memory or the context's. `saves`, in host memory, gets `count` states for
+ * x and `saves` may be the host's memory or the context's. `saves` gets `count` states for
  * each member, which are NaN after its end. `results` has room for all members, or is NULL; their
  * `evaluations` are 0. If any fail, each keeps its last good state, and the status is
  * RHODES_MEMBER_FAILED. */

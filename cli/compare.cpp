@@ -18,7 +18,7 @@ comparison compare_in(const description& job, const model_definition& definition
     apply_settings(*model, job, &topology);
     return model;
   };
-  compare_options options{.separate = job.setting.summing.separate};
+  compare_options options{.separate = job.setting.summing.separate, .members = job.compared};
   options.on_progress = [](const std::string& which) { report(which); };
   if (!job.start.empty())
     options.state = start_of(job, definition, *make(job.setting.summing), &topology);
@@ -56,6 +56,7 @@ std::string compare_formulations(const description& job, bool as_json) {
   for (const comparison_row& row : found.rows)
     rows += (rows.empty() ? "\n" : ",\n") + json_row(row);
   return json_object({{"device", found.device, true},
+                      {"members", text(found.members)},
                       name_fact("fastest", found.fastest),
                       name_fact("automatic", found.automatic.formulation),
                       {"reason", found.automatic.reason, true},

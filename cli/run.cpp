@@ -132,6 +132,9 @@ void sweep_and_report(any_model& model, description& job, const void* start) {
 
 void run_on_all(description job) {
   if (!job.found || job.found->family() == family::covariance) return run_fit(job);
+  if (job.machine.device == device::automatic && !sweeps(job) &&
+      run::most_members_on_cpu(*job.found) > 0)
+    job.machine.device = device::cpu;
   const context ctx = sweeps(job) ? context(job.machine).alone() : context(job.machine);
   restore_inputs(job);
   std::optional<any_model> made = make_model(ctx, *job.found, job);

@@ -165,12 +165,25 @@ void* scratch(const context& ctx, std::size_t bytes) {
   return resources.scratch;
 }
 
+void* pinned_scratch(const context& ctx, std::size_t bytes) {
+  context_resources& resources = context_access::of(ctx);
+  if (bytes > resources.pinned_bytes) {
+    resources.pinned = gpu_of(ctx).allocate_pinned(bytes);
+    resources.pinned_bytes = bytes;
+  }
+  return resources.pinned.get();
+}
+
 void copy_bytes(const context& ctx, const void* from, void* to, std::size_t bytes) {
   if (bytes != 0) context_access::of(ctx).machine->copy(from, to, bytes);
 }
 
 void clear_bytes(const context& ctx, void* memory, std::size_t bytes) {
   if (bytes != 0) context_access::of(ctx).machine->clear(memory, bytes);
+}
+
+bool reaches(const context& ctx, const void* memory, memory_space space) {
+  return context_access::of(ctx).machine->reaches(memory, space);
 }
 
 void require_reachable(const context& ctx, const void* memory, memory_space space,

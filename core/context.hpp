@@ -117,10 +117,13 @@ void* allocate(const context& ctx, index_t count, std::size_t element_bytes);
 void deallocate(const context& ctx, void* memory, std::size_t bytes) noexcept;
 /// Memory for one call's own use, valid until the next call to `scratch`.
 void* scratch(const context& ctx, std::size_t bytes);
+/// The same in host memory that a GPU's kernels can write, at the speed of the bus.
+void* pinned_scratch(const context& ctx, std::size_t bytes);
 /// Queues a copy. Host memory must stay as it is until the context has been waited for.
 void copy_bytes(const context& ctx, const void* from, void* to, std::size_t bytes);
 /// Queues the writing of zeros.
 void clear_bytes(const context& ctx, void* memory, std::size_t bytes);
+[[nodiscard]] bool reaches(const context& ctx, const void* memory, memory_space space);
 /// Throws `input_error`, naming `what`, unless the context's loops can read `memory`.
 void require_reachable(const context& ctx, const void* memory, memory_space space,
                        const char* what);
@@ -160,12 +163,19 @@ void run_ranges(const context& ctx, index_t count, index_t grain, range_function
 /// Calls `body(first, last)` on the CPU's threads, for ranges of `grain` that cover [0, count).
 /// The ranges do not depend on the number of threads, so neither do results.
 template <class Body>
-void for_each_range(const context& ctx, index_t count, index_t grain, const Body& body) {
+void share_ranges(const context& ctx, index_t count, index_t grain, const Body& body) {
   const auto call = [](const void* erased, index_t first, index_t last) {
-    const Body& typed = *static_cast<const Body*>(erased);
-    vectorised([&typed, first, last] { typed(first, last); });
+    (*static_cast<const Body*>(erased))(first, last);
   };
   run_ranges(ctx, count, grain, call, &body);
+}
+
+/// The same for a body that is worth compiling for each width of vector.
+template <class Body>
+void for_each_range(const context& ctx, index_t count, index_t grain, const Body& body) {
+  share_ranges(ctx, count, grain, [&body](index_t first, index_t last) {
+    vectorised([&body, first, last] { body(first, last); });
+  });
 }
 
 /// A launch with a thread for each of `count` items.

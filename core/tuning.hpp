@@ -17,17 +17,36 @@ inline constexpr index_t cpu_network_grain = 8192;
 /// Items that a CPU loop holds in the first-level cache between passes.
 inline constexpr int cpu_tile = 256;
 
+/// The members of a sweep that a CPU thread steps at once, if there are so many.
+inline constexpr int cpu_lanes = 16;
+
 /// Edges whose ends a GPU thread loads before it uses any, and that a resident thread keeps in
 /// registers.
 inline constexpr int edges_in_flight = 4;
 /// Above this many edges, one multiprocessor is slower than the whole GPU with its barrier.
 inline constexpr index_t max_edges_in_one_block = 8192;
 
+/// A block whose threads each hold several nodes of one member: its threads, and the bytes of
+/// variables that each holds. Small nodes take all the threads that a block can have, with so many
+/// to each.
+inline constexpr int several_nodes_threads = 512;
+inline constexpr int several_nodes_bytes = 160;
+inline constexpr int max_several_nodes = 6;
+/// It pays up to these degrees, and if there is a member for each so many multiprocessors.
+inline constexpr double max_several_nodes_mean_degree = 8;
+inline constexpr int max_several_nodes_degree = 32;
+inline constexpr int multiprocessors_per_member = 4;
+
 /// The links of one node that a thread of a small network with delays takes.
 inline constexpr int links_per_piece = 4;
 /// Such a network leaves at least half of a block to its links.
 inline constexpr int max_delayed_nodes = 320;
 inline constexpr int max_delayed_links = 16384;
+
+/// The members of a sweep that lie innermost in what a gather reads.
+inline constexpr int members_in_group = 8;
+/// Of a block whose warps each take one node of many members with delays.
+inline constexpr int across_members_threads = 128;
 
 /// A one-block network is spread over the banks of shared memory within these bounds.
 inline constexpr index_t min_nodes_to_spread = 256;
@@ -64,6 +83,11 @@ inline constexpr int max_posts_per_source = 8;
 inline constexpr int run_threads = 512;
 inline constexpr int nodes_per_run = 2048;
 inline constexpr index_t cublas_workspace_bytes = index_t{4} << 20;
+/// One product on the GPU takes the messages of this many values, or else this many columns.
+inline constexpr index_t max_values_in_product = 1 << 20;
+inline constexpr index_t least_columns_in_product = 256;
+/// The members that a CPU thread takes through a stage together.
+inline constexpr index_t cpu_members_in_product = 8;
 /// A graph with fewer links is laid out by one thread.
 inline constexpr index_t min_links_for_threads = 1 << 18;
 
@@ -98,6 +122,20 @@ inline constexpr double least_density_on_cpu = 0.8;
 inline constexpr index_t min_terms_to_separate = 1'700'000;
 inline constexpr double least_separated_degree_on_cpu = 5;
 inline constexpr double least_separated_degree_on_cpu_for_state = 12;
+/// Putting a sweep's members innermost pays from this degree for each value that a node shows, and
+/// one more, and from so many links in all. Each so many of those hide one link of a long row.
+inline constexpr double least_degree_to_group = 3;
+inline constexpr index_t min_links_to_group = 1'000'000;
+inline constexpr index_t grouped_links_to_hide_a_degree = 100'000;
+/// A dense product over a sweep's members takes as long for so many pairs of nodes as a list takes
+/// for one link. With fewer columns it waits for the matrix, and on the GPU its launches cost as
+/// much as so many links.
+inline constexpr double pairs_per_link = 64;
+inline constexpr double cpu_pairs_per_link = 16;
+inline constexpr double columns_to_read = 48;
+inline constexpr double cpu_columns_to_read = 4;
+inline constexpr double links_per_product_launch = 1e6;
+inline constexpr index_t max_nodes_for_product = 12'000;
 /// A faster formulation must leave room for this many states.
 inline constexpr index_t states_to_leave_room_for = 10;
 

@@ -1,7 +1,8 @@
 #include <rhodes/integrators/compare.hpp>
 
+#include <rhodes/core/names.hpp>
 #include <rhodes/core/random.hpp>
-#include <rhodes/integrators/solve.hpp>
+#include <rhodes/integrators/sweep.hpp>
 
 #include <algorithm>
 #include <chrono>
@@ -44,6 +45,8 @@ class comparer {
   comparison run() {
     require(options_.seconds > 0 && options_.seconds <= 3600,
             "seconds must be above 0 and at most 3600, not ", options_.seconds);
+    require(options_.members > 0, "there cannot be ", options_.members, " members to compare");
+    result_.members = options_.members;
     choose_state();
     find_reference();
     double best = HUGE_VAL;
@@ -71,11 +74,28 @@ class comparer {
     require(
         std::all_of(expected_.begin(), expected_.end(), is_finite),
         "f is not finite where it is to be compared: check the parameters, or give another state");
+    if (options_.members == 1) return;
+    const std::string shared = sweep_steps(*model, 0).formulation;
+    if (shared.empty() || shared == name_of(report.formulation)) return;
+    result_.automatic.formulation =
+        choice_named<formulation>(shared, "formulation", all_formulations);
+    result_.automatic.reason = text("it suits ", options_.members, " members");
+  }
+
+  sweep_result<T> sweep_steps(rhs<T>& model, index_t count) const {
+    return sweep(model, members(options_.members), state<T>(model.context(), start_),
+                 {0, dt * static_cast<double>(count)}, rk4(), {.keep_final_states = false});
+  }
+
+  // So short that no model leaves its domain; a step's cost does not depend on its length.
+  static constexpr double dt = 0x1p-40;
+  static solve_options rk4() {
+    return {.method = method::rk4, .dt = dt, .on_warning = [](const auto&) {}};
   }
 
   void find_reference() {
     constexpr std::size_t max_nodes_for_all_pairs = 20'000;
-    const formulation chosen = result_.automatic.formulation;
+    const formulation chosen = result_.reference.formulation;
     const bool complete = chosen == formulation::all_to_all;
     if (complete && start_.size() > max_nodes_for_all_pairs) return;
     try {
@@ -140,13 +160,22 @@ class comparer {
         seconds_per_turn(options_.seconds, seconds_for([&] { evaluations(1); }), evaluations);
     dxdt = {};
 
-    // So short that no model leaves its domain; a step's cost does not depend on its length.
-    constexpr double dt = 0x1p-40;
-    const solve_options rk4{.method = method::rk4, .dt = dt, .on_warning = [](const auto&) {}};
-    row.step_seconds =
-        seconds_per_turn(options_.seconds, 4 * row.evaluation_seconds, [&](index_t count) {
-          row.path = solve(model, x, {0, dt * static_cast<double>(count)}, rk4).path;
-        });
+    const auto steps = [&](index_t count) {
+      if (options_.members == 1) {
+        row.path = solve(model, x, {0, dt * static_cast<double>(count)}, rk4()).path;
+        return;
+      }
+      const sweep_result<T> swept = sweep_steps(model, count);
+      require(swept.formulation.empty() || swept.formulation == name_of(row.formulation), "the ",
+              name_of(row.formulation), " formulation takes one member at a time");
+      row.path = swept.path;
+    };
+    double guess = 4 * row.evaluation_seconds;
+    if (options_.members > 1) {
+      steps(1);
+      guess = seconds_for([&] { steps(8); }) / 8;
+    }
+    row.step_seconds = seconds_per_turn(options_.seconds, guess, steps);
   }
 
   const builder& build_;
@@ -212,10 +241,11 @@ std::string comparison::table() const {
         std::string(name_of(row.path)).c_str(), bytes_text(static_cast<double>(row.bytes)).c_str(),
         duration_text(row.set_up_seconds).c_str(), printed("%.1e", row.difference).c_str());
   }
-  return text(lines, "\n* is the fastest per step on the ", device, ".\nThe automatic choice is ",
-              name_of(automatic.formulation), ": ", automatic.reason, ".\nThe reference is ",
-              name_of(reference.formulation), ", ", coupling_text(reference.separated), ".\n",
-              mixed, left_out);
+  return text(lines, "\n* is the fastest per step",
+              members > 1 ? text(" of ", members, " members") : "", " on the ", device,
+              ".\nThe automatic choice is ", name_of(automatic.formulation), ": ", automatic.reason,
+              ".\nThe reference is ", name_of(reference.formulation), ", ",
+              coupling_text(reference.separated), ".\n", mixed, left_out);
 }
 
 }  // namespace rhodes

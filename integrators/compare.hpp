@@ -21,6 +21,8 @@ struct compare_options {
   double seconds = 0.1;
   /// Told of each formulation as its timing starts.
   std::function<void(const std::string&)> on_progress{};
+  /// With more than one, a step is that of a sweep of so many.
+  index_t members = 1;
 };
 
 /// What one formulation cost.
@@ -31,7 +33,7 @@ struct comparison_row {
   rhodes::path path = path::automatic;  ///< That the steps took.
   bool steps_separated = false;
   double evaluation_seconds = 0;
-  double step_seconds = 0;    ///< Of RK4.
+  double step_seconds = 0;    ///< Of RK4, for all members.
   double set_up_seconds = 0;  ///< To build the model.
   std::size_t bytes = 0;      ///< Of the graph and the workspace.
   /// The largest difference from the reference's f, over the largest magnitude in that.
@@ -41,6 +43,7 @@ struct comparison_row {
 /// What `compare` gives.
 struct comparison {
   std::string device;
+  index_t members = 1;
   std::vector<comparison_row> rows;              ///< In the order of `all_formulations`.
   formulation fastest = formulation::automatic;  ///< Per step.
   formulation_report automatic;

@@ -3,6 +3,7 @@
 #include <rhodes/core/compiler.hpp>
 
 #include <functional>
+#include <string>
 #include <vector>
 
 namespace rhodes {
@@ -25,6 +26,8 @@ struct past {
 
   std::vector<double> constant;
   std::function<double(double, index_t)> function;
+  /// Fields that were as they start, whatever the rest says. A sweep's members each have their own.
+  std::vector<std::string> at_start;
 };
 
 }  // namespace rhodes

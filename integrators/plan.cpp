@@ -39,10 +39,18 @@ void check_adaptive(const rhs<T>& model, const stepping<T>& steps_by,
           " takes steps too long to find events in: use a method such as dop853");
 }
 
+// A kernel that takes one member at a time serves a sweep only if its path is asked for.
+auto for_members(index_t members, const solve_options& options, const auto& plan_of) {
+  auto plan = plan_of(members);
+  return plan.possible || options.path != path::resident ? plan : plan_of(1);
+}
+
 template <real T>
 resident_plan plan_fixed_runs(rhs<T>& model, const method_spec& used, const solve_options& options,
-                              bool is_noisy) {
-  resident_plan plan = kernels_of(model).plan_resident(*used.runge_kutta, is_noisy);
+                              bool is_noisy, index_t members) {
+  resident_plan plan = for_members(members, options, [&](index_t count) {
+    return kernels_of(model).plan_resident(*used.runge_kutta, is_noisy, count);
+  });
   if (plan.possible && !options.fixed_step && used.error_order > 0)
     return {.reason = "only fixed steps run resident"};
   if (plan.possible && watches_steps(options)) return {.reason = "each step is watched"};
@@ -50,8 +58,10 @@ resident_plan plan_fixed_runs(rhs<T>& model, const method_spec& used, const solv
 }
 
 template <real T>
-member_plan plan_kernel(rhs<T>& model, const method_spec& used, const solve_options& options) {
-  member_plan plan = kernels_of(model).plan_members(used);
+member_plan plan_kernel(rhs<T>& model, const method_spec& used, const solve_options& options,
+                        index_t members) {
+  member_plan plan = for_members(
+      members, options, [&](index_t count) { return kernels_of(model).plan_members(used, count); });
   if (!plan.possible) return plan;
   if (!options.events.empty()) return {.reason = "the options have events"};
   if (listener_of(&model) != nullptr) return {.reason = "the model listens to each step"};
@@ -111,19 +121,21 @@ stepping<T> through_odeint(const method_spec& used, const solve_options& options
 
 template <real T>
 void choose_path(run_plan<T>& chosen, rhs<T>& model, const method_spec& used,
-                 const solve_options& options, bool may_stay) {
+                 const solve_options& options, bool may_stay, index_t count) {
   if (options.path == path::odeint || used.which == method::adams_bashforth_moulton ||
       used.which == method::bulirsch_stoer) {
     chosen.steps_by = through_odeint<T>(used, options);
     return;
   }
   const resident_plan runs = used.runge_kutta
-                                 ? plan_fixed_runs(model, used, options, chosen.acting.noise)
+                                 ? plan_fixed_runs(model, used, options, chosen.acting.noise, count)
                                  : resident_plan();
-  const member_plan members =
-      chosen.acting.any() || runs.possible ? member_plan() : plan_kernel(model, used, options);
+  const member_plan members = chosen.acting.any() || runs.possible
+                                  ? member_plan()
+                                  : plan_kernel(model, used, options, count);
   if (runs.possible && may_stay) {
     chosen.steps_by = resident_stepping<T>(*used.runge_kutta, runs);
+    chosen.members = runs.members;
   } else if (members.possible && may_stay) {
     chosen.steps_by = {.path = path::resident, .reason = members.reason};
     chosen.in_kernel = true;
@@ -138,7 +150,7 @@ void choose_path(run_plan<T>& chosen, rhs<T>& model, const method_spec& used,
 
 template <real T>
 run_plan<T> plan_solve(rhs<T>& model, const solve_options& options, const stepping<T>* given,
-                       bool may_stay) {
+                       bool may_stay, index_t members) {
   check_common(options);
   require(options.member >= 0, "there is no member ", options.member);
   run_plan<T> chosen;
@@ -149,7 +161,7 @@ run_plan<T> plan_solve(rhs<T>& model, const solve_options& options, const steppi
   } else {
     const method_spec& used = chosen.method.emplace(options.method, options.tableau);
     chosen.acting = check_noise_and_delays(model, &used, options);
-    choose_path(chosen, model, used, options, may_stay && options.path != path::fused);
+    choose_path(chosen, model, used, options, may_stay && options.path != path::fused, members);
     chosen.steps_by.name = used.name;
     chosen.steps_by.error_order = used.error_order;
     chosen.fixed = options.fixed_step || used.error_order == 0;
@@ -179,11 +191,12 @@ run_plan<T> plan_solve(rhs<T>& model, const solve_options& options, const steppi
 template <real T>
 run_plan<T> plan_for(rhs<T>& model, const solve_options& options, const stepping<T>* given,
                      const sweep_shape& sweep) {
-  if (sweep.members == 0) return plan_solve(model, options, given, true);
+  if (sweep.members == 0) return plan_solve(model, options, given, true, 1);
   require(!sweep.varies_links() || options.path != path::resident,
           "the resident path cannot be taken: its members share the weights and the delays");
-  return plan_sweep<T>(model, options, sweep,
-                       [&](bool may_stay) { return plan_solve(model, options, given, may_stay); });
+  return plan_sweep<T>(model, options, sweep, [&](bool may_stay, index_t members) {
+    return plan_solve(model, options, given, may_stay, members);
+  });
 }
 
 }  // namespace

@@ -124,23 +124,27 @@ class history_cursor {
                         rings_.values[place(value, at.newer)], at.rest);
   }
 
+  /// The same where it is not linear.
+  [[nodiscard]] RHODES_INLINE T cubic_at(int value, const point& at) const {
+    const T older = rings_.values[place(value, at.older)];
+    const T newer = rings_.values[place(value, at.newer)];
+    const T* derivatives = rings_.derivatives + 2 * place(value, at.older);
+    const auto dt = static_cast<T>(rings_.dt);
+    const T rest = at.rest;
+    const T rise = newer - older;
+    return line_between(older, newer, rest) +
+           rest * (1 - rest) *
+               (rest * (dt * derivatives[0] - rise) - (1 - rest) * (dt * derivatives[1] - rise));
+  }
+
   /// A value `late` before the time of a stage, whose input has it as `input()`.
   template <class Input>
   [[nodiscard]] RHODES_INLINE T read(int value, lag<T> late, int stage, const Input& input) const {
     if (late.whole == 0) return input();
-    const auto [from, to, rest, is_stored] = locate(late, stage);
-    const T older = rings_.values[place(value, from)];
-    if (!is_stored)
-      return within_step(place(value, from), older, input(), rings_.fractions[stage], late.part);
-    const T newer = rings_.values[place(value, to)];
-    const T line = line_between(older, newer, rest);
-    if (is_linear()) return line;
-    const T* derivatives = rings_.derivatives + 2 * place(value, from);
-    const auto dt = static_cast<T>(rings_.dt);
-    const T rise = newer - older;
-    return line +
-           rest * (1 - rest) *
-               (rest * (dt * derivatives[0] - rise) - (1 - rest) * (dt * derivatives[1] - rise));
+    const point at = locate(late, stage);
+    if (at.is_stored) return is_linear() ? line_at(value, at) : cubic_at(value, at);
+    const index_t start = place(value, at.older);
+    return within_step(start, rings_.values[start], input(), rings_.fractions[stage], late.part);
   }
 
   /// Keeps what later stages need of this one. No stage reads what it writes, and a step that is

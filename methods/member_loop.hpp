@@ -25,6 +25,9 @@ class member_loop {
   }
 
  private:
+  template <class>
+  friend class member_lanes;
+
   enum class pause { none, for_window, for_log, for_check };
   static constexpr bool has_events = Problem::events > 0;
 
@@ -54,13 +57,21 @@ class member_loop {
         why = start();
       else if (has_window(why))
         why = step_once(stepper, left);
-      if (why == pause::none && driver.how == ending::reached && mine_.knows_dxdt > 0)
-        allowed_.update(x_, dxdt_, driver, knew_dxdt <= 0, knew_dxdt < 0);
+      review(why, knew_dxdt);
     }
+    leave(why);
+  }
+
+  RHODES_INLINE void review(pause why, int knew_dxdt) {
+    if (why == pause::none && mine_.driver.how == ending::reached && mine_.knows_dxdt > 0)
+      allowed_.update(x_, dxdt_, mine_.driver, knew_dxdt <= 0, knew_dxdt < 0);
+  }
+
+  RHODES_INLINE void leave(pause why) {
     // No thread of the member may still be reading what the leader is about to write.
     problem_.total(0.0);
     store(run_.x + member_ * run_.size, x_);
-    if (driver.goes_on(run_.interval)) store(run_.derivatives + member_ * run_.size, dxdt_);
+    if (mine_.driver.goes_on(run_.interval)) store(run_.derivatives + member_ * run_.size, dxdt_);
     events_.keep();
     if (!problem_.leads()) return;
     if (Problem::has_inputs) run_.input_clocks[member_] = inputs_;
@@ -69,11 +80,19 @@ class member_loop {
   }
 
   RHODES_INLINE pause step_once(Stepper& stepper, int& left) {
-    step_driver& driver = mine_.driver;
     const auto& interval = limits();
-    if (run_.follows_saves) driver.stay_before(run_.horizon(mine_));
-    time_grid step = driver.propose(interval);
+    time_grid step = propose(interval);
     const double square = attempt(stepper, step, interval, left);
+    return conclude(stepper, step, interval, square);
+  }
+
+  RHODES_INLINE time_grid propose(const step_limits& interval) {
+    if (run_.follows_saves) mine_.driver.stay_before(run_.horizon(mine_));
+    return mine_.driver.propose(interval);
+  }
+
+  RHODES_INLINE pause conclude(Stepper& stepper, const time_grid& step, const step_limits& interval,
+                               double square) {
     if (step_driver::accepts(square, interval)) return accept(stepper, step, interval, square);
     reject(step, interval, square);
     return pause::none;
@@ -145,12 +164,8 @@ class member_loop {
       return stepper.attempt(x_, dxdt_, step, interval, allowed_);
     } else {
       step_driver& driver = mine_.driver;
-      clearance clear =
-          run_.steady_rate < 0 ? driver.clearance_to(next_save_, interval) : clearance();
-      clear.least_step = max(clear.least_step, run_.least_unreviewed_step());
-      const index_t allowed =
-          min(interval.max_attempts, allowed_.next_review()) - driver.attempts();
-      const int last = allowed < left ? left - static_cast<int>(allowed) + 1 : 1;
+      const clearance clear = clearance_in(interval);
+      const int last = last_to_coast(interval, left);
       for (;; --left) {
         const double square = stepper.attempt(x_, dxdt_, step, interval, allowed_);
         if (left <= last || !driver.coast(step, square, clear, interval)) return square;
@@ -159,6 +174,20 @@ class member_loop {
         dxdt_ = stepper.end_dxdt;
       }
     }
+  }
+
+  [[nodiscard]] RHODES_INLINE clearance clearance_in(const step_limits& interval) const {
+    clearance clear =
+        run_.steady_rate < 0 ? mine_.driver.clearance_to(next_save_, interval) : clearance();
+    clear.least_step = max(clear.least_step, run_.least_unreviewed_step());
+    return clear;
+  }
+
+  /// The value of `left` at which the driver must judge an attempt.
+  [[nodiscard]] RHODES_INLINE int last_to_coast(const step_limits& interval, int left) const {
+    const index_t allowed =
+        min(interval.max_attempts, allowed_.next_review()) - mine_.driver.attempts();
+    return allowed < left ? left - static_cast<int>(allowed) + 1 : 1;
   }
 
   RHODES_INLINE pause accept(Stepper& stepper, const time_grid& step, const step_limits& interval,

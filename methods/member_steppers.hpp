@@ -83,6 +83,9 @@ class runge_kutta_stepper {
     return x + static_cast<T>(step.dt) * change;
   }
 
+  /// Its storage now holds the derivatives of an attempt that was made elsewhere.
+  RHODES_INLINE void adopt() { known_ = stages(); }
+
   value result;
   value end_dxdt;
 

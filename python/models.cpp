@@ -26,6 +26,7 @@ void bind_definitions(nb::module_& module) {
                               : model_definition::parse(text, name,
                                                         [](const std::string& /*told_before*/) {}));
            })
+      .def("most_members_on_cpu", run::most_members_on_cpu)
       .def_prop_ro("name", &model_definition::name)
       .def_prop_ro("text", &model_definition::text);
 }
@@ -105,6 +106,10 @@ void bind_models(nb::module_& module) {
       .def("set",
            [](any_model& own, const std::string& name, const doubles& values) {
              released([&] { own.set(name, {values.data(), values.size()}); });
+           })
+      .def("note_given",
+           [](any_model& own, const std::vector<std::string>& names) {
+             for (const std::string& name : names) own.note_given(name);
            })
       .def("start",
            [](const any_model& own) {

@@ -93,7 +93,7 @@ caller::caller(const callbacks& given, const any_model& model, solve_options& op
   for (const function_event& each : std::get<2>(given))
     options.events.push_back(event_of(each, model, stopped_));
   if (std::get<1>(given).is_none()) return;
-  options.past = [this, state_at = std::get<1>(given)](double t, index_t i) {
+  options.past.function = [this, state_at = std::get<1>(given)](double t, index_t i) {
     std::vector<double>& state = past_[t];
     if (state.empty()) {
       const nb::gil_scoped_acquire held;
@@ -147,6 +147,12 @@ void bind_runs(nb::module_& module) {
            [](checkpoint* made, const std::string& file) {
              new (made) checkpoint(released([&] { return read_checkpoint(file); }));
            })
+      .def_prop_ro("time", &checkpoint::time)
+      .def("state",
+           [](const checkpoint& own, bool in_float) {
+             return in_float ? to_numpy(own.get<std::vector<float>>("solve/x"))
+                             : to_numpy(own.get<std::vector<double>>("solve/x"));
+           })
       .def("text", [](const checkpoint& own, const std::string& name) {
         return own.has(name) ? own.get<std::string>(name) : "";
       });
@@ -173,6 +179,12 @@ void bind_runs(nb::module_& module) {
       .def_prop_rw(
           "seed", [](const description& job) { return job.solving.seed; },
           [](description& job, std::uint64_t seed) { job.solving.seed = seed; })
+      .def_prop_ro("span",
+                   [](const description& job) { return std::pair(job.span.start, job.span.end); })
+      .def("keep_at_start",
+           [](description& job, const std::vector<std::string>& fields) {
+             job.solving.past.at_start = fields;
+           })
       .def_rw("given", &description::given)
       .def("vary", vary)
       .def("vary_evenly",

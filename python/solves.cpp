@@ -36,6 +36,14 @@ run::solve_outcome solve_model(any_model& model, run::description& job, const ca
   return outcome;
 }
 
+nb::dict values_in(const std::vector<run::changed_parameter>& changes) {
+  nb::dict all;
+  for (const run::changed_parameter& each : changes)
+    all[each.name.c_str()] =
+        each.of_run.size() == 1 ? nb::cast(each.of_run[0]) : to_numpy(each.of_run);
+  return all;
+}
+
 class stepper {
  public:
   stepper(any_model& model, run::description& job, const callbacks& given, const array& start)
@@ -53,6 +61,7 @@ class stepper {
   }
   void read(const array& state) const { steps_->read(state_in(model_, state)); }
   void write(const array& state) { steps_->write(state_in(model_, state)); }
+  [[nodiscard]] nb::dict changes() const { return values_in(steps_->changes()); }
   [[nodiscard]] const solve_statistics& statistics() const { return steps_->statistics(); }
 
  private:
@@ -64,13 +73,14 @@ class stepper {
 // In a pickle, a checkpoint's entry is its name, its kind, and its bytes or its texts.
 using entry_content = std::variant<nb::bytes, std::vector<std::string>>;
 using pickled_entry = std::tuple<std::string, std::size_t, entry_content>;
-using pickled_change = std::tuple<std::string, std::vector<double>, std::vector<double>>;
+using pickled_change = std::tuple<std::string, std::vector<double>, std::vector<double>,
+                                  std::pair<std::uint64_t, index_t>>;
 using pickled = std::pair<std::vector<pickled_change>, std::vector<pickled_entry>>;
 
 pickled pickle(const continuation& own) {
   pickled made;
-  for (const auto& [name, of_model, of_run] : own.changes)
-    made.first.emplace_back(name, of_model, of_run);
+  for (const auto& [name, of_model, of_run, given] : own.changes)
+    made.first.emplace_back(name, of_model, of_run, given);
   if (!own.history) return made;
   const auto content_of = []<class List>(const List& list) -> entry_content {
     if constexpr (std::is_same_v<List, std::vector<std::string>>)
@@ -100,8 +110,8 @@ checkpoint::entry unpickled(std::size_t kind, const entry_content& content) {
 
 void unpickle(continuation* place, const pickled& kept) {
   continuation made;
-  for (const auto& [name, of_model, of_run] : kept.first)
-    made.changes.push_back({name, of_model, of_run});
+  for (const auto& [name, of_model, of_run, given] : kept.first)
+    made.changes.push_back({name, of_model, of_run, given});
   checkpoint history;
   for (const auto& [name, kind, content] : kept.second) history.put(name, unpickled(kind, content));
   if (!kept.second.empty()) made.history = std::move(history);
@@ -126,6 +136,7 @@ void bind_solves(nb::module_& module) {
   using outcome = run::solve_outcome;
   using nb::arg;
   nb::class_<continuation>(module, "Continuation")
+      .def("changes", [](const continuation& own) { return values_in(own.changes); })
       .def("__getstate__", pickle)
       .def("__setstate__", unpickle);
   nb::class_<counts>(module, "Statistics")
@@ -160,6 +171,7 @@ void bind_solves(nb::module_& module) {
       .def(nb::init<any_model&, run::description&, const callbacks&, const array&>(),
            nb::keep_alive<1, 2>())
       .def("advance_to", &stepper::advance_to)
+      .def("changes", &stepper::changes)
       .def("read", &stepper::read)
       .def("write", &stepper::write)
       .def_prop_ro("statistics", &stepper::statistics);

@@ -13,15 +13,15 @@ struct swept : run::sweep_outcome {
   members all;
 };
 
-// A sweep that goes on from an earlier one has its members, whose fields are now in `starts`.
+// A sweep that goes on from an earlier one has its members, but for what is now given.
 swept sweep_model(any_model& model, run::description& job, const callbacks& given,
                   const array& starts, const array& ends, const std::optional<array>& saves,
                   const swept* earlier) {
   caller front(given, model, job.solving);
   swept found = released([&] {
     members all = earlier != nullptr ? earlier->all : members_of(job, model);
-    for (const std::string& field : model.layout().all_fields()) {
-      if (earlier != nullptr) all.erase(field);
+    for (const std::string& name : job.given) {
+      if (earlier != nullptr) all.erase(name);
     }
     const index_t size = model.layout().size();
     const index_t count = std::cmp_equal(starts.size(), size) ? 1 : all.size();
@@ -98,10 +98,13 @@ comparison compare_in(const any_model& model, const rhs<T>& typed, const compare
   return compare(make, options);
 }
 
-nb::tuple compare_model(const any_model& model, const doubles& state, double seconds) {
+nb::tuple compare_model(const any_model& model, const doubles& state, double seconds,
+                        index_t count) {
   interruption stopped;
-  compare_options options{
-      .state = to_vector(state), .separate = model.setting().summing.separate, .seconds = seconds};
+  compare_options options{.state = to_vector(state),
+                          .separate = model.setting().summing.separate,
+                          .seconds = seconds,
+                          .members = count};
   options.on_progress = [&stopped](const std::string& /*which*/) { stopped.check(); };
   const comparison found = released([&] {
     return model.visit([&](const auto& typed) { return compare_in(model, typed, options); });
@@ -127,6 +130,10 @@ void bind_sweeps(nb::module_& module) {
       .def_prop_ro("reason",
                    [](const swept& own) {
                      return own.with([](const auto& result) { return result.reason; });
+                   })
+      .def_prop_ro("formulation",
+                   [](const swept& own) {
+                     return own.with([](const auto& result) { return result.formulation; });
                    })
       .def_prop_ro("failure_count",
                    [](const swept& own) {

@@ -31,14 +31,6 @@ struct kernel_traits {
   bool needs_member_loop = false;
 };
 
-/// For many fixed steps in one launch.
-struct resident_plan {
-  bool possible = false;
-  std::string reason{};     ///< Where the state stays, or why it cannot.
-  index_t longest_run = 0;  ///< Steps that one run may take.
-  int steps_per_block = 0;  ///< In a temporal block; 0 if the state stays in registers.
-};
-
 /// For members side by side.
 struct member_plan {
   bool possible = false;
@@ -49,6 +41,16 @@ struct member_plan {
   index_t workspace = 0;     ///< Bytes for each member, beside those of `member_run`.
   /// Whether the history of delays is to hold the members innermost.
   bool interleaves_history = false;
+  std::string_view formulation{};  ///< Of a network, if it may differ from the model's own.
+};
+
+/// For many fixed steps in one launch.
+struct resident_plan {
+  bool possible = false;
+  std::string reason{};     ///< Where the state stays, or why it cannot.
+  index_t longest_run = 0;  ///< Steps that one run may take.
+  int steps_per_block = 0;  ///< In a temporal block; 0 if the state stays in registers.
+  member_plan members{};
 };
 
 /// What the plan of a sweep depends on, beside the model and the options.
@@ -56,6 +58,7 @@ struct sweep_shape {
   index_t members = 0;  ///< Of the whole sweep; 0 for a solve.
   bool varies_weights = false;
   bool varies_delays = false;
+  bool is_resident = false;  ///< Once it is planned: stages then serve only its checks.
 
   [[nodiscard]] bool varies_links() const { return varies_weights || varies_delays; }
 };
@@ -96,8 +99,9 @@ class model_kernels {
   virtual void open_batch(const batch_members& /*members*/) {}
   virtual void close_batch() noexcept {}
 
-  [[nodiscard]] virtual resident_plan plan_resident(const tableau& /*method*/,
-                                                    bool /*is_noisy*/) const {
+  /// Of a solve, or of a sweep of so many `members`.
+  [[nodiscard]] virtual resident_plan plan_resident(const tableau& /*method*/, bool /*is_noisy*/,
+                                                    index_t /*members*/) const {
     return {.reason = "the model has no resident kernel"};
   }
   /// The same fixed steps for all members. It leaves `from` as it is.
@@ -111,7 +115,10 @@ class model_kernels {
                                    guard_state* /*guard*/) {}
 
   /// For `member_loop`, the driver inside a kernel.
-  [[nodiscard]] virtual member_plan plan_members(const method_spec& /*method*/) const { return {}; }
+  [[nodiscard]] virtual member_plan plan_members(const method_spec& /*method*/,
+                                                 index_t /*members*/) const {
+    return {};
+  }
   virtual void run_members(const method_spec& /*method*/, const member_run<T>& /*run*/) {}
 
   /// For equations that can ask which member they are, when the model itself is evaluated.
@@ -161,12 +168,7 @@ void for_members(const context& ctx, const stage<T>& work, const Body& body) {
   const index_t grain = members.count < ctx.threads()
                             ? members.count
                             : divide_up(tuning::cpu_network_grain, members.size);
-  run_ranges(
-      ctx, members.count, grain,
-      [](const void* erased, index_t first, index_t last) {
-        (*static_cast<decltype(&each)>(erased))(first, last);
-      },
-      &each);
+  share_ranges(ctx, members.count, grain, each);
 }
 
 }  // namespace rhodes::detail

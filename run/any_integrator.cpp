@@ -17,6 +17,7 @@ class typed_integrator final : public any_integrator {
   }
   void read(void* state) const override { copy(x_.data(), state); }
   void write(const void* state) override { copy(state, x_.data()); }
+  [[nodiscard]] const std::vector<changed_parameter>& changes() const override { return changes_; }
   [[nodiscard]] const solve_statistics& statistics() const override { return steps_.statistics(); }
 
  private:

@@ -16,6 +16,8 @@ class any_integrator {
   virtual void advance_to(double t) = 0;
   virtual void read(void* state) const = 0;
   virtual void write(const void* state) = 0;
+  /// What events have set.
+  [[nodiscard]] virtual const std::vector<changed_parameter>& changes() const = 0;
   [[nodiscard]] virtual const solve_statistics& statistics() const = 0;
 };
 

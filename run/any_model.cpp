@@ -3,6 +3,10 @@
 #include <rhodes/equations/definition_parts.hpp>
 #include <rhodes/rhs/forced.hpp>
 
+#include <unistd.h>
+
+#include <chrono>
+
 namespace rhodes::run {
 namespace {
 
@@ -58,6 +62,11 @@ any_model::any_model(const rhodes::context& ctx, bool in_float, index_t size, rh
     model_ = std::make_unique<function_rhs<float>>(ctx, size, std::move(function), reads_time);
   else
     model_ = std::make_unique<function_rhs<double>>(ctx, size, std::move(function), reads_time);
+}
+
+std::uint64_t any_model::new_identity() {
+  return std::chrono::steady_clock::now().time_since_epoch().count() ^
+         static_cast<std::uint64_t>(getpid()) << 40;
 }
 
 const context& any_model::context() const {
@@ -133,8 +142,10 @@ void any_model::with_changes(std::vector<changed_parameter>& changes, bool resum
     // Events set only plain parameters.
     if (!resumes && each.kind != parameter_kind::number && earlier == changes.end()) continue;
     const std::vector<double> now = get(each.name);
-    const bool holds = earlier != changes.end() && earlier->of_model == now;
-    watched.push_back({each.name, now, holds ? earlier->of_run : now});
+    const std::pair given(identity_, times_given_[each.name]);
+    const bool holds = earlier != changes.end() && earlier->of_model == now &&
+                       (earlier->given.first != identity_ || earlier->given == given);
+    watched.push_back({each.name, now, holds ? earlier->of_run : now, given});
   }
   const std::function<void()> restore = keep_parameters();
   const auto close = [&] {

@@ -4,6 +4,7 @@
 #include <rhodes/equations/definition.hpp>
 #include <rhodes/integrators/options.hpp>
 
+#include <map>
 #include <variant>
 
 namespace rhodes::run {
@@ -26,6 +27,8 @@ struct changed_parameter {
   std::string name;
   std::vector<double> of_model;
   std::vector<double> of_run;
+  /// Which model it was, and how often that had been given the parameter.
+  std::pair<std::uint64_t, index_t> given{};
 };
 
 class any_model {
@@ -61,6 +64,8 @@ class any_model {
   [[nodiscard]] std::vector<double> get(std::string_view name) const;
   /// One number, or an array.
   void set(std::string_view name, std::span<const double> values);
+  /// A user has set it, which overrides what runs have changed, even if its value is the same.
+  void note_given(const std::string& name) { ++times_given_[name]; }
   [[nodiscard]] std::vector<double> start(std::uint64_t seed) const;
 
   /// Returns what puts every parameter back as it is now. It copies no array.
@@ -72,9 +77,13 @@ class any_model {
                     const std::function<void()>& work);
 
  private:
+  static std::uint64_t new_identity();
+
   std::optional<model_definition> definition_;
   model_setting setting_;
   std::variant<std::unique_ptr<rhs<float>>, std::unique_ptr<rhs<double>>> model_;
+  std::uint64_t identity_ = new_identity();  ///< It differs between processes too.
+  std::map<std::string, index_t> times_given_;
 };
 
 }  // namespace rhodes::run

@@ -57,6 +57,8 @@ void describe_run(result_layout& layout, const description& job, const std::stri
   layout.attributes.insert({{"model", model},
                             {"seed", static_cast<index_t>(job.solving.seed)},
                             {"version", RHODES_VERSION}});
+  if (job.solving.noise) layout.attributes.insert({"noise", *job.solving.noise});
+  if (job.solving.member != 0) layout.attributes.insert({"member", job.solving.member});
   if (definition != nullptr && !definition->is_built_in())
     layout.attributes.insert({"equations", definition->text()});
   std::string command = "rhodes";

@@ -77,6 +77,7 @@ struct description {
   std::vector<sweep_axis> axes;
   bool is_paired = false;  ///< The axes are then the columns of a table.
   std::optional<index_t> repeats;
+  index_t compared = 1;  ///< The members of a comparison.
   /// The parameters and fields that were given as arrays. Members do not draw these.
   std::vector<std::string> given;
   std::vector<std::string> summaries;  ///< Kept in place of a sweep's saves.

@@ -171,6 +171,8 @@ std::vector<option> make_table() {
   {"member", whole, "0", stepping_calls & ~(python_sweep | c_sweep), solved,
    RHODES_TO(solving.member),
    "A single run has the noise of this member of a sweep"},
+  {"members", whole, "1", cli_compare, networks, RHODES_TO(compared),
+   "Time the steps of a sweep of so many"},
   {"summarise", names, "", python_sweep | c_sweep, solved, RHODES_TO(summaries),
    "Keep the mean, least and greatest of these over the saves: order, mean, min or max"},
   {"summarise_from", number, "", sweeping_calls, solved, RHODES_TO(summarise_from),

@@ -1,5 +1,6 @@
 #include <rhodes/run/set_up.hpp>
 
+#include <rhodes/core/jit/compilers.hpp>
 #include <rhodes/io/input/fields.hpp>
 #include <rhodes/io/input/file_part.hpp>
 #include <rhodes/io/make_graph.hpp>
@@ -72,6 +73,15 @@ any_model make_model(const context& ctx, const model_definition& definition,
     setting.cells = grid_of(job.grid);
   }
   return {ctx, definition, std::move(setting)};
+}
+
+// A GPU gives a member one thread, which is about 50 times slower than a CPU's.
+index_t most_members_on_cpu(const model_definition& definition) {
+  constexpr index_t break_even = 64;
+  if (definition.family() != family::system) return 0;
+  if (definition.is_built_in()) return break_even;
+  static const bool can_compile = detail::has_cpu_compiler();
+  return can_compile ? break_even : 0;
 }
 
 void read_past(description& job, const any_model& model) {

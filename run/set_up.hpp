@@ -13,6 +13,9 @@ graph graph_of(const description& job, std::optional<graph> given = {});
 any_model make_model(const context& ctx, const model_definition& definition,
                      const description& job);
 
+/// The most members for which the device `automatic` takes the CPU though there is a GPU; often 0.
+index_t most_members_on_cpu(const model_definition& definition);
+
 /// Fills in `job.solving.past`, if only its words are there.
 void read_past(description& job, const any_model& model);
 

@@ -53,10 +53,18 @@ class solving {
         return front_.goes_on(now);
       };
     }
-    if (earlier != nullptr && any_.longest_delay()) take_history(*earlier);
+    const bool has_history = earlier != nullptr && any_.longest_delay();
+    if (has_history) take_history(*earlier);
     front_.begin(0);
     try {
       static_cast<solve_statistics&>(outcome_) = take_steps(earlier != nullptr);
+    } catch (const input_error& refused) {
+      const std::string_view why = refused.what();
+      if (!has_history || !why.starts_with(detail::of_another_run)) throw;
+      throw input_error(text("the result's history of delays does not suit this solve",
+                             why.substr(detail::of_another_run.size()),
+                             ". Keep the model, its delays, the method, dt, noise and stop_at, or "
+                             "start anew with a past"));
     } catch (const solve_error& failed) {
       outcome_.ending = failed.cause();
       outcome_.time = failed.time();
@@ -294,7 +302,8 @@ solve_outcome solve(any_model& model, const description& job, const solve_memory
     throw;
   }
   model.context().synchronize();
-  if (job.solving.resume) note_parameters(outcome.carried.changes, model, front);
+  if (job.solving.resume || earlier != nullptr)
+    note_parameters(outcome.carried.changes, model, front);
   return outcome;
 }
 

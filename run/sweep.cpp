@@ -9,6 +9,7 @@
 #include <rhodes/run/sweep_files.hpp>
 
 #include <algorithm>
+#include <cstring>
 #include <limits>
 
 namespace rhodes::run {
@@ -94,24 +95,15 @@ class sweeping {
     const bool had_spool = options_.resume && options_.resume->has("program/spool");
     if (!job_.writes() || (!has_rows && !had_spool && memory_.saves == nullptr)) return;
     saves_ = detail::save_schedule(job_.span, options_, true).count();
-    if (memory_.saves != nullptr)
-      std::fill_n(static_cast<T*>(memory_.saves), all_.size() * saves_ * model_.size(), absent);
-    if (has_rows || checkpoints_ || options_.resume)
-      spool_ = std::make_unique<save_spool>(job_, all_.size(), model_.size() * index_t{sizeof(T)},
-                                            saves_);
+    if (!checkpoints_ && !options_.resume && memory_.saves != nullptr)
+      kept_.saves_into = {static_cast<T*>(memory_.saves), all_.size() * saves_ * model_.size()};
+    if (!has_rows && !checkpoints_ && !options_.resume) return;
+    spool_ =
+        std::make_unique<save_spool>(job_, all_.size(), model_.size() * index_t{sizeof(T)}, saves_);
     kept_.on_save = [this](const sweep_save<T>& made) {
-      if (spool_) {
-        return spool_->put(made.save, made.first_member,
-                           detail::bytes_of(made.states.data(), made.states.size()));
-      }
-      for (index_t m = 0; m * model_.size() < std::ssize(made.states); ++m)
-        keep_save(made.first_member + m, made.save, &made.states[m * model_.size()]);
+      spool_->put(made.save, made.first_member,
+                  detail::bytes_of(made.states.data(), made.states.size()));
     };
-  }
-
-  void keep_save(index_t member, index_t save, const T* state) const {
-    std::copy_n(state, model_.size(),
-                static_cast<T*>(memory_.saves) + (member * saves_ + save) * model_.size());
   }
 
   // Of what the engine's checkpoint does not describe. A command's own words do.
@@ -135,8 +127,8 @@ class sweeping {
   void plan_checkpoints() {
     const std::string hash = hash_of_arrays();
     if (options_.resume && options_.resume->has("sweeping/arrays") && !hash.empty()) {
-      require(options_.resume->get<std::string>("sweeping/arrays") == hash,
-              "the checkpoint belongs to another run: they differ in the starts, the past or the "
+      require(options_.resume->get<std::string>("sweeping/arrays") == hash, detail::of_another_run,
+              ": they differ in the starts, the past or the "
               "swept arrays");
     }
     if (!checkpoints_) return;
@@ -153,12 +145,22 @@ class sweeping {
            std::ranges::count(result.reports(), ending::cancelled, &member_report::ending) == 0;
   }
 
+  void hand_over_spool(const sweep_result<T>& result) {
+    const index_t size = model_.size();
+    std::vector<T> row(saves_ * size);
+    for (index_t m = 0; m < all_.size(); ++m) {
+      std::ranges::fill(row, absent);
+      for (index_t save = 0; m < result.size() && save < result.reports()[m].saves; ++save)
+        std::memcpy(&row[save * size], spool_->get(m, save), size * sizeof(T));
+      detail::copy_bytes(model_.context(), row.data(),
+                         static_cast<T*>(memory_.saves) + m * row.size(), row.size() * sizeof(T));
+      model_.context().synchronize();
+    }
+  }
+
   void hand_over(const sweep_result<T>& result) {
     const index_t size = model_.size();
-    for (index_t m = 0; spool_ && memory_.saves != nullptr && m < result.size(); ++m) {
-      for (index_t save = 0; save < result.reports()[m].saves; ++save)
-        keep_save(m, save, reinterpret_cast<const T*>(spool_->get(m, save)));
-    }
+    if (spool_ && memory_.saves != nullptr && kept_.saves_into.size() == 0) hand_over_spool(result);
     if (memory_.ends == nullptr) return;
     auto* ends = static_cast<T*>(memory_.ends);
     result.copy_final_states({ends, result.size() * size});
@@ -195,10 +197,16 @@ sweep_outcome sweep(any_model& model, const description& job, const members& all
     });
   };
   std::vector<changed_parameter> changes;
-  if (job.solving.resume && !job.is_command())
-    model.with_changes(changes, true, work);
-  else
-    work();
+  try {
+    if (job.solving.resume && !job.is_command())
+      model.with_changes(changes, true, work);
+    else
+      work();
+  } catch (...) {
+    // The caller may free its memory as soon as this returns.
+    model.context().synchronize();
+    throw;
+  }
   note_parameters(changes, model, front);
   return outcome;
 }

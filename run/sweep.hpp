@@ -8,10 +8,10 @@ namespace rhodes::run {
 
 /// All have the model's precision, and members first.
 struct sweep_memory {
-  const void* starts = nullptr;  ///< The host's or the context's, as is `ends`.
+  const void* starts = nullptr;  ///< The host's or the context's, as are the others.
   index_t start_count = 1;       ///< One for all members, or one for each.
   void* ends = nullptr;          ///< It may be `starts`, or null.
-  /// The host's, with a state for each of `save_times`; or null.
+  /// With a state for each of `save_times`; or null.
   void* saves = nullptr;
 };
 

@@ -39,6 +39,7 @@ add_executable(rhodes_tests
   integrators/adaptive_test.cpp
   integrators/batch_test.cpp
   integrators/checkpoint_test.cu
+  integrators/chunks_test.cpp
   integrators/compare_test.cpp
   integrators/event_edges_test.cu
   integrators/events_test.cu

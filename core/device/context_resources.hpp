@@ -21,6 +21,8 @@ struct context_resources {
   memory_use memory;
   void* scratch = nullptr;
   std::size_t scratch_bytes = 0;
+  std::shared_ptr<void> pinned;
+  std::size_t pinned_bytes = 0;
   std::shared_ptr<cublasContext> blas;
   std::shared_ptr<void> own_blas;  ///< What core/device/dense.hpp works with, made at first use.
   std::shared_ptr<void> own_solver;

@@ -1,4 +1,3 @@
-#include <rhodes/core/device/buffer.hpp>
 #include <rhodes/core/device/context_resources.hpp>
 #include <rhodes/core/device/dense.hpp>
 #include <rhodes/core/device/products.hpp>
@@ -118,20 +117,17 @@ template struct blas_routines<float>;
 template struct blas_routines<double>;
 
 template <real T>
-matrix_product<T> cublas_product(const context& ctx, const T* rows, int size, int width) {
-  auto multiply = [=](const T* in, T* out) {
-    // Read column after column, every matrix is its transpose: out' = in' A'.
-    blas_routines<T>::multiply(ctx, 1, {width, size, size}, {in, width}, {rows, size},
-                               {out, width});
+matrix_product<T> cublas_product(const context& ctx, const T* rows, int size, int columns,
+                                 index_t stride) {
+  return [=, leading = static_cast<int>(stride)](const T* in, T* out) {
+    // Read column after column, the rows are the matrix's transpose.
+    blas_routines<T>::multiply(ctx, 1, {size, columns, size, true}, {rows, size}, {in, leading},
+                               {out, leading});
   };
-  // The first call loads kernels, which must not happen while a graph is recorded.
-  const buffer<T> in(ctx, std::vector<T>(index_t{size} * width));
-  multiply(in.data(), buffer<T>(ctx, in.size()).data());
-  return multiply;
 }
 
-template matrix_product<float> cublas_product(const context&, const float*, int, int);
-template matrix_product<double> cublas_product(const context&, const double*, int, int);
+template matrix_product<float> cublas_product(const context&, const float*, int, int, index_t);
+template matrix_product<double> cublas_product(const context&, const double*, int, int, index_t);
 
 }  // namespace detail
 

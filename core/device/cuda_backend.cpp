@@ -69,7 +69,7 @@ class cuda_backend final : public gpu_backend {
     const on_device guard(device_id_);
     void* memory = nullptr;
     check_cuda(cudaMallocHost(&memory, bytes), "pinning host memory");
-    return {memory, cudaFreeHost};
+    return {memory, destroy_with<cudaFreeHost>()};
   }
 
   std::shared_ptr<void> allocate_lasting(std::size_t bytes) override {
@@ -169,9 +169,9 @@ class cuda_backend final : public gpu_backend {
 
   std::function<void()> record(const std::function<void()>& work, bool aside) override {
     const on_device guard(device_id_);
-    // A user's stage is several short kernels, and much of its time goes into starting them.
+    // Much of the time of short kernels goes into starting them.
     // Programmatic edges came with the same driver as loops.
-    launches_early_ = !aside && facts_.has_graph_loops && is_left_on("RHODES_EARLY_LAUNCH");
+    launches_early_ = facts_.has_graph_loops && is_left_on("RHODES_EARLY_LAUNCH");
     const std::shared_ptr<void> reset(nullptr, [this](void*) { launches_early_ = false; });
     return replay_of(graph_ptr(capture(work, aside, nullptr)));
   }

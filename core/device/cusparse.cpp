@@ -44,8 +44,6 @@ class sparse_product : cusparse {
       call(spmv_bytes, &bytes);
       workspace_ = buffer<std::byte>(ctx, static_cast<index_t>(bytes));
     });
-    // The first call loads kernels, which must not happen while a graph is recorded.
-    multiply(in.data(), out.data());
   }
 
   void multiply(const T* in, T* out) const {

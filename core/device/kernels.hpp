@@ -36,7 +36,7 @@ template <class Body>
 __device__ __forceinline__ void prefetch_argument(const Body& body) {
   constexpr unsigned line = 64;
   constexpr unsigned max_blocks = 256;
-  if (sizeof(Body) <= line || gridDim.x > max_blocks) return;
+  if (sizeof(Body) <= line || gridDim.x * gridDim.y > max_blocks) return;
   unsigned sum = 0;
 #pragma unroll
   for (unsigned at = 0; at < sizeof(Body); at += line)

@@ -33,14 +33,14 @@ matrix_product<T> cusparse_product(const context& /*ctx*/, const sparse_matrix<T
 
 template <real T>
 matrix_product<T> cublas_product(const context& /*ctx*/, const T* /*rows*/, int /*size*/,
-                                 int /*width*/) {
+                                 int /*columns*/, index_t /*stride*/) {
   refuse();
 }
 
 template matrix_product<float> cusparse_product(const context&, const sparse_matrix<float>&);
 template matrix_product<double> cusparse_product(const context&, const sparse_matrix<double>&);
-template matrix_product<float> cublas_product(const context&, const float*, int, int);
-template matrix_product<double> cublas_product(const context&, const double*, int, int);
+template matrix_product<float> cublas_product(const context&, const float*, int, int, index_t);
+template matrix_product<double> cublas_product(const context&, const double*, int, int, index_t);
 
 }  // namespace detail
 

@@ -8,8 +8,8 @@
 
 namespace rhodes::detail {
 
-/// Queues out = A in, for n by width matrices that are stored row after row and aligned to 16
-/// bytes. It gives the same bits every time, and may be recorded into a graph. A must outlive it.
+/// Queues out = A in, for columns that are aligned to 16 bytes. It gives the same bits every time,
+/// and after its first call may be recorded into a graph. A must outlive it.
 template <class T>
 using matrix_product = std::function<void(const T* in, T* out)>;
 
@@ -23,12 +23,15 @@ struct sparse_matrix {
   const T* values;
 };
 
-/// For a width of 1. cuSPARSE's product with more columns, even by CSR_ALG3, changes its bits from
-/// call to call, and is slower than a column at a time. Both throw `device_error` if their library
+/// For one column. cuSPARSE's product with more columns, even by CSR_ALG3, changes its bits from
+/// call to call, and is slower than a column at a time. It throws `device_error` if the library
 /// cannot be loaded.
 template <real T>
 matrix_product<T> cusparse_product(const context& ctx, const sparse_matrix<T>& a);
+
+/// For so many columns, which start `stride` apart. Its calls throw likewise.
 template <real T>
-matrix_product<T> cublas_product(const context& ctx, const T* rows, int size, int width);
+matrix_product<T> cublas_product(const context& ctx, const T* rows, int size, int columns,
+                                 index_t stride);
 
 }  // namespace rhodes::detail

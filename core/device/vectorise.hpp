@@ -25,6 +25,7 @@ __attribute__((target("avx2,fma"), flatten)) void with_avx2(const Loop& loop) {
   loop();
 }
 
+// Few processors need this one, so it is compiled for size, which takes less time.
 template <class Loop>
 __attribute__((cold, flatten, noinline)) void with_sse2(const Loop& loop) {
   loop();

@@ -20,6 +20,8 @@ std::string cpu_target();
 /// The kernel's symbol, a line break, and its cubin.
 std::string compile_for_gpu(const code_request& wanted, int architecture);
 
+[[nodiscard]] bool has_cpu_compiler();
+
 /// A shared library.
 std::string compile_for_cpu(const code_request& wanted);
 

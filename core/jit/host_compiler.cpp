@@ -124,6 +124,16 @@ std::string cpu_target() {
   return target;
 }
 
+bool has_cpu_compiler() {
+  std::vector<std::string> words = compiler_words();
+  words.insert(words.end(), {"-std=c++20", "-fsyntax-only", "-x", "c++", "/dev/null"});
+  try {
+    return run(words, "/dev/null");
+  } catch (const device_error&) {
+    return false;
+  }
+}
+
 std::string compile_for_cpu(const code_request& wanted) {
   const work_folder folder;
   for (const embedded_header& each : embedded_headers()) folder.write(each.name, each.content);

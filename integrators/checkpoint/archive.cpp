@@ -35,8 +35,8 @@ void archive::same(const std::string& name, const checkpoint::entry& setting) co
   if (!reads()) return to_->put(prefix_ + name, setting);
   const entry_map& all = checkpoint_access::entries(*from_);
   const auto found = all.find(prefix_ + name);
-  require(found != all.end() && found->second->whole() == setting,
-          "the checkpoint belongs to another run: they differ in ", name);
+  require(found != all.end() && found->second->whole() == setting, of_another_run,
+          ": they differ in ", name);
 }
 
 void archive::require_count(const std::string& name, index_t found, index_t needed) const {

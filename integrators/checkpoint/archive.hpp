@@ -10,6 +10,9 @@
 
 namespace rhodes::detail {
 
+/// How the message starts that refuses a checkpoint which is sound.
+inline constexpr std::string_view of_another_run = "the checkpoint belongs to another run";
+
 class streamed_gather;
 
 class archive {

@@ -13,8 +13,8 @@ namespace {
 void serialize_hash(const archive& ar, const std::string& name, std::uint64_t hash) {
   std::string kept = std::to_string(hash);
   ar.lenient().list("identity/" + name, kept);
-  require(kept == std::to_string(hash) || kept == "0" || hash == 0,
-          "the checkpoint belongs to another run: they differ in the ", name);
+  require(kept == std::to_string(hash) || kept == "0" || hash == 0, of_another_run,
+          ": they differ in the ", name);
 }
 
 // At rest f is only rounding, so the state is disturbed.
@@ -61,8 +61,8 @@ void serialize_response(const archive& ar, rhs<T>& model, view<const T> x, doubl
     difference += abs(now[k] - kept[k]);
   }
   const bool differs = difference > (std::is_same_v<T, float> ? 1e-2 : 1e-6) * size;
-  require(!differs,
-          "the checkpoint belongs to another run: its equations, constants or walls give another "
+  require(!differs, of_another_run,
+          ": its equations, constants or walls give another "
           "derivative");
 }
 

@@ -4,13 +4,14 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 namespace rhodes::detail {
 namespace {
 
 constexpr double max_lag = 1e9;
 
-// Each member's rings hold its own start, or all hold the same table.
+// Each member's rings hold the table, or its own start where that has NaN.
 template <class T>
 struct filling_rings {
   history_rings<T> rings;
@@ -23,10 +24,10 @@ struct filling_rings {
     const bool interleaves = rings.slot_stride > 1;
     const index_t member = interleaves ? i % rings.slot_stride : i / per_member;
     const index_t place = interleaves ? i / rings.slot_stride : i - member * per_member;
-    rings.values[i] =
-        table != nullptr ? table[place] : from[member * state_size + place / rings.pitch()];
+    const bool is_given = table != nullptr && !is_nan(table[place]);
+    rings.values[i] = is_given ? table[place] : from[member * state_size + place / rings.pitch()];
     for (int end = 0; end < 2 && rings.derivatives != nullptr; ++end)
-      rings.derivatives[2 * i + end] = table != nullptr ? table[per_member + 2 * place + end] : 0;
+      rings.derivatives[2 * i + end] = is_given ? table[per_member + 2 * place + end] : 0;
   }
 };
 
@@ -85,6 +86,8 @@ index_t history<T>::bytes_per_member() const {
 
 template <real T>
 void history<T>::open(index_t members, bool interleaves) {
+  // The kernel for that order counts the slots of a member's rings in an int.
+  interleaves = interleaves && rings_.size * rings_.pitch() <= std::numeric_limits<int>::max();
   rings_.slot_stride = interleaves ? static_cast<int>(members) : 1;
   const index_t values = members * bytes_per_member() / index_t{sizeof(T)};
   if (memory_.size() != values) {
@@ -151,6 +154,11 @@ std::vector<T> history<T>::tabulate_past(double start) const {
       }
       newer = older;
     }
+  }
+  for (const std::string& name : given_.at_start) {
+    const field_range field = model_.layout().find(name);
+    if (field.first >= rings_.size) continue;
+    std::fill_n(&table[field.first * rings_.pitch()], field.count * rings_.pitch(), no_number);
   }
   return table;
 }

@@ -120,6 +120,13 @@ class lockstep final : public batch_driver<T> {
     const auto running = std::ranges::find_if(
         all, [](const member_state& each) { return each.driver.how == ending::reached; });
     if (running != all.end()) common_ = *running;
+    const auto is_level = [this](const member_state& each) {
+      return each.driver.how != ending::reached ||
+             (each.driver.t == common_.driver.t && each.saves == common_.saves);
+    };
+    require(
+        std::ranges::all_of(all, is_level),
+        "the checkpoint's members are at different times: resume it on the device that made it");
     return running != all.end();
   }
 

@@ -106,23 +106,31 @@ class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
     }
   }
 
+  // An even number. A batch's stages are longer, so a shorter graph hides its own launch as well,
+  // and leaves the GPU idle for less time while it is recorded.
+  [[nodiscard]] index_t steps_per_graph() const {
+    static_assert(tuning::steps_per_graph % 2 == 0);
+    if (f_.count() == 1) return tuning::steps_per_graph;
+    return 2 * divide_up(tuning::steps_per_graph, 2 * index_t{stages_.stages()});
+  }
+
   [[nodiscard]] bool graphs_pay(index_t steps) const {
     const context& ctx = f_.context();
     return ctx.on_gpu() && gpu_of(ctx).can_record() && f_.model->capturable() &&
            f_.size() <= tuning::max_values_for_graph &&
-           steps_seen_ + steps >= tuning::min_steps_for_graph;
+           steps_seen_ + steps >=
+               (f_.count() > 1 ? 3 * steps_per_graph() : tuning::min_steps_for_graph);
   }
 
   // Takes as many of `steps` as fill whole graphs, from `home` and back into it, and says how many.
   // A graph holds dt in its weights, and the grid's origin in its noise and its past.
   index_t replay(T* home, T* away, const step_run& steps, guard_state* guard) {
-    static_assert(tuning::steps_per_graph % 2 == 0);
     if (f_.forced != nullptr && steps.count > 0 &&
         std::exchange(origin_, steps.grid.origin) != steps.grid.origin) {
       graphs_.clear();
       steps_seen_ = 0;
     }
-    const index_t replays = graphs_pay(steps.count) ? steps.count / tuning::steps_per_graph : 0;
+    const index_t replays = graphs_pay(steps.count) ? steps.count / steps_per_graph() : 0;
     steps_seen_ += steps.count;
     if (replays == 0) return 0;
     if (clock_.size() == 0) clock_ = buffer<step_run>(f_.context(), 1);
@@ -130,20 +138,20 @@ class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
     if (!graph) graph = record(home, away, steps.grid.dt, guard);
     set_clock(f_.context(), clock_.data(), steps);
     for (index_t i = 0; i < replays; ++i) graph();
-    *f_.evaluations += replays * tuning::steps_per_graph * stages_.stages();
-    return replays * tuning::steps_per_graph;
+    *f_.evaluations += replays * steps_per_graph() * stages_.stages();
+    return replays * steps_per_graph();
   }
 
   std::function<void()> record(T* source, T* target, double dt, guard_state* guard) {
     const index_t evaluations = *f_.evaluations;
     const auto queue_steps = [&] {
-      for (index_t ahead = 0; ahead < tuning::steps_per_graph; ++ahead) {
+      for (index_t ahead = 0; ahead < steps_per_graph(); ++ahead) {
         queue_step(source, target, dt,
                    [&](double fraction) { return stage_time({clock_.data()}, ahead, fraction); },
                    {guard, clock_.data(), ahead});
         std::swap(source, target);
       }
-      advance_clock(f_.context(), clock_.data(), tuning::steps_per_graph);
+      advance_clock(f_.context(), clock_.data(), steps_per_graph());
     };
     auto graph = gpu_of(f_.context()).record(queue_steps, !traits_of(*f_.model).may_keep_stream);
     *f_.evaluations = evaluations;

@@ -7,7 +7,7 @@ namespace rhodes::detail {
 namespace {
 
 // Values of a state from which one solve is as fast as its share of a batch. Measured on an H100.
-constexpr index_t fills_gpu_resident = index_t{1} << 17;
+constexpr index_t fills_gpu_blocked = index_t{1} << 17;  // A stencil in temporal blocks.
 constexpr index_t fills_gpu = index_t{1} << 22;
 constexpr index_t fills_cpu = index_t{1} << 18;
 // The values of a batch: enough to fill a GPU, and as few as stay in a core's cache.
@@ -16,16 +16,9 @@ constexpr index_t cpu_batch_per_thread = index_t{1} << 13;
 constexpr index_t max_jacobian_entries = index_t{1} << 28;
 
 template <real T>
-run_plan<T> in_turn(run_plan<T> chosen, const std::string& why) {
-  chosen.batching = batching::in_turn;
-  chosen.members.reason = "the members run one after another: " + why;
-  return chosen;
-}
-
-template <real T>
-bool fills_by_itself(const rhs<T>& model, bool is_resident) {
+bool fills_by_itself(const rhs<T>& model, bool is_blocked) {
   if (!model.context().on_gpu()) return model.size() > fills_cpu;
-  return model.size() > (is_resident ? fills_gpu_resident : fills_gpu);
+  return model.size() > (is_blocked ? fills_gpu_blocked : fills_gpu);
 }
 
 // Such members each stop at their own alone. With noise or delays, all stop at every one.
@@ -85,37 +78,45 @@ run_plan<T> over_stages(rhs<T>& model, const solve_options& options, const sweep
 
 template <real T>
 run_plan<T> plan_sweep(rhs<T>& model, const solve_options& options, const sweep_shape& sweep,
-                       const std::function<run_plan<T>(bool)>& plan_solve) {
+                       const std::function<run_plan<T>(bool, index_t)>& plan_solve) {
   const checkpoint* const earlier =
       options.resume && options.resume->has("sweep/batching") ? &*options.resume : nullptr;
-  run_plan<T> alone = plan_solve(!sweep.varies_links());
+  const auto in_turn = [&](const std::string& why) {
+    run_plan<T> alone = plan_solve(!sweep.varies_links(), 1);
+    alone.members.reason = "the members run one after another: " + why;
+    return alone;
+  };
   if (earlier != nullptr && earlier->get<std::string>("sweep/batching") == "in turn")
-    return in_turn(alone, "the checkpoint's did");
+    return in_turn("the checkpoint's did");
 
-  const bool is_resident = alone.steps_by.path == path::resident;
-  const bool is_large =
-      fills_by_itself(model, is_resident) && earlier == nullptr && !sweep.varies_links();
+  run_plan<T> fastest = plan_solve(!sweep.varies_links(), sweep.members);
+  const bool is_resident = fastest.steps_by.path == path::resident;
+  const bool is_large = fills_by_itself(model, is_resident && !fastest.members.possible) &&
+                        earlier == nullptr && !sweep.varies_links();
   if (is_resident) {
-    if (!alone.in_kernel && alone.method)
-      alone.members = kernels_of(model).plan_members(*alone.method);
-    alone.batching = alone.in_kernel || have_own_switches(model, sweep, alone) ? batching::in_kernel
-                                                                               : batching::lockstep;
-    const bool stays = is_large || sweep.members == 1 || options.path == path::resident;
-    if (alone.members.possible && (stays || alone.members.max_members > 1)) return alone;
-    if (stays) return in_turn(alone, "the resident kernel takes one at a time");
+    const bool had_own_steps = earlier != nullptr && earlier->has("chunk/slopes");
+    const bool has_own_steps =
+        fastest.in_kernel || had_own_steps || have_own_switches(model, sweep, fastest);
+    if (has_own_steps && !fastest.in_kernel && fastest.method)
+      fastest.members = kernels_of(model).plan_members(
+          *fastest.method, options.path == path::resident ? 1 : sweep.members);
+    fastest.batching = has_own_steps ? batching::in_kernel : batching::lockstep;
+    if (fastest.members.possible) return fastest;
+    if (is_large || sweep.members == 1 || options.path == path::resident)
+      return in_turn("the resident kernel takes one at a time");
   }
 
-  const run_plan<T> staged = over_stages(model, options, sweep, plan_solve(false));
+  const run_plan<T> staged = over_stages(model, options, sweep, plan_solve(false, sweep.members));
   require(staged.members.possible || !sweep.varies_links(),
           "the weights and the delays cannot be swept: ", staged.members.reason);
   const std::string why_not = obstacle(model, options, staged);
-  if (!why_not.empty()) return in_turn(alone, why_not);
-  return is_large ? in_turn(alone, "each fills the device by itself") : staged;
+  if (!why_not.empty()) return in_turn(why_not);
+  return is_large ? in_turn("each fills the device by itself") : staged;
 }
 
 template run_plan<float> plan_sweep(rhs<float>&, const solve_options&, const sweep_shape&,
-                                    const std::function<run_plan<float>(bool)>&);
+                                    const std::function<run_plan<float>(bool, index_t)>&);
 template run_plan<double> plan_sweep(rhs<double>&, const solve_options&, const sweep_shape&,
-                                     const std::function<run_plan<double>(bool)>&);
+                                     const std::function<run_plan<double>(bool, index_t)>&);
 
 }  // namespace rhodes::detail

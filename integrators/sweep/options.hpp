@@ -20,8 +20,8 @@ struct sweep_options {
   std::vector<summary<T>> summaries{};
   /// Saves before this time are left out of the summaries.
   std::optional<double> summarise_from{};
-  /// Whether the result holds the saves. By default it does, unless there are summaries or
-  /// `on_save`.
+  /// Whether the result holds the saves. By default it does, unless there are summaries,
+  /// `on_save` or `saves_into`.
   std::optional<bool> keep_saves{};
   bool keep_final_states = true;
   /// The most members to run at once; 0 for as many as fit.
@@ -31,6 +31,9 @@ struct sweep_options {
   /// They share the members, and each calls `sweep` with a whole model: see `context::alone`.
   /// Rank 0 gets the result, the saves, the checkpoints and the warnings.
   communicator ranks{};
+  /// Receives the saves in place of the result: members by times by values, in the context's memory
+  /// or the host's. It cannot be combined with checkpoints or ranks.
+  view<T> saves_into{};
 };
 
 }  // namespace rhodes

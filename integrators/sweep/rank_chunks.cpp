@@ -30,7 +30,7 @@ std::vector<rank_chunk> rank_chunks_in(const checkpoint& made, index_t count) {
   for (std::size_t k = 0; k < firsts.size(); ++k) {
     require(firsts[k] >= (all.empty() ? 0 : all.back().members.end()) && sizes[k] > 0 &&
                 sizes[k] <= count - firsts[k],
-            "the checkpoint belongs to another run: they differ in members");
+            of_another_run, ": they differ in members");
     all.push_back({{firsts[k], sizes[k]}, 0, {}});
     share_entries(made, folder_of(firsts[k]), all.back().so_far, "");
   }
@@ -42,8 +42,8 @@ void keep_only_begun(rank_chunk& cut) {
   const auto number = [&made](const char* name) { return made.has(name) ? made.number(name) : 0; };
   const double begun =
       number("sweep/reports/count") + number("chunk/size") + (made.has("member/saves") ? 1 : 0);
-  require(begun >= 0 && begun <= static_cast<double>(cut.members.count),
-          "the checkpoint belongs to another run: they differ in members");
+  require(begun >= 0 && begun <= static_cast<double>(cut.members.count), of_another_run,
+          ": they differ in members");
   const index_t before = std::exchange(cut.members.count, static_cast<index_t>(begun));
   if (cut.members.count == before || !made.has("sweep/saves")) return;
   checkpoint::entry saves = checkpoint_access::entries(made).at("sweep/saves")->whole();

@@ -49,6 +49,7 @@ std::span<const T> sweep_result<T>::final_state(index_t member) const {
 template <real T>
 std::span<const T> sweep_result<T>::saved(index_t member, index_t save) const {
   check_member(member);
+  require(times.empty() || !saves_.empty(), "the saves went to saves_into");
   require(save >= 0 && save < std::ssize(times), "there is no save ", save, " among the ",
           times.size(), " that were kept");
   return std::span(saves_).subspan((member * std::ssize(times) + save) * values_, values_);
@@ -93,8 +94,8 @@ void sweep_result<T>::serialize(const detail::archive& ar) {
 
 template <real T>
 void sweep_result<T>::pack(detail::packer& to) const {
-  to.put(path, reason, times, values_, is_explicit_, chunks, failures_, events, reports(),
-         final_states(), saves_, summaries_.size());
+  to.put(path, reason, formulation, times, values_, is_explicit_, chunks, failures_, events,
+         reports(), final_states(), saves_, summaries_.size());
   for (const auto& [name, each] : summaries_) to.put(name, each.all());
   to.put(messages_.size());
   for (const auto& [member, message] : messages_) to.put(member, message);
@@ -104,6 +105,7 @@ template <real T>
 void sweep_result<T>::append(const context& ctx, detail::unpacker from) {
   path = from.get<rhodes::path>();
   reason = from.get<std::string>();
+  formulation = from.get<std::string>();
   times = from.get<std::vector<double>>();
   values_ = from.get<index_t>();
   is_explicit_ = from.get<bool>();

@@ -11,7 +11,7 @@ namespace detail {
 template <real T>
 class sweep_runner;
 template <real T>
-class host_saves;
+class kept_saves;
 template <real T>
 class shared_sweep;
 
@@ -67,6 +67,9 @@ class sweep_result {
  public:
   rhodes::path path = path::automatic;
   std::string reason;
+  /// The name of a network's, where each stage served all members; otherwise empty, and the model's
+  /// own was used.
+  std::string formulation;
   index_t chunks = 0;
   /// Of the saves, if they are kept.
   std::vector<double> times;
@@ -97,7 +100,7 @@ class sweep_result {
 
  private:
   friend detail::sweep_runner<T>;
-  friend detail::host_saves<T>;
+  friend detail::kept_saves<T>;
   friend detail::shared_sweep<T>;
   /// All but the saves.
   void serialize(const detail::archive& ar);

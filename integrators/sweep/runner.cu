@@ -5,7 +5,7 @@
 #include <rhodes/integrators/steppers/special_stepping.hpp>
 #include <rhodes/integrators/sweep/closing.hpp>
 #include <rhodes/integrators/sweep/event_order.hpp>
-#include <rhodes/integrators/sweep/host_saves.hpp>
+#include <rhodes/integrators/sweep/kept_saves.hpp>
 #include <rhodes/integrators/sweep/variation.hpp>
 #include <rhodes/rhs/forced.hpp>
 
@@ -31,8 +31,9 @@ class sweep_runner {
         variation_(model, all, starts),
         plan_(plan<T>(model, options, nullptr, variation_.shape())),
         method_(*plan_.method),  // NOLINT(bugprone-unchecked-optional-access)
-        saves_(checked(span), options, !kept.summaries.empty() || kept.on_save),
-        host_saves_(result_, count_, all.size(), model.size(), saves_,
+        saves_(checked(span), options,
+               !kept.summaries.empty() || kept.on_save || kept.saves_into.size() > 0),
+        kept_saves_(context_, result_, count_, all.size(), model.size(), saves_,
                     options.save_every || !options.save_at.empty(), kept),
         checkpoints_(make_checkpointer(model, span, options, plan_, true)) {
     result_.values_ = model.size();
@@ -40,6 +41,7 @@ class sweep_runner {
     result_.is_explicit_ = method_.which != method::rosenbrock;
     result_.path = plan_.steps_by.path;
     result_.reason = plan_.members.reason;
+    if (plan_.batching != batching::in_turn) result_.formulation = plan_.members.formulation;
     for (const summary<T>& each : kept.summaries) {
       require(static_cast<bool>(each.update), "the summary ", in_quotes(each.name), " is empty");
       require(result_.summaries_.try_emplace(each.name).second, "two summaries are named ",
@@ -59,12 +61,13 @@ class sweep_runner {
     const auto part = checkpointer::add(checkpoints_.get(), "sweep", [&](const archive& ar) {
       ar.same("batching", is_batched ? "side by side" : "in turn");
       result_.serialize(ar);
-      host_saves_.serialize(ar);
+      kept_saves_.serialize(ar);
     });
     require(result_.size_ == 0 || !checkpoints_->has_new_end(),
             "a sweep can go on to a later end only if all its members run side by side");
     then_always([&] { is_batched ? run_batches() : run_in_turn(); },
                 [this] { variation_.put_model_back(); });
+    kept_saves_.close({result_.size_, count_ - result_.size_});
     order_events(result_.events, {first_, count_}, direction_of(span_));
     context_.synchronize();
     return std::move(result_);
@@ -150,7 +153,9 @@ class sweep_runner {
          size = most) {
       open_chunk(min(size, count_ - result_.size_));
       auto reports = zeroed_buffer<member_report>(context_, chunk_);
-      const member_axis members{chunk_, model_.size(), variation_.open(next_member(), chunk_)};
+      const member_axis members{
+          chunk_, model_.size(),
+          variation_.open(next_member(), chunk_, result_.path == path::resident)};
       if (forced_) {
         forced_->open(chunk_, variation_.noise(next_member(), chunk_),
                       plan_.members.interleaves_history);
@@ -320,6 +325,7 @@ class sweep_runner {
       result_.summaries_[kept_.summaries[k].name].keep(context_, std::move(summaries_[k]));
     }
     result_.reports_.keep(context_, std::move(reports));
+    kept_saves_.close({result_.size_, chunk_});
     result_.size_ += chunk_;
     ++result_.chunks;
   }
@@ -332,7 +338,7 @@ class sweep_runner {
     for (std::size_t k = 0; k < summaries_.size() && first_slot < window.slots; ++k)
       kept_.summaries[k].update(context_, window, first_slot, summaries_[k].data());
     // The checkpoint holds an open window, whose gaps would be handed on as NaN.
-    host_saves_.take(context_, window, times, result_.size_, !is_paused_);
+    kept_saves_.take(window, times, result_.size_, !is_paused_);
   }
 
   void summarise_ends(const member_state* states) {
@@ -363,7 +369,7 @@ class sweep_runner {
   const method_spec& method_;
   save_schedule saves_;
   sweep_result<T> result_;
-  host_saves<T> host_saves_;
+  kept_saves<T> kept_saves_;
   std::unique_ptr<checkpointer> checkpoints_;
   double longest_delay_ = 0;
   std::optional<noise_and_delays<T>> forced_;

@@ -25,6 +25,9 @@ void check(const sweep_problem<T>& problem) {
   require(vector_norms<T>::all_finite(model.context(), starts),
           "the starting state has a value that is not finite");
   require(options.member == 0, "a sweep numbers its members itself, so `member` must be 0");
+  require(kept.saves_into.size() == 0 ||
+              (kept.ranks.size() == 1 && !options.on_checkpoint && !options.resume),
+          "saves_into cannot be combined with checkpoints or ranks: use keep_saves or on_save");
   require(kept.chunk >= 0, "a chunk cannot have ", kept.chunk, " members");
   const double from = kept.summarise_from.value_or(span.start);
   const double last = options.save_at.empty() ? span.end : options.save_at.back();

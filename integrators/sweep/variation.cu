@@ -268,20 +268,22 @@ member_noise variation<T>::noise(index_t first, index_t count) const {
 }
 
 template <real T>
-void variation<T>::open_links(index_t first, index_t count) {
+void variation<T>::open_links(index_t first, index_t count, bool is_resident) {
   const auto table = [&](const std::optional<site_function>& given) {
     return given ? finite_table<double>(*given, first, count, store_->sites().edges)
                  : std::vector<double>();
   };
   const std::vector<double> weights = table(weights_);
   const std::vector<double> delays = table(delays_);
-  kernels_of(model_).open_batch({shape(), first, count, weights, delays});
+  sweep_shape planned = shape();
+  planned.is_resident = is_resident;
+  kernels_of(model_).open_batch({planned, first, count, weights, delays});
 }
 
 template <real T>
-member_equations variation<T>::open(index_t first, index_t count) {
+member_equations variation<T>::open(index_t first, index_t count, bool is_resident) {
   put_model_back();
-  open_links(first_ = first, count);
+  open_links(first_ = first, count, is_resident);
   const context& ctx = model_.context();
   const index_t bytes = store_->bytes();
   if (equations_.size() < count * bytes) equations_ = {ctx, count * bytes};
@@ -334,7 +336,7 @@ template <real T>
 void variation<T>::open_alone(index_t member) {
   put_model_back();
   set_model(member);
-  if (shape().varies_links()) open_links(member, 1);
+  if (shape().varies_links()) open_links(member, 1, false);
 }
 
 // A checkpoint may have brought numbers that events had changed.

@@ -30,7 +30,7 @@ class variation {
   void write_starts(index_t first, view<T> x) const;
   [[nodiscard]] member_noise noise(index_t first, index_t count) const;
   /// Readies the model for a batch of these members. Their equations are valid until the next call.
-  member_equations open(index_t first, index_t count);
+  member_equations open(index_t first, index_t count, bool is_resident);
   /// Makes the model itself one member.
   void open_alone(index_t member);
   /// The `member_scope` of the open batch.
@@ -56,7 +56,7 @@ class variation {
     buffer<T> arrays{};
   };
 
-  void open_links(index_t first, index_t count);
+  void open_links(index_t first, index_t count, bool is_resident);
   void set_model(index_t member) const;
   void take_numbers(const std::byte* equations) const;
   [[nodiscard]] target find(const std::string& name) const;

@@ -79,7 +79,7 @@ void sum_segments(const context& ctx, const segments& all, const Term& term, Sum
   if (!ctx.on_gpu() && longest > tuning::cpu_tile) {
     const index_t grain =
         all.count() < ctx.threads() ? all.count() : divide_up(tuning::cpu_grain, longest);
-    for_each_range(ctx, all.count(), grain, [&](index_t first, index_t last) {
+    share_ranges(ctx, all.count(), grain, [&](index_t first, index_t last) {
       for (index_t k = first; k < last; ++k) {
         sums[k] = reduce_on_cpu<merged, Sum>(
             ctx, all.length(k), [&, from = all.first(k)](index_t i) { return term(k, from + i); });

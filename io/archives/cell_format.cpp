@@ -86,11 +86,11 @@ std::string cell_format::spell(const std::string& stored, bool counts_from_1904)
   if (!(std::abs(days) < days_to_year_10000)) return "#VALUE!";
   const long long milliseconds = std::llround(days * milliseconds_per_day);
   if (meaning_ == meaning::duration || (meaning_ == meaning::time && std::abs(days) < 1))
-    return (milliseconds < 0 ? "-" : "") + time_text(std::abs(milliseconds));
+    return text(milliseconds < 0 ? "-" : "", time_text(std::abs(milliseconds)));
   const long long serial =
       milliseconds / milliseconds_per_day - (milliseconds % milliseconds_per_day < 0 ? 1 : 0);
   const long long rest = milliseconds - serial * milliseconds_per_day;
-  return date_text(serial, counts_from_1904) + (rest == 0 ? "" : "T" + time_text(rest));
+  return date_text(serial, counts_from_1904) + (rest == 0 ? "" : text("T", time_text(rest)));
 }
 
 }  // namespace rhodes::detail

@@ -1,5 +1,6 @@
 #include <rhodes/io/results/result_file.hpp>
 
+#include <rhodes/core/stable_hash.hpp>
 #include <rhodes/io/results/file_claim.hpp>
 
 #include <fcntl.h>
@@ -27,6 +28,16 @@ std::unique_ptr<draft_file> draft_with_room(const fs::path& target, double bytes
           made->name(), ": only CSV can go to a pipe or a device");
   made->require_room(bytes);
   return made;
+}
+
+// Rows with the same hash have the same columns.
+std::string hash_of_columns(const result_layout& layout) {
+  stable_hash sum;
+  for (const result_variable& each : layout.variables) {
+    for (const char letter : each.name) sum.add(letter);
+    sum.add(layout.size_of(each));
+  }
+  return std::to_string(sum.value());
 }
 
 }  // namespace
@@ -103,6 +114,10 @@ double result_file::checksum(const fs::path& path) const {
 void result_file::go_on(const checkpoint& from, const fs::path& earlier) {
   require(kind_of_result(earlier) == kind_of_result(target_), "the run's output is ",
           earlier.string(), ", so it cannot go on in the format of ", target_.string());
+  require(!from.has("output/columns") ||
+              from.get<std::string>("output/columns") == hash_of_columns(layout_),
+          "the rows in ", earlier.string(),
+          " have other columns: save the same fields or observables as the checkpoint's run did");
   done_ = {static_cast<index_t>(from.number("output/rows")),
            static_cast<index_t>(from.number("output/bytes"))};
   const fs::path left = resolved(earlier).replace_filename(
@@ -150,6 +165,7 @@ void result_file::keep(checkpoint& made) {
   is_kept_ = true;
   draft_->keep(true);
   made.put("output/draft", draft_->path().filename().string());
+  made.put("output/columns", hash_of_columns(layout_));
   made.put("output/rows", static_cast<double>(done_.rows));
   made.put("output/bytes", static_cast<double>(done_.bytes));
   made.put("output/checksum", checksum(draft_->path()));

@@ -37,10 +37,7 @@ auto by_columns(const batch<T>& a, index_t member) {
 template <class Body>
 void for_each_share(const context& ctx, index_t count, double operations, const Body& body) {
   const auto grain = static_cast<index_t>(tuning::cpu_matrix_grain / (operations + 100)) + 1;
-  const auto call = [](const void* erased, index_t first, index_t last) {
-    (*static_cast<const Body*>(erased))(first, last);
-  };
-  run_ranges(ctx, count, grain, call, &body);
+  share_ranges(ctx, count, grain, body);
 }
 
 }  // namespace rhodes::detail

@@ -79,18 +79,23 @@ class Exchange:
     """Hands arrays to a context, and makes its results in the library of `like`."""
 
     def __init__(self, context: _core.Context, dtype: Precision, like: Array) -> None:
-        self._dtype = dtype
+        self.dtype = dtype
         self._context = context
         self._like = like
         self._library = library_of(like)
         self._on_gpu = is_on_gpu(like)
 
+    @property
+    def device(self) -> Device:
+        """Where the work is done."""
+        return "gpu" if self._context.on_gpu else "cpu"
+
     def lend(self, array: Array, what: str) -> object:
         library = library_of(array)
         if library == "numpy":
-            return on_host(array, what, self._dtype)
-        if array.dtype != (self._torch_dtype() if library == "torch" else self._dtype):
-            raise InputError(f"{what} is {array.dtype}, but the work is in {self._dtype}")
+            return on_host(array, what, self.dtype)
+        if array.dtype != (self._torch_dtype() if library == "torch" else self.dtype):
+            raise InputError(f"{what} is {array.dtype}, but the work is in {self.dtype}")
         if library == "torch":
             if array.requires_grad:
                 raise InputError(f"{what} requires a gradient, which Rhodes cannot give: detach it")
@@ -105,17 +110,17 @@ class Exchange:
         if self._library == "jax":
             return self._for_jax(shape)
         if self._library == "numpy":
-            filled = np.empty(shape, self._dtype)
+            filled = np.empty(shape, self.dtype)
             return filled, lambda: filled
         if self._library == "torch":
             array = self._like.new_empty(shape)
         else:
-            array = sys.modules["cupy"].empty(shape, self._dtype)
+            array = sys.modules["cupy"].empty(shape, self.dtype)
         return self._capsule_of(array) if self._on_gpu else array.__dlpack__(), lambda: array
 
     def _torch_dtype(self) -> object:
         torch = sys.modules["torch"]
-        return torch.float32 if self._dtype.itemsize == 4 else torch.float64
+        return torch.float32 if self.dtype.itemsize == 4 else torch.float64
 
     def _capsule_of(self, array: Array) -> object:
         if not self._context.on_gpu:
@@ -126,9 +131,9 @@ class Exchange:
         # JAX's own arrays must never change, so it is given new memory.
         jax = sys.modules["jax"]
         if not self._on_gpu:
-            filled = np.empty(shape, self._dtype)
+            filled = np.empty(shape, self.dtype)
             return filled, lambda: jax.device_put(filled, *self._like.devices())
-        memory = _Filled(self._context, shape, self._dtype)
+        memory = _Filled(self._context, shape, self.dtype)
         return memory.__dlpack__(), lambda: jax.numpy.from_dlpack(memory)
 
 

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from . import _core
 from ._arrays import on_host
-from ._model import Model, Start
+from ._model import Model
 from ._notes import with_notes
+from ._states import Start
 
 
 class Timing(NamedTuple):
@@ -18,7 +19,7 @@ class Timing(NamedTuple):
     path: str
     evaluation_seconds: float
     step_seconds: float
-    """Of RK4."""
+    """Of RK4, for all members."""
     set_up_seconds: float
     bytes: int
     difference: float
@@ -39,9 +40,12 @@ class Comparison:
 
 
 @with_notes
-def compare(model: Model, y: Start = None, *, seconds: float = 0.1) -> Comparison:
-    """At the state `y`, or at random values. Each timing takes about `seconds`."""
+def compare(model: Model, y: Start = None, *, members: int = 1, seconds: float = 0.1) -> Comparison:
+    """At the state `y`, or at random values. Each timing takes about `seconds`.
+
+    With several `members`, a step is that of a sweep of so many.
+    """
     with model._lock:
         state = on_host(() if y is None else model._state_of(model._start_of(y)), "y")
-        rows, fastest, automatic, table = _core.compare(model._core, state, seconds)
+        rows, fastest, automatic, table = _core.compare(model._core, state, seconds, members)
     return Comparison({row[0]: Timing(*row[1:]) for row in rows}, fastest, automatic, table)

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arrays import Array, on_host
+from ._arrays import Array, Doubles, on_host
 from ._errors import InputError
-from ._model import Model, Start, field_in
+from ._model import Model
 from ._notes import with_notes
 from ._options import described, take_scipy_names
 from ._problem import Function, Problem, Progress, lock_of
 from ._solve import Events
+from ._states import Start, field_in
 
 
 class Integrator:
@@ -51,6 +52,7 @@ class Integrator:
             run.over(problem.core, float(start), float(start), None)
             self.seed = problem.choose_seed(run, options)
             """That of the noise, if there is any."""
+            self.device = problem.exchange.device
             self.formulation = problem.formulation
             lent = problem.exchange.lend(problem.start, "y0")
             self._core = _core.Stepper(problem.core, run, problem.callbacks, lent)
@@ -102,6 +104,8 @@ class Integrator:
         with lock_of(self._fun):
             if isinstance(model := self._fun, Model):
                 state = model._state_of(model._changed(self.y, given))
+                if self.device != model.device:
+                    state = on_host(state, "y", model.dtype)
             else:
                 self._require_rest()
                 state = on_host(given, "y")
@@ -135,6 +139,12 @@ class Integrator:
     def events(self) -> Events:
         with lock_of(self._fun):
             return Events(*self._core.statistics.events())
+
+    @property
+    def changed_parameters(self) -> dict[str, float | Doubles]:
+        """What events have set, as of the last `advance_to`. The model keeps its own values."""
+        with lock_of(self._fun):
+            return self._core.changes()
 
     @property
     def path(self) -> str:

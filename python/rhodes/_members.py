@@ -18,8 +18,9 @@ _CANCELLED = _core.endings.index("cancelled")
 
 
 class Members:
-    def __init__(self, model: Model, swept: _core.Swept, count: int) -> None:
+    def __init__(self, model: Model, core: _core.Model, swept: _core.Swept, count: int) -> None:
         self.model = model
+        self.core = core
         self.swept = swept
         self._count = count
 
@@ -38,13 +39,13 @@ class Members:
         """Empty for a name that they share."""
         shape = entry_of(self.shapes(), name, "parameter or field")
         with self.model._lock:
-            values = self.swept.values(self.model._core, name, 0, self._count)
+            values = self.swept.values(self.core, name, 0, self._count)
         return values.reshape(self._count, *shape) if values.size else values
 
     def own_values(self, member: int) -> dict[str, Doubles]:
         """Of each name that the members differ in."""
         with self.model._lock:
-            core = self.model._core
+            core = self.core
             return {name: self.swept.values(core, name, member, 1) for name in self.swept.varied()}
 
     def reports(self) -> Reports:

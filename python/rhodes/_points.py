@@ -39,6 +39,8 @@ class Points(NamedTuple):
     """Rows or draws, which the library holds."""
     others: frozenset[str]
     """The names that are neither parameters nor fields."""
+    names: frozenset[str]
+    """All that `over` had."""
 
     @classmethod
     def of(
@@ -70,7 +72,9 @@ class Points(NamedTuple):
         shape = (*(sizes[:1] if paired else sizes), *(() if repeats is None else (repeats,)))
         unlisted = repeats is not None or len(lines) < len(axes)
         others = frozenset(axes.keys() - model._kinds.keys() - model._fields.keys())
-        return cls(shape, math.prod(shape), paired, repeats, lines, unlisted, others), axes, labels
+        count = math.prod(shape)
+        made = cls(shape, count, paired, repeats, lines, unlisted, others, frozenset(axes))
+        return made, axes, labels
 
     def varies(self, name: str) -> bool:
         """Whether it varies the noise or the seed, and not a parameter of that name."""

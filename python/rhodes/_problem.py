@@ -15,9 +15,10 @@ import numpy as np
 from . import _core
 from ._arrays import Array, Doubles, Exchange, on_host, open_context
 from ._errors import InputError
-from ._model import Fields, Model, Start
+from ._model import Model
 from ._options import Keywords
 from ._seeds import OF_PROCESS
+from ._states import Fields, Start
 
 Function = Callable[..., Any]
 Progress = Callable[[float, float], object]
@@ -38,6 +39,7 @@ class Problem:
         "exchange",
         "fields",
         "formulation",
+        "past_left_out",
         "seeds",
         "size",
         "start",
@@ -55,6 +57,8 @@ class Problem:
     ) -> None:
         extra = () if args is None else tuple(args)
         past = None
+        self.past_left_out: list[str] | None = None
+        """The fields that the past has left out, once it has been looked at."""
         if isinstance(fun, Model):
             if extra:
                 raise InputError("args are for a Python function: a model has set()")
@@ -69,8 +73,8 @@ class Problem:
 
     def _take_model(self, model: Model, y0: Start, members: int | None) -> None:
         self.start: Array = model._state_of(model._start_of(y0, members), members)
-        self.exchange = Exchange(model._context, model.dtype, self.start)
-        self.core = model._core
+        context, self.core = model._place_for(self.start, members or 1)
+        self.exchange = Exchange(context, model.dtype, self.start)
         self.size = model.size
         self.fields: Fields = model._fields
         self.seeds = model._seeds
@@ -102,6 +106,7 @@ class Problem:
         if past is None:
             return None
         if not callable(past):
+            self.past_left_out = model._left_out_of(past)
             options["past"] = model._past_of(past, self.start)
             return None
         del options["past"]
@@ -110,6 +115,8 @@ class Problem:
         def state_at(t: float) -> Doubles:
             if (state := past(t)) is None:
                 raise InputError(f"the past at t = {t} is None")
+            if self.past_left_out not in (None, model._left_out_of(state)):
+                raise InputError(f"the past at t = {t} has other fields than at the start")
             return on_host(model._past_of(state, start), "the past")
 
         return state_at

@@ -3,19 +3,29 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from . import _core
-from ._arrays import Array, Doubles
+from ._arrays import Array, Device, Doubles
 from ._errors import InputError, SolveError
 from ._graph import Indices
-from ._model import Fields, InOrder, Model, Start, field_in
+from ._model import Model
 from ._notes import with_notes
 from ._options import Keywords, described, span_of, take_scipy_names, times_of
 from ._problem import Function, Problem, Progress, lock_of
-from ._resume import CheckpointFile, File, inherit, later_span, store_options
+from ._resume import (
+    CheckpointFile,
+    File,
+    digest_of,
+    inherit,
+    later_span,
+    spare_output,
+    store_options,
+)
+from ._states import Fields, InOrder, Start, field_in
 
 
 class Events(NamedTuple):
@@ -61,6 +71,8 @@ class Solution:
     nfev: int
     steps: int
     rejections: int
+    device: Device
+    """Where it ran."""
     path: str
     reason: str
     """Why that path was taken."""
@@ -75,6 +87,11 @@ class Solution:
     def y(self) -> Array:
         """A column for each time, as SciPy has them."""
         return self.states.T
+
+    @property
+    def changed_parameters(self) -> dict[str, float | Doubles]:
+        """Those that events or a checkpoint had set by the end. The model keeps its own values."""
+        return self._sequel.carried.changes() if self._sequel.carried else {}
 
     @property
     def success(self) -> bool:
@@ -121,9 +138,13 @@ def solve(
             span = later_span(span, resume.t_final)
             y0 = _later_start(fun, y0, resume, functions, options)
             inherit(options, earlier.options)
+            spare_output(options, earlier.options)
         elif resume is not None:
             file = CheckpointFile(resume, "Solution")
-            inherit(options, file.options)
+            is_given = times is not None
+            times = file.inherit(options, times)
+            if not is_given and times is not None:
+                times = _within(times, file.time, span[1])
         has_past = resume is not None or options.get("past") is not None
         problem = Problem(fun, y0, options, progress, events, args)
         if isinstance(fun, Model) and y0 is not None and not has_past:
@@ -131,10 +152,14 @@ def solve(
         run = described(_core.SOLVE, options)
         options.pop("past", None)
         run.over(problem.core, *span, times)
-        seed = problem.choose_seed(run, options)
+        seed, dtype = problem.choose_seed(run, options), problem.exchange.dtype
         if file is not None:
+            if y0 is not None:
+                file.require_start(problem.start, dtype)
             file.resume(run)
-        store_options(run, options)
+        if options.get("checkpoint"):
+            began = file.stored.get("start") if file else digest_of(problem.start, dtype)
+            store_options(run, options, t_eval=times, start=began)
 
         room = 2 if times is None else len(times)
         if not keep_saves or options.get("observe"):
@@ -161,6 +186,13 @@ def solve(
             member = fun._member
     sequel = _Sequel(options, outcome.carried(), functions, member)
     return _solution_of(outcome, problem, finish_saves(), final, seed, sequel)
+
+
+def _within(times: Doubles, reached: float, end: float) -> Doubles | None:
+    """A checkpoint's times to save at, unless none is left before this end."""
+    direction = math.copysign(1, end - reached)
+    times = times[direction * times <= direction * end]
+    return times if (direction * times > direction * reached).any() else None
 
 
 def _later_start(
@@ -209,6 +241,7 @@ def _solution_of(
         nfev=outcome.evaluations,
         steps=outcome.steps,
         rejections=outcome.rejections,
+        device=problem.exchange.device,
         path=outcome.path,
         reason=outcome.reason,
         formulation=problem.formulation,

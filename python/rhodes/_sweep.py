@@ -18,16 +18,21 @@ from ._errors import InputError, Note
 from ._graph import Indices
 from ._labels import as_pandas, is_frame, like
 from ._members import KeptMembers, Members, Reports
-from ._model import InOrder, Model, Start, field_in
+from ._model import Model
 from ._notes import with_notes
 from ._options import Keywords, described, span_of, take_scipy_names, times_of
 from ._points import Evenly, Points
 from ._problem import Problem, Progress
-from ._resume import CheckpointFile, File, inherit, later_span, store_options
+from ._resume import CheckpointFile, File, inherit, later_span, spare_output, store_options
 from ._solve import Events, Solution, solve
+from ._states import InOrder, Start, field_in
 
-Member = int | Sequence[int]
+Member = int | Sequence[int] | NDArray[np.integer[Any]]
 """Its number, or its place in the sweep's shape."""
+
+
+_NOT_KEPT = object()
+"""In place of a past that only an earlier call had."""
 
 
 class Summary(NamedTuple):
@@ -51,13 +56,14 @@ class _LastAlone(Summary):
 class Sweep:
     """Every array has members first. `shape` is that of their grid, with any repeats last.
 
-    `final` has each member's last good state, in the library and on the device of `y0`. The other
-    arrays are NumPy's, and most are fetched when they are first asked for.
+    `final` has each member's last good state. It and `states` are in the library and on the device
+    of `y0`. The other arrays are NumPy's, and most are fetched when they are first asked for.
     """
 
     def __init__(
         self,
         model: Model,
+        problem: Problem,
         swept: _core.Swept,
         points: Points,
         span: tuple[float, float],
@@ -68,7 +74,7 @@ class Sweep:
         seed: int | None,
     ) -> None:
         self._fields = model._fields
-        self._members: Members | KeptMembers = Members(model, swept, points.count)
+        self._members: Members | KeptMembers = Members(model, problem.core, swept, points.count)
         self._points = points
         self._span = span
         self._options = options
@@ -79,10 +85,12 @@ class Sweep:
         """Members by times by values, if there are saves; NaN once a member has ended."""
         self.failure_count = swept.failure_count
         self.success = self.failure_count == 0 and not swept.is_cancelled
+        self.device = problem.exchange.device
+        """Where it ran."""
         self.path = swept.path
         self.reason = swept.reason
         """Why the members ran as they did."""
-        self.formulation = model.formulation
+        self.formulation = swept.formulation or model.formulation
         self.seed = seed
         """That of the noise and the draws, if there were any. Give it as `seed` to repeat them."""
 
@@ -124,7 +132,7 @@ class Sweep:
         members, number = self._live(), self._number_of(member)
         shared, own = members.model, members.own_values(number)
         with shared._lock:
-            parameters = members.swept.parameters(shared._core)
+            parameters = members.swept.parameters(members.core)
         parameters.update((name, own[name]) for name in parameters if name in own)
         others = {k: v for k, v in own.items() if k not in parameters and k not in self._fields}
         made = shared._variant(parameters, others.get("weight"), others.get("delay"))
@@ -152,8 +160,10 @@ class Sweep:
                 )
         take_scipy_names(options, options.pop("method", None))
         inherit(options, settings)
-        if (past := settings.get("past")) is not None:
-            options.setdefault("past", past if callable(past) else InOrder(past))
+        if options.setdefault("past", settings.get("past")) is _NOT_KEPT:
+            raise InputError(
+                "the sweep's past was a function, which its checkpoint lacks: give past"
+            )
         if t_eval is None and "save_every" not in options:
             t_eval = self.t
         return solve(model, self._span, InOrder(start), t_eval=t_eval, **options)
@@ -164,10 +174,10 @@ class Sweep:
         return self._members
 
     def _number_of(self, member: Member) -> int:
-        places = tuple(member) if isinstance(member, Sequence) else (member,)
-        shape = self.shape if isinstance(member, Sequence) else (len(self),)
+        given: Any = member if np.iterable(member) else (member,)
+        shape = self.shape if np.iterable(member) else (len(self),)
         try:
-            places = tuple(map(operator.index, places))
+            places = tuple(map(operator.index, given))
         except TypeError:
             raise InputError(
                 f"a member is a whole number or a tuple of them, not {member!r}"
@@ -225,9 +235,9 @@ class Sweep:
         kind = _LastAlone if self.t is None else Summary
         return {name: kind(*each) for name, each in self._members.summaries().items()}
 
-    def describe(self, member: int) -> str:
+    def describe(self, member: Member) -> str:
         """How a member ended, and what to try after a failure."""
-        return self._members.describe(member)
+        return self._members.describe(self._number_of(member))
 
     def __repr__(self) -> str:
         return f"<rhodes.Sweep of shape {self.shape}, with {self.failure_count} failures>"
@@ -262,7 +272,7 @@ def sweep(
 
     `summarise` names quantities to keep in place of the states at `t_eval`: "order", "mean", "min"
     or "max". A member that fails ends alone, with a warning. The rest is as for `solve`. To resume a
-    file, give the same `over`, `y0` and saves again.
+    file, give the same `over` and `y0` again.
     """
     if not isinstance(model, Model):
         raise InputError("a sweep needs a rhodes.Model: write the equations as text")
@@ -276,13 +286,14 @@ def sweep(
             earlier, points, y0 = resume._continued(model), resume._points, InOrder(resume.final)
             span = later_span(span, resume._span[1])
             inherit(options, resume._options)
+            spare_output(options, resume._options)
             run_axes = None
         else:
             points, run_axes, rows = Points.of(model, over, paired, repeats, members)
             y0 = _starts_of(model, y0, rows, points.count)
             if resume is not None:
                 file = CheckpointFile(resume, "Sweep")
-                inherit(options, file.options)
+                times = file.inherit(options, times)
         past = options.get("past")
         problem = Problem(model, y0, options, progress, members=points.count)
         if y0 is not None and past is None and resume is None:
@@ -296,26 +307,40 @@ def sweep(
             else:
                 run.vary(name, line)
         started = () if y0 is None else y0 if isinstance(y0, dict) else model._fields
-        run.given = [*started, *model._given]
+        run.given = [*started, *(model._given - points.names if earlier else model._given)]
         draws = points.repeats is not None and run.has_draws(model._core)
         seed = None
         if not points.varies("seed"):
             seed = problem.choose_seed(run, options, draws or points.varies("noise"))
         if file is not None:
             file.resume(run)
-        store_options(run, options)
+        has_function = callable(past) or bool(file and file.stored.get("has_function"))
+        if options.get("checkpoint"):
+            store_options(run, options, t_eval=times, has_function=has_function)
         if callable(past):
-            options["past"] = past
+            problem.past_left_out = model._left_out_of(past(run.span[0]))
+        run.keep_at_start(problem.past_left_out or [])
+        if has_function:
+            options["past"] = _NOT_KEPT if past is None else past
+        elif past is not None:
+            options["past"] = {
+                name: InOrder(options["past"].ravel()[place])
+                for name, (place, _) in model._fields.items()
+                if name not in (problem.past_left_out or [])
+            }
 
         if options.get("save_every") is not None:
             times = run.save_times()
-        states = None
+        saves = finish_saves = None
         if times is not None and keep_saves and not options.get("summarise"):
-            states = np.empty((points.count, len(times), model.size), model.dtype)
+            saves, finish_saves = problem.exchange.result((points.count, len(times), model.size))
         lent = problem.exchange.lend(problem.start, "y0")
         ends, finish = problem.exchange.result((points.count, model.size))
-        swept = _core.sweep(model._core, run, problem.callbacks, lent, ends, states, earlier)
-        result = Sweep(model, swept, points, span, options, finish(), times, states, seed)
+        swept = _core.sweep(problem.core, run, problem.callbacks, lent, ends, saves, earlier)
+        states = finish_saves() if finish_saves else None
+        result = Sweep(
+            model, problem, swept, points, run.span, options, finish(), times, states, seed
+        )
         model._note_end(*span, result.final)
         del swept, earlier
     if (

@@ -8,14 +8,21 @@ namespace rhodes::detail {
 /// A network keeps a copy of a graph of up to so many listed edges, to build its batches from.
 inline constexpr index_t max_batched_edges = index_t{1} << 24;
 
+/// Such a member takes the model's own engine, as a solve does.
+inline bool is_lone(const sweep_shape& sweep) {
+  return sweep.members == 1 && !sweep.varies_links();
+}
+
 /// What a network's batches are built from.
 template <real T>
 struct batch_source {
   const network_problem& problem;
   const network_program<T>& program;
   const formulation_report& report;
-  const graph& topology;
+  const graph* topology;  ///< Null if the network has kept none.
   const adjacency<T>& rows;
+  graph_layouts<T>& layouts;
+  bool sends_state;  ///< As for `choose_separation`.
 };
 
 /// The links and the engine by which one stage serves many members. They share the graph, but may
@@ -37,13 +44,15 @@ class network_batch {
   [[nodiscard]] adjacency<T> rows(index_t place) const;
   [[nodiscard]] link_delays delays(link_delays shared, index_t place) const;
 
+  /// Whether `run` shares the members among the CPU's threads by itself.
+  [[nodiscard]] bool takes_all_members() const { return chosen_.formulation == formulation::dense; }
   void run(stage_arguments<T>& arguments) const { engine_->run(arguments); }
 
  private:
   void vary_links(const batch_source<T>& from, const batch_members& members);
 
   index_t first_;
-  stored_links<T> lists_;  ///< If the model's own formulation keeps none.
+  batch_choice chosen_;
   adjacency<T> rows_;
   buffer<T> weights_;
   buffer<double> lengths_;

@@ -1,5 +1,6 @@
 #include <rhodes/rhs/network/choice.hpp>
 
+#include <rhodes/core/device/context_resources.hpp>
 #include <rhodes/rhs/network/kernel_arguments.hpp>
 
 #include <algorithm>
@@ -17,8 +18,6 @@ namespace detail {
 namespace {
 
 using enum formulation;
-
-bool is_product(formulation which) { return which == cusparse || which == dense; }
 
 // Completes "the NAME formulation ...", or is empty if nothing but memory is in the way.
 std::string obstacle(const network_problem& problem, formulation which) {
@@ -188,6 +187,39 @@ bool separating_pays(const network_problem& problem, formulation which, bool sen
   return !sends_state && (which == pairwise || (which == gather && is_local(graph)));
 }
 
+// Whether one dense product over so many members takes less time than their links would.
+bool product_pays(const network_problem& problem, bool sends_state, index_t members) {
+  const auto& [ctx, graph, model, options] = problem;
+  const bool is_single = model.scalar_bytes == sizeof(float);
+  if (!problem.may_separate() || (sends_state && is_single) ||
+      graph.nodes > tuning::max_nodes_for_product)
+    return false;
+  const auto columns = static_cast<double>(members * model.message_width);
+  const auto links = static_cast<double>(graph.links * members);
+  const auto pairs = static_cast<double>(graph.nodes * graph.nodes);
+  // Not by what is free, which would make the bits depend on other work.
+  const auto limit = static_cast<double>(context_access::of(ctx).memory_limit);
+  const double messages = min(columns * static_cast<double>(graph.nodes), 0x1p22);
+  if ((pairs + 4 * messages) * model.scalar_bytes > limit / 32) return false;
+  if (!ctx.on_gpu())
+    return pairs * max(columns, tuning::cpu_columns_to_read) < tuning::cpu_pairs_per_link * links;
+  const double slowness = is_single ? 1 : gpu_of(ctx).properties().floats_per_double / 2.0;
+  return pairs * max(slowness * columns, tuning::columns_to_read) <
+         tuning::pairs_per_link * (links - tuning::links_per_product_launch);
+}
+
+// Whether a gather over a sweep repays a copy of what the nodes show, with the members innermost.
+bool grouping_pays(const network_problem& problem, int shown_width, const sweep_shape& sweep) {
+  const auto& [ctx, graph, model, options] = problem;
+  const index_t links = graph.links * sweep.members;
+  const index_t hidden =
+      max(tuning::max_gather_degree, links / tuning::grouped_links_to_hide_a_degree);
+  return ctx.on_gpu() && !model.is_delayed && !sweep.varies_links() && !sweep.is_resident &&
+         sweep.members >= tuning::members_in_group && links >= tuning::min_links_to_group &&
+         graph.nodes <= graph::max_items / tuning::members_in_group && graph.max_degree <= hidden &&
+         graph.mean_degree() >= tuning::least_degree_to_group * (1 + shown_width);
+}
+
 formulation_report admit(const network_problem& problem, const formulation_report& chosen) {
   const std::string subject = text("the ", name_of(chosen.formulation), " formulation ");
   const std::string in_the_way = obstacle(problem, chosen.formulation);
@@ -258,6 +290,30 @@ void choose_separation(const network_problem& problem, bool sends_state,
   const bool forced = is_product(which) || options.separate == true;
   chosen.separated = forced || separating_pays(problem, which, sends_state);
   chosen.separated_when_resident = which == gather && (forced || !sends_state);
+}
+
+batch_choice choose_for_members(const network_problem& problem, const formulation_report& alone,
+                                bool sends_state, const sweep_shape& sweep) {
+  const auto& [ctx, graph, model, options] = problem;
+  const formulation own = alone.formulation;
+  const bool is_free =
+      options.formulation == automatic && !sweep.varies_links() && !sweep.is_resident;
+  if (is_free && own != all_to_all && product_pays(problem, sends_state, sweep.members))
+    return {.formulation = dense, .separated = true};
+  const bool may_gather =
+      options.formulation == gather || (is_free && own != all_to_all && own != pairwise);
+  const bool sends =
+      problem.may_separate() &&
+      (options.separate == true || (!sends_state && model.message_width <= model.variables));
+  if (may_gather && grouping_pays(problem, sends ? model.message_width : model.variables, sweep))
+    return {gather, sends, true};
+  const bool keeps_own = own == gather || own == balanced ||
+                         (own != blocked && own != cusparse && !sweep.varies_links());
+  // `send` and `receive` were held against `edge` with the graph's own weights alone.
+  return {keeps_own                  ? own
+          : needs_balancing(problem) ? balanced
+                                     : gather,
+          alone.separated && !sweep.varies_weights};
 }
 
 }  // namespace detail

@@ -1,6 +1,7 @@
 // Which formulations can run a network, what they need, and which is fastest.
 #pragma once
 
+#include <rhodes/rhs/model_kernels.hpp>
 #include <rhodes/rhs/network/formulation.hpp>
 #include <rhodes/rhs/network/links.hpp>
 
@@ -36,6 +37,10 @@ struct network_problem {
   }
 };
 
+inline bool is_product(formulation which) {
+  return which == formulation::cusparse || which == formulation::dense;
+}
+
 /// Links that stay within this many nodes find their sources in the cache.
 index_t nodes_in_cache(const context& ctx, int scalar_bytes);
 
@@ -50,6 +55,16 @@ bool needs_balancing(const network_problem& problem);
 /// nothing.
 void choose_separation(const network_problem& problem, bool sends_state,
                        formulation_report& chosen);
+
+struct batch_choice {
+  rhodes::formulation formulation = formulation::gather;
+  bool separated = false;
+  bool in_groups = false;  ///< A gather with the members innermost.
+};
+
+/// For stages that serve all of a sweep's members. `alone` is the choice for one.
+batch_choice choose_for_members(const network_problem& problem, const formulation_report& alone,
+                                bool sends_state, const sweep_shape& sweep);
 
 /// Half the copies that a resident network across the GPU keeps of what all its nodes show.
 int half_ring_for(const context& ctx, index_t nodes, int shown_bytes);

@@ -80,6 +80,9 @@ struct by_edge : coupling_base<Equations, T, S> {
   [[nodiscard]] RHODES_INLINE static shown read(const S* values, index_t stride, int place) {
     return load_fields<shown>(values, stride, place);
   }
+  RHODES_INLINE static void write(S* values, index_t stride, int place, const shown& own) {
+    store_fields(values, stride, place, own);
+  }
 
   [[nodiscard]] RHODES_INLINE auto term(const value& own, const shown& other,
                                         const link<T>& along) const {
@@ -176,6 +179,9 @@ struct separated : coupling_base<Equations, T, S> {
   }
   [[nodiscard]] RHODES_INLINE static shown read(const S* values, index_t /*stride*/, int place) {
     return load_packed<shown>(values, place);
+  }
+  RHODES_INLINE static void write(S* values, index_t /*stride*/, int place, const shown& own) {
+    store_packed(values, place, own);
   }
 
   [[nodiscard]] RHODES_INLINE shown term(const value& /*own*/, const shown& other,

@@ -1,10 +1,9 @@
-// A fused stage on the CPU, a tile of nodes at a time. The ends of a run of links are copied side
-// by side, so that the edge function runs on whole vectors whatever the degrees are, and no absent
-// edge is ever computed.
+// A fused stage on the CPU, a tile of nodes at a time.
 #pragma once
 
 #include <rhodes/core/device/vectorise.hpp>
 #include <rhodes/rhs/network/jobs.hpp>
+#include <rhodes/rhs/network/link_run.hpp>
 
 namespace rhodes::detail {
 
@@ -79,55 +78,49 @@ class cpu_stage {
 
     int row = 0;
     for (index_t slot = starts[0]; slot < starts[count]; slot += tile) {
-      const auto links = static_cast<int>(min<index_t>(tile, starts[count] - slot));
-      int targets[tile];
-      for (int e = 0; e < links; ++e) {
-        while (starts[row + 1] <= slot + e) ++row;
-        targets[e] = first + row;
-      }
-      int sources[tile];
-      for (int e = 0; e < links; ++e) {
-        sources[e] = links_.sources != nullptr
-                         ? links_.sources[slot + e]
-                         : source_among_all(targets[e], slot + e - starts[targets[e] - first]);
-      }
+      while (starts[row + 1] <= slot) ++row;
+      const link_run<T> run(links_, starts + row, first + row, slot,
+                            static_cast<int>(min<index_t>(tile, starts[count] - slot)));
       T terms[width<term> * tile];
-      const int first_slot = links_.sources != nullptr ? static_cast<int>(slot) : 0;
-      compute_terms(first_slot, links, sources, targets, terms);
-      for (int k = 0; k < width<term>; ++k) {
-        add_to_rows(terms + k * tile, targets, links, first, sums + k * tile);
+      compute_terms(run, terms);
+      for (int k = 0; k < width<term>; ++k) run.add_up(terms + k * tile, sums + k * tile + row);
+    }
+  }
+
+  template <class X>
+  using column_of = typename link_run<T>::template column_of<X>;
+
+  /// One variable at both ends of a run's links.
+  struct ends {
+    const column_of<T>& own;
+    const column_of<T>& other;
+  };
+
+  // Each variable's columns are objects apart, so that the compiler drops those which the edge
+  // function does not read.
+  template <class... Ends>
+  void compute_terms(const link_run<T>& run, T* terms, const Ends... variables) const {
+    constexpr int k = sizeof...(Ends);
+    if constexpr (k < width<value>) {
+      column_of<T> own;
+      column_of<T> other;
+      run.at_targets(own, [x = work_.input + index_t{k} * links_.nodes](int i) { return x[i]; });
+      run.at_sources(other, shown_ + k * shown_stride_);
+      compute_terms(run, terms, variables..., ends{own, other});
+    } else {
+      column_of<int> targets;
+      column_of<T> weights;
+      run.at_targets(targets, [](int node) { return node; });
+      run.weigh(weights);
+      const int* const sources = run.sources();
+      const int first = run.first_slot();
+      const Coupling whole = coupling();
+      for (int e = 0; e < run.count(); ++e) {
+        store_fields(terms, tile, e,
+                     whole.term(value{variables.own[e]...}, value{variables.other[e]...},
+                                {sources[e], targets[e], first + e, weights[e]}));
       }
     }
-  }
-
-  [[nodiscard]] int source_among_all(int target, index_t turn) const {
-    return static_cast<int>(turn) + (turn >= target && !links_.has_diagonal() ? 1 : 0);
-  }
-
-  void compute_terms(int first, int count, const int* sources, const int* targets, T* terms) const {
-    const Coupling whole = coupling();
-    T own[width<value> * tile];
-    T other[width<value> * tile];
-    T weights[tile];
-    for (int e = 0; e < count; ++e) {
-      store_fields(own, tile, e, whole.load(targets[e]));
-      store_fields(other, tile, e, Coupling::read(shown_, shown_stride_, sources[e]));
-    }
-    for (int e = 0; e < count; ++e) weights[e] = links_.weight(first + e, targets[e]);
-    for (int e = 0; e < count; ++e) {
-      store_fields(terms, tile, e,
-                   whole.term(load_fields<value>(own, tile, e), load_fields<value>(other, tile, e),
-                              {sources[e], targets[e], first + e, weights[e]}));
-    }
-  }
-
-  // A whole tile of one row is added up in lanes, which is faster and rounds less.
-  static void add_to_rows(const T* terms, const int* targets, int count, int first, T* sums) {
-    if (count < tile || targets[0] != targets[tile - 1]) {
-      for (int e = 0; e < count; ++e) sums[targets[e] - first] += terms[e];
-      return;
-    }
-    sums[targets[0] - first] += sum_in_lanes<T>(tile, [terms](int e) { return terms[e]; });
   }
 
   // `messages` holds what the nodes have sent, or is nullptr if they show their variables.

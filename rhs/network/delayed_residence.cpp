@@ -58,26 +58,17 @@ delayed_residence<T>::delayed_residence(const network_problem& problem,
 }
 
 template <real T>
-index_t delayed_residence<T>::nanoseconds() const {
-  return 1000 + 4 * pieces_.size();
-}
-
-template <real T>
-resident_plan delayed_residence<T>::plan() const {
+resident_plan delayed_residence<T>::plan(const tableau& method) const {
   if (!why_not_.empty()) return {.reason = why_not_};
+  const index_t nanoseconds_per_stage = 1000 + 4 * pieces_.size();
   return {.possible = true,
           .reason = fits,
-          .longest_run = max(tuning::max_steps_per_run / slowness(context_, sizeof(T)), 1)};
-}
-
-template <real T>
-member_plan delayed_residence<T>::plan_members(const tableau& method) const {
-  if (!why_not_.empty()) return {.reason = why_not_};
-  return {.possible = true,
-          .reason = fits,
-          .max_members = 64 * members_at_once_,
-          .side_by_side = members_at_once_,
-          .attempt_work = nanoseconds() * method.stages};
+          .longest_run = max(tuning::max_steps_per_run / slowness(context_, sizeof(T)), 1),
+          .members = {.possible = true,
+                      .reason = fits,
+                      .max_members = 64 * members_at_once_,
+                      .side_by_side = members_at_once_,
+                      .attempt_work = nanoseconds_per_stage * method.stages}};
 }
 
 template <real T>

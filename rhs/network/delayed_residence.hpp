@@ -12,14 +12,10 @@ class delayed_residence {
   delayed_residence(const network_problem& problem, const coupling_kernels<T>& kernels,
                     const incoming_links& links, std::span<const double> lengths);
 
-  [[nodiscard]] resident_plan plan() const;
-  [[nodiscard]] member_plan plan_members(const tableau& method) const;
+  [[nodiscard]] resident_plan plan(const tableau& method) const;
   void run(const forced_arguments<T>& given, const link_delays& delays, index_t members) const;
 
  private:
-  /// About what a stage takes.
-  [[nodiscard]] index_t nanoseconds() const;
-
   context context_;
   kernel_handle kernel_;
   std::string why_not_;

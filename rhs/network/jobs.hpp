@@ -6,14 +6,21 @@
 
 namespace rhodes::detail {
 
+template <class Coupling>
+using equations_of = stl::remove_cvref_t<decltype(Coupling::equations)>;
+
+/// A copy for a thread to keep in registers. A large one would be made in local memory.
+template <class Equations>
+using held_equations =
+    stl::conditional_t<sizeof(Equations) < 128, const Equations, const Equations&>;
+
+/// `own` are the member's equations, or a copy of them.
 template <class Coupling, class T>
-RHODES_INLINE Coupling coupling_for(const stage_arguments<T>& arguments,
-                                    index_t member = launch_member()) {
+RHODES_INLINE Coupling coupling_for(const stage_arguments<T>& arguments, index_t member,
+                                    const equations_of<Coupling>& own) {
   const stage<T>& work = arguments.work;
-  const auto& own =
-      arguments.equations.template of<stl::remove_cvref_t<decltype(Coupling::equations)>>(member);
   if constexpr (Coupling::is_delayed) {
-    const double speed = arguments.delays.speed(&own);
+    const double speed = arguments.delays.speed(arguments.equations.from(member).first);
     return {{{own, arguments.links, work.input_of(member), work.time.of(member), member}},
             {work.forced.past, member, work.guard.step()},
             work.number,
@@ -25,13 +32,24 @@ RHODES_INLINE Coupling coupling_for(const stage_arguments<T>& arguments,
   }
 }
 
-/// Applies a stage's sums to one site's derivative, while that is still in registers.
-template <class T, class Value>
-RHODES_INLINE void finish_site(const stage<T>& work, index_t first, index_t stride, Value dxdt) {
-  RHODES_UNROLL
-  for (int k = 0; k < width<Value>; ++k) {
-    work.template finish<1>(first + k * stride, 1, &part(dxdt, k));
-  }
+template <class Coupling, class T>
+RHODES_INLINE Coupling coupling_for(const stage_arguments<T>& arguments,
+                                    index_t member = launch_member()) {
+  return coupling_for<Coupling>(arguments, member,
+                                arguments.equations.template of<equations_of<Coupling>>(member));
+}
+
+/// Applies a stage's sums to one site's derivative, while that is still in registers. A few
+/// variables go together, since no load may pass a store.
+template <int First = 0, class T, class Value>
+RHODES_INLINE void finish_site(const stage<T>& work, index_t first, index_t stride, Value& dxdt,
+                               index_t member = launch_member()) {
+  constexpr int count = width<Value> - First < 4 ? width<Value> - First : 4;
+  typename stage<T>::template operands<count> loaded;
+  work.load(first + First * stride, count, loaded, stride, member);
+  work.finish(first + First * stride, count, &part(dxdt, First), loaded, stride, member);
+  if constexpr (First + count < width<Value>)
+    finish_site<First + count>(work, first, stride, dxdt, member);
 }
 
 template <class Coupling, class T>
@@ -61,7 +79,7 @@ template <class Coupling, class T>
 RHODES_INLINE void finish_dxdt(const stage<T>& work, const Coupling& coupling, int node,
                                typename Coupling::value dxdt) {
   add_node_noise(work, coupling, node, dxdt);
-  finish_site(work, node, coupling.links.nodes, dxdt);
+  finish_site(work, node, coupling.links.nodes, dxdt, coupling.member);
   record_node(work, coupling, node, dxdt);
 }
 
@@ -80,13 +98,7 @@ struct gather_job {
     // More variables would have too many operands to keep in registers.
     constexpr bool early = variables <= 2;
     const index_t stride = arguments.links.nodes;
-    index_t member = launch_member();
-    if (const int members = arguments.work.forced.past.slot_stride;
-        Coupling::is_delayed && members > 1) {
-      // The items are then those of all members, in the order of their history.
-      member = node % members;
-      node /= members;
-    }
+    const index_t member = launch_member();
     if (arguments.work.members.is_idle(member)) return;
     const auto coupling = coupling_for<Coupling>(arguments, member);
     const link_batch<T> head(arguments.links, node);
@@ -100,23 +112,79 @@ struct gather_job {
                                   arguments.shown_stride);
     add_node_noise(arguments.work, coupling, node, dxdt);
     RHODES_UNROLL
-    for (int v = 0; v < variables; ++v) {
-      if (!early) arguments.work.load(node + v * stride, 1, loaded[v], 1, member);
+    for (int v = 0; early && v < variables; ++v)
       arguments.work.finish(node + v * stride, 1, &part(dxdt, v), loaded[v], 1, member);
-    }
+    if constexpr (!early) finish_site(arguments.work, node, stride, dxdt, member);
     record_node(arguments.work, coupling, node, dxdt);
   }
 };
 
-/// Writes a node's message.
+/// An item of a batch whose members lie innermost, in groups. The launch's second axis counts
+/// those.
+template <class T>
+struct grouped_item {
+  static constexpr int group = tuning::members_in_group;
+
+  RHODES_INLINE grouped_item(const stage_arguments<T>& arguments, int item)
+      : node(item / group),
+        lane(item % group),
+        member(launch_member() * group + lane),
+        is_busy(member < arguments.work.members.count && !arguments.work.members.is_idle(member)),
+        shown(arguments.messages_of(launch_member())),
+        stride(index_t{arguments.links.nodes} * group) {}
+
+  int node;
+  int lane;
+  index_t member;
+  bool is_busy;
+  T* shown;  ///< By the whole group.
+  index_t stride;
+};
+
+template <class Coupling>
+struct grouped_show_job {
+  template <class T>
+  RHODES_INLINE static void run(const stage_arguments<T>& arguments, int item) {
+    const grouped_item<T> at(arguments, item);
+    if (!at.is_busy) return;
+    const auto coupling = coupling_for<Coupling>(arguments, at.member);
+    Coupling::write(at.shown, at.stride, item,
+                    coupling.show(coupling.load(at.node), coupling.site(at.node)));
+  }
+};
+
+/// `gather_job` after that. A group reads each link once, and what its source shows in one piece.
+template <class Coupling>
+struct grouped_gather_job {
+  template <class T>
+  RHODES_INLINE static void run(const stage_arguments<T>& arguments, int item) {
+    const grouped_item<T> at(arguments, item);
+    if (!at.is_busy) return;
+    held_equations<equations_of<Coupling>> equations =
+        arguments.equations.template of<equations_of<Coupling>>(at.member);
+    const auto coupling = coupling_for<Coupling>(arguments, at.member, equations);
+    const auto own = coupling.load(at.node);
+    const auto sum = gather_terms<true>(
+        coupling, link_batch<T>(arguments.links, at.node), at.node, own, [&at](int place) {
+          return Coupling::read(at.shown, at.stride, place * at.group + at.lane);
+        });
+    finish_dxdt(arguments.work, coupling, at.node, derivative_from(coupling, at.node, own, sum));
+  }
+};
+
+/// Writes a node's message, with its parts side by side or, for a product, in columns.
 template <class Coupling>
 struct send_job {
   template <class T>
   RHODES_INLINE static void run(const stage_arguments<T>& arguments, int node) {
     if (arguments.work.members.is_idle()) return;
     const auto coupling = coupling_for<Coupling>(arguments);
-    store_packed(arguments.messages_of(coupling.member), node,
-                 coupling.show(coupling.load(node), coupling.site(node)));
+    const auto sent = coupling.show(coupling.load(node), coupling.site(node));
+    T* const messages = arguments.messages_of(coupling.member);
+    if (arguments.product.column > 0)
+      store_fields(messages, arguments.product.column, node, sent);
+    else
+      store_packed(messages, node, sent);
   }
 };
 
@@ -125,8 +193,14 @@ template <class Coupling>
 struct receive_job {
   template <class T>
   RHODES_INLINE static void run(const stage_arguments<T>& arguments, int node) {
-    finish_node(arguments.work, coupling_for<Coupling>(arguments), node,
-                Coupling::read(arguments.messages, 0, node));
+    if (arguments.work.members.is_idle()) return;
+    const auto coupling = coupling_for<Coupling>(arguments);
+    const auto& [matrix, column] = arguments.product;
+    auto sum = load_fields<term_of<Coupling>>(arguments.messages_of(coupling.member), column, node);
+    RHODES_UNROLL
+    for (int k = 0; k < width<decltype(sum)>; ++k)
+      matrix.mend(part(sum, k), node, arguments.shown_by(coupling.member) + k * column, 1);
+    finish_node(arguments.work, coupling, node, sum);
   }
 };
 
@@ -219,6 +293,8 @@ inline constexpr int min_blocks<gather_job<Coupling>> =
 template <class Job, class Arguments>
 __global__ void __launch_bounds__(tuning::block_threads, min_blocks<Job>)
     job_kernel(int count, const __grid_constant__ Arguments arguments) {
+  prefetch_argument(arguments);
+  await_earlier_kernels();
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < count) Job::run(arguments, i);
 }

@@ -41,6 +41,36 @@ struct dense_links {
   int first_row = 0;  ///< Of this launch.
 };
 
+/// A square matrix, as panels of rows. Within a panel it lies column after column.
+template <class T>
+struct panelled_matrix {
+  const T* entries = nullptr;
+  int size = 0;
+  int panel_rows = 1;
+
+  [[nodiscard]] RHODES_INLINE index_t place(int row, int column) const {
+    return (index_t{row / panel_rows} * size + column) * panel_rows + row % panel_rows;
+  }
+
+  /// Takes a row's product with a vector again, without its zeros, if it is not finite: zero times
+  /// an infinite message is NaN, and an absent edge must not contribute.
+  RHODES_INLINE void mend(T& sum, int row, const T* vector, int stride) const {
+    if (entries == nullptr || is_finite(sum)) return;
+    sum = 0;
+    RHODES_ROLLED
+    for (int j = 0; j < size && !is_nan(sum); ++j) {
+      if (const T weight = entries[place(row, j)]; weight != 0) sum += weight * vector[j * stride];
+    }
+  }
+};
+
+/// For a product on the GPU, whose messages and sums have a column for each part.
+template <class T>
+struct product_links {
+  panelled_matrix<T> matrix{};  ///< It has no entries if the product is sparse.
+  index_t column = 0;           ///< The distance between columns; 0 without a product.
+};
+
 /// A link as the graph lists it.
 struct listed_link {
   int source;
@@ -62,6 +92,7 @@ struct stage_arguments {
   link_delays delays{};
   tiled_links<T> tiled{};
   dense_links<T> dense{};
+  product_links<T> product{};
   const listed_link* listed = nullptr;
   /// For all-to-all coupling: a `sum_but_one` for each part of a message, from each block.
   void* block_totals = nullptr;
@@ -84,6 +115,18 @@ struct stage_arguments {
 inline constexpr int max_resident_threads = 1024;
 /// Fewer, so that each has the registers for its links' windows.
 inline constexpr int max_delayed_threads = 640;
+
+/// A block of `several_nodes_kernel`, for nodes whose variables take so many bytes.
+struct several_nodes_shape {
+  RHODES_FN constexpr explicit several_nodes_shape(int bytes)
+      : threads(bytes <= 8 ? max_resident_threads : tuning::several_nodes_threads),
+        nodes_each(bytes <= 8                             ? tuning::max_several_nodes
+                   : bytes <= tuning::several_nodes_bytes ? tuning::several_nodes_bytes / bytes
+                                                          : 1) {}
+
+  int threads;
+  int nodes_each;
+};
 
 /// Room for any sum over a member's threads.
 struct alignas(16) sum_slot {

@@ -6,11 +6,13 @@
 #include <rhodes/rhs/network/program.hpp>
 
 #ifdef __CUDACC__
+#include <rhodes/rhs/network/kernels/across_members.cuh>
 #include <rhodes/rhs/network/kernels/all_to_all.cuh>
 #include <rhodes/rhs/network/kernels/balanced.cuh>
 #include <rhodes/rhs/network/kernels/delayed.cuh>
 #include <rhodes/rhs/network/kernels/pairwise.cuh>
 #include <rhodes/rhs/network/kernels/resident.cuh>
+#include <rhodes/rhs/network/kernels/several_nodes.cuh>
 #endif
 
 namespace rhodes::detail {
@@ -44,19 +46,27 @@ void list_resident(coupling_kernels<T>& kernels, const auto& code) {
   list_resident<Coupling, resident_member_arguments<T>>(kernels.block_members, kernels.grid_members,
                                                         code);
   list_resident<Coupling, forced_arguments<T>>(kernels.block_noisy, kernels.grid_noisy, code);
+  const auto named = RHODES_WITH_TYPES(code, Coupling, T);
+  kernels.several_nodes = RHODES_GPU_ENTRY(named, "rhs/network/kernels/several_nodes.cuh",
+                                           several_nodes_kernel<Coupling, T>);
 }
 
-/// Those that sum the terms of links on the GPU. Delays have no pairwise form.
-template <class Coupling, bool HasPairwise = true, class T>
+/// Those that sum the terms of links on the GPU. Delays have no pairwise or grouped form.
+template <class Coupling, bool SeesPresent = true, class T>
 void list_sums(coupling_kernels<T>& kernels, const auto& outer) {
   const auto code = RHODES_WITH_TYPES(outer, Coupling, T);
   kernels.gather.gpu =
       RHODES_GPU_ENTRY(code, network_jobs, job_kernel<gather_job<Coupling>, stage_arguments<T>>);
   kernels.balanced =
       RHODES_GPU_ENTRY(code, "rhs/network/kernels/balanced.cuh", balanced_kernel<Coupling, T>);
-  if constexpr (HasPairwise)
+  if constexpr (SeesPresent) {
     kernels.pairwise =
         RHODES_GPU_ENTRY(code, "rhs/network/kernels/pairwise.cuh", pairwise_kernel<Coupling, T>);
+    kernels.grouped_show.gpu = RHODES_GPU_ENTRY(
+        code, network_jobs, job_kernel<grouped_show_job<Coupling>, stage_arguments<T>>);
+    kernels.grouped_gather.gpu = RHODES_GPU_ENTRY(
+        code, network_jobs, job_kernel<grouped_gather_job<Coupling>, stage_arguments<T>>);
+  }
 }
 
 /// On the CPU, a matrix product sums the messages.
@@ -94,6 +104,8 @@ void list_network_kernels(network_program<T>& program, const auto& outer) {
                        cpu_stage<Coupling, T>::gather);
   RHODES_SET_CPU_ENTRY(program.delayed.gather.cpu, code, network_on_cpu,
                        cpu_job<gather_job<Delayed>, stage_arguments<T>>);
+  program.across_members = RHODES_GPU_ENTRY(code, "rhs/network/kernels/across_members.cuh",
+                                            across_members_kernel<Delayed, T>);
   program.gather_runs = RHODES_GPU_ENTRY(code, network_jobs,
                                          job_run_kernel<gather_job<Coupling>, stage_arguments<T>>);
   if constexpr (Form == edge_form::with_state) {

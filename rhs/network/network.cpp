@@ -3,6 +3,7 @@
 #include <rhodes/core/stable_hash.hpp>
 #include <rhodes/rhs/network/analysis.hpp>
 #include <rhodes/rhs/network/batch.hpp>
+#include <rhodes/rhs/network/block_members.hpp>
 #include <rhodes/rhs/network/delayed_residence.hpp>
 #include <rhodes/rhs/network/formulations/engine.hpp>
 #include <rhodes/rhs/network/inputs.hpp>
@@ -117,9 +118,10 @@ class network<T>::machinery final : public detail::model_kernels<T> {
       check_ = {topology, found.listed ? &found.links : nullptr,
                 problem.options.separate.has_value()};
     }
-    detail::choose_separation(problem, check(), report);
+    sends_state_ = check();
+    detail::choose_separation(problem, sends_state_, report);
     parameters.check_changes_with([this] {
-      static_cast<void>(check());
+      if (!program.is_separation_derived) static_cast<void>(check());
       static_cast<void>(longest_delay());
     });
     const bool linear = report.separated && report.formulation == formulation::all_to_all;
@@ -147,9 +149,12 @@ class network<T>::machinery final : public detail::model_kernels<T> {
       links.rows.ids = ghosts_->ids();
     }
     if (links.rows.nodes > 0) {
+      const auto listed = [&found]() -> const detail::incoming_links& { return found.links; };
       engine_ = detail::make_engine<T>(
-          {problem, program, found.links, links.rows, report.separated}, report.formulation);
+          {problem, program, listed, layouts_, links.rows, report.separated}, report.formulation);
     }
+    if (links.rows.sources != nullptr && resident->scope() != detail::resident_scope::block)
+      in_blocks_.emplace(problem, program, sends_state_);
     report.bytes = ctx.memory().current - held;
     if (found.part == nullptr &&
         (topology.is_implicit() || topology.edges() <= detail::max_batched_edges))
@@ -166,6 +171,7 @@ class network<T>::machinery final : public detail::model_kernels<T> {
   void run_stage(const detail::stage<T>& work) override {
     detail::require(!delayed || !engine_ || work.forced.past.values != nullptr,
                     "a network with delays has no derivative without its past: pass it to solve");
+    if (batch_ && batch_->takes_all_members()) return launch(work);
     detail::for_members(context_, work, [this](const detail::stage<T>& some) { launch(some); });
   }
 
@@ -174,21 +180,24 @@ class network<T>::machinery final : public detail::model_kernels<T> {
                     "a sweep of the delays needs a network that has some");
     detail::require(!sweep.varies_weights || !program.ignores_weights,
                     "the weights are swept, but the equations never use them");
-    if (topology_) return detail::network_batch<T>::plan(batch_source(*topology_), sweep);
-    return {.reason = detail::text("the graph has over ", detail::max_batched_edges, " edges")};
+    return detail::network_batch<T>::plan(batch_source(), sweep);
   }
 
-  // A lone member with the graph's own links takes the model's engine, as a solve does.
   void open_batch(const detail::batch_members& members) override {
-    if (topology_ && (members.sweep.members > 1 || members.sweep.varies_links()))
-      batch_.emplace(batch_source(*topology_), members);
+    if (!detail::is_lone(members.sweep)) batch_.emplace(batch_source(), members);
+    members_in_sweep_ = members.sweep.members;
   }
 
-  void close_batch() noexcept override { batch_.reset(); }
+  void close_batch() noexcept override {
+    batch_.reset();
+    members_in_sweep_ = 1;
+  }
 
-  [[nodiscard]] detail::resident_plan plan_resident(const detail::tableau& method,
-                                                    bool is_noisy) const override {
-    return delayed ? delayed->plan() : resident->plan(method, is_noisy);
+  [[nodiscard]] detail::resident_plan plan_resident(const detail::tableau& method, bool is_noisy,
+                                                    index_t members) const override {
+    if (delayed) return delayed->plan(method);
+    const detail::resident_plan in_blocks = plan_in_blocks(method, is_noisy, members);
+    return in_blocks.possible ? in_blocks : resident->plan(method, is_noisy, members);
   }
 
   void run_steps(const detail::tableau& method, const detail::step_run& steps,
@@ -197,11 +206,14 @@ class network<T>::machinery final : public detail::model_kernels<T> {
     const detail::forced_arguments<T> arguments{
         {with(members.equations_or(parameters.equations())), {method, steps}, from, to}, forced};
     if (delayed) return delayed->run(arguments, delays.on_device(), members.count);
+    if (in_blocks_ && plan_in_blocks(method, forced.is_noisy(), members_in_sweep_).possible)
+      return in_blocks_->run(arguments, members.count);
     resident->run(arguments, members.count);
   }
 
-  [[nodiscard]] detail::member_plan plan_members(const detail::method_spec& method) const override {
-    return delayed ? delayed->plan_members(*method.runge_kutta) : resident->plan_members(method);
+  [[nodiscard]] detail::member_plan plan_members(const detail::method_spec& method,
+                                                 index_t members) const override {
+    return resident->plan_members(method, members);
   }
 
   void run_members(const detail::method_spec& method, const detail::member_run<T>& run) override {
@@ -274,12 +286,18 @@ class network<T>::machinery final : public detail::model_kernels<T> {
         .run(context_, static_cast<int>(listed_.size()), arguments, 1, work.members.count);
   }
 
+  [[nodiscard]] detail::resident_plan plan_in_blocks(const detail::tableau& method, bool is_noisy,
+                                                     index_t members) const {
+    return in_blocks_ && !is_noisy ? in_blocks_->plan(method, members) : detail::resident_plan();
+  }
+
   [[nodiscard]] detail::resident_network<T> with(detail::member_equations equations) const {
     return {equations, parameters.per_node_words(), links.rows};
   }
 
-  [[nodiscard]] detail::batch_source<T> batch_source(const graph& topology) const {
-    return {problem_, program, report, topology, links.rows};
+  [[nodiscard]] detail::batch_source<T> batch_source() const {
+    return {problem_,   program,  report,      topology_ ? &*topology_ : nullptr,
+            links.rows, layouts_, sends_state_};
   }
 
   [[nodiscard]] bool check() const { return check_.run(context_, program, parameters); }
@@ -303,8 +321,12 @@ class network<T>::machinery final : public detail::model_kernels<T> {
   detail::network_problem problem_;
   bool may_renumber_;
   index_t stage_work_ = 0;
+  bool sends_state_ = false;
   std::optional<graph> topology_;
+  mutable detail::graph_layouts<T> layouts_;
   std::optional<detail::network_batch<T>> batch_;
+  std::optional<detail::block_members<T>> in_blocks_;
+  index_t members_in_sweep_ = 1;
   std::unique_ptr<detail::renumbered_network<T>> copy_;
   detail::buffer<int> positions_;
   detail::buffer<detail::listed_link> listed_;

@@ -24,11 +24,12 @@ struct compiled_job {
     if (count == 0) return;
     launch_shape shape = thread_per_item(count);
     shape.members = members;
+    shape.awaits_earlier = true;
     if (ctx.on_gpu()) return gpu_of(ctx).launch(gpu, shape, count, arguments);
     const auto do_range = [&, job = cpu.get()](index_t first, index_t last) {
       job(arguments, static_cast<int>(first), static_cast<int>(last));
     };
-    for_each_range(ctx, count, divide_up(tuning::cpu_network_grain, work), do_range);
+    share_ranges(ctx, count, divide_up(tuning::cpu_network_grain, work), do_range);
   }
 };
 
@@ -38,6 +39,8 @@ struct coupling_kernels {
   int shown_width = 0;  ///< Values that a node shows; 0 if the equations cannot couple this way.
   int term_width = 0;
   compiled_job<stage_arguments<T>> gather;
+  compiled_job<stage_arguments<T>> grouped_show;  ///< These two are for the GPU alone.
+  compiled_job<stage_arguments<T>> grouped_gather;
   kernel_handle balanced = nullptr;
   kernel_handle pairwise = nullptr;
   kernel_handle block_resident = nullptr;  ///< Null if edges have state.
@@ -46,6 +49,7 @@ struct coupling_kernels {
   kernel_handle grid_members = nullptr;
   kernel_handle block_noisy = nullptr;
   kernel_handle grid_noisy = nullptr;
+  kernel_handle several_nodes = nullptr;
 };
 
 template <class Equations>
@@ -73,6 +77,7 @@ struct network_program {
 
   /// With delays. It gathers, balances, or stays resident in a block.
   coupling_kernels<T> delayed;
+  kernel_handle across_members = nullptr;
   compiled_job<stage_arguments<T>> delayed_edge_state;
 
   // The rest is for separable equations.

@@ -135,7 +135,8 @@ renumbered_network<T>::renumbered_network(const network_problem& problem,
   ids_ = buffer<int>(ctx, order);
   links_ = {ctx, links, {.total_weights = separated}};
   links_.rows.ids = ids_.data();
-  engine_ = make_engine<T>({ordered, program, links, links_.rows, separated},
+  const auto listed = [&links]() -> const incoming_links& { return links; };
+  engine_ = make_engine<T>({ordered, program, listed, layouts_, links_.rows, separated},
                            needs_balancing(ordered) ? formulation::balanced : formulation::gather);
 }
 

@@ -39,6 +39,7 @@ class renumbered_network final : public rhs<T>, private model_kernels<T> {
   model_kernels<T>& original_;
   buffer<int> ids_;
   stored_links<T> links_;
+  graph_layouts<T> layouts_;
   engine_ptr<T> engine_;
   std::unique_ptr<parameter_store<T>> parameters_;
 };

@@ -121,8 +121,24 @@ void residence<T>::spread() {
 }
 
 template <real T>
-resident_plan residence<T>::plan(const tableau& method, bool is_noisy) const {
-  if (plain_.kernel == nullptr) return {.reason = why_not_};
+std::string residence<T>::obstacle(index_t members) const {
+  if (plain_.kernel == nullptr) return why_not_;
+  return shape_.cooperative && members > 1 ? "the resident kernel takes one member at a time" : "";
+}
+
+template <real T>
+member_plan residence<T>::side_by_side(const variant& which, int stages) const {
+  constexpr index_t nanoseconds_per_edge = 500;
+  return {.possible = true,
+          .reason = where(shape_),
+          .max_members = shape_.cooperative ? 1 : 64 * at_once(which),
+          .side_by_side = at_once(which),
+          .attempt_work = nanoseconds_per_edge * (max_degree_ + 4) * stages};
+}
+
+template <real T>
+resident_plan residence<T>::plan(const tableau& method, bool is_noisy, index_t members) const {
+  if (!obstacle(members).empty()) return {.reason = obstacle(members)};
   if (!method.is_subdiagonal())
     return {.reason = "of the fixed steps only euler, heun, sra1 and rk4 run resident"};
   if (at_once(is_noisy ? noisy_ : plain_) == 0)
@@ -131,24 +147,20 @@ resident_plan residence<T>::plan(const tableau& method, bool is_noisy) const {
       tuning::max_serial_edges_per_run / slowness(context_, sizeof(T)) / std::max(max_degree_, 1);
   return {.possible = true,
           .reason = where(shape_),
-          .longest_run = std::clamp<index_t>(affordable, 1, tuning::max_steps_per_run)};
+          .longest_run = std::clamp<index_t>(affordable, 1, tuning::max_steps_per_run),
+          .members = side_by_side(is_noisy ? noisy_ : plain_, method.stages + 1)};
 }
 
 template <real T>
-member_plan residence<T>::plan_members(const method_spec& method) const {
-  if (plain_.kernel == nullptr) return {.reason = why_not_};
+member_plan residence<T>::plan_members(const method_spec& method, index_t members) const {
+  if (!obstacle(members).empty()) return {.reason = obstacle(members)};
   const tableau whole = method.runge_kutta ? with_fsal(*method.runge_kutta) : tableau();
   if (!whole.interpolates || whole.extra_stages > 0 ||
       (whole.error_order > 0 && whole.is_blind_to_time()))
     return {.reason = method.name + " does not run resident"};
   if (at_once(adaptive_) == 0)
     return {.reason = "the kernel with adaptive steps does not fit the GPU"};
-  constexpr index_t nanoseconds_per_edge = 500;
-  return {.possible = true,
-          .reason = where(shape_),
-          .max_members = shape_.cooperative ? 1 : 64 * at_once(adaptive_),
-          .side_by_side = at_once(adaptive_),
-          .attempt_work = nanoseconds_per_edge * (max_degree_ + 4) * whole.stages};
+  return side_by_side(adaptive_, whole.stages);
 }
 
 template <real T>
@@ -161,7 +173,7 @@ launch_shape residence<T>::shape_for(index_t members) const {
 template <real T>
 resident_network<T> residence<T>::placed(resident_network<T> network, index_t members) {
   // The search changes no result, and many members repay it at once.
-  if (unspread_.nodes() > 0 && members > 1 && members > at_once(adaptive_)) spread();
+  if (unspread_.nodes() > 0 && members > gpu_of(context_).properties().multiprocessors) spread();
   network.exchange = exchange_.data();
   network.block_sums = block_sums_.data();
   network.half_ring = half_ring_;

@@ -74,7 +74,7 @@ void apply_on_cpu(const context& ctx, const compiled_apply<T>& apply,
                             divide_up(cells[2], size[2])};
   const index_t grain = divide_up(tuning::cpu_grain, index_t{size[0]} * size[1] * size[2]);
   const auto apply_brick = apply.cpu.get();
-  for_each_range(ctx, bricks[0] * bricks[1] * bricks[2], grain, [&](index_t first, index_t last) {
+  share_ranges(ctx, bricks[0] * bricks[1] * bricks[2], grain, [&](index_t first, index_t last) {
     for (index_t number = first; number < last; ++number) {
       brick part{};
       index_t rest = number;

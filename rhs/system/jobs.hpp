@@ -34,22 +34,28 @@ struct stepping_job {
   }
 };
 
-/// A member's fixed steps with noise.
-template <class Equations, class T>
-struct noisy_job {
-  using arguments = noisy_arguments<T>;
+/// A member's fixed steps of a subdiagonal tableau, which keeps only a running sum.
+template <class Equations, class T, bool IsNoisy>
+struct fixed_job {
+  using arguments = fixed_arguments<T>;
   static constexpr int blocks = 1;
 
   RHODES_INLINE static void run(const arguments& given, index_t member) {
     using value = system_value<Equations, T>;
     const auto problem = problem_of<Equations, T>(given.equations, member);
-    held_noise<value, T, 1> noise(given.noise, member, 0, 1);
     auto x = load_fields<value>(given.from + member * width<value>, 1, 0);
-    for (int number = 0; number < given.subdiagonal.count(); ++number) {
-      noise.draw(given.subdiagonal.steps.first + number);
-      x = given.subdiagonal.step(number, x, [&](const value& input, double t, int stage) {
-        return noise.added_to(problem.f(input, t), problem.amplitude(input, t), stage);
-      });
+    if constexpr (IsNoisy) {
+      held_noise<value, T, 1> noise(given.noise, member, 0, 1);
+      for (int number = 0; number < given.subdiagonal.count(); ++number) {
+        noise.draw(given.subdiagonal.steps.first + number);
+        x = given.subdiagonal.step(number, x, [&](const value& input, double t, int stage) {
+          return noise.added_to(problem.f(input, t), problem.amplitude(input, t), stage);
+        });
+      }
+    } else {
+      const auto f = [&](const value& input, double t, int) { return problem.f(input, t); };
+      for (int number = 0; number < given.subdiagonal.count(); ++number)
+        x = given.subdiagonal.step(number, x, f);
     }
     store_fields(given.to + member * width<value>, 1, 0, x);
   }

@@ -26,7 +26,7 @@ struct stepping_arguments {
 };
 
 template <class T>
-struct noisy_arguments {
+struct fixed_arguments {
   member_equations equations;
   subdiagonal_run<T> subdiagonal;
   step_noise<T> noise;

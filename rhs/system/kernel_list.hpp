@@ -2,7 +2,7 @@
 #pragma once
 
 #include <rhodes/core/jit/kernel_list.hpp>
-#include <rhodes/rhs/system/jobs.hpp>
+#include <rhodes/rhs/system/cpu_lanes.hpp>
 #include <rhodes/rhs/system/program.hpp>
 
 namespace rhodes::detail {
@@ -11,6 +11,7 @@ namespace rhodes::detail {
 struct system_traits {
   bool has_noise = true;
   bool is_unrolled = true;
+  bool is_large = true;
   bool splits = true;
   bool has_jacobian = true;
   bool is_factored = true;
@@ -19,6 +20,7 @@ struct system_traits {
 constexpr system_traits traits_of_system(int variables, noise_kind noise, bool takes_duals) {
   return {.has_noise = noise != noise_kind::none,
           .is_unrolled = variables <= tuning::max_variables_unrolled,
+          .is_large = variables > tuning::max_variables_unrolled,
           .splits = variables % 2 == 0,
           .has_jacobian = takes_duals,
           .is_factored = takes_duals && variables <= tuning::max_variables_factored};
@@ -49,13 +51,18 @@ void list_system_kernels(system_program<T>& program, const auto& code,
       program.amplitudes, code, actual.has_noise);
   list_system_job<evaluating_job<Equations, T, wanted::column>, Possible.has_jacobian>(
       program.columns, code, actual.has_jacobian);
-  list_system_job<noisy_job<Equations, T>>(program.noisy, code);
+  list_system_job<fixed_job<Equations, T, true>>(program.noisy, code);
+  list_system_job<fixed_job<Equations, T, false>, Possible.is_large>(program.quiet, code,
+                                                                     actual.is_large);
   list_system_job<stepping_job<Equations, T, runge_kutta_stepper<problem, 0, true>>>(program.any,
                                                                                      code);
   list_system_job<stepping_job<Equations, T, runge_kutta_stepper<problem, 5, false>>,
                   Possible.is_unrolled>(program.five, code, actual.is_unrolled);
   list_system_job<stepping_job<Equations, T, runge_kutta_stepper<problem, 7, false>>,
                   Possible.is_unrolled>(program.seven, code, actual.is_unrolled);
+  const auto named = RHODES_WITH_TYPES(code, Equations, T);
+  RHODES_SET_CPU_ENTRY(program.lanes.cpu, named, "rhs/system/cpu_lanes.hpp",
+                       system_lanes<Equations, T>);
   list_system_job<stepping_job<Equations, T, splitting_stepper<problem>>, Possible.splits>(
       program.symplectic, code, actual.splits);
   list_system_job<stepping_job<Equations, T, rosenbrock_stepper<problem>>, Possible.is_factored>(

@@ -31,11 +31,14 @@ struct system_program {
   system_job<evaluating_arguments<T>> derivatives{};
   system_job<evaluating_arguments<T>> columns{};
   system_job<evaluating_arguments<T>> amplitudes{};
-  system_job<noisy_arguments<T>> noisy{};
+  system_job<fixed_arguments<T>> noisy{};
+  system_job<fixed_arguments<T>> quiet{};  ///< For a system too large to unroll.
   /// For any tableau, and for those of five and seven stages with the derivative at the end.
   system_job<stepping_arguments<T, tableau>> any{};
   system_job<stepping_arguments<T, tableau>> five{};
   system_job<stepping_arguments<T, tableau>> seven{};
+  /// For any tableau, and many members on the CPU.
+  system_job<stepping_arguments<T, tableau>> lanes{};
   system_job<stepping_arguments<T, splitting>> symplectic{};
   system_job<stepping_arguments<T, rosenbrock_tableau>> rosenbrock{};
 };

@@ -21,7 +21,7 @@ void run_job(const context& ctx, const detail::system_job<Arguments>& job, index
   if (ctx.on_gpu())
     return detail::gpu_of(ctx).launch(job.gpu, {detail::divide_up(count, threads), threads}, count,
                                       arguments);
-  detail::for_each_range(ctx, count, grain, [&, loop = job.cpu.get()](index_t first, index_t last) {
+  detail::share_ranges(ctx, count, grain, [&, loop = job.cpu.get()](index_t first, index_t last) {
     loop(arguments, first, last);
   });
 }
@@ -70,24 +70,33 @@ class ode_system<T>::machinery final : public detail::model_kernels<T> {
     return {.possible = true, .max_members = max_members};
   }
 
-  // Without noise, `run_members` takes fixed steps too.
-  [[nodiscard]] detail::resident_plan plan_resident(const detail::tableau& /*method*/,
-                                                    bool is_noisy) const override {
-    if (!is_noisy) return {};
+  void open_batch(const detail::batch_members& members) override {
+    has_many_members_ = members.sweep.members >= detail::tuning::cpu_lanes;
+  }
+  void close_batch() noexcept override { has_many_members_ = false; }
+
+  // Without noise, `run_members` takes fixed steps too, but keeps every stage's derivative.
+  [[nodiscard]] detail::resident_plan plan_resident(const detail::tableau& method, bool is_noisy,
+                                                    index_t members) const override {
+    const bool spares_memory = program.quiet && context_.on_gpu() && members > 1 &&
+                               method.is_subdiagonal() && !traits().needs_member_loop;
+    if (!is_noisy && !spares_memory) return {};
     return {.possible = true,
             .reason = fits_a_thread,
-            .longest_run = detail::tuning::max_steps_per_run};
+            .longest_run = detail::tuning::max_steps_per_run,
+            .members = in_threads(method.stages)};
   }
 
   void run_steps(const detail::tableau& method, const detail::step_run& steps,
                  const detail::noise_and_past<T>& forced, const detail::member_axis& members,
                  const T* from, T* to) override {
-    run_job(context_, program.noisy, members.count,
+    run_job(context_, forced.is_noisy() ? program.noisy : program.quiet, members.count,
             {equations_of(members), {method, steps}, forced.noise, from, to},
             grain_for(members.count));
   }
 
-  [[nodiscard]] detail::member_plan plan_members(const detail::method_spec& method) const override {
+  [[nodiscard]] detail::member_plan plan_members(const detail::method_spec& method,
+                                                 index_t /*members*/) const override {
     const auto& explicit_method = method.runge_kutta;
     if (method.which == method::rosenbrock) {
       if (!program.rosenbrock)
@@ -98,16 +107,7 @@ class ode_system<T>::machinery final : public detail::model_kernels<T> {
                          (method.error_order > 0 && explicit_method->is_blind_to_time())) {
       return {.reason = method.name + " does not run in a thread"};
     }
-    const index_t stages = explicit_method ? explicit_method->stages : 2 * size_ + 10;
-    constexpr index_t threads_per_multiprocessor = 256;
-    return {.possible = true,
-            .reason = fits_a_thread,
-            .max_members = max_members,
-            .side_by_side = context_.on_gpu()
-                                ? threads_per_multiprocessor *
-                                      detail::gpu_of(context_).properties().multiprocessors
-                                : context_.threads(),
-            .attempt_work = (context_.on_gpu() ? 50 : 10) * stages * size_};
+    return in_threads(explicit_method ? explicit_method->stages : 2 * size_ + 10);
   }
 
   void run_members(const detail::method_spec& method, const detail::member_run<T>& run) override {
@@ -117,6 +117,11 @@ class ode_system<T>::machinery final : public detail::model_kernels<T> {
     if (method.symplectic != nullptr)
       return run_job(context_, program.symplectic, run.count, {run, *method.symplectic}, grain);
     const detail::tableau whole = detail::with_fsal(*method.runge_kutta);
+    if (has_many_members_ && !context_.on_gpu()) {
+      constexpr int lanes = detail::tuning::cpu_lanes;
+      const index_t rounds = std::clamp<index_t>(run.count / lanes / 4 / context_.threads(), 1, 32);
+      return run_job(context_, program.lanes, run.count, {run, whole}, rounds * lanes);
+    }
     const auto& unrolled = whole.stages == 5 ? program.five : program.seven;
     const bool fits = unrolled && whole.interpolates && (whole.stages == 5 || whole.stages == 7);
     run_job(context_, fits ? unrolled : program.any, run.count, {run, whole}, grain);
@@ -138,6 +143,18 @@ class ode_system<T>::machinery final : public detail::model_kernels<T> {
  private:
   static constexpr index_t max_members = index_t{1} << 22;
 
+  [[nodiscard]] detail::member_plan in_threads(index_t stages) const {
+    constexpr index_t threads_per_multiprocessor = 256;
+    return {.possible = true,
+            .reason = fits_a_thread,
+            .max_members = max_members,
+            .side_by_side = context_.on_gpu()
+                                ? threads_per_multiprocessor *
+                                      detail::gpu_of(context_).properties().multiprocessors
+                                : context_.threads(),
+            .attempt_work = (context_.on_gpu() ? 50 : 10) * stages * size_};
+  }
+
   [[nodiscard]] detail::member_equations equations_of(const detail::member_axis& members) const {
     return members.equations_or(parameters.equations(), member_);
   }
@@ -145,6 +162,7 @@ class ode_system<T>::machinery final : public detail::model_kernels<T> {
   rhodes::context context_;
   index_t size_;
   index_t member_ = 0;
+  bool has_many_members_ = false;
 };
 
 template <real T>

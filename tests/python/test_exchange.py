@@ -55,13 +55,15 @@ def test_results_stay_on_the_card_in_the_callers_library(library, dtype):
     model = rhodes.Model(DECAY, dtype=dtype, device="gpu")
     start = library.put(np.array([1, 2], dtype))
     found = rhodes.solve(model, (0, 1), start, t_eval=[0, 0.5, 1], rtol=1e-6)
-    swept = rhodes.sweep(model, (0, 1), start, over={"k": library.put([1.0, 2.0])})
+    swept = rhodes.sweep(model, (0, 1), start, t_eval=[0, 1], over={"k": library.put([1.0, 2.0])})
     slope = model(0, start)
     del model
     gc.collect()
     assert_allclose(library.get(found.y), np.outer([1, 2], np.exp(-found.t)), 1e-5)
     assert_allclose(library.get(found["y"]), 2 * np.exp(-found.t), 1e-5)
     assert_allclose(library.get(swept.final), np.outer(np.exp([-1, -2]), [1, 2]), 1e-5)
+    assert type(swept.states) is type(swept.final)
+    assert_allclose(library.get(swept.states)[:, 1], library.get(swept.final), 1e-6)
     assert list(library.get(slope)) == [-1, -2]
     assert list(library.get(start)) == [1, 2]
 

@@ -148,3 +148,34 @@ def test_a_member_runs_again_from_the_start_that_it_had(device):
 def test_bad_members_are_refused(words, arguments):
     with pytest.raises(rhodes.InputError, match=words):
         rhodes.sweep(rhodes.Model(DRAWN, graph="ring:n=5"), (0, 1), **arguments, **EULER)
+
+
+ECHO = """
+kind = "network"
+initial = { x = 0, y = "uniform:1,2" }
+edges = { a = "weight * x_j", b = "weight * y_j" }
+equations = { x = "a + b", y = "0" }
+"""
+
+
+@pytest.mark.parametrize("past", [{"x": 10}, lambda _: {"x": 10}])
+@pytest.mark.parametrize("method", ["euler", "rk4"])
+def test_what_a_past_leaves_out_is_each_members_own_start(device, past, method):
+    model = rhodes.Model(ECHO, graph=np.ones((1, 1)), delays=1, device=device)
+    options = {"past": past, "method": method, "dt": 0.125}
+    for found in (
+        rhodes.sweep(model, (0, 0.5), over={"y": np.arange(40)}, **options),
+        rhodes.sweep(model, (0, 0.5), repeats=3, **options),
+        rhodes.sweep(model, (0, 0.5), [[0, 3], [0, 4], [0, 5]], members=3, **options),
+    ):
+        assert len(set(found["y"].ravel())) == len(found)
+        assert_allclose(found["x"], (10 + found["y"]) / 2)
+        assert_allclose(found.solve(np.array([2])).final, found.final[2])
+        assert found.describe((2,)) == found.describe(2 - len(found))
+
+
+def test_a_drawn_parameter_can_be_set_before_a_sweep_resumes(device):
+    model = rhodes.Model(DRAWN, graph="ring:n=4", device=device)
+    first = rhodes.sweep(model, (0, 1), over={"pull": [0]}, repeats=2)
+    model.set(drift=2, pull=9)
+    assert_allclose(rhodes.sweep(model, (1, 2), resume=first).final, first.final + 2)

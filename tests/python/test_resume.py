@@ -256,3 +256,100 @@ def test_each_default_in_the_table_is_what_a_solve_has_without_it():
     assert_array_equal(
         rhodes.solve(model, (0, 5), **usual).final, rhodes.solve(model, (0, 5)).final
     )
+
+
+SWITCH = """
+parameters.on = 1
+equations.x = "on"
+[[events]]
+when = "x > 1"
+set = { on = "0" }
+"""
+
+
+def test_setting_a_parameter_overrides_an_event_even_with_the_models_own_value(device):
+    model = rhodes.Model(SWITCH, device=device)
+    first = pickle.loads(pickle.dumps(rhodes.solve(model, (0, 2))))
+    steps = rhodes.Integrator(model)
+    steps.advance_to(2)
+    assert first.changed_parameters == steps.changed_parameters == {"on": 0}
+    other = rhodes.Model(SWITCH, parameters={"on": 1}, device=device)
+    assert rhodes.solve(other, (2, 2.5), 0.0, resume=first).final == 0
+    assert rhodes.solve(model, (2, 2.5), 0.0, resume=first).final == 0
+    model.set(on=1)
+    assert_allclose(rhodes.solve(model, (2, 2.5), 0.0, resume=first).final, 0.5)
+    steps.y = 0.0
+    steps.advance_to(2.5)
+    assert_allclose(steps.y, 0.5)
+
+
+def test_a_checkpoints_parameters_hold_until_they_are_set(tmp_path):
+    model, file = rhodes.Model(DECAY, device="cpu"), tmp_path / "c"
+    rhodes.solve(model, (0, 1), checkpoint=file, **RK4)
+    model.set(rate=3)
+    with pytest.warns(rhodes.Note, match="checkpoint's 'rate'"):
+        second = rhodes.solve(model, (0, 2), resume=file)
+    with pytest.warns(rhodes.Note, match="checkpoint's 'rate'"):
+        assert_allclose(rhodes.solve(model, (2, 3), resume=second).final, np.exp(-3), 1e-6)
+    model.set(rate=3)
+    assert_allclose(rhodes.solve(model, (2, 3), resume=second).final, np.exp(-5), 1e-4)
+
+
+@pytest.mark.parametrize("ending", ["csv", "npy", "h5"])
+def test_a_checkpoint_says_what_is_saved_and_when(tmp_path, ending):
+    model = rhodes.Model("kuramoto", graph=np.ones((2, 2)), device="cpu")
+    files = {"out": tmp_path / f"x.{ending}", "checkpoint": tmp_path / "c"}
+    rhodes.solve(model, (0, 2), observe="order", save_every=1, **files, **RK4)
+    with pytest.raises(rhodes.InputError, match="have other columns"):
+        rhodes.solve(model, (0, 4), resume=files["checkpoint"], observe=None, **files)
+    rest = rhodes.solve(model, (0, 4), resume=files["checkpoint"], **files)
+    whole = rhodes.solve(model, (0, 4), observe="order", save_every=1, **RK4)
+    assert_array_equal(rest.t, [3, 4])
+    assert_array_equal(rest.observed["r"], whole.observed["r"][3:])
+
+
+def test_a_cancelled_run_goes_on_with_its_times(tmp_path):
+    model, file = rhodes.Model(DECAY, device="cpu"), tmp_path / "c"
+    times = [0, 900, 950, 1000]
+    first = rhodes.solve(
+        model, (0, 1000), t_eval=times, checkpoint=file, progress=lambda *_: False, **RK4
+    )
+    assert first.ending == "cancelled"
+    assert list(rhodes.solve(model, (0, 960), resume=file).t) == [900, 950]
+    assert list(rhodes.solve(model, (0, 1000), resume=file, checkpoint=file).t) == times[1:]
+    assert list(rhodes.solve(model, (0, 1001), resume=file).t) == [1001]
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_checkpoint_refuses_another_start(tmp_path, dtype):
+    model, file = rhodes.Model(DECAY, dtype=dtype, device="cpu"), tmp_path / "c"
+    first = rhodes.solve(model, (0, 1), [0.3], checkpoint=file, **RK4)
+    for start in ([0.3], first.final, None):
+        found = rhodes.solve(model, (0, 2), start, resume=file)
+        assert_allclose(found.final, 0.3 * np.exp(-2), 1e-5)
+    with pytest.raises(rhodes.InputError, match="leave y0 out"):
+        rhodes.solve(model, (0, 2), [5], resume=file)
+
+
+def test_a_resumed_result_keeps_its_file(tmp_path):
+    model, out = rhodes.Model(DECAY, device="cpu"), tmp_path / "x.csv"
+    first = rhodes.solve(model, (0, 1), out=out)
+    swept = rhodes.sweep(model, (0, 1), over={"rate": [1, 2]}, out=tmp_path / "s.csv")
+    rows = out.read_text()
+    with pytest.raises(rhodes.InputError, match="would be replaced"):
+        rhodes.solve(model, (1, 2), resume=first, out=str(out))
+    with pytest.raises(rhodes.InputError, match="would be replaced"):
+        rhodes.sweep(model, (1, 2), resume=swept, out=tmp_path / "s.csv")
+    assert out.read_text() == rows
+
+
+def test_a_member_of_a_resumed_sweep_runs_from_the_first_start(tmp_path, delayed):
+    file, over = tmp_path / "c", {"gain": [1, 2]}
+    past = {"past": lambda t: [1 + t]}
+    rhodes.sweep(delayed, (0, 1), over=over, checkpoint=file, save_every=1, **past, **RK4)
+    rest = rhodes.sweep(delayed, (1, 2), over=over, resume=file)
+    with pytest.raises(rhodes.InputError, match="give past"):
+        rest.solve(1)
+    # Up to t = 1, x' = -2 t.
+    assert_allclose(rest.solve(1, **past).states, [[1], [0], [-4 / 3]], atol=1e-12)
+    assert_allclose(rest.states[1], [[1], [0], [-4 / 3]], atol=1e-12)

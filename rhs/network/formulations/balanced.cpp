@@ -30,39 +30,41 @@ int rows_in_tile(const incoming_links& links, int first) {
 template <real T>
 class balancing final : public engine<T> {
  public:
-  explicit balancing(const engine_inputs<T>& from) : balancing(from, tiling(from.links)) {}
+  explicit balancing(const engine_inputs<T>& from)
+      : context_(from.problem.ctx), kernel_(from.kernels().balanced) {
+    graph_layouts<T>& kept = from.layouts;
+    if (kept.tiles.size() == 0) {
+      const tiling plan(from.links());
+      kept.tile_rows = {context_, plan.rows};
+      kept.tile_parts = plan.parts;
+      kept.tiles = {context_, plan.tiles};
+    }
+    const index_t parts = from.members.count * kept.tile_parts;
+    part_sums_ = {context_, parts * from.kernels().term_width};
+    finished_parts_ = zeroed_buffer<unsigned>(context_, parts);
+    tiled_ = {kept.tiles.data(), kept.tile_rows.data(), part_sums_.data(), kept.tile_parts,
+              finished_parts_.data()};
+    shape_ = {.blocks = kept.tiles.size(),
+              .threads = tuning::block_threads,
+              .shared_bytes = sizeof(T) * links_per_tile * from.kernels().term_width,
+              .awaits_earlier = true};
+    require(gpu_of(context_).resident_blocks(kernel_, shape_) > 0,
+            "the balanced formulation does not fit a multiprocessor of this GPU");
+  }
 
   void run(stage_arguments<T>& arguments) override {
-    arguments.tiled = {tiles_.data(), rows_.data(), part_sums_.data(), parts_,
-                       finished_parts_.data()};
+    arguments.tiled = tiled_;
     shape_.members = arguments.work.members.count;
     gpu_of(context_).launch(kernel_, shape_, arguments);
   }
 
  private:
-  balancing(const engine_inputs<T>& from, const tiling& plan)
-      : context_(from.problem.ctx),
-        kernel_(from.kernels().balanced),
-        shape_{.blocks = std::ssize(plan.tiles),
-               .threads = tuning::block_threads,
-               .shared_bytes = sizeof(T) * links_per_tile * from.kernels().term_width},
-        tiles_(context_, plan.tiles),
-        rows_(context_, plan.rows),
-        parts_(plan.parts),
-        part_sums_(context_, from.members * plan.parts * from.kernels().term_width),
-        finished_parts_(context_, std::vector<unsigned>(from.members * plan.parts)) {
-    require(gpu_of(context_).resident_blocks(kernel_, shape_) > 0,
-            "the balanced formulation does not fit a multiprocessor of this GPU");
-  }
-
   context context_;
   kernel_handle kernel_;
   launch_shape shape_;
-  buffer<link_tile> tiles_;
-  buffer<std::uint8_t> rows_;
-  int parts_;
   buffer<T> part_sums_;
   buffer<unsigned> finished_parts_;
+  tiled_links<T> tiled_;
 };
 
 }  // namespace

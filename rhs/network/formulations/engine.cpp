@@ -17,18 +17,57 @@ class gathering final : public engine<T> {
   explicit gathering(const engine_inputs<T>& from)
       : context_(from.problem.ctx),
         job_(from.kernels().gather),
+        across_members_(from.program.across_members),
         work_per_node_(1 + from.problem.graph.links / from.problem.graph.nodes) {}
 
   void run(stage_arguments<T>& arguments) override {
     const int innermost = arguments.work.forced.past.slot_stride;
-    job_.run(context_, arguments.links.nodes * innermost, arguments, work_per_node_,
-             arguments.work.members.count / innermost);
+    if (innermost == 1)
+      return job_.run(context_, arguments.links.nodes, arguments, work_per_node_,
+                      arguments.work.members.count);
+    constexpr int threads = tuning::across_members_threads;
+    const index_t warps = arguments.links.nodes * divide_up(innermost, warp_lanes);
+    gpu_of(context_).launch(across_members_,
+                            {.blocks = divide_up(warps * warp_lanes, threads),
+                             .threads = threads,
+                             .awaits_earlier = true},
+                            arguments);
   }
 
  private:
   context context_;
   compiled_job<stage_arguments<T>> job_;
+  kernel_handle across_members_;
   index_t work_per_node_;
+};
+
+// The same with the members innermost, in groups.
+template <real T>
+class gathering_in_groups final : public engine<T> {
+ public:
+  explicit gathering_in_groups(const engine_inputs<T>& from)
+      : context_(from.problem.ctx),
+        show_(from.kernels().grouped_show),
+        gather_(from.kernels().grouped_gather),
+        size_(from.problem.graph.nodes * group * from.kernels().shown_width),
+        shown_(context_, divide_up(from.members.count, group) * size_) {}
+
+  void run(stage_arguments<T>& arguments) override {
+    arguments.messages = shown_.data();
+    arguments.messages_size = size_;
+    const index_t groups = divide_up(arguments.work.members.count, group);
+    for (const auto* job : {&show_, &gather_})
+      job->run(context_, arguments.links.nodes * group, arguments, 1, groups);
+  }
+
+ private:
+  static constexpr int group = tuning::members_in_group;
+
+  context context_;
+  compiled_job<stage_arguments<T>> show_;
+  compiled_job<stage_arguments<T>> gather_;
+  index_t size_;
+  buffer<T> shown_;
 };
 
 // Makes the nodes show their messages.
@@ -65,27 +104,31 @@ class over_pairs final : public engine<T> {
         kernel_(from.kernels().pairwise),
         shape_{.threads = tuning::block_threads,
                .shared_bytes = sizeof(T) * from.kernels().term_width * tuning::pairwise_rows *
-                               tuning::block_threads / warp_lanes} {
+                               tuning::block_threads / warp_lanes,
+               .awaits_earlier = true} {
     if (!with_matrix) return;
+    graph_layouts<T>& kept = from.layouts;
     constexpr T absent = std::numeric_limits<T>::quiet_NaN();
-    if (from.problem.graph.known_distinct) {
-      matrix_ = dense_matrix(context_, from.links, absent);
-    } else {
+    if (kept.pairs.size() == 0 && from.problem.graph.known_distinct) {
+      kept.pairs = dense_matrix(context_, from.links(), absent);
+    } else if (kept.pairs.size() == 0) {
       // The edge function need not be linear in the weight, so parallel edges stay apart.
-      matrix_ = dense_matrix(context_, from.links.only(false), absent);
-      repeats_ = stored_links<T>(context_, from.links.only(true), {});
+      kept.repeats = stored_links<T>(context_, from.links().only(true), {});
+      kept.pairs = dense_matrix(context_, from.links().only(false), absent);
     }
+    pairs_ = {kept.pairs.data(), kept.repeats.rows};
   }
 
   void run(stage_arguments<T>& arguments) override {
     const index_t nodes = arguments.links.nodes;
     shape_.members = arguments.work.members.count;
+    constexpr int rows = tuning::pairwise_rows;
     const index_t max_blocks =
         divide_up(tuning::max_pairs_per_launch / slowness(context_, sizeof(T)),
-                  shape_.members * nodes * tuning::pairwise_rows);
-    for (index_t row = 0; row < nodes; row += max_blocks * tuning::pairwise_rows) {
-      arguments.dense = {matrix_.data(), repeats_.rows, static_cast<int>(row)};
-      shape_.blocks = std::min(max_blocks, divide_up(nodes - row, tuning::pairwise_rows));
+                  shape_.members * nodes * rows);
+    for (index_t row = 0; row < nodes; row += max_blocks * rows) {
+      arguments.dense = {pairs_.matrix, pairs_.repeats, static_cast<int>(row)};
+      shape_.blocks = std::min(max_blocks, divide_up(nodes - row, rows));
       gpu_of(context_).launch(kernel_, shape_, arguments);
     }
   }
@@ -94,8 +137,7 @@ class over_pairs final : public engine<T> {
   context context_;
   kernel_handle kernel_;
   launch_shape shape_;
-  buffer<T> matrix_;
-  stored_links<T> repeats_;
+  dense_links<T> pairs_;
 };
 
 template <real T>
@@ -110,7 +152,7 @@ class totalling final : public engine<T> {
         messages_(from.message_buffer()) {
     shape_.blocks = std::min(shape_.blocks, gpu_of(context_).resident_blocks(second_, shape_));
     totals_ = buffer<sum_but_one>(
-        context_, from.members * shape_.blocks * from.program.separated.shown_width);
+        context_, from.members.count * shape_.blocks * from.program.separated.shown_width);
   }
 
   void run(stage_arguments<T>& arguments) override {
@@ -136,18 +178,13 @@ class totalling final : public engine<T> {
 // The engine that sums what the nodes show.
 template <real T>
 engine_ptr<T> summing_engine(const engine_inputs<T>& from, formulation which) {
-  if (!from.problem.ctx.on_gpu()) {
-    return from.separated ? product_engine(from, which) : std::make_unique<gathering<T>>(from);
-  }
+  if (!from.problem.ctx.on_gpu()) return std::make_unique<gathering<T>>(from);
   switch (which) {
     case formulation::balanced:
       return balanced_engine(from);
     case formulation::blocked:
       if (from.rows.links == 0) return std::make_unique<gathering<T>>(from);
       return blocked_engine(from, needs_balancing(from.problem) ? balanced_engine(from) : nullptr);
-    case formulation::cusparse:
-    case formulation::dense:
-      return product_engine(from, which);
     case formulation::pairwise:
     case formulation::all_to_all:
       return std::make_unique<over_pairs<T>>(from, which == formulation::pairwise);
@@ -160,10 +197,10 @@ engine_ptr<T> summing_engine(const engine_inputs<T>& from, formulation which) {
 
 template <real T>
 engine_ptr<T> make_engine(const engine_inputs<T>& from, formulation which) {
+  if (from.in_groups) return std::make_unique<gathering_in_groups<T>>(from);
   if (!from.separated) return summing_engine(from, which);
-  if (which == formulation::all_to_all && from.problem.ctx.on_gpu()) {
-    return std::make_unique<totalling<T>>(from);
-  }
+  if (!from.problem.ctx.on_gpu() || is_product(which)) return product_engine(from, which);
+  if (which == formulation::all_to_all) return std::make_unique<totalling<T>>(from);
   return std::make_unique<sending<T>>(from, summing_engine(from, which));
 }
 

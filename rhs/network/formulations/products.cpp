@@ -1,153 +1,174 @@
 // Formulations in which the sum of the messages is a matrix product that knows nothing of the
-// equations. Messages and sums are n by width matrices, row after row.
+// equations.
 #include <rhodes/core/device/products.hpp>
+#include <rhodes/rhs/network/formulations/cpu_products.hpp>
 #include <rhodes/rhs/network/formulations/engine.hpp>
 #include <rhodes/rhs/network/formulations/matrices.hpp>
-#include <rhodes/rhs/network/sum_but_one.hpp>
 
 #include <utility>
 
 namespace rhodes::detail {
 namespace {
 
-// Sets each sum to `entry(node, k)`, where a node's entries take about `work`.
-template <class T, class Entry>
-void for_each_sum(const context& ctx, int nodes, int width, index_t work, T* sums,
-                  const Entry& entry) {
-  const index_t grain = divide_up(tuning::cpu_grain, work);
-  for_each_range(ctx, nodes, grain, [&](index_t first, index_t last) {
-    for (index_t node = first; node < last; ++node) {
-      for (int k = 0; k < width; ++k) sums[node * width + k] = entry(static_cast<int>(node), k);
-    }
-  });
-}
-
-template <class T>
-matrix_product<T> sparse_on_cpu(const context& ctx, const adjacency<T>& rows, int width) {
-  return [=](const T* messages, T* sums) {
-    for_each_sum(ctx, rows.nodes, width, 1 + rows.links / rows.nodes, sums, [&](int node, int k) {
-      const int first = rows.first_link(node);
-      const auto message = [&](int i) {
-        return messages[index_t{rows.sources[first + i]} * width + k];
-      };
-      if (rows.weights == nullptr || rows.weights_by_row) {
-        return rows.weight(first, node) * sum_in_lanes<T>(rows.degree(node), message);
-      }
-      return sum_in_lanes<T>(rows.degree(node),
-                             [&](int i) { return rows.weights[first + i] * message(i); });
-    });
-  };
-}
-
-template <class T>
-matrix_product<T> dense_on_cpu(const context& ctx, const T* matrix, int nodes, int width) {
-  const auto columns = std::make_shared<buffer<T>>(ctx, index_t{nodes} * width);
-  return [=](const T* messages, T* sums) {
-    rows_to_columns(ctx, messages, columns->data(), nodes, width, nodes);
-    for_each_sum(ctx, nodes, width, nodes, sums, [&](int node, int k) {
-      const T* row = matrix + index_t{node} * nodes;
-      const T* column = columns->data() + index_t{k} * nodes;
-      return sum_in_lanes<T>(nodes, [=](int j) { return row[j] * column[j]; });
-    });
-  };
-}
-
-template <class T>
-matrix_product<T> complete_on_cpu(const context& ctx, const adjacency<T>& rows, int width) {
-  return [=](const T* messages, T* sums) {
-    for (int k = 0; k < width; ++k) {
-      sum_but_one total{};
-      for (index_t j = 0; j < rows.nodes; ++j) total += sum_but_one::of(messages[j * width + k]);
-      for_each_range(ctx, rows.nodes, tuning::cpu_grain, [&](index_t first, index_t last) {
-        for (auto node = static_cast<int>(first); node < last; ++node) {
-          const index_t at = index_t{node} * width + k;
-          sums[at] = received_from_all(rows, node, total, messages[at]);
-        }
-      });
-    }
-  };
-}
-
-// A product of any width from one of width 1.
-template <class T>
-matrix_product<T> column_by_column(const context& ctx, const matrix_product<T>& of_one, int nodes,
-                                   int width) {
-  if (width == 1) return of_one;
-  const index_t stride = divide_up(nodes, 4) * 4;  // Keeps each column aligned.
-  const auto columns = std::make_shared<buffer<T>>(ctx, 2 * stride * width);
-  return [=](const T* messages, T* sums) {
-    T* const in = columns->data();
-    T* const out = in + stride * width;
-    rows_to_columns(ctx, messages, in, nodes, width, stride);
-    for (int k = 0; k < width; ++k) of_one(in + k * stride, out + k * stride);
-    columns_to_rows(ctx, out, sums, nodes, width, stride);
-  };
-}
-
 template <real T>
-class multiplying final : public engine<T> {
+panelled_matrix<T> matrix_of(const engine_inputs<T>& from, int panel_rows) {
+  const context& ctx = from.problem.ctx;
+  buffer<T>& kept = from.layouts.matrix;
+  if (kept.size() == 0 && from.problem.graph.known_distinct)
+    kept = dense_matrix(ctx, from.links(), T(0), panel_rows);
+  else if (kept.size() == 0)
+    kept = dense_matrix(ctx, from.links().with_repeats_merged(), T(0), panel_rows);
+  return {kept.data(), from.rows.nodes, panel_rows};
+}
+
+/// A library rounds differently for each shape. So a sweep's members are multiplied in groups of
+/// one size, in which each has its own place however the sweep is cut into chunks.
+template <real T>
+class multiplying_on_gpu final : public engine<T> {
  public:
-  multiplying(const engine_inputs<T>& from, formulation which)
+  multiplying_on_gpu(const engine_inputs<T>& from, formulation which)
       : context_(from.problem.ctx),
-        width_(from.program.separated.shown_width),
+        send_(from.program.send),
         receive_(from.program.receive),
-        sums_(from.message_buffer()) {
-    if (which == formulation::gather) {
-      multiply_ = sparse_on_cpu(context_, from.rows, width_);
-    } else if (which == formulation::all_to_all) {
-      multiply_ = complete_on_cpu(context_, from.rows, width_);
-    } else if (from.rows.links == 0) {
-      sums_ = buffer<T>(context_, std::vector<T>(sums_.size()));
-    } else if (which == formulation::cusparse) {
-      prepare_sparse(from.links.with_repeats_merged());
-    } else if (from.problem.graph.known_distinct) {
-      prepare_dense(from.links);
+        width_(from.program.separated.shown_width),
+        links_{.column = divide_up(from.rows.nodes, warp_lanes) * warp_lanes},
+        size_(links_.column * width_),
+        group_(group_size(from.members_in_sweep)),
+        first_place_(from.members.first % group_) {
+    const index_t room = divide_up(first_place_ + from.members.count, group_) * group_;
+    messages_ = zeroed_buffer<T>(context_, room * size_);
+    sums_ = zeroed_buffer<T>(context_, room * size_);
+    if (from.rows.links == 0) return;
+    if (which == formulation::cusparse) {
+      multiply_ = sparse_product(from.links().with_repeats_merged());
     } else {
-      prepare_dense(from.links.with_repeats_merged());
+      links_.matrix = matrix_of(from, 1);
+      multiply_ = cublas_product(context_, links_.matrix.entries, from.rows.nodes,
+                                 static_cast<int>(group_ * width_), links_.column);
     }
+    // The first call loads kernels, which must not happen while a graph is recorded.
+    multiply_(messages_.data(), sums_.data());
   }
 
   void run(stage_arguments<T>& arguments) override {
-    const int nodes = arguments.links.nodes;
-    T* const sums = sums_.data() + arguments.place * nodes * width_;
-    if (multiply_) multiply_(arguments.shown, sums);
-    if (matrix_.size() > 0) {
-      mend_dense_sums(context_, matrix_.data(), nodes, width_, arguments.shown, sums);
-    }
-    arguments.messages = sums;
-    receive_.run(context_, nodes, arguments);
+    const index_t first = first_place_ + arguments.place;
+    const index_t count = arguments.work.members.count;
+    arguments.product = links_;
+    arguments.shown = arguments.messages = messages_.data() + first * size_;
+    arguments.shown_size = arguments.messages_size = size_;
+    send_.run(context_, arguments.links.nodes, arguments, 1, count);
+    for (index_t at = first - first % group_; multiply_ && at < first + count; at += group_)
+      multiply_(messages_.data() + at * size_, sums_.data() + at * size_);
+    arguments.messages = sums_.data() + first * size_;
+    receive_.run(context_, arguments.links.nodes, arguments, 1, count);
   }
 
  private:
-  void prepare_sparse(const incoming_links& distinct) {
+  [[nodiscard]] index_t group_size(index_t members) const {
+    const index_t columns =
+        max(tuning::max_values_in_product / links_.column, tuning::least_columns_in_product);
+    return divide_up(members, divide_up(members, divide_up(columns, width_)));
+  }
+
+  matrix_product<T> sparse_product(const incoming_links& distinct) {
     merged_ = stored_links<T>(context_, distinct, {});
     if (merged_.offsets.size() == 0) merged_.offsets = buffer<int>(context_, distinct.offsets);
     const sparse_matrix<T> a{distinct.nodes(), distinct.offsets.back(), merged_.offsets.data(),
                              merged_.sources.data(), merged_.weights.data()};
-    multiply_ = column_by_column(context_, cusparse_product(context_, a), a.size, width_);
-  }
-
-  void prepare_dense(const incoming_links& distinct) {
-    matrix_ = dense_matrix(context_, distinct, T(0));
-    multiply_ = context_.on_gpu()
-                    ? cublas_product<T>(context_, matrix_.data(), distinct.nodes(), width_)
-                    : dense_on_cpu<T>(context_, matrix_.data(), distinct.nodes(), width_);
+    return [this, of_column = cusparse_product(context_, a)](const T* in, T* out) {
+      for (index_t at = 0; at < group_ * size_; at += links_.column) of_column(in + at, out + at);
+    };
   }
 
   context context_;
-  int width_;
+  compiled_job<stage_arguments<T>> send_;
   compiled_job<stage_arguments<T>> receive_;
+  int width_;
+  product_links<T> links_;
+  index_t size_;  ///< Of a member's messages.
+  index_t group_;
+  index_t first_place_;
+  buffer<T> messages_;
   buffer<T> sums_;
   stored_links<T> merged_;
-  buffer<T> matrix_;
   matrix_product<T> multiply_;
+};
+
+/// A thread takes a few members through a whole stage, and reads a dense matrix once for them.
+template <real T>
+class multiplying_on_cpu final : public engine<T> {
+ public:
+  multiplying_on_cpu(const engine_inputs<T>& from, formulation which)
+      : context_(from.problem.ctx),
+        which_(which),
+        send_(from.program.send),
+        receive_(from.program.receive),
+        width_(from.program.separated.shown_width),
+        size_(from.message_size()),
+        messages_(zeroed_buffer<T>(context_, from.members.count * size_)),
+        sums_(from.message_buffer()) {
+    if (which == formulation::dense) matrix_ = matrix_of(from, cpu_panel_rows<T>);
+  }
+
+  void run(stage_arguments<T>& arguments) override {
+    const index_t count = arguments.work.members.count;
+    const index_t grain =
+        count < 2 * context_.threads() || count * size_ < tuning::cpu_tile
+            ? count
+            : min(divide_up(count, context_.threads()), tuning::cpu_members_in_product);
+    share_ranges(context_, count, grain, [&](index_t first, index_t last) {
+      if (!run_job(send_, arguments, {first, last - first}, messages_)) return;
+      multiply(arguments.links, arguments.place + first, last - first);
+      run_job(receive_, arguments, {first, last - first}, sums_);
+    });
+  }
+
+ private:
+  // False if all those members are idle.
+  bool run_job(const compiled_job<stage_arguments<T>>& job, const stage_arguments<T>& all,
+               index_range members, const buffer<T>& messages) const {
+    bool is_busy = false;
+    for (index_t member = members.first; member < members.first + members.count; ++member) {
+      if (all.work.members.is_idle(member)) continue;
+      is_busy = true;
+      stage_arguments<T> own = all;
+      if (all.work.members.equations.first != nullptr) own.work = all.work.of_member(member);
+      own.equations = all.equations.from(member);
+      own.shown = messages_.data() + (all.place + member) * size_;
+      own.messages = messages.data() + (all.place + member) * size_;
+      job.run(context_, all.links.nodes, own);
+    }
+    return is_busy;
+  }
+
+  void multiply(const adjacency<T>& rows, index_t place, index_t members) const {
+    const T* const in = messages_.data() + place * size_;
+    T* const out = sums_.data() + place * size_;
+    if (which_ == formulation::dense)
+      return cpu_products<T>::dense(context_, matrix_, width_, members, in, out);
+    const auto each =
+        which_ == formulation::all_to_all ? cpu_products<T>::complete : cpu_products<T>::sparse;
+    for (index_t at = 0; at < members * size_; at += size_)
+      each(context_, rows, width_, in + at, out + at);
+  }
+
+  context context_;
+  formulation which_;
+  compiled_job<stage_arguments<T>> send_;
+  compiled_job<stage_arguments<T>> receive_;
+  int width_;
+  index_t size_;
+  buffer<T> messages_;
+  buffer<T> sums_;
+  panelled_matrix<T> matrix_;
 };
 
 }  // namespace
 
 template <real T>
 engine_ptr<T> product_engine(const engine_inputs<T>& from, formulation which) {
-  return std::make_unique<multiplying<T>>(from, which);
+  if (from.problem.ctx.on_gpu()) return std::make_unique<multiplying_on_gpu<T>>(from, which);
+  return std::make_unique<multiplying_on_cpu<T>>(from, which);
 }
 
 template engine_ptr<float> product_engine(const engine_inputs<float>&, formulation);

@@ -83,6 +83,8 @@ template <class Coupling, class T>
 __global__ void __launch_bounds__(tuning::block_threads, min_balanced_blocks<Coupling>)
     balanced_kernel(const __grid_constant__ stage_arguments<T> arguments) {
   using term = term_of<Coupling>;
+  prefetch_argument(arguments);
+  await_earlier_kernels();
   if (arguments.work.members.is_idle()) return;
   const auto coupling = coupling_for<Coupling>(arguments);
   const link_tile tile = arguments.tiled.tiles[blockIdx.x];

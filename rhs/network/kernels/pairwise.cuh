@@ -26,6 +26,8 @@ __global__ void __launch_bounds__(tuning::block_threads)
   constexpr int rows = tuning::pairwise_rows;
   constexpr int warps = tuning::block_threads / warp_lanes;
   static_assert(rows <= warps);
+  prefetch_argument(arguments);
+  await_earlier_kernels();
   if (arguments.work.members.is_idle()) return;
   const auto coupling = coupling_for<Coupling>(arguments);
   const int nodes = arguments.links.nodes;

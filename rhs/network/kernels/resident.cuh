@@ -4,8 +4,8 @@
 #pragma once
 
 #include <rhodes/methods/member_loop.hpp>
-#include <rhodes/rhs/network/gather.hpp>
 #include <rhodes/rhs/network/inputs.hpp>
+#include <rhodes/rhs/network/jobs.hpp>
 #include <rhodes/rhs/network/kernels/across_grid.cuh>
 
 namespace rhodes::detail {
@@ -200,11 +200,6 @@ __device__ __forceinline__ void take_steps(const auto& equations, const auto& re
   member_loop<problem, runge_kutta_stepper<problem, 0, false>>::run(node, arguments.method,
                                                                     arguments.run, Scope::member());
 }
-
-/// A large copy would be made in local memory, by every thread.
-template <class Equations>
-using held_equations =
-    stl::conditional_t<sizeof(Equations) < 128, const Equations, const Equations&>;
 
 template <class Coupling, class Scope, class Arguments>
 __global__ void __launch_bounds__(max_resident_threads)

@@ -1,0 +1,251 @@
+// `member_loop` on the CPU, for several members at once. Each has a lane of the vectors in which a
+// Runge-Kutta attempt is made. What lies between attempts is done for one member at a time, and a
+// member that leaves gives its lane to the next. No lane's bits depend on another's.
+#pragma once
+
+#include <rhodes/core/device/vectorise.hpp>
+#include <rhodes/core/tuning.hpp>
+#include <rhodes/methods/member_loop.hpp>
+
+#include <memory>
+#include <optional>
+
+#ifdef __CUDACC__
+// nvcc hands GCC's pragmas on, and need not say that it does not know them.
+#pragma nv_diag_suppress 1675
+#endif
+
+namespace rhodes::detail {
+
+/// `Problem` is a whole member.
+template <class Problem>
+class member_lanes {
+ public:
+  using value = typename Problem::value;
+  using T = typename Problem::scalar;
+
+  /// Takes the members in [first, last). `open(member)` gives a problem, and `close(problem,
+  /// member)` takes it back.
+  template <class Open, class Close>
+  static void run(const tableau& method, const member_run<T>& run, index_t first, index_t last,
+                  const Open& open, const Close& close) {
+    member_lanes all(method, run, open(first));
+    for (index_t next = first;;) {
+      bool is_busy = false;
+      for (int l = 0; l < lanes; ++l) {
+        lane& own = all.lanes_[l];
+        while (own.loop ? !all.has_step(l) : next < last) {
+          if (own.loop) close(all.problems_[l], own.member);
+          own.loop.reset();
+          if (next < last) all.enter(l, open(next), next), ++next;
+        }
+        is_busy = is_busy || own.loop;
+      }
+      if (!is_busy) return;
+      vectorised([&all] { all.attempt(); });
+      for (int l = 0; l < lanes; ++l) {
+        if (all.lanes_[l].loop) all.conclude(l);
+      }
+    }
+  }
+
+ private:
+  static constexpr int lanes = tuning::cpu_lanes;
+  static constexpr int n = width<value>;
+  using scalar_stepper = runge_kutta_stepper<Problem, 0, true>;
+  struct alignas(64) values {
+    T of[n][lanes];
+  };
+
+  /// One lane's attempt, as `member_loop` wants it.
+  class lane_stepper {
+   public:
+    using coefficients = tableau;
+
+    lane_stepper(member_lanes& all, int l)
+        : result(from_lane(all.input_, l)),
+          end_dxdt(from_lane(all.k_[all.method_.stages - 1], l)),
+          all_(all),
+          lane_(l),
+          stepper_(all.problems_[l], all.method_, all.held_) {}
+
+    RHODES_FN value at(const value& x, const time_grid& step, double t) {
+      if (!is_adopted_) {
+        for (int s = 0; s < all_.method_.stages; ++s) all_.held_[s] = from_lane(all_.k_[s], lane_);
+        stepper_.adopt();
+      }
+      is_adopted_ = true;
+      return stepper_.at(x, step, t);
+    }
+
+    value result;
+    value end_dxdt;
+
+   private:
+    member_lanes& all_;
+    int lane_;
+    scalar_stepper stepper_;
+    bool is_adopted_ = false;
+  };
+
+  using loop_type = member_loop<Problem, lane_stepper>;
+  using pause = typename loop_type::pause;
+
+  struct lane {
+    index_t member = 0;
+    member_state state;
+    std::optional<loop_type> loop;
+    pause why = pause::none;
+    int left = 0;  ///< Attempts, in this launch.
+    bool has_step = false;
+    step_limits interval;
+    time_grid step{};
+    clearance clear;
+    int last_to_coast = 0;
+  };
+
+  member_lanes(const tableau& method, const member_run<T>& run, const Problem& any)
+      : member_lanes(method, run, any, std::make_integer_sequence<int, lanes>()) {}
+  template <int... Lane>
+  member_lanes(const tableau& method, const member_run<T>& run, const Problem& any,
+               std::integer_sequence<int, Lane...> /*all*/)
+      : method_(method), run_(run), problems_{(static_cast<void>(Lane), any)...} {}
+
+  RHODES_FN static value from_lane(const values& all, int l) {
+    value own;
+#pragma GCC unroll 256
+    for (int k = 0; k < n; ++k) part(own, k) = all.of[k][l];
+    return own;
+  }
+  static void to_lane(values& all, int l, value own) {
+#pragma GCC unroll 256
+    for (int k = 0; k < n; ++k) all.of[k][l] = part(own, k);
+  }
+
+  void enter(int l, const Problem& problem, index_t member) {
+    lane& own = lanes_[l];
+    own.state = run_.resume(member);
+    if (own.state.driver.how != ending::reached) return;
+    std::construct_at(&problems_[l], problem);
+    own.member = member;
+    own.left = run_.attempts_per_launch;
+    own.loop.emplace(loop_type(problems_[l], run_, member, own.state));
+    own.why = own.loop->save_current(own.state.driver.t);
+  }
+
+  /// Takes a member as far as its next attempt. False if it has left instead.
+  bool has_step(int l) {
+    lane& own = lanes_[l];
+    loop_type& loop = *own.loop;
+    if (own.has_step) return true;
+    for (; own.left > 0 && own.why == pause::none && own.state.driver.goes_on(run_.interval);
+         --own.left) {
+      const int knew_dxdt = own.state.knows_dxdt;
+      if (knew_dxdt <= 0) {
+        own.why = loop.start();
+      } else if (loop.has_window(own.why)) {
+        own.interval = loop.limits();
+        own.step = loop.propose(own.interval);
+        const bool may_coast = Problem::may_coast && own.interval.fixed == 0;
+        own.last_to_coast = may_coast ? loop.last_to_coast(own.interval, own.left) : own.left;
+        if (may_coast) own.clear = loop.clearance_in(own.interval);
+        offer(l);
+        return own.has_step = true;
+      }
+      loop.review(own.why, knew_dxdt);
+    }
+    loop.leave(own.why);
+    return false;
+  }
+
+  // A lane without a member repeats an earlier attempt, so that f never sees a made-up state.
+  void offer(int l) {
+    const lane& own = lanes_[l];
+    const bool is_first = !std::exchange(has_offered_, true);
+    for (int to = is_first ? 0 : l; to < (is_first ? lanes : l + 1); ++to) {
+      to_lane(x_, to, own.loop->x_);
+      to_lane(k_[0], to, own.loop->dxdt_);
+      origins_[to] = own.step.origin;
+      sizes_[to] = own.step.dt;
+      ends_[to] = own.step.end;
+    }
+  }
+
+  /// dt times the sum of `count` derivatives, each by its weight, on top of `base` if there is one.
+  void combine(const double* weights, int count, const values* base, values& out) const {
+    T dt[lanes];
+    for (int l = 0; l < lanes; ++l) dt[l] = static_cast<T>(sizes_[l]);
+    for (int k = 0; k < n; ++k) {
+      T sum[lanes] = {};
+      for (int j = 0; j < count; ++j) {
+        const auto weight = static_cast<T>(weights[j]);
+#pragma GCC unroll 1
+        for (int l = 0; l < lanes; ++l) sum[l] += weight * k_[j].of[k][l];
+      }
+#pragma GCC unroll 1
+      for (int l = 0; l < lanes; ++l)
+        out.of[k][l] = (base != nullptr ? base->of[k][l] : 0) + dt[l] * sum[l];
+    }
+  }
+
+  void attempt() {
+    for (int s = 1; s < method_.stages; ++s) {
+      combine(method_.a[s], s, &x_, input_);
+      const double fraction = method_.c[s];
+      double times[lanes];
+      for (int l = 0; l < lanes; ++l)
+        times[l] = time_grid{origins_[l], sizes_[l], ends_[l]}.at(0, fraction);
+      values& found = k_[s];
+#if !defined(__CUDA_ARCH__) && !defined(__clang__)
+#pragma GCC ivdep
+#endif
+#pragma GCC unroll 1
+      for (int l = 0; l < lanes; ++l)
+        to_lane(found, l, problems_[l].f(from_lane(input_, l), times[l]));
+    }
+    if (run_.interval.fixed != 0) return;
+    combine(method_.e, method_.stages, nullptr, error_);
+    if (method_.has_rough) combine(method_.rough, method_.stages, nullptr, rough_);
+  }
+
+  void conclude(int l) {
+    lane& own = lanes_[l];
+    loop_type& loop = *own.loop;
+    lane_stepper stepper(*this, l);
+    const auto squares = [&](const values& error) {
+      return loop.allowed_.sums(from_lane(error, l), loop.x_, stepper.result);
+    };
+    const double square =
+        own.interval.fixed != 0
+            ? zero_if_finite(problems_[l], stepper.result)
+            : loop.allowed_.square(squares(error_), method_.has_rough ? squares(rough_)[0] : 0);
+    if (own.left-- > own.last_to_coast &&
+        own.state.driver.coast(own.step, square, own.clear, own.interval)) {
+      if (pi_controller::accepts(square)) {
+        loop.x_ = stepper.result;
+        loop.dxdt_ = stepper.end_dxdt;
+      }
+      return offer(l);
+    }
+    own.has_step = false;
+    own.why = loop.conclude(stepper, own.step, own.interval, square);
+    loop.review(own.why, 1);
+  }
+
+  const tableau& method_;
+  const member_run<T>& run_;
+  Problem problems_[lanes];
+  lane lanes_[lanes];
+  bool has_offered_ = false;
+  double origins_[lanes] = {};
+  double sizes_[lanes] = {};
+  double ends_[lanes] = {};
+  values x_{};
+  values input_{};  ///< In the end, the result.
+  values error_{};
+  values rough_{};
+  values k_[max_stages] = {};
+  typename scalar_stepper::storage held_{};
+};
+
+}  // namespace rhodes::detail

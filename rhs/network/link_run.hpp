@@ -1,0 +1,126 @@
+// Consecutive links on the CPU, with all that their terms need laid out side by side. The edge
+// function then runs on whole vectors whatever the degrees are, and no absent edge is computed.
+#pragma once
+
+#include <rhodes/core/math.hpp>
+#include <rhodes/core/tuning.hpp>
+#include <rhodes/rhs/network/adjacency.hpp>
+
+#ifdef __CUDACC__
+// nvcc hands GCC's pragmas on, and need not say that it does not know them.
+#pragma nv_diag_suppress 1675
+#endif
+
+namespace rhodes::detail {
+
+/// At most `tuning::cpu_tile` links, into some consecutive nodes. Its columns have a value for each
+/// link, and room for a vector more.
+template <class T>
+class link_run {
+ public:
+  static constexpr int lanes = 16;
+  /// Only as whole arrays does the compiler drop those that nothing reads.
+  template <class X>
+  using column_of = X[tuning::cpu_tile + lanes];
+
+  /// From `slot` on. `starts` has the first slot of `node` and of each later one.
+  link_run(const adjacency<T>& links, const index_t* starts, int node, index_t slot, int count)
+      : links_(links), node_(node), slot_(slot), count_(count) {
+    for (bounds_[0] = 0; bounds_[rows_] < count; ++rows_)
+      bounds_[rows_ + 1] = static_cast<int>(min<index_t>(starts[rows_ + 1] - slot, count));
+    if (links.sources != nullptr) return;
+    // A complete graph lists none.
+    for (int row = 0; row < rows_; ++row) {
+      const int skipped = links.has_diagonal() ? links.nodes : node + row;
+      const auto turn = static_cast<int>(slot - starts[row]);
+      for (int e = bounds_[row]; e < bounds_[row + 1]; ++e)
+        unlisted_[e] = turn + e + (turn + e >= skipped ? 1 : 0);
+    }
+  }
+
+  [[nodiscard]] int count() const { return count_; }
+  [[nodiscard]] int first_slot() const {
+    return links_.sources != nullptr ? static_cast<int>(slot_) : 0;
+  }
+  [[nodiscard]] const int* sources() const {
+    return links_.sources != nullptr ? links_.sources + slot_ : unlisted_;
+  }
+
+  /// Gives each link `of_node(target)`.
+  template <class X, class Function>
+  void at_targets(column_of<X>& column, const Function& of_node) const {
+    for (int row = 0; row < rows_; ++row) {
+      const X value = of_node(node_ + row);
+      for (index_t e = bounds_[row]; e < bounds_[row + 1]; e += lanes) {
+#pragma GCC unroll 1
+        for (index_t l = 0; l < lanes; ++l) column[e + l] = value;
+      }
+    }
+  }
+
+  /// Gives each link `values[source]`. Sources that follow each other, as in a dense row, are
+  /// copied together.
+  void at_sources(column_of<T>& column, const T* values) const {
+    const int* const from = sources();
+    index_t e = 0;
+    for (; e + lanes <= count_; e += lanes) {
+      if (const T* const first = values + from[e]; are_consecutive(from + e)) {
+#pragma GCC unroll 1
+        for (index_t l = 0; l < lanes; ++l) column[e + l] = first[l];
+      } else {
+#pragma GCC unroll 16
+        for (index_t l = 0; l < lanes; ++l) column[e + l] = values[from[e + l]];
+      }
+    }
+    for (; e < count_; ++e) column[e] = values[from[e]];
+  }
+
+  void weigh(column_of<T>& column) const {
+    if (links_.weights_by_row)
+      return at_targets(column, [this](int node) { return links_.weights[node]; });
+    const T common = links_.common_weight;
+    const T* const own = links_.weights != nullptr ? links_.weights + slot_ : nullptr;
+    for (int e = 0; e < count_; ++e) column[e] = own != nullptr ? own[e] : common;
+  }
+
+  /// Adds each link's term to its row's sum. Lanes are faster for a long row, and round less.
+  void add_up(const T* column, T* sums) const {
+    constexpr int width = 32 / sizeof(T);
+    for (int row = 0; row < rows_; ++row) {
+      const int end = bounds_[row + 1];
+      int e = bounds_[row];
+      const bool is_long = end - e >= 2 * width;
+      // A short row is added up in its order, wherever a run cuts it.
+      T sum = is_long ? 0 : sums[row];
+      if (is_long) {
+        T running[width] = {};
+        for (; e + width <= end; e += width) {
+#pragma GCC unroll 1
+          for (int l = 0; l < width; ++l) running[l] += column[e + l];
+        }
+        for (const T lane : running) sum += lane;
+      }
+      for (; e < end; ++e) sum += column[e];
+      sums[row] = is_long ? sums[row] + sum : sum;
+    }
+  }
+
+ private:
+  static bool are_consecutive(const int* sources) {
+    if (sources[lanes - 1] - sources[0] != lanes - 1) return false;
+    int apart = 0;
+#pragma GCC unroll 1
+    for (int l = 0; l < lanes; ++l) apart |= sources[l] - sources[0] - l;
+    return apart == 0;
+  }
+
+  const adjacency<T>& links_;
+  int node_;
+  index_t slot_;
+  int count_;
+  int rows_ = 0;
+  int bounds_[tuning::cpu_tile + 1];  ///< Where each row begins in a column, and the last ends.
+  int unlisted_[tuning::cpu_tile];
+};
+
+}  // namespace rhodes::detail
