@@ -42,7 +42,7 @@ class member_lanes {
         is_busy = is_busy || own.loop;
       }
       if (!is_busy) return;
-      vectorised([&all] { all.attempt(); });
+      vectorised<false>([&all] { all.attempt(); });
       for (int l = 0; l < lanes; ++l) {
         if (all.lanes_[l].loop) all.conclude(l);
       }

@@ -25,6 +25,21 @@ __attribute__((target("avx2,fma"), flatten)) void with_avx2(const Loop& loop) {
   loop();
 }
 
+template <class Loop>
+__attribute__((target("avx512f,avx512dq,avx512vl"),
+#ifndef __clang__
+               optimize("fp-contract=off"),
+#endif
+               flatten)) void
+with_unfused_avx512(const Loop& loop) {
+  loop();
+}
+
+template <class Loop>
+__attribute__((target("avx2"), flatten)) void with_unfused_avx2(const Loop& loop) {
+  loop();
+}
+
 // Few processors need this one, so it is compiled for size, which takes less time.
 template <class Loop>
 __attribute__((cold, flatten, noinline)) void with_sse2(const Loop& loop) {
@@ -50,12 +65,18 @@ Sum sum_in_lanes(int count, const Term& term) {
 }
 
 /// Calls `loop()`, with all that it calls inlined and compiled for this processor's vectors.
-template <class Loop>
+/// Without `Fuses`, no product is fused with a sum, so arithmetic rounds as it does in other code.
+template <bool Fuses = true, class Loop>
 void vectorised(const Loop& loop) {
 #ifdef __x86_64__
   const vector_width width = widest_vectors();
-  if (width == vector_width::avx512) return with_avx512(loop);
-  if (width == vector_width::avx2) return with_avx2(loop);
+  if constexpr (Fuses) {
+    if (width == vector_width::avx512) return with_avx512(loop);
+    if (width == vector_width::avx2) return with_avx2(loop);
+  } else {
+    if (width == vector_width::avx512) return with_unfused_avx512(loop);
+    if (width == vector_width::avx2) return with_unfused_avx2(loop);
+  }
   with_sse2(loop);
 #else
   loop();

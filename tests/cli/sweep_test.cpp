@@ -107,7 +107,7 @@ TEST(ProgramSweep, ASeedOrAMemberRunsAgainAlone) {
     const std::string run = "run lorenz --device cpu --method euler --dt 0.01 --t1 1 --noise 1 ";
     return rows_of(call(folder, run + words).out).back().back();
   };
-  EXPECT_NEAR(end("--sweep seed=4,9"), end("--seed 9"), 1e-8);
+  EXPECT_NEAR(end("--sweep seed=4,9"), end("--seed 9"), 1e-10);
   EXPECT_NEAR(end("--repeats 3"), end("--member 2"), 1e-10);
   EXPECT_GT(std::abs(end("--member 2") - end("--member 1")), 1e-3);
 }
@@ -116,14 +116,11 @@ TEST(SweepOutput, AMemberGetsItsOwnSavesAmongFewOrMany) {
   const scratch_folder folder;
   const std::string run = "run lorenz --device cpu --save-every 0.002 --t1 3 ";
   const table alone = rows_of(call(folder, run + "--set rho=28").out);
-  // Many share the lanes of vectors, which round differently.
-  for (const auto& [values, within] : {std::pair("1:28:3", 0.0), std::pair("1:28:50", 1e-10)}) {
+  for (const char* values : {"1:28:3", "1:28:50"}) {
     const table all = rows_of(call(folder, run + "--sweep rho=" + values).out);
     for (std::size_t k = 0; k < alone.size(); ++k) {
       const std::vector<double>& row = all.at(all.size() - alone.size() + k);
-      ASSERT_EQ(row.size(), alone[k].size() + 1);
-      for (std::size_t i = 0; i < alone[k].size(); ++i)
-        ASSERT_NEAR(row[i + 1], alone[k][i], within);
+      ASSERT_EQ(std::vector(row.begin() + 1, row.end()), alone[k]);
     }
   }
 }
