@@ -34,7 +34,7 @@ class member_lanes {
       bool is_busy = false;
       for (int l = 0; l < lanes; ++l) {
         lane& own = all.lanes_[l];
-        while (own.loop ? !all.has_step(l) : next < last) {
+        while (own.loop ? !all.has_step(l, *own.loop) : next < last) {
           if (own.loop) close(all.problems_[l], own.member);
           own.loop.reset();
           if (next < last) all.enter(l, open(next), next), ++next;
@@ -43,9 +43,7 @@ class member_lanes {
       }
       if (!is_busy) return;
       vectorised<false>([&all] { all.attempt(); });
-      for (int l = 0; l < lanes; ++l) {
-        if (all.lanes_[l].loop) all.conclude(l);
-      }
+      for (int l = 0; l < lanes; ++l) all.conclude(l);
     }
   }
 
@@ -134,9 +132,8 @@ class member_lanes {
   }
 
   /// Takes a member as far as its next attempt. False if it has left instead.
-  bool has_step(int l) {
+  bool has_step(int l, loop_type& loop) {
     lane& own = lanes_[l];
-    loop_type& loop = *own.loop;
     if (own.has_step) return true;
     for (; own.left > 0 && own.why == pause::none && own.state.driver.goes_on(run_.interval);
          --own.left) {
@@ -149,7 +146,7 @@ class member_lanes {
         const bool may_coast = Problem::may_coast && own.interval.fixed == 0;
         own.last_to_coast = may_coast ? loop.last_to_coast(own.interval, own.left) : own.left;
         if (may_coast) own.clear = loop.clearance_in(own.interval);
-        offer(l);
+        offer(l, loop);
         return own.has_step = true;
       }
       loop.review(own.why, knew_dxdt);
@@ -159,12 +156,12 @@ class member_lanes {
   }
 
   // A lane without a member repeats an earlier attempt, so that f never sees a made-up state.
-  void offer(int l) {
+  void offer(int l, const loop_type& loop) {
     const lane& own = lanes_[l];
     const bool is_first = !std::exchange(has_offered_, true);
     for (int to = is_first ? 0 : l; to < (is_first ? lanes : l + 1); ++to) {
-      to_lane(x_, to, own.loop->x_);
-      to_lane(k_[0], to, own.loop->dxdt_);
+      to_lane(x_, to, loop.x_);
+      to_lane(k_[0], to, loop.dxdt_);
       origins_[to] = own.step.origin;
       sizes_[to] = own.step.dt;
       ends_[to] = own.step.end;
@@ -210,6 +207,7 @@ class member_lanes {
 
   void conclude(int l) {
     lane& own = lanes_[l];
+    if (!own.loop) return;
     loop_type& loop = *own.loop;
     lane_stepper stepper(*this, l);
     const auto squares = [&](const values& error) {
@@ -225,7 +223,7 @@ class member_lanes {
         loop.x_ = stepper.result;
         loop.dxdt_ = stepper.end_dxdt;
       }
-      return offer(l);
+      return offer(l, loop);
     }
     own.has_step = false;
     own.why = loop.conclude(stepper, own.step, own.interval, square);

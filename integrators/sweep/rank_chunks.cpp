@@ -1,5 +1,6 @@
 #include <rhodes/integrators/sweep/rank_chunks.hpp>
 
+#include <rhodes/integrators/checkpoint/archive.hpp>
 #include <rhodes/integrators/checkpoint/entries.hpp>
 #include <rhodes/integrators/drivers/schedule.hpp>
 

@@ -1,5 +1,6 @@
 #include <rhodes/io/archives/cell_format.hpp>
 
+#include <rhodes/core/errors.hpp>
 #include <rhodes/io/input/fields.hpp>
 
 #include <array>

@@ -13,7 +13,7 @@ void system_lanes(const stepping_arguments<T, tableau>& given, index_t first, in
   member_lanes<problem>::run(
       given.method, given.run, first, last,
       [&all](index_t member) { return problem_of<Equations, T>(all, member); },
-      [&all](const problem& own, index_t member) {
+      [&](const problem& own, index_t member) {
         if constexpr (problem::events > 0) all.template of<Equations>(member) = own.equations;
       });
 }
