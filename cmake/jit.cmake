@@ -12,13 +12,14 @@ endif()
 set(roots
   integrators/events/watching.hpp
   rhs/gaussian/jobs.hpp rhs/gaussian/likelihood.cuh
-  rhs/network/cpu_stage.hpp rhs/network/kernels/across_members.cuh
+  rhs/network/cpu_edge_stage.hpp rhs/network/cpu_stage.hpp rhs/network/kernels/across_members.cuh
   rhs/network/kernels/all_to_all.cuh rhs/network/kernels/balanced.cuh
   rhs/network/kernels/delayed.cuh rhs/network/kernels/pairwise.cuh
   rhs/network/kernels/resident.cuh rhs/network/kernels/several_nodes.cuh
-  rhs/stencil/cpu_apply.hpp rhs/stencil/inputs.hpp rhs/stencil/kernels/streaming.cuh rhs/stencil/kernels/apply.cuh
+  rhs/stencil/cpu/apply.hpp rhs/stencil/inputs.hpp rhs/stencil/kernels/streaming.cuh rhs/stencil/kernels/apply.cuh
   rhs/stencil/kernels/tile.cuh rhs/stencil/fluxes.hpp rhs/stencil/block_shapes.hpp
-  rhs/system/cpu_lanes.hpp expressions/logarithms.hpp equations/events/event_site.hpp
+  rhs/system/cpu_lanes.hpp rhs/system/cpu_noisy_steps.hpp
+  expressions/logarithms.hpp equations/events/event_site.hpp
   models/composite_covariance.hpp)
 foreach(model IN LISTS rhodes_built_in_models)
   list(APPEND roots models/${model}.hpp)

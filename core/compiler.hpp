@@ -47,6 +47,19 @@
 #define RHODES_ROLLED
 #endif
 
+/// For a loop over a site's values. g++ unrolls only 16 by itself, and a loop around one that is
+/// left does not vectorise.
+#ifdef __CUDA_ARCH__
+#define RHODES_UNROLL_FIELDS RHODES_UNROLL
+#else
+#define RHODES_UNROLL_FIELDS _Pragma("GCC unroll 256")
+#endif
+
+#ifdef __CUDACC__
+// nvcc hands GCC's pragmas on, and need not say that it does not know them.
+#pragma nv_diag_suppress 1675
+#endif
+
 namespace rhodes {
 namespace detail {
 #ifndef __CUDACC_RTC__

@@ -170,7 +170,15 @@ void share_ranges(const context& ctx, index_t count, index_t grain, const Body& 
   run_ranges(ctx, count, grain, call, &body);
 }
 
-/// The same for a body that is worth compiling for each width of vector.
+/// A grain that gives one range to each thread that so much `work` repays, in values. It is for a
+/// body whose results do not depend on where its ranges end.
+inline index_t even_grain(const context& ctx, index_t count, index_t work) {
+  const index_t repaid = work / tuning::cpu_least_share;
+  const index_t shares = repaid < 1 ? 1 : repaid < ctx.threads() ? repaid : ctx.threads();
+  return count > 0 ? divide_up(count, shares) : 1;
+}
+
+/// `share_ranges` for a body that is worth compiling for each width of vector.
 template <class Body>
 void for_each_range(const context& ctx, index_t count, index_t grain, const Body& body) {
   share_ranges(ctx, count, grain, [&body](index_t first, index_t last) {

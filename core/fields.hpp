@@ -26,14 +26,14 @@ RHODES_INLINE S& part(vec<S, N>& values, int k) {
 template <class X, class S, class Index>
 RHODES_INLINE X load_fields(const S* values, Index stride, int i) {
   X loaded;
-  RHODES_UNROLL
+  RHODES_UNROLL_FIELDS
   for (int k = 0; k < width<X>; ++k) part(loaded, k) = values[k * stride + i];
   return loaded;
 }
 
 template <class X, class S, class Index>
 RHODES_INLINE void store_fields(S* values, Index stride, int i, X stored) {
-  RHODES_UNROLL
+  RHODES_UNROLL_FIELDS
   for (int k = 0; k < width<X>; ++k) values[k * stride + i] = part(stored, k);
 }
 

@@ -26,10 +26,10 @@
 #define RHODES_LIBM(name) ::name
 #endif
 
-#define RHODES_UNARY(name)                    \
+#define RHODES_UNARY_IN(space, name)          \
   RHODES_VECTOR_FORM(double, name, double)    \
   RHODES_VECTOR_FORM(float, name##f, float)   \
-  namespace rhodes {                          \
+  namespace space {                           \
   template <real T>                           \
   RHODES_INLINE T name(T x) {                 \
     if constexpr (sizeof(T) == sizeof(float)) \
@@ -38,6 +38,7 @@
       return RHODES_LIBM(name)(x);            \
   }                                           \
   }
+#define RHODES_UNARY(name) RHODES_UNARY_IN(rhodes, name)
 
 #define RHODES_BINARY(name)                                      \
   RHODES_VECTOR_FORM(double, name, double, double)               \
@@ -84,10 +85,13 @@ RHODES_UNARY(log1p)
 RHODES_UNARY(erf)
 RHODES_UNARY(erfc)
 RHODES_UNARY(cbrt)
+RHODES_UNARY_IN(rhodes::detail::inexact, log2)
+RHODES_UNARY_IN(rhodes::detail::inexact, log10)
 RHODES_BINARY(pow)
 RHODES_BINARY(atan2)
 
 #undef RHODES_UNARY
+#undef RHODES_UNARY_IN
 #undef RHODES_BINARY
 #undef RHODES_LIBM
 #undef RHODES_VECTOR_FORM

@@ -17,7 +17,7 @@ RHODES_INLINE philox_block philox(philox_block counter, stl::uint64_t key) {
   auto high_key = static_cast<word>(key >> 32);
 #ifdef __CUDA_ARCH__
 #pragma unroll
-#elif !defined(__CUDACC__)
+#else
 #pragma GCC unroll 10
 #endif
   for (int round = 0; round < 10; ++round) {

@@ -15,14 +15,14 @@ RHODES_INLINE T whole_if_near(T y) {
 
 }  // namespace rhodes::detail
 
-#define RHODES_LOGARITHM(name, log_of_base)                                         \
-  namespace rhodes {                                                                \
-  RHODES_INLINE float name(float x) { return detail::whole_if_near(::name##f(x)); } \
-  RHODES_INLINE double name(double x) { return detail::whole_if_near(::name(x)); }  \
-  template <real T, int N>                                                          \
-  RHODES_INLINE dual<T, N> name(dual<T, N> x) {                                     \
-    return {name(x.value), detail::chain<T>(1 / (T(log_of_base) * x.value), x)};    \
-  }                                                                                 \
+#define RHODES_LOGARITHM(name, log_of_base)                                                       \
+  namespace rhodes {                                                                              \
+  RHODES_INLINE float name(float x) { return detail::whole_if_near(detail::inexact::name(x)); }   \
+  RHODES_INLINE double name(double x) { return detail::whole_if_near(detail::inexact::name(x)); } \
+  template <real T, int N>                                                                        \
+  RHODES_INLINE dual<T, N> name(dual<T, N> x) {                                                   \
+    return {name(x.value), detail::chain<T>(1 / (T(log_of_base) * x.value), x)};                  \
+  }                                                                                               \
   }
 
 RHODES_LOGARITHM(log2, 0.6931471805599453)

@@ -1,4 +1,5 @@
-// The definition of `wiener_increments`, for the library and for code that is compiled at run time.
+// How the CPU draws noise in its vectors, for the library and for code that is compiled at run
+// time.
 #pragma once
 
 #include <rhodes/core/device/vectorise.hpp>
@@ -60,6 +61,30 @@ __attribute__((noinline)) void wiener_increments(const step_noise<T>& noise, ind
       increments[i] = noise.increment(stage, {normals[0][skipped + i], normals[1][skipped + i]});
     for (int i = 0; i < count && (noise.of_field != nullptr || noise.of_member != nullptr); ++i)
       increments[i] *= noise.factor(first + i);
+  });
+}
+
+template <class T>
+__attribute__((noinline)) void lane_normals::draw(const step_noise<T>& noise) const {
+  noise_address where[lanes];
+  for (int l = 0; l < lanes; ++l) where[l] = noise.at(steps[l], members[l]);
+  // One term without an offset gives xi.
+  const auto add = [this, &where](int which, bridge_term term, float* sums) {
+    for (int first = 0; first < values; first += normals_per_block) {
+      float* const block = sums + index_t{first} * lanes;
+      float drawn[normals_per_block * lanes];
+      for (int l = 0; l < lanes; ++l) {
+        const noise_address own{where[l].key + term.key_offset, where[l].step, where[l].member};
+        store_fields(drawn, lanes, l, own.normals<normals_per_block>(first, which));
+      }
+      for (int i = 0; i < normals_per_block * lanes; ++i)
+        block[i] = ::fmaf(term.weight, drawn[i], block[i]);
+    }
+  };
+  vectorised([&] {
+    for (int i = 0; i < values * lanes; ++i) xi[i] = eta[i] = 0;
+    for (int k = -1; k < (noise.draws > 1 ? noise.bridge_terms : 0); ++k)
+      add(k < 0 ? 0 : 1, k < 0 ? bridge_term() : noise.term(k), k < 0 ? xi : eta);
   });
 }
 

@@ -10,11 +10,6 @@
 #include <memory>
 #include <optional>
 
-#ifdef __CUDACC__
-// nvcc hands GCC's pragmas on, and need not say that it does not know them.
-#pragma nv_diag_suppress 1675
-#endif
-
 namespace rhodes::detail {
 
 /// `Problem` is a whole member.
@@ -111,12 +106,12 @@ class member_lanes {
 
   RHODES_FN static value from_lane(const values& all, int l) {
     value own;
-#pragma GCC unroll 256
+    RHODES_UNROLL_FIELDS
     for (int k = 0; k < n; ++k) part(own, k) = all.of[k][l];
     return own;
   }
   static void to_lane(values& all, int l, value own) {
-#pragma GCC unroll 256
+    RHODES_UNROLL_FIELDS
     for (int k = 0; k < n; ++k) all.of[k][l] = part(own, k);
   }
 

@@ -7,6 +7,7 @@
 #include <rhodes/core/fields.hpp>
 #include <rhodes/core/math/normals.hpp>
 #include <rhodes/core/ranks/whole_numbers.hpp>
+#include <rhodes/core/tuning.hpp>
 
 namespace rhodes::detail {
 
@@ -129,6 +130,21 @@ RHODES_OUT_OF_LINE T wiener_increment(const step_noise<T>& noise, index_t step, 
 template <class T>
 void wiener_increments(const step_noise<T>& noise, index_t step, int stage, index_t first,
                        int count, T* increments);
+
+/// xi and eta of a system's values, for a step and a member in each of the CPU's lanes.
+struct lane_normals {
+  static constexpr int lanes = tuning::cpu_lanes;
+
+  index_t steps[lanes];
+  index_t members[lanes];
+  int values;
+  /// Each has `lanes` numbers for each value, and room for whole blocks.
+  float* xi;
+  float* eta;
+
+  template <class T>
+  void draw(const step_noise<T>& noise) const;
+};
 
 /// The noise of the `Value` that one thread holds through many steps. Its parts lie `stride` apart
 /// in a state; a `Stride` of 1 says that they are the whole of it.

@@ -93,6 +93,13 @@ struct combination {
   }
 };
 
+template <class T>
+struct stage;
+
+/// As `finish_guarded`, for any number of consecutive values of a batch of one. `f` may be null.
+template <class T>
+void finish_on_cpu(const stage<T>& work, index_t first, index_t count, const T* f);
+
 /// One evaluation of f for each member of a batch, and all that is done with it. No output overlaps
 /// `input`. In its functions, `first` counts within a member's state.
 template <class T>
@@ -170,6 +177,12 @@ struct stage {
   template <int Width>
   RHODES_INLINE void finish(index_t first, int count, const T* f,
                             index_t member = launch_member()) const {
+#ifndef __CUDA_ARCH__
+    if constexpr (Width > 1) {
+      if (member == 0) return finish_on_cpu(*this, first, count, f);
+      return finish_on_cpu(of_member(member), first, count, f);
+    }
+#endif
     operands<Width> loaded;
     load(first, count, loaded, 1, member);
     finish(first, count, f, loaded, 1, member);
@@ -211,3 +224,7 @@ stage<T> evaluation_stage(const T* x, T* dxdt, stage_time t) {
 }
 
 }  // namespace rhodes::detail
+
+#ifdef RHODES_JIT_VECTOR_WIDTH
+#include <rhodes/methods/cpu_sums.hpp>
+#endif

@@ -155,9 +155,10 @@ time_use time_use_of(const rhs<T>& model) {
 }
 
 /// Calls `body(stage)`: on the GPU once for all its members, and on the CPU for each that is not
-/// idle. Threads share small members, and work together on large ones.
+/// idle. Threads share small members, and work together on large ones. The work is counted in
+/// values.
 template <real T, class Body>
-void for_members(const context& ctx, const stage<T>& work, const Body& body) {
+void for_members(const context& ctx, const stage<T>& work, index_t work_of_each, const Body& body) {
   const member_axis& members = work.members;
   if (ctx.on_gpu() || members.equations.first == nullptr) return body(work);
   const auto each = [&](index_t first, index_t last) {
@@ -165,9 +166,9 @@ void for_members(const context& ctx, const stage<T>& work, const Body& body) {
       if (!members.is_idle(member)) body(work.of_member(member));
     }
   };
-  const index_t grain = members.count < ctx.threads()
+  const index_t grain = members.count < ctx.threads() && work_of_each > tuning::cpu_grain
                             ? members.count
-                            : divide_up(tuning::cpu_network_grain, members.size);
+                            : even_grain(ctx, members.count, members.count * work_of_each);
   share_ranges(ctx, members.count, grain, each);
 }
 

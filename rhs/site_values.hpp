@@ -67,6 +67,17 @@ struct site_values_access {
     return __builtin_bit_cast(const T*, chosen)[i] + number<T>(values);
   }
 
+  /// For places that do not follow each other, which the CPU's vectors cannot load under a branch.
+  template <class T>
+  RHODES_INLINE static T read_scattered(const site_values& values, int i) {
+#ifdef __CUDA_ARCH__
+    return read<T>(values, i);
+#else
+    static constexpr T zero = 0;
+    return read_sum(values, i & -static_cast<int>(values.bound_ != nullptr), &zero);
+#endif
+  }
+
   RHODES_FN static site_values bound_to(const void* array) {
     site_values values;
     values.bound_ = array;

@@ -40,6 +40,7 @@ Value reduce_on_cpu(const context& ctx, index_t count, const Term& term, Value n
     running.fill(neutral);
     index_t i = first;
     for (; i + lanes <= last; i += lanes) {
+#pragma GCC unroll 1
       for (int lane = 0; lane < lanes; ++lane)
         running[lane] = combine(running[lane], term(i + lane));
     }

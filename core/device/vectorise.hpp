@@ -14,31 +14,41 @@ vector_width widest_vectors();
 #endif
 
 #ifdef __x86_64__
-template <class Loop>
-__attribute__((target("avx512f,avx512dq,avx512vl,fma"), flatten)) void with_avx512(
-    const Loop& loop) {
-  loop();
-}
-
-template <class Loop>
-__attribute__((target("avx2,fma"), flatten)) void with_avx2(const Loop& loop) {
-  loop();
-}
-
-template <class Loop>
-__attribute__((target("avx512f,avx512dq,avx512vl"),
-#ifndef __clang__
-               optimize("fp-contract=off"),
+// g++ would move a call into the branch that uses its result, where it has no vector form. Before
+// version 12, this attribute forgets the command line's options.
+#ifdef __clang__
+#define RHODES_FOR_VECTORS(features, options) __attribute__((target(features), flatten))
+#else
+#define RHODES_FOR_VECTORS(features, options) \
+  __attribute__((target(features), flatten,   \
+                 optimize("no-tree-sink,no-math-errno,no-trapping-math" options)))
 #endif
-               flatten)) void
-with_unfused_avx512(const Loop& loop) {
+
+template <class Loop>
+RHODES_FOR_VECTORS("avx512f,avx512dq,avx512vl,fma", "")
+void with_avx512(const Loop& loop) {
   loop();
 }
 
 template <class Loop>
-__attribute__((target("avx2"), flatten)) void with_unfused_avx2(const Loop& loop) {
+RHODES_FOR_VECTORS("avx2,fma", "")
+void with_avx2(const Loop& loop) {
   loop();
 }
+
+template <class Loop>
+RHODES_FOR_VECTORS("avx512f,avx512dq,avx512vl", ",fp-contract=off")
+void with_unfused_avx512(const Loop& loop) {
+  loop();
+}
+
+template <class Loop>
+RHODES_FOR_VECTORS("avx2", "")
+void with_unfused_avx2(const Loop& loop) {
+  loop();
+}
+
+#undef RHODES_FOR_VECTORS
 
 // Few processors need this one, so it is compiled for size, which takes less time.
 template <class Loop>

@@ -2,8 +2,12 @@
 
 #include <rhodes/core/device/tiles.hpp>
 #include <rhodes/integrators/steppers/stage_sequence.hpp>
-#include <rhodes/integrators/vectors/segments.hpp>
+#include <rhodes/integrators/vectors/error_sums.hpp>
 #include <rhodes/rhs/parts.hpp>
+
+#ifdef __CUDACC__
+#include <rhodes/core/device/warp.cuh>
+#endif
 
 namespace rhodes::detail {
 namespace {
@@ -202,8 +206,8 @@ void attempt_loop<T>::judge(error_estimate<T> estimate, loop_handle loop) {
   }
   weighed_error<T> counted = terms;
   if (is_fixed_) counted.estimate.error = nullptr;
-  sum_segments(ctx, whole_members(run_.f.count(), shape.size()), counted, sums_.data());
-  const std::vector<error_powers> sums = ctx.to_host(sums_.values().part(0, run_.f.count()));
+  const std::vector<error_powers> sums =
+      sum_errors(ctx, counted, sums_.values().part(0, run_.f.count()));
   const index_t values = shape.part ? shape.part->values.whole() : shape.size();
   for (index_t member = 0; member < states_.size(); ++member) {
     attempt_state& state = states_[member];

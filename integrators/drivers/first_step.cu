@@ -1,6 +1,6 @@
 #include <rhodes/integrators/drivers/first_step.hpp>
 
-#include <rhodes/integrators/vectors/segments.hpp>
+#include <rhodes/integrators/vectors/error_sums.hpp>
 #include <rhodes/integrators/vectors/vector_ops.hpp>
 
 namespace rhodes::detail {
@@ -19,9 +19,8 @@ void choose_first_steps(trajectory<T>& run, member_probe<T>& f, const tolerance&
   const buffer<error_powers> sums(ctx, count);
   const auto norms = [&](const T* values) {
     const weighed_error<T> terms{{values}, x, x, allowed, size};
-    sum_segments(ctx, whole_members(count, size), terms, sums.data());
     std::vector<double> found;
-    for (const error_powers& each : ctx.to_host(sums.values()))
+    for (const error_powers& each : sum_errors(ctx, terms, sums.values()))
       found.push_back(sqrt(terms.square(each, whole)));
     return found;
   };

@@ -17,6 +17,11 @@ struct error_estimate {
 /// The squares and the fourth powers of both weighted estimates.
 using error_powers = vec<double, 4>;
 
+RHODES_INLINE error_powers powers_of(double first, double second) {
+  return {first * first, (first * first) * (first * first), second * second,
+          (second * second) * (second * second)};
+}
+
 template <class T>
 struct weighed_error {
   error_estimate<T> estimate;
@@ -33,8 +38,7 @@ struct weighed_error {
         allowed.weight(own, allowed.absolute_at(own, member), before[i], after[i]);
     const double first = estimate.error[i] * weight;
     const double second = estimate.second != nullptr ? estimate.second[i] * weight : 0;
-    return {first * first, (first * first) * (first * first), second * second,
-            (second * second) * (second * second)};
+    return powers_of(first, second);
   }
 
   /// The square of the norm, from the sums over so many values.

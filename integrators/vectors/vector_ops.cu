@@ -133,14 +133,26 @@ struct sketching {
   view<const T> values;
   view<double> sums;
 
+  // By the top bit of a cheap hash of i.
+  [[nodiscard]] RHODES_INLINE T with_sign(index_t i) const {
+    const auto mixed = static_cast<std::uint64_t>(i) * 0x9e37'79b9'7f4a'7c15;
+    return ((mixed ^ (mixed >> 32)) * 0xbf58'476d'1ce4'e5b9) >> 63 != 0 ? values[i] : -values[i];
+  }
+
   RHODES_FN void operator()(index_t k) const {
     double sum = 0;
-    for (index_t i = k; i < values.size(); i += sums.size()) {
-      // The top bit of a cheap hash of i.
-      const auto mixed = static_cast<std::uint64_t>(i) * 0x9e37'79b9'7f4a'7c15;
-      sum += ((mixed ^ (mixed >> 32)) * 0xbf58'476d'1ce4'e5b9) >> 63 != 0 ? values[i] : -values[i];
-    }
+    for (index_t i = k; i < values.size(); i += sums.size()) sum += with_sign(i);
     sums[k] = sum;
+  }
+
+  /// The same for the sums in [first, last), in the order that suits the CPU.
+  void operator()(index_t first, index_t last) const {
+    double* __restrict__ const out = sums.data();
+    std::fill(out + first, out + last, 0);
+    for (index_t row = 0; row < values.size(); row += sums.size()) {
+      const index_t end = min(last, values.size() - row);
+      for (index_t k = first; k < end; ++k) out[k] += with_sign(row + k);
+    }
   }
 };
 
@@ -211,7 +223,11 @@ template <real T>
 std::vector<double> vector_ops<T>::sketch(const context& ctx, view<const T> values) {
   const buffer<double> sums(
       ctx, min(values.size(), std::clamp<index_t>(values.size() / 128, 1024, 32768)));
-  ctx.for_each(sums.size(), sketching<T>{values, sums.values()});
+  const sketching<T> each{values, sums.values()};
+  if (ctx.on_gpu())
+    ctx.for_each(sums.size(), each);
+  else
+    for_each_range(ctx, sums.size(), even_grain(ctx, sums.size(), values.size()), each);
   return ctx.ranks().join(ctx.to_host(sums.values()));
 }
 

@@ -3,11 +3,12 @@
 
 #include <rhodes/core/device/vectorise.hpp>
 #include <rhodes/rhs/network/jobs.hpp>
-#include <rhodes/rhs/network/link_run.hpp>
+#include <rhodes/rhs/network/past_run.hpp>
 
 namespace rhodes::detail {
 
-/// Each public function does its job, as in jobs.hpp, for the nodes in [first, last).
+/// Each public function does its job, as in jobs.hpp, for the nodes in [first, last). `gather` also
+/// serves a network with delays.
 template <class Coupling, class T>
 class cpu_stage {
  public:
@@ -52,7 +53,8 @@ class cpu_stage {
   static constexpr int tile = tuning::cpu_tile;
 
   explicit cpu_stage(const stage_arguments<T>& arguments)
-      : equations_(arguments.equations.template of<equations_type>(0)),
+      : arguments_(arguments),
+        equations_(arguments.equations.template of<equations_type>(0)),
         links_(arguments.links),
         work_(arguments.work),
         shown_(arguments.shown),
@@ -87,13 +89,15 @@ class cpu_stage {
     }
   }
 
-  template <class X>
-  using column_of = typename link_run<T>::template column_of<X>;
+  [[nodiscard]] bool is_delayed() const { return arguments_.delays.lengths != nullptr; }
+  [[nodiscard]] past_run<T> past_of(const link_run<T>& run) const {
+    return {arguments_, run.sources(), arguments_.delays.lengths + run.first_slot(), run.count()};
+  }
 
   /// One variable at both ends of a run's links.
   struct ends {
-    const column_of<T>& own;
-    const column_of<T>& other;
+    const link_column<T>& own;
+    const link_column<T>& other;
   };
 
   // Each variable's columns are objects apart, so that the compiler drops those which the edge
@@ -102,23 +106,31 @@ class cpu_stage {
   void compute_terms(const link_run<T>& run, T* terms, const Ends... variables) const {
     constexpr int k = sizeof...(Ends);
     if constexpr (k < width<value>) {
-      column_of<T> own;
-      column_of<T> other;
+      link_column<T> own;
+      link_column<T> other;
       run.at_targets(own, [x = work_.input + index_t{k} * links_.nodes](int i) { return x[i]; });
-      run.at_sources(other, shown_ + k * shown_stride_);
+      if (is_delayed())
+        other = past_of(run).seen(k);
+      else
+        run.at_sources(other, shown_ + k * shown_stride_);
       compute_terms(run, terms, variables..., ends{own, other});
     } else {
-      column_of<int> targets;
-      column_of<T> weights;
+      link_column<int> targets;
+      link_column<T> weights;
       run.at_targets(targets, [](int node) { return node; });
       run.weigh(weights);
+      link_column<double> delays;
+      if (is_delayed())
+        delays = past_of(run).delays();
+      else
+        delays = {};
       const int* const sources = run.sources();
       const int first = run.first_slot();
       const Coupling whole = coupling();
       for (int e = 0; e < run.count(); ++e) {
         store_fields(terms, tile, e,
                      whole.term(value{variables.own[e]...}, value{variables.other[e]...},
-                                {sources[e], targets[e], first + e, weights[e]}));
+                                {sources[e], targets[e], first + e, weights[e], delays[e]}));
       }
     }
   }
@@ -143,6 +155,8 @@ class cpu_stage {
     if (work_.forced.is_noisy()) add_noise(first, count, degrees, derivatives);
     for (int v = 0; v < width<value>; ++v) {
       work_.template finish<tile>(index_t{v} * links_.nodes + first, count, derivatives + v * tile);
+      if (is_delayed())
+        past_run<T>::record(work_, v * links_.nodes + first, count, derivatives + v * tile);
     }
   }
 
@@ -159,6 +173,7 @@ class cpu_stage {
     }
   }
 
+  const stage_arguments<T>& arguments_;
   // Copies, so that the compiler knows that no store changes them.
   equations_type equations_;
   adjacency<T> links_;

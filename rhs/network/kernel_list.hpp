@@ -2,6 +2,7 @@
 #pragma once
 
 #include <rhodes/core/jit/kernel_list.hpp>
+#include <rhodes/rhs/network/cpu_edge_stage.hpp>
 #include <rhodes/rhs/network/cpu_stage.hpp>
 #include <rhodes/rhs/network/program.hpp>
 
@@ -25,10 +26,16 @@ inline constexpr const char* network_on_cpu = "rhs/network/cpu_stage.hpp";
 inline namespace RHODES_COMPILER {
 
 template <class Job, class Arguments>
+void list_gpu_job(compiled_job<Arguments>& job, const auto& outer) {
+  const auto code = RHODES_WITH_TYPES(outer, Job, Arguments);
+  job.gpu = RHODES_GPU_ENTRY(code, network_jobs, job_kernel<Job, Arguments>);
+}
+
+template <class Job, class Arguments>
 void list_job(compiled_job<Arguments>& job, const auto& outer) {
+  list_gpu_job<Job>(job, outer);
   const auto code = RHODES_WITH_TYPES(outer, Job, Arguments);
   RHODES_SET_CPU_ENTRY(job.cpu, code, network_on_cpu, cpu_job<Job, Arguments>);
-  job.gpu = RHODES_GPU_ENTRY(code, network_jobs, job_kernel<Job, Arguments>);
 }
 
 template <class Coupling, class Arguments>
@@ -102,15 +109,18 @@ void list_network_kernels(network_program<T>& program, const auto& outer) {
   const auto code = RHODES_WITH_TYPES(outer, Coupling, Delayed, T);
   RHODES_SET_CPU_ENTRY(program.by_edge.gather.cpu, code, network_on_cpu,
                        cpu_stage<Coupling, T>::gather);
-  RHODES_SET_CPU_ENTRY(program.delayed.gather.cpu, code, network_on_cpu,
-                       cpu_job<gather_job<Delayed>, stage_arguments<T>>);
+  program.delayed.gather.cpu = program.by_edge.gather.cpu;
   program.across_members = RHODES_GPU_ENTRY(code, "rhs/network/kernels/across_members.cuh",
                                             across_members_kernel<Delayed, T>);
   program.gather_runs = RHODES_GPU_ENTRY(code, network_jobs,
                                          job_run_kernel<gather_job<Coupling>, stage_arguments<T>>);
   if constexpr (Form == edge_form::with_state) {
-    list_job<edge_state_job<Coupling>>(program.edge_state, outer);
-    list_job<edge_state_job<Delayed>>(program.delayed_edge_state, outer);
+    const auto named = RHODES_WITH_TYPES(outer, Equations, T);
+    RHODES_SET_CPU_ENTRY(program.edge_state.cpu, named, "rhs/network/cpu_edge_stage.hpp",
+                         cpu_edge_stage<Equations, T>::run);
+    program.delayed_edge_state.cpu = program.edge_state.cpu;
+    list_gpu_job<edge_state_job<Coupling>>(program.edge_state, outer);
+    list_gpu_job<edge_state_job<Delayed>>(program.delayed_edge_state, outer);
   } else {
     list_resident<Coupling>(program.by_edge, outer);
     program.delayed.block_resident =

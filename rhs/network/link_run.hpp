@@ -6,22 +6,18 @@
 #include <rhodes/core/tuning.hpp>
 #include <rhodes/rhs/network/adjacency.hpp>
 
-#ifdef __CUDACC__
-// nvcc hands GCC's pragmas on, and need not say that it does not know them.
-#pragma nv_diag_suppress 1675
-#endif
-
 namespace rhodes::detail {
 
-/// At most `tuning::cpu_tile` links, into some consecutive nodes. Its columns have a value for each
-/// link, and room for a vector more.
+/// A value for each link of a run, and room for a vector more. Only as whole objects does the
+/// compiler drop the columns that nothing reads.
+template <class X>
+using link_column = vec<X, tuning::cpu_tile + tuning::cpu_lanes>;
+
+/// At most `tuning::cpu_tile` links, into some consecutive nodes.
 template <class T>
 class link_run {
  public:
-  static constexpr int lanes = 16;
-  /// Only as whole arrays does the compiler drop those that nothing reads.
-  template <class X>
-  using column_of = X[tuning::cpu_tile + lanes];
+  static constexpr int lanes = tuning::cpu_lanes;
 
   /// From `slot` on. `starts` has the first slot of `node` and of each later one.
   link_run(const adjacency<T>& links, const index_t* starts, int node, index_t slot, int count)
@@ -48,34 +44,34 @@ class link_run {
 
   /// Gives each link `of_node(target)`.
   template <class X, class Function>
-  void at_targets(column_of<X>& column, const Function& of_node) const {
+  void at_targets(link_column<X>& column, const Function& of_node) const {
     for (int row = 0; row < rows_; ++row) {
       const X value = of_node(node_ + row);
       for (index_t e = bounds_[row]; e < bounds_[row + 1]; e += lanes) {
 #pragma GCC unroll 1
-        for (index_t l = 0; l < lanes; ++l) column[e + l] = value;
+        for (index_t l = 0; l < lanes; ++l) column.items[e + l] = value;
       }
     }
   }
 
   /// Gives each link `values[source]`. Sources that follow each other, as in a dense row, are
   /// copied together.
-  void at_sources(column_of<T>& column, const T* values) const {
+  void at_sources(link_column<T>& column, const T* values) const {
     const int* const from = sources();
     index_t e = 0;
     for (; e + lanes <= count_; e += lanes) {
       if (const T* const first = values + from[e]; are_consecutive(from + e)) {
 #pragma GCC unroll 1
-        for (index_t l = 0; l < lanes; ++l) column[e + l] = first[l];
+        for (index_t l = 0; l < lanes; ++l) column.items[e + l] = first[l];
       } else {
 #pragma GCC unroll 16
-        for (index_t l = 0; l < lanes; ++l) column[e + l] = values[from[e + l]];
+        for (index_t l = 0; l < lanes; ++l) column.items[e + l] = values[from[e + l]];
       }
     }
-    for (; e < count_; ++e) column[e] = values[from[e]];
+    for (; e < count_; ++e) column.items[e] = values[from[e]];
   }
 
-  void weigh(column_of<T>& column) const {
+  void weigh(link_column<T>& column) const {
     if (links_.weights_by_row)
       return at_targets(column, [this](int node) { return links_.weights[node]; });
     const T common = links_.common_weight;

@@ -172,7 +172,8 @@ class network<T>::machinery final : public detail::model_kernels<T> {
     detail::require(!delayed || !engine_ || work.forced.past.values != nullptr,
                     "a network with delays has no derivative without its past: pass it to solve");
     if (batch_ && batch_->takes_all_members()) return launch(work);
-    detail::for_members(context_, work, [this](const detail::stage<T>& some) { launch(some); });
+    detail::for_members(context_, work, links.rows.nodes + links.rows.links,
+                        [this](const detail::stage<T>& some) { launch(some); });
   }
 
   [[nodiscard]] detail::member_plan plan_batch(const detail::sweep_shape& sweep) const override {

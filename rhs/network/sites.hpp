@@ -40,21 +40,19 @@ class edge_site {
   }
 
   RHODES_INLINE T operator[](const per_edge& parameter) const {
-    return read(parameter, along_.slot);
+    return access::read<T>(parameter, along_.slot);
   }
   /// A node parameter at the driven node.
   [[nodiscard]] RHODES_INLINE T own(const per_node& parameter) const {
-    return read(parameter, along_.target);
+    return access::read_scattered<T>(parameter, along_.target);
   }
   /// A node parameter at the driving node.
   [[nodiscard]] RHODES_INLINE T other(const per_node& parameter) const {
-    return read(parameter, along_.source);
+    return access::read_scattered<T>(parameter, along_.source);
   }
 
  private:
-  RHODES_INLINE static T read(const detail::site_values& parameter, int i) {
-    return detail::site_values_access::read<T>(parameter, i);
-  }
+  using access = detail::site_values_access;
 
   detail::link<T> along_;
   double time_;

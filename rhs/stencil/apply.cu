@@ -1,6 +1,7 @@
 #include <rhodes/rhs/stencil/apply.hpp>
 
 #include <rhodes/methods/step_control.hpp>
+#include <rhodes/rhs/stencil/cpu/tiled_apply.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -62,32 +63,6 @@ void apply_on_gpu(const context& ctx, const compiled_apply<T>& apply, apply_argu
                      arguments);
 }
 
-template <real T>
-void apply_on_cpu(const context& ctx, const compiled_apply<T>& apply,
-                  const apply_arguments<T>& arguments, apply_cuts cuts) {
-  const int* all = arguments.grid.cells;
-  const triple cells = moved({all[0], all[1], all[2]}, cuts.axis, -cuts.low - cuts.high);
-  const triple size{std::min(cells[0], tuning::max_brick_columns),
-                    std::min(cells[1], tuning::brick_rows),
-                    std::min(cells[2], tuning::brick_planes)};
-  const index_t bricks[] = {divide_up(cells[0], size[0]), divide_up(cells[1], size[1]),
-                            divide_up(cells[2], size[2])};
-  const index_t grain = divide_up(tuning::cpu_grain, index_t{size[0]} * size[1] * size[2]);
-  const auto apply_brick = apply.cpu.get();
-  share_ranges(ctx, bricks[0] * bricks[1] * bricks[2], grain, [&](index_t first, index_t last) {
-    for (index_t number = first; number < last; ++number) {
-      brick part{};
-      index_t rest = number;
-      for (int axis = 0; axis < 3; rest /= bricks[axis++]) {
-        part.first[axis] = static_cast<int>(rest % bricks[axis]) * size[axis];
-        part.end[axis] = std::min(cells[axis], part.first[axis] + size[axis]);
-      }
-      apply_brick(arguments,
-                  {moved(part.first, cuts.axis, cuts.low), moved(part.end, cuts.axis, cuts.low)});
-    }
-  });
-}
-
 /// So many values of each member.
 template <class X>
 struct member_values {
@@ -125,7 +100,7 @@ template <real T>
 void run_apply(const context& ctx, const compiled_apply<T>& apply, apply_arguments<T> arguments,
                apply_cuts cuts) {
   if (ctx.on_gpu()) return apply_on_gpu(ctx, apply, arguments, cuts);
-  apply_on_cpu(ctx, apply, arguments, cuts);
+  apply.tiles->run(ctx, arguments, cuts);
 }
 
 double neutral_for(pass_kind kind) {
@@ -163,8 +138,6 @@ void field_reducer<T>::run(const context& ctx, const reduction<T>& job) const {
                folding<double, T>{job.kind, left, {job.result, 1, job.stride}, factor});
 }
 
-template void finish_tile(const stage<float>&, index_t, int, const float*);
-template void finish_tile(const stage<double>&, index_t, int, const double*);
 template void run_apply(const context&, const compiled_apply<float>&, apply_arguments<float>,
                         apply_cuts);
 template void run_apply(const context&, const compiled_apply<double>&, apply_arguments<double>,

@@ -14,6 +14,10 @@ struct domain {
   [[nodiscard]] const ghost_rule<T>& rule(int field, int wall, int layer) const {
     return rules[rule_number(field, wall, layer, radius)];
   }
+  /// The state's, and those that passes fill.
+  [[nodiscard]] int fields() const {
+    return static_cast<int>(rules.size()) / (boundaries_per_field * radius);
+  }
   [[nodiscard]] index_t padded_size() const {
     return grid.padded_stride[dimensions - 1] * (grid.cells[dimensions - 1] + 2 * radius);
   }

@@ -64,6 +64,18 @@ enum field_nature { of_material = 1, of_state = 2 };
 /// Whether a field may have a boundary in reach, and where its values then are.
 enum class boundary_sight { unknown, none, in_registers, in_memory };
 
+/// The boundaries at which equations do more than read ghosts. Each takes in the one before it.
+struct watched_boundaries {
+  static constexpr int pinned = 1;
+  static constexpr int all = 3;
+};
+
+/// Tells a frame that takes such notes.
+template <class Frame>
+RHODES_INLINE void note_watched([[maybe_unused]] const Frame& grid, [[maybe_unused]] int which) {
+  if constexpr (requires { grid.watched; }) grid.watched |= which;
+}
+
 /// Whether a boundary follows the cell `steps` away. `layer` picks the rule for one of its ghosts.
 struct boundary_query {
   int axis;
@@ -173,8 +185,10 @@ class cell_site {
   using frame_type = typename Scheme::frame_type;
   static constexpr int dimensions = Scheme::dimensions;
 
-  RHODES_INLINE cell_site(const frame_type& frame, const detail::triple& at, double time)
-      : frame_(&frame), at_(at), time_(time) {}
+  /// To read `sums`, it needs the cell's `padded_index`.
+  RHODES_INLINE cell_site(const frame_type& frame, const detail::triple& at, double time,
+                          index_t padded = 0)
+      : frame_(&frame), at_(at), time_(time), padded_(padded) {}
 
   [[nodiscard]] RHODES_INLINE double time() const {
     if constexpr (requires { Scheme::mark_time(); }) Scheme::mark_time();
@@ -199,11 +213,14 @@ class cell_site {
 
   /// A parameter as a field. Past a boundary it is extrapolated.
   [[nodiscard]] RHODES_INLINE auto around(const per_cell& parameter) const {
-    const auto read = [&parameter, grid = frame_, at = at_](const detail::triple& offset) {
+    const auto read = [&parameter, grid = frame_, at = at_,
+                       padded = padded_](const detail::triple& offset) {
       using access = detail::site_values_access;
       if constexpr (requires { grid->material_axes; })
         grid->material_axes |= detail::axes_of(offset);
-      const index_t i = grid->padded_index(at + offset);
+      const index_t i = Reading == detail::reading::sums
+                            ? padded + (grid->padded_index(offset) - grid->padded_first)
+                            : grid->padded_index(at + offset);
       return Reading == detail::reading::sums     ? access::read_sum(parameter, i, grid->zeros)
              : Reading == detail::reading::either ? access::read<value_type>(parameter, i)
                                                   : access::number<value_type>(parameter);
@@ -231,6 +248,7 @@ class cell_site {
   const frame_type* frame_;
   detail::triple at_;
   double time_;
+  index_t padded_;
 };
 
 namespace detail {

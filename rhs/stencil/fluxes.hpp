@@ -117,7 +117,9 @@ class face_coefficient {
 
   template <class Coefficient>
   RHODES_INLINE T operator()(const Coefficient& k) const {
-    if constexpr ((Coefficient::nature & of_material) == 0) {
+    constexpr bool has_material = (Coefficient::nature & of_material) != 0;
+    note_watched(k.frame(), has_material ? watched_boundaries::all : watched_boundaries::pinned);
+    if constexpr (!has_material) {
       return over_state(k);
     } else {
       const cells line = sampled<sees_boundaries>([&](const triple& offset) {

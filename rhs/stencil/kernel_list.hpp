@@ -4,6 +4,7 @@
 
 #include <rhodes/core/jit/kernel_list.hpp>
 #include <rhodes/rhs/stencil/block_shapes.hpp>
+#include <rhodes/rhs/stencil/cpu/apply.hpp>
 #include <rhodes/rhs/stencil/program.hpp>
 
 #ifdef __CUDACC__
@@ -22,7 +23,7 @@ void list_apply(compiled_apply<T>& apply, const auto& outer, int number = Apply)
   [[maybe_unused]] constexpr const char* header = "rhs/stencil/kernels/apply.cuh";
   apply.cells_per_thread =
       tuning::cells_per_applying_thread(static_cast<int>(apply.results.size()));
-  RHODES_SET_CPU_ENTRY(apply.cpu, code, "rhs/stencil/cpu_apply.hpp", cpu_apply<Scheme, Apply>::run);
+  RHODES_SET_CPU_ENTRY(apply.cpu, code, "rhs/stencil/cpu/apply.hpp", cpu_apply<Scheme, Apply>::run);
   apply.gpu = RHODES_GPU_ENTRY(code, header, apply_kernel<Scheme, Apply, T>);
   if constexpr (IsLast)
     apply.noisy_gpu = RHODES_GPU_ENTRY(code, header, apply_kernel<Scheme, Apply, T, true>);

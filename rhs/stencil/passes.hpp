@@ -74,6 +74,14 @@ struct applies<Equations, passes<Passes...>> {
     return total;
   }
 
+  /// Those of them that are not numbers.
+  RHODES_FN static constexpr int fields(int apply) {
+    int total = 0;
+    for (int position = 0; position < inputs(apply); ++position)
+      total += input_at(position).is_number ? 0 : 1;
+    return total;
+  }
+
   RHODES_FN static constexpr input input_at(int position) {
     const int counts[] = {count_fields<Equations>, count_fields<Passes>...};
     const bool numbers[] = {false, is_reduction(Passes::kind)...};

@@ -129,6 +129,7 @@ RHODES_INLINE auto pointwise(const Combine& combine, const Field& u, const Field
   using read =
       detail::combined<typename Field::scheme, (Field::nature | ... | Fields::nature),
                        detail::sight_of_all<Field, Fields...>(), decltype(sample), decltype(walls)>;
+  detail::note_watched(u.frame(), detail::watched_boundaries::pinned);
   return u.with(read{sample, walls, u.frame().margin});
 }
 

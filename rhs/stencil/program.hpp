@@ -3,21 +3,27 @@
 
 #include <rhodes/rhs/parameters.hpp>
 #include <rhodes/rhs/stencil/boundary_trial.hpp>
-#include <rhodes/rhs/stencil/cpu_apply.hpp>
+#include <rhodes/rhs/stencil/cpu/tile.hpp>
+#include <rhodes/rhs/stencil/passes.hpp>
 #include <rhodes/rhs/stencil/tuning.hpp>
 #include <rhodes/rhs/time_use.hpp>
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
 namespace rhodes::detail {
 
+template <real T>
+class tiled_apply;
+
 template <class T>
 struct compiled_apply {
   pass_kind kind = pass_kind::cell;
   std::vector<std::string> results{};
-  cpu_handle<const apply_arguments<T>&, const brick&> cpu = nullptr;
+  cpu_handle<const apply_arguments<T>&, cell_tile<T>&, tile_task> cpu = nullptr;
+  std::shared_ptr<tiled_apply<T>> tiles{};  ///< What runs that, once there is a grid.
   kernel_handle gpu = nullptr;
   int cells_per_thread = 1;
   kernel_handle noisy_gpu = nullptr;  ///< With a thread for each cell. A pass has none.

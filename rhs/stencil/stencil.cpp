@@ -2,6 +2,7 @@
 
 #include <rhodes/rhs/parts.hpp>
 #include <rhodes/rhs/stencil/apply.hpp>
+#include <rhodes/rhs/stencil/cpu/tiled_apply.hpp>
 #include <rhodes/rhs/stencil/inputs.hpp>
 #include <rhodes/rhs/stencil/slab.hpp>
 #include <rhodes/rhs/stencil/temporal_blocking.hpp>
@@ -44,8 +45,10 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
                    {.cells = domain.grid.size,
                     .lay_out_cells =
                         [this](const std::vector<double>& values) {
-                          return slab ? slab->part_of_padded(domain.padded(values))
-                                      : domain.padded(values);
+                          std::vector<double> padded = domain.padded(values);
+                          if (slab) padded = slab->part_of_padded(padded);
+                          padded.resize(padded.size() + detail::spare_lanes, values.front());
+                          return padded;
                         },
                     .place_of_cell = [this](index_t cell) { return domain.padded_place(cell); },
                     .is_part = slab != nullptr}),
@@ -53,6 +56,10 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
         model_(model),
         rules_(model.context(), domain.rules) {
     own_ = room_for(1);
+    if (!model.context().on_gpu()) {
+      for (compiled_apply<T>& pass : program.passes) lay_tiles(pass);
+      lay_tiles(program.derivative);
+    }
     if (slab) return;
     const std::vector<detail::cell_kind> kinds = classify(options);
     if (!kinds.empty()) mask_ = {model.context(), kinds};
@@ -70,11 +77,12 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
   }
 
   void run_stage(const detail::stage<T>& work) override {
-    detail::for_members(model_.context(), work, [this](const detail::stage<T>& some) {
-      auto arguments = run_passes(program.passes.size(), some);
-      arguments.work = some;
-      run_apply(program.derivative, arguments);
-    });
+    detail::for_members(model_.context(), work, model_.size(),
+                        [this](const detail::stage<T>& some) {
+                          auto arguments = run_passes(program.passes.size(), some);
+                          arguments.work = some;
+                          run_apply(program.derivative, arguments);
+                        });
   }
 
   [[nodiscard]] detail::member_plan plan_batch(
@@ -210,6 +218,10 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
     }
   };
 
+  void lay_tiles(compiled_apply<T>& apply) const {
+    apply.tiles = std::make_shared<detail::tiled_apply<T>>(apply, domain);
+  }
+
   void run_apply(const compiled_apply<T>& apply, const detail::apply_arguments<T>& arguments) {
     if (slab) return slab->apply(apply, arguments);
     detail::run_apply(model_.context(), apply, arguments);
@@ -236,7 +248,7 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
   // They are never written, so the system gives them no memory.
   const T* zeros() {
     const index_t size = slab ? slab->padded_size() : domain.padded_size();
-    if (!zeros_) zeros_.reset(static_cast<T*>(std::calloc(size, sizeof(T))));
+    if (!zeros_) zeros_.reset(static_cast<T*>(std::calloc(size + detail::spare_lanes, sizeof(T))));
     if (!zeros_) throw std::bad_alloc();
     return zeros_.get();
   }

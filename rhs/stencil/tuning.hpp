@@ -40,10 +40,11 @@ struct stencil_size {
 
 namespace tuning {
 
-/// The cells of a CPU brick along y; along x it takes whole rows up to this length.
-inline constexpr int brick_rows = 16;
-inline constexpr int max_brick_columns = 2048;
-inline constexpr int brick_planes = 16;
+/// Of a tile on the CPU, whose columns should stay in the first-level cache.
+RHODES_FN constexpr int cells_in_tile(int fields, int scalar_bytes) {
+  const int bytes = fields * scalar_bytes;
+  return bytes <= 4 ? 1024 : bytes <= 16 ? 512 : 256;
+}
 
 /// Blocks of `apply_kernel` on a multiprocessor, which bounds its registers.
 RHODES_FN constexpr int apply_blocks(int inputs, int radius, bool corners) {

@@ -3,6 +3,7 @@
 
 #include <rhodes/core/jit/kernel_list.hpp>
 #include <rhodes/rhs/system/cpu_lanes.hpp>
+#include <rhodes/rhs/system/cpu_noisy_steps.hpp>
 #include <rhodes/rhs/system/program.hpp>
 
 namespace rhodes::detail {
@@ -51,7 +52,6 @@ void list_system_kernels(system_program<T>& program, const auto& code,
       program.amplitudes, code, actual.has_noise);
   list_system_job<evaluating_job<Equations, T, wanted::column>, Possible.has_jacobian>(
       program.columns, code, actual.has_jacobian);
-  list_system_job<fixed_job<Equations, T, true>>(program.noisy, code);
   list_system_job<fixed_job<Equations, T, false>, Possible.is_large>(program.quiet, code,
                                                                      actual.is_large);
   list_system_job<stepping_job<Equations, T, runge_kutta_stepper<problem, 0, true>>>(program.any,
@@ -63,6 +63,12 @@ void list_system_kernels(system_program<T>& program, const auto& code,
   const auto named = RHODES_WITH_TYPES(code, Equations, T);
   RHODES_SET_CPU_ENTRY(program.lanes.cpu, named, "rhs/system/cpu_lanes.hpp",
                        system_lanes<Equations, T>);
+  program.noisy.gpu =
+      RHODES_GPU_ENTRY(named, "rhs/system/jobs.hpp", system_kernel<fixed_job<Equations, T, true>>);
+  [[maybe_unused]] constexpr const char* with_noise = "rhs/system/cpu_noisy_steps.hpp";
+  RHODES_SET_CPU_ENTRY(program.noisy.cpu, named, with_noise, cpu_noisy_steps<Equations, T, 1>::run);
+  RHODES_SET_CPU_ENTRY(program.noisy_lanes.cpu, named, with_noise,
+                       cpu_noisy_steps<Equations, T, tuning::cpu_lanes>::run);
   list_system_job<stepping_job<Equations, T, splitting_stepper<problem>>, Possible.splits>(
       program.symplectic, code, actual.splits);
   list_system_job<stepping_job<Equations, T, rosenbrock_stepper<problem>>, Possible.is_factored>(

@@ -32,7 +32,8 @@ struct system_program {
   system_job<evaluating_arguments<T>> columns{};
   system_job<evaluating_arguments<T>> amplitudes{};
   system_job<fixed_arguments<T>> noisy{};
-  system_job<fixed_arguments<T>> quiet{};  ///< For a system too large to unroll.
+  system_job<fixed_arguments<T>> noisy_lanes{};  ///< For many members on the CPU.
+  system_job<fixed_arguments<T>> quiet{};        ///< For a system too large to unroll.
   /// For any tableau, and for those of five and seven stages with the derivative at the end.
   system_job<stepping_arguments<T, tableau>> any{};
   system_job<stepping_arguments<T, tableau>> five{};

@@ -90,8 +90,12 @@ class ode_system<T>::machinery final : public detail::model_kernels<T> {
   void run_steps(const detail::tableau& method, const detail::step_run& steps,
                  const detail::noise_and_past<T>& forced, const detail::member_axis& members,
                  const T* from, T* to) override {
-    run_job(context_, forced.is_noisy() ? program.noisy : program.quiet, members.count,
-            {equations_of(members), {method, steps}, forced.noise, from, to},
+    const detail::fixed_arguments<T> arguments{
+        equations_of(members), {method, steps}, forced.noise, from, to};
+    if (forced.is_noisy() && takes_lanes())
+      return run_job(context_, program.noisy_lanes, members.count, arguments,
+                     grain_in_lanes(members.count));
+    run_job(context_, forced.is_noisy() ? program.noisy : program.quiet, members.count, arguments,
             grain_for(members.count));
   }
 
@@ -117,11 +121,8 @@ class ode_system<T>::machinery final : public detail::model_kernels<T> {
     if (method.symplectic != nullptr)
       return run_job(context_, program.symplectic, run.count, {run, *method.symplectic}, grain);
     const detail::tableau whole = detail::with_fsal(*method.runge_kutta);
-    if (has_many_members_ && !context_.on_gpu()) {
-      constexpr int lanes = detail::tuning::cpu_lanes;
-      const index_t rounds = std::clamp<index_t>(run.count / lanes / 4 / context_.threads(), 1, 32);
-      return run_job(context_, program.lanes, run.count, {run, whole}, rounds * lanes);
-    }
+    if (takes_lanes())
+      return run_job(context_, program.lanes, run.count, {run, whole}, grain_in_lanes(run.count));
     const auto& unrolled = whole.stages == 5 ? program.five : program.seven;
     const bool fits = unrolled && whole.interpolates && (whole.stages == 5 || whole.stages == 7);
     run_job(context_, fits ? unrolled : program.any, run.count, {run, whole}, grain);
@@ -142,6 +143,13 @@ class ode_system<T>::machinery final : public detail::model_kernels<T> {
 
  private:
   static constexpr index_t max_members = index_t{1} << 22;
+
+  [[nodiscard]] bool takes_lanes() const { return has_many_members_ && !context_.on_gpu(); }
+
+  [[nodiscard]] index_t grain_in_lanes(index_t members) const {
+    constexpr int lanes = detail::tuning::cpu_lanes;
+    return lanes * std::clamp<index_t>(members / lanes / 4 / context_.threads(), 1, 32);
+  }
 
   [[nodiscard]] detail::member_plan in_threads(index_t stages) const {
     constexpr index_t threads_per_multiprocessor = 256;

@@ -1,7 +1,7 @@
 """Whole jobs as users run them from Python. Each gives both sides the same inputs."""
 
 from ..job import Job
-from . import gradients, grids, spiking, stiff_grids, stiff_sweep, sweeps
+from . import gradients, grids, real_networks, spiking, stiff_grids, stiff_sweep, sweeps
 
 STUDIES: dict[str, Job] = {
     "pde-default": grids.default_method,
@@ -13,6 +13,8 @@ STUDIES: dict[str, Job] = {
     "sweep-5k-nodes": sweeps.power_grids,
     "sweep-dense": sweeps.dense_networks,
     "sweep-delays": sweeps.delayed_networks,
+    "sweep-connectome": real_networks.connectomes,
+    "sweep-outages": real_networks.outages,
     "sweep-40-variables": sweeps.lorenz_96,
     "sweep-saves": sweeps.saves,
     "sweep-stiff": stiff_sweep.pollu,
