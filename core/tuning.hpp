@@ -12,10 +12,9 @@ inline constexpr int block_threads = 256;
 
 /// Items that a CPU thread takes at a time; a shorter loop stays on one thread.
 inline constexpr index_t cpu_grain = 16384;
-/// The same for a network, in nodes plus edges.
-inline constexpr index_t cpu_network_grain = 8192;
 /// A smaller share of a model's stage does not repay a thread, in values and edges.
 inline constexpr index_t cpu_least_share = 4096;
+inline constexpr index_t max_cpu_network_ranges = 256;
 /// Items that a CPU loop holds in the first-level cache between passes.
 inline constexpr int cpu_tile = 256;
 

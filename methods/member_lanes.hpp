@@ -37,7 +37,10 @@ class member_lanes {
         is_busy = is_busy || own.loop;
       }
       if (!is_busy) return;
-      vectorised<false>([&all] { all.attempt(); });
+      vectorised<false>([&all] {
+        do all.attempt();
+        while (all.coast_fixed());
+      });
       for (int l = 0; l < lanes; ++l) all.conclude(l);
     }
   }
@@ -142,11 +145,13 @@ class member_lanes {
         own.last_to_coast = may_coast ? loop.last_to_coast(own.interval, own.left) : own.left;
         if (may_coast) own.clear = loop.clearance_in(own.interval);
         offer(l, loop);
+        if (coasts_fixed()) clear_fixed(l, loop);
         return own.has_step = true;
       }
       loop.review(own.why, knew_dxdt);
     }
     loop.leave(own.why);
+    is_busy_[l] = 0;
     return false;
   }
 
@@ -200,10 +205,83 @@ class member_lanes {
     if (method_.has_rough) combine(method_.rough, method_.stages, nullptr, rough_);
   }
 
+  [[nodiscard]] bool coasts_fixed() const {
+    return Problem::may_coast && !Problem::has_inputs && run_.interval.fixed != 0 &&
+           run_.steady_rate < 0;
+  }
+
+  /// Notes how far a lane's fixed steps meet no save, no limit and no end.
+  void clear_fixed(int l, const loop_type& loop) {
+    const lane& own = lanes_[l];
+    const step_driver& driver = own.state.driver;
+    const step_limits& interval = run_.interval;
+    grid_origins_[l] = driver.origin;
+    numbers_[l] = static_cast<double>(driver.steps - driver.origin_step + 1);
+    last_numbers_[l] = numbers_[l] + own.left - loop.last_to_coast(interval, own.left);
+    horizons_[l] = ::fmin(interval.direction * loop.next_save_,
+                          interval.direction * interval.end - 2 * (interval.fixed + interval.slack));
+    is_busy_[l] = 1;
+  }
+
+  /// Moves on each lane whose fixed step is clear, finite and above doubt, as `member_loop` would.
+  /// Its driver learns of it in `catch_up`. True if no lane is left to conclude.
+  bool coast_fixed() {
+    if (!coasts_fixed()) return false;
+    const values& end_dxdt = k_[method_.stages - 1];
+    const step_limits interval = run_.interval;
+    int staying = 0;
+#pragma GCC unroll 1
+    for (int l = 0; l < lanes; ++l) {
+      const vec<double, 3> sums = loop_type::defects(sizes_[l], from_lane(x_, l), from_lane(k_[0], l),
+                                                     from_lane(input_, l), from_lane(end_dxdt, l));
+      const bool is_calm = (sums[0] < infinity) & !loop_type::is_doubtful(sums);
+      const bool is_clear =
+          (interval.direction * ends_[l] < horizons_[l]) & (numbers_[l] < last_numbers_[l]);
+      has_moved_[l] = is_calm & is_clear ? is_busy_[l] : 0;
+      staying += is_busy_[l] - has_moved_[l];
+    }
+#pragma GCC unroll 1
+    for (int l = 0; l < lanes; ++l) {
+      numbers_[l] += has_moved_[l];
+      const time_grid grid{grid_origins_[l], interval.direction * interval.fixed, interval.end};
+      const time_grid next = one_step(ends_[l], grid.at(0, numbers_[l]));
+      origins_[l] = has_moved_[l] != 0 ? next.origin : origins_[l];
+      sizes_[l] = has_moved_[l] != 0 ? next.dt : sizes_[l];
+      ends_[l] = has_moved_[l] != 0 ? next.end : ends_[l];
+    }
+    take_where_moved(input_, x_);
+    take_where_moved(end_dxdt, k_[0]);
+    return staying == 0;
+  }
+
+  void take_where_moved(const values& from, values& __restrict__ to) const {
+    for (int k = 0; k < n; ++k) {
+#pragma GCC unroll 1
+      for (int l = 0; l < lanes; ++l) {
+        const T later = from.of[k][l];
+        const T earlier = to.of[k][l];
+        to.of[k][l] = has_moved_[l] != 0 ? later : earlier;
+      }
+    }
+  }
+
+  void catch_up(int l, loop_type& loop) {
+    lane& own = lanes_[l];
+    step_driver& driver = own.state.driver;
+    const index_t steps = static_cast<index_t>(numbers_[l]) - 1 + driver.origin_step;
+    own.last_to_coast = own.left -= static_cast<int>(steps - driver.steps);
+    driver.steps = steps;
+    driver.t = origins_[l];
+    own.step = {origins_[l], sizes_[l], ends_[l]};
+    loop.x_ = from_lane(x_, l);
+    loop.dxdt_ = from_lane(k_[0], l);
+  }
+
   void conclude(int l) {
     lane& own = lanes_[l];
-    if (!own.loop) return;
+    if (!own.loop || has_moved_[l] != 0) return;
     loop_type& loop = *own.loop;
+    if (coasts_fixed()) catch_up(l, loop);
     lane_stepper stepper(*this, l);
     const auto squares = [&](const values& error) {
       return loop.allowed_.sums(from_lane(error, l), loop.x_, stepper.result);
@@ -233,6 +311,13 @@ class member_lanes {
   double origins_[lanes] = {};
   double sizes_[lanes] = {};
   double ends_[lanes] = {};
+  // For fixed steps. A step's number counts on its grid from 1.
+  int is_busy_[lanes] = {};
+  int has_moved_[lanes] = {};
+  double grid_origins_[lanes] = {};
+  double numbers_[lanes] = {};
+  double last_numbers_[lanes] = {};
+  double horizons_[lanes] = {};
   values x_{};
   values input_{};  ///< In the end, the result.
   values error_{};

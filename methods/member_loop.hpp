@@ -215,7 +215,7 @@ class member_loop {
       if (!events_.record(cut)) return pause::for_log;
     }
 
-    const bool is_doubtful = interval.fixed != 0 && may_be_unstable(stepper, step);
+    const bool needs_check = interval.fixed != 0 && may_be_unstable(stepper, step);
     step_result outcome = driver.judge(step, square, interval);
     if constexpr (has_events) outcome.cut_short(step, cut);
     driver.conclude(outcome, interval);
@@ -226,7 +226,7 @@ class member_loop {
       if (is_cut || events_.is_on_schedule(driver.t)) forget();
     }
     end_if_steady();
-    return is_doubtful ? pause::for_check : pause::none;
+    return needs_check ? pause::for_check : pause::none;
   }
 
   RHODES_INLINE void end_if_steady() {
@@ -240,15 +240,23 @@ class member_loop {
     const index_t taken = mine_.driver.steps - steps_before_ + 1;
     if (!run_.pauses_to_check || (4 * taken <= steps_before_ && step.end != run_.interval.end))
       return false;
+    return is_doubtful(problem_.total(defects(step.dt, x_, dxdt_, stepper.result, stepper.end_dxdt)));
+  }
+
+  /// The squares of a step's distance from the trapezoid rule, of its increments, and of its start.
+  RHODES_INLINE static vec<double, 3> defects(double dt, value x, value dxdt, value result,
+                                              value end_dxdt) {
     vec<double, 3> sums{};
-    RHODES_UNROLL
+    RHODES_UNROLL_FIELDS
     for (int k = 0; k < width<value>; ++k) {
-      const double first = step.dt * part(dxdt_, k);
-      const double last = step.dt * part(stepper.end_dxdt, k);
-      const double defect = part(stepper.result, k) - part(x_, k) - (first + last) / 2;
-      sums += {defect * defect, first * first + last * last, double{part(x_, k)} * part(x_, k)};
+      const double first = dt * part(dxdt, k);
+      const double last = dt * part(end_dxdt, k);
+      const double defect = part(result, k) - part(x, k) - (first + last) / 2;
+      sums += {defect * defect, first * first + last * last, double{part(x, k)} * part(x, k)};
     }
-    sums = problem_.total(sums);
+    return sums;
+  }
+  RHODES_INLINE static bool is_doubtful(const vec<double, 3>& sums) {
     return sums[0] > 0.05 * sums[1] && sums[0] > 1e-10 * sums[2];
   }
 

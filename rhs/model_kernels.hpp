@@ -89,6 +89,10 @@ class model_kernels {
 
   /// For the stage's members. Unless it `fuses_stages`, it only writes f to the stage's `dxdt`.
   virtual void run_stage(const stage<T>& /*work*/) {}
+  /// Those of one step, for a model that `fuses_stages`. It may interleave them.
+  virtual void run_stages(std::span<const stage<T>> all) {
+    for (const stage<T>& work : all) run_stage(work);
+  }
   /// Writes each df/dx there instead, column after column. False if it has no exact one.
   virtual bool differentiate(const stage<T>& /*work*/) { return false; }
 
@@ -154,22 +158,27 @@ time_use time_use_of(const rhs<T>& model) {
   return known ? *known : time_use{.is_unseen = model.reads_time()};
 }
 
-/// Calls `body(stage)`: on the GPU once for all its members, and on the CPU for each that is not
-/// idle. Threads share small members, and work together on large ones. The work is counted in
-/// values.
-template <real T, class Body>
-void for_members(const context& ctx, const stage<T>& work, index_t work_of_each, const Body& body) {
-  const member_axis& members = work.members;
-  if (ctx.on_gpu() || members.equations.first == nullptr) return body(work);
-  const auto each = [&](index_t first, index_t last) {
-    for (index_t member = first; member < last; ++member) {
-      if (!members.is_idle(member)) body(work.of_member(member));
-    }
-  };
+/// Calls `body(member)` on the CPU for each that is not idle. Threads share small members, and work
+/// together on large ones. The work is counted in values.
+template <class Body>
+void share_members(const context& ctx, const member_axis& members, index_t work_of_each,
+                   const Body& body) {
   const index_t grain = members.count < ctx.threads() && work_of_each > tuning::cpu_grain
                             ? members.count
                             : even_grain(ctx, members.count, members.count * work_of_each);
-  share_ranges(ctx, members.count, grain, each);
+  share_ranges(ctx, members.count, grain, [&](index_t first, index_t last) {
+    for (index_t member = first; member < last; ++member) {
+      if (!members.is_idle(member)) body(member);
+    }
+  });
+}
+
+/// Calls `body(stage)`: on the GPU once for all its members, and on the CPU for each.
+template <real T, class Body>
+void for_members(const context& ctx, const stage<T>& work, index_t work_of_each, const Body& body) {
+  if (ctx.on_gpu() || work.members.equations.first == nullptr) return body(work);
+  share_members(ctx, work.members, work_of_each,
+                [&](index_t member) { body(work.of_member(member)); });
 }
 
 }  // namespace rhodes::detail

@@ -107,7 +107,9 @@ void sections::check_sizes(const source_text& source) const {
     limit(equations, 1, "equation");
     require(!(*this)["parameters"].empty(), source.name, " needs [parameters] to fit");
   }
-  limit(equations, kind_ == family::system ? max_system_variables : max_fields, "equations");
+  constexpr int max_grid_fields = 128;
+  const int max_at_site = kind_ == family::stencil ? max_grid_fields : max_fields;
+  limit(equations, kind_ == family::system ? max_system_variables : max_at_site, "equations");
   for (const char* name : {"edges", "edge_equations", "auxiliary"})
     limit((*this)[name], max_fields, "such entries");
   for (const char* name : {"parameters", "node_parameters", "edge_parameters", "cell_parameters"})

@@ -155,10 +155,30 @@ template <real T>
 void stage_sequence<T>::run(int s, stage<T> work) {
   if (s > 0 || !knows_first_dxdt_) {
     knows_first_dxdt_ = with_error_;
-    return run_stage(f_, work, unfused_dxdt_.data(), amplitude_.data());
+    return queue(work, amplitude_.data());
   }
   const view<const T> known(std::exchange(work.dxdt, nullptr), size_);
   vector_ops<T>::finish_stage(context_, known, work);
+}
+
+template <real T>
+void stage_sequence<T>::queue(stage<T> work, T* amplitude) {
+  if (!is_fused_ || context_.on_gpu()) return run_stage(f_, work, unfused_dxdt_.data(), amplitude);
+  work.members = f_.axis(work.members.gates);
+  queued_.push_back(work);
+}
+
+template <real T>
+void stage_sequence<T>::flush() {
+  if (queued_.empty()) return;
+  *f_.evaluations += std::ssize(queued_);
+  try {
+    kernels_of(*f_.model).run_stages(queued_);
+  } catch (...) {
+    queued_.clear();
+    throw;
+  }
+  queued_.clear();
 }
 
 template <real T>
@@ -188,8 +208,9 @@ void stage_sequence<T>::attempt(const T* from, T* to, const member_steps& steps)
     if (steps.known)
       run(s, work);
     else
-      run_stage(f_, work, unfused_dxdt_.data());
+      queue(work, nullptr);
   }
+  flush();
 }
 
 // A sweep's driver keeps each member's first derivative up to date.

@@ -48,6 +48,7 @@ class stage_sequence {
       work.forced = forced;
       run(s, work);
     }
+    flush();
   }
 
   /// Whether the buffers suit `model`, which may be a new one at the old one's address.
@@ -95,6 +96,9 @@ class stage_sequence {
   [[nodiscard]] combination<T> weigh(const double* row, int s, double dt) const;
   [[nodiscard]] stage<T> describe(int s, const T* from, T* to, double dt) const;
   void run(int s, stage<T> work);
+  /// On the CPU a fused stage waits for `flush`, so that the model sees a whole step.
+  void queue(stage<T> work, T* amplitude);
+  void flush();
   void find_extra_derivatives(const T* from);
   [[nodiscard]] stage<T> timed(stage<T> work, int s) const;
 
@@ -110,6 +114,7 @@ class stage_sequence {
   bool knows_first_dxdt_ = false;
   bool knows_extra_derivatives_ = false;
   member_steps attempted_;
+  std::vector<stage<T>> queued_;
   std::array<buffer<T>, 2> inputs_;
   buffer<T> running_sum_;
   buffer<T> unfused_dxdt_;

@@ -75,7 +75,9 @@ class cpu_stage {
     // A complete graph may have more links than an int can count.
     index_t starts[tile + 1];
     starts[0] = links_.sources != nullptr ? links_.first_link(first) : 0;
-    for (int i = 0; i < count; ++i) starts[i + 1] = starts[i] + links_.degree(first + i);
+    for (int i = 1; i <= count; ++i)
+      starts[i] = links_.offsets != nullptr ? links_.offsets[first + i]
+                                            : starts[0] + index_t{i} * links_.max_degree;
     for (int i = 0; i < count; ++i) store_fields(sums, tile, i, term{});
 
     int row = 0;
@@ -116,9 +118,9 @@ class cpu_stage {
       compute_terms(run, terms, variables..., ends{own, other});
     } else {
       link_column<int> targets;
-      link_column<T> weights;
       run.at_targets(targets, [](int node) { return node; });
-      run.weigh(weights);
+      link_column<T> room;
+      const T* const weights = run.weights(room);
       link_column<double> delays;
       if (is_delayed())
         delays = past_of(run).delays();

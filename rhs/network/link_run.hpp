@@ -71,12 +71,15 @@ class link_run {
     for (; e < count_; ++e) column.items[e] = values[from[e]];
   }
 
-  void weigh(link_column<T>& column) const {
+  /// Each link's weight, in `room` unless the graph lists it.
+  [[nodiscard]] const T* weights(link_column<T>& room) const {
     if (links_.weights_by_row)
-      return at_targets(column, [this](int node) { return links_.weights[node]; });
-    const T common = links_.common_weight;
-    const T* const own = links_.weights != nullptr ? links_.weights + slot_ : nullptr;
-    for (int e = 0; e < count_; ++e) column[e] = own != nullptr ? own[e] : common;
+      at_targets(room, [this](int node) { return links_.weights[node]; });
+    else if (links_.weights != nullptr)
+      return links_.weights + slot_;
+    else
+      for (int e = 0; e < count_; ++e) room[e] = links_.common_weight;
+    return room.items;
   }
 
   /// Adds each link's term to its row's sum. Lanes are faster for a long row, and round less.

@@ -284,7 +284,7 @@ class network<T>::machinery final : public detail::model_kernels<T> {
     }
     if (ghosts_ && listed_.size() > 0) ghosts_->show_as_input(arguments);
     (delayed ? program.delayed_edge_state : program.edge_state)
-        .run(context_, static_cast<int>(listed_.size()), arguments, 1, work.members.count);
+        .run(context_, static_cast<int>(listed_.size()), arguments, {}, work.members.count);
   }
 
   [[nodiscard]] detail::resident_plan plan_in_blocks(const detail::tableau& method, bool is_noisy,

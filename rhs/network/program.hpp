@@ -3,6 +3,7 @@
 
 #include <rhodes/core/context.hpp>
 #include <rhodes/rhs/amplitude.hpp>
+#include <rhodes/rhs/network/cpu_ranges.hpp>
 #include <rhodes/rhs/network/kernel_arguments.hpp>
 #include <rhodes/rhs/parameters.hpp>
 #include <rhodes/rhs/time_use.hpp>
@@ -18,18 +19,16 @@ struct compiled_job {
   cpu_handle<const Arguments&, int, int> cpu = nullptr;  ///< For the items in [first, last).
   kernel_handle gpu = nullptr;
 
-  /// Does the items [0, count), of which each takes about `work` on the CPU.
-  void run(const context& ctx, int count, const Arguments& arguments, index_t work = 1,
+  /// Does the items [0, count), which take that `work` on the CPU.
+  void run(const context& ctx, int count, const Arguments& arguments, item_work work = {},
            index_t members = 1) const {
     if (count == 0) return;
     launch_shape shape = thread_per_item(count);
     shape.members = members;
     shape.awaits_earlier = true;
     if (ctx.on_gpu()) return gpu_of(ctx).launch(gpu, shape, count, arguments);
-    const auto do_range = [&, job = cpu.get()](index_t first, index_t last) {
-      job(arguments, static_cast<int>(first), static_cast<int>(last));
-    };
-    share_ranges(ctx, count, divide_up(tuning::cpu_network_grain, work), do_range);
+    share_by_work(ctx, count, work,
+                  [&, job = cpu.get()](int first, int last) { job(arguments, first, last); });
   }
 };
 

@@ -2,7 +2,7 @@
 
 #include <rhodes/rhs/parts.hpp>
 #include <rhodes/rhs/stencil/apply.hpp>
-#include <rhodes/rhs/stencil/cpu/tiled_apply.hpp>
+#include <rhodes/rhs/stencil/cpu/wavefront.hpp>
 #include <rhodes/rhs/stencil/inputs.hpp>
 #include <rhodes/rhs/stencil/slab.hpp>
 #include <rhodes/rhs/stencil/temporal_blocking.hpp>
@@ -36,6 +36,8 @@ layout layout_of(const context& ctx, const grid& cells, const detail::stencil_pr
 template <real T>
 class stencil<T>::machinery final : public detail::model_kernels<T> {
  public:
+  using apply_queue = std::vector<detail::queued_apply<T>>;
+
   machinery(stencil& model, const detail::stencil_program<T>& compiled,
             const stencil_options& options)
       : program(compiled),
@@ -61,6 +63,9 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
       lay_tiles(program.derivative);
     }
     if (slab) return;
+    makes_wavefronts_ = !model.context().on_gpu() && !program.has_ghost &&
+                        std::ranges::count(program.passes, pass_kind::cell,
+                                           &compiled_apply<T>::kind) == std::ssize(program.passes);
     const std::vector<detail::cell_kind> kinds = classify(options);
     if (!kinds.empty()) mask_ = {model.context(), kinds};
     shares_ = {model.context(), std::exchange(domain.shares, {})};
@@ -83,6 +88,24 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
                           arguments.work = some;
                           run_apply(program.derivative, arguments);
                         });
+  }
+
+  void run_stages(std::span<const detail::stage<T>> all) override {
+    if (!makes_wavefronts_) return detail::model_kernels<T>::run_stages(all);
+    const auto run = [this, all](std::optional<index_t> member) {
+      apply_queue queue;
+      queue.reserve(all.size() * (program.passes.size() + 1));
+      for (const detail::stage<T>& each : all) {
+        const detail::stage<T> work = member ? each.of_member(*member) : each;
+        queue.push_back(
+            {program.derivative.tiles.get(), run_passes(program.passes.size(), work, &queue)});
+        queue.back().arguments.work = work;
+      }
+      detail::run_as_wavefront<T>(model_.context(), domain, queue);
+    };
+    const detail::member_axis& members = all.front().members;
+    if (members.equations.first == nullptr) return run({});
+    detail::share_members(model_.context(), members, std::ssize(all) * model_.size(), run);
   }
 
   [[nodiscard]] detail::member_plan plan_batch(
@@ -126,8 +149,9 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
   }
 
   /// Runs the first `count` passes on a stage's input, and returns the arguments of the apply after
-  /// them.
-  detail::apply_arguments<T> run_passes(std::size_t count, const detail::stage<T>& work) {
+  /// them. With a `queue`, it only adds them to that.
+  detail::apply_arguments<T> run_passes(std::size_t count, const detail::stage<T>& work,
+                                        apply_queue* queue = nullptr) {
     const detail::member_axis& members = work.members;
     const bool is_batch = members.equations.first != nullptr;
     const workspace& room = is_batch ? batch_ : own_;
@@ -163,6 +187,8 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
           return find(name, work.input, which).values;
         };
         model_.call_pass({pass.results.front(), work.time(), own_.output(which), input});
+      } else if (queue != nullptr) {
+        queue->push_back({pass.tiles.get(), arguments});
       } else {
         run_apply(pass, arguments);
       }
@@ -300,6 +326,7 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
   detail::buffer<detail::face_shares> shares_;
   detail::buffer<detail::triple> boundary_cells_;
   std::unique_ptr<T, void (*)(void*)> zeros_{nullptr, std::free};
+  bool makes_wavefronts_ = false;
   workspace own_;
   workspace batch_;
 };

@@ -45,6 +45,8 @@ RHODES_FN constexpr int cells_in_tile(int fields, int scalar_bytes) {
   const int bytes = fields * scalar_bytes;
   return bytes <= 4 ? 1024 : bytes <= 16 ? 512 : 256;
 }
+/// What each stage of a wavefront takes before the next has its turn.
+inline constexpr index_t tiles_in_front = 4;
 
 /// Blocks of `apply_kernel` on a multiprocessor, which bounds its registers.
 RHODES_FN constexpr int apply_blocks(int inputs, int radius, bool corners) {

@@ -1,5 +1,6 @@
 #include <rhodes/rhs/network/formulations/cpu_products.hpp>
 
+#include <rhodes/rhs/network/cpu_ranges.hpp>
 #include <rhodes/rhs/network/sum_but_one.hpp>
 
 namespace rhodes::detail {
@@ -65,21 +66,35 @@ struct dense_product {
 template <real T>
 void cpu_products<T>::sparse(const context& ctx, const adjacency<T>& rows, int width,
                              const T* messages, T* sums) {
-  const auto sum_of = [&](int node, int k) {
-    const int first = rows.first_link(node);
-    const auto message = [&](int i) {
-      return messages[index_t{rows.sources[first + i]} * width + k];
-    };
-    if (rows.weights == nullptr || rows.weights_by_row)
-      return rows.weight(first, node) * sum_in_lanes<T>(rows.degree(node), message);
-    return sum_in_lanes<T>(rows.degree(node),
-                           [&](int i) { return rows.weights[first + i] * message(i); });
-  };
-  const index_t grain = divide_up(tuning::cpu_grain, 1 + rows.links / rows.nodes);
-  for_each_range(ctx, rows.nodes, grain, [&](index_t first, index_t last) {
-    for (index_t node = first; node < last; ++node) {
-      for (int k = 0; k < width; ++k) sums[node * width + k] = sum_of(static_cast<int>(node), k);
+  const auto sum_rows = [=](int first, int last, const auto& row_sum) {
+    for (int k = 0; k < width; ++k) {
+      for (int node = first; node < last; ++node) {
+        const int slot = rows.first_link(node);
+        const auto message = [&](int i) {
+          return messages[index_t{rows.sources[slot + i]} * width + k];
+        };
+        sums[index_t{node} * width + k] = row_sum(node, slot, message);
+      }
     }
+  };
+  const auto weigh_row = [rows](int node, int slot, const auto& message) {
+    return rows.weight(slot, node) * sum_in_lanes<T>(rows.degree(node), message);
+  };
+  const auto weigh_links = [rows](int node, int slot, const auto& message) {
+    return sum_in_lanes<T>(rows.degree(node),
+                           [&](int i) { return rows.weights[slot + i] * message(i); });
+  };
+  share_by_work(ctx, rows.nodes, item_work::of_rows(rows, 1), [&](int first, int last) {
+    vectorised([&] {
+      // A tile's links are still in the cache for its next part.
+      for (int from = first; from < last; from += tuning::cpu_tile) {
+        const int to = min(last, from + tuning::cpu_tile);
+        if (rows.weights == nullptr || rows.weights_by_row)
+          sum_rows(from, to, weigh_row);
+        else
+          sum_rows(from, to, weigh_links);
+      }
+    });
   });
 }
 

@@ -18,12 +18,12 @@ class gathering final : public engine<T> {
       : context_(from.problem.ctx),
         job_(from.kernels().gather),
         across_members_(from.program.across_members),
-        work_per_node_(1 + from.problem.graph.links / from.problem.graph.nodes) {}
+        work_per_node_(1 + from.problem.model.variables) {}
 
   void run(stage_arguments<T>& arguments) override {
     const int innermost = arguments.work.forced.past.slot_stride;
     if (innermost == 1)
-      return job_.run(context_, arguments.links.nodes, arguments, work_per_node_,
+      return job_.run(context_, arguments.links.nodes, arguments, item_work::of_rows(arguments.links, work_per_node_),
                       arguments.work.members.count);
     constexpr int threads = tuning::across_members_threads;
     const index_t warps = arguments.links.nodes * divide_up(innermost, warp_lanes);
@@ -57,7 +57,7 @@ class gathering_in_groups final : public engine<T> {
     arguments.messages_size = size_;
     const index_t groups = divide_up(arguments.work.members.count, group);
     for (const auto* job : {&show_, &gather_})
-      job->run(context_, arguments.links.nodes * group, arguments, 1, groups);
+      job->run(context_, arguments.links.nodes * group, arguments, {}, groups);
   }
 
  private:
@@ -84,7 +84,7 @@ class sending final : public engine<T> {
   void run(stage_arguments<T>& arguments) override {
     arguments.shown = arguments.messages = messages_.data() + arguments.place * size_;
     arguments.shown_size = arguments.messages_size = size_;
-    job_.run(context_, arguments.links.nodes, arguments, 1, arguments.work.members.count);
+    job_.run(context_, arguments.links.nodes, arguments, {}, arguments.work.members.count);
     then_->run(arguments);
   }
 

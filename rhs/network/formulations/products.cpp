@@ -56,11 +56,11 @@ class multiplying_on_gpu final : public engine<T> {
     arguments.product = links_;
     arguments.shown = arguments.messages = messages_.data() + first * size_;
     arguments.shown_size = arguments.messages_size = size_;
-    send_.run(context_, arguments.links.nodes, arguments, 1, count);
+    send_.run(context_, arguments.links.nodes, arguments, {}, count);
     for (index_t at = first - first % group_; multiply_ && at < first + count; at += group_)
       multiply_(messages_.data() + at * size_, sums_.data() + at * size_);
     arguments.messages = sums_.data() + first * size_;
-    receive_.run(context_, arguments.links.nodes, arguments, 1, count);
+    receive_.run(context_, arguments.links.nodes, arguments, {}, count);
   }
 
  private:
@@ -104,6 +104,7 @@ class multiplying_on_cpu final : public engine<T> {
         send_(from.program.send),
         receive_(from.program.receive),
         width_(from.program.separated.shown_width),
+        variables_(from.problem.model.variables),
         size_(from.message_size()),
         messages_(zeroed_buffer<T>(context_, from.members.count * size_)),
         sums_(from.message_buffer()) {
@@ -136,7 +137,7 @@ class multiplying_on_cpu final : public engine<T> {
       own.equations = all.equations.from(member);
       own.shown = messages_.data() + (all.place + member) * size_;
       own.messages = messages.data() + (all.place + member) * size_;
-      job.run(context_, all.links.nodes, own);
+      job.run(context_, all.links.nodes, own, {&job == &send_ ? width_ : variables_});
     }
     return is_busy;
   }
@@ -157,6 +158,7 @@ class multiplying_on_cpu final : public engine<T> {
   compiled_job<stage_arguments<T>> send_;
   compiled_job<stage_arguments<T>> receive_;
   int width_;
+  int variables_;
   index_t size_;
   buffer<T> messages_;
   buffer<T> sums_;

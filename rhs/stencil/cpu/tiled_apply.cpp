@@ -29,6 +29,12 @@ unsigned sides_without_columns(const domain<T>& cells) {
          });
 }
 
+template <real T>
+index_range cells_between(const frame<T>& grid, apply_cuts cuts) {
+  const index_t plane = grid.stride[cuts.axis];
+  return {cuts.low * plane, grid.stride[2] * grid.cells[2] - (cuts.low + cuts.high) * plane};
+}
+
 /// Room that begins at a cache line.
 template <class X>
 X* aligned_room(std::vector<X>& memory, index_t count) {
@@ -47,9 +53,9 @@ class tiled_apply<T>::worker {
  public:
   using equations = void (*)(const apply_arguments<T>&, cell_tile<T>&, tile_task);
 
-  worker(tiled_apply& apply, equations code, const apply_arguments<T>& arguments)
+  worker(tiled_apply& apply, const apply_arguments<T>& arguments)
       : apply_(apply),
-        code_(code),
+        code_(apply.code_),
         arguments_(arguments),
         grid_(arguments.grid),
         room_(own_room()) {
@@ -206,19 +212,20 @@ void tiled_apply<T>::learn(int column) {
 template <real T>
 void tiled_apply<T>::run(const context& ctx, const apply_arguments<T>& arguments, apply_cuts cuts) {
   if (arguments.work.guard.halted()) return;
-  const frame<T>& grid = arguments.grid;
-  const index_t first = cuts.low * grid.stride[cuts.axis];
-  const index_t end = grid.stride[2] * grid.cells[2] - cuts.high * grid.stride[cuts.axis];
-  const index_t tiles = divide_up(end - first, tile_cells_);
-  const index_t grain = even_grain(ctx, tiles, (end - first) * arguments.filled_fields);
-  const auto code = equations_.get();
-  share_ranges(ctx, tiles, grain, [&](index_t from, index_t to) {
-    worker own(*this, code, arguments);
-    for (index_t tile = from; tile < to; ++tile) {
-      const index_t cell = first + tile * tile_cells_;
-      own.run(cell, static_cast<int>(min<index_t>(tile_cells_, end - cell)));
-    }
-  });
+  compile();
+  const index_t cells = cells_between(arguments.grid, cuts).count;
+  const index_t tiles = divide_up(cells, tile_cells_);
+  share_ranges(ctx, tiles, even_grain(ctx, tiles, cells * arguments.filled_fields),
+               [&](index_t first, index_t end) { run_tiles(arguments, first, end, cuts); });
+}
+
+template <real T>
+void tiled_apply<T>::run_tiles(const apply_arguments<T>& arguments, index_t first, index_t end,
+                               apply_cuts cuts) {
+  const index_range cells = cells_between(arguments.grid, cuts);
+  worker own(*this, arguments);
+  for (index_t done = first * tile_cells_; done < end * tile_cells_; done += tile_cells_)
+    own.run(cells.first + done, static_cast<int>(min<index_t>(tile_cells_, cells.count - done)));
 }
 
 template class tiled_apply<float>;

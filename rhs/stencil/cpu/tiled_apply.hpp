@@ -20,6 +20,14 @@ class tiled_apply {
   /// Threads share a grid that is large enough.
   void run(const context& ctx, const apply_arguments<T>& arguments, apply_cuts cuts);
 
+  /// On this thread, after `compile`.
+  void run_tiles(const apply_arguments<T>& arguments, index_t first, index_t end,
+                 apply_cuts cuts = {});
+  void compile() {
+    if (code_ == nullptr) code_ = equations_.get();
+  }
+  [[nodiscard]] int tile_cells() const { return tile_cells_; }
+
  private:
   class worker;
 
@@ -29,6 +37,7 @@ class tiled_apply {
   void learn(int column);
 
   decltype(compiled_apply<T>::cpu) equations_;
+  std::atomic<decltype(equations_.get())> code_ = nullptr;
   offset_numbers offsets_;
   int results_;
   int tile_cells_;
