@@ -229,11 +229,17 @@ class member_lanes {
     if (!coasts_fixed()) return false;
     const values& end_dxdt = k_[method_.stages - 1];
     const step_limits interval = run_.interval;
+    double defects[3 * lanes];
+#pragma GCC unroll 1
+    for (int l = 0; l < lanes; ++l) {
+      store_fields(defects, lanes, l,
+                   loop_type::defects(sizes_[l], from_lane(x_, l), from_lane(k_[0], l),
+                                      from_lane(input_, l), from_lane(end_dxdt, l)));
+    }
     int staying = 0;
 #pragma GCC unroll 1
     for (int l = 0; l < lanes; ++l) {
-      const vec<double, 3> sums = loop_type::defects(sizes_[l], from_lane(x_, l), from_lane(k_[0], l),
-                                                     from_lane(input_, l), from_lane(end_dxdt, l));
+      const auto sums = load_fields<vec<double, 3>>(defects, lanes, l);
       const bool is_calm = (sums[0] < infinity) & !loop_type::is_doubtful(sums);
       const bool is_clear =
           (interval.direction * ends_[l] < horizons_[l]) & (numbers_[l] < last_numbers_[l]);

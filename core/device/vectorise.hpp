@@ -57,23 +57,6 @@ __attribute__((cold, flatten, noinline)) void with_sse2(const Loop& loop) {
 }
 #endif
 
-/// The sum of term(i) over [0, count), in lanes: that vectorises, and a long sum rounds less.
-template <class Sum, class Term>
-Sum sum_in_lanes(int count, const Term& term) {
-  constexpr int lanes = 16;
-  Sum total = 0;
-  int i = 0;
-  while (count - i >= lanes) {
-    Sum running[lanes] = {};
-    for (int turn = 0; turn < 256 && count - i >= lanes; ++turn, i += lanes) {
-      for (int lane = 0; lane < lanes; ++lane) running[lane] += term(i + lane);
-    }
-    for (const Sum lane : running) total += lane;
-  }
-  for (; i < count; ++i) total += term(i);
-  return total;
-}
-
 /// Calls `loop()`, with all that it calls inlined and compiled for this processor's vectors.
 /// Without `Fuses`, no product is fused with a sum, so arithmetic rounds as it does in other code.
 template <bool Fuses = true, class Loop>

@@ -83,11 +83,12 @@ class cpu_stage {
     int row = 0;
     for (index_t slot = starts[0]; slot < starts[count]; slot += tile) {
       while (starts[row + 1] <= slot) ++row;
-      const link_run<T> run(links_, starts + row, first + row, slot,
+      const link_run<T> run(links_, starts + row, first + row, count - row - 1, slot,
                             static_cast<int>(min<index_t>(tile, starts[count] - slot)));
       T terms[width<term> * tile];
       compute_terms(run, terms);
       for (int k = 0; k < width<term>; ++k) run.add_up(terms + k * tile, sums + k * tile + row);
+      row += run.rows() - 1;
     }
   }
 

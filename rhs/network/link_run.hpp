@@ -19,11 +19,15 @@ class link_run {
  public:
   static constexpr int lanes = tuning::cpu_lanes;
 
-  /// From `slot` on. `starts` has the first slot of `node` and of each later one.
-  link_run(const adjacency<T>& links, const index_t* starts, int node, index_t slot, int count)
+  /// From `slot` on. `starts` has the first slot of `node`, of each of the `later` ones, and the end.
+  link_run(const adjacency<T>& links, const index_t* starts, int node, int later, index_t slot,
+           int count)
       : links_(links), node_(node), slot_(slot), count_(count) {
-    for (bounds_[0] = 0; bounds_[rows_] < count; ++rows_)
-      bounds_[rows_ + 1] = static_cast<int>(min<index_t>(starts[rows_ + 1] - slot, count));
+    for (int step = tuning::cpu_tile / 2; step > 0; step /= 2)
+      rows_ += rows_ + step <= later + 1 && starts[rows_ + step - 1] < slot + count ? step : 0;
+    for (int row = 1; row < rows_; ++row) bounds_[row] = static_cast<int>(starts[row] - slot);
+    bounds_[0] = 0;
+    bounds_[rows_] = count;
     if (links.sources != nullptr) return;
     // A complete graph lists none.
     for (int row = 0; row < rows_; ++row) {
@@ -34,6 +38,7 @@ class link_run {
     }
   }
 
+  [[nodiscard]] int rows() const { return rows_; }
   [[nodiscard]] int count() const { return count_; }
   [[nodiscard]] int first_slot() const {
     return links_.sources != nullptr ? static_cast<int>(slot_) : 0;
@@ -82,29 +87,53 @@ class link_run {
     return room.items;
   }
 
-  /// Adds each link's term to its row's sum. Lanes are faster for a long row, and round less.
+  /// Adds each link's term to its row's sum. A short row is added up in its order, wherever a run
+  /// cuts it. Lanes are faster for a long one, and round less.
   void add_up(const T* column, T* sums) const {
-    constexpr int width = 32 / sizeof(T);
-    for (int row = 0; row < rows_; ++row) {
-      const int end = bounds_[row + 1];
-      int e = bounds_[row];
-      const bool is_long = end - e >= 2 * width;
-      // A short row is added up in its order, wherever a run cuts it.
-      T sum = is_long ? 0 : sums[row];
-      if (is_long) {
-        T running[width] = {};
-        for (; e + width <= end; e += width) {
-#pragma GCC unroll 1
-          for (int l = 0; l < width; ++l) running[l] += column[e + l];
-        }
-        for (const T lane : running) sum += lane;
+    for (int row = 0; row < rows_;) {
+      const int first = bounds_[row];
+      const int length = bounds_[row + 1] - first;
+      if (length >= 2 * sum_lanes) {
+        sums[row++] += long_sum(column + first, length);
+      } else if (links_.offsets == nullptr && row + together <= rows_ &&
+                 bounds_[row + together] - first == together * links_.max_degree) {
+        add_short_rows<together>(column + first, length, sums + row);
+        row += together;
+      } else {
+        add_short_rows<1>(column + first, length, sums + row++);
       }
-      for (; e < end; ++e) sum += column[e];
-      sums[row] = is_long ? sums[row] + sum : sum;
     }
   }
 
  private:
+  static constexpr int sum_lanes = 32 / sizeof(T);
+  static constexpr int together = 4;
+
+  template <int Rows>
+  static void add_short_rows(const T* terms, index_t length, T* sums) {
+    T running[Rows];
+    for (int r = 0; r < Rows; ++r) running[r] = sums[r];
+#pragma GCC unroll 16
+    for (index_t e = 0; e < 2 * sum_lanes; ++e) {
+      if (e == length) break;
+      for (int r = 0; r < Rows; ++r) running[r] += terms[r * length + e];
+    }
+    for (int r = 0; r < Rows; ++r) sums[r] = running[r];
+  }
+
+  static T long_sum(const T* terms, index_t length) {
+    T running[sum_lanes] = {};
+    index_t e = 0;
+    for (; e + sum_lanes <= length; e += sum_lanes) {
+#pragma GCC unroll 1
+      for (int l = 0; l < sum_lanes; ++l) running[l] += terms[e + l];
+    }
+    T sum = 0;
+    for (const T lane : running) sum += lane;
+    add_short_rows<1>(terms + e, length - e, &sum);
+    return sum;
+  }
+
   static bool are_consecutive(const int* sources) {
     if (sources[lanes - 1] - sources[0] != lanes - 1) return false;
     int apart = 0;
@@ -117,7 +146,7 @@ class link_run {
   int node_;
   index_t slot_;
   int count_;
-  int rows_ = 0;
+  int rows_ = 1;
   int bounds_[tuning::cpu_tile + 1];  ///< Where each row begins in a column, and the last ends.
   int unlisted_[tuning::cpu_tile];
 };

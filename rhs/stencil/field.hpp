@@ -67,7 +67,8 @@ enum class boundary_sight { unknown, none, in_registers, in_memory };
 /// The boundaries at which equations do more than read ghosts. Each takes in the one before it.
 struct watched_boundaries {
   static constexpr int pinned = 1;
-  static constexpr int all = 3;
+  static constexpr int with_slope = 3;  ///< Those whose ghost may differ from its mirror image.
+  static constexpr int all = 7;
 };
 
 /// Tells a frame that takes such notes.
@@ -140,6 +141,8 @@ class field {
     if constexpr (requires { Read::sight; }) return Read::sight;
     return detail::boundary_sight::unknown;
   }();
+
+  static constexpr bool is_stored = requires { Read::is_stored; };
 
   [[nodiscard]] RHODES_INLINE detail::boundary_ahead<value_type> boundary_after(
       const detail::boundary_query& asked) const {

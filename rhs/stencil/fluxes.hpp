@@ -117,9 +117,7 @@ class face_coefficient {
 
   template <class Coefficient>
   RHODES_INLINE T operator()(const Coefficient& k) const {
-    constexpr bool has_material = (Coefficient::nature & of_material) != 0;
-    note_watched(k.frame(), has_material ? watched_boundaries::all : watched_boundaries::pinned);
-    if constexpr (!has_material) {
+    if constexpr ((Coefficient::nature & of_material) == 0) {
       return over_state(k);
     } else {
       const cells line = sampled<sees_boundaries>([&](const triple& offset) {
@@ -204,7 +202,17 @@ class face_coefficient {
 template <class Coefficient, class Field>
 struct diffusive_flux {
   RHODES_INLINE auto operator()(face across) const {
-    return face_coefficient<Field>(u, across)(k) * across.slope(u);
+    const auto coefficient = face_coefficient<Field>(u, across)(k);
+    if constexpr (requires { u.frame().watched; }) note_watched(u.frame(), watched(coefficient));
+    return coefficient * across.slope(u);
+  }
+
+  // Where the slope is zero, any finite coefficient will do.
+  [[nodiscard]] RHODES_INLINE static int watched(value_of<Field> coefficient) {
+    if ((Coefficient::nature & of_material) == 0) return watched_boundaries::pinned;
+    const bool follows_slope = Field::is_stored && !is_fourth_order<Field>;
+    return follows_slope && 0 * coefficient == 0 ? watched_boundaries::with_slope
+                                                 : watched_boundaries::all;
   }
 
   const Coefficient& k;

@@ -110,6 +110,7 @@ inline constexpr noise_kind noise_of_scheme =
 
 template <class Source>
 struct field_of_source {
+  static constexpr bool is_stored = true;
   static constexpr boundary_sight sight = [] {
     if constexpr (requires { Source::sight; }) return Source::sight;
     return boundary_sight::none;

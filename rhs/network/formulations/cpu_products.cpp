@@ -61,40 +61,64 @@ struct dense_product {
   }
 };
 
+/// Scalar loads beat a vector's gather, so the links are unrolled and only the parts share one.
+template <real T>
+struct listed_product {
+  static constexpr int run_length = 16;
+
+  adjacency<T> rows;
+  index_t width;
+  const T* messages;
+  T* sums;
+
+  template <bool ByLink, int Parts>
+  [[nodiscard]] vec<T, Parts> sum_of_run(index_t slot, index_t count, index_t part) const {
+    vec<T, Parts> sum{};
+#pragma GCC unroll 16
+    for (int i = 0; i < run_length; ++i) {
+      if (i == count) break;
+      const T* const message = messages + rows.sources[slot + i] * width + part;
+      for (int k = 0; k < Parts; ++k)
+        sum[k] += ByLink ? rows.weights[slot + i] * message[k] : message[k];
+    }
+    return sum;
+  }
+
+  template <bool ByLink, int Parts = 2>
+  void multiply(int first, int last, index_t part = 0) const {
+    for (; part + Parts <= width; part += Parts) {
+      for (int node = first; node < last; ++node) {
+        const int start = rows.first_link(node);
+        const index_t end = index_t{start} + rows.degree(node);
+        double totals[Parts] = {};
+        for (index_t slot = start; slot < end; slot += run_length) {
+          const vec<T, Parts> sum = sum_of_run<ByLink, Parts>(slot, end - slot, part);
+          for (int k = 0; k < Parts; ++k) totals[k] += sum[k];
+        }
+        const T weight = ByLink ? 1 : rows.weight(start, node);
+        for (int k = 0; k < Parts; ++k)
+          sums[node * width + part + k] = weight * static_cast<T>(totals[k]);
+      }
+    }
+    if constexpr (Parts > 1) multiply<ByLink, 1>(first, last, part);
+  }
+};
+
 }  // namespace
 
 template <real T>
 void cpu_products<T>::sparse(const context& ctx, const adjacency<T>& rows, int width,
                              const T* messages, T* sums) {
-  const auto sum_rows = [=](int first, int last, const auto& row_sum) {
-    for (int k = 0; k < width; ++k) {
-      for (int node = first; node < last; ++node) {
-        const int slot = rows.first_link(node);
-        const auto message = [&](int i) {
-          return messages[index_t{rows.sources[slot + i]} * width + k];
-        };
-        sums[index_t{node} * width + k] = row_sum(node, slot, message);
-      }
+  const listed_product<T> all{rows, width, messages, sums};
+  share_by_work(ctx, rows.nodes, item_work::of_rows(rows, 1), [&all](int first, int last) {
+    // A tile's links are still in the cache for its next parts.
+    for (; first < last; first += tuning::cpu_tile) {
+      const int end = min(last, first + tuning::cpu_tile);
+      if (all.rows.weights == nullptr || all.rows.weights_by_row)
+        all.template multiply<false>(first, end);
+      else
+        all.template multiply<true>(first, end);
     }
-  };
-  const auto weigh_row = [rows](int node, int slot, const auto& message) {
-    return rows.weight(slot, node) * sum_in_lanes<T>(rows.degree(node), message);
-  };
-  const auto weigh_links = [rows](int node, int slot, const auto& message) {
-    return sum_in_lanes<T>(rows.degree(node),
-                           [&](int i) { return rows.weights[slot + i] * message(i); });
-  };
-  share_by_work(ctx, rows.nodes, item_work::of_rows(rows, 1), [&](int first, int last) {
-    vectorised([&] {
-      // A tile's links are still in the cache for its next part.
-      for (int from = first; from < last; from += tuning::cpu_tile) {
-        const int to = min(last, from + tuning::cpu_tile);
-        if (rows.weights == nullptr || rows.weights_by_row)
-          sum_rows(from, to, weigh_row);
-        else
-          sum_rows(from, to, weigh_links);
-      }
-    });
   });
 }
 
