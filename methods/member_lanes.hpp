@@ -218,8 +218,9 @@ class member_lanes {
     grid_origins_[l] = driver.origin;
     numbers_[l] = static_cast<double>(driver.steps - driver.origin_step + 1);
     last_numbers_[l] = numbers_[l] + own.left - loop.last_to_coast(interval, own.left);
-    horizons_[l] = ::fmin(interval.direction * loop.next_save_,
-                          interval.direction * interval.end - 2 * (interval.fixed + interval.slack));
+    horizons_[l] =
+        ::fmin(interval.direction * loop.next_save_,
+               interval.direction * interval.end - 2 * (interval.fixed + interval.slack));
     is_busy_[l] = 1;
   }
 

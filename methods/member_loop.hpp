@@ -240,7 +240,8 @@ class member_loop {
     const index_t taken = mine_.driver.steps - steps_before_ + 1;
     if (!run_.pauses_to_check || (4 * taken <= steps_before_ && step.end != run_.interval.end))
       return false;
-    return is_doubtful(problem_.total(defects(step.dt, x_, dxdt_, stepper.result, stepper.end_dxdt)));
+    return is_doubtful(
+        problem_.total(defects(step.dt, x_, dxdt_, stepper.result, stepper.end_dxdt)));
   }
 
   /// The squares of a step's distance from the trapezoid rule, of its increments, and of its start.

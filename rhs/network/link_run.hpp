@@ -19,7 +19,8 @@ class link_run {
  public:
   static constexpr int lanes = tuning::cpu_lanes;
 
-  /// From `slot` on. `starts` has the first slot of `node`, of each of the `later` ones, and the end.
+  /// From `slot` on. `starts` has the first slot of `node`, of each of the `later` ones, and the
+  /// end.
   link_run(const adjacency<T>& links, const index_t* starts, int node, int later, index_t slot,
            int count)
       : links_(links), node_(node), slot_(slot), count_(count) {

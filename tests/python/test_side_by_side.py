@@ -95,6 +95,35 @@ def test_members_in_lanes_take_their_own_steps(count, method):
     assert_array_equal(turned.states[::-1], found.states)
 
 
+@pytest.mark.parametrize("span", [(0, 1.005), (3, 2.2)])
+def test_fixed_steps_in_lanes_keep_their_times_saves_and_endings(span):
+    text = 'parameters.a = 0\ninitial.x = 1\nequations.x = "a * x^2 + t"'
+    model, gains = rhodes.Model(text, device="cpu"), np.linspace(-4, 4, 41)
+    times = np.interp([0, 0.1, 0.333, 0.34, 1], [0, 1], span)
+    with pytest.warns(rhodes.Note, match="members failed"):
+        found = rhodes.sweep(model, span, None, "rk4", times, dt=0.01, over={"a": gains})
+    for member, gain in enumerate(gains):
+        model.set(a=gain)
+        try:
+            alone = rhodes.solve(model, span, None, "rk4", times, dt=0.01)
+        except rhodes.SolveError:
+            assert found.endings[member] != "reached"
+            continue
+        assert_allclose(found.states[member], alone.states, 1e-12)
+        assert (found.steps[member], found.t_final[member]) == (alone.steps, span[1])
+    assert_allclose(found.states[20, :, 0], 1 + (times**2 - span[0] ** 2) / 2, atol=1e-12)
+
+
+@pytest.mark.parametrize("method", ["euler", "heun", "sra1"])
+def test_noisy_members_in_lanes_are_their_own_solves(method):
+    model = rhodes.Model(DECAY + "\nnoise = { x = 0.3, y = 0.1 }", device="cpu")
+    rates = np.linspace(1, 2, 4099)
+    found = rhodes.sweep(model, (0, 5), None, method, dt=0.01, over={"k": rates}, seed=3)
+    for member in (0, 17, 4098):
+        assert_allclose(found.final[member], found.solve(member).final, 1e-12)
+    assert_allclose((found["x"] ** 2 * 2 * rates).mean(), 0.3**2, 0.08)
+
+
 def test_members_in_lanes_have_their_own_events_and_endings():
     pulls = np.linspace(1, 2, 37)
     found = rhodes.sweep(rhodes.Model(BOUNCE, device="cpu"), (0, 4.1), over={"g": pulls}, rtol=1e-9)

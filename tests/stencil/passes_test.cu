@@ -159,6 +159,33 @@ struct reaching {
   }
 };
 
+// No one cell reads all that the grid does.
+struct branching {
+  static constexpr const char* fields[] = {"u", "v"};
+
+  template <class T>
+  RHODES_FN vec<T, 2> cell(auto u, auto v, auto site) const {
+    if (site.index(0) == 2500) return {v(1), 0};
+    return {u() > T(0.99) ? u(-1) : u(), site.index(0) > 4000 ? v(-1) : 0};
+  }
+};
+
+TEST_P(Passes, MayReadOnlyInSomeCells) {
+  constexpr int cells = 5003;
+  stencil_rhs<branching, 1> model(ctx(), grid{.x = {cells}});
+  const std::vector<double> start = random_values(model.size(), 2);
+  std::vector<double> expected(start.size());
+  for (int i = 0; i < cells; ++i) {
+    expected[i] = start[i] > 0.99 ? start[(i + cells - 1) % cells] : start[i];
+    expected[cells + i] = i > 4000 ? start[cells + i - 1] : 0;
+  }
+  expected[2500] = start[cells + 2501];
+  const state<double> x(ctx(), start);
+  state<double> dxdt(ctx(), model.size());
+  model(x, dxdt, 0);
+  EXPECT_EQ(dxdt.to_host(), expected);
+}
+
 TEST(StencilEquations, MayReadOnlyWhatTheyDeclare) {
   const context ctx(device::cpu);
   const grid plane{.x = {9}, .y = {9}};

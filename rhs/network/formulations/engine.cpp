@@ -23,7 +23,8 @@ class gathering final : public engine<T> {
   void run(stage_arguments<T>& arguments) override {
     const int innermost = arguments.work.forced.past.slot_stride;
     if (innermost == 1)
-      return job_.run(context_, arguments.links.nodes, arguments, item_work::of_rows(arguments.links, work_per_node_),
+      return job_.run(context_, arguments.links.nodes, arguments,
+                      item_work::of_rows(arguments.links, work_per_node_),
                       arguments.work.members.count);
     constexpr int threads = tuning::across_members_threads;
     const index_t warps = arguments.links.nodes * divide_up(innermost, warp_lanes);

@@ -197,9 +197,10 @@ tiled_apply<T>::tiled_apply(const compiled_apply<T>& apply, const domain<T>& cel
   const unsigned pinned = sides_with(cells, [](const auto& rule) { return rule.pinned > 0; });
   go_singly_[0] = always;
   go_singly_[watched_boundaries::pinned] = always | pinned;
-  go_singly_[watched_boundaries::with_slope] = always | sides_with(cells, [](const auto& rule) {
-    return rule.terms != 1 || rule.weights[0] != 1 || rule.value != 0;
-  });
+  go_singly_[watched_boundaries::with_slope] =
+      always | sides_with(cells, [](const auto& rule) {
+        return rule.terms != 1 || rule.weights[0] != 1 || rule.value != 0;
+      });
   go_singly_[watched_boundaries::all] = always | sides_with(cells, [](auto&) { return true; });
 }
 

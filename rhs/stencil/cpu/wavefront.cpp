@@ -1,7 +1,7 @@
 // The tiles form a ring, of which each thread takes an arc. Each apply follows the one before it by
-// as many tiles as a cell can reach, so it finds its input in the cache, and overwrites nothing that
-// is still to be read. It also keeps that much further from both ends of the arc. The seams that
-// this leaves between arcs are filled in afterwards. No cell is computed twice.
+// as many tiles as a cell can reach, so it finds its input in the cache, and overwrites nothing
+// that is still to be read. It also keeps that much further from both ends of the arc. The seams
+// that this leaves between arcs are filled in afterwards. No cell is computed twice.
 #include <rhodes/rhs/stencil/cpu/wavefront.hpp>
 
 #include <algorithm>
