@@ -20,7 +20,7 @@ class sums_in_registers {
     index_t at = first;
     for (; at + Count * lanes <= end; at += Count * lanes) {
       round dxdt{};
-      if (f != nullptr) load(f + (at - first), dxdt);
+      load(f + (at - first), dxdt);
       round next{};
       round extra{};
       if (work.next.out != nullptr) add_up(work.next, at, dxdt, next_dt, next);
@@ -74,10 +74,9 @@ template <real T, int Bytes>
 void finish_in_vectors(const stage<T>& work, index_t first, index_t end, const T* f) {
   using lanes = typename vector_of<T, Bytes>::type;
   static_assert(sizeof(lanes) == Bytes);
-  const auto from = [first, f](index_t at) { return f != nullptr ? f + (at - first) : nullptr; };
   index_t at = sums_in_registers<T, lanes, 4>::finish(work, first, end, f);
-  at = sums_in_registers<T, lanes, 1>::finish(work, at, end, from(at));
-  sums_in_registers<T, T, 1>::finish(work, at, end, from(at));
+  at = sums_in_registers<T, lanes, 1>::finish(work, at, end, f + (at - first));
+  sums_in_registers<T, T, 1>::finish(work, at, end, f + (at - first));
 }
 
 template <class T>

@@ -96,7 +96,7 @@ struct combination {
 template <class T>
 struct stage;
 
-/// As `finish_guarded`, for any number of consecutive values of a batch of one. `f` may be null.
+/// As `finish_guarded`, for any number of consecutive values of a batch of one.
 template <class T>
 void finish_on_cpu(const stage<T>& work, index_t first, index_t count, const T* f);
 

@@ -1,6 +1,7 @@
 """Sweeps of the networks that power engineers and neuroscientists have."""
 
 import os
+from pathlib import Path
 
 import numpy as np
 
@@ -9,12 +10,15 @@ from ..in_rhodes import sweeping
 from ..job import Array, Run, Runs, Side, size, uniform
 from ..libraries import jax, jnp, rhodes
 
+POWER_GRID = "graphs/out.opsahl-powergrid"
+
 
 def power_grid() -> tuple[Array, Array]:
     """The two ends of each line, from a file in KONECT's format."""
-    if "RHODES_POWER_GRID" not in os.environ:
-        raise ValueError("RHODES_POWER_GRID must name KONECT's file out.opsahl-powergrid")
-    ends = np.loadtxt(os.environ["RHODES_POWER_GRID"], np.int32, comments="%", usecols=(0, 1)) - 1
+    if "RHODES_TEST_DATA" not in os.environ:
+        raise ValueError(f"RHODES_TEST_DATA must name a folder that holds KONECT's {POWER_GRID}")
+    path = Path(os.environ["RHODES_TEST_DATA"], POWER_GRID)
+    ends = np.loadtxt(path, np.int32, comments="%", usecols=(0, 1)) - 1
     return ends[:, 0], ends[:, 1]
 
 
