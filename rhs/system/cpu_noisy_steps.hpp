@@ -34,6 +34,16 @@ class cpu_noisy_steps {
   static constexpr int drawn = lane_normals::lanes;
   static constexpr int steps_per_draw = drawn / Lanes;
 
+  // nvcc lets no lambda of the host's into code that the GPU shares.
+  struct slope_of_turn {
+    RHODES_FN values operator()(const values& input, double t, int stage) const {
+      return all.slope(input, t, stage, turn * Lanes);
+    }
+
+    const cpu_noisy_steps& all;
+    int turn;
+  };
+
   // Lanes that are left over repeat the last member.
   template <int... Lane>
   cpu_noisy_steps(const fixed_arguments<T>& given, index_t first, index_t last,
@@ -51,9 +61,7 @@ class cpu_noisy_steps {
     for (int number = 0; number < given_.subdiagonal.count(); ++number) {
       const int turn = number % steps_per_draw;
       if (turn == 0) draw(given_.subdiagonal.steps.first + number);
-      x = given_.subdiagonal.step(number, x, [&](const values& input, double t, int stage) {
-        return slope(input, t, stage, turn * Lanes);
-      });
+      x = given_.subdiagonal.step(number, x, slope_of_turn{*this, turn});
     }
     for (int i = 0; i < n * Lanes; ++i) given_.to[members_[i % Lanes] * n + i / Lanes] = x[i];
   }
@@ -67,7 +75,8 @@ class cpu_noisy_steps {
     wanted.draw(given_.noise);
   }
 
-  [[nodiscard]] values slope(const values& input, double t, int stage, int first_drawn) const {
+  [[nodiscard]] RHODES_FN values slope(const values& input, double t, int stage,
+                                       int first_drawn) const {
     values dxdt;
     values amplitude;
 #pragma GCC unroll 1

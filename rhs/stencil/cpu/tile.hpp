@@ -46,7 +46,7 @@ struct offset_numbers {
 
 /// Calls `visit(first, end, at)` for the cells of a tile in each row. `at` is the place of `first`.
 template <class T, class Visit>
-RHODES_INLINE void for_each_row(const frame<T>& grid, triple at, int count, const Visit& visit) {
+inline void for_each_row(const frame<T>& grid, triple at, int count, const Visit& visit) {
   for (int first = 0; first < count;) {
     const int end = min(count, first + grid.cells[0] - at[0]);
     visit(first, end, at);
