@@ -2,6 +2,7 @@
 #pragma once
 
 #include <rhodes/rhs/stencil/fluxes.hpp>
+#include <rhodes/rhs/stencil/sources.hpp>
 #include <rhodes/rhs/symbolic/tracer.hpp>
 
 namespace rhodes::detail {

@@ -59,11 +59,17 @@ class tiled_apply<T>::worker {
         arguments_(arguments),
         grid_(arguments.grid),
         room_(own_room()) {
-    room_.columns.assign(apply.reads_.size(), room_.ones.data());
+    room_.columns.resize(std::max(room_.columns.size(), apply.reads_.size()), room_.ones.data());
     tile_.columns = room_.columns.data();
     tile_.stand_in = room_.ones.data();
     tile_.pitch = apply.tile_cells_ + spare_lanes;
     tile_.results = aligned_room(room_.results, 2 * apply.results_ * tile_.pitch);
+  }
+
+  worker(const worker&) = delete;
+  worker& operator=(const worker&) = delete;
+  ~worker() {
+    for (const field_read& read : apply_.reads()) room_.columns[read.column] = tile_.stand_in;
   }
 
   void run(index_t first, int count) {
@@ -87,7 +93,7 @@ class tiled_apply<T>::worker {
 
  private:
   struct thread_room {
-    std::vector<const T*> columns;
+    std::vector<const T*> columns;  ///< Between workers, all are `ones`.
     std::vector<T> laid_out;
     std::vector<T> results;  ///< And then the noise's amplitudes.
     std::vector<T> ones = std::vector<T>(max_tile_cells + spare_lanes, 1);
