@@ -44,7 +44,7 @@ def test_each_target_holds_at_its_must(tmp_path, at_each_must):
     status, output = judged(tmp_path, "", *at_each_must)
     assert status == 0
     assert "3.600x fast" in output
-    assert "35 of 35 hold" in output
+    assert "37 of 37 hold" in output
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_one_row_can_fail_a_workload(tmp_path, at_each_must, row, verdict):
     status, output = judged(tmp_path, "", *at_each_must, row)
     assert status == 1
     assert verdict in output
-    assert "34 of 35 hold" in output
+    assert "36 of 37 hold" in output
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ class column_filler {
         mask_(axes_of(read.offset) != 0 ? mask : nullptr),
         radius_(radius),
         offset_(read.offset),
-        cells_(grid_.stride[2] * grid_.cells[2]) {}
+        cells_(cells_in(grid_)) {}
 
   /// Null if a boundary is in the way. `last` is the place of the tile's last cell.
   [[nodiscard]] const T* in_field(const cell_tile<T>& tile, const triple& last) const {

@@ -8,6 +8,12 @@
 
 namespace rhodes::detail {
 
+/// In a rank's window, `size` is only the way from one field to the next.
+template <real T>
+index_t cells_in(const frame<T>& grid) {
+  return index_t{grid.cells[0]} * grid.cells[1] * grid.cells[2];
+}
+
 struct field_read {
   int column;  ///< Its number in `cell_tile::columns`.
   int field;

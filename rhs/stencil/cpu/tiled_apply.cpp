@@ -32,7 +32,7 @@ unsigned sides_without_columns(const domain<T>& cells) {
 template <real T>
 index_range cells_between(const frame<T>& grid, apply_cuts cuts) {
   const index_t plane = grid.stride[cuts.axis];
-  return {cuts.low * plane, grid.stride[2] * grid.cells[2] - (cuts.low + cuts.high) * plane};
+  return {cuts.low * plane, cells_in(grid) - (cuts.low + cuts.high) * plane};
 }
 
 /// Room that begins at a cache line.
