@@ -11,7 +11,7 @@ namespace rhodes::detail {
 template <real T, class Lanes, int Count>
 class sums_in_registers {
  public:
-  static constexpr index_t lanes = sizeof(Lanes) / sizeof(T);
+  static constexpr index_t lanes = index_t{sizeof(Lanes)} / index_t{sizeof(T)};
 
   /// Takes whole rounds of [first, end), and says where it stopped. `f` begins at `first`.
   static index_t finish(const stage<T>& work, index_t first, index_t end, const T* f) {

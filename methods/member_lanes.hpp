@@ -37,10 +37,7 @@ class member_lanes {
         is_busy = is_busy || own.loop;
       }
       if (!is_busy) return;
-      vectorised<false>([&all] {
-        do all.attempt();
-        while (all.coast_fixed());
-      });
+      vectorised<false>([&all] { all.attempt_and_coast(); });
       for (int l = 0; l < lanes; ++l) all.conclude(l);
     }
   }
@@ -205,6 +202,11 @@ class member_lanes {
     if (method_.has_rough) combine(method_.rough, method_.stages, nullptr, rough_);
   }
 
+  void attempt_and_coast() {
+    do attempt();
+    while (coast_fixed());
+  }
+
   [[nodiscard]] bool coasts_fixed() const {
     return Problem::may_coast && !Problem::has_inputs && run_.interval.fixed != 0 &&
            run_.steady_rate < 0;
@@ -241,10 +243,10 @@ class member_lanes {
 #pragma GCC unroll 1
     for (int l = 0; l < lanes; ++l) {
       const auto sums = load_fields<vec<double, 3>>(defects, lanes, l);
-      const bool is_calm = (sums[0] < infinity) & !loop_type::is_doubtful(sums);
-      const bool is_clear =
-          (interval.direction * ends_[l] < horizons_[l]) & (numbers_[l] < last_numbers_[l]);
-      has_moved_[l] = is_calm & is_clear ? is_busy_[l] : 0;
+      const int if_finite = sums[0] < infinity ? is_busy_[l] : 0;
+      const int if_calm = loop_type::is_doubtful(sums) ? 0 : if_finite;
+      const int if_clear = interval.direction * ends_[l] < horizons_[l] ? if_calm : 0;
+      has_moved_[l] = numbers_[l] < last_numbers_[l] ? if_clear : 0;
       staying += is_busy_[l] - has_moved_[l];
     }
 #pragma GCC unroll 1

@@ -92,7 +92,8 @@ class cpu_apply {
         tile_(tile),
         numbers_(arguments.numbers),
         time_(arguments.work.time()) {
-    __builtin_memcpy(&near_, tile.columns, near_columns::count * sizeof(const T*));
+    __builtin_memcpy(&near_, static_cast<const void*>(tile.columns),
+                     near_columns::count * sizeof(const T*));
   }
 
   void run_columns(cell_tile<T>& found) const {

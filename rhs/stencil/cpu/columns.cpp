@@ -40,21 +40,30 @@ class column_filler {
                                                                           : nullptr;
   }
 
-  /// With the offset along the first so many axes.
-  __attribute__((noinline)) void fill(int axes, index_t first, index_t count, T* out) const {
-    if (!moves_along(axes)) return void(std::copy_n(values_ + first, count, out));
-    const int axis = std::bit_width(axes_of(offset_) & ((1U << axes) - 1)) - 1;
-    vectorised([=, this] {
-      const index_t jump = offset_[axis] * grid_.stride[axis];
-      const index_t from = max(first, -jump);
-      const index_t end = min(first + count, cells_ - jump);
-      if (from < end) shift(axis, from, jump, end - from, out + (from - first));
-      for (int depth = 0; depth < std::abs(offset_[axis]); ++depth)
-        mend(axis, depth, first, count, out);
-    });
+  /// With the offset along the axes up to `Axis`.
+  template <int Axis>
+  void fill(index_t first, index_t count, T* out) const {
+    if constexpr (Axis < 0)
+      std::copy_n(values_ + first, count, out);
+    else if (offset_[Axis] == 0)
+      fill<Axis - 1>(first, count, out);
+    else
+      fill_along<Axis>(first, count, out);
   }
 
  private:
+  template <int Axis>
+  __attribute__((noinline)) void fill_along(index_t first, index_t count, T* out) const {
+    vectorised([=, this] {
+      const index_t jump = offset_[Axis] * grid_.stride[Axis];
+      const index_t from = max(first, -jump);
+      const index_t end = min(first + count, cells_ - jump);
+      if (from < end) shift<Axis>(from, jump, end - from, out + (from - first));
+      for (int depth = 0; depth < std::abs(offset_[Axis]); ++depth)
+        mend<Axis>(depth, first, count, out);
+    });
+  }
+
   [[nodiscard]] bool moves_along(int axes) const {
     return (axes_of(offset_) & ((1U << axes) - 1)) != 0;
   }
@@ -63,23 +72,25 @@ class column_filler {
     return rules_[wall * radius_ + layer];
   }
 
-  void shift(int axis, index_t first, index_t jump, index_t count, T* out) const {
-    if (mask_ == nullptr) return fill(axis, first + jump, count, out);
-    const ghost_rule<T>& wall = rule(obstacle_number(axis), 0);
+  template <int Axis>
+  void shift(index_t first, index_t jump, index_t count, T* out) const {
+    if (mask_ == nullptr) return fill<Axis - 1>(first + jump, count, out);
+    const ghost_rule<T>& wall = rule(obstacle_number(Axis), 0);
     const auto ghost = [constant = wall.of_value * wall.value, of_mirror = wall.weights[0],
                         own = values_ + first](index_t i) { return constant + of_mirror * own[i]; };
     replace_solid(mask_ + first + jump, count, values_ + first + jump, ghost, out);
   }
 
   /// The cells that lie `depth` in from the side that the offset points to.
-  void mend(int axis, int depth, index_t first, index_t count, T* out) const {
-    const int direction = offset_[axis] > 0 ? 1 : -1;
-    const index_t stride = grid_.stride[axis];
-    const index_t period = stride * grid_.cells[axis];
+  template <int Axis>
+  void mend(int depth, index_t first, index_t count, T* out) const {
+    const int direction = offset_[Axis] > 0 ? 1 : -1;
+    const index_t stride = grid_.stride[Axis];
+    const index_t period = stride * grid_.cells[Axis];
     const ghost_rule<T>& wall =
-        rule(side_number(axis, direction), direction * offset_[axis] - depth - 1);
+        rule(side_number(Axis, direction), direction * offset_[Axis] - depth - 1);
     const bool wraps = wall.kind == ghost_kind::wrap;
-    const index_t around = offset_[axis] * stride - direction * period;
+    const index_t around = offset_[Axis] * stride - direction * period;
     const index_t inward = -direction * stride;
     const index_t inside = (wall.first - depth) * inward;
     index_t start = first - first % period + (direction > 0 ? period - stride : 0) + depth * inward;
@@ -87,9 +98,9 @@ class column_filler {
     const index_t end = first + count;
 
     // The ends of rows are many, and one cell each.
-    if (axis == 0 && wraps && mask_ == nullptr) {
+    if (Axis == 0 && wraps && mask_ == nullptr) {
       for (; start < end; start += period) out[start - first] = values_[start + around];
-    } else if (axis == 0 && wall.terms == 1) {
+    } else if (Axis == 0 && wall.terms == 1) {
       const T constant = wall.of_value * wall.value;
       const T of_mirror = wall.weights[0];
       for (; start < end; start += period)
@@ -99,20 +110,21 @@ class column_filler {
       const index_t from = max(start, first);
       const index_t length = min(start + stride, end) - from;
       if (wraps)
-        shift(axis, from, around, length, out + (from - first));
+        shift<Axis>(from, around, length, out + (from - first));
       else
-        combine(axis, wall, from + inside, inward, length, out + (from - first));
+        combine<Axis>(wall, from + inside, inward, length, out + (from - first));
     }
   }
 
-  void combine(int axis, const ghost_rule<T>& wall, index_t first, index_t inward, index_t count,
+  template <int Axis>
+  void combine(const ghost_rule<T>& wall, index_t first, index_t inward, index_t count,
                T* __restrict__ out) const {
     const T constant = wall.of_value * wall.value;
     if (wall.terms == 0) std::fill_n(out, count, constant);
     for (int term = 0; term < wall.terms; ++term, first += inward) {
       T shifted[max_tile_cells];
-      if (moves_along(axis)) fill(axis, first, count, shifted);
-      const T* const inside = moves_along(axis) ? shifted : values_ + first;
+      if (moves_along(Axis)) fill<Axis - 1>(first, count, shifted);
+      const T* const inside = moves_along(Axis) ? shifted : values_ + first;
       const T weight = wall.weights[term];
       for (index_t i = 0; i < count; ++i)
         out[i] = (term == 0 ? constant : out[i]) + weight * inside[i];
@@ -139,7 +151,7 @@ void lay_out_columns(const apply_arguments<T>& arguments, int radius, const cell
     const column_filler<T> filler(arguments, radius, mask, read);
     columns[read.column] = filler.in_field(tile, last);
     if (columns[read.column] != nullptr) continue;
-    filler.fill(3, tile.first, tile.count, room);
+    filler.template fill<2>(tile.first, tile.count, room);
     std::fill_n(room + tile.count, spare_lanes, T{room[0]});
     columns[read.column] = room;
     room += tile.pitch;
