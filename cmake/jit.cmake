@@ -15,7 +15,8 @@ set(roots
   rhs/network/cpu_edge_stage.hpp rhs/network/cpu_stage.hpp rhs/network/kernels/across_members.cuh
   rhs/network/kernels/all_to_all.cuh rhs/network/kernels/balanced.cuh
   rhs/network/kernels/delayed.cuh rhs/network/kernels/pairwise.cuh
-  rhs/network/kernels/resident.cuh rhs/network/kernels/several_nodes.cuh
+  rhs/network/kernels/product_team.cuh rhs/network/kernels/several_nodes.cuh
+  rhs/network/kernels/delayed_team.cuh rhs/network/kernels/team.cuh
   rhs/stencil/cpu/apply.hpp rhs/stencil/inputs.hpp rhs/stencil/kernels/streaming.cuh rhs/stencil/kernels/apply.cuh
   rhs/stencil/kernels/tile.cuh rhs/stencil/fluxes.hpp rhs/stencil/block_shapes.hpp
   rhs/system/cpu_lanes.hpp rhs/system/cpu_noisy_steps.hpp

@@ -38,6 +38,14 @@ inline constexpr double max_several_nodes_mean_degree = 8;
 inline constexpr int max_several_nodes_degree = 32;
 inline constexpr int multiprocessors_per_member = 4;
 
+/// A team's blocks have all the threads that a block can have, for nodes of up to so many bytes.
+inline constexpr int max_bytes_in_full_block = 32;
+/// The most tiles of a dense matrix's rows that one block keeps.
+inline constexpr int max_product_row_tiles = 4;
+/// The instructions that a function such as `exp` is taken to need, and a division.
+inline constexpr int function_operations = 35;
+inline constexpr int division_operations = 10;
+
 /// The links of one node that a thread of a small network with delays takes.
 inline constexpr int links_per_piece = 4;
 /// Such a network leaves at least half of a block to its links.
@@ -48,6 +56,9 @@ inline constexpr int max_delayed_links = 16384;
 inline constexpr int members_in_group = 8;
 /// Of a block whose warps each take one node of many members with delays.
 inline constexpr int across_members_threads = 128;
+/// Such blocks on a multiprocessor, and the widest term whose row several of their warps may share.
+inline constexpr int across_members_blocks = 7;
+inline constexpr int max_shared_term_width = 16;
 
 /// A one-block network is spread over the banks of shared memory within these bounds.
 inline constexpr index_t min_nodes_to_spread = 256;

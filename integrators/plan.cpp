@@ -40,32 +40,33 @@ void check_adaptive(const rhs<T>& model, const stepping<T>& steps_by,
 }
 
 // A kernel that takes one member at a time serves a sweep only if its path is asked for.
-auto for_members(index_t members, const solve_options& options, const auto& plan_of) {
-  auto plan = plan_of(members);
-  return plan.possible || options.path != path::resident ? plan : plan_of(1);
+auto for_members(sweep_shape sweep, const solve_options& options, const auto& plan_of) {
+  sweep.is_resident = options.path == path::resident;
+  auto plan = plan_of(sweep);
+  if (plan.possible || !sweep.is_resident || sweep.varies_links()) return plan;
+  return plan_of({.members = 1, .is_resident = true});
 }
 
 template <real T>
 resident_plan plan_fixed_runs(rhs<T>& model, const method_spec& used, const solve_options& options,
-                              bool is_noisy, index_t members) {
-  resident_plan plan = for_members(members, options, [&](index_t count) {
-    return kernels_of(model).plan_resident(*used.runge_kutta, is_noisy, count);
+                              bool is_noisy, const sweep_shape& sweep) {
+  if (watches_steps(options)) return {.reason = "each step is watched"};
+  resident_plan plan = for_members(sweep, options, [&](const sweep_shape& some) {
+    return kernels_of(model).plan_resident(*used.runge_kutta, is_noisy, some);
   });
   if (plan.possible && !options.fixed_step && used.error_order > 0)
     return {.reason = "only fixed steps run resident"};
-  if (plan.possible && watches_steps(options)) return {.reason = "each step is watched"};
   return plan;
 }
 
 template <real T>
 member_plan plan_kernel(rhs<T>& model, const method_spec& used, const solve_options& options,
-                        index_t members) {
-  member_plan plan = for_members(
-      members, options, [&](index_t count) { return kernels_of(model).plan_members(used, count); });
-  if (!plan.possible) return plan;
+                        const sweep_shape& sweep) {
   if (!options.events.empty()) return {.reason = "the options have events"};
   if (listener_of(&model) != nullptr) return {.reason = "the model listens to each step"};
-  return plan;
+  return for_members(sweep, options, [&](const sweep_shape& some) {
+    return kernels_of(model).plan_members(used, some);
+  });
 }
 
 template <real T>
@@ -121,22 +122,23 @@ stepping<T> through_odeint(const method_spec& used, const solve_options& options
 
 template <real T>
 void choose_path(run_plan<T>& chosen, rhs<T>& model, const method_spec& used,
-                 const solve_options& options, bool may_stay, index_t count) {
+                 const solve_options& options, bool may_stay, const sweep_shape& sweep) {
   if (options.path == path::odeint || used.which == method::adams_bashforth_moulton ||
       used.which == method::bulirsch_stoer) {
     chosen.steps_by = through_odeint<T>(used, options);
     return;
   }
-  const resident_plan runs = used.runge_kutta
-                                 ? plan_fixed_runs(model, used, options, chosen.acting.noise, count)
+  // To plan a resident kernel may be to compile it, so nothing is asked in vain.
+  const resident_plan runs = may_stay && used.runge_kutta
+                                 ? plan_fixed_runs(model, used, options, chosen.acting.noise, sweep)
                                  : resident_plan();
-  const member_plan members = chosen.acting.any() || runs.possible
+  const member_plan members = !may_stay || chosen.acting.any() || runs.possible
                                   ? member_plan()
-                                  : plan_kernel(model, used, options, count);
-  if (runs.possible && may_stay) {
+                                  : plan_kernel(model, used, options, sweep);
+  if (runs.possible) {
     chosen.steps_by = resident_stepping<T>(*used.runge_kutta, runs);
     chosen.members = runs.members;
-  } else if (members.possible && may_stay) {
+  } else if (members.possible) {
     chosen.steps_by = {.path = path::resident, .reason = members.reason};
     chosen.in_kernel = true;
     chosen.members = members;
@@ -144,13 +146,13 @@ void choose_path(run_plan<T>& chosen, rhs<T>& model, const method_spec& used,
     chosen.steps_by = staged_stepping(model, used, options);
     if (!runs.reason.empty()) chosen.steps_by.reason = runs.reason;
     if (!members.reason.empty()) chosen.steps_by.reason = members.reason;
-    if (runs.possible || members.possible) chosen.steps_by.reason = "it was asked for";
+    if (!may_stay) chosen.steps_by.reason = "it was asked for";
   }
 }
 
 template <real T>
 run_plan<T> plan_solve(rhs<T>& model, const solve_options& options, const stepping<T>* given,
-                       bool may_stay, index_t members) {
+                       bool may_stay, const sweep_shape& sweep) {
   check_common(options);
   require(options.member >= 0, "there is no member ", options.member);
   run_plan<T> chosen;
@@ -161,7 +163,7 @@ run_plan<T> plan_solve(rhs<T>& model, const solve_options& options, const steppi
   } else {
     const method_spec& used = chosen.method.emplace(options.method, options.tableau);
     chosen.acting = check_noise_and_delays(model, &used, options);
-    choose_path(chosen, model, used, options, may_stay && options.path != path::fused, members);
+    choose_path(chosen, model, used, options, may_stay && options.path != path::fused, sweep);
     chosen.steps_by.name = used.name;
     chosen.steps_by.error_order = used.error_order;
     chosen.fixed = options.fixed_step || used.error_order == 0;
@@ -191,11 +193,9 @@ run_plan<T> plan_solve(rhs<T>& model, const solve_options& options, const steppi
 template <real T>
 run_plan<T> plan_for(rhs<T>& model, const solve_options& options, const stepping<T>* given,
                      const sweep_shape& sweep) {
-  if (sweep.members == 0) return plan_solve(model, options, given, true, 1);
-  require(!sweep.varies_links() || options.path != path::resident,
-          "the resident path cannot be taken: its members share the weights and the delays");
-  return plan_sweep<T>(model, options, sweep, [&](bool may_stay, index_t members) {
-    return plan_solve(model, options, given, may_stay, members);
+  if (sweep.members == 0) return plan_solve(model, options, given, true, {.members = 1});
+  return plan_sweep<T>(model, options, sweep, [&](bool may_stay, const sweep_shape& some) {
+    return plan_solve(model, options, given, may_stay, some);
   });
 }
 

@@ -63,6 +63,16 @@ struct history_rings {
     return member * (slot_stride > 1 ? 1 : size * pitch()) + value * pitch() * slot_stride;
   }
 
+  /// The point `rest` of the way from the newer of two places to the older, with `derivatives`.
+  [[nodiscard]] RHODES_INLINE T cubic_between(index_t older, index_t newer, T rest) const {
+    const T* ends = derivatives + 2 * older;
+    const auto step = static_cast<T>(dt);
+    const T rise = values[newer] - values[older];
+    return line_between(values[older], values[newer], rest) +
+           rest * (1 - rest) *
+               (rest * (step * ends[0] - rise) - (1 - rest) * (step * ends[1] - rise));
+  }
+
   /// Those of the members from this one on.
   [[nodiscard]] RHODES_FN history_rings from(index_t member) const {
     history_rings later = *this;
@@ -126,15 +136,7 @@ class history_cursor {
 
   /// The same where it is not linear.
   [[nodiscard]] RHODES_INLINE T cubic_at(int value, const point& at) const {
-    const T older = rings_.values[place(value, at.older)];
-    const T newer = rings_.values[place(value, at.newer)];
-    const T* derivatives = rings_.derivatives + 2 * place(value, at.older);
-    const auto dt = static_cast<T>(rings_.dt);
-    const T rest = at.rest;
-    const T rise = newer - older;
-    return line_between(older, newer, rest) +
-           rest * (1 - rest) *
-               (rest * (dt * derivatives[0] - rise) - (1 - rest) * (dt * derivatives[1] - rise));
+    return rings_.cubic_between(place(value, at.older), place(value, at.newer), at.rest);
   }
 
   /// A value `late` before the time of a stage, whose input has it as `input()`.

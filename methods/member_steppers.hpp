@@ -58,7 +58,7 @@ class runge_kutta_stepper {
     take(x, dxdt, step);
     if (interval.fixed != 0) return zero_if_finite(problem_, result);
     const auto squares = [&](const double* row) {
-      return allowed.sums(static_cast<T>(step.dt) * sum(row, stages()), x, result);
+      return allowed.sums(static_cast<T>(step.dt) * sum(row, stages(), end_dxdt), x, result);
     };
     return allowed.square(squares(method_.e),
                           Any && method_.has_rough ? squares(method_.rough)[0] : 0);
@@ -73,7 +73,8 @@ class runge_kutta_stepper {
         return aside.result;
       }
       for (; known_ < stages() + method_.extra_stages; ++known_)
-        k_[known_] = problem_.f(input_of(known_, x, step), step.at(0, method_.c[known_]));
+        k_[known_] =
+            problem_.f(input_of(known_, x, step, k_[known_ - 1]), step.at(0, method_.c[known_]));
     }
     const double theta = (t - step.origin) / step.dt;
     value change{};
@@ -94,20 +95,31 @@ class runge_kutta_stepper {
 
   [[nodiscard]] RHODES_INLINE int stages() const { return unrolled ? Stages : method_.stages; }
 
-  [[nodiscard]] RHODES_INLINE value sum(const double* row, int count) const {
-    value total = static_cast<T>(row[0]) * k_[0];
-    repeat<unrolled>(1, count, [&](int j) { total += static_cast<T>(row[j]) * k_[j]; });
-    return total;
+  /// `last` is the last of those derivatives, which need not come from memory.
+  [[nodiscard]] RHODES_INLINE value sum(const double* row, int count, const value& last) const {
+    // A wide one would crowd the sum out of the registers.
+    if constexpr (unrolled || sizeof(value) > 256) {
+      value total = static_cast<T>(row[0]) * k_[0];
+      repeat<unrolled>(1, count, [&](int j) { total += static_cast<T>(row[j]) * k_[j]; });
+      return total;
+    } else {
+      value total{};
+      repeat<false>(0, count - 1, [&](int j) {
+        if (row[j] != 0) total += static_cast<T>(row[j]) * k_[j];
+      });
+      return total += static_cast<T>(row[count - 1]) * last;
+    }
   }
 
-  [[nodiscard]] RHODES_INLINE value input_of(int s, const value& x, const time_grid& step) const {
-    return x + static_cast<T>(step.dt) * sum(method_.a[s], s);
+  [[nodiscard]] RHODES_INLINE value input_of(int s, const value& x, const time_grid& step,
+                                             const value& last) const {
+    return x + static_cast<T>(step.dt) * sum(method_.a[s], s, last);
   }
 
   RHODES_INLINE void take(const value& x, const value& dxdt, const time_grid& step) {
     k_[0] = result = end_dxdt = dxdt;
     repeat<unrolled>(1, stages(), [&](int s) {
-      result = input_of(s, x, step);
+      result = input_of(s, x, step, end_dxdt);
       k_[s] = end_dxdt = problem_.f(result, step.at(0, method_.c[s]));
     });
     known_ = stages();

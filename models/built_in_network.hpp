@@ -1,7 +1,7 @@
 #pragma once
 
 #include <rhodes/core/math.hpp>
-#include <rhodes/rhs/site_values.hpp>
+#include <rhodes/rhs/network/sites.hpp>
 
 #ifndef __CUDACC_RTC__
 #include <rhodes/rhs/network/generators.hpp>

@@ -54,3 +54,7 @@ template <real T = double>
 using fitzhugh_nagumo = built_in_network<fitzhugh_nagumo_equations, T>;
 
 }  // namespace rhodes::models
+
+template <class Parameter>
+inline constexpr rhodes::detail::stl::uint64_t
+    rhodes::detail::read_by_edges<rhodes::models::basic_fitzhugh_nagumo_equations<Parameter>> = 1;

@@ -50,3 +50,7 @@ template <real T = double>
 using swing = built_in_network<swing_equations, T>;
 
 }  // namespace rhodes::models
+
+template <class Parameter>
+inline constexpr rhodes::detail::stl::uint64_t
+    rhodes::detail::read_by_edges<rhodes::models::basic_swing_equations<Parameter>> = 1;

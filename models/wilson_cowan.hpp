@@ -79,3 +79,7 @@ template <real T = double>
 using wilson_cowan = built_in_network<wilson_cowan_equations, T>;
 
 }  // namespace rhodes::models
+
+template <class Parameter>
+inline constexpr rhodes::detail::stl::uint64_t
+    rhodes::detail::read_by_edges<rhodes::models::basic_wilson_cowan_equations<Parameter>> = 1;

@@ -8,9 +8,11 @@
 #include <rhodes/rhs/rhs.hpp>
 #include <rhodes/rhs/time_use.hpp>
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace rhodes::detail {
 
@@ -58,7 +60,8 @@ struct sweep_shape {
   index_t members = 0;  ///< Of the whole sweep; 0 for a solve.
   bool varies_weights = false;
   bool varies_delays = false;
-  bool is_resident = false;  ///< Once it is planned: stages then serve only its checks.
+  /// Whether that path was asked for or, once it is planned, chosen. Stages then serve only checks.
+  bool is_resident = false;
 
   [[nodiscard]] bool varies_links() const { return varies_weights || varies_delays; }
 };
@@ -68,9 +71,9 @@ struct batch_members {
   sweep_shape sweep;
   index_t first = 0;  ///< Its number in the sweep.
   index_t count = 0;
-  /// If they vary: one for each listed edge, member after member.
-  std::span<const double> weights{};
-  std::span<const double> delays{};
+  /// If they vary: one for each listed edge, for the member of that number in the sweep.
+  std::function<std::vector<double>(index_t)> weights{};
+  std::function<std::vector<double>(index_t)> delays{};
 };
 
 template <real T>
@@ -103,9 +106,9 @@ class model_kernels {
   virtual void open_batch(const batch_members& /*members*/) {}
   virtual void close_batch() noexcept {}
 
-  /// Of a solve, or of a sweep of so many `members`.
+  /// Of a sweep, or of a solve as one of a single member.
   [[nodiscard]] virtual resident_plan plan_resident(const tableau& /*method*/, bool /*is_noisy*/,
-                                                    index_t /*members*/) const {
+                                                    const sweep_shape& /*sweep*/) const {
     return {.reason = "the model has no resident kernel"};
   }
   /// The same fixed steps for all members. It leaves `from` as it is.
@@ -120,7 +123,7 @@ class model_kernels {
 
   /// For `member_loop`, the driver inside a kernel.
   [[nodiscard]] virtual member_plan plan_members(const method_spec& /*method*/,
-                                                 index_t /*members*/) const {
+                                                 const sweep_shape& /*sweep*/) const {
     return {};
   }
   virtual void run_members(const method_spec& /*method*/, const member_run<T>& /*run*/) {}

@@ -71,7 +71,8 @@ struct launch_shape {
   bool cooperative = false;  ///< All blocks are resident at once, and may wait for each other.
   /// The kernel begins with `await_earlier_kernels`, so a graph may start it early.
   bool awaits_earlier = false;
-  index_t members = 1;  ///< The grid's second axis.
+  index_t members = 1;      ///< The grid's second axis.
+  bool is_cluster = false;  ///< The blocks on the first axis form one. It needs sm_90.
 };
 
 class gpu_backend : public backend {

@@ -38,6 +38,20 @@ bool is_left_on(const char* variable) {
   return given == nullptr || given != std::string_view("0");
 }
 
+cudaLaunchAttribute early_start() {
+  cudaLaunchAttribute early{};
+  early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  early.val.programmaticStreamSerializationAllowed = 1;
+  return early;
+}
+
+cudaLaunchAttribute cluster_of(launch_shape shape) {
+  cudaLaunchAttribute cluster{};
+  cluster.id = cudaLaunchAttributeClusterDimension;
+  cluster.val.clusterDim = {static_cast<unsigned>(shape.blocks), 1, 1};
+  return cluster;
+}
+
 class cuda_backend final : public gpu_backend {
  public:
   explicit cuda_backend(std::optional<cudaStream_t> stream) : device_id_(current_device()) {
@@ -124,7 +138,8 @@ class cuda_backend final : public gpu_backend {
   void launch_packed(kernel_handle kernel, launch_shape shape, const void** arguments) override {
     const on_device guard(device_id_);
     if (shape.awaits_earlier && launches_early_ && can_await(kernel))
-      return launch_early(kernel, shape, arguments);
+      return launch_with(early_start(), kernel, shape, arguments);
+    if (shape.is_cluster) return launch_with(cluster_of(shape), kernel, shape, arguments);
     const auto start = shape.cooperative ? cudaLaunchCooperativeKernel : cudaLaunchKernel;
     check_cuda(start(kernel.get(), dim3(shape.blocks, shape.members), dim3(shape.threads),
                      const_cast<void**>(arguments), shape.shared_bytes, stream_),
@@ -145,6 +160,14 @@ class cuda_backend final : public gpu_backend {
       check_cuda(cudaFuncSetAttribute(kernel.get(), cudaFuncAttributeMaxDynamicSharedMemorySize,
                                       static_cast<int>(shared_limit)),
                  "raising a kernel's shared memory");
+    }
+    if (shape.is_cluster) {
+      cudaLaunchAttribute cluster = cluster_of(shape);
+      const cudaLaunchConfig_t config = config_of(shape, cluster);
+      int clusters = 0;
+      check_cuda(cudaOccupancyMaxActiveClusters(&clusters, kernel.get(), &config),
+                 "sizing a launch");
+      return clusters * shape.blocks;
     }
     int blocks = 0;
     check_cuda(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel.get(), shape.threads,
@@ -219,16 +242,18 @@ class cuda_backend final : public gpu_backend {
     return attributes.ptxVersion >= 90;
   }
 
-  void launch_early(kernel_handle kernel, launch_shape shape, const void** arguments) {
-    cudaLaunchAttribute early{};
-    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-    early.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t config{dim3(shape.blocks, shape.members),
-                                    dim3(shape.threads),
-                                    shape.shared_bytes,
-                                    stream_,
-                                    &early,
-                                    1};
+  [[nodiscard]] cudaLaunchConfig_t config_of(launch_shape shape, cudaLaunchAttribute& with) const {
+    return {dim3(shape.blocks, shape.members),
+            dim3(shape.threads),
+            shape.shared_bytes,
+            stream_,
+            &with,
+            1};
+  }
+
+  void launch_with(cudaLaunchAttribute attribute, kernel_handle kernel, launch_shape shape,
+                   const void** arguments) {
+    const cudaLaunchConfig_t config = config_of(shape, attribute);
     check_cuda(cudaLaunchKernelExC(&config, kernel.get(), const_cast<void**>(arguments)),
                "launching a kernel");
   }

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 namespace rhodes::detail {
 namespace {
@@ -86,8 +85,6 @@ index_t history<T>::bytes_per_member() const {
 
 template <real T>
 void history<T>::open(index_t members, bool interleaves) {
-  // The kernel for that order counts the slots of a member's rings in an int.
-  interleaves = interleaves && rings_.size * rings_.pitch() <= std::numeric_limits<int>::max();
   rings_.slot_stride = interleaves ? static_cast<int>(members) : 1;
   const index_t values = members * bytes_per_member() / index_t{sizeof(T)};
   if (memory_.size() != values) {

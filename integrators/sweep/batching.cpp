@@ -42,6 +42,16 @@ std::string obstacle(rhs<T>& model, const solve_options& options, const run_plan
   return "";
 }
 
+// A kernel that takes one member at a time serves only if its path is asked for.
+template <real T>
+member_plan plan_own_steps(rhs<T>& model, const method_spec& method, const solve_options& options,
+                           sweep_shape sweep) {
+  sweep.is_resident = options.path == path::resident;
+  member_plan all = kernels_of(model).plan_members(method, sweep);
+  if (all.possible || !sweep.is_resident || sweep.varies_links()) return all;
+  return kernels_of(model).plan_members(method, {.members = 1, .is_resident = true});
+}
+
 // With a kernel for each stage over all members.
 template <real T>
 run_plan<T> over_stages(rhs<T>& model, const solve_options& options, const sweep_shape& sweep,
@@ -78,18 +88,18 @@ run_plan<T> over_stages(rhs<T>& model, const solve_options& options, const sweep
 
 template <real T>
 run_plan<T> plan_sweep(rhs<T>& model, const solve_options& options, const sweep_shape& sweep,
-                       const std::function<run_plan<T>(bool, index_t)>& plan_solve) {
+                       const std::function<run_plan<T>(bool, const sweep_shape&)>& plan_solve) {
   const checkpoint* const earlier =
       options.resume && options.resume->has("sweep/batching") ? &*options.resume : nullptr;
   const auto in_turn = [&](const std::string& why) {
-    run_plan<T> alone = plan_solve(!sweep.varies_links(), 1);
+    run_plan<T> alone = plan_solve(!sweep.varies_links(), {.members = 1});
     alone.members.reason = "the members run one after another: " + why;
     return alone;
   };
   if (earlier != nullptr && earlier->get<std::string>("sweep/batching") == "in turn")
     return in_turn("the checkpoint's did");
 
-  run_plan<T> fastest = plan_solve(!sweep.varies_links(), sweep.members);
+  run_plan<T> fastest = plan_solve(true, sweep);
   const bool is_resident = fastest.steps_by.path == path::resident;
   const bool is_large = fills_by_itself(model, is_resident && !fastest.members.possible) &&
                         earlier == nullptr && !sweep.varies_links();
@@ -98,15 +108,14 @@ run_plan<T> plan_sweep(rhs<T>& model, const solve_options& options, const sweep_
     const bool has_own_steps =
         fastest.in_kernel || had_own_steps || have_own_switches(model, sweep, fastest);
     if (has_own_steps && !fastest.in_kernel && fastest.method)
-      fastest.members = kernels_of(model).plan_members(
-          *fastest.method, options.path == path::resident ? 1 : sweep.members);
+      fastest.members = plan_own_steps(model, *fastest.method, options, sweep);
     fastest.batching = has_own_steps ? batching::in_kernel : batching::lockstep;
     if (fastest.members.possible) return fastest;
-    if (is_large || sweep.members == 1 || options.path == path::resident)
+    if (!sweep.varies_links() && (is_large || sweep.members == 1 || options.path == path::resident))
       return in_turn("the resident kernel takes one at a time");
   }
 
-  const run_plan<T> staged = over_stages(model, options, sweep, plan_solve(false, sweep.members));
+  const run_plan<T> staged = over_stages(model, options, sweep, plan_solve(false, sweep));
   require(staged.members.possible || !sweep.varies_links(),
           "the weights and the delays cannot be swept: ", staged.members.reason);
   const std::string why_not = obstacle(model, options, staged);
@@ -114,9 +123,11 @@ run_plan<T> plan_sweep(rhs<T>& model, const solve_options& options, const sweep_
   return is_large ? in_turn("each fills the device by itself") : staged;
 }
 
-template run_plan<float> plan_sweep(rhs<float>&, const solve_options&, const sweep_shape&,
-                                    const std::function<run_plan<float>(bool, index_t)>&);
-template run_plan<double> plan_sweep(rhs<double>&, const solve_options&, const sweep_shape&,
-                                     const std::function<run_plan<double>(bool, index_t)>&);
+template run_plan<float> plan_sweep(
+    rhs<float>&, const solve_options&, const sweep_shape&,
+    const std::function<run_plan<float>(bool, const sweep_shape&)>&);
+template run_plan<double> plan_sweep(
+    rhs<double>&, const solve_options&, const sweep_shape&,
+    const std::function<run_plan<double>(bool, const sweep_shape&)>&);
 
 }  // namespace rhodes::detail

@@ -5,9 +5,9 @@
 
 namespace rhodes::detail {
 
-/// `plan_solve(may_stay, members)` gives the plan of the steps, with or without the resident path.
+/// `plan_solve(may_stay, sweep)` gives the plan of the steps, with or without the resident path.
 template <real T>
 run_plan<T> plan_sweep(rhs<T>& model, const solve_options& options, const sweep_shape& sweep,
-                       const std::function<run_plan<T>(bool, index_t)>& plan_solve);
+                       const std::function<run_plan<T>(bool, const sweep_shape&)>& plan_solve);
 
 }  // namespace rhodes::detail

@@ -269,15 +269,14 @@ member_noise variation<T>::noise(index_t first, index_t count) const {
 
 template <real T>
 void variation<T>::open_links(index_t first, index_t count, bool is_resident) {
-  const auto table = [&](const std::optional<site_function>& given) {
-    return given ? finite_table<double>(*given, first, count, store_->sites().edges)
-                 : std::vector<double>();
+  const auto row_of = [edges = store_->sites().edges](const site_function& given, index_t member) {
+    return finite_table<double>(given, member, 1, edges);
   };
-  const std::vector<double> weights = table(weights_);
-  const std::vector<double> delays = table(delays_);
-  sweep_shape planned = shape();
-  planned.is_resident = is_resident;
-  kernels_of(model_).open_batch({planned, first, count, weights, delays});
+  batch_members members{shape(), first, count};
+  members.sweep.is_resident = is_resident;
+  if (weights_) members.weights = std::bind_front(row_of, std::cref(*weights_));
+  if (delays_) members.delays = std::bind_front(row_of, std::cref(*delays_));
+  kernels_of(model_).open_batch(members);
 }
 
 template <real T>

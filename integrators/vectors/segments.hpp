@@ -51,6 +51,9 @@ struct summing_segments {
     const index_t first = all.first(segment) + piece % pieces * piece_length;
     const index_t end = min(first + piece_length, all.first(segment) + all.length(segment));
     Sum sum{};
+#ifdef __CUDA_ARCH__
+#pragma unroll 4
+#endif
     for (index_t i = first + thread % lanes; i < end; i += lanes) sum += term(segment, i);
 #ifdef __CUDA_ARCH__
     if (lanes > 1) sum = sum_over_lanes(sum);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <rhodes/rhs/network/choice.hpp>
-#include <rhodes/rhs/network/residence.hpp>
+#include <rhodes/rhs/network/resident/residence.hpp>
 #include <rhodes/rhs/network/split.hpp>
 #include <rhodes/rhs/network/stored_delays.hpp>
 
@@ -16,10 +16,13 @@ model_statistics describe(const network_program<T>& program, const network_optio
   return {.scalar_bytes = sizeof(T),
           .variables = static_cast<int>(program.variables.size()),
           .edge_variables = static_cast<int>(program.edge_variables.size()),
+          .heard_width = program.by_edge.heard_width,
           .term_width = program.by_edge.term_width,
           .message_width = program.separated.shown_width,
           .node_arrays = count_arrays(program.equations, member_type::per_node),
           .edge_parameters = static_cast<int>(std::ranges::count_if(members, by_edge)),
+          .edge_operations = program.edge_operations,
+          .node_operations = program.node_operations,
           .is_delayed = !options.delays.empty()};
 }
 

@@ -2,26 +2,36 @@
 
 #include <rhodes/rhs/network/delays.hpp>
 
-#include <limits>
-
 namespace rhodes::detail {
 namespace {
 
-// A warp then spans members, and reads a link's past for all of them in one go.
-template <real T>
-bool interleaves(const batch_source<T>& from, const sweep_shape& sweep) {
-  constexpr int max_serial_degree = 1024;
-  return from.problem.ctx.on_gpu() && from.problem.model.is_delayed && !sweep.varies_links() &&
-         sweep.members >= warp_lanes && from.problem.graph.max_degree <= max_serial_degree;
-}
-
 template <real T>
 batch_choice choose_for(const batch_source<T>& from, const sweep_shape& sweep) {
-  if (interleaves(from, sweep)) return {};
+  if (interleaves_history(from.problem, sweep)) return {};
+  // The matrix that a resident kernel has laid out serves the checks too.
+  if (sweep.is_resident && !sweep.varies_links() && from.layouts.matrix.size() > 0)
+    return {.formulation = formulation::dense, .separated = true};
   if (from.topology != nullptr)
     return choose_for_members(from.problem, from.report, from.sends_state, sweep);
   const bool is_balanced = from.report.formulation == formulation::balanced;
   return {is_balanced ? formulation::balanced : formulation::gather, from.report.separated};
+}
+
+// A row for each member, by `fill(member, row)`. A few at a time stay in the host's cache.
+template <class X, class Fill>
+buffer<X> rows_of(const context& ctx, const batch_members& members, index_t width,
+                  const Fill& fill) {
+  constexpr index_t values_at_once = index_t{1} << 17;
+  const index_t at_once = divide_up(values_at_once, max<index_t>(width, 1));
+  buffer<X> all(ctx, members.count * width);
+  std::vector<X> some(min(at_once, members.count) * width);
+  for (index_t first = 0; first < members.count; first += at_once) {
+    const index_t count = min(at_once, members.count - first);
+    for (index_t k = 0; k < count; ++k) fill(members.first + first + k, some.data() + k * width);
+    copy_bytes(ctx, some.data(), all.data() + first * width, count * width * sizeof(X));
+    ctx.synchronize();
+  }
+  return all;
 }
 
 }  // namespace
@@ -35,10 +45,10 @@ member_plan network_batch<T>::plan(const batch_source<T>& from, const sweep_shap
   const model_statistics& model = from.problem.model;
   const index_t shown = max(2 * model.message_width, model.variables);
   return {.possible = true,
-          .max_members = min(max_launch_members, std::numeric_limits<int>::max() / counts.nodes),
+          .max_members = max_members(from.problem),
           .workspace =
               ((counts.nodes + warp_lanes) * shown + counts.links * each_link) * index_t{sizeof(T)},
-          .interleaves_history = interleaves(from, sweep),
+          .interleaves_history = interleaves_history(from.problem, sweep),
           .formulation = name_of(is_lone(sweep) ? from.report.formulation
                                                 : choose_for(from, sweep).formulation)};
 }
@@ -77,23 +87,25 @@ void network_batch<T>::vary_links(const batch_source<T>& from, const batch_membe
   const context& ctx = from.problem.ctx;
   // A link's weight there is the factor by which it differs from its edge's.
   const incoming_links unit(from.topology->with_unit_weights(), true, ctx.threads());
-  const index_t edges = from.topology->edges();
-  std::vector<T> weights;
-  std::vector<double> lengths;
-  for (index_t first = 0; first < members.count * edges; first += edges) {
-    if (!members.delays.empty()) check_delays(*from.topology, members.delays.subspan(first, edges));
-    for (int node = 0; node < unit.nodes(); ++node) {
-      for (int slot = unit.offsets[node]; slot < unit.offsets[node + 1]; ++slot) {
-        const index_t edge = first + unit.edges[slot];
-        if (!members.delays.empty()) lengths.push_back(members.delays[edge]);
-        if (!members.weights.empty())
-          weights.push_back(in_precision<T>(members.weights[edge] * unit.weight(slot, node)));
-      }
-    }
+  const index_t links = std::ssize(unit.edges);
+  if (members.delays) {
+    lengths_ = rows_of<double>(ctx, members, links, [&](index_t member, double* lengths) {
+      const std::vector<double> given = members.delays(member);
+      check_delays(*from.topology, given);
+      for (index_t slot = 0; slot < links; ++slot) lengths[slot] = given[unit.edges[slot]];
+    });
   }
-  weights_ = {ctx, weights};
-  lengths_ = {ctx, lengths};
-  if (weights.empty()) return;
+  if (!members.weights || links == 0) return;
+  std::vector<double> factors;
+  for (int node = 0; node < unit.nodes(); ++node) {
+    for (int slot = unit.offsets[node]; slot < unit.offsets[node + 1]; ++slot)
+      factors.push_back(unit.weight(slot, node));
+  }
+  weights_ = rows_of<T>(ctx, members, links, [&](index_t member, T* weights) {
+    const std::vector<double> given = members.weights(member);
+    for (index_t slot = 0; slot < links; ++slot)
+      weights[slot] = in_precision<T>(given[unit.edges[slot]] * factors[slot]);
+  });
   rows_.weights = weights_.data();
   rows_.weights_by_row = false;
   rows_.member_weights = rows_.links;

@@ -3,6 +3,8 @@
 #include <rhodes/rhs/model_kernels.hpp>
 #include <rhodes/rhs/network/formulations/engine.hpp>
 
+#include <limits>
+
 namespace rhodes::detail {
 
 /// A network keeps a copy of a graph of up to so many listed edges, to build its batches from.
@@ -30,6 +32,9 @@ struct batch_source {
 template <real T>
 class network_batch {
  public:
+  static index_t max_members(const network_problem& problem) {
+    return min(max_launch_members, std::numeric_limits<int>::max() / problem.graph.nodes);
+  }
   static member_plan plan(const batch_source<T>& from, const sweep_shape& sweep);
 
   /// Throws `input_error` for a weight that T cannot hold, or a delay that is negative.

@@ -172,7 +172,8 @@ std::vector<formulation_report> candidates(const network_problem& problem) {
 }
 
 // A coupling that sends its state saves no arithmetic, and may cancel: sum - weight * own.
-bool separating_pays(const network_problem& problem, formulation which, bool sends_state) {
+bool separating_pays(const network_problem& problem, formulation which, bool sends_state,
+                     index_t members = 1) {
   const auto& [ctx, graph, model, options] = problem;
   if (!ctx.on_gpu()) {
     if (which == all_to_all) return true;
@@ -182,7 +183,7 @@ bool separating_pays(const network_problem& problem, formulation which, bool sen
   }
   // Sending takes a launch, and saves nothing where the time goes on fetching the neighbours.
   const index_t terms = which == pairwise ? graph.nodes * graph.nodes : graph.links;
-  if (terms < tuning::min_terms_to_separate) return false;
+  if (terms * members < tuning::min_terms_to_separate) return false;
   if (which == all_to_all) return true;
   return !sends_state && (which == pairwise || (which == gather && is_local(graph)));
 }
@@ -191,9 +192,7 @@ bool separating_pays(const network_problem& problem, formulation which, bool sen
 bool product_pays(const network_problem& problem, bool sends_state, index_t members) {
   const auto& [ctx, graph, model, options] = problem;
   const bool is_single = model.scalar_bytes == sizeof(float);
-  if (!problem.may_separate() || (sends_state && is_single) ||
-      graph.nodes > tuning::max_nodes_for_product)
-    return false;
+  if (!may_use_product(problem, sends_state)) return false;
   const auto columns = static_cast<double>(members * model.message_width);
   const auto links = static_cast<double>(graph.links * members);
   const auto pairs = static_cast<double>(graph.nodes * graph.nodes);
@@ -273,6 +272,26 @@ bool needs_balancing(const network_problem& problem) {
           (graph.mean_degree() > tuning::max_scattered_degree && !is_local(graph)));
 }
 
+bool interleaves_history(const network_problem& problem, const sweep_shape& sweep) {
+  constexpr int max_serial_degree = 1024;
+  return problem.ctx.on_gpu() && problem.model.is_delayed && !sweep.varies_links() &&
+         sweep.members >= warp_lanes && problem.graph.max_degree <= max_serial_degree;
+}
+
+int warps_per_row(const network_problem& problem, index_t members) {
+  const auto& [ctx, graph, model, options] = problem;
+  if (!ctx.on_gpu() || model.term_width > tuning::max_shared_term_width) return 1;
+  constexpr int most = tuning::across_members_threads / warp_lanes;
+  const index_t room =
+      index_t{most} * tuning::across_members_blocks * gpu_of(ctx).properties().multiprocessors;
+  const index_t rows = graph.nodes * divide_up(members, warp_lanes);
+  int warps = 1;
+  while (warps < most && rows * warps * 2 <= room &&
+         graph.mean_degree() >= 2 * warps * tuning::edges_in_flight)
+    warps *= 2;
+  return warps;
+}
+
 int half_ring_for(const context& ctx, index_t nodes, int shown_bytes) {
   if (shown_bytes > tuning::max_polled_bytes) return 1;
   const double room =
@@ -289,7 +308,20 @@ void choose_separation(const network_problem& problem, bool sends_state,
   if (!problem.may_separate() || which == blocked) return;
   const bool forced = is_product(which) || options.separate == true;
   chosen.separated = forced || separating_pays(problem, which, sends_state);
-  chosen.separated_when_resident = which == gather && (forced || !sends_state);
+  chosen.separated_when_resident = separates_when_resident(problem, sends_state);
+}
+
+bool separates_when_resident(const network_problem& problem, bool sends_state) {
+  const formulation asked = problem.options.formulation;
+  if (!problem.may_separate() || asked == dense) return problem.may_separate();
+  return (asked == automatic || asked == gather) &&
+         (problem.options.separate == true || !sends_state);
+}
+
+// In float, a product loses too much of a difference such as x_j - x_i.
+bool may_use_product(const network_problem& problem, bool sends_state) {
+  return problem.may_separate() && (!sends_state || problem.model.scalar_bytes == sizeof(double)) &&
+         problem.graph.nodes <= tuning::max_nodes_for_product;
 }
 
 batch_choice choose_for_members(const network_problem& problem, const formulation_report& alone,
@@ -304,16 +336,17 @@ batch_choice choose_for_members(const network_problem& problem, const formulatio
       options.formulation == gather || (is_free && own != all_to_all && own != pairwise);
   const bool sends =
       problem.may_separate() &&
-      (options.separate == true || (!sends_state && model.message_width <= model.variables));
-  if (may_gather && grouping_pays(problem, sends ? model.message_width : model.variables, sweep))
+      (options.separate == true || (!sends_state && model.message_width <= 2 * model.heard_width));
+  if (may_gather && grouping_pays(problem, sends ? model.message_width : model.heard_width, sweep))
     return {gather, sends, true};
   const bool keeps_own = own == gather || own == balanced ||
                          (own != blocked && own != cusparse && !sweep.varies_links());
+  const formulation which = keeps_own ? own : needs_balancing(problem) ? balanced : gather;
+  const bool separates =
+      alone.separated || (which == pairwise && problem.may_separate() &&
+                          separating_pays(problem, which, sends_state, sweep.members));
   // `send` and `receive` were held against `edge` with the graph's own weights alone.
-  return {keeps_own                  ? own
-          : needs_balancing(problem) ? balanced
-                                     : gather,
-          alone.separated && !sweep.varies_weights};
+  return {which, separates && !sweep.varies_weights};
 }
 
 }  // namespace detail

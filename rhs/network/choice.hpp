@@ -14,10 +14,13 @@ struct model_statistics {
   int scalar_bytes = 0;
   int variables = 0;
   int edge_variables = 0;
+  int heard_width = 0;  ///< The variables that an edge may read.
   int term_width = 0;
   int message_width = 0;  ///< 0 unless they are separable.
   int node_arrays = 0;
   int edge_parameters = 0;
+  int edge_operations = 0;  ///< As in `network_program`.
+  int node_operations = 0;
   bool is_delayed = false;
   resident_scope resident = resident_scope::none;  ///< Where `gather` can keep this many nodes.
 
@@ -56,6 +59,10 @@ bool needs_balancing(const network_problem& problem);
 void choose_separation(const network_problem& problem, bool sends_state,
                        formulation_report& chosen);
 
+bool separates_when_resident(const network_problem& problem, bool sends_state);
+/// Whether a matrix product may be chosen for the sum of the messages.
+bool may_use_product(const network_problem& problem, bool sends_state);
+
 struct batch_choice {
   rhodes::formulation formulation = formulation::gather;
   bool separated = false;
@@ -65,6 +72,12 @@ struct batch_choice {
 /// For stages that serve all of a sweep's members. `alone` is the choice for one.
 batch_choice choose_for_members(const network_problem& problem, const formulation_report& alone,
                                 bool sends_state, const sweep_shape& sweep);
+
+/// Whether a sweep's history of delays has the members innermost. A warp then spans members, and
+/// reads a link's past for all of them in one go.
+bool interleaves_history(const network_problem& problem, const sweep_shape& sweep);
+/// How many warps then share a row, in a sweep of so many members. Chunks do not change it.
+int warps_per_row(const network_problem& problem, index_t members);
 
 /// Half the copies that a resident network across the GPU keeps of what all its nodes show.
 int half_ring_for(const context& ctx, index_t nodes, int shown_bytes);

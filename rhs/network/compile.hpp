@@ -12,6 +12,7 @@ void set_widths(coupling_kernels<T>& kernels) {
   static_assert(sizeof(term_of<Coupling>) == width<term_of<Coupling>> * sizeof(T),
                 "`edge` and `send` must return T or rhodes::vec<T, N>");
   kernels.shown_width = width<typename Coupling::shown>;
+  kernels.heard_width = width<typename Coupling::heard>;
   kernels.term_width = width<term_of<Coupling>>;
 }
 

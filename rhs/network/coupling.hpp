@@ -34,6 +34,19 @@ template <class Equations, class T>
 concept separable = requires(const Equations& equations, node_value<Equations, T> x,
                              node_site<T> node) { equations.send(x, node); };
 
+template <class Equations>
+RHODES_FN constexpr bool is_read_by_edges(int variable) {
+  return variable >= 64 || (read_by_edges<Equations> >> variable & 1) != 0;
+}
+
+template <class Equations>
+RHODES_FN constexpr int count_read_by_edges() {
+  int count = 0;
+  for (int k = 0; k < count_variables<Equations>(); ++k)
+    count += is_read_by_edges<Equations>(k) ? 1 : 0;
+  return count;
+}
+
 /// What both ways of coupling work from: the state `x` at `time`, as scalars S in a model of
 /// precision T.
 template <class Equations, class T, class S>
@@ -72,6 +85,20 @@ template <class Equations, class T, class S = T>
 struct by_edge : coupling_base<Equations, T, S> {
   using value = node_value<Equations, S>;
   using shown = value;
+  /// Those of the variables that `edge` may read.
+  using heard = scalar_or_vec<S, count_read_by_edges<Equations>()>;
+
+  [[nodiscard]] RHODES_INLINE static heard heard_from(shown all) {
+    heard some;
+    for_heard([&](int k, int variable) { part(some, k) = part(all, variable); });
+    return some;
+  }
+  [[nodiscard]] RHODES_INLINE static shown shown_from(heard some) {
+    shown all{};
+    for_heard([&](int k, int variable) { part(all, variable) = part(some, k); });
+    return all;
+  }
+  [[nodiscard]] RHODES_INLINE static value own_from(const heard& some) { return shown_from(some); }
 
   template <class Site>
   [[nodiscard]] RHODES_INLINE shown show(const value& own, const Site& /*node*/) const {
@@ -79,9 +106,6 @@ struct by_edge : coupling_base<Equations, T, S> {
   }
   [[nodiscard]] RHODES_INLINE static shown read(const S* values, index_t stride, int place) {
     return load_fields<shown>(values, stride, place);
-  }
-  RHODES_INLINE static void write(S* values, index_t stride, int place, const shown& own) {
-    store_fields(values, stride, place, own);
   }
 
   [[nodiscard]] RHODES_INLINE auto term(const value& own, const shown& other,
@@ -105,6 +129,16 @@ struct by_edge : coupling_base<Equations, T, S> {
     return load_fields<edge_value<Equations, S>>(this->x + this->first_edge_value(),
                                                  index_t{this->links.links}, position);
   }
+
+ private:
+  template <class Visit>
+  RHODES_INLINE static void for_heard(const Visit& visit) {
+    int k = 0;
+    RHODES_UNROLL
+    for (int variable = 0; variable < width<value>; ++variable) {
+      if (is_read_by_edges<Equations>(variable)) visit(k++, variable);
+    }
+  }
 };
 
 /// What a node showed some time before a stage, whose input has its variable k as `now(k)`.
@@ -116,6 +150,17 @@ RHODES_INLINE Value shown_earlier(const history_cursor<T>& past, int nodes, int 
   for (int k = 0; k < width<Value>; ++k)
     part(seen, k) = past.read(k * nodes + node, late, stage, [&] { return now(k); });
   return seen;
+}
+
+/// Keeps what the edges of later stages read of a node's.
+template <class Equations, class Value, class T>
+RHODES_INLINE void record_values(const history_cursor<T>& past, int nodes, int node, int stage,
+                                 Value dxdt, Value result) {
+  RHODES_UNROLL
+  for (int k = 0; k < width<Value>; ++k) {
+    if (is_read_by_edges<Equations>(k))
+      past.record(k * nodes + node, stage, part(dxdt, k), part(result, k));
+  }
 }
 
 /// The same as `by_edge`, but that a link sees its source in the past.
@@ -172,6 +217,12 @@ struct separated : coupling_base<Equations, T, S> {
   using value = node_value<Equations, S>;
   using shown =
       decltype(stl::declval<const Equations&>().send(value{}, stl::declval<node_site<T>>()));
+  using heard = shown;
+
+  [[nodiscard]] RHODES_INLINE static heard heard_from(const shown& all) { return all; }
+  [[nodiscard]] RHODES_INLINE static shown shown_from(const heard& all) { return all; }
+  /// No term reads it.
+  [[nodiscard]] RHODES_INLINE static value own_from(const heard& /*all*/) { return {}; }
 
   template <class Site>
   [[nodiscard]] RHODES_INLINE shown show(const value& own, const Site& node) const {
@@ -179,9 +230,6 @@ struct separated : coupling_base<Equations, T, S> {
   }
   [[nodiscard]] RHODES_INLINE static shown read(const S* values, index_t /*stride*/, int place) {
     return load_packed<shown>(values, place);
-  }
-  RHODES_INLINE static void write(S* values, index_t /*stride*/, int place, const shown& own) {
-    store_packed(values, place, own);
   }
 
   [[nodiscard]] RHODES_INLINE shown term(const value& /*own*/, const shown& other,

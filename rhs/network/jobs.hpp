@@ -66,12 +66,11 @@ template <class Coupling, class T>
 RHODES_INLINE void record_node(const stage<T>& work, const Coupling& coupling, int node,
                                typename Coupling::value dxdt) {
   if constexpr (Coupling::is_delayed) {
-    RHODES_UNROLL
-    for (int k = 0; k < width<decltype(dxdt)>; ++k) {
-      const int value = k * coupling.links.nodes + node;
-      coupling.past.record(value, work.number, part(dxdt, k),
-                           work.next.out[coupling.member * work.members.size + value]);
-    }
+    const int nodes = coupling.links.nodes;
+    record_values<equations_of<Coupling>>(
+        coupling.past, nodes, node, work.number, dxdt,
+        load_fields<decltype(dxdt)>(work.next.out + coupling.member * work.members.size,
+                                    index_t{nodes}, node));
   }
 }
 
@@ -130,15 +129,13 @@ struct grouped_item {
         lane(item % group),
         member(launch_member() * group + lane),
         is_busy(member < arguments.work.members.count && !arguments.work.members.is_idle(member)),
-        shown(arguments.messages_of(launch_member())),
-        stride(index_t{arguments.links.nodes} * group) {}
+        shown(arguments.messages_of(launch_member())) {}
 
   int node;
   int lane;
   index_t member;
   bool is_busy;
   T* shown;  ///< By the whole group.
-  index_t stride;
 };
 
 template <class Coupling>
@@ -148,8 +145,9 @@ struct grouped_show_job {
     const grouped_item<T> at(arguments, item);
     if (!at.is_busy) return;
     const auto coupling = coupling_for<Coupling>(arguments, at.member);
-    Coupling::write(at.shown, at.stride, item,
-                    coupling.show(coupling.load(at.node), coupling.site(at.node)));
+    store_packed(
+        at.shown, item,
+        Coupling::heard_from(coupling.show(coupling.load(at.node), coupling.site(at.node))));
   }
 };
 
@@ -166,7 +164,8 @@ struct grouped_gather_job {
     const auto own = coupling.load(at.node);
     const auto sum = gather_terms<true>(
         coupling, link_batch<T>(arguments.links, at.node), at.node, own, [&at](int place) {
-          return Coupling::read(at.shown, at.stride, place * at.group + at.lane);
+          return Coupling::shown_from(
+              load_packed<typename Coupling::heard>(at.shown, place * at.group + at.lane));
         });
     finish_dxdt(arguments.work, coupling, at.node, derivative_from(coupling, at.node, own, sum));
   }
@@ -199,7 +198,9 @@ struct receive_job {
     auto sum = load_fields<term_of<Coupling>>(arguments.messages_of(coupling.member), column, node);
     RHODES_UNROLL
     for (int k = 0; k < width<decltype(sum)>; ++k)
-      matrix.mend(part(sum, k), node, arguments.shown_by(coupling.member) + k * column, 1);
+      matrix.mend(
+          part(sum, k), node,
+          [sent = arguments.shown_by(coupling.member) + k * column](int j) { return sent[j]; });
     finish_node(arguments.work, coupling, node, sum);
   }
 };

@@ -54,12 +54,13 @@ struct panelled_matrix {
 
   /// Takes a row's product with a vector again, without its zeros, if it is not finite: zero times
   /// an infinite message is NaN, and an absent edge must not contribute.
-  RHODES_INLINE void mend(T& sum, int row, const T* vector, int stride) const {
+  template <class Vector>
+  RHODES_INLINE void mend(T& sum, int row, const Vector& vector) const {
     if (entries == nullptr || is_finite(sum)) return;
     sum = 0;
     RHODES_ROLLED
     for (int j = 0; j < size && !is_nan(sum); ++j) {
-      if (const T weight = entries[place(row, j)]; weight != 0) sum += weight * vector[j * stride];
+      if (const T weight = entries[place(row, j)]; weight != 0) sum += weight * vector(j);
     }
   }
 };
@@ -94,6 +95,7 @@ struct stage_arguments {
   dense_links<T> dense{};
   product_links<T> product{};
   const listed_link* listed = nullptr;
+  int warps_per_row = 1;  ///< With delays and the members innermost.
   /// For all-to-all coupling: a `sum_but_one` for each part of a message, from each block.
   void* block_totals = nullptr;
   int totalling_blocks = 0;
@@ -171,6 +173,20 @@ struct resident_arguments {
 template <class T>
 struct forced_arguments : resident_arguments<T> {
   noise_and_past<T> forced;
+};
+
+/// The sources of a node's first links.
+struct alignas(8) link_head {
+  static constexpr int size = 4;
+  static constexpr int none = 0xffff;
+
+  unsigned short sources[size];
+};
+
+template <class T>
+struct several_nodes_arguments : resident_arguments<T> {
+  const link_head* heads;
+  bool has_room_for_start;  ///< In shared memory, behind what the nodes show.
 };
 
 /// A few consecutive links of one node.

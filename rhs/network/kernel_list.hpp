@@ -11,9 +11,12 @@
 #include <rhodes/rhs/network/kernels/all_to_all.cuh>
 #include <rhodes/rhs/network/kernels/balanced.cuh>
 #include <rhodes/rhs/network/kernels/delayed.cuh>
+#include <rhodes/rhs/network/kernels/delayed_team.cuh>
 #include <rhodes/rhs/network/kernels/pairwise.cuh>
+#include <rhodes/rhs/network/kernels/product_team.cuh>
 #include <rhodes/rhs/network/kernels/resident.cuh>
 #include <rhodes/rhs/network/kernels/several_nodes.cuh>
+#include <rhodes/rhs/network/kernels/team.cuh>
 #endif
 
 namespace rhodes::detail {
@@ -38,21 +41,22 @@ void list_job(compiled_job<Arguments>& job, const auto& outer) {
   RHODES_SET_CPU_ENTRY(job.cpu, code, network_on_cpu, cpu_job<Job, Arguments>);
 }
 
-template <class Coupling, class Arguments>
-void list_resident(kernel_handle& block, kernel_handle& grid, const auto& outer) {
-  const auto code = RHODES_WITH_TYPES(outer, Coupling, Arguments);
+template <class Coupling, class Arguments, class T>
+void list_resident(resident_kernels& kernels, const auto& outer) {
+  const auto code = RHODES_WITH_TYPES(outer, Coupling, Arguments, T);
   [[maybe_unused]] constexpr const char* header = "rhs/network/kernels/resident.cuh";
-  block = RHODES_GPU_ENTRY(code, header, resident_kernel<Coupling, within_block, Arguments>);
-  grid = RHODES_GPU_ENTRY(code, header, resident_kernel<Coupling, across_grid, Arguments>);
+  kernels.block =
+      RHODES_GPU_ENTRY(code, header, resident_kernel<Coupling, within_block, Arguments>);
+  kernels.grid = RHODES_GPU_ENTRY(code, header, resident_kernel<Coupling, across_grid, Arguments>);
+  kernels.team =
+      RHODES_GPU_ENTRY(code, "rhs/network/kernels/team.cuh", team_kernel<Coupling, Arguments, T>);
 }
 
 template <class Coupling, class T>
 void list_resident(coupling_kernels<T>& kernels, const auto& code) {
-  list_resident<Coupling, resident_arguments<T>>(kernels.block_resident, kernels.grid_resident,
-                                                 code);
-  list_resident<Coupling, resident_member_arguments<T>>(kernels.block_members, kernels.grid_members,
-                                                        code);
-  list_resident<Coupling, forced_arguments<T>>(kernels.block_noisy, kernels.grid_noisy, code);
+  list_resident<Coupling, resident_arguments<T>, T>(kernels.fixed, code);
+  list_resident<Coupling, resident_member_arguments<T>, T>(kernels.own_steps, code);
+  list_resident<Coupling, forced_arguments<T>, T>(kernels.noisy, code);
   const auto named = RHODES_WITH_TYPES(code, Coupling, T);
   kernels.several_nodes = RHODES_GPU_ENTRY(named, "rhs/network/kernels/several_nodes.cuh",
                                            several_nodes_kernel<Coupling, T>);
@@ -94,6 +98,8 @@ void list_separated(network_program<T>& program, const auto& outer) {
   [[maybe_unused]] constexpr const char* header = "rhs/network/kernels/all_to_all.cuh";
   program.total_messages = RHODES_GPU_ENTRY(code, header, total_messages_kernel<Coupling, T>);
   program.all_to_all = RHODES_GPU_ENTRY(code, header, all_to_all_kernel<Coupling, T>);
+  program.product_team = RHODES_GPU_ENTRY(code, "rhs/network/kernels/product_team.cuh",
+                                          product_team_kernel<Coupling, T>);
 }
 
 /// Sets the handles of a program that has its widths.
@@ -123,8 +129,10 @@ void list_network_kernels(network_program<T>& program, const auto& outer) {
     list_gpu_job<edge_state_job<Delayed>>(program.delayed_edge_state, outer);
   } else {
     list_resident<Coupling>(program.by_edge, outer);
-    program.delayed.block_resident =
+    program.delayed.fixed.block =
         RHODES_GPU_ENTRY(code, "rhs/network/kernels/delayed.cuh", delayed_kernel<Coupling, T>);
+    program.delayed.fixed.team = RHODES_GPU_ENTRY(code, "rhs/network/kernels/delayed_team.cuh",
+                                                  delayed_team_kernel<Delayed, T>);
   }
   if constexpr (Form == edge_form::separable) list_separated<Equations>(program, outer);
 }

@@ -3,11 +3,12 @@
 #include <rhodes/core/stable_hash.hpp>
 #include <rhodes/rhs/network/analysis.hpp>
 #include <rhodes/rhs/network/batch.hpp>
-#include <rhodes/rhs/network/block_members.hpp>
-#include <rhodes/rhs/network/delayed_residence.hpp>
 #include <rhodes/rhs/network/formulations/engine.hpp>
 #include <rhodes/rhs/network/inputs.hpp>
 #include <rhodes/rhs/network/renumbering.hpp>
+#include <rhodes/rhs/network/resident/delayed_residence.hpp>
+#include <rhodes/rhs/network/resident/delayed_teams.hpp>
+#include <rhodes/rhs/network/resident/resident_paths.hpp>
 #include <rhodes/rhs/network/separation_check.hpp>
 #include <rhodes/rhs/parts.hpp>
 
@@ -129,7 +130,7 @@ class network<T>::machinery final : public detail::model_kernels<T> {
         linear ? 0 : topology.links() / detail::tuning::links_per_value / ctx.ranks().size();
 
     const std::size_t held = ctx.memory().current;
-    resident = std::make_unique<detail::residence<T>>(
+    auto resident = std::make_unique<detail::residence<T>>(
         problem, program.kernels(report.separated_when_resident));
     if (report.formulation != formulation::gather)
       resident->rule_out("only the gather formulation runs resident");
@@ -139,6 +140,7 @@ class network<T>::machinery final : public detail::model_kernels<T> {
       resident->rule_out("it has delays");
       delayed = std::make_unique<detail::delayed_residence<T>>(problem, program.delayed,
                                                                found.links, found.lengths);
+      delayed_teams_.emplace(problem_, program.delayed.fixed.team, found.lengths);
     }
     if (found.part != nullptr) resident->rule_out("the ranks exchange nodes at each stage");
     resident->take_workspace(found.links);
@@ -153,12 +155,11 @@ class network<T>::machinery final : public detail::model_kernels<T> {
       engine_ = detail::make_engine<T>(
           {problem, program, listed, layouts_, links.rows, report.separated}, report.formulation);
     }
-    if (links.rows.sources != nullptr && resident->scope() != detail::resident_scope::block)
-      in_blocks_.emplace(problem, program, sends_state_);
     report.bytes = ctx.memory().current - held;
     if (found.part == nullptr &&
         (topology.is_implicit() || topology.edges() <= detail::max_batched_edges))
       topology_ = topology;
+    resident_ = std::make_unique<detail::resident_paths<T>>(batch_source(), std::move(resident));
   }
 
   [[nodiscard]] detail::kernel_traits traits() const override {
@@ -186,19 +187,23 @@ class network<T>::machinery final : public detail::model_kernels<T> {
 
   void open_batch(const detail::batch_members& members) override {
     if (!detail::is_lone(members.sweep)) batch_.emplace(batch_source(), members);
-    members_in_sweep_ = members.sweep.members;
+    sweep_ = members.sweep;
   }
 
   void close_batch() noexcept override {
     batch_.reset();
-    members_in_sweep_ = 1;
+    sweep_ = {.members = 1};
   }
 
-  [[nodiscard]] detail::resident_plan plan_resident(const detail::tableau& method, bool is_noisy,
-                                                    index_t members) const override {
-    if (delayed) return delayed->plan(method);
-    const detail::resident_plan in_blocks = plan_in_blocks(method, is_noisy, members);
-    return in_blocks.possible ? in_blocks : resident->plan(method, is_noisy, members);
+  [[nodiscard]] detail::resident_plan plan_resident(
+      const detail::tableau& method, bool is_noisy,
+      const detail::sweep_shape& sweep) const override {
+    if (!delayed) return resident_->plan(method, is_noisy, sweep);
+    if (sweep.varies_links()) return {.reason = "its members share the weights and the delays"};
+    detail::resident_plan in_blocks = delayed->plan(method);
+    if (in_blocks.possible || !delayed_teams_) return in_blocks;
+    const detail::resident_plan in_teams = delayed_teams_->plan(method, sweep);
+    return in_teams.possible ? in_teams : in_blocks;
   }
 
   void run_steps(const detail::tableau& method, const detail::step_run& steps,
@@ -206,19 +211,20 @@ class network<T>::machinery final : public detail::model_kernels<T> {
                  const T* from, T* to) override {
     const detail::forced_arguments<T> arguments{
         {with(members.equations_or(parameters.equations())), {method, steps}, from, to}, forced};
+    if (delayed_teams_ && !delayed->plan(method).possible)
+      return delayed_teams_->run(sweep_, arguments, delays.on_device(), members.count);
     if (delayed) return delayed->run(arguments, delays.on_device(), members.count);
-    if (in_blocks_ && plan_in_blocks(method, forced.is_noisy(), members_in_sweep_).possible)
-      return in_blocks_->run(arguments, members.count);
-    resident->run(arguments, members.count);
+    resident_->run(sweep_, arguments, members.count);
   }
 
   [[nodiscard]] detail::member_plan plan_members(const detail::method_spec& method,
-                                                 index_t members) const override {
-    return resident->plan_members(method, members);
+                                                 const detail::sweep_shape& sweep) const override {
+    if (delayed) return {.reason = "it has delays"};
+    return resident_->plan(method, sweep);
   }
 
   void run_members(const detail::method_spec& method, const detail::member_run<T>& run) override {
-    resident->run(with(run.equations), *method.runge_kutta, run);
+    resident_->run(sweep_, with(run.equations), *method.runge_kutta, run);
   }
 
   [[nodiscard]] std::optional<double> longest_delay() const override {
@@ -262,8 +268,7 @@ class network<T>::machinery final : public detail::model_kernels<T> {
   formulation_report report;
   detail::stored_delays delays;
   detail::parameter_store<T> parameters;
-  std::unique_ptr<detail::residence<T>> resident;
-  std::unique_ptr<detail::delayed_residence<T>> delayed;  ///< In its place, if there are delays.
+  std::unique_ptr<detail::delayed_residence<T>> delayed;  ///< If there are delays.
   detail::stored_links<T> links;
 
  private:
@@ -287,13 +292,10 @@ class network<T>::machinery final : public detail::model_kernels<T> {
         .run(context_, static_cast<int>(listed_.size()), arguments, {}, work.members.count);
   }
 
-  [[nodiscard]] detail::resident_plan plan_in_blocks(const detail::tableau& method, bool is_noisy,
-                                                     index_t members) const {
-    return in_blocks_ && !is_noisy ? in_blocks_->plan(method, members) : detail::resident_plan();
-  }
-
   [[nodiscard]] detail::resident_network<T> with(detail::member_equations equations) const {
-    return {equations, parameters.per_node_words(), links.rows};
+    const bool has_own = batch_ && batch_->varies_links();
+    return {equations, parameters.per_node_words(),
+            has_own ? batch_->rows(batch_->place_of(equations)) : links.rows};
   }
 
   [[nodiscard]] detail::batch_source<T> batch_source() const {
@@ -326,8 +328,9 @@ class network<T>::machinery final : public detail::model_kernels<T> {
   std::optional<graph> topology_;
   mutable detail::graph_layouts<T> layouts_;
   std::optional<detail::network_batch<T>> batch_;
-  std::optional<detail::block_members<T>> in_blocks_;
-  index_t members_in_sweep_ = 1;
+  std::unique_ptr<detail::resident_paths<T>> resident_;
+  std::optional<detail::delayed_teams<T>> delayed_teams_;
+  detail::sweep_shape sweep_{.members = 1};
   std::unique_ptr<detail::renumbered_network<T>> copy_;
   detail::buffer<int> positions_;
   detail::buffer<detail::listed_link> listed_;

@@ -32,23 +32,35 @@ struct compiled_job {
   }
 };
 
+/// Fixed steps that all members share, those with noise, or each member's own.
+enum class step_kind { fixed, noisy, own };
+
+/// For one kind of steps, by what holds a member. They are null if edges have state.
+struct resident_kernels {
+  kernel_handle block = nullptr;
+  kernel_handle grid = nullptr;
+  kernel_handle team = nullptr;
+};
+
 /// The kernels of one way of coupling.
 template <class T>
 struct coupling_kernels {
   int shown_width = 0;  ///< Values that a node shows; 0 if the equations cannot couple this way.
+  int heard_width = 0;  ///< Those of them that a link may read.
   int term_width = 0;
   compiled_job<stage_arguments<T>> gather;
   compiled_job<stage_arguments<T>> grouped_show;  ///< These two are for the GPU alone.
   compiled_job<stage_arguments<T>> grouped_gather;
   kernel_handle balanced = nullptr;
   kernel_handle pairwise = nullptr;
-  kernel_handle block_resident = nullptr;  ///< Null if edges have state.
-  kernel_handle grid_resident = nullptr;
-  kernel_handle block_members = nullptr;
-  kernel_handle grid_members = nullptr;
-  kernel_handle block_noisy = nullptr;
-  kernel_handle grid_noisy = nullptr;
+  resident_kernels fixed;
+  resident_kernels noisy;
+  resident_kernels own_steps;
   kernel_handle several_nodes = nullptr;
+
+  [[nodiscard]] const resident_kernels& resident(step_kind kind) const {
+    return kind == step_kind::fixed ? fixed : kind == step_kind::noisy ? noisy : own_steps;
+  }
 };
 
 template <class Equations>
@@ -69,6 +81,9 @@ struct network_program {
   std::vector<std::string> quiet;  ///< As in `layout`.
   time_program time;
   bool ignores_weights = false;  ///< False where that is not known.
+  /// About how many instructions `edge` and `node` take. These stand in where that is not known.
+  int edge_operations = tuning::function_operations;
+  int node_operations = tuning::division_operations;
 
   coupling_kernels<T> by_edge;
   kernel_handle gather_runs = nullptr;
@@ -88,6 +103,7 @@ struct network_program {
   bool is_separation_derived = false;
   kernel_handle total_messages = nullptr;
   kernel_handle all_to_all = nullptr;
+  kernel_handle product_team = nullptr;
 
   [[nodiscard]] const coupling_kernels<T>& kernels(bool separate) const {
     return separate ? separated : by_edge;

@@ -9,6 +9,11 @@ RHODES_INLINE int users_number(const int* ids, int node) {
   return ids != nullptr ? ids[node] : node;
 }
 
+/// A bit for each of a node's first 64 variables that its edges may read, at either end. It is no
+/// member, which equations with another `edge` could inherit.
+template <class Equations>
+inline constexpr stl::uint64_t read_by_edges = ~stl::uint64_t{0};
+
 template <class T>
 struct link {
   int source;

@@ -125,8 +125,9 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
 
   void close_batch() noexcept override { batch_ = {}; }
 
-  [[nodiscard]] detail::resident_plan plan_resident(const detail::tableau& method, bool is_noisy,
-                                                    index_t /*members*/) const override {
+  [[nodiscard]] detail::resident_plan plan_resident(
+      const detail::tableau& method, bool is_noisy,
+      const detail::sweep_shape& /*sweep*/) const override {
     if (slab) return {.reason = "the ranks exchange cells at each stage"};
     return temporal_blocking.plan(method, is_noisy);
   }

@@ -4,6 +4,8 @@
 #include <rhodes/rhs/network/kernel_list.hpp>
 #include <rhodes/rhs/symbolic/bounds.hpp>
 
+#include <bitset>
+
 namespace rhodes::detail::symbolic {
 namespace {
 
@@ -76,6 +78,32 @@ int add_separation(struct_source& source, const written_model& model, bool in_fl
   return number;
 }
 
+constexpr int bits = 64;
+
+/// As `read_by_edges`, with at least one variable.
+std::bitset<bits> read_variables(const written_model& model) {
+  std::bitset<bits> read;
+  std::vector<id> roots = derivatives_of(model.edge_variables);
+  roots.insert(roots.end(), model.edge_sums.begin(), model.edge_sums.end());
+  for (const id each : model.all.within(roots)) {
+    const term& made = model.all[each];
+    if (made.kind == operation::name && made.name.is == role::variable && made.name.index < bits)
+      read.set(made.name.index);
+  }
+  return read.none() ? read.set(0) : read;
+}
+
+int count_operations(const terms& all, std::span<const id> roots) {
+  int count = 0;
+  for (const id each : all.within(roots)) {
+    const operation kind = all[each].kind;
+    count += kind == operation::function ? tuning::function_operations
+             : kind == operation::divide ? tuning::division_operations
+                                         : static_cast<int>(kind > operation::negate);
+  }
+  return count;
+}
+
 }  // namespace
 
 template <real T>
@@ -101,6 +129,11 @@ network_program<T> network_program_of(const written_model& model, jit_modules& m
   source.add_function(
       text("node(", state, " state, ", value_type(model.edge_sums.size()), " sums, auto site)"),
       {at_node}, derivatives_of(model.variables));
+  const std::bitset<bits> read = read_variables(model);
+  program.by_edge.heard_width =
+      static_cast<int>(read.count()) + std::max(static_cast<int>(model.variables.size()) - bits, 0);
+  program.edge_operations = count_operations(model.all, model.edge_sums);
+  program.node_operations = count_operations(model.all, derivatives_of(model.variables));
   program.noise = source.add_noise({at_node});
   program.quiet = quiet_in(model);
   const int message_width = add_separation(source, model, in_float);
@@ -110,7 +143,9 @@ network_program<T> network_program_of(const written_model& model, jit_modules& m
 
   program.ignores_weights = (model.used & roles(role::weight)) == 0;
   const bool weights_suit = !program.ignores_weights || has_unit_weights(topology);
-  jit_module& code = modules.of(ctx, source.finish({"rhs/network/jobs.hpp"}));
+  const std::string reads = text("template <>\ninline constexpr rhodes::detail::stl::uint64_t ",
+                                 "rhodes::detail::read_by_edges<E> = ", read.to_ullong(), "ULL;\n");
+  jit_module& code = modules.of(ctx, source.finish({"rhs/network/jobs.hpp"}, reads));
   if (program.time.use.has_inputs())
     program.time.look_ahead = code.loop("rhs/network/inputs.hpp", "network_inputs_of<E, R>");
   program.by_edge.shown_width = static_cast<int>(model.variables.size());
@@ -119,7 +154,8 @@ network_program<T> network_program_of(const written_model& model, jit_modules& m
   if (!model.edge_variables.empty()) {
     list_network_kernels<generated_equations, edge_form::with_state>(program, compiler);
   } else if (message_width > 0 && weights_suit) {
-    program.separated.shown_width = program.separated.term_width = message_width;
+    program.separated.shown_width = program.separated.heard_width = program.separated.term_width =
+        message_width;
     program.is_separation_derived = true;
     list_network_kernels<generated_equations, edge_form::separable>(program, compiler);
   } else {

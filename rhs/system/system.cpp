@@ -76,9 +76,10 @@ class ode_system<T>::machinery final : public detail::model_kernels<T> {
   void close_batch() noexcept override { has_many_members_ = false; }
 
   // Without noise, `run_members` takes fixed steps too, but keeps every stage's derivative.
-  [[nodiscard]] detail::resident_plan plan_resident(const detail::tableau& method, bool is_noisy,
-                                                    index_t members) const override {
-    const bool spares_memory = program.quiet && context_.on_gpu() && members > 1 &&
+  [[nodiscard]] detail::resident_plan plan_resident(
+      const detail::tableau& method, bool is_noisy,
+      const detail::sweep_shape& sweep) const override {
+    const bool spares_memory = program.quiet && context_.on_gpu() && sweep.members > 1 &&
                                method.is_subdiagonal() && !traits().needs_member_loop;
     if (!is_noisy && !spares_memory) return {};
     return {.possible = true,
@@ -99,8 +100,8 @@ class ode_system<T>::machinery final : public detail::model_kernels<T> {
             grain_for(members.count));
   }
 
-  [[nodiscard]] detail::member_plan plan_members(const detail::method_spec& method,
-                                                 index_t /*members*/) const override {
+  [[nodiscard]] detail::member_plan plan_members(
+      const detail::method_spec& method, const detail::sweep_shape& /*sweep*/) const override {
     const auto& explicit_method = method.runge_kutta;
     if (method.which == method::rosenbrock) {
       if (!program.rosenbrock)

@@ -54,7 +54,7 @@ TEST_P(Device, SlowDoublesGetShorterRuns) {
   const auto longest_run = [&ctx]<real T>(T /*precision*/) {
     const models::heat<T> model(ctx, grid{{4096}, {4096}});
     const auto& resident = detail::kernels_of(model);
-    return resident.plan_resident(*detail::method_spec(method::rk4, {}).runge_kutta, false, 1)
+    return resident.plan_resident(*detail::method_spec(method::rk4, {}).runge_kutta, false, {1})
         .longest_run;
   };
   const double ratio = 1.0 * longest_run(1.0F) / longest_run(1.0);

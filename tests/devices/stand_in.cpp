@@ -134,6 +134,10 @@ STAND_IN(cudaOccupancyMaxActiveBlocksPerMultiprocessor)
                                               (machine().gpu.shared_kib << 10) /
                                                   std::max<std::size_t>(shared_bytes, 1)));
 }
+STAND_IN(cudaOccupancyMaxActiveClusters)(int* clusters, const void*,
+                                         const cudaLaunchConfig_t* config) {
+  return answer(clusters, machine().gpu.multiprocessors / config->gridDim.x);
+}
 STAND_IN(cudaLaunchKernel)(const void*, dim3, dim3, void**, std::size_t shared_bytes) {
   return launch(shared_bytes);
 }

@@ -39,6 +39,20 @@ TEST_P(Chunks, ChangeNoBitOfAProduct) {
   }
 }
 
+// On a GPU a block, a cluster and a wider team hold these, and warps of members the delayed one.
+TEST_P(Chunks, ChangeNoBitOfATeam) {
+  const members all = members::grid({sweep_axis::evenly("coupling", 0, 0.1, 37)});
+  const path way = ctx().on_gpu() ? path::resident : path::fused;
+  const network_options gather{.formulation = formulation::gather};
+  for (const index_t nodes : {31, 1201, 9001}) {
+    models::kuramoto<> model(ctx(), {nodes, awkward_edges(nodes, 9 * nodes)}, {}, gather);
+    expect_same_in_any_chunks(model, all, {.method = method::rk4, .dt = 0.01, .path = way});
+    expect_same_in_any_chunks(model, all, {.path = way});
+  }
+  models::kuramoto<> delayed(ctx(), {331, awkward_edges(331, 3000)}, {}, {.delays = {0.025}});
+  expect_same_in_any_chunks(delayed, all, {.method = method::rk4, .dt = 0.01, .path = way});
+}
+
 TEST_P(Chunks, AProductLeavesRoomForThem) {
   const context small(
       {.device = ctx().on_gpu() ? device::gpu : device::cpu, .memory_limit = 8 << 20});

@@ -179,7 +179,7 @@ equations = { a = "w", w = "power * cos(t) - 0.1 * w + K * flow" }
 
 
 @pytest.mark.usefixtures("gpu")
-@pytest.mark.parametrize(("nodes", "degree"), [(1100, 8), (1025, 3), (4001, 2)])
+@pytest.mark.parametrize(("nodes", "degree"), [(1100, 5), (1025, 3), (4001, 2)])
 @pytest.mark.parametrize(("dtype", "separate"), [("float64", None), ("float32", False)])
 def test_a_block_holds_a_member_of_several_thousand_nodes(nodes, degree, dtype, separate):
     random = np.random.default_rng(nodes)

@@ -2,10 +2,11 @@
 #include "support/checks.hpp"
 #include "support/graphs.hpp"
 
-#include <rhodes/rhs/network/banks.hpp>
 #include <rhodes/rhs/network/formulations/tiling.hpp>
 #include <rhodes/rhs/network/generators.hpp>
-#include <rhodes/rhs/network/neighbourhoods.hpp>
+#include <rhodes/rhs/network/resident/banks.hpp>
+#include <rhodes/rhs/network/resident/link_tables.hpp>
+#include <rhodes/rhs/network/resident/neighbourhoods.hpp>
 
 #include <algorithm>
 #include <map>
@@ -35,6 +36,61 @@ TEST(Links, ACompleteGraphIsKnownByItsLinks) {
   EXPECT_FALSE(is_complete({{0, 0}, {1, 1}}));
   EXPECT_FALSE(is_complete({{0, 1}, {1, 0}, {0, 0}}));
   EXPECT_FALSE(is_complete({{0, 1}, {1, 0}, {0, 0, 2}, {1, 1}}));
+}
+
+// Reads the tables as a team's blocks do, and gives each slot's node, source and weight.
+std::map<int, std::tuple<int, int, double>> links_in(const detail::link_tables<double>& tables) {
+  using namespace detail;
+  std::map<int, std::tuple<int, int, double>> found;
+  const std::size_t room = tables.places.size() / tables.blocks.size();
+  for (std::size_t b = 0; b < tables.blocks.size(); ++b) {
+    const team_block& block = tables.blocks[b];
+    const auto* slices =
+        reinterpret_cast<const link_slice*>(tables.bytes.data() + block.first_byte);
+    const auto* lanes = reinterpret_cast<const slice_lane<double>*>(slices + block.slices);
+    const auto* sources = reinterpret_cast<const int*>(lanes + index_t{block.slices} * warp_lanes);
+    const auto* weights = reinterpret_cast<const double*>(sources + index_t{block.rows} * 128);
+    std::map<int, int> writers;
+    for (int i = 0; i < block.slices * warp_lanes; ++i) {
+      const link_slice& slice = slices[i / warp_lanes];
+      const team_place& own = tables.places[b * room + lanes[i].node];
+      if (lanes[i].links() > 0 && i % slice.lanes == 0) {
+        EXPECT_EQ(++writers[lanes[i].sum], 1);
+        const int within = lanes[i].sum - own.first_sum;
+        EXPECT_TRUE(within >= 0 && within < own.sums);
+      }
+      for (int k = 0; k < lanes[i].links(); ++k) {
+        const int at = ((slice.first_row + k / 4) * warp_lanes + i % warp_lanes) * 4 + k % 4;
+        EXPECT_TRUE(found
+                        .try_emplace(lanes[i].first_slot() + k * slice.lanes, own.node,
+                                     tables.places[sources[at]].node, weights[at])
+                        .second);
+      }
+    }
+  }
+  return found;
+}
+
+TEST(LinkTables, GiveEveryLinkToOneLane) {
+  for (const auto [nodes, edges, blocks, threads] : {std::array{5, 3, 5, 64},
+                                                     {37, 9000, 1, 64},
+                                                     {597, 4301, 7, 128},
+                                                     {2311, 30'000, 132, 1024}}) {
+    const incoming_links links(graph(nodes, awkward_edges(nodes, edges)), false);
+    const detail::link_tables<double> tables(links, blocks, threads, detail::link_weights::in_rows);
+    std::map<int, std::tuple<int, int, double>> expected;
+    for (int node = 0; node < nodes; ++node) {
+      for (int slot = links.offsets[node]; slot < links.offsets[node + 1]; ++slot)
+        expected[slot] = {node, links.sources[slot], links.weight(slot, node)};
+    }
+    EXPECT_TRUE(links_in(tables) == expected) << nodes;
+    int placed = 0;
+    for (const detail::team_block& block : tables.blocks) {
+      EXPECT_GT(block.nodes, 0);
+      placed += block.nodes;
+    }
+    EXPECT_EQ(placed, nodes);
+  }
 }
 
 TEST(Tiling, GivesEveryLinkAndNodeToOneBlock) {

@@ -53,7 +53,7 @@ struct dense_product {
         T* const out = sums + (in[c] - messages);
         for (int row = first_row; row < min(first_row + rows, matrix.size); ++row) {
           T& sum = out[index_t{row} * width] = totals[c][row - first_row];
-          matrix.mend(sum, row, in[c], width);
+          matrix.mend(sum, row, [&](int j) { return in[c][index_t{j} * width]; });
         }
       }
     }

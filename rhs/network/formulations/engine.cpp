@@ -18,7 +18,9 @@ class gathering final : public engine<T> {
       : context_(from.problem.ctx),
         job_(from.kernels().gather),
         across_members_(from.program.across_members),
-        work_per_node_(1 + from.problem.model.variables) {}
+        work_per_node_(1 + from.problem.model.variables),
+        term_bytes_(from.problem.model.term_width * sizeof(T)),
+        warps_per_row_(warps_per_row(from.problem, from.members_in_sweep)) {}
 
   void run(stage_arguments<T>& arguments) override {
     const int innermost = arguments.work.forced.past.slot_stride;
@@ -27,10 +29,12 @@ class gathering final : public engine<T> {
                       item_work::of_rows(arguments.links, work_per_node_),
                       arguments.work.members.count);
     constexpr int threads = tuning::across_members_threads;
-    const index_t warps = arguments.links.nodes * divide_up(innermost, warp_lanes);
+    arguments.warps_per_row = warps_per_row_;
+    const index_t warps = arguments.links.nodes * divide_up(innermost, warp_lanes) * warps_per_row_;
     gpu_of(context_).launch(across_members_,
                             {.blocks = divide_up(warps * warp_lanes, threads),
                              .threads = threads,
+                             .shared_bytes = warps_per_row_ > 1 ? threads * term_bytes_ : 0,
                              .awaits_earlier = true},
                             arguments);
   }
@@ -40,6 +44,8 @@ class gathering final : public engine<T> {
   compiled_job<stage_arguments<T>> job_;
   kernel_handle across_members_;
   index_t work_per_node_;
+  std::size_t term_bytes_;
+  int warps_per_row_;
 };
 
 // The same with the members innermost, in groups.
@@ -50,7 +56,7 @@ class gathering_in_groups final : public engine<T> {
       : context_(from.problem.ctx),
         show_(from.kernels().grouped_show),
         gather_(from.kernels().grouped_gather),
-        size_(from.problem.graph.nodes * group * from.kernels().shown_width),
+        size_(from.problem.graph.nodes * group * from.kernels().heard_width),
         shown_(context_, divide_up(from.members.count, group) * size_) {}
 
   void run(stage_arguments<T>& arguments) override {

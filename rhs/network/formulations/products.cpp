@@ -10,17 +10,6 @@
 namespace rhodes::detail {
 namespace {
 
-template <real T>
-panelled_matrix<T> matrix_of(const engine_inputs<T>& from, int panel_rows) {
-  const context& ctx = from.problem.ctx;
-  buffer<T>& kept = from.layouts.matrix;
-  if (kept.size() == 0 && from.problem.graph.known_distinct)
-    kept = dense_matrix(ctx, from.links(), T(0), panel_rows);
-  else if (kept.size() == 0)
-    kept = dense_matrix(ctx, from.links().with_repeats_merged(), T(0), panel_rows);
-  return {kept.data(), from.rows.nodes, panel_rows};
-}
-
 /// A library rounds differently for each shape. So a sweep's members are multiplied in groups of
 /// one size, in which each has its own place however the sweep is cut into chunks.
 template <real T>
@@ -42,7 +31,7 @@ class multiplying_on_gpu final : public engine<T> {
     if (which == formulation::cusparse) {
       multiply_ = sparse_product(from.links().with_repeats_merged());
     } else {
-      links_.matrix = matrix_of(from, 1);
+      links_.matrix = product_matrix(from.problem, from.layouts, from.links, 1);
       multiply_ = cublas_product(context_, links_.matrix.entries, from.rows.nodes,
                                  static_cast<int>(group_ * width_), links_.column);
     }
@@ -108,7 +97,8 @@ class multiplying_on_cpu final : public engine<T> {
         size_(from.message_size()),
         messages_(zeroed_buffer<T>(context_, from.members.count * size_)),
         sums_(from.message_buffer()) {
-    if (which == formulation::dense) matrix_ = matrix_of(from, cpu_panel_rows<T>);
+    if (which == formulation::dense)
+      matrix_ = product_matrix(from.problem, from.layouts, from.links, cpu_panel_rows<T>);
   }
 
   void run(stage_arguments<T>& arguments) override {

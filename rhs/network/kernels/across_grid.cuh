@@ -93,10 +93,7 @@ struct across_grid {
       sum = total_in_block(sum, turn_);
       if (threadIdx.x == 0) sums[blockIdx.x].put(sum);
       barrier(network);
-      sum = {};
-      for (unsigned block = threadIdx.x % warp_lanes; block < gridDim.x; block += warp_lanes)
-        sum += sums[block].get<Sum>();
-      return from_first_lane(sum_over_lanes(sum));
+      return total_of_blocks<Sum>(sums);
     }
 
    private:

@@ -4,13 +4,11 @@
 // those sums. Each kind of warp has a loop of its own, so a thread needs only its own registers.
 #pragma once
 
+#include <rhodes/core/device/teams.cuh>
 #include <rhodes/rhs/network/kernels/link_window.cuh>
 #include <rhodes/rhs/network/kernels/resident.cuh>
 
 namespace rhodes::detail {
-
-/// Both kinds of warp meet here, from different places in the code.
-__device__ __forceinline__ void meet_in_block() { asm volatile("barrier.sync 0;" ::: "memory"); }
 
 /// Keeps the compiler from moving the work on `value` to before a barrier.
 __device__ __forceinline__ index_t pinned(index_t value) {
@@ -43,7 +41,7 @@ class delayed_block {
     const bool is_noisy = arguments_.forced.is_noisy();
     const int last_stage = arguments_.subdiagonal.stages - 1;
     held_noise<value, T> noise(arguments_.forced.noise, blockIdx.x, node, links_.nodes);
-    through_run<within_block, value>(arguments_, node, owns, [&](int number, const value& x) {
+    through_run<value>(arguments_, blockIdx.x, node, owns, [&](int number, const value& x) {
       value dxdt;
       const auto take_stage = [&](const value& input, double time, int stage) {
         store_packed(inputs_, threadIdx.x, input);
@@ -56,11 +54,12 @@ class delayed_block {
         meet_in_block();
         dxdt =
             coupling(time).derivative(input, input, total_of(first, end), T(0), site) + increment;
-        if (owns && stage == 0 && stage != last_stage) record(node, stage, dxdt, dxdt);
+        if (owns && stage == 0 && stage != last_stage)
+          record_values<equations_type>(past_, links_.nodes, node, stage, dxdt, dxdt);
         return dxdt;
       };
       const value result = arguments_.subdiagonal.step(number, x, take_stage);
-      if (owns) record(node, last_stage, dxdt, result);
+      if (owns) record_values<equations_type>(past_, links_.nodes, node, last_stage, dxdt, result);
       past_.move_on();
       return result;
     });
@@ -191,12 +190,6 @@ class delayed_block {
 #pragma unroll 1
     for (first += batch; first < end; first += batch) total += tree_of<batch>(first, end);
     return total;
-  }
-
-  __device__ __forceinline__ void record(int node, int stage, value dxdt, value result) const {
-    RHODES_UNROLL
-    for (int k = 0; k < width<value>; ++k)
-      past_.record(k * links_.nodes + node, stage, part(dxdt, k), part(result, k));
   }
 
   const delayed_arguments<T>& arguments_;

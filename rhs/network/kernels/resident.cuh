@@ -56,8 +56,43 @@ class read_from_registers {
   T values_[words > 0 ? words : 1];
 };
 
-/// A thread's node, as `member_loop` wants it.
+/// How a thread takes part where it gathers its own node's links. Without `MayHaveMore`, `head`
+/// holds them all. That is a variable apart, which keeps this out of local memory.
 template <class Coupling, class Scope, bool MayHaveMore, class T>
+class gathering_seat {
+ public:
+  __device__ __forceinline__ gathering_seat(const resident_network<T>& network,
+                                            const link_batch<T>& head)
+      : network_(network), node_(Scope::node(network)), head_(head), board_(network, node_) {}
+
+  __device__ __forceinline__ int node() const { return node_; }
+  __device__ __forceinline__ int degree() const { return head_.count; }
+  __device__ __forceinline__ bool owns() const { return Scope::thread() < network_.links.nodes; }
+  __device__ __forceinline__ static index_t member() { return Scope::member(); }
+  __device__ __forceinline__ static bool leads() { return Scope::thread() == 0; }
+
+  /// All of a member's threads call these two together.
+  __device__ __forceinline__ auto terms(const Coupling& coupling,
+                                        const typename Coupling::value& own,
+                                        const typename Coupling::shown& shown) {
+    return gather_terms<MayHaveMore, Scope::reads_quickly,
+                        Scope::template polls<typename Coupling::shown>>(
+        coupling, head_, node_, own, board_.show(network_, shown, owns()));
+  }
+  template <class Sum>
+  __device__ __forceinline__ Sum total(const Sum& sum) {
+    return board_.total(network_, sum);
+  }
+
+ private:
+  const resident_network<T>& network_;
+  const int node_;
+  const link_batch<T>& head_;
+  typename Scope::template board<typename Coupling::shown, T> board_;
+};
+
+/// A thread's node, as `member_loop` wants it.
+template <class Coupling, class Seat, class T>
 class resident_node {
  public:
   using scalar = T;
@@ -70,117 +105,94 @@ class resident_node {
   static constexpr bool is_shared = true;
   static constexpr bool has_inputs = detail::has_inputs<equations_type>;
 
-  /// The equations and the links are variables apart, which keeps this out of local memory.
+  /// The equations are a variable apart, which keeps this out of local memory.
   __device__ __forceinline__ resident_node(const resident_network<T>& network,
                                            const equations_type& equations,
-                                           const reader_type& reader, const link_batch<T>& head)
+                                           const reader_type& reader, const Seat& seat)
       : network_(network),
-        owner_(Scope::thread() < network.links.nodes),
-        node_(Scope::node(network)),
+        seat_(seat),
         equations_(equations),
         reader_(reader),
-        head_(head),
-        total_weight_(network.links.total_weight(node_)),
-        board_(network, node_) {}
+        total_weight_(network.links.total_weight(seat.node())) {}
 
   __device__ __forceinline__ value f(const value& x, double time) {
     const Coupling coupling{{equations_, network_.links, nullptr, time}};
-    const node_site<T, const reader_type&> site(node_, head_.count, time, reader_);
-    const auto own = coupling.show(x, site);
-    const auto terms = gather_terms<MayHaveMore, Scope::reads_quickly,
-                                    Scope::template polls<typename Coupling::shown>>(
-        coupling, head_, node_, x, board_.show(network_, own, owner_));
-    return coupling.derivative(x, own, terms, total_weight_, site);
+    const auto own = coupling.show(x, site(time));
+    return coupling.derivative(x, own, seat_.terms(coupling, x, own), total_weight_, site(time));
   }
 
   __device__ __forceinline__ value amplitude(const value& x, double time) const {
-    return amplitude_at<T>(equations_, x,
-                           node_site<T, const reader_type&>(node_, head_.count, time, reader_));
+    return amplitude_at<T>(equations_, x, site(time));
   }
 
   __device__ __forceinline__ input_window look_ahead(const value& x, const input_query& query) {
     const input_window shared = equations_.shared_inputs(query.for_all_sites());
     if constexpr (equations_type::input_sites == at_no_site) return shared;
-    const node_site<T, const reader_type&> site(node_, head_.count, 0, reader_);
-    return total(node_inputs(equations_, network_.links, node_, x, site, query,
+    return total(node_inputs(equations_, network_.links, seat_.node(), x, site(0), query,
                              [](int /*slot*/) { return 0.0; }) += shared);
   }
 
   template <class Sum>
   __device__ __forceinline__ Sum total(const Sum& sum) {
-    return board_.total(network_, owner_ ? sum : Sum{});
+    return seat_.total(seat_.owns() ? sum : Sum{});
   }
 
   __device__ __forceinline__ index_t sites() const {
     return equations_type::input_sites == at_no_site ? 1 : network_.links.nodes;
   }
-  __device__ __forceinline__ int place(int k) const { return k * network_.links.nodes + node_; }
-  __device__ __forceinline__ bool stores() const { return owner_; }
-  __device__ __forceinline__ static bool leads() { return Scope::thread() == 0; }
+  __device__ __forceinline__ int place(int k) const {
+    return k * network_.links.nodes + seat_.node();
+  }
+  __device__ __forceinline__ bool stores() const { return seat_.owns(); }
+  __device__ __forceinline__ index_t member() const { return seat_.member(); }
+  __device__ __forceinline__ static bool leads() { return Seat::leads(); }
   __device__ static bool is_steady(const value& /*x*/, const value& /*dxdt*/, double /*t*/) {
     return true;
   }
 
  private:
+  __device__ __forceinline__ node_site<T, const reader_type&> site(double time) const {
+    return {seat_.node(), seat_.degree(), time, reader_};
+  }
+
   const resident_network<T>& network_;
-  const bool owner_;
-  const int node_;
+  Seat seat_;
   const equations_type& equations_;
   const reader_type reader_;
-  const link_batch<T>& head_;
   const T total_weight_;
-  typename Scope::template board<typename Coupling::shown, T> board_;
 };
 
 /// Loads a node, takes the run's steps by `step(number, x)`, and stores it.
-template <class Scope, class Value, class T, class Step>
-__device__ __forceinline__ void through_run(const resident_arguments<T>& arguments, int node,
-                                            bool stores, const Step& step) {
+template <class Value, class T, class Step>
+__device__ __forceinline__ void through_run(const resident_arguments<T>& arguments, index_t member,
+                                            int node, bool stores, const Step& step) {
   const int nodes = arguments.network.links.nodes;
-  const index_t first = Scope::member() * nodes * width<Value>;
+  const index_t first = member * nodes * width<Value>;
   Value x = load_fields<Value>(arguments.from + first, nodes, node);
   const int steps = arguments.subdiagonal.count();
   for (int number = 0; number < steps; ++number) x = step(number, x);
   if (stores) store_fields(arguments.to + first, nodes, node, x);
 }
 
-template <class Scope, class Node, class T>
-__device__ __forceinline__ void take_resident_steps(Node node,
-                                                    const resident_arguments<T>& arguments) {
+/// Fixed steps of a subdiagonal tableau, which keeps only a running sum.
+template <class Node, class T>
+__device__ __forceinline__ void take_steps(Node node, const resident_arguments<T>& arguments) {
   using value = typename Node::value;
-  through_run<Scope, value>(
-      arguments, node.place(0), node.stores(), [&](int number, const value& x) {
+  through_run<value>(
+      arguments, node.member(), node.place(0), node.stores(), [&](int number, const value& x) {
         return arguments.subdiagonal.step(
             number, x, [&](const value& input, double time, int) { return node.f(input, time); });
       });
 }
 
-/// Fixed steps of a subdiagonal tableau, which keeps only a running sum.
-template <class Coupling, class Scope, class T>
-__device__ __forceinline__ void take_steps(const auto& equations, const auto& reader,
-                                           const link_batch<T>& head,
-                                           const resident_arguments<T>& arguments) {
-  const resident_network<T>& network = arguments.network;
-  // The loop over further links takes registers that a graph of low degree can use better.
-  if (network.links.max_degree <= link_batch<T>::size)
-    take_resident_steps<Scope>(
-        resident_node<Coupling, Scope, false, T>(network, equations, reader, head), arguments);
-  else
-    take_resident_steps<Scope>(
-        resident_node<Coupling, Scope, true, T>(network, equations, reader, head), arguments);
-}
-
 /// The same with noise.
-template <class Coupling, class Scope, class T>
-__device__ __forceinline__ void take_steps(const auto& equations, const auto& reader,
-                                           const link_batch<T>& head,
-                                           const forced_arguments<T>& arguments) {
-  using value = typename Coupling::value;
-  resident_node<Coupling, Scope, true, T> node(arguments.network, equations, reader, head);
-  held_noise<value, T> noise(arguments.forced.noise, Scope::member(), node.place(0),
+template <class Node, class T>
+__device__ __forceinline__ void take_steps(Node node, const forced_arguments<T>& arguments) {
+  using value = typename Node::value;
+  held_noise<value, T> noise(arguments.forced.noise, node.member(), node.place(0),
                              arguments.network.links.nodes);
-  through_run<Scope, value>(
-      arguments, node.place(0), node.stores(), [&](int number, const value& x) {
+  through_run<value>(
+      arguments, node.member(), node.place(0), node.stores(), [&](int number, const value& x) {
         noise.draw(arguments.subdiagonal.steps.first + number);
         return arguments.subdiagonal.step(
             number, x, [&](const value& input, double time, int stage) {
@@ -191,27 +203,34 @@ __device__ __forceinline__ void take_steps(const auto& equations, const auto& re
 
 /// Any method that interpolates, with each member's own steps. The derivatives are in local memory,
 /// which leaves one copy of f to compile.
-template <class Coupling, class Scope, class T>
-__device__ __forceinline__ void take_steps(const auto& equations, const auto& reader,
-                                           const link_batch<T>& head,
+template <class Node, class T>
+__device__ __forceinline__ void take_steps(Node node,
                                            const resident_member_arguments<T>& arguments) {
-  using problem = resident_node<Coupling, Scope, true, T>;
-  problem node(arguments.network, equations, reader, head);
-  member_loop<problem, runge_kutta_stepper<problem, 0, false>>::run(node, arguments.method,
-                                                                    arguments.run, Scope::member());
+  member_loop<Node, runge_kutta_stepper<Node, 0, false>>::run(node, arguments.method, arguments.run,
+                                                              node.member());
 }
 
 template <class Coupling, class Scope, class Arguments>
 __global__ void __launch_bounds__(max_resident_threads)
     resident_kernel(const __grid_constant__ Arguments arguments) {
-  using equations_type = stl::remove_cvref_t<decltype(Coupling::equations)>;
+  using equations_type = equations_of<Coupling>;
   const auto& network = arguments.network;
+  using T = stl::remove_cvref_t<decltype(*network.exchange)>;
   held_equations<equations_type> equations =
       network.equations.template of<equations_type>(Scope::member());
-  const read_from_registers<equations_type, stl::remove_cvref_t<decltype(*network.exchange)>>
-      reader(equations, network.per_node_words, Scope::node(network));
+  const read_from_registers<equations_type, T> reader(equations, network.per_node_words,
+                                                      Scope::node(network));
   const link_batch head(network.links, Scope::node(network));
-  take_steps<Coupling, Scope>(equations, reader, head, arguments);
+  const auto take_seat = [&](auto may_have_more) {
+    using seat = gathering_seat<Coupling, Scope, decltype(may_have_more)::value, T>;
+    take_steps(resident_node<Coupling, seat, T>(network, equations, reader, {network, head}),
+               arguments);
+  };
+  // The loop over further links takes registers that a graph of low degree can use better.
+  if constexpr (stl::is_same_v<Arguments, resident_arguments<T>>) {
+    if (network.links.max_degree <= link_batch<T>::size) return take_seat(stl::false_type());
+  }
+  take_seat(stl::true_type());
 }
 
 }  // namespace rhodes::detail

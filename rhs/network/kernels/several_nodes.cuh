@@ -1,6 +1,6 @@
 // Fixed steps of a member that has more nodes than its block has threads. A thread keeps the input
-// and the running sum of a few nodes in registers. The step's start is read from the result's
-// memory, and links and parameters through the caches.
+// and the running sum of a few nodes in registers. The step's start lies in shared memory if there
+// is room, and else in the result. Links and parameters are read through the caches.
 #pragma once
 
 #include <rhodes/rhs/network/jobs.hpp>
@@ -10,37 +10,46 @@ namespace rhodes::detail {
 template <class Coupling, class T>
 __device__ __forceinline__ auto derivative_in_block(const Coupling& coupling, int node,
                                                     const typename Coupling::value& own,
-                                                    const T* shown) {
-  using shown_type = typename Coupling::shown;
+                                                    const T* shown, link_head head) {
+  using heard = typename Coupling::heard;
   const adjacency<T>& links = coupling.links;
   term_of<Coupling> sum{};
-  constexpr int batch = tuning::edges_in_flight;
-  const bool by_link = links.weights != nullptr && !links.weights_by_row;
-  const T of_row = links.weights_by_row ? links.weights[node] : links.common_weight;
-  const int end = links.first_link(node + 1);
-#pragma unroll 1
-  for (int slot = links.first_link(node); slot < end; slot += batch) {
-    int sources[batch];
-    T weights[batch];
+  const auto add = [&](int source, int k, T weight) {
+    sum += coupling.term(own, Coupling::shown_from(load_packed<heard>(shown, source)),
+                         {source, node, links.first_link(node) + k, weight});
+  };
+  T weights[link_head::size];
 #pragma unroll
-    for (int m = 0; m < batch; ++m) {
-      sources[m] = slot + m < end ? __ldg(links.sources + slot + m) : 0;
-      weights[m] = by_link && slot + m < end ? __ldg(links.weights + slot + m) : of_row;
-    }
+  for (T& each : weights) each = links.common_weight;
+  if (links.weights != nullptr) {
+    const int first = links.weights_by_row ? node : links.first_link(node);
 #pragma unroll
-    for (int m = 0; m < batch; ++m) {
-      if (slot + m >= end) continue;
-      sum += coupling.term(own, load_packed<shown_type>(shown, sources[m]),
-                           {sources[m], node, slot + m, weights[m]});
+    for (int k = 0; k < link_head::size; ++k) {
+      if (head.sources[k] != link_head::none)
+        weights[k] = __ldg(links.weights + first + (links.weights_by_row ? 0 : k));
     }
   }
-  return coupling.derivative(own, load_packed<shown_type>(shown, node), sum,
-                             links.total_weight(node), coupling.site(node));
+#pragma unroll
+  for (int k = 0; k < link_head::size; ++k) {
+    if (head.sources[k] != link_head::none) add(head.sources[k], k, weights[k]);
+  }
+  if (head.sources[link_head::size - 1] != link_head::none) {
+    const int first = links.first_link(node);
+    const int degree = links.degree(node);
+#pragma unroll 1
+    for (int k = link_head::size; k < degree; ++k)
+      add(__ldg(links.sources + first + k), k, links.weight(first + k, node));
+  }
+  // Equations that ask only whether there are links then need no offsets.
+  const int degree = head.sources[0] == link_head::none ? 0 : ::max(links.degree(node), 1);
+  return coupling.derivative(own, Coupling::shown_from(load_packed<heard>(shown, node)), sum,
+                             links.total_weight(node),
+                             node_site<T>(node, degree, coupling.time, {}));
 }
 
 template <class Coupling, class T>
 __global__ void __launch_bounds__(several_nodes_shape(sizeof(typename Coupling::value)).threads)
-    several_nodes_kernel(const __grid_constant__ resident_arguments<T> arguments) {
+    several_nodes_kernel(const __grid_constant__ several_nodes_arguments<T> arguments) {
   using equations_type = equations_of<Coupling>;
   using value = typename Coupling::value;
   constexpr int threads = several_nodes_shape(sizeof(value)).threads;
@@ -50,8 +59,10 @@ __global__ void __launch_bounds__(several_nodes_shape(sizeof(typename Coupling::
   held_equations<equations_type> equations =
       arguments.network.equations.template of<equations_type>(blockIdx.x);
   const index_t first = index_t{blockIdx.x} * links.nodes * width<value>;
-  T* const x = arguments.to + first;
   T* const shown = dynamic_shared<T>();
+  T* const x = arguments.has_room_for_start ? shown + links.nodes * width<typename Coupling::heard>
+                                            : arguments.to + first;
+  const auto* const heads = reinterpret_cast<const unsigned long long*>(arguments.heads);
   value inputs[held];
   value sums[held] = {};
   const auto for_own = [&](const auto& work) {
@@ -72,12 +83,13 @@ __global__ void __launch_bounds__(several_nodes_shape(sizeof(typename Coupling::
       const Coupling coupling{{equations, links, nullptr, run.time(number, s)}};
       __syncthreads();
       for_own([&](int node, const value& input, const value& /*sum*/) {
-        store_packed(shown, node, coupling.show(input, coupling.site(node)));
+        store_packed(shown, node, Coupling::heard_from(coupling.show(input, coupling.site(node))));
       });
       __syncthreads();
       for_own([&](int node, value& input, value& sum) {
         const value start = load_fields<value>(x, links.nodes, node);
-        const value found = derivative_in_block(coupling, node, input, shown);
+        const value found = derivative_in_block(coupling, node, input, shown,
+                                                __builtin_bit_cast(link_head, __ldg(heads + node)));
         sum += run.links[s].to_sum * found;
         input = start + run.links[s].to_next * found;
         if (s + 1 < run.stages) return;
@@ -87,6 +99,9 @@ __global__ void __launch_bounds__(several_nodes_shape(sizeof(typename Coupling::
       });
     }
   }
+  for_own([&](int node, const value& input, const value& /*sum*/) {
+    store_fields(arguments.to + first, links.nodes, node, input);
+  });
 }
 
 }  // namespace rhodes::detail

@@ -14,15 +14,31 @@ static __device__ __forceinline__ sum_slot* warp_slots(int turn) {
   return of_warps[turn];
 }
 
-/// The sum over a block of whole warps, in every thread. Calls take the turns 0 and 1 alternately.
-template <class Sum>
-__device__ __forceinline__ Sum narrow_total_in_block(Sum sum, int turn) {
+/// The sum over a block's first `threads`, in each. They are whole warps, and `meet()` is their
+/// barrier. Calls take the turns 0 and 1 alternately.
+template <class Sum, class Meet>
+__device__ __forceinline__ Sum total_over_warps(Sum sum, int turn, unsigned threads,
+                                                const Meet& meet) {
   const unsigned lane = threadIdx.x % warp_lanes;
   sum = sum_over_lanes(sum);
   if (lane == 0) warp_slots(turn)[threadIdx.x / warp_lanes].put(sum);
-  __syncthreads();
+  meet();
   return from_first_lane(
-      sum_over_lanes(lane < blockDim.x / warp_lanes ? warp_slots(turn)[lane].get<Sum>() : Sum{}));
+      sum_over_lanes(lane < threads / warp_lanes ? warp_slots(turn)[lane].get<Sum>() : Sum{}));
+}
+
+/// The sum of one from each block on the launch's first axis, in every lane.
+template <class Sum>
+__device__ __forceinline__ Sum total_of_blocks(const sum_slot* sums) {
+  Sum sum{};
+  for (unsigned block = threadIdx.x % warp_lanes; block < gridDim.x; block += warp_lanes)
+    sum += sums[block].get<Sum>();
+  return from_first_lane(sum_over_lanes(sum));
+}
+
+template <class Sum>
+__device__ __forceinline__ Sum narrow_total_in_block(const Sum& sum, int turn) {
+  return total_over_warps(sum, turn, blockDim.x, [] { __syncthreads(); });
 }
 
 /// The same as a call, for the wide sums that come between steps: each copy would be slow to

@@ -1,8 +1,8 @@
-#include <rhodes/rhs/network/residence.hpp>
+#include <rhodes/rhs/network/resident/residence.hpp>
 
 #include <rhodes/methods/coefficients.hpp>
-#include <rhodes/rhs/network/banks.hpp>
-#include <rhodes/rhs/network/neighbourhoods.hpp>
+#include <rhodes/rhs/network/resident/banks.hpp>
+#include <rhodes/rhs/network/resident/neighbourhoods.hpp>
 
 #include <algorithm>
 #include <bit>
@@ -37,16 +37,16 @@ residence<T>::residence(const network_problem& problem, const coupling_kernels<T
       max_degree_(problem.graph.max_degree),
       shown_width_(kernels.shown_width),
       nodes_(problem.graph.nodes),
-      why_not_(bar_to_residence(problem, kernels.block_resident)) {
+      why_not_(bar_to_residence(problem, kernels.fixed.block)) {
   if (!why_not_.empty()) return;
 
   gpu_backend& gpu = gpu_of(context_);
   if (nodes_ <= max_resident_threads && problem.graph.links <= tuning::max_edges_in_one_block) {
     shape_ = {.threads = whole_warps(nodes_),
               .shared_bytes = 2 * nodes_ * shown_width_ * sizeof(T)};
-    plain_.kernel = kernels.block_resident;
-    adaptive_.kernel = kernels.block_members;
-    noisy_.kernel = kernels.block_noisy;
+    plain_.kernel = kernels.fixed.block;
+    adaptive_.kernel = kernels.own_steps.block;
+    noisy_.kernel = kernels.noisy.block;
     constexpr std::size_t declared = 3072;  // More than the kernel's own shared memory.
     if (shape_.shared_bytes + declared <= gpu.properties().shared_bytes_per_block) return;
   }
@@ -56,9 +56,9 @@ residence<T>::residence(const network_problem& problem, const coupling_kernels<T
   if (const index_t bytes = 2 * index_t{sizeof(T)} * threads * shown_width_;
       bytes <= tuning::max_bytes_shown_in_block)
     shape_.shared_bytes = bytes;
-  plain_.kernel = kernels.grid_resident;
-  adaptive_.kernel = kernels.grid_members;
-  noisy_.kernel = kernels.grid_noisy;
+  plain_.kernel = kernels.fixed.grid;
+  adaptive_.kernel = kernels.own_steps.grid;
+  noisy_.kernel = kernels.noisy.grid;
   if (threads > max_resident_threads || !gpu.properties().cooperative_launch)
     rule_out("the GPU cannot hold a thread for every node at once");
 }
@@ -127,40 +127,24 @@ std::string residence<T>::obstacle(index_t members) const {
 }
 
 template <real T>
-member_plan residence<T>::side_by_side(const variant& which, int stages) const {
+resident_plan residence<T>::plan(const tableau& method, step_kind kind) const {
+  const index_t members = at_once(kind == step_kind::fixed   ? plain_
+                                  : kind == step_kind::noisy ? noisy_
+                                                             : adaptive_);
+  const char* const too_large = "the resident kernel does not fit the GPU";
+  if (members == 0) return {.reason = too_large, .members = {.reason = too_large}};
   constexpr index_t nanoseconds_per_edge = 500;
-  return {.possible = true,
-          .reason = where(shape_),
-          .max_members = shape_.cooperative ? 1 : 64 * at_once(which),
-          .side_by_side = at_once(which),
-          .attempt_work = nanoseconds_per_edge * (max_degree_ + 4) * stages};
-}
-
-template <real T>
-resident_plan residence<T>::plan(const tableau& method, bool is_noisy, index_t members) const {
-  if (!obstacle(members).empty()) return {.reason = obstacle(members)};
-  if (!method.is_subdiagonal())
-    return {.reason = "of the fixed steps only euler, heun, sra1 and rk4 run resident"};
-  if (at_once(is_noisy ? noisy_ : plain_) == 0)
-    return {.reason = "the resident kernel does not fit the GPU"};
+  const int stages = method.stages + (kind == step_kind::own ? 0 : 1);
   const index_t affordable =
       tuning::max_serial_edges_per_run / slowness(context_, sizeof(T)) / std::max(max_degree_, 1);
   return {.possible = true,
           .reason = where(shape_),
           .longest_run = std::clamp<index_t>(affordable, 1, tuning::max_steps_per_run),
-          .members = side_by_side(is_noisy ? noisy_ : plain_, method.stages + 1)};
-}
-
-template <real T>
-member_plan residence<T>::plan_members(const method_spec& method, index_t members) const {
-  if (!obstacle(members).empty()) return {.reason = obstacle(members)};
-  const tableau whole = method.runge_kutta ? with_fsal(*method.runge_kutta) : tableau();
-  if (!whole.interpolates || whole.extra_stages > 0 ||
-      (whole.error_order > 0 && whole.is_blind_to_time()))
-    return {.reason = method.name + " does not run resident"};
-  if (at_once(adaptive_) == 0)
-    return {.reason = "the kernel with adaptive steps does not fit the GPU"};
-  return side_by_side(adaptive_, whole.stages);
+          .members = {.possible = true,
+                      .reason = where(shape_),
+                      .max_members = shape_.cooperative ? 1 : 64 * members,
+                      .side_by_side = members,
+                      .attempt_work = nanoseconds_per_edge * (max_degree_ + 4) * stages}};
 }
 
 template <real T>

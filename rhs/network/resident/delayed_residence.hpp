@@ -1,6 +1,6 @@
 #pragma once
 
-#include <rhodes/rhs/network/residence.hpp>
+#include <rhodes/rhs/network/resident/residence.hpp>
 
 namespace rhodes::detail {
 

@@ -1,4 +1,4 @@
-#include <rhodes/rhs/network/delayed_residence.hpp>
+#include <rhodes/rhs/network/resident/delayed_residence.hpp>
 
 #include <algorithm>
 
@@ -23,7 +23,7 @@ delayed_residence<T>::delayed_residence(const network_problem& problem,
                                         const incoming_links& links,
                                         std::span<const double> lengths)
     : context_(problem.ctx),
-      kernel_(kernels.block_resident),
+      kernel_(kernels.fixed.block),
       why_not_(bar_to_residence(problem, kernel_)),
       node_threads_(whole_warps(problem.graph.nodes)) {
   if (!why_not_.empty()) return;

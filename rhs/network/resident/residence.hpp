@@ -27,8 +27,9 @@ class residence {
   void rule_out(std::string reason);
   void take_workspace(const incoming_links& links);
 
-  [[nodiscard]] resident_plan plan(const tableau& method, bool is_noisy, index_t members) const;
-  [[nodiscard]] member_plan plan_members(const method_spec& method, index_t members) const;
+  /// Why it cannot take a sweep of so many members; empty if it can.
+  [[nodiscard]] std::string obstacle(index_t members) const;
+  [[nodiscard]] resident_plan plan(const tableau& method, step_kind kind) const;
   /// The network comes with the equations and the links.
   void run(forced_arguments<T> arguments, index_t members);
   void run(const resident_network<T>& network, const tableau& method, const member_run<T>& members);
@@ -41,8 +42,6 @@ class residence {
 
   /// The members that the GPU holds. Asking compiles a text model's kernel, so it is put off.
   [[nodiscard]] index_t at_once(const variant& which) const;
-  [[nodiscard]] std::string obstacle(index_t members) const;
-  [[nodiscard]] member_plan side_by_side(const variant& which, int stages) const;
   resident_network<T> placed(resident_network<T> network, index_t members);
   [[nodiscard]] launch_shape shape_for(index_t members) const;
   void gather(const incoming_links& links);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <rhodes/rhs/network/residence.hpp>
+#include <rhodes/rhs/network/resident/residence.hpp>
 
 namespace rhodes::detail {
 
@@ -8,17 +8,19 @@ namespace rhodes::detail {
 template <real T>
 class block_members {
  public:
-  block_members(const network_problem& problem, const network_program<T>& program,
-                bool sends_state);
+  block_members(const network_problem& problem, const coupling_kernels<T>& kernels);
 
-  /// Where it is impossible, or would not pay, it gives no reason.
-  [[nodiscard]] resident_plan plan(const tableau& method, index_t members) const;
+  [[nodiscard]] bool suits(index_t members) const;
+  /// The first call lists the heads of the links.
+  [[nodiscard]] resident_plan plan(const tableau& method, const graph& topology);
   void run(const resident_arguments<T>& arguments, index_t members) const;
 
  private:
   context context_;
   kernel_handle kernel_ = nullptr;
   launch_shape shape_;
+  bool has_room_for_start_ = false;
+  buffer<link_head> heads_;
   index_t nanoseconds_per_stage_ = 0;
 };
 

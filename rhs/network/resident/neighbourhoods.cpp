@@ -1,4 +1,4 @@
-#include <rhodes/rhs/network/neighbourhoods.hpp>
+#include <rhodes/rhs/network/resident/neighbourhoods.hpp>
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include <rhodes/rhs/network/banks.hpp>
+#include <rhodes/rhs/network/resident/banks.hpp>
 
 #include <algorithm>
 #include <numeric>
