@@ -20,6 +20,7 @@ struct stepping_job {
   /// A tiny system gains more from a further block than it loses in registers.
   static constexpr int blocks =
       sizeof(typename Stepper::storage) <= tuning::max_dxdt_bytes_for_four_blocks &&
+              sizeof(system_value<Equations, T>) <= tuning::max_state_bytes_for_four_blocks &&
               stl::is_same_v<typename Stepper::coefficients, tableau> &&
               count_events<Equations, T>() == 0
           ? 4

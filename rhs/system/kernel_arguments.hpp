@@ -17,6 +17,7 @@ inline constexpr int system_threads = 128;
 inline constexpr int max_variables_unrolled = 16;
 inline constexpr int max_variables_factored = 8;
 inline constexpr int max_dxdt_bytes_for_four_blocks = 168;
+inline constexpr int max_state_bytes_for_four_blocks = 32;
 }  // namespace tuning
 
 template <class T, class Method>

@@ -60,6 +60,15 @@ void list_system_kernels(system_program<T>& program, const auto& code,
                   Possible.is_unrolled>(program.five, code, actual.is_unrolled);
   list_system_job<stepping_job<Equations, T, runge_kutta_stepper<problem, 7, false>>,
                   Possible.is_unrolled>(program.seven, code, actual.is_unrolled);
+  if constexpr (Possible.is_unrolled) {
+    using Two = stepping_job<Equations, T, runge_kutta_stepper<problem, 2, false>>;
+    using Three = stepping_job<Equations, T, runge_kutta_stepper<problem, 3, false>>;
+    const auto of_jobs = RHODES_WITH_TYPES(code, Two, Three);
+    if (actual.is_unrolled) {
+      program.two.gpu = RHODES_GPU_ENTRY(of_jobs, "rhs/system/jobs.hpp", system_kernel<Two>);
+      program.three.gpu = RHODES_GPU_ENTRY(of_jobs, "rhs/system/jobs.hpp", system_kernel<Three>);
+    }
+  }
   const auto named = RHODES_WITH_TYPES(code, Equations, T);
   RHODES_SET_CPU_ENTRY(program.lanes.cpu, named, "rhs/system/cpu_lanes.hpp",
                        system_lanes<Equations, T>);

@@ -34,8 +34,11 @@ struct system_program {
   system_job<fixed_arguments<T>> noisy{};
   system_job<fixed_arguments<T>> noisy_lanes{};  ///< For many members on the CPU.
   system_job<fixed_arguments<T>> quiet{};        ///< For a system too large to unroll.
-  /// For any tableau, and for those of five and seven stages with the derivative at the end.
+  /// For any tableau, and for those of so many stages with the derivative at the end. The shortest
+  /// two are for the GPU alone.
   system_job<stepping_arguments<T, tableau>> any{};
+  system_job<stepping_arguments<T, tableau>> two{};
+  system_job<stepping_arguments<T, tableau>> three{};
   system_job<stepping_arguments<T, tableau>> five{};
   system_job<stepping_arguments<T, tableau>> seven{};
   /// For any tableau, and many members on the CPU.

@@ -124,9 +124,7 @@ class ode_system<T>::machinery final : public detail::model_kernels<T> {
     const detail::tableau whole = detail::with_fsal(*method.runge_kutta);
     if (takes_lanes())
       return run_job(context_, program.lanes, run.count, {run, whole}, grain_in_lanes(run.count));
-    const auto& unrolled = whole.stages == 5 ? program.five : program.seven;
-    const bool fits = unrolled && whole.interpolates && (whole.stages == 5 || whole.stages == 7);
-    run_job(context_, fits ? unrolled : program.any, run.count, {run, whole}, grain);
+    run_job(context_, job_for(whole), run.count, {run, whole}, grain);
   }
 
   void number_member(index_t member) override { member_ = member; }
@@ -144,6 +142,17 @@ class ode_system<T>::machinery final : public detail::model_kernels<T> {
 
  private:
   static constexpr index_t max_members = index_t{1} << 22;
+
+  [[nodiscard]] const auto& job_for(const detail::tableau& whole) const {
+    for (const auto& [stages, job] : {std::pair{2, &program.two},
+                                      {3, &program.three},
+                                      {5, &program.five},
+                                      {7, &program.seven}}) {
+      const bool is_listed = context_.on_gpu() ? job->gpu != nullptr : static_cast<bool>(*job);
+      if (is_listed && whole.interpolates && whole.stages == stages) return *job;
+    }
+    return program.any;
+  }
 
   [[nodiscard]] bool takes_lanes() const { return has_many_members_ && !context_.on_gpu(); }
 

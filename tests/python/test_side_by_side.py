@@ -209,6 +209,15 @@ def test_a_block_holds_a_member_of_several_thousand_nodes(nodes, degree, dtype, 
         assert_allclose(held, staged, atol=error)
 
 
+@pytest.mark.parametrize(("method", "order"), [("euler", 1), ("heun", 2)])
+def test_short_methods_give_their_own_polynomials(device, method, order):
+    rates, dt = np.linspace(0.1, 3, 133), 2**-5
+    model = rhodes.Model(DECAY, device=device)
+    found = rhodes.sweep(model, (0, 1), method=method, t_eval=[0.5, 1], over={"k": rates}, dt=dt)
+    factor = 1 - rates * dt + (order - 1) * (rates * dt) ** 2 / 2
+    assert_allclose(found.states[:, :, 0], factor[:, None] ** [16, 32], rtol=1e-13)
+
+
 def test_a_large_system_takes_fixed_steps_side_by_side(device):
     lines = [f'x{k} = "-r * {k + 1} * x{k} + cos(t)"' for k in range(20)]
     model = rhodes.Model("\n".join(["parameters.r = 1", "[equations]", *lines]), device=device)
