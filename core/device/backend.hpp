@@ -72,7 +72,9 @@ struct launch_shape {
   /// The kernel begins with `await_earlier_kernels`, so a graph may start it early.
   bool awaits_earlier = false;
   index_t members = 1;      ///< The grid's second axis.
-  bool is_cluster = false;  ///< The blocks on the first axis form one. It needs sm_90.
+  bool is_cluster = false;  ///< The blocks on the first axis form one.
+  /// Of the code, as older code runs on newer GPUs too. Older code has no `resident_blocks`.
+  int least_architecture = 0;
 };
 
 class gpu_backend : public backend {

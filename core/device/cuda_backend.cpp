@@ -151,6 +151,7 @@ class cuda_backend final : public gpu_backend {
     cudaFuncAttributes attributes{};
     check_cuda(cudaFuncGetAttributes(&attributes, kernel.get()), "loading a kernel");
     if (shape.threads > attributes.maxThreadsPerBlock) return 0;
+    if (attributes.ptxVersion < shape.least_architecture) return 0;
     if (attributes.sharedSizeBytes > properties().shared_bytes_per_block) return 0;
     const std::size_t shared_limit =
         properties().shared_bytes_per_block - attributes.sharedSizeBytes;

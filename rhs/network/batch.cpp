@@ -78,7 +78,10 @@ network_batch<T>::network_batch(const batch_source<T>& from, const batch_members
                             chosen_.separated,
                             {members.first, members.count},
                             members.sweep.members,
-                            chosen_.in_groups},
+                            chosen_.in_groups,
+                            interleaves_history(from.problem, members.sweep)
+                                ? warps_per_row(from.problem, members.sweep.members)
+                                : 1},
                            which);
 }
 

@@ -5,6 +5,7 @@
 #include <rhodes/integrators/solve.hpp>
 #include <rhodes/integrators/sweep.hpp>
 #include <rhodes/models/heat.hpp>
+#include <rhodes/models/kuramoto.hpp>
 #include <rhodes/models/lorenz.hpp>
 
 #include <gtest/gtest.h>
@@ -59,6 +60,22 @@ TEST_P(Device, SlowDoublesGetShorterRuns) {
   };
   const double ratio = 1.0 * longest_run(1.0F) / longest_run(1.0);
   EXPECT_NEAR(ratio / machine().gpu.floats_per_double, 0.5, 0.1);
+}
+
+// Such code has neither clusters nor products of tiles, although the GPU has.
+TEST(NewerDevice, TakesNoPlanThatOlderCodeLacks) {
+  for (const int code_for : {90, 80}) {
+    machine() = {.gpu = {"H100", 90, 132, 2048, 227, 2, 80}, .code_for = code_for};
+    const context ctx(device::gpu);
+    const models::kuramoto<> model(ctx, ring_graph(200, 100));
+    const detail::method_spec rk4(method::rk4, {});
+    for (const auto& [members, holder] : {std::pair{4, "cluster"}, {500, "matrix"}}) {
+      const detail::resident_plan plan = detail::kernels_of(model).plan_resident(
+          *rk4.runge_kutta, false, {.members = members, .is_resident = true});
+      EXPECT_TRUE(plan.possible);
+      EXPECT_EQ(plan.reason.find(holder) != std::string::npos, code_for == 90) << plan.reason;
+    }
+  }
 }
 
 TEST_P(Device, SweepsFitWhatIsFree) {

@@ -121,7 +121,7 @@ STAND_IN(cudaEventDestroy)() { return cudaSuccess; }
 STAND_IN(cudaFuncGetAttributes)(cudaFuncAttributes* found) {
   *found = {};
   found->maxThreadsPerBlock = 1024;
-  found->ptxVersion = RHODES_BUILT_FOR;  // CUB takes no other.
+  found->ptxVersion = machine().code_for;
   return machine().of_loading;
 }
 STAND_IN(cudaLibraryLoadData)(void** library) { return new_handle(library); }

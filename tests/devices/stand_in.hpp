@@ -23,6 +23,7 @@ struct gpu {
 struct stand_in {
   test::gpu gpu;
   int driver = CUDART_VERSION;
+  int code_for = RHODES_BUILT_FOR;  ///< The architecture of every kernel. CUB takes only this one.
   bool has_pools = true;
   char uuid = 1;
   cudaError_t of_counting = cudaSuccess;

@@ -50,7 +50,8 @@ TEST_P(Chunks, ChangeNoBitOfATeam) {
     expect_same_in_any_chunks(model, all, {.path = way});
   }
   models::kuramoto<> delayed(ctx(), {331, awkward_edges(331, 3000)}, {}, {.delays = {0.025}});
-  expect_same_in_any_chunks(delayed, all, {.method = method::rk4, .dt = 0.01, .path = way});
+  for (const path each : {way, path::fused})
+    expect_same_in_any_chunks(delayed, all, {.method = method::rk4, .dt = 0.01, .path = each});
 }
 
 TEST_P(Chunks, AProductLeavesRoomForThem) {

@@ -20,11 +20,12 @@ class gathering final : public engine<T> {
         across_members_(from.program.across_members),
         work_per_node_(1 + from.problem.model.variables),
         term_bytes_(from.problem.model.term_width * sizeof(T)),
-        warps_per_row_(warps_per_row(from.problem, from.members_in_sweep)) {}
+        warps_per_row_(from.warps_per_row) {}
 
   void run(stage_arguments<T>& arguments) override {
     const int innermost = arguments.work.forced.past.slot_stride;
-    if (innermost == 1)
+    // A chunk of one member adds up its rows as the sweep's other chunks do.
+    if (innermost == 1 && (warps_per_row_ == 1 || arguments.work.members.count > 1))
       return job_.run(context_, arguments.links.nodes, arguments,
                       item_work::of_rows(arguments.links, work_per_node_),
                       arguments.work.members.count);

@@ -56,6 +56,7 @@ struct engine_inputs {
   index_range members{0, 1};
   index_t members_in_sweep = 1;
   bool in_groups = false;  ///< For a gather: with the members innermost.
+  int warps_per_row = 1;   ///< For a sweep whose history of delays has them innermost.
 
   [[nodiscard]] const coupling_kernels<T>& kernels() const {
     return problem.model.is_delayed ? program.delayed : program.kernels(separated);

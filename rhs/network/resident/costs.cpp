@@ -148,7 +148,7 @@ team_shape stage_costs::team(team_kind kind, int blocks, int threads) const {
           .cost = std::ceil(members_ / at_once) * wave};
 }
 
-team_shape stage_costs::best_team() const {
+team_shape stage_costs::best_team(bool may_cluster) const {
   team_shape best;
   const auto consider = [&](team_kind kind, int blocks) {
     for (int threads = max_team_threads(node_bytes_); threads >= 2 * warp_lanes; threads /= 2) {
@@ -157,7 +157,8 @@ team_shape stage_costs::best_team() const {
     }
   };
   consider(team_kind::block, 1);
-  for (int blocks = 2; gpu_.architecture >= 90 && blocks <= max_cluster_blocks; ++blocks)
+  for (int blocks = 2; may_cluster && gpu_.architecture >= hopper && blocks <= max_cluster_blocks;
+       ++blocks)
     consider(team_kind::cluster, blocks);
   for (int blocks = 2; gpu_.cooperative_launch && blocks <= gpu_.multiprocessors; ++blocks)
     consider(team_kind::grid, blocks);
@@ -204,7 +205,8 @@ product_shape stage_costs::product(int row_tiles) const {
 
 product_shape stage_costs::best_product() const {
   product_shape best;
-  if (gpu_.architecture < 90 || gpu_.floats_per_double > 2 || !gpu_.cooperative_launch) return best;
+  if (gpu_.architecture < hopper || gpu_.floats_per_double > 2 || !gpu_.cooperative_launch)
+    return best;
   for (int tiles = 1; tiles <= tuning::max_product_row_tiles; ++tiles) {
     if (const product_shape found = product(tiles); found.cost < best.cost) best = found;
   }

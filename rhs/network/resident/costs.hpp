@@ -10,6 +10,9 @@
 
 namespace rhodes::detail {
 
+/// The first architecture with clusters, and with the product of tiles that teams use.
+inline constexpr int hopper = 90;
+
 /// How a team holds a member.
 struct team_shape {
   team_kind kind = team_kind::block;
@@ -51,7 +54,7 @@ class stage_costs {
   [[nodiscard]] double gathering(resident_scope scope) const;
   [[nodiscard]] double several_nodes() const;
   /// The cost is infinite if none fits.
-  [[nodiscard]] team_shape best_team() const;
+  [[nodiscard]] team_shape best_team(bool may_cluster) const;
   [[nodiscard]] product_shape best_product() const;
 
   /// More than a team's kernel declares.

@@ -48,9 +48,10 @@ bool resident_paths<T>::may_share_links(const sweep_shape& sweep) const {
 }
 
 template <real T>
-auto resident_paths<T>::cheapest(step_kind kind, const sweep_shape& sweep) const -> choice {
+auto resident_paths<T>::cheapest(step_kind kind, const sweep_shape& sweep, offer from) const
+    -> choice {
   const network_problem& problem = from_.problem;
-  choice best{kind, sweep};
+  choice best{kind, sweep, from};
   if (!problem.ctx.on_gpu()) return best;
   const stage_costs costs(problem, separates(sweep), kind, sweep);
   const auto consider = [&best](holder which, double cost) {
@@ -66,17 +67,17 @@ auto resident_paths<T>::cheapest(step_kind kind, const sweep_shape& sweep) const
         several_nodes_.suits(sweep.members))
       consider(holder::several_nodes, costs.several_nodes());
   }
-  if (!may_share_links(sweep)) return best;
+  if (from == offer::no_team || !may_share_links(sweep)) return best;
 
   const formulation asked = problem.options.formulation;
   const bool may_multiply = !sweep.varies_links() && may_use_product(problem, from_.sends_state) &&
                             (asked == formulation::automatic || asked == formulation::dense);
   if (best.which == holder::none) best.staged_cost = costs.staged(may_multiply);
   if (asked == formulation::automatic || asked == formulation::gather) {
-    best.team = costs.best_team();
+    best.team = costs.best_team(from == offer::all);
     consider(holder::team, best.team.cost);
   }
-  if (may_multiply && kind == step_kind::fixed) {
+  if (may_multiply && kind == step_kind::fixed && from == offer::all) {
     best.product = stage_costs(problem, true, kind, sweep).best_product();
     consider(holder::product, best.product.cost);
   }
@@ -118,7 +119,6 @@ void resident_paths<T>::lay_out(choice& made) {
     made.at_once = gpu_of(ctx).resident_blocks(made.kernel, launch_of(made.product)) /
                    made.product.blocks * made.product.members_in_team();
   }
-  if (made.at_once == 0) made.which = holder::none;
 }
 
 template <real T>
@@ -127,9 +127,13 @@ auto resident_paths<T>::choose(step_kind kind, const sweep_shape& sweep) -> cons
       last_.sweep.varies_weights != sweep.varies_weights ||
       last_.sweep.varies_delays != sweep.varies_delays)
     last_ = cheapest(kind, sweep);
-  if (last_.is_outdone() && !sweep.is_resident) return nullptr;
-  if ((last_.which == holder::team || last_.which == holder::product) && last_.at_once == 0)
+  for (;;) {
+    if (last_.is_outdone() && !sweep.is_resident) return nullptr;
+    if ((last_.which != holder::team && last_.which != holder::product) || last_.at_once > 0) break;
     lay_out(last_);
+    if (last_.at_once == 0)
+      last_ = cheapest(kind, sweep, last_.from == offer::all ? offer::portable : offer::no_team);
+  }
   return last_.which != holder::none ? &last_ : nullptr;
 }
 

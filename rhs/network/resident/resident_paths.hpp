@@ -25,9 +25,13 @@ class resident_paths {
  private:
   enum class holder { none, gathering, several_nodes, team, product };
 
+  /// What a choice is made from. Only a compiled kernel shows whether a team fits.
+  enum class offer { all, portable, no_team };
+
   struct choice {
     step_kind kind = step_kind::fixed;
     sweep_shape sweep{};
+    offer from = offer::all;
     holder which = holder::none;
     double cost = infinity;
     double staged_cost = infinity;  ///< If a launch for each stage may be taken in its place.
@@ -43,7 +47,8 @@ class resident_paths {
   const choice* choose(step_kind kind, const sweep_shape& sweep);
   /// A kernel that takes one member at a time serves a sweep whose path was asked for.
   const choice& chosen_to_run(step_kind kind, sweep_shape sweep);
-  [[nodiscard]] choice cheapest(step_kind kind, const sweep_shape& sweep) const;
+  [[nodiscard]] choice cheapest(step_kind kind, const sweep_shape& sweep,
+                                offer from = offer::all) const;
   [[nodiscard]] bool separates(const sweep_shape& sweep) const;
   [[nodiscard]] bool may_share_links(const sweep_shape& sweep) const;
   /// Sets its kernel, and how many members that holds.

@@ -28,7 +28,8 @@ teams<T>::teams(const context& ctx, const incoming_links& links, const team_shap
             .threads = shape.threads,
             .shared_bytes = static_cast<std::size_t>(sums_end + (holds_table ? made.max_bytes : 0)),
             .cooperative = shape.kind == team_kind::grid,
-            .is_cluster = shape.kind == team_kind::cluster};
+            .is_cluster = shape.kind == team_kind::cluster,
+            .least_architecture = shape.kind == team_kind::cluster ? hopper : 0};
   tables_.blocks = blocks_.data();
   tables_.places = places_.data();
   tables_.bytes = bytes_.data();

@@ -67,7 +67,8 @@ inline launch_shape launch_of(const product_shape& shape) {
   return {.blocks = shape.blocks,
           .threads = shape.groups * shape.warps * warp_lanes,
           .shared_bytes = static_cast<std::size_t>(shape.shared_bytes),
-          .cooperative = true};
+          .cooperative = true,
+          .least_architecture = hopper};
 }
 
 }  // namespace rhodes::detail
