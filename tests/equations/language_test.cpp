@@ -170,7 +170,7 @@ TEST(Language, GivesKernelsThatNvrtcCompiles) {
     EXPECT_NE(detail::compile_for_gpu(chosen[k], 90).find("ELF"), std::string::npos)
         << chosen[k].function;
   });
-  EXPECT_EQ(headers.size(), 17) << testing::PrintToString(headers);
+  EXPECT_EQ(headers.size(), 20) << testing::PrintToString(headers);
 }
 #endif
 
