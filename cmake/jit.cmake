@@ -18,7 +18,8 @@ set(roots
   rhs/network/kernels/product_team.cuh rhs/network/kernels/several_nodes.cuh
   rhs/network/kernels/delayed_team.cuh rhs/network/kernels/team.cuh
   rhs/stencil/cpu/apply.hpp rhs/stencil/inputs.hpp rhs/stencil/kernels/streaming.cuh rhs/stencil/kernels/apply.cuh
-  rhs/stencil/kernels/tile.cuh rhs/stencil/fluxes.hpp rhs/stencil/block_shapes.hpp
+  rhs/stencil/kernels/tile.cuh rhs/stencil/kernels/trip.cuh
+  rhs/stencil/fluxes.hpp rhs/stencil/block_shapes.hpp
   rhs/system/cpu_lanes.hpp rhs/system/cpu_noisy_steps.hpp
   expressions/logarithms.hpp equations/events/event_site.hpp
   models/composite_covariance.hpp)

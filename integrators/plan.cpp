@@ -59,6 +59,23 @@ resident_plan plan_fixed_runs(rhs<T>& model, const method_spec& used, const solv
   return plan;
 }
 
+// The low-storage method is chosen for its memory, and steps that are halved need their errors.
+template <real T>
+planned_trips<T> plan_trips(rhs<T>& model, const method_spec& used, const solve_options& options,
+                            step_kind kind, bool is_noisy, const sweep_shape& sweep) {
+  if (!used.runge_kutta || used.which == method::low_storage ||
+      (kind == step_kind::adaptive && used.runge_kutta->is_blind_to_time()))
+    return {};
+  const layout& shape = model.layout();
+  trip_request request = trips_of(*used.runge_kutta, kind);
+  request.is_noisy = is_noisy;
+  request.has_one_tolerance = options.rtols.empty() && options.atols.empty() &&
+                              options.angles.empty() && shape.angles.empty() &&
+                              shape.populations.empty();
+  request.members = sweep.members;
+  return kernels_of(model).plan_trips(*used.runge_kutta, request);
+}
+
 template <real T>
 member_plan plan_kernel(rhs<T>& model, const method_spec& used, const solve_options& options,
                         const sweep_shape& sweep) {
@@ -129,6 +146,17 @@ void choose_path(run_plan<T>& chosen, rhs<T>& model, const method_spec& used,
     return;
   }
   // To plan a resident kernel may be to compile it, so nothing is asked in vain.
+  const step_kind kind = !options.fixed_step && used.error_order > 0 ? step_kind::adaptive
+                         : watches_steps(options)                    ? step_kind::watched
+                                                                     : step_kind::fixed;
+  const planned_trips<T> trips =
+      may_stay ? plan_trips(model, used, options, kind, chosen.acting.noise, sweep)
+               : planned_trips<T>();
+  if (trips.trips != nullptr) {
+    chosen.steps_by = trip_stepping<T>(*used.runge_kutta, kind, trips);
+    chosen.steps_by.order = used.runge_kutta->order;
+    return;
+  }
   const resident_plan runs = may_stay && used.runge_kutta
                                  ? plan_fixed_runs(model, used, options, chosen.acting.noise, sweep)
                                  : resident_plan();
@@ -146,6 +174,7 @@ void choose_path(run_plan<T>& chosen, rhs<T>& model, const method_spec& used,
     chosen.steps_by = staged_stepping(model, used, options);
     if (!runs.reason.empty()) chosen.steps_by.reason = runs.reason;
     if (!members.reason.empty()) chosen.steps_by.reason = members.reason;
+    if (!trips.reason.empty()) chosen.steps_by.reason = trips.reason;
     if (!may_stay) chosen.steps_by.reason = "it was asked for";
   }
 }

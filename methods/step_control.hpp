@@ -119,6 +119,14 @@ struct tolerance {
   }
 };
 
+/// The squares and the fourth powers of both weighted estimates.
+using error_powers = vec<double, 4>;
+
+RHODES_INLINE error_powers powers_of(double first, double second) {
+  return {first * first, (first * first) * (first * first), second * second,
+          (second * second) * (second * second)};
+}
+
 /// An error's norm is the RMS over all values, unless fewer than one in so many carry the error.
 inline constexpr int values_per_active = 16;
 

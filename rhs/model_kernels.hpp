@@ -6,6 +6,7 @@
 #include <rhodes/methods/stage.hpp>
 #include <rhodes/rhs/amplitude.hpp>
 #include <rhodes/rhs/rhs.hpp>
+#include <rhodes/rhs/step_trips.hpp>
 #include <rhodes/rhs/time_use.hpp>
 
 #include <functional>
@@ -120,6 +121,12 @@ class model_kernels {
   virtual void run_temporal_blocks(const tableau& /*method*/, const step_run& /*steps*/,
                                    const step_noise<T>& /*noise*/, T* /*from*/, T* /*to*/,
                                    guard_state* /*guard*/) {}
+
+  /// For any explicit tableau, and for a batch without `open_batch` too.
+  [[nodiscard]] virtual planned_trips<T> plan_trips(const tableau& /*method*/,
+                                                    const trip_request& /*request*/) const {
+    return {};
+  }
 
   /// For `member_loop`, the driver inside a kernel.
   [[nodiscard]] virtual member_plan plan_members(const method_spec& /*method*/,

@@ -7,6 +7,9 @@
 
 namespace rhodes::detail {
 
+/// A source with this line is optimised less for a GPU.
+inline constexpr const char* hurry_mark = "// Hurried.\n";
+
 struct code_request {
   std::string header;  ///< That which declares the function. The source includes it.
   std::string source;

@@ -125,6 +125,13 @@ void jit_scope::declare(std::string_view constant, int value) {
   if (module_ != nullptr) declarations_ += text("constexpr int ", constant, " = ", value, ";\n");
 }
 
+void jit_scope::declare(std::string_view name, jit_constant value) {
+  declarations_ += text("struct ", name, " { static constexpr ", value.type, " value",
+                        value.initialiser, "; };\n");
+}
+
+void jit_scope::hurry() { declarations_ += hurry_mark; }
+
 const jit_code* jit_scope::find(bool on_gpu, const char* header, const char* name) const {
   return module_ != nullptr ? &module_->find(on_gpu, header, name, declarations_) : nullptr;
 }

@@ -27,6 +27,12 @@ constexpr std::string_view type_name() {
                      rest.find(';') != std::string_view::npos ? rest.find(';') : rest.size() - 1);
 }
 
+/// A struct, for a name that becomes a type with that `value`.
+struct jit_constant {
+  std::string_view type;
+  std::string_view initialiser;
+};
+
 /// A JIT module, and the names that entries may use. Without a module, all handles are null.
 class jit_scope {
  public:
@@ -35,6 +41,10 @@ class jit_scope {
   /// `aliases` are separated by commas.
   void declare(std::string_view aliases, std::initializer_list<std::string_view> types);
   void declare(std::string_view constant, int value);
+  void declare(std::string_view name, jit_constant value);
+  /// NVRTC then takes a tenth of the time over long, unrolled code, but may leave arrays in memory.
+  void hurry();
+  [[nodiscard]] bool has_module() const { return module_ != nullptr; }
   [[nodiscard]] const jit_code* find(bool on_gpu, const char* header, const char* name) const;
 
  private:

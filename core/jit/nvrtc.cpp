@@ -119,10 +119,10 @@ std::string gpu_target(int architecture) {
 std::string compile_for_gpu(const code_request& wanted, int architecture) {
   // At its default level the optimiser takes half a minute over a stencil's temporal blocks. The
   // first option is what nvcc is given for them, but NVRTC does not promise to know it.
-  const bool is_blocked = wanted.function.find("block_plan") != std::string::npos;
+  const bool is_hurried = wanted.source.find(hurry_mark) != std::string::npos;
   std::string log;
   for (const char* level :
-       is_blocked ? std::vector{"-Xnvvm=-opt=2", "--Ofast-compile=min", "-w"} : std::vector{"-w"}) {
+       is_hurried ? std::vector{"-Xnvvm=-opt=2", "--Ofast-compile=min", "-w"} : std::vector{"-w"}) {
     std::vector<std::string> options = options_for(architecture);
     options.insert(options.end(), {"-I" + toolkit_headers(), level});
     program attempt(wanted);

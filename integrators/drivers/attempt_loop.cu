@@ -46,6 +46,28 @@ struct committing {
   }
 };
 
+template <class T>
+struct swapping {
+  const attempt_state* states;
+  index_t size;
+  T* pairs[2][2];
+
+  template <int Width>
+  RHODES_INLINE void run(index_t member, index_t first, int count) const {
+    if (states[member].marks.is_swapped == 0) return;
+    first += member * size;
+    for (T* const* pair : pairs) {
+      T values[2][Width];
+      for (int k = 0; k < 2 && pair[0] != nullptr; ++k) {
+        for (int i = 0; i < count; ++i) values[k][i] = pair[k][first + i];
+      }
+      for (int k = 0; k < 2 && pair[0] != nullptr; ++k) {
+        for (int i = 0; i < count; ++i) pair[1 - k][first + i] = values[k][i];
+      }
+    }
+  }
+};
+
 // Says whether the member goes on.
 RHODES_INLINE bool decide(attempt_state& state, double square, view<watch_flags> flags) {
   const step_limits interval = state.interval;
@@ -71,6 +93,8 @@ RHODES_INLINE bool decide(attempt_state& state, double square, view<watch_flags>
   state.clock.grid = ahead.propose(interval);
   state.driver = ahead;
   state.moved_on = outcome.accepted ? 1 : 0;
+  state.marks.is_swapped ^= state.moved_on & state.swaps;
+  state.mark_next_attempt();
   return true;
 }
 
@@ -98,10 +122,16 @@ __global__ void __launch_bounds__(tuning::block_threads)
   weighed_error<T> terms = given.terms;
   if (state.interval.fixed != 0) terms.estimate.error = nullptr;
   error_powers sum{};
+  const auto add_up = [&](index_t count, const auto& term) {
 #pragma unroll 4
-  for (index_t i = index_t{own} * blockDim.x + threadIdx.x; i < terms.size;
-       i += index_t{given.blocks} * blockDim.x)
-    sum += terms(member, member * terms.size + i);
+    for (index_t i = index_t{own} * blockDim.x + threadIdx.x; i < count;
+         i += index_t{given.blocks} * blockDim.x)
+      sum += term(member * count + i);
+  };
+  if (terms.estimate.sums != nullptr)
+    add_up(terms.estimate.sum_count, [&](index_t i) { return terms.estimate.sums[i]; });
+  else
+    add_up(terms.size, [&](index_t i) { return terms(member, i); });
   sum = sum_over_block(sum);
   if (given.blocks > 1) {
     error_powers* const sums = given.sums + member * given.blocks;
@@ -151,6 +181,7 @@ attempt_loop<T>::attempt_loop(trajectory<T>& run, adaptive_stepper<T>& method,
       allowed_(allowed),
       events_(events),
       is_graph_(suits_graph(run, method, events != nullptr)),
+      swaps_(events == nullptr && method.stages() != nullptr && method.stages()->takes_trips()),
       blocks_(run.f.context().on_gpu()
                   ? std::clamp<index_t>(divide_up(run.f.model->size(), values_per_judging_block), 1,
                                         max_judging_blocks)
@@ -163,8 +194,9 @@ template <real T>
 member_steps attempt_loop<T>::steps() {
   const step_clocks clocks{&states_.on_device()->clock, sizeof(attempt_state)};
   const step_clocks on_host{&states_[0].clock, sizeof(attempt_state)};
-  if (is_graph_ || run_.is_batch()) return {clocks, {}, true, on_host};
-  return {clocks, states_[0].clock.grid, false, on_host};
+  const attempt_marks* const marks = &states_.on_device()->marks;
+  if (is_graph_ || run_.is_batch()) return {clocks, {}, true, on_host, marks};
+  return {clocks, states_[0].clock.grid, false, on_host, marks};
 }
 
 template <real T>
@@ -191,6 +223,25 @@ void attempt_loop<T>::commit(std::span<const index_t> members) {
 }
 
 template <real T>
+void attempt_loop<T>::undo_swaps() {
+  const auto is_swapped = [](const attempt_state& each) { return each.marks.is_swapped != 0; };
+  if (std::ranges::none_of(states_, is_swapped)) return;
+  if (run_.is_batch()) {
+    const stage_sequence<T>& stages = *method_.stages();
+    const index_t size = run_.f.model->size();
+    for_each_row_tile(run_.f.context(), run_.f.count(), size,
+                      swapping<T>{states_.on_device(),
+                                  size,
+                                  {{run_.current().data(), run_.next().data()},
+                                   {stages.first_dxdt(), const_cast<T*>(stages.end_dxdt())}}});
+  } else {
+    method_.move_on();
+    run_.accept(run_.time(), 0, method_);
+  }
+  for (attempt_state& each : states_) each.marks.is_swapped = 0;
+}
+
+template <real T>
 void attempt_loop<T>::judge(error_estimate<T> estimate, loop_handle loop) {
   const context& ctx = run_.f.context();
   const layout& shape = run_.f.model->layout();
@@ -198,9 +249,13 @@ void attempt_loop<T>::judge(error_estimate<T> estimate, loop_handle loop) {
                                shape.size()};
   if (ctx.on_gpu() && !shape.is_split()) {
     const bool has_looks = is_graph_ && events_ != nullptr;
+    const index_t blocks =
+        estimate.sums == nullptr
+            ? blocks_
+            : std::min(blocks_, divide_up(estimate.sum_count, values_per_judging_block));
     return gpu_of(ctx).launch(
-        RHODES_KERNEL(judge_kernel<T>), {sums_.size(), tuning::block_threads},
-        judge_arguments<T>{terms, static_cast<unsigned>(blocks_), states_.on_device(), sums_.data(),
+        RHODES_KERNEL(judge_kernel<T>), {run_.f.count() * blocks, tuning::block_threads},
+        judge_arguments<T>{terms, static_cast<unsigned>(blocks), states_.on_device(), sums_.data(),
                            has_looks ? events_->flags() : view<watch_flags>(), loop.has_value(),
                            loop.value_or(0)});
   }
@@ -220,7 +275,8 @@ template <real T>
 void attempt_loop<T>::queue_attempt(loop_handle loop) {
   const member_steps now = steps();
   attempt_state* const first = states_.on_device();
-  if (now.is_opened) queue_commit(&first->moved_on, sizeof(attempt_state) / sizeof(int), true);
+  if (now.is_opened && !swaps_)
+    queue_commit(&first->moved_on, sizeof(attempt_state) / sizeof(int), true);
   const error_estimate<T> estimate = method_.attempt(run_.current(), run_.next(), now);
   if (is_graph_ && events_ != nullptr) (*events_)[0].queue_looks(&first->clock, &first->moved_on);
   judge(estimate, loop);
@@ -275,6 +331,8 @@ void attempt_loop<T>::run(std::span<const index_t> members) {
     attempt_state& state = states_[member];
     state.clock = {state.driver.propose(state.interval)};
     state.last_attempt = state.driver.attempts() + allowed;
+    state.swaps = swaps_ ? 1 : 0;
+    state.mark_next_attempt();
     is_fixed_ = state.interval.fixed != 0;
   }
   const index_t attempts = states_[0].driver.attempts();
@@ -287,6 +345,7 @@ void attempt_loop<T>::run(std::span<const index_t> members) {
     else
       queue_attempt({});
   } while (is_running());
+  undo_swaps();
   if (replay == nullptr) return;
   method_.stages()->forget_extra_stages();
   *run_.f.evaluations += (states_[0].driver.attempts() - attempts + 1) * evaluations_per_attempt_;

@@ -23,10 +23,16 @@ struct attempt_state {
   index_t last_attempt = 0;  ///< The host wants the attempt of this number.
   int has_review = 0;
   int moved_on = 0;  ///< The last attempt's result is still to become the start.
+  int swaps = 0;     ///< It does so by the marks.
+  attempt_marks marks{};
 
   /// Of the attempt that is left to the host.
   step_result outcome{};
   pi_controller judged{};
+
+  RHODES_INLINE void mark_next_attempt() {
+    marks.keeps_stages = swaps == 0 || interval.reaches(clock.grid.end, pause_at) ? 1 : 0;
+  }
 
   unsigned arrivals = 0;
   int running = 0;  ///< In member 0's: how many are in the loop.
@@ -53,6 +59,7 @@ class attempt_loop {
  private:
   [[nodiscard]] member_steps steps();
   void queue_commit(const int* moved_on, index_t stride, bool opens);
+  void undo_swaps();
   void queue_attempt(loop_handle loop);
   void judge(error_estimate<T> estimate, loop_handle loop);
   std::function<void()>* graph();
@@ -63,6 +70,7 @@ class attempt_loop {
   const tolerance& allowed_;
   batch_events<T>* events_;
   bool is_graph_;
+  bool swaps_;
   bool is_fixed_ = false;
   index_t blocks_;  ///< That add up a member's error.
   mirrored<attempt_state> states_;

@@ -75,7 +75,7 @@ class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
     return done;
   }
   [[nodiscard]] std::array<view<T>, 2> idle_buffers() const override {
-    return spare_.size() > 0 ? std::array<view<T>, 2>{spare_.values()} : stages_.inputs();
+    return spare_.size() > 0 ? std::array<view<T>, 2>{spare_.values()} : stages_.idle_buffers();
   }
 
   // A flow stops at its bounds, but noise would carry it past them.
@@ -175,6 +175,9 @@ class fused_pair final : public adaptive_stepper<T> {
  public:
   fused_pair(counted_rhs<T> f, const tableau& method)
       : method_(method), stages_(f, method_, true) {}
+  fused_pair(counted_rhs<T> f, const tableau& method, const step_trips<T>& trips,
+             const tolerance& allowed)
+      : method_(method), stages_(f, method_, trips, &allowed) {}
 
   error_estimate<T> attempt(view<const T> from, view<T> to, const member_steps& steps) override {
     stages_.attempt(from.data(), to.data(), steps);
@@ -251,7 +254,102 @@ class blocked_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
   guard_memory guard_;
 };
 
+template <real T>
+class fixed_trips final : public fixed_stepper<T>, guarded_stepper<T> {
+ public:
+  fixed_trips(counted_rhs<T> f, const tableau& method, const step_trips<T>& trips)
+      : f_(f), trips_(trips), stages_(f, method, trips, nullptr), guard_(f.context()) {}
+
+  // The first turn only reads the start, and the last must end in `to`.
+  void advance(view<const T> from, view<T> to, const step_run& steps) override {
+    const index_t first = std::min<index_t>(steps.count, trips_.steps_per_turn);
+    if (first < steps.count && spare_.size() == 0) spare_ = buffer<T>(f_.context(), f_.size());
+    T* target = to.data();
+    T* other = spare_.data();
+    if (divide_up(steps.count, trips_.steps_per_turn) % 2 == 0) std::swap(target, other);
+    trip_work<T> work = work_for(from.data(), target, steps, std::numeric_limits<T>::max());
+    work.steps.count = first;
+    stages_.take_trips(work);
+    work.from = target;
+    work.to = other;
+    work.steps = {steps.grid, steps.first + first, steps.count - first};
+    stages_.take_trips(work);
+    *f_.evaluations += steps.count * stages_.stages();
+  }
+  [[nodiscard]] index_t longest_run() const override { return trips_.longest_run; }
+  guarded_stepper<T>* guarded() override {
+    return is_guarded(f_) ? static_cast<guarded_stepper<T>*>(this) : nullptr;
+  }
+  [[nodiscard]] std::array<view<T>, 2> idle_buffers() const override {
+    return stages_.idle_buffers();
+  }
+
+ private:
+  guarded_progress advance_within(view<T> current, view<T> next, const step_run& steps,
+                                  double bound) override {
+    trip_work<T> work = work_for(current.data(), next.data(), steps, bound);
+    work.obeys_guard = true;
+    stages_.take_trips(work);
+    const guarded_progress done = guard_.finish(steps, trips_.steps_per_turn);
+    *f_.evaluations += done.steps * stages_.stages();
+    return done;
+  }
+
+  trip_work<T> work_for(const T* from, T* to, const step_run& steps, double bound) {
+    return {.from = const_cast<T*>(from),
+            .to = to,
+            .members = f_.axis(),
+            .steps = steps,
+            .noise = noise_and_past_of<T>(f_, steps, from).noise,
+            .guard = guard_.arm(bound)};
+  }
+
+  counted_rhs<T> f_;
+  const step_trips<T>& trips_;
+  stage_sequence<T> stages_;
+  guard_memory guard_;
+  buffer<T> spare_;
+};
+
 }  // namespace
+
+trip_request trips_of(const tableau& given, step_kind kind) {
+  const tableau method = kind == step_kind::watched ? with_fsal(given) : given;
+  const bool is_attempt = kind != step_kind::fixed;
+  const int stages = is_attempt ? method.stages : method.solution_stages();
+  const bool is_fsal = is_attempt && method.first_same_as_last;
+  stage_group step{stages, is_fsal ? 1 : 0, stages, is_fsal};
+  std::copy_n(method.c, stages, step.fractions);
+  for (int s = 0; s < stages; ++s) std::copy_n(method.a[s], s, step.rows[s]);
+  if (!is_fsal) std::copy_n(method.b, stages, step.rows[step.result_row()]);
+  if (kind == step_kind::adaptive) {
+    std::copy_n(method.e, stages, step.rows[step.error_row()]);
+    std::copy_n(method.rough, stages, step.rows[step.rough_row()]);
+  }
+  return {step, is_attempt};
+}
+
+template <real T>
+stepping<T> trip_stepping(const tableau& method, step_kind kind, const planned_trips<T>& plan) {
+  stepping<T> steps_by = fused_stepping<T>(method);
+  steps_by.path = path::resident;
+  steps_by.reason = plan.reason;
+  steps_by.takes_trips = true;
+  const step_trips<T>& trips = *plan.trips;
+  if (kind == step_kind::fixed) {
+    steps_by.fixed = [&method, &trips](counted_rhs<T> f) {
+      return std::make_unique<fixed_trips<T>>(f, method, trips);
+    };
+    return steps_by;
+  }
+  const bool is_watched = kind == step_kind::watched;
+  (is_watched ? steps_by.watched : steps_by.adaptive) =
+      [&method, &trips, is_watched](counted_rhs<T> f, const tolerance& allowed) {
+        return std::make_unique<fused_pair<T>>(f, is_watched ? with_fsal(method) : method, trips,
+                                               allowed);
+      };
+  return steps_by;
+}
 
 template <real T>
 stepping<T> fused_stepping(const tableau& method) {
@@ -282,6 +380,8 @@ stepping<T> resident_stepping(const tableau& method, const resident_plan& plan) 
 
 template stepping<float> fused_stepping(const tableau&);
 template stepping<double> fused_stepping(const tableau&);
+template stepping<float> trip_stepping(const tableau&, step_kind, const planned_trips<float>&);
+template stepping<double> trip_stepping(const tableau&, step_kind, const planned_trips<double>&);
 template stepping<float> resident_stepping(const tableau&, const resident_plan&);
 template stepping<double> resident_stepping(const tableau&, const resident_plan&);
 

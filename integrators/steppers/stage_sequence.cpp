@@ -63,6 +63,34 @@ stage_sequence<T>::stage_sequence(counted_rhs<T> f, const tableau& method, bool 
   if (!subdiagonal_) assign_derivatives();
 }
 
+template <real T>
+stage_sequence<T>::stage_sequence(counted_rhs<T> f, const tableau& method,
+                                  const step_trips<T>& trips, const tolerance* allowed)
+    : f_(f),
+      context_(f.context()),
+      size_(f.size()),
+      is_fused_(true),
+      method_(&method),
+      with_error_(allowed != nullptr),
+      apart_(true),
+      subdiagonal_(false),
+      stages_(trips.groups.back().stages),
+      trips_(&trips),
+      allowed_(allowed),
+      first_in_result_(!with_error_ && !trips.groups.back().spreads(0)),
+      error_sums_(context_, with_error_ ? f.count() * trips.error_sums : 0) {
+  if (with_error_ && method.extra_stages > 0) inputs_[0] = buffer<T>(context_, size_);
+  dxdt_slots_.fill(not_kept);
+  assign_derivatives();
+}
+
+template <real T>
+void stage_sequence<T>::take_trips(trip_work<T> work) {
+  for (int s = 0; s < stages_; ++s) work.derivatives[s] = dxdt(s);
+  work.first_in_result = first_in_result_;
+  trips_->run(work);
+}
+
 // The last stage that reads a derivative from memory; `stages_` if it is needed after the step.
 template <real T>
 int stage_sequence<T>::last_reader(int dxdt) const {
@@ -71,8 +99,14 @@ int stage_sequence<T>::last_reader(int dxdt) const {
   if (with_error_) {
     if (dxdt == 0 || (m.first_same_as_last && dxdt == last)) return stages_;
     if (m.interpolates && serves_interpolant(m, dxdt)) return stages_;
-    if (m.e[dxdt] != 0 || m.rough[dxdt] != 0) return last;
   }
+  if (takes_trips()) {
+    int reader = dxdt;
+    for (const stage_group& each : trips_->groups)
+      reader = each.loads(dxdt) ? each.end - 1 : reader;
+    return dxdt == 0 && first_in_result_ ? dxdt : reader;
+  }
+  if (with_error_ && (m.e[dxdt] != 0 || m.rough[dxdt] != 0)) return last;
   if (m.b[dxdt] != 0) return last;
   int row = last;
   while (row > dxdt + 1 && m.a[row][dxdt] == 0) --row;
@@ -87,8 +121,9 @@ void stage_sequence<T>::assign_derivatives() {
     if (reader <= s) continue;
     // An unfused stage writes its derivative before it reads the others, so "before s" must be
     // strict.
-    const auto free =
-        std::find_if(busy_until.begin(), busy_until.end(), [s](int until) { return until < s; });
+    // In trips the last derivative may trade places with the first.
+    const int before = takes_trips() && s == stages_ - 1 ? 0 : s;
+    const auto free = std::ranges::find_if(busy_until, [=](int until) { return until < before; });
     dxdt_slots_[s] = static_cast<int>(free - busy_until.begin());
     if (free != busy_until.end()) {
       *free = reader;
@@ -202,6 +237,15 @@ void stage_sequence<T>::attempt(const T* from, T* to, const member_steps& steps)
   knows_extra_derivatives_ = false;
   // As in a batch. Fused with the first sum, f would round differently on the CPU.
   if (steps.known) prepare_loop(from, steps.known->origin);
+  if (takes_trips()) {
+    *f_.evaluations += stages_ - trips_->groups.front().first;
+    return take_trips({.from = const_cast<T*>(from),
+                       .to = to,
+                       .members = {f_.count(), f_.model->size(), f_.axis().equations, steps.clocks},
+                       .marks = steps.marks,
+                       .allowed = *allowed_,
+                       .errors = error_sums_.data()});
+  }
   for (int s = steps.is_opened && method_->first_same_as_last ? 1 : 0; s < stages_; ++s) {
     stage<T> work = timed(describe(s, from, to, 1), s);
     work.members.gates = steps.clocks;
@@ -250,6 +294,7 @@ std::optional<combination<T>> stage_sequence<T>::dense_output(const T* from, con
 
 template <real T>
 stage<T> stage_sequence<T>::opening(const T* from, T* to) const {
+  if (takes_trips()) return {.dxdt = first_dxdt()};
   return method_->first_same_as_last ? describe(0, from, to, 1) : stage<T>();
 }
 

@@ -34,6 +34,13 @@ class stage_sequence {
   /// `method` must outlive this. With `apart`, a step never ends where it starts, which saves a
   /// subdiagonal tableau the buffer for its running sum.
   stage_sequence(counted_rhs<T> f, const tableau& method, bool with_error, bool apart = false);
+  /// The same in `trips`, which must outlive this. Only attempts have an `allowed` error.
+  stage_sequence(counted_rhs<T> f, const tableau& method, const step_trips<T>& trips,
+                 const tolerance* allowed);
+
+  [[nodiscard]] bool takes_trips() const { return trips_ != nullptr; }
+  /// Queues the trips of some work that lacks only the derivatives.
+  void take_trips(trip_work<T> work);
 
   /// Queues a step, with stage s at `time_at(c[s])`. `to` may be `from` if `works_in_place()`.
   template <class Time>
@@ -58,12 +65,16 @@ class stage_sequence {
   }
   [[nodiscard]] int stages() const { return stages_; }
   [[nodiscard]] bool works_in_place() const { return stages_ > 1 && !with_error_ && !apart_; }
-  [[nodiscard]] std::array<view<T>, 2> inputs() const {
-    return {inputs_[0].values(), inputs_[1].values()};
+  [[nodiscard]] std::array<view<T>, 2> idle_buffers() const {
+    std::array<view<T>, 2> idle{inputs_[0].values(), inputs_[1].values()};
+    for (std::size_t k = 0; takes_trips() && k < std::min(idle.size(), derivatives_.size()); ++k)
+      idle[k] = derivatives_[k].values();
+    return idle;
   }
 
   // The rest is for steps with an error estimate, which keep their first derivative for a retry.
   [[nodiscard]] error_estimate<T> estimate() const {
+    if (takes_trips()) return {.sums = error_sums_.data(), .sum_count = trips_->error_sums};
     return {inputs_[(stages_ - 1) % 2].data(),
             method_->has_rough ? inputs_[stages_ % 2].data() : nullptr};
   }
@@ -113,6 +124,10 @@ class stage_sequence {
   int stages_;
   bool knows_first_dxdt_ = false;
   bool knows_extra_derivatives_ = false;
+  const step_trips<T>* trips_ = nullptr;
+  const tolerance* allowed_ = nullptr;
+  bool first_in_result_ = false;
+  buffer<error_powers> error_sums_;
   member_steps attempted_;
   std::vector<stage<T>> queued_;
   std::array<buffer<T>, 2> inputs_;

@@ -106,6 +106,7 @@ struct member_steps {
   bool is_opened = false;
   /// The clocks on the host, for a stepper that `adapts_on_host`.
   step_clocks on_host{};
+  const attempt_marks* marks = nullptr;  ///< As far apart as the clocks.
 
   [[nodiscard]] stage_time at(double fraction) const {
     return known ? stage_time(known->at(0, fraction)) : stage_time(clocks, 0, fraction);
@@ -183,6 +184,8 @@ struct stepping {
   int error_order = 5;
   /// Whether `adaptive` and `watched` take a batch, with a step for each member.
   bool steps_members = false;
+  /// Whether it is resident by trips through memory, which take a batch as stages do.
+  bool takes_trips = false;
   /// An Odeint stepper that has a controller and tolerances of its own.
   bool controls_itself = false;
   /// A user's stepper with a memory that no checkpoint can reach, in fixed or adaptive steps.

@@ -81,6 +81,7 @@ run_plan<T> over_stages(rhs<T>& model, const solve_options& options, const sweep
     members.reason = factors ? "the members' Jacobians are factored as one batch"
                              : "each stage serves all members";
   }
+  if (staged.steps_by.takes_trips) members.reason = staged.steps_by.reason + ", for all members";
   return staged;
 }
 
@@ -100,7 +101,8 @@ run_plan<T> plan_sweep(rhs<T>& model, const solve_options& options, const sweep_
     return in_turn("the checkpoint's did");
 
   run_plan<T> fastest = plan_solve(true, sweep);
-  const bool is_resident = fastest.steps_by.path == path::resident;
+  const bool takes_trips = fastest.steps_by.takes_trips;
+  const bool is_resident = fastest.steps_by.path == path::resident && !takes_trips;
   const bool is_large = fills_by_itself(model, is_resident && !fastest.members.possible) &&
                         earlier == nullptr && !sweep.varies_links();
   if (is_resident) {
@@ -115,7 +117,8 @@ run_plan<T> plan_sweep(rhs<T>& model, const solve_options& options, const sweep_
       return in_turn("the resident kernel takes one at a time");
   }
 
-  const run_plan<T> staged = over_stages(model, options, sweep, plan_solve(false, sweep));
+  const run_plan<T> staged =
+      over_stages(model, options, sweep, takes_trips ? fastest : plan_solve(false, sweep));
   require(staged.members.possible || !sweep.varies_links(),
           "the weights and the delays cannot be swept: ", staged.members.reason);
   const std::string why_not = obstacle(model, options, staged);

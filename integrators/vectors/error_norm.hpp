@@ -5,22 +5,17 @@
 
 namespace rhodes::detail {
 
-/// In the context's memory. Both are null for a step that has none.
+/// In the context's memory. All are null for a step that has none.
 template <class T>
 struct error_estimate {
   const T* error = nullptr;
   /// It tempers the first as in `mean_square`, or else `checks` it: the larger then counts.
   const T* second = nullptr;
   bool checks = false;
+  /// Or else the step has added them up itself, to so many sums for each member.
+  const error_powers* sums = nullptr;
+  index_t sum_count = 0;
 };
-
-/// The squares and the fourth powers of both weighted estimates.
-using error_powers = vec<double, 4>;
-
-RHODES_INLINE error_powers powers_of(double first, double second) {
-  return {first * first, (first * first) * (first * first), second * second,
-          (second * second) * (second * second)};
-}
 
 template <class T>
 struct weighed_error {

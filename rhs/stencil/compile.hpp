@@ -110,6 +110,7 @@ stencil_program<T> compile_stencil(const Equations& equations, jit_module* gpu_c
       time_mark<Equations>::is_set() || program.has_boundary_value || program.has_ghost ||
       std::ranges::count(program.passes, pass_kind::called, &compiled_apply<T>::kind) > 0;
   list_temporal_blocks<Scheme>(program, code);
+  list_trips(program, code);
   return program;
 }
 

@@ -34,7 +34,8 @@ struct declared {
 
 /// How a site reads a `per_cell` parameter: as a number, as an array if it is one, or as a number
 /// plus an array that may be the frame's `zeros`. The last has no branch, and so vectorises.
-enum class reading { numbers, either, sums };
+/// `beside` is `either`, from the place of the site's own value.
+enum class reading { numbers, either, beside, sums };
 
 /// All that is fixed when a model is compiled.
 template <class Equations, class T, int Dimensions>
@@ -188,7 +189,7 @@ class cell_site {
   using frame_type = typename Scheme::frame_type;
   static constexpr int dimensions = Scheme::dimensions;
 
-  /// To read `sums`, it needs the cell's `padded_index`.
+  /// To read `beside` or `sums`, it needs the cell's `padded_index`.
   RHODES_INLINE cell_site(const frame_type& frame, const detail::triple& at, double time,
                           index_t padded = 0)
       : frame_(&frame), at_(at), time_(time), padded_(padded) {}
@@ -221,12 +222,12 @@ class cell_site {
       using access = detail::site_values_access;
       if constexpr (requires { grid->material_axes; })
         grid->material_axes |= detail::axes_of(offset);
-      const index_t i = Reading == detail::reading::sums
+      const index_t i = Reading >= detail::reading::beside
                             ? padded + (grid->padded_index(offset) - grid->padded_first)
                             : grid->padded_index(at + offset);
-      return Reading == detail::reading::sums     ? access::read_sum(parameter, i, grid->zeros)
-             : Reading == detail::reading::either ? access::read<value_type>(parameter, i)
-                                                  : access::number<value_type>(parameter);
+      return Reading == detail::reading::sums      ? access::read_sum(parameter, i, grid->zeros)
+             : Reading != detail::reading::numbers ? access::read<value_type>(parameter, i)
+                                                   : access::number<value_type>(parameter);
     };
     return as_field < Reading == detail::reading::numbers ? 0 : detail::of_material > (read);
   }

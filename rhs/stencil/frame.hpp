@@ -25,6 +25,13 @@ RHODES_INLINE unsigned axes_of(const triple& offset) {
 
 RHODES_INLINE int wrap(int i, int count) { return i < 0 ? i + count : i >= count ? i - count : i; }
 
+/// The same for any `i`.
+RHODES_INLINE int modulo(int i, int count) {
+  if (i >= 0 && i < count) return i;
+  const int rest = i % count;
+  return rest < 0 ? rest + count : rest;
+}
+
 /// An axis that the grid lacks has one cell.
 template <class T>
 struct frame {

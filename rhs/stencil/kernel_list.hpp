@@ -29,6 +29,18 @@ void list_apply(compiled_apply<T>& apply, const auto& outer, int number = Apply)
     apply.noisy_gpu = RHODES_GPU_ENTRY(code, header, apply_kernel<Scheme, Apply, T, true>);
 }
 
+/// Only the JIT can know the form.
+template <class T>
+void list_trips(stencil_program<T>& program, const auto& outer) {
+  if (!outer.has_module()) return;
+  program.trip_kernel = [outer](const std::string& form, bool is_hurried) {
+    auto code = outer.with("Form", jit_constant{"trip_form", form});
+    if (is_hurried) code.hurry();
+    return kernel_handle::on_demand(
+        code.find(true, "rhs/stencil/kernels/trip.cuh", "trip_kernel<trip_plan<Scheme, Form>, T>"));
+  };
+}
+
 /// nvcc must not see a kernel that does not apply. The JIT never compiles one.
 template <class Scheme, int Candidate>
 constexpr bool may_block([[maybe_unused]] bool streams) {
@@ -48,7 +60,8 @@ void list_temporal_blocks(stencil_program<T>& program, const auto& outer) {
   if (!program.passes.empty() ||
       program.equations.bytes.size() > max_temporal_block_equation_bytes<T>)
     return;
-  [[maybe_unused]] const auto code = outer.with("Candidate", Candidate);
+  auto code = outer.with("Candidate", Candidate);
+  code.hurry();
   const block_shape shape = candidate_shape(
       Candidate, {program.dimensions, static_cast<int>(program.derivative.results.size()),
                   program.radius, program.corners, sizeof(T), program.has_boundary_value});

@@ -9,6 +9,7 @@
 #include <rhodes/rhs/time_use.hpp>
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -36,6 +37,9 @@ struct compiled_temporal_block {
   kernel_handle kernel;
 };
 
+/// How far along each axis one result reads each field that it reads at all.
+using field_reads = std::map<int, triple>;
+
 /// What the equations were seen to read.
 struct stencil_reach {
   triple farthest{};
@@ -45,6 +49,9 @@ struct stencil_reach {
   /// A bit for each axis along which a `per_cell` parameter is read, and the same for each field.
   unsigned material_axes = 0;
   std::vector<unsigned> field_axes{};
+  /// For the derivative of each of the state's fields, and then for each field of a pass. Empty
+  /// where that is not known.
+  std::vector<field_reads> reads{};
 };
 
 /// The GPU kernels are null if the model was compiled without nvcc.
@@ -71,6 +78,9 @@ struct stencil_program {
   compiled_apply<T> derivative{};
   std::vector<compiled_temporal_block>
       temporal_blocks{};  ///< The first that fits a method and a grid is used.
+  /// For the source of a `trip_form`. Empty unless kernels are compiled on demand.
+  std::function<kernel_handle(const std::string&, bool is_hurried)> trip_kernel{};
+  int operations = 0;  ///< About, for a cell's passes and derivative; 0 where that is not known.
 
   template <class Equations>
   void take_field_lists() {

@@ -6,6 +6,7 @@
 #include <rhodes/rhs/stencil/inputs.hpp>
 #include <rhodes/rhs/stencil/slab.hpp>
 #include <rhodes/rhs/stencil/temporal_blocking.hpp>
+#include <rhodes/rhs/stencil/trips/trips.hpp>
 
 #include <algorithm>
 #include <cstdlib>
@@ -69,7 +70,14 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
     const std::vector<detail::cell_kind> kinds = classify(options);
     if (!kinds.empty()) mask_ = {model.context(), kinds};
     shares_ = {model.context(), std::exchange(domain.shares, {})};
-    if (model.context().on_gpu()) boundary_cells_ = {model.context(), domain.boundary_cells(kinds)};
+    if (!model.context().on_gpu()) return;
+    boundary_cells_ = {model.context(), domain.boundary_cells(kinds)};
+    if (!program.trip_kernel) return;
+    no_trips_ = detail::obstacle_to_trips(program, domain);
+    if (no_trips_.empty())
+      trips_.emplace(model.context(), program, domain, parameters,
+                     detail::apply_arguments<T>{
+                         .rules = rules_.data(), .mask = mask_.data(), .shares = shares_.data()});
   }
 
   [[nodiscard]] detail::kernel_traits traits() const override {
@@ -130,6 +138,15 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
       const detail::sweep_shape& /*sweep*/) const override {
     if (slab) return {.reason = "the ranks exchange cells at each stage"};
     return temporal_blocking.plan(method, is_noisy);
+  }
+
+  [[nodiscard]] detail::planned_trips<T> plan_trips(
+      const detail::tableau& method, const detail::trip_request& request) const override {
+    if (!trips_) return {.reason = no_trips_};
+    if (trips_->yields_to_temporal_blocks(request) &&
+        temporal_blocking.plan(method, request.is_noisy).possible)
+      return {};
+    return trips_->plan(request);
   }
 
   void run_temporal_blocks(const detail::tableau& method, const detail::step_run& steps,
@@ -326,6 +343,8 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
   detail::buffer<detail::cell_kind> mask_;
   detail::buffer<detail::face_shares> shares_;
   detail::buffer<detail::triple> boundary_cells_;
+  std::optional<detail::stencil_trips<T>> trips_;
+  std::string no_trips_;
   std::unique_ptr<T, void (*)(void*)> zeros_{nullptr, std::free};
   bool makes_wavefronts_ = false;
   workspace own_;

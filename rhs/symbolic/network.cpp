@@ -93,17 +93,6 @@ std::bitset<bits> read_variables(const written_model& model) {
   return read.none() ? read.set(0) : read;
 }
 
-int count_operations(const terms& all, std::span<const id> roots) {
-  int count = 0;
-  for (const id each : all.within(roots)) {
-    const operation kind = all[each].kind;
-    count += kind == operation::function ? tuning::function_operations
-             : kind == operation::divide ? tuning::division_operations
-                                         : static_cast<int>(kind > operation::negate);
-  }
-  return count;
-}
-
 }  // namespace
 
 template <real T>

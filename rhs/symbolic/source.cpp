@@ -1,5 +1,6 @@
 #include <rhodes/rhs/symbolic/source.hpp>
 
+#include <rhodes/core/tuning.hpp>
 #include <rhodes/rhs/symbolic/populations.hpp>
 
 #include <algorithm>
@@ -119,6 +120,17 @@ std::vector<id> derivatives_of(const std::vector<variable>& variables) {
   std::vector<id> derivatives(variables.size());
   std::ranges::transform(variables, derivatives.begin(), &variable::derivative);
   return derivatives;
+}
+
+int count_operations(const terms& all, std::span<const id> roots) {
+  int count = 0;
+  for (const id each : all.within(roots)) {
+    const operation kind = all[each].kind;
+    count += kind == operation::function ? tuning::function_operations
+             : kind == operation::divide ? tuning::division_operations
+                                         : static_cast<int>(kind > operation::negate);
+  }
+  return count;
 }
 
 }  // namespace rhodes::detail::symbolic

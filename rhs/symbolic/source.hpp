@@ -54,5 +54,7 @@ std::vector<std::string> fields_of(const written_model& model);
 /// The variables that the model's own noise leaves out.
 std::vector<std::string> quiet_in(const written_model& model);
 std::vector<id> derivatives_of(const std::vector<variable>& variables);
+/// About how many instructions these terms take, but for operators on a grid.
+int count_operations(const terms& all, std::span<const id> roots);
 
 }  // namespace rhodes::detail::symbolic

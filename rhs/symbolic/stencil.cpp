@@ -4,6 +4,7 @@
 #include <rhodes/rhs/stencil/kernel_list.hpp>
 #include <rhodes/rhs/symbolic/auxiliaries.hpp>
 #include <rhodes/rhs/symbolic/bounds.hpp>
+#include <rhodes/rhs/symbolic/reach.hpp>
 
 #include <algorithm>
 
@@ -145,67 +146,6 @@ class stencil_writer {
   const written_model& model_;
 };
 
-// docs/stencils.md has the radius of each operator.
-void widen(stencil_reach& reach, const written_model& model, const term& made, int dimensions) {
-  const difference& about = differences()[made.which];
-  const int half = model.order / 2;
-  triple far{};
-  const auto along_first = [&far](std::size_t axes, int cells) {
-    std::fill_n(far.items, axes, cells);
-  };
-  switch (about.kind) {
-    case difference_kind::laplacian:
-      along_first(dimensions, half);
-      break;
-    case difference_kind::biharmonic:
-      along_first(dimensions, half + 1);
-      break;
-    case difference_kind::diffusion:
-      along_first(dimensions, model.order - 1);
-      break;
-    case difference_kind::upwind:
-      along_first(made.operands.size() - 1, about.order == 1 ? 1 : half + 1);
-      break;
-    case difference_kind::mixed:
-      far[about.second_axis] = far[about.axis] = half;
-      break;
-    case difference_kind::shift:
-      for (int k = 1; k < std::ssize(made.operands); ++k)
-        far[k - 1] = std::abs(static_cast<int>(model.all[made.operands[k]].value));
-      break;
-    default:
-      far[about.axis] = half;
-  }
-  int axes = 0;
-  for (int axis = 0; axis < 3; ++axis) {
-    reach.farthest[axis] = std::max(reach.farthest[axis], far[axis]);
-    axes += far[axis] > 0 ? 1 : 0;
-  }
-  const std::size_t differenced = about.kind == difference_kind::diffusion ? 2 : 1;
-  for (const id operand : std::span(made.operands).first(differenced)) {
-    for (const symbol name : model.all.names_in(operand)) {
-      if (name.is == role::site_parameter) reach.material_axes |= axes_of(far);
-      if (name.is == role::auxiliary) reach.field_axes[field_number(model, name)] |= axes_of(far);
-    }
-  }
-  const bool reflects = about.kind == difference_kind::biharmonic;
-  reach.reflects = reach.reflects || reflects;
-  reach.corners = reach.corners || (axes > 1 && (reflects || about.kind == difference_kind::mixed ||
-                                                 about.kind == difference_kind::shift));
-}
-
-stencil_reach reach_of(const written_model& model, int dimensions) {
-  std::vector<id> roots = derivatives_of(model.variables);
-  for (const auxiliary_field& each : model.auxiliaries) roots.push_back(each.value);
-  stencil_reach reach;
-  reach.field_axes.resize(model.variables.size() + model.auxiliaries.size());
-  for (const id each : model.all.within(roots)) {
-    if (model.all[each].kind == operation::difference)
-      widen(reach, model, model.all[each], dimensions);
-  }
-  return reach;
-}
-
 template <class T>
 void list_stencil_kernels(stencil_program<T>& program, jit_module& code) {
   if (program.time.use.has_inputs())
@@ -217,6 +157,7 @@ void list_stencil_kernels(stencil_program<T>& program, jit_module& code) {
     list_apply<generated_equations, 0, false>(pass, compiler, number++);
   list_apply<generated_equations, 0, true>(program.derivative, compiler, number);
   list_temporal_blocks<generated_equations>(program, compiler);
+  list_trips(program, compiler);
 }
 
 }  // namespace
@@ -266,6 +207,7 @@ stencil_program<T> stencil_program_of(const std::shared_ptr<const written_model>
   writer.add_boundaries();
   program.has_boundary_value = writer.boundaries_vary;
   program.quiet = quiet_in(model);
+  program.operations = operations_per_cell(model, dimensions);
   program.time = writer.timed.write(source, cells.cells());
 
   list_stencil_kernels(

@@ -12,20 +12,6 @@
 
 namespace rhodes::detail {
 
-/// Gives back what it was given `Length` calls before.
-template <class X, int Length>
-struct delay_line {
-  __device__ __forceinline__ X exchange(const X& newest) {
-    const X oldest = held[0];
-    RHODES_UNROLL
-    for (int i = 1; i < Length; ++i) held[i - 1] = held[i];
-    held[Length - 1] = newest;
-    return oldest;
-  }
-
-  X held[Length];
-};
-
 template <class Plan>
 class streamer {
  public:

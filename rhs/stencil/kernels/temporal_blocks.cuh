@@ -35,6 +35,20 @@ struct temporal_block {
   bool halted_;
 };
 
+/// Gives back what it was given `Length` calls before.
+template <class X, int Length>
+struct delay_line {
+  __device__ __forceinline__ X exchange(const X& newest) {
+    const X oldest = held[0];
+    RHODES_UNROLL
+    for (int i = 1; i < Length; ++i) held[i - 1] = held[i];
+    held[Length - 1] = newest;
+    return oldest;
+  }
+
+  X held[Length];
+};
+
 /// A predicated store, where the compiler would branch around the sums that it needs.
 template <class T, int Count>
 __device__ __forceinline__ void store_if(bool wanted, T* to, const vec<T, Count>& values) {

@@ -36,12 +36,6 @@ struct block_plan {
   static constexpr int shared_values = layout.ring_values + layout.exchange_values;  ///< Of a warp.
 };
 
-__device__ __forceinline__ int modulo(int i, int count) {
-  if (i >= 0 && i < count) return i;
-  const int rest = i % count;
-  return rest < 0 ? rest + count : rest;
-}
-
 /// A thread's share of one plane.
 template <class Plan>
 struct thread_patch {

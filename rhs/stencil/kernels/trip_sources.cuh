@@ -1,0 +1,186 @@
+// How the equations read a tile of `trip_kernel`.
+#pragma once
+
+#include <rhodes/rhs/stencil/kernels/trip_tile.cuh>
+#include <rhodes/rhs/stencil/sources.hpp>
+
+namespace rhodes::detail {
+
+/// The fields that are in shared memory for an apply, one after another.
+template <class Plan, int Apply>
+inline constexpr field_set shown_fields =
+    Plan::walls == wall_kind::any && Plan::form.spreading[Apply] != 0
+        ? ~field_set{0} >> (max_trip_fields - applies<typename Plan::equations_type>::inputs(Apply))
+        : Plan::form.spreading[Apply];
+
+/// For one of a thread's cells. It makes a single layer of ghosts as it reads them.
+template <class Plan, int Apply>
+struct patch_source {
+  using T = typename Plan::value_type;
+  static constexpr bool makes_ghosts =
+      Plan::walls == wall_kind::insulated || Plan::walls == wall_kind::mirrors;
+  static constexpr boundary_sight sight =
+      makes_ghosts ? boundary_sight::in_registers : boundary_sight::none;
+
+  __device__ __forceinline__ T read(int field, const triple& offset) const {
+    const T own = planes[0][field][cell];
+    if (axes_of(offset) == 0) return own;
+    if (!has_field(shown_fields<Plan, Apply>, field)) return not_a_number<T>();
+    T value = stored(field, offset);
+    if constexpr (makes_ghosts) {
+      const int face = side_number(offset[0] != 0   ? 0
+                                   : offset[1] != 0 ? 1
+                                                    : 2,
+                                   offset[0] + offset[1] + offset[2]);
+      if constexpr (Plan::walls == wall_kind::insulated)
+        return is_obstacle(face) | is_side(face) ? own : value;
+      if (is_obstacle(face)) value = mirror(field, obstacle)[0] * own + mirror(field, obstacle)[1];
+      if (is_side(face)) value = mirror(field, face)[0] * own + mirror(field, face)[1];
+    }
+    return value;
+  }
+
+  __device__ __forceinline__ boundary_ahead<T> boundary_after(int field,
+                                                              const boundary_query& asked) const {
+    const int face = side_number(asked.axis, asked.direction);
+    if (asked.steps != 0 || !has_field(spreading, field)) return {};
+    const auto pinned = [&](int wall) {
+      return Plan::walls == wall_kind::mirrors ? pinned_by(mirror(field, wall)[0]) : 0;
+    };
+    if (is_side(face)) return {true, false, pinned(face)};
+    if (is_obstacle(face)) return {true, true, pinned(obstacle)};
+    return {};
+  }
+
+  const trip_arguments<T>& arguments;
+  const tile_place<Plan>& place;
+  /// Its own, amid those that a streaming tile has in reach.
+  const T (*planes)[Plan::all_fields][Plan::cells];
+  cell_marks<Plan::cells> marks;
+  const T* shown;
+  int cell;
+  triple at;
+
+  static constexpr int obstacle = static_cast<int>(side::obstacle);
+  static constexpr field_set spreading = Plan::form.all_spreading();
+
+  __device__ __forceinline__ T stored(int field, const triple& offset) const {
+    if constexpr (Plan::streams) {
+      if (const int ahead = offset[Plan::section_axes]; ahead != 0)
+        return planes[ahead][field][cell];
+    }
+    triple to = Plan::in_patch(cell) + offset;
+    const auto is_within = [&](int axis) { return to[axis] >= 0 && to[axis] < Plan::patch(axis); };
+    if (is_within(0) && is_within(1) && is_within(2))
+      return planes[0][field][Plan::number_in_patch(to)];
+    const T* const other = shown + place.thread_at(to);
+    return other[(rank_in(shown_fields<Plan, Apply>, field) * Plan::cells +
+                  Plan::number_in_patch(to)) *
+                 Plan::threads];
+  }
+
+  __device__ __forceinline__ bool is_obstacle(int face) const {
+    return Plan::has_mask && marks.has(cell, face);
+  }
+  __device__ __forceinline__ bool is_side(int face) const {
+    const int axis = face / 2;
+    if ((Plan::wall_axes >> axis & 1) == 0) return false;
+    if (face % 2 == 1) return at[axis] == arguments.grid.cells[axis] - 1;
+    // The first tile starts at the wall, and no other needs the cell there.
+    return Plan::in_patch(cell)[axis] == 0 && at[axis] == 0;
+  }
+  __device__ __forceinline__ const T* mirror(int field, int wall) const {
+    return arguments.mirrors[rank_in(spreading, field)][wall];
+  }
+};
+
+/// For `bounded_source`, around the cell that is `in_tile`, and `at` in the grid.
+template <class Plan>
+struct tile_inputs {
+  using T = typename Plan::value_type;
+
+  __device__ __forceinline__ T value(int field, const triple& wanted) const {
+    int thread = 0;
+    triple in_patch{};
+    RHODES_UNROLL
+    for (int axis = Plan::section_axes - 1; axis >= 0; --axis) {
+      int way = wanted[axis] - at[axis];
+      if ((Plan::wall_axes >> axis & 1) == 0)
+        way = wrap(way + Plan::radius, arguments.grid.cells[axis]) - Plan::radius;
+      const int threads = arguments.axes[axis].threads;
+      const int to = modulo(in_tile[axis] + way, threads * Plan::patch(axis));
+      thread = thread * threads + to / Plan::patch(axis);
+      in_patch[axis] = to % Plan::patch(axis);
+    }
+    return dynamic_shared<
+        T>()[(field * Plan::cells + Plan::number_in_patch(in_patch)) * Plan::threads + thread];
+  }
+
+  const trip_arguments<T>& arguments;
+  const typename Plan::equations_type& equations;
+  double time;
+  triple at;
+  triple in_tile;
+};
+
+/// The cells of a tile that have a boundary of `wall_kind::any` in reach. They lie together in a
+/// few threads' patches, so all threads share them out.
+template <class Plan>
+class listed_cells {
+ public:
+  using T = typename Plan::value_type;
+
+  /// All threads call this, and a barrier must follow.
+  __device__ __forceinline__ static void list(const cell_marks<Plan::cells>& marks) {
+    if (threadIdx.x == 0) count() = 0;
+    __syncthreads();
+    Plan::for_each_cell([&](int cell) {
+      if (marks.has(cell, marks.listed))
+        places()[atomicAdd(&count(), 1)] = cell * Plan::threads + threadIdx.x;
+    });
+  }
+
+  /// From the first array of shown values to the second.
+  template <int Apply>
+  __device__ __forceinline__ static void apply(const trip_arguments<T>& arguments,
+                                               const typename Plan::equations_type& equations,
+                                               const triple& origin, double time) {
+    RHODES_ROLLED
+    for (int i = threadIdx.x; i < count(); i += blockDim.x)
+      apply_at<Apply>({arguments, equations, time, origin, {}}, places()[i]);
+  }
+
+  __device__ __forceinline__ static T& result(int number, int place) {
+    return dynamic_shared<T>()[Plan::shown_values + number * Plan::cells * Plan::threads + place];
+  }
+
+ private:
+  __device__ __forceinline__ static int& count() {
+    return *reinterpret_cast<int*>(dynamic_shared<T>() + 2 * Plan::shown_values);
+  }
+  __device__ __forceinline__ static int* places() { return &count() + 1; }
+
+  // `inputs` are those around the tile's origin.
+  template <int Apply>
+  __device__ __noinline__ static void apply_at(tile_inputs<Plan> inputs, int place) {
+    using scheme = typename Plan::scheme;
+    const frame<T>& grid = inputs.arguments.grid;
+    int thread = place % Plan::threads;
+    RHODES_UNROLL
+    for (int axis = 0; axis < Plan::section_axes; ++axis) {
+      const int threads = inputs.arguments.axes[axis].threads;
+      inputs.in_tile[axis] =
+          (axis + 1 < Plan::section_axes ? thread % threads : thread) * Plan::patch(axis) +
+          Plan::in_patch(place / Plan::threads)[axis];
+      inputs.at[axis] = modulo(inputs.at[axis] + inputs.in_tile[axis], grid.cells[axis]);
+      thread /= threads;
+    }
+    auto found = call_apply<scheme, Apply>(
+        inputs.equations, bounded_source<scheme, tile_inputs<Plan>>(inputs, inputs.at),
+        cell_site<scheme>(grid, inputs.at, inputs.time));
+    RHODES_UNROLL
+    for (int k = 0; k < width<decltype(found)>; ++k) result(k, place) = part(found, k);
+  }
+};
+
+}  // namespace rhodes::detail

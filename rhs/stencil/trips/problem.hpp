@@ -1,0 +1,43 @@
+// All that the shapes of a stencil's trips depend on.
+#pragma once
+
+#include <rhodes/rhs/stencil/domain.hpp>
+#include <rhodes/rhs/stencil/trips/arguments.hpp>
+
+namespace rhodes::detail {
+
+struct trip_problem {
+  /// For a stencil that has no `obstacle_to_trips`.
+  template <real T>
+  trip_problem(const context& ctx, const stencil_program<T>& program, const domain<T>& where);
+
+  /// What so many evaluations in a row need around a cell.
+  struct reach {
+    triple halo{};
+    field_set with_halo = 0;
+  };
+  [[nodiscard]] reach reach_of(int evaluations) const;
+  [[nodiscard]] double size() const { return static_cast<double>(cells[0]) * cells[1] * cells[2]; }
+
+  gpu_properties gpu;
+  int dimensions;
+  triple cells;
+  int radius;
+  bool corners;
+  int scalar_bytes;
+  int fields;
+  int all_fields;
+  int equation_bytes;
+  int materials;  ///< `per_cell` parameters.
+  bool may_hold_materials;
+  int operations;
+  trip_form form;  ///< As far as the model settles it.
+  /// For each field, and then for each of the state's.
+  std::vector<field_reads> reads;
+};
+
+/// Empty if there is none.
+template <real T>
+std::string obstacle_to_trips(const stencil_program<T>& program, const domain<T>& where);
+
+}  // namespace rhodes::detail

@@ -1,0 +1,209 @@
+#include <rhodes/rhs/stencil/trips/trips.hpp>
+
+#include <algorithm>
+#include <utility>
+
+namespace rhodes::detail {
+namespace {
+
+constexpr double seconds_per_run = 0.25;
+// Bytes for each thread: the frame of a library's function, and what a hurried compiler leaves only
+// if whole arrays stay in memory.
+constexpr std::size_t harmless_spill = 48;
+constexpr std::size_t max_hurried_spill = 448;
+
+std::string braced(const auto* first, int count) {
+  std::string listed;
+  for (int i = 0; i < count; ++i) listed += text(first[i], ",");
+  return "{" + listed + "}";
+}
+
+std::string source_of(const stage_group& group) {
+  std::string rows;
+  for (int row = 0; row <= group.rough_row(); ++row)
+    rows += braced(group.rows[row], group.stages) + ",";
+  return text("{", group.stages, ",", group.first, ",", group.end, ",", group.first_same_as_last,
+              ",", braced(group.fractions, group.stages), ",{", rows, "}}");
+}
+
+std::string source_of(const trip_form& form) {
+  std::string spreading;
+  for (const field_set each : form.spreading) spreading += text(each, "U,");
+  return text("{", source_of(form.group), ",", form.summing_stage, ",", form.is_attempt, ",",
+              form.is_noisy, ",", form.has_one_tolerance, ",", braced(form.patch, 3), ",",
+              form.threads, ",", form.blocks, ",", form.streamed_steps, ",", form.unroll, ",",
+              form.prefetches, ",wall_kind(", static_cast<int>(form.walls), "),", form.wall_axes,
+              ",", form.has_mask, ",{", spreading, "},", form.with_halo, "U,", form.materials, ",",
+              braced(form.material_offsets, form.materials), "}");
+}
+
+template <real T>
+std::string describe(const step_trips<T>& trips) {
+  if (trips.groups.size() > 1)
+    return text("a step in ", trips.groups.size(), " trips through memory");
+  if (trips.steps_per_turn == 1) return "a whole step in each trip through memory";
+  return text(trips.steps_per_turn, " steps in each trip through memory");
+}
+
+}  // namespace
+
+template <real T>
+class stencil_trips<T>::launcher final : public step_trips<T> {
+ public:
+  launcher(const stencil_trips& owner, const trip_choice& choice, bool is_hurried) : owner_(owner) {
+    this->steps_per_turn = choice.steps;
+    this->error_sums = choice.trips.back().shape.tiles();
+    const auto steps = static_cast<index_t>(seconds_per_run / choice.seconds_per_step);
+    this->longest_run =
+        choice.steps *
+        std::max<index_t>(std::min(steps, tuning::max_blocked_steps) / choice.steps, 1);
+    gpu_backend& gpu = gpu_of(owner.context_);
+    for (const chosen_trip& each : choice.trips) {
+      this->groups.push_back(each.form.group);
+      trip& made = trips_.emplace_back(
+          each.shape, owner.program_.trip_kernel(source_of(each.form), is_hurried),
+          launch_shape{each.shape.tiles(), each.shape.warps() * warp_lanes, each.shared_bytes});
+      made.resident = gpu.resident_blocks(made.kernel, made.launch);
+      spilled = std::max(spilled, gpu.spilled_bytes(made.kernel));
+      fits = fits && made.resident > 0;
+    }
+  }
+
+  void run(const trip_work<T>& work) const override {
+    gpu_backend& gpu = gpu_of(owner_.context_);
+    trip_arguments<T> arguments = owner_.arguments_;
+    arguments.work = work;
+    arguments.work.members.equations = work.members.equations_or(owner_.parameters_.equations());
+    const trip& first = trips_.front();
+    const bool may_stay = trips_.size() == 1 && !first.shape.streams &&
+                          gpu.properties().cooperative_launch &&
+                          first.launch.blocks * work.members.count <= first.resident;
+    for (index_t left = work.steps.count; left > 0;) {
+      arguments.steps_per_turn = static_cast<int>(std::min<index_t>(left, this->steps_per_turn));
+      arguments.turns = may_stay ? static_cast<int>(left / arguments.steps_per_turn) : 1;
+      if (work.first_in_result) arguments.work.derivatives[0] = arguments.work.to;
+      for (const trip& each : trips_) {
+        std::copy_n(each.shape.axes, 3, arguments.axes);
+        launch_shape shape = each.launch;
+        shape.blocks *= work.members.count;
+        shape.cooperative = arguments.turns > 1;
+        gpu.launch(each.kernel, shape, arguments);
+      }
+      const index_t taken = index_t{arguments.turns} * arguments.steps_per_turn;
+      left -= taken;
+      arguments.work.steps.first += taken;
+      if (arguments.turns % 2 == 1) std::swap(arguments.work.from, arguments.work.to);
+    }
+  }
+
+  std::size_t spilled = 0;
+  bool fits = true;
+
+ private:
+  struct trip {
+    trip_shape shape;
+    kernel_handle kernel;
+    launch_shape launch;  ///< For one member.
+    index_t resident = 0;
+  };
+
+  const stencil_trips& owner_;
+  std::vector<trip> trips_;
+};
+
+template <real T>
+stencil_trips<T>::stencil_trips(const context& ctx, const stencil_program<T>& program,
+                                const domain<T>& where, const parameter_store<T>& parameters,
+                                const apply_arguments<T>& walls)
+    : context_(ctx),
+      program_(program),
+      parameters_(parameters),
+      problem_(ctx, program, where),
+      arguments_{.grid = where.grid,
+                 .rules = walls.rules,
+                 .mask = walls.mask,
+                 .shares = walls.shares,
+                 .filled_fields = where.fields()} {
+  if (problem_.form.walls != wall_kind::mirrors) return;
+  const field_set spreading = problem_.form.all_spreading();
+  for (int field = 0; field < where.fields(); ++field) {
+    // An obstacle's rule differs between axes only for a flux, which is not of this kind.
+    for (int wall = 0; wall <= obstacle_number(0) && has_field(spreading, field); ++wall) {
+      const ghost_rule<T>& rule = where.rule(field, wall, 0);
+      T* const mirror = arguments_.mirrors[rank_in(spreading, field)][wall];
+      mirror[0] = rule.weights[0];
+      mirror[1] = rule.of_value * rule.value;
+    }
+  }
+}
+
+// The estimate of registers knows little of the equations, so the compiler has the last word.
+template <real T>
+std::unique_ptr<step_trips<T>> stencil_trips<T>::build(const trip_problem& problem,
+                                                       const trip_request& request) const {
+  double seconds = fused_seconds(problem, request);
+  // Its calls have frames that would count as spills.
+  const bool has_calls = problem.form.walls == wall_kind::any;
+  const trip_choice usual = choose_trips(problem, request, 0);
+  std::unique_ptr<launcher> best;
+  bool is_hurried = true;
+  for (const int spare : {-24, 0, 24, 64}) {
+    const trip_choice choice = spare == 0 ? usual : choose_trips(problem, request, spare);
+    if (spare < 0 && (has_calls || 1.15 * choice.seconds_per_step > usual.seconds_per_step))
+      continue;
+    if (!(choice.seconds_per_step < seconds)) break;
+    auto made = std::make_unique<launcher>(*this, choice, is_hurried);
+    if (made->spilled > max_hurried_spill && spare >= 0 && std::exchange(is_hurried, false))
+      made = std::make_unique<launcher>(*this, choice, false);
+    const std::size_t spilled = has_calls || made->spilled <= harmless_spill ? 0 : made->spilled;
+    const double likely =
+        choice.seconds_per_step * (1 + static_cast<double>(spilled) / spill_that_doubles_time);
+    if (!made->fits || likely >= seconds) continue;
+    best = std::move(made);
+    // A further compile must promise more than this.
+    seconds = 0.95 * likely;
+    if (spilled == 0) break;
+  }
+  return best;
+}
+
+template <real T>
+planned_trips<T> stencil_trips<T>::plan(const trip_request& request) const {
+  trip_problem problem = problem_;
+  trip_form& form = problem.form;
+  // Either way of reading a material is right, so it may cease to be an array.
+  for (const parameter_info& each : parameters_.list()) {
+    if (!each.value && problem.may_hold_materials && form.materials < max_held_materials)
+      form.material_offsets[form.materials++] =
+          static_cast<int>(parameters_.member(each.name).offset);
+  }
+  form.group = request.step;
+  const auto [found, is_new] =
+      planned_.try_emplace(text(source_of(form), request.is_attempt, request.is_noisy,
+                                request.has_one_tolerance, request.members));
+  try {
+    if (is_new) found->second = build(problem, request);
+  } catch (...) {
+    planned_.erase(found);
+    throw;
+  }
+  if (!found->second) return {.reason = "tiles would be no faster"};
+  return {found->second.get(), describe(*found->second)};
+}
+
+// Measured on an H100. The kernels for Euler and RK4 exchange by shuffles, draw noise for four
+// cells at once, and mirror wide stencils in registers. They lose on small grids and with many
+// fields.
+template <real T>
+bool stencil_trips<T>::yields_to_temporal_blocks(const trip_request& request) const {
+  if (request.is_attempt || request.members > 1) return false;
+  if (request.is_noisy || problem_.form.walls == wall_kind::any) return problem_.size() >= 0x1p17;
+  if (parameters_.has_arrays() || problem_.dimensions == 1) return false;
+  return problem_.dimensions == 2 ? problem_.fields <= 2 && problem_.size() >= 0x1p19
+                                  : problem_.fields == 1 && problem_.size() >= 0x1p26;
+}
+
+template class stencil_trips<float>;
+template class stencil_trips<double>;
+
+}  // namespace rhodes::detail
