@@ -72,6 +72,7 @@ planned_trips<T> plan_trips(rhs<T>& model, const method_spec& used, const solve_
   request.has_one_tolerance = options.rtols.empty() && options.atols.empty() &&
                               options.angles.empty() && shape.angles.empty() &&
                               shape.populations.empty();
+  request.is_asked = options.path == path::resident;
   request.members = sweep.members;
   return kernels_of(model).plan_trips(*used.runge_kutta, request);
 }

@@ -14,7 +14,8 @@ struct trip_request {
   bool is_noisy = false;
   /// No value has a tolerance of its own, and none is an angle or a population.
   bool has_one_tolerance = true;
-  index_t members = 1;  ///< Of the whole sweep.
+  bool is_asked = false;  ///< The path was, so fused stages are no rival.
+  index_t members = 1;    ///< Of the whole sweep.
 };
 
 template <real T>

@@ -75,6 +75,8 @@ struct launch_shape {
   bool is_cluster = false;  ///< The blocks on the first axis form one.
   /// Of the code, as older code runs on newer GPUs too. Older code has no `resident_blocks`.
   int least_architecture = 0;
+  /// As `awaits_earlier`, but outside a graph too.
+  bool starts_early = false;
 };
 
 class gpu_backend : public backend {

@@ -137,7 +137,8 @@ class cuda_backend final : public gpu_backend {
 
   void launch_packed(kernel_handle kernel, launch_shape shape, const void** arguments) override {
     const on_device guard(device_id_);
-    if (shape.awaits_earlier && launches_early_ && can_await(kernel))
+    if ((shape.starts_early ? may_start_early_ : shape.awaits_earlier && launches_early_) &&
+        can_await(kernel))
       return launch_with(early_start(), kernel, shape, arguments);
     if (shape.is_cluster) return launch_with(cluster_of(shape), kernel, shape, arguments);
     const auto start = shape.cooperative ? cudaLaunchCooperativeKernel : cudaLaunchKernel;
@@ -194,8 +195,7 @@ class cuda_backend final : public gpu_backend {
   std::function<void()> record(const std::function<void()>& work, bool aside) override {
     const on_device guard(device_id_);
     // Much of the time of short kernels goes into starting them.
-    // Programmatic edges came with the same driver as loops.
-    launches_early_ = facts_.has_graph_loops && is_left_on("RHODES_EARLY_LAUNCH");
+    launches_early_ = may_start_early_;
     const std::shared_ptr<void> reset(nullptr, [this](void*) { launches_early_ = false; });
     return replay_of(graph_ptr(capture(work, aside, nullptr)));
   }
@@ -310,6 +310,8 @@ class cuda_backend final : public gpu_backend {
   device_facts facts_ = facts_of(device_id_);
   cudaStream_t stream_ = nullptr;
   unsigned stream_flags_ = 0;
+  // Programmatic edges came with the same driver as loops.
+  bool may_start_early_ = facts_.has_graph_loops && is_left_on("RHODES_EARLY_LAUNCH");
   bool launches_early_ = false;  ///< While a graph is recorded.
   owned<cudaStream_t, cudaStreamDestroy> own_stream_;
   cuda_memory memory_{facts_};

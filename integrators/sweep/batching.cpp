@@ -99,12 +99,13 @@ run_plan<T> plan_sweep(rhs<T>& model, const solve_options& options, const sweep_
   };
   if (earlier != nullptr && earlier->get<std::string>("sweep/batching") == "in turn")
     return in_turn("the checkpoint's did");
+  const bool may_take_turns = earlier == nullptr && !sweep.varies_links();
+  if (may_take_turns && fills_by_itself(model, false))
+    return in_turn("each fills the device by itself");
 
   run_plan<T> fastest = plan_solve(true, sweep);
   const bool takes_trips = fastest.steps_by.takes_trips;
   const bool is_resident = fastest.steps_by.path == path::resident && !takes_trips;
-  const bool is_large = fills_by_itself(model, is_resident && !fastest.members.possible) &&
-                        earlier == nullptr && !sweep.varies_links();
   if (is_resident) {
     const bool had_own_steps = earlier != nullptr && earlier->has("chunk/slopes");
     const bool has_own_steps =
@@ -113,6 +114,7 @@ run_plan<T> plan_sweep(rhs<T>& model, const solve_options& options, const sweep_
       fastest.members = plan_own_steps(model, *fastest.method, options, sweep);
     fastest.batching = has_own_steps ? batching::in_kernel : batching::lockstep;
     if (fastest.members.possible) return fastest;
+    const bool is_large = may_take_turns && fills_by_itself(model, true);
     if (!sweep.varies_links() && (is_large || sweep.members == 1 || options.path == path::resident))
       return in_turn("the resident kernel takes one at a time");
   }
@@ -122,8 +124,7 @@ run_plan<T> plan_sweep(rhs<T>& model, const solve_options& options, const sweep_
   require(staged.members.possible || !sweep.varies_links(),
           "the weights and the delays cannot be swept: ", staged.members.reason);
   const std::string why_not = obstacle(model, options, staged);
-  if (!why_not.empty()) return in_turn(why_not);
-  return is_large ? in_turn("each fills the device by itself") : staged;
+  return why_not.empty() ? staged : in_turn(why_not);
 }
 
 template run_plan<float> plan_sweep(

@@ -118,13 +118,17 @@ inline constexpr int max_resident_threads = 1024;
 /// Fewer, so that each has the registers for its links' windows.
 inline constexpr int max_delayed_threads = 640;
 
-/// A block of `several_nodes_kernel`, for nodes whose variables take so many bytes.
+/// A block of `several_nodes_kernel`, for nodes whose variables take so many bytes. Those
+/// of up to 8 have a second shape, which holds more of them with fewer threads.
 struct several_nodes_shape {
-  RHODES_FN constexpr explicit several_nodes_shape(int bytes)
-      : threads(bytes <= 8 ? max_resident_threads : tuning::several_nodes_threads),
-        nodes_each(bytes <= 8                             ? tuning::max_several_nodes
+  RHODES_FN constexpr explicit several_nodes_shape(int bytes, bool is_wide)
+      : threads(bytes <= 8 && !is_wide ? max_resident_threads : tuning::several_nodes_threads),
+        nodes_each(is_wide                                ? wide_nodes_each
+                   : bytes <= 8                           ? tuning::max_several_nodes
                    : bytes <= tuning::several_nodes_bytes ? tuning::several_nodes_bytes / bytes
                                                           : 1) {}
+
+  static constexpr int wide_nodes_each = 24;
 
   int threads;
   int nodes_each;

@@ -60,6 +60,11 @@ void list_resident(coupling_kernels<T>& kernels, const auto& code) {
   const auto named = RHODES_WITH_TYPES(code, Coupling, T);
   kernels.several_nodes = RHODES_GPU_ENTRY(named, "rhs/network/kernels/several_nodes.cuh",
                                            several_nodes_kernel<Coupling, T>);
+#ifndef __CUDACC__
+  // It is long, and nvcc would compile it for every model.
+  kernels.more_nodes = RHODES_GPU_ENTRY(named, "rhs/network/kernels/several_nodes.cuh",
+                                        several_nodes_kernel<Coupling, T, true>);
+#endif
 }
 
 /// Those that sum the terms of links on the GPU. Delays have no pairwise or grouped form.

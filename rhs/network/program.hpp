@@ -57,6 +57,7 @@ struct coupling_kernels {
   resident_kernels noisy;
   resident_kernels own_steps;
   kernel_handle several_nodes = nullptr;
+  kernel_handle more_nodes = nullptr;  ///< The same in its wide shape.
 
   [[nodiscard]] const resident_kernels& resident(step_kind kind) const {
     return kind == step_kind::fixed ? fixed : kind == step_kind::noisy ? noisy : own_steps;

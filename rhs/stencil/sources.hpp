@@ -3,7 +3,7 @@
 #pragma once
 
 #include <rhodes/rhs/stencil/kernel_arguments.hpp>
-#include <rhodes/rhs/stencil/passes.hpp>
+#include <rhodes/rhs/stencil/linear_ghost.hpp>
 
 namespace rhodes::detail {
 
@@ -20,9 +20,6 @@ struct apply_inputs {
                : arguments.auxiliary + in_workspace() + (field - in_state) * arguments.grid.size;
   }
 
-  [[nodiscard]] RHODES_INLINE T value(int field, const triple& at) const {
-    return values(field)[arguments.grid.index(at)];
-  }
   [[nodiscard]] RHODES_INLINE T number(int slot) const {
     return arguments.numbers[in_workspace() + slot];
   }
@@ -61,14 +58,15 @@ struct open_source {
 };
 
 /// For any open cell. It goes along z, then y, then x, and so finds a corner's ghost from ghosts.
-template <class Scheme, class Inputs = apply_inputs<Scheme>>
+template <class Scheme>
 class bounded_source {
  public:
   using T = typename Scheme::value_type;
 
   static constexpr boundary_sight sight = boundary_sight::in_memory;
 
-  RHODES_INLINE bounded_source(const Inputs& inputs, const triple& at) : inputs_(inputs), at_(at) {}
+  RHODES_INLINE bounded_source(const apply_inputs<Scheme>& inputs, const triple& at)
+      : inputs_(inputs), at_(at) {}
 
   [[nodiscard]] RHODES_INLINE T read(int field, const triple& offset) const {
     const frame<T>& grid = inputs_.arguments.grid;
@@ -76,13 +74,13 @@ class bounded_source {
     bool direct = inputs_.arguments.mask == nullptr;
     for (int axis = 0; axis < Scheme::dimensions; ++axis)
       direct = direct && (offset[axis] == 0 || (to[axis] >= 0 && to[axis] < grid.cells[axis]));
-    return direct ? inputs_.value(field, to)
+    return direct ? inputs_.values(field)[grid.index(to)]
                   : read_from<Scheme::dimensions - 1>(inputs_, field, at_, offset);
   }
   [[nodiscard]] RHODES_INLINE T number(int slot) const { return inputs_.number(slot); }
 
   RHODES_OUT_OF_LINE boundary_ahead<T> boundary_after(int field, boundary_query asked) const {
-    const auto& arguments = inputs_.arguments;
+    const apply_arguments<T>& arguments = inputs_.arguments;
     const walk out = walk_from(arguments, field, at_, asked.axis, asked.direction, asked.steps + 1);
     if (out.steps_left != 1) return {};
     const ghost_rule<T>& found =
@@ -95,13 +93,13 @@ class bounded_source {
   template <int Axis>
   struct inside_boundary {
     RHODES_INLINE T operator()(int field, int depth) const {
-      const auto& arguments = inputs.arguments;
+      const apply_arguments<T>& arguments = inputs.arguments;
       if (field < 0 || field >= arguments.filled_fields || depth < 0) return not_a_number<T>();
       const walk back = walk_from(arguments, field, beside, Axis, -direction, depth);
       return read_from<Axis - 1>(inputs, field, back.end, offset);
     }
 
-    const Inputs& inputs;
+    const apply_inputs<Scheme>& inputs;
     triple beside;
     triple offset;
     int direction;
@@ -113,20 +111,18 @@ class bounded_source {
   };
 
  private:
-  using arguments_type = stl::remove_cvref_t<decltype(Inputs::arguments)>;
-
   struct walk {
     triple end;
     int steps_left;  ///< 0 unless a boundary was in the way.
     bool met_obstacle;
   };
 
-  RHODES_INLINE static const ghost_rule<T>& rule(const arguments_type& arguments, int field,
+  RHODES_INLINE static const ghost_rule<T>& rule(const apply_arguments<T>& arguments, int field,
                                                  int wall, int layer) {
     return arguments.rules[rule_number(field, wall, layer, Scheme::radius)];
   }
 
-  RHODES_INLINE static walk walk_from(const arguments_type& arguments, int field, triple at,
+  RHODES_INLINE static walk walk_from(const apply_arguments<T>& arguments, int field, triple at,
                                       int axis, int direction, int steps) {
     const frame<T>& grid = arguments.grid;
     for (; steps > 0; --steps) {
@@ -145,10 +141,10 @@ class bounded_source {
   }
 
   template <int Axis>
-  RHODES_INLINE static T read_from(const Inputs& inputs, int field, const triple& at,
+  RHODES_INLINE static T read_from(const apply_inputs<Scheme>& inputs, int field, const triple& at,
                                    const triple& offset) {
     if constexpr (Axis < 0) {
-      return inputs.value(field, at);
+      return inputs.values(field)[inputs.arguments.grid.index(at)];
     } else {
       return offset[Axis] == 0 ? read_from<Axis - 1>(inputs, field, at, offset)
                                : read_along<Axis>(inputs, field, at, offset);
@@ -156,8 +152,9 @@ class bounded_source {
   }
 
   template <int Axis>
-  RHODES_OUT_OF_LINE static T read_along(Inputs inputs, int field, triple at, triple offset) {
-    const auto& arguments = inputs.arguments;
+  RHODES_OUT_OF_LINE static T read_along(apply_inputs<Scheme> inputs, int field, triple at,
+                                         triple offset) {
+    const apply_arguments<T>& arguments = inputs.arguments;
     const int direction = offset[Axis] > 0 ? 1 : -1;
     const walk out = walk_from(arguments, field, at, Axis, direction, direction * offset[Axis]);
     if (out.steps_left == 0) return read_from<Axis - 1>(inputs, field, out.end, offset);
@@ -168,43 +165,20 @@ class bounded_source {
   }
 
   template <class Inside>
-  RHODES_INLINE static T ghost(const Inputs& inputs, const ghost_place& place,
+  RHODES_INLINE static T ghost(const apply_inputs<Scheme>& inputs, const ghost_place& place,
                                const Inside& inside) {
     const int number = boundary_number(place.axis, place.direction, place.on_obstacle);
     const ghost_rule<T>& linear = rule(inputs.arguments, place.field, number, place.layer);
-    [[maybe_unused]] const boundary_site<Scheme> wall(inputs.arguments.grid, place, inputs.time);
     if constexpr (has_ghost) {
       if (linear.kind == ghost_kind::custom) {
+        const boundary_site<Scheme> wall(inputs.arguments.grid, place, inputs.time);
         return inputs.equations.template ghost<T>(ghost_site<Scheme, Inside>(wall, inside));
       }
     }
-    T value = linear.value;
-    if constexpr (has_boundary_value<Scheme>) {
-      if (linear.kind == ghost_kind::varying)
-        value = inputs.equations.template boundary_value<T>(wall);
-    }
-    if (place.on_obstacle && inputs.arguments.shares != nullptr && linear.pinned != 1)
-      return past_curve(inputs.arguments, place, linear, value, inside(place.field, linear.first));
-    T sum = linear.of_value * value;
-    for (int term = 0; term < linear.terms; ++term) {
-      sum += linear.weights[term] * inside(place.field, linear.first + term);
-    }
-    return sum;
+    return linear_ghost<Scheme>(inputs, place, linear, inside);
   }
 
-  // The slope along the axis is that along the boundary's normal, times the face's share.
-  RHODES_INLINE static T past_curve(const arguments_type& arguments, const ghost_place& place,
-                                    const ghost_rule<T>& linear, T value, T image) {
-    triple at = place.beside;
-    for (int axis = 0; axis < 3; ++axis)
-      at[axis] = max(0, min(at[axis], arguments.grid.cells[axis] - 1));
-    const T share = arguments.shares[arguments.grid.index(at)][place.axis] / T(255);
-    const T by_mean = share * (1 - linear.weights[0]) / 2;
-    const T by_slope = (1 + linear.weights[0]) / 2;
-    return ((by_slope - by_mean) * image + share * linear.of_value * value) / (by_slope + by_mean);
-  }
-
-  const Inputs& inputs_;
+  const apply_inputs<Scheme>& inputs_;
   triple at_;
 };
 

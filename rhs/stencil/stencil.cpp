@@ -69,15 +69,12 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
                                            &compiled_apply<T>::kind) == std::ssize(program.passes);
     const std::vector<detail::cell_kind> kinds = classify(options);
     if (!kinds.empty()) mask_ = {model.context(), kinds};
-    shares_ = {model.context(), std::exchange(domain.shares, {})};
-    if (!model.context().on_gpu()) return;
-    boundary_cells_ = {model.context(), domain.boundary_cells(kinds)};
-    if (!program.trip_kernel) return;
-    no_trips_ = detail::obstacle_to_trips(program, domain);
-    if (no_trips_.empty())
-      trips_.emplace(model.context(), program, domain, parameters,
-                     detail::apply_arguments<T>{
-                         .rules = rules_.data(), .mask = mask_.data(), .shares = shares_.data()});
+    shares_ = {model.context(), domain.shares};
+    if (model.context().on_gpu()) {
+      boundary_cells_ = {model.context(), domain.boundary_cells(kinds)};
+      if (program.trip_kernel) prepare_trips();
+    }
+    domain.shares = std::vector<detail::face_shares>();
   }
 
   [[nodiscard]] detail::kernel_traits traits() const override {
@@ -261,6 +258,16 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
       return memory.values().part(outputs[pass].first, outputs[pass].count);
     }
   };
+
+  void prepare_trips() {
+    no_trips_ = detail::obstacle_to_trips(program, domain);
+    if (!no_trips_.empty()) return;
+    const detail::apply_arguments<T> walls{.rules = rules_.data(),
+                                           .mask = mask_.data(),
+                                           .shares = shares_.data(),
+                                           .boundary_count = boundary_cells_.size()};
+    trips_.emplace(model_.context(), program, domain, parameters, walls);
+  }
 
   void lay_tiles(compiled_apply<T>& apply) const {
     apply.tiles = std::make_shared<detail::tiled_apply<T>>(apply, domain);

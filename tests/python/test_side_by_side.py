@@ -209,6 +209,26 @@ def test_a_block_holds_a_member_of_several_thousand_nodes(nodes, degree, dtype, 
         assert_allclose(held, staged, atol=error)
 
 
+@pytest.mark.parametrize("nodes", [6145, 12_288])
+def test_a_block_holds_more_nodes_of_one_variable(gpu, nodes):
+    random = np.random.default_rng(nodes)
+    sources, targets = random.integers(nodes, size=(2, 3 * nodes))
+    start = random.uniform(0, 1, nodes)
+    text = (
+        'kind = "network"\nparameters.K = 1\nedges.s = "atan(u_j - u_i)"\nequations.u = "K * s - u"'
+    )
+    model = rhodes.Model(text, graph=rhodes.Graph.from_edges(nodes, sources, targets), device="gpu")
+    over = {"K": np.linspace(0, 1, 131)}
+    found = rhodes.sweep(model, (0, 1), start, "rk4", over=over, dt=2**-9, path="resident")
+    assert "several nodes to a thread" in found.reason
+
+    def f(t, u):
+        return np.bincount(targets, np.arctan(u[sources] - u[targets]), nodes) - u
+
+    exact = solve_ivp(f, (0, 1), start, rtol=1e-11, atol=1e-12).y[:, -1]
+    assert_allclose(found.final[-1], exact, atol=1e-9)
+
+
 @pytest.mark.parametrize(("method", "order"), [("euler", 1), ("heun", 2)])
 def test_short_methods_give_their_own_polynomials(device, method, order):
     rates, dt = np.linspace(0.1, 3, 133), 2**-5

@@ -35,7 +35,7 @@ class Draw:
         return choices[self.rng.integers(len(choices))]
 
     def operator(self, field):
-        wide = FAR + CORNERS * (self.axes > 1)
+        wide = FAR + CORNERS * (self.axes > 1 and not self.has_mask)
         return self.pick(NEAR if self.is_simple else NEAR + wide).replace("@", field)
 
     def text(self, noise):
@@ -53,13 +53,14 @@ class Draw:
             terms += [f"0.1 * ({self.operator(each)})" for each in passes if name == "u0"]
             lines.append(f'equations.{name} = "{" + ".join(terms)}"')
         if noise:
-            lines.append(f'noise.u0 = "{self.pick(["0.1", f"0.1 * {names[-1]}"])}"')
+            lines.append(f'noise.{self.pick(names)} = "0.1 * {self.pick(["1", *names])}"')
         return "\n".join([*lines, "[boundaries]", *self.walls(names + passes)])
 
     def walls(self, fields):
         kinds = self.pick([["neumann=0"], CONSTANT_WALLS])
         if not self.is_simple:
             kinds = [*kinds, "dirichlet=sin(t + x)"]
+        at_obstacles = self.pick([kinds, [each for each in kinds if "2" not in each]])
         sides = [
             f"{axis}-{end}"
             for axis in "xyz"[: self.axes]
@@ -69,20 +70,20 @@ class Draw:
         for field in fields:
             yield from (f'"{field}:{side}" = "{self.pick(kinds)}"' for side in sides)
             if self.has_mask:
-                at_obstacle = [each for each in kinds if not self.is_simple or "2" not in each]
-                yield f'"{field}:obstacle" = "{self.pick(at_obstacle)}"'
+                yield f'"{field}:obstacle" = "{self.pick(at_obstacles)}"'
 
     def model(self, noise=False):
         mask = self.rng.random(self.shape) > self.pick([0.003, 0.2]) if self.has_mask else None
         k = self.rng.uniform(0.9, 1, self.shape) if self.rng.random() < 0.6 else 1
-        grid = rhodes.Grid(self.shape, mask=mask)
+        spacing = tuple(self.rng.uniform(1, 1.5, self.axes))
+        centring = self.pick(["cells", "cells", "nodes"])
+        grid = rhodes.Grid(self.shape, spacing=spacing, mask=mask, centring=centring)
         return rhodes.Model(
             self.text(noise), grid=grid, parameters={"k": k}, dtype=self.dtype, device="gpu"
         )
 
     def compare(self, run, slack=1):
-        found, plain = run("auto"), run("fused")
-        assert found.path == "resident", found.reason
+        found, plain = run("resident"), run("fused")
         atol = slack * (1e-12 if self.dtype == "float64" else 2e-5)
         assert_allclose(saves_of(found), saves_of(plain), rtol=0, atol=atol, err_msg=found.reason)
         return found, plain
@@ -108,7 +109,7 @@ def test_fixed_steps(gpu, seed):
         return rhodes.solve(model, span, draw.start, method, t_eval, dt=DT, path=path, seed=1)
 
     found, _ = draw.compare(run)
-    assert_array_equal(run("auto", None).final, found.final)
+    assert_array_equal(run("resident", None).final, found.final)
 
 
 @seeds(1000, 12)
@@ -160,3 +161,48 @@ def test_an_event_is_located_within_a_trip(gpu):
         found = rhodes.solve(model, (0, 5), np.zeros((2, 45, 67)), **options)
         assert found.path == "resident", found.reason
         assert_allclose(found.final, np.repeat([1, 2], 45 * 67), atol=1e-6)
+
+
+@pytest.mark.parametrize("shape", [(20_000,), (150, 170)], ids=str)
+def test_noise_carries_a_field_further_than_the_drift_does(gpu, shape):
+    text = 'kind = "stencil"\nequations = { u = "lap(w) - u", w = "-w" }\nnoise.w = "u"'
+    model = rhodes.Model(text, grid=shape, device="gpu")
+    start = np.random.default_rng(1).random((2, *shape))
+    found, plain = (
+        rhodes.solve(model, (0, 2), start, "heun", dt=0.05, seed=1, path=path).final
+        for path in ("resident", "fused")
+    )
+    assert_allclose(found, plain, rtol=0, atol=1e-10)
+
+
+def test_a_flux_enters_through_a_disc_and_not_its_staircase(gpu):
+    y, x = np.indices((120, 130)) + 0.5
+    outside = np.hypot(x - 64, y - 61) > 40
+    grid = rhodes.Grid(outside.shape, mask=outside, boundaries="obstacle:neumann=1")
+    model = rhodes.Model('kind = "stencil"\nequations.u = "lap(u)"', grid=grid, device="gpu")
+    found = rhodes.solve(model, (0, 1), np.zeros(outside.shape), "rk4", dt=0.125, path="resident")
+    assert_allclose(found.final.sum(), 2 * np.pi * 40, rtol=0.02)
+
+
+def test_a_wall_on_a_node_is_met_by_a_function_of_the_field(gpu):
+    text = 'order = 4\nkind = "stencil"\nequations.u = "-upwind1(u^2, 1)"'
+    grid = rhodes.Grid(500, boundaries="dirichlet=0.4", centring="nodes")
+    model = rhodes.Model(text, grid=grid, device="gpu")
+    found, plain = (
+        rhodes.solve(model, (0, 1), np.ones(500), "rk4", dt=0.125, path=path).final
+        for path in ("resident", "fused")
+    )
+    assert_allclose(found, plain, rtol=0, atol=1e-13)
+
+
+@pytest.mark.parametrize(("method", "options"), [("rk4", {"dt": 0.05}), ("dopri5", {})])
+def test_forty_local_fields_stay_out_of_the_halo(gpu, method, options):
+    text = 'kind = "stencil"\n[equations]\nv = "lap(v) - g39"\n'
+    text += "".join(f'g{n} = "{1 + n / 40} * (v - g{n})"\n' for n in range(40))
+    model = rhodes.Model(text, grid=(137, 145), dtype="float32", device="gpu")
+    start = np.random.default_rng(1).random((41, 137, 145), np.float32)
+    found, plain = (
+        rhodes.solve(model, (0, 1), start, method, path=path, **options).final
+        for path in ("resident", "fused")
+    )
+    assert_allclose(found, plain, rtol=0, atol=1e-5)

@@ -47,13 +47,14 @@ __device__ __forceinline__ auto derivative_in_block(const Coupling& coupling, in
                              node_site<T>(node, degree, coupling.time, {}));
 }
 
-template <class Coupling, class T>
-__global__ void __launch_bounds__(several_nodes_shape(sizeof(typename Coupling::value)).threads)
+template <class Coupling, class T, bool IsWide = false>
+__global__ void __launch_bounds__(
+    several_nodes_shape(sizeof(typename Coupling::value), IsWide).threads)
     several_nodes_kernel(const __grid_constant__ several_nodes_arguments<T> arguments) {
   using equations_type = equations_of<Coupling>;
   using value = typename Coupling::value;
-  constexpr int threads = several_nodes_shape(sizeof(value)).threads;
-  constexpr int held = several_nodes_shape(sizeof(value)).nodes_each;
+  constexpr int threads = several_nodes_shape(sizeof(value), IsWide).threads;
+  constexpr int held = several_nodes_shape(sizeof(value), IsWide).nodes_each;
   const subdiagonal_run<T>& run = arguments.subdiagonal;
   const adjacency<T>& links = arguments.network.links;
   held_equations<equations_type> equations =

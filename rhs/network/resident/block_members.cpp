@@ -20,7 +20,9 @@ template <real T>
 block_members<T>::block_members(const network_problem& problem, const coupling_kernels<T>& kernels)
     : context_(problem.ctx) {
   const auto& [ctx, graph, model, options] = problem;
-  const several_nodes_shape block(model.variables * model.scalar_bytes);
+  const int bytes = model.variables * model.scalar_bytes;
+  const bool is_wide = bytes <= 8 && graph.nodes > max_resident_threads * tuning::max_several_nodes;
+  const several_nodes_shape block(bytes, is_wide);
   const int room = block.threads * block.nodes_each;
   const bool may_gather =
       options.formulation == formulation::automatic || options.formulation == formulation::gather;
@@ -34,7 +36,7 @@ block_members<T>::block_members(const network_problem& problem, const coupling_k
   const std::size_t with_start = shape_.shared_bytes + graph.nodes * model.variables * sizeof(T);
   has_room_for_start_ = with_start <= gpu_of(ctx).properties().shared_bytes_per_block * 3 / 4;
   if (has_room_for_start_) shape_.shared_bytes = with_start;
-  kernel_ = kernels.several_nodes;
+  kernel_ = is_wide ? kernels.more_nodes : kernels.several_nodes;
   nanoseconds_per_stage_ = 2000 + 2 * (graph.nodes * model.variables + graph.links);
 }
 

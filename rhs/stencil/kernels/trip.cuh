@@ -6,6 +6,7 @@
 #pragma once
 
 #include <rhodes/core/device/warp.cuh>
+#include <rhodes/rhs/stencil/kernels/trip_listed.cuh>
 #include <rhodes/rhs/stencil/kernels/trip_sources.cuh>
 #include <rhodes/rhs/stencil/kernels/trip_sums.cuh>
 #include <rhodes/rhs/stencil/kernels/trip_window.cuh>
@@ -37,14 +38,14 @@ class tile_trip {
     }
   }
 
-  /// False if it has nothing to do, now or later.
-  __device__ __forceinline__ bool run() {
+  /// False if it has nothing to do, now or later. `marks` are those of a tile that does not stream.
+  __device__ __forceinline__ bool run(const cell_marks<Plan::cells>& marks) {
     const step_guard guard{work_.obeys_guard ? work_.guard : nullptr, nullptr, steps_.first};
     if (is_attempt ? steps_.count == 0 : guard.halted()) return false;
     if constexpr (Plan::streams)
       stream();
     else
-      take_tile();
+      take_tile(marks);
     if (outside_ != 0 && work_.obeys_guard) guard.halt();
     if constexpr (is_attempt && is_last) store_errors();
     return true;
@@ -76,9 +77,9 @@ class tile_trip {
     T dt;
   };
 
-  __device__ __forceinline__ void take_tile() {
+  __device__ __forceinline__ void take_tile(const cell_marks<Plan::cells>& marks) {
     patch values = load(behind(0));
-    if constexpr (Plan::walls == wall_kind::any) listed_cells<Plan>::list(values.marks);
+    values.marks = marks;
     constexpr bool may_repeat = !is_attempt && first_stage == 0 && is_last;
     RHODES_ROLLED
     for (int step = 0; step < (may_repeat ? arguments_.steps_per_turn : 1); ++step)
@@ -212,7 +213,7 @@ class tile_trip {
             site_values_access::read<T>(material, place_.padded_index(cell, plane.number));
       });
     });
-    values.marks = place_.marks(plane.number);
+    if constexpr (Plan::streams) values.marks = place_.marks(plane.number);
     return values;
   }
 
@@ -421,9 +422,13 @@ template <class Plan, class T>
 __global__ void __launch_bounds__(Plan::threads, Plan::blocks)
     trip_kernel(const __grid_constant__ trip_arguments<T> arguments) {
   const tile_place<Plan> place(arguments);
+  cell_marks<Plan::cells> marks{};
+  if constexpr (!Plan::streams) marks = place.marks(0);
+  if constexpr (Plan::walls == wall_kind::any) listed_cells<Plan>::list(arguments, place, marks);
+  await_earlier_kernels();
   constexpr bool may_stay =
       !Plan::form.is_attempt && !Plan::streams && Plan::group.first == 0 && Plan::group.is_last();
-  for (int turn = 0; tile_trip<Plan>(arguments, place, turn).run(); ++turn) {
+  for (int turn = 0; tile_trip<Plan>(arguments, place, turn).run(marks); ++turn) {
     if (!may_stay || turn + 1 == arguments.turns) return;
     grid_barrier barrier(&arguments.work.guard->arrivals, warp_in_block());
     barrier.arrive();

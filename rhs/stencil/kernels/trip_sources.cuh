@@ -1,8 +1,7 @@
-// How the equations read a tile of `trip_kernel`.
+// How the equations read a thread's patch in `trip_kernel`.
 #pragma once
 
 #include <rhodes/rhs/stencil/kernels/trip_tile.cuh>
-#include <rhodes/rhs/stencil/sources.hpp>
 
 namespace rhodes::detail {
 
@@ -91,95 +90,6 @@ struct patch_source {
   }
   __device__ __forceinline__ const T* mirror(int field, int wall) const {
     return arguments.mirrors[rank_in(spreading, field)][wall];
-  }
-};
-
-/// For `bounded_source`, around the cell that is `in_tile`, and `at` in the grid.
-template <class Plan>
-struct tile_inputs {
-  using T = typename Plan::value_type;
-
-  __device__ __forceinline__ T value(int field, const triple& wanted) const {
-    int thread = 0;
-    triple in_patch{};
-    RHODES_UNROLL
-    for (int axis = Plan::section_axes - 1; axis >= 0; --axis) {
-      int way = wanted[axis] - at[axis];
-      if ((Plan::wall_axes >> axis & 1) == 0)
-        way = wrap(way + Plan::radius, arguments.grid.cells[axis]) - Plan::radius;
-      const int threads = arguments.axes[axis].threads;
-      const int to = modulo(in_tile[axis] + way, threads * Plan::patch(axis));
-      thread = thread * threads + to / Plan::patch(axis);
-      in_patch[axis] = to % Plan::patch(axis);
-    }
-    return dynamic_shared<
-        T>()[(field * Plan::cells + Plan::number_in_patch(in_patch)) * Plan::threads + thread];
-  }
-
-  const trip_arguments<T>& arguments;
-  const typename Plan::equations_type& equations;
-  double time;
-  triple at;
-  triple in_tile;
-};
-
-/// The cells of a tile that have a boundary of `wall_kind::any` in reach. They lie together in a
-/// few threads' patches, so all threads share them out.
-template <class Plan>
-class listed_cells {
- public:
-  using T = typename Plan::value_type;
-
-  /// All threads call this, and a barrier must follow.
-  __device__ __forceinline__ static void list(const cell_marks<Plan::cells>& marks) {
-    if (threadIdx.x == 0) count() = 0;
-    __syncthreads();
-    Plan::for_each_cell([&](int cell) {
-      if (marks.has(cell, marks.listed))
-        places()[atomicAdd(&count(), 1)] = cell * Plan::threads + threadIdx.x;
-    });
-  }
-
-  /// From the first array of shown values to the second.
-  template <int Apply>
-  __device__ __forceinline__ static void apply(const trip_arguments<T>& arguments,
-                                               const typename Plan::equations_type& equations,
-                                               const triple& origin, double time) {
-    RHODES_ROLLED
-    for (int i = threadIdx.x; i < count(); i += blockDim.x)
-      apply_at<Apply>({arguments, equations, time, origin, {}}, places()[i]);
-  }
-
-  __device__ __forceinline__ static T& result(int number, int place) {
-    return dynamic_shared<T>()[Plan::shown_values + number * Plan::cells * Plan::threads + place];
-  }
-
- private:
-  __device__ __forceinline__ static int& count() {
-    return *reinterpret_cast<int*>(dynamic_shared<T>() + 2 * Plan::shown_values);
-  }
-  __device__ __forceinline__ static int* places() { return &count() + 1; }
-
-  // `inputs` are those around the tile's origin.
-  template <int Apply>
-  __device__ __noinline__ static void apply_at(tile_inputs<Plan> inputs, int place) {
-    using scheme = typename Plan::scheme;
-    const frame<T>& grid = inputs.arguments.grid;
-    int thread = place % Plan::threads;
-    RHODES_UNROLL
-    for (int axis = 0; axis < Plan::section_axes; ++axis) {
-      const int threads = inputs.arguments.axes[axis].threads;
-      inputs.in_tile[axis] =
-          (axis + 1 < Plan::section_axes ? thread % threads : thread) * Plan::patch(axis) +
-          Plan::in_patch(place / Plan::threads)[axis];
-      inputs.at[axis] = modulo(inputs.at[axis] + inputs.in_tile[axis], grid.cells[axis]);
-      thread /= threads;
-    }
-    auto found = call_apply<scheme, Apply>(
-        inputs.equations, bounded_source<scheme, tile_inputs<Plan>>(inputs, inputs.at),
-        cell_site<scheme>(grid, inputs.at, inputs.time));
-    RHODES_UNROLL
-    for (int k = 0; k < width<decltype(found)>; ++k) result(k, place) = part(found, k);
   }
 };
 

@@ -168,9 +168,10 @@ class tile_place {
       if (kinds[cell] == cell_kind::solid)
         found.add(cell, 1U << marks_type::solid);
       else if constexpr (Plan::walls == wall_kind::any)
-        found.add(cell, is_near || !clears_sides(grid, at(cell, plane), Plan::radius)
-                            ? 1U << marks_type::listed
-                            : 0);
+        found.add(cell,
+                  !is_spare() && (is_near || !clears_sides(grid, at(cell, plane), Plan::radius))
+                      ? 1U << marks_type::listed
+                      : 0);
       else if (is_near)
         found.add(cell, faces_on_obstacles(at(cell, plane)));
     });

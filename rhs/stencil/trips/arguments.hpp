@@ -10,6 +10,7 @@ namespace rhodes::detail {
 /// A bit for each field: the state's, and then those of the passes.
 using field_set = stl::uint64_t;
 inline constexpr int max_trip_fields = 64;
+inline constexpr int max_trip_radius = 4;
 inline constexpr int max_trip_applies = 16;
 inline constexpr int max_mirrored_fields = 12;
 /// Equations up to this size are copied into registers.
@@ -35,7 +36,7 @@ enum class wall_kind {
   none,
   insulated,  ///< One layer, of copies of the cells inside.
   mirrors,    ///< One layer, of a multiple of those cells plus a constant.
-  any,        ///< Cells that have one in reach go through `bounded_source`.
+  any,        ///< Cells that have one in reach are `listed_cells`.
 };
 
 struct trip_form {
@@ -111,7 +112,6 @@ struct trip_arguments {
   const ghost_rule<T>* rules = nullptr;
   const cell_kind* mask = nullptr;
   const face_shares* shares = nullptr;
-  int filled_fields = 0;
   /// The factor and the constant, for each spreading field at each `side`.
   T mirrors[max_mirrored_fields][7][2] = {};
 };

@@ -19,7 +19,8 @@ constexpr double launch = 4200;
 constexpr double grid_barrier = 1100;
 constexpr double first_load = 1900;
 constexpr double stream_start = 2700;
-constexpr double listed_cells = 2500;
+constexpr double instructions_per_listed_read = 60;
+constexpr double listed_latency = 4;
 }  // namespace fit
 
 // With fewer on their way to a multiprocessor, the memory idles.
@@ -37,10 +38,8 @@ trip_costs::trip_costs(const trip_problem& problem, const trip_request& request,
       evaluations_(steps * (group.end - group.first)),
       exchanges_(problem.form.exchanges()),
       words_(problem.scalar_bytes / 4),
-      reach_(problem.reach_of(evaluations_)),
+      reach_(problem.reach_of(evaluations_, request.is_noisy)),
       stores_(group.is_last() ? 1 : 0) {
-  // The amplitude of noise may read any field.
-  if (request.is_noisy && reach_.with_halo != 0) reach_.with_halo = ~field_set{0};
   for (const field_set each : problem.form.spreading) shown_ += rank_in(each);
   for (int row = group.first; row < group.end_row(); ++row)
     terms_ += group.terms(row) + (group.terms(row) > 1 ? 1 : 0);
@@ -124,7 +123,7 @@ trip_form trip_costs::form_of(const trip_shape& shape) const {
 
 std::size_t trip_costs::shared_bytes(const trip_shape& shape) const {
   const trip_form form = form_of(shape);
-  const std::size_t list = form.walls == wall_kind::any ? 1 + form.cells() * form.threads : 0;
+  const std::size_t list = form.walls == wall_kind::any ? 2 + 2 * form.cells() * form.threads : 0;
   return std::size_t{2} * form.shared_values(problem_.all_fields) * problem_.scalar_bytes +
          list * sizeof(int);
 }
@@ -163,10 +162,15 @@ trip_costs::cycles trip_costs::computing(const trip_shape& shape) const {
   const double ends =
       (shape.streams ? 0 : 52) + fit::instructions_per_access * accesses +
       (request_.is_attempt && group_.is_last() ? fit::instructions_per_error * values : 0);
-  const double barrier =
-      (shape.streams ? 1 : 17) + (p.form.walls == wall_kind::any ? fit::listed_cells : 0);
-  return {evaluations_ * evaluation + ends / schedulers,
-          evaluations_ * (barrier * exchanges_ + (10.3 + 4.1 / values) * issue) + 1.5 * ends +
+  // A listed cell takes so many instructions, and its block waits for it.
+  const double listed = p.form.walls == wall_kind::any
+                            ? p.operations + fit::instructions_per_listed_read * shown_ *
+                                                 (1 + 2 * p.radius * p.dimensions)
+                            : 0;
+  const double barrier = (shape.streams ? 1 : 17) * exchanges_ + fit::listed_latency * listed;
+  return {evaluations_ * (evaluation + p.listed_share * cells * listed / schedulers) +
+              ends / schedulers,
+          evaluations_ * (barrier + (10.3 + 4.1 / values) * issue) + 1.5 * ends +
               (shape.streams ? 0 : fit::first_load)};
 }
 

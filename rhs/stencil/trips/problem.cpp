@@ -6,8 +6,6 @@
 namespace rhodes::detail {
 namespace {
 
-constexpr int max_trip_radius = 4;
-
 // Calls `visit(field, rule)` for the first layer of ghosts at each boundary that the grid has.
 template <real T>
 void for_each_wall(const domain<T>& where, const auto& visit) {
@@ -26,8 +24,8 @@ wall_kind walls_of(const domain<T>& where, field_set spreading) {
   wall_kind found = wall_kind::none;
   const bool may_mirror = where.radius == 1 && !where.corners && where.shares.empty();
   for_each_wall(where, [&](int field, const ghost_rule<T>& rule) {
-    const bool mirrors =
-        may_mirror && rule.kind == ghost_kind::constant && rule.terms == 1 && rule.first == 0;
+    const bool mirrors = may_mirror && rule.kind == ghost_kind::constant && rule.terms == 1 &&
+                         rule.first == 0 && rule.pinned == pinned_by(rule.weights[0]);
     const bool copies = mirrors && rule.weights[0] == 1 && rule.value == 0;
     found = std::max(found, copies || !has_field(spreading, field) ? wall_kind::insulated
                             : mirrors                              ? wall_kind::mirrors
@@ -69,6 +67,8 @@ std::string obstacle_to_trips(const stencil_program<T>& program, const domain<T>
   if (std::max(where.padded_size(), where.grid.size * std::ssize(program.derivative.results)) >
       std::numeric_limits<int>::max())
     return "the grid is too large for tiles";
+  if (program.corners && where.open_cells < where.grid.size)
+    return "a tile does not read diagonal neighbours past a mask";
   bool is_local = true;
   for_each_wall(where, [&](int /*field*/, const ghost_rule<T>& rule) {
     is_local = is_local && rule.kind != ghost_kind::custom && rule.kind != ghost_kind::wrap;
@@ -92,6 +92,7 @@ trip_problem::trip_problem(const context& ctx, const stencil_program<T>& program
                                                     member_type::per_cell, &named_member::type))),
       may_hold_materials(program.reach.material_axes == 0 &&
                          equation_bytes <= max_held_equation_bytes),
+      has_multiplicative_noise(program.noise == noise_kind::multiplicative),
       operations(program.operations > 0 ? program.operations : 12 * all_fields),
       reads(reads_of(program)) {
   for (std::size_t apply = 0, first = fields; apply <= program.passes.size(); ++apply) {
@@ -117,8 +118,10 @@ trip_problem::trip_problem(const context& ctx, const stencil_program<T>& program
 }
 
 // From the last evaluation back. Any derivative may go into any later input.
-trip_problem::reach trip_problem::reach_of(int evaluations) const {
+trip_problem::reach trip_problem::reach_of(int evaluations, bool is_noisy) const {
   std::vector<triple> needed(all_fields);
+  field_reads whole_cell;
+  for (int field = 0; field < fields; ++field) whole_cell[field] = {};
   for (int turn = 0; turn < evaluations; ++turn) {
     const std::vector<triple> of_results = needed;
     const auto follow = [&](const field_reads& all, const triple& around) {
@@ -128,6 +131,9 @@ trip_problem::reach trip_problem::reach_of(int evaluations) const {
       }
     };
     for (int field = 0; field < fields; ++field) follow(reads[field], of_results[field]);
+    if (is_noisy && has_multiplicative_noise) {
+      for (int field = 0; field < fields; ++field) follow(whole_cell, of_results[field]);
+    }
     for (int field = all_fields - 1; field >= fields; --field) follow(reads[field], needed[field]);
   }
   reach found;

@@ -16,7 +16,7 @@ struct trip_problem {
     triple halo{};
     field_set with_halo = 0;
   };
-  [[nodiscard]] reach reach_of(int evaluations) const;
+  [[nodiscard]] reach reach_of(int evaluations, bool is_noisy) const;
   [[nodiscard]] double size() const { return static_cast<double>(cells[0]) * cells[1] * cells[2]; }
 
   gpu_properties gpu;
@@ -30,6 +30,8 @@ struct trip_problem {
   int equation_bytes;
   int materials;  ///< `per_cell` parameters.
   bool may_hold_materials;
+  bool has_multiplicative_noise;
+  double listed_share = 0;  ///< Of the cells: those that have a boundary in reach.
   int operations;
   trip_form form;  ///< As far as the model settles it.
   /// For each field, and then for each of the state's.

@@ -87,6 +87,7 @@ class stencil_trips<T>::launcher final : public step_trips<T> {
         launch_shape shape = each.launch;
         shape.blocks *= work.members.count;
         shape.cooperative = arguments.turns > 1;
+        shape.starts_early = !shape.cooperative && work.marks == nullptr;
         gpu.launch(each.kernel, shape, arguments);
       }
       const index_t taken = index_t{arguments.turns} * arguments.steps_per_turn;
@@ -119,11 +120,9 @@ stencil_trips<T>::stencil_trips(const context& ctx, const stencil_program<T>& pr
       program_(program),
       parameters_(parameters),
       problem_(ctx, program, where),
-      arguments_{.grid = where.grid,
-                 .rules = walls.rules,
-                 .mask = walls.mask,
-                 .shares = walls.shares,
-                 .filled_fields = where.fields()} {
+      arguments_{
+          .grid = where.grid, .rules = walls.rules, .mask = walls.mask, .shares = walls.shares} {
+  problem_.listed_share = static_cast<double>(walls.boundary_count) / problem_.size();
   if (problem_.form.walls != wall_kind::mirrors) return;
   const field_set spreading = problem_.form.all_spreading();
   for (int field = 0; field < where.fields(); ++field) {
@@ -141,7 +140,7 @@ stencil_trips<T>::stencil_trips(const context& ctx, const stencil_program<T>& pr
 template <real T>
 std::unique_ptr<step_trips<T>> stencil_trips<T>::build(const trip_problem& problem,
                                                        const trip_request& request) const {
-  double seconds = fused_seconds(problem, request);
+  double seconds = request.is_asked ? infinity : fused_seconds(problem, request);
   // Its calls have frames that would count as spills.
   const bool has_calls = problem.form.walls == wall_kind::any;
   const trip_choice usual = choose_trips(problem, request, 0);
@@ -153,7 +152,8 @@ std::unique_ptr<step_trips<T>> stencil_trips<T>::build(const trip_problem& probl
       continue;
     if (!(choice.seconds_per_step < seconds)) break;
     auto made = std::make_unique<launcher>(*this, choice, is_hurried);
-    if (made->spilled > max_hurried_spill && spare >= 0 && std::exchange(is_hurried, false))
+    if (made->spilled > max_hurried_spill * (has_calls ? 2 : 1) && spare >= 0 &&
+        std::exchange(is_hurried, false))
       made = std::make_unique<launcher>(*this, choice, false);
     const std::size_t spilled = has_calls || made->spilled <= harmless_spill ? 0 : made->spilled;
     const double likely =
@@ -180,14 +180,14 @@ planned_trips<T> stencil_trips<T>::plan(const trip_request& request) const {
   form.group = request.step;
   const auto [found, is_new] =
       planned_.try_emplace(text(source_of(form), request.is_attempt, request.is_noisy,
-                                request.has_one_tolerance, request.members));
+                                request.has_one_tolerance, request.is_asked, request.members));
   try {
     if (is_new) found->second = build(problem, request);
   } catch (...) {
     planned_.erase(found);
     throw;
   }
-  if (!found->second) return {.reason = "tiles would be no faster"};
+  if (!found->second) return {.reason = "no tile fits, or none would be faster"};
   return {found->second.get(), describe(*found->second)};
 }
 
