@@ -47,6 +47,7 @@ TEST_P(Device, ACubeMarchesInTheSharedMemoryThatThereIs) {
   const context ctx(device::gpu);
   EXPECT_EQ(solve_cube<double>(ctx, 64, 1).path, path::resident);
   EXPECT_EQ(solve_cube<float>(ctx, 64, 1).path, path::resident);
+  EXPECT_EQ(solve_cube<float>(ctx, 408, 0.125).path, path::resident);
   EXPECT_GT(machine().max_shared_bytes, std::size_t{48} << 10);
 }
 

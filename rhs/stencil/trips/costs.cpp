@@ -20,7 +20,7 @@ constexpr double grid_barrier = 1100;
 constexpr double first_load = 1900;
 constexpr double stream_start = 2700;
 constexpr double instructions_per_listed_read = 60;
-constexpr double listed_latency = 4;
+constexpr double listed_latency[] = {6, 20};  // If few tiles have listed cells, and if all do.
 }  // namespace fit
 
 // With fewer on their way to a multiprocessor, the memory idles.
@@ -134,6 +134,17 @@ double trip_costs::traffic() const {
   return problem_.size() * static_cast<double>(request_.members) * values * problem_.scalar_bytes;
 }
 
+double trip_costs::share_at_boundaries(const trip_shape& shape) const {
+  double inner = problem_.form.has_mask ? 0 : 1;
+  for (int axis = 0; axis < problem_.dimensions; ++axis) {
+    if ((problem_.form.wall_axes >> axis & 1) != 0)
+      inner *= std::max(0.0, 1 - 2.0 / shape.axes[axis].tiles);
+  }
+  const double waves = static_cast<double>(shape.tiles() * request_.members) / shape.blocks /
+                       problem_.gpu.multiprocessors;
+  return std::clamp(1 / waves, 1 - inner, 1.0);
+}
+
 trip_costs::cycles trip_costs::computing(const trip_shape& shape) const {
   const trip_problem& p = problem_;
   const double cells = shape.cells();
@@ -167,7 +178,9 @@ trip_costs::cycles trip_costs::computing(const trip_shape& shape) const {
                             ? p.operations + fit::instructions_per_listed_read * shown_ *
                                                  (1 + 2 * p.radius * p.dimensions)
                             : 0;
-  const double barrier = (shape.streams ? 1 : 17) * exchanges_ + fit::listed_latency * listed;
+  const double barrier = (shape.streams ? 1 : 17) * exchanges_ +
+                         listed * std::lerp(fit::listed_latency[0], fit::listed_latency[1],
+                                            share_at_boundaries(shape));
   return {evaluations_ * (evaluation + p.listed_share * cells * listed / schedulers) +
               ends / schedulers,
           evaluations_ * (barrier + (10.3 + 4.1 / values) * issue) + 1.5 * ends +
@@ -225,8 +238,11 @@ double fused_seconds(const trip_problem& problem, const trip_request& request) {
   const double moving = values * problem.scalar_bytes / (0.6 * fit::memory_bytes_per_cycle);
   const double computing = stages * problem.operations / 32.0 *
                            (problem.scalar_bytes == 8 ? problem.gpu.floats_per_double / 2 : 1);
+  // The cells at a boundary take as long as some launches.
+  const wall_kind walls = problem.form.walls;
+  const int waits = walls == wall_kind::any ? 10 : 4;
   const double launches = stages * (1 + problem.all_fields - problem.fields) *
-                          (problem.form.walls == wall_kind::none ? 2 : 4) * fit::launch;
+                          (walls == wall_kind::none ? 2 : waits) * fit::launch;
   return (cells * (moving + computing) / problem.gpu.multiprocessors + launches) /
          fit::cycles_per_second;
 }

@@ -56,6 +56,8 @@ class trip_costs {
   };
 
   [[nodiscard]] cycles computing(const trip_shape& shape) const;
+  /// Of the time in which tiles run, the share in which one at a wall or obstacle sets the pace.
+  [[nodiscard]] double share_at_boundaries(const trip_shape& shape) const;
   /// The bytes that it must read and write.
   [[nodiscard]] double traffic() const;
   [[nodiscard]] int section_axes(const trip_shape& shape) const {
