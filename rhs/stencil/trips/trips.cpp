@@ -11,6 +11,8 @@ constexpr double seconds_per_run = 0.25;
 // if whole arrays stay in memory.
 constexpr std::size_t harmless_spill = 48;
 constexpr std::size_t max_hurried_spill = 448;
+// Unhurried, a kernel takes three times as long to compile.
+constexpr std::size_t spill_worth_a_slow_compile = 160;
 
 std::string braced(const auto* first, int count) {
   std::string listed;
@@ -162,7 +164,7 @@ std::unique_ptr<step_trips<T>> stencil_trips<T>::build(const trip_problem& probl
     best = std::move(made);
     // A further compile must promise more than this.
     seconds = 0.95 * likely;
-    if (spilled == 0) break;
+    if (spilled <= (is_hurried ? 0 : spill_worth_a_slow_compile)) break;
   }
   return best;
 }
