@@ -19,7 +19,7 @@ constexpr double launch = 4200;
 constexpr double grid_barrier = 1100;
 constexpr double first_load = 1900;
 constexpr double stream_start = 2700;
-constexpr double instructions_per_listed_read = 60;
+constexpr double instructions_per_listed_read[] = {60, 60, 180};  // By dimensions.
 constexpr double listed_latency[] = {6, 20};  // If few tiles have listed cells, and if all do.
 }  // namespace fit
 
@@ -174,10 +174,11 @@ trip_costs::cycles trip_costs::computing(const trip_shape& shape) const {
       (shape.streams ? 0 : 52) + fit::instructions_per_access * accesses +
       (request_.is_attempt && group_.is_last() ? fit::instructions_per_error * values : 0);
   // A listed cell takes so many instructions, and its block waits for it.
-  const double listed = p.form.walls == wall_kind::any
-                            ? p.operations + fit::instructions_per_listed_read * shown_ *
-                                                 (1 + 2 * p.radius * p.dimensions)
-                            : 0;
+  const double listed_reads = shown_ * (1 + 2 * p.radius * p.dimensions);
+  const double listed =
+      p.form.walls == wall_kind::any
+          ? p.operations + listed_reads * fit::instructions_per_listed_read[p.dimensions - 1]
+          : 0;
   const double barrier = (shape.streams ? 1 : 17) * exchanges_ +
                          listed * std::lerp(fit::listed_latency[0], fit::listed_latency[1],
                                             share_at_boundaries(shape));
