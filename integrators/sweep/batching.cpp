@@ -85,6 +85,17 @@ run_plan<T> over_stages(rhs<T>& model, const solve_options& options, const sweep
   return staged;
 }
 
+template <real T>
+void batch_resident(rhs<T>& model, const solve_options& options, const sweep_shape& sweep,
+                    const checkpoint* earlier, run_plan<T>& plan) {
+  const bool had_own_steps = earlier != nullptr && earlier->has("chunk/slopes");
+  const bool has_own_steps =
+      plan.in_kernel || had_own_steps || have_own_switches(model, sweep, plan);
+  if (has_own_steps && !plan.in_kernel && plan.method)
+    plan.members = plan_own_steps(model, *plan.method, options, sweep);
+  plan.batching = has_own_steps ? batching::in_kernel : batching::lockstep;
+}
+
 }  // namespace
 
 template <real T>
@@ -105,14 +116,8 @@ run_plan<T> plan_sweep(rhs<T>& model, const solve_options& options, const sweep_
 
   run_plan<T> fastest = plan_solve(true, sweep);
   const bool takes_trips = fastest.steps_by.takes_trips;
-  const bool is_resident = fastest.steps_by.path == path::resident && !takes_trips;
-  if (is_resident) {
-    const bool had_own_steps = earlier != nullptr && earlier->has("chunk/slopes");
-    const bool has_own_steps =
-        fastest.in_kernel || had_own_steps || have_own_switches(model, sweep, fastest);
-    if (has_own_steps && !fastest.in_kernel && fastest.method)
-      fastest.members = plan_own_steps(model, *fastest.method, options, sweep);
-    fastest.batching = has_own_steps ? batching::in_kernel : batching::lockstep;
+  if (fastest.steps_by.path == path::resident && !takes_trips) {
+    batch_resident(model, options, sweep, earlier, fastest);
     if (fastest.members.possible) return fastest;
     const bool is_large = may_take_turns && fills_by_itself(model, true);
     if (!sweep.varies_links() && (is_large || sweep.members == 1 || options.path == path::resident))

@@ -54,6 +54,14 @@ std::vector<field_reads> reads_of(const stencil_program<T>& program) {
   return reads;
 }
 
+field_set read_at_neighbours(std::span<const field_reads> reads) {
+  field_set found = 0;
+  for (const field_reads& each : reads) {
+    for (const auto& [field, far] : each) found |= axes_of(far) != 0 ? field_set{1} << field : 0;
+  }
+  return found;
+}
+
 }  // namespace
 
 template <real T>
@@ -98,10 +106,8 @@ trip_problem::trip_problem(const context& ctx, const stencil_program<T>& program
   for (std::size_t apply = 0, first = fields; apply <= program.passes.size(); ++apply) {
     const bool is_pass = apply < program.passes.size();
     const std::size_t count = is_pass ? program.passes[apply].results.size() : fields;
-    for (const field_reads& each : std::span(reads).subspan(is_pass ? first : 0, count)) {
-      for (const auto& [field, far] : each)
-        form.spreading[apply] |= axes_of(far) != 0 ? field_set{1} << field : 0;
-    }
+    form.spreading[apply] =
+        read_at_neighbours(std::span(reads).subspan(is_pass ? first : 0, count));
     first += count;
   }
   form.has_mask = where.open_cells < where.grid.size;
