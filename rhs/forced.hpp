@@ -3,6 +3,8 @@
 
 #include <rhodes/rhs/model_kernels.hpp>
 
+#include <numeric>
+
 namespace rhodes {
 
 /// Inherit this beside `rhs` to make the model dx = f dt + g dW, with a Wiener process of its own
@@ -34,6 +36,14 @@ noise_kind noise_of(const rhs<T>& model) {
 template <real T>
 std::optional<double> longest_delay_of(const rhs<T>& model) {
   return kernels_of(model).longest_delay();
+}
+
+/// The fields that its history holds.
+template <real T>
+std::vector<int> delayed_fields_of(const rhs<T>& model) {
+  std::vector<int> all(model.layout().fields.size());
+  std::iota(all.begin(), all.end(), 0);
+  return kernels_of(model).delayed_fields().value_or(all);
 }
 
 /// Throws `input_error` if the model has noise or delays, which `user` would not see.

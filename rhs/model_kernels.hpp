@@ -143,6 +143,8 @@ class model_kernels {
 
   /// With the parameters as they are now; empty if it has no delays.
   [[nodiscard]] virtual std::optional<double> longest_delay() const { return {}; }
+  /// The fields whose past it reads, in their order. Empty if it cannot tell.
+  [[nodiscard]] virtual std::optional<std::vector<int>> delayed_fields() const { return {}; }
 
   /// Empty if it knows no more than `reads_time` says.
   [[nodiscard]] virtual std::optional<time_use> use_of_time() const { return {}; }

@@ -96,6 +96,12 @@ std::optional<double> any_model::longest_delay() const {
   return visit([](const auto& model) { return detail::longest_delay_of(model); });
 }
 
+index_t any_model::delayed_values() const {
+  return visit([](const auto& model) {
+    return model.layout().sites * std::ssize(detail::delayed_fields_of(model));
+  });
+}
+
 bool any_model::events_set_parameters() const {
   return definition_ && definition_->parts().events_set_parameters;
 }

@@ -56,6 +56,8 @@ class any_model {
   [[nodiscard]] const formulation_report* formulation() const;
   [[nodiscard]] bool has_noise() const;
   [[nodiscard]] std::optional<double> longest_delay() const;
+  /// Those of a state that a history holds.
+  [[nodiscard]] index_t delayed_values() const;
   [[nodiscard]] bool events_set_parameters() const;
   /// Throws `input_error` for a function, as do `get`, `set` and `start`.
   [[nodiscard]] const model_definition& definition() const;

@@ -1,6 +1,7 @@
 #include <rhodes/integrators/drivers/history.hpp>
 
 #include <rhodes/methods/driver.hpp>
+#include <rhodes/rhs/forced.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -14,8 +15,7 @@ constexpr double max_lag = 1e9;
 template <class T>
 struct filling_rings {
   history_rings<T> rings;
-  const T* from;
-  index_t state_size;
+  delayed_values<T> from;
   const T* table;  ///< One member's values and then its derivatives; or null.
 
   RHODES_FN void operator()(index_t i) const {
@@ -24,7 +24,7 @@ struct filling_rings {
     const index_t member = interleaves ? i % rings.slot_stride : i / per_member;
     const index_t place = interleaves ? i / rings.slot_stride : i - member * per_member;
     const bool is_given = table != nullptr && !is_nan(table[place]);
-    rings.values[i] = is_given ? table[place] : from[member * state_size + place / rings.pitch()];
+    rings.values[i] = is_given ? table[place] : from(member, place / rings.pitch());
     for (int end = 0; end < 2 && rings.derivatives != nullptr; ++end)
       rings.derivatives[2 * i + end] = is_given ? table[per_member + 2 * place + end] : 0;
   }
@@ -34,13 +34,12 @@ template <class T>
 struct entering {
   history_rings<T> rings;
   index_t step;
-  const T* from;
-  index_t state_size;
+  delayed_values<T> from;
 
   RHODES_FN void operator()(index_t i) const {
     const index_t member = i / rings.size;
     const auto value = static_cast<int>(i - member * rings.size);
-    history_cursor<T>(rings, member, step).start(value) = from[member * state_size + value];
+    history_cursor<T>(rings, member, step).start(value) = from(member, value);
   }
 };
 
@@ -52,8 +51,10 @@ history<T>::history(const rhs<T>& model, const tableau& method, const solve_opti
     : model_(model),
       context_(model.context()),
       given_(options.past),
+      fields_(delayed_fields_of(model)),
+      fields_on_device_(context_, fields_),
       has_derivatives_(method.order > 2),
-      rings_{.size = model.layout().sites * std::ssize(model.layout().fields),
+      rings_{.size = model.layout().sites * std::ssize(fields_),
              .dt = abs(options.dt.value_or(0)),
              .last_stage = method.stages - 1} {
   std::copy_n(method.c, method.stages, fractions_);
@@ -125,7 +126,9 @@ template <real T>
 std::vector<T> history<T>::tabulate_past(double start) const {
   const index_t places = rings_.size * rings_.pitch();
   std::vector<T> table(has_derivatives_ ? 3 * places : places);
-  for (index_t value = 0; value < rings_.size; ++value) {
+  const index_t sites = model_.layout().sites;
+  for (index_t ring = 0; ring < rings_.size; ++ring) {
+    const index_t value = fields_[ring / sites] * sites + ring % sites;
     const auto at = [&](double back) {
       const double t = start - back * rings_.dt;
       const double found = given_.function
@@ -136,9 +139,9 @@ std::vector<T> history<T>::tabulate_past(double start) const {
       return found;
     };
     double newer = at(0);
-    table[value * rings_.pitch() + rings_.slots] = static_cast<T>(newer);
+    table[ring * rings_.pitch() + rings_.slots] = static_cast<T>(newer);
     for (int back = 1; back <= rings_.slots - history_rings<T>::spare_slots; ++back) {
-      const index_t place = value * rings_.pitch() + rings_.slots - back;
+      const index_t place = ring * rings_.pitch() + rings_.slots - back;
       const double older = at(back);
       table[place] = static_cast<T>(older);
       if (has_derivatives_) {
@@ -154,18 +157,20 @@ std::vector<T> history<T>::tabulate_past(double start) const {
   }
   for (const std::string& name : given_.at_start) {
     const field_range field = model_.layout().find(name);
-    if (field.first >= rings_.size) continue;
-    std::fill_n(&table[field.first * rings_.pitch()], field.count * rings_.pitch(), no_number);
+    for (index_t k = 0; k < std::ssize(fields_); ++k) {
+      if (fields_[k] * sites == field.first)
+        std::fill_n(table.data() + k * sites * rings_.pitch(), sites * rings_.pitch(), no_number);
+    }
   }
   return table;
 }
 
 template <real T>
-void history<T>::begin(double start, const T* from) {
+void history<T>::begin(double start, const delayed_values<T>& from) {
   const buffer<T> table(context_, given_.is_given() ? tabulate_past(start) : std::vector<T>());
   context_.for_each(
       members_ * rings_.size * rings_.pitch(),
-      filling_rings<T>{rings_, from, model_.size(), table.size() > 0 ? table.data() : nullptr});
+      filling_rings<T>{rings_, from, table.size() > 0 ? table.data() : nullptr});
   rings_.smooth_from = given_.is_given() ? rings_.slots : 0;
   start_ = start;
   written_ = 0;
@@ -173,7 +178,8 @@ void history<T>::begin(double start, const T* from) {
 }
 
 template <real T>
-history_rings<T> history<T>::on(const step_part& part, const step_run& steps, const T* from) {
+history_rings<T> history<T>::on(const step_part& part, const step_run& steps, const T* states) {
+  const delayed_values<T> from{states, model_.size(), model_.layout().sites, fields_on_device_.data()};
   if (!is_begun_) begin(part.origin, from);
   require_on_grid(part.origin, start_);
   rings_.first_step = std::llround((part.origin - start_) / rings_.dt) + part.first;
@@ -186,7 +192,7 @@ history_rings<T> history<T>::on(const step_part& part, const step_run& steps, co
     rings_.fractions[s] = static_cast<T>(part.from + fractions_[s] * (part.to - part.from));
   if (part.from == 0)
     context_.for_each(members_ * rings_.size,
-                      entering<T>{rings_, steps.first, from, model_.size()});
+                      entering<T>{rings_, steps.first, from});
   return rings_;
 }
 
@@ -207,7 +213,44 @@ void history<T>::serialize(const archive& ar) {
   ar("start", start_);
   ar("written", written_);
   ar("smooth_from", rings_.smooth_from);
-  if (is_begun_) ar.values("rings", memory_.values());
+  if (!is_begun_) return;
+  // A checkpoint that lists no fields has the rings of all.
+  std::vector<double> stored(fields_.begin(), fields_.end());
+  if (ar.reads()) {
+    stored.resize(model_.layout().fields.size());
+    std::iota(stored.begin(), stored.end(), 0);
+  }
+  ar.lenient().list("fields", stored);
+  if (std::ranges::equal(stored, fields_)) return ar.values("rings", memory_.values());
+  read_rings_of(ar, stored);
+}
+
+// A model that cannot tell what its edges read finds NaN in a field that was not stored.
+template <real T>
+void history<T>::read_rings_of(const archive& ar, const std::vector<double>& stored_fields) {
+  const index_t kept = std::ssize(fields_);
+  const index_t given = std::ssize(stored_fields);
+  std::vector<T> stored;
+  ar.list("rings", stored);
+  ar.require_count("rings", std::ssize(stored), memory_.size() / kept * given);
+  std::vector<T> rings(memory_.size(), no_number);
+  const index_t groups = members_ / rings_.slot_stride;
+  const index_t run = model_.layout().sites * rings_.pitch() * rings_.slot_stride;
+  for (index_t k = 0; k < kept; ++k) {
+    const index_t j = std::ranges::find(stored_fields, fields_[k]) - stored_fields.begin();
+    require(j < given || !kernels_of(model_).delayed_fields(), of_another_run,
+            ": its history lacks ", in_quotes(model_.layout().fields[fields_[k]]),
+            ", which these edges read");
+    for (index_t group = 0; group < groups && j < given; ++group) {
+      const index_t from = group * given + j;
+      const index_t to = group * kept + k;
+      std::copy_n(stored.data() + from * run, run, rings.data() + to * run);
+      if (has_derivatives_)
+        std::copy_n(stored.data() + (groups * given + 2 * from) * run, 2 * run,
+                    rings.data() + (groups * kept + 2 * to) * run);
+    }
+  }
+  ar.upload("rings", rings, memory_.values());
 }
 
 template class history<float>;

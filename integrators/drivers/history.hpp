@@ -8,6 +8,19 @@
 
 namespace rhodes::detail {
 
+/// The values of a batch's states that have rings.
+template <class T>
+struct delayed_values {
+  const T* states;
+  index_t state_size;
+  index_t sites;
+  const int* fields;
+
+  RHODES_FN T operator()(index_t member, index_t ring) const {
+    return states[member * state_size + fields[ring / sites] * sites + ring % sites];
+  }
+};
+
 /// The host's side of `history_rings`, for a solve or a batch.
 template <real T>
 class history {
@@ -27,19 +40,22 @@ class history {
   void require_on_grid(double t, double start) const;
   /// Throws `input_error` unless the rings reach back so far.
   void require_reach(double delay) const;
-  /// Readies the rings for steps from the states `from`. Throws `input_error` if they cannot follow
+  /// Readies the rings for steps from these states. Throws `input_error` if they cannot follow
   /// on from the earlier ones.
-  history_rings<T> on(const step_part& part, const step_run& steps, const T* from);
+  history_rings<T> on(const step_part& part, const step_run& steps, const T* states);
   void serialize(const archive& ar);
 
  private:
   void size_rings(double lag);
-  void begin(double start, const T* from);
+  void begin(double start, const delayed_values<T>& from);
   [[nodiscard]] std::vector<T> tabulate_past(double start) const;
+  void read_rings_of(const archive& ar, const std::vector<double>& stored_fields);
 
   const rhs<T>& model_;
   context context_;
   const rhodes::past& given_;
+  std::vector<int> fields_;  ///< Those that have rings.
+  buffer<int> fields_on_device_;
   bool has_derivatives_;
   double fractions_[max_subdiagonal_stages] = {};
   history_rings<T> rings_;

@@ -45,6 +45,7 @@ network_program<T> compile_network(const Equations& equations, jit_module* gpu_c
     program.edge_variables = names_in(Equations::edge_variables);
   }
   program.equations = image_of(equations);
+  program.read_by_edges = read_by_edges<Equations>;
   program.noise = by_edge<Equations, T>::noise;
   program.time.use.is_unseen = network_mentions_time<Equations, T>(equations);
   set_widths<by_edge<Equations, T>>(program.by_edge);

@@ -36,15 +36,25 @@ concept separable = requires(const Equations& equations, node_value<Equations, T
 
 template <class Equations>
 RHODES_FN constexpr bool is_read_by_edges(int variable) {
-  return variable >= 64 || (read_by_edges<Equations> >> variable & 1) != 0;
+  return is_among(read_by_edges<Equations>, variable);
 }
 
+/// Among a node's first so many variables.
 template <class Equations>
-RHODES_FN constexpr int count_read_by_edges() {
+RHODES_FN constexpr int count_read_by_edges(int variables = count_variables<Equations>()) {
   int count = 0;
-  for (int k = 0; k < count_variables<Equations>(); ++k)
-    count += is_read_by_edges<Equations>(k) ? 1 : 0;
+  for (int k = 0; k < variables; ++k) count += is_read_by_edges<Equations>(k) ? 1 : 0;
   return count;
+}
+
+/// Calls `visit(k, variable)` for the k-th of those.
+template <class Equations, class Visit>
+RHODES_INLINE void for_heard(const Visit& visit) {
+  int k = 0;
+  RHODES_UNROLL
+  for (int variable = 0; variable < count_variables<Equations>(); ++variable) {
+    if (is_read_by_edges<Equations>(variable)) visit(k++, variable);
+  }
 }
 
 /// What both ways of coupling work from: the state `x` at `time`, as scalars S in a model of
@@ -90,12 +100,12 @@ struct by_edge : coupling_base<Equations, T, S> {
 
   [[nodiscard]] RHODES_INLINE static heard heard_from(shown all) {
     heard some;
-    for_heard([&](int k, int variable) { part(some, k) = part(all, variable); });
+    for_heard<Equations>([&](int k, int variable) { part(some, k) = part(all, variable); });
     return some;
   }
   [[nodiscard]] RHODES_INLINE static shown shown_from(heard some) {
     shown all{};
-    for_heard([&](int k, int variable) { part(all, variable) = part(some, k); });
+    for_heard<Equations>([&](int k, int variable) { part(all, variable) = part(some, k); });
     return all;
   }
   [[nodiscard]] RHODES_INLINE static value own_from(const heard& some) { return shown_from(some); }
@@ -129,26 +139,17 @@ struct by_edge : coupling_base<Equations, T, S> {
     return load_fields<edge_value<Equations, S>>(this->x + this->first_edge_value(),
                                                  index_t{this->links.links}, position);
   }
-
- private:
-  template <class Visit>
-  RHODES_INLINE static void for_heard(const Visit& visit) {
-    int k = 0;
-    RHODES_UNROLL
-    for (int variable = 0; variable < width<value>; ++variable) {
-      if (is_read_by_edges<Equations>(variable)) visit(k++, variable);
-    }
-  }
 };
 
-/// What a node showed some time before a stage, whose input has its variable k as `now(k)`.
-template <class Value, class T, class Now>
-RHODES_INLINE Value shown_earlier(const history_cursor<T>& past, int nodes, int node, lag<T> late,
-                                  int stage, const Now& now) {
-  Value seen;
-  RHODES_UNROLL
-  for (int k = 0; k < width<Value>; ++k)
-    part(seen, k) = past.read(k * nodes + node, late, stage, [&] { return now(k); });
+/// What a node showed some time before a stage, whose input has a variable as `now(variable)`. The
+/// history holds only the variables that edges read.
+template <class Equations, class T, class Now>
+RHODES_INLINE auto shown_earlier(const history_cursor<T>& past, int nodes, int node, lag<T> late,
+                                 int stage, const Now& now) {
+  node_value<Equations, T> seen{};
+  for_heard<Equations>([&](int k, int variable) {
+    part(seen, variable) = past.read(k * nodes + node, late, stage, [&] { return now(variable); });
+  });
   return seen;
 }
 
@@ -156,11 +157,9 @@ RHODES_INLINE Value shown_earlier(const history_cursor<T>& past, int nodes, int 
 template <class Equations, class Value, class T>
 RHODES_INLINE void record_values(const history_cursor<T>& past, int nodes, int node, int stage,
                                  Value dxdt, Value result) {
-  RHODES_UNROLL
-  for (int k = 0; k < width<Value>; ++k) {
-    if (is_read_by_edges<Equations>(k))
-      past.record(k * nodes + node, stage, part(dxdt, k), part(result, k));
-  }
+  for_heard<Equations>([&](int k, int variable) {
+    past.record(k * nodes + node, stage, part(dxdt, variable), part(result, variable));
+  });
 }
 
 /// The same as `by_edge`, but that a link sees its source in the past.
@@ -177,16 +176,17 @@ struct delayed : by_edge<Equations, T> {
   /// `found` of no use, unless the past there is a straight line between two stored states.
   RHODES_INLINE bool see_stored(int source, int slot, value& found) const {
     const auto at = past.locate(lag_at(slot), stage);
-    RHODES_UNROLL
-    for (int k = 0; k < width<value>; ++k)
-      part(found, k) = past.line_at(k * this->links.nodes + source, at);
+    found = {};
+    for_heard<Equations>([&](int k, int variable) {
+      part(found, variable) = past.line_at(k * this->links.nodes + source, at);
+    });
     return at.is_stored;
   }
 
   /// The source's present is read only where a delay is shorter than a step.
   [[nodiscard]] RHODES_INLINE value seen(const link<T>& along) const {
     const int nodes = this->links.nodes;
-    return shown_earlier<value>(past, nodes, along.source, lag_at(along.slot), stage,
+    return shown_earlier<Equations>(past, nodes, along.source, lag_at(along.slot), stage,
                                 [&](int k) { return this->x[index_t{k} * nodes + along.source]; });
   }
 

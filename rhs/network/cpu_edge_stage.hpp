@@ -46,7 +46,7 @@ class cpu_edge_stage {
     if constexpr (k < width<value>) {
       link_column<T> other;
       const T* const present = arguments_.work.input + index_t{k} * arguments_.links.nodes;
-      if (is_delayed()) other = past().seen(k);
+      if (is_delayed()) other = past().template seen<Equations, k>();
       for (int e = 0; !is_delayed() && e < count_; ++e) other[e] = present[sources_[e]];
       differentiate(derivatives, others..., other);
     } else {

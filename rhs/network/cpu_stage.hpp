@@ -113,7 +113,7 @@ class cpu_stage {
       link_column<T> other;
       run.at_targets(own, [x = work_.input + index_t{k} * links_.nodes](int i) { return x[i]; });
       if (is_delayed())
-        other = past_of(run).seen(k);
+        other = past_of(run).template seen<equations_of<Coupling>, k>();
       else
         run.at_sources(other, shown_ + k * shown_stride_);
       compute_terms(run, terms, variables..., ends{own, other});
@@ -158,9 +158,12 @@ class cpu_stage {
     if (work_.forced.is_noisy()) add_noise(first, count, degrees, derivatives);
     for (int v = 0; v < width<value>; ++v) {
       work_.template finish<tile>(index_t{v} * links_.nodes + first, count, derivatives + v * tile);
-      if (is_delayed())
-        past_run<T>::record(work_, v * links_.nodes + first, count, derivatives + v * tile);
     }
+    if (!is_delayed()) return;
+    for_heard<equations_of<Coupling>>([&](int k, int v) {
+      past_run<T>::record(work_, k * links_.nodes + first, count, derivatives + v * tile,
+                          work_.next.out + index_t{v} * links_.nodes + first);
+    });
   }
 
   void add_noise(int first, int count, const int* degrees, T* derivatives) const {

@@ -232,6 +232,15 @@ class network<T>::machinery final : public detail::model_kernels<T> {
     return delays.longest(parameters.equations_on_host());
   }
 
+  [[nodiscard]] std::optional<std::vector<int>> delayed_fields() const override {
+    if (~program.read_by_edges == 0) return {};
+    std::vector<int> read;
+    for (int k = 0; k < std::ssize(program.variables); ++k) {
+      if (detail::is_among(program.read_by_edges, k)) read.push_back(k);
+    }
+    return read;
+  }
+
   [[nodiscard]] std::optional<detail::time_use> use_of_time() const override {
     return program.time.use;
   }

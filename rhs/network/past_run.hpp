@@ -3,6 +3,7 @@
 #pragma once
 
 #include <rhodes/core/device/vectorise.hpp>
+#include <rhodes/rhs/network/coupling.hpp>
 #include <rhodes/rhs/network/kernel_arguments.hpp>
 #include <rhodes/rhs/network/link_run.hpp>
 
@@ -20,8 +21,11 @@ class past_run {
         lengths_(lengths),
         count_(count) {}
 
-  /// It is pure, so that the compiler drops the variables which the edge function does not read.
-  [[nodiscard]] __attribute__((noinline, pure)) link_column<T> seen(int variable) const;
+  template <class Equations, int Variable>
+  [[nodiscard]] link_column<T> seen() const {
+    if constexpr (!is_read_by_edges<Equations>(Variable)) return {};
+    return recall(count_read_by_edges<Equations>(Variable), Variable);
+  }
 
   [[nodiscard]] link_column<double> delays() const {
     link_column<double> found;
@@ -29,11 +33,14 @@ class past_run {
     return found;
   }
 
-  /// After a stage's sums, for consecutive values of the state.
-  __attribute__((noinline)) static void record(const stage<T>& work, int first, int count,
-                                               const T* dxdt);
+  /// After a stage's sums, for consecutive rings.
+  __attribute__((noinline)) static void record(const stage<T>& work, int first_ring, int count,
+                                               const T* dxdt, const T* results);
 
  private:
+  // The history's k-th variable. It is pure, so that the compiler drops those that are not used.
+  [[nodiscard]] __attribute__((noinline, pure)) link_column<T> recall(int k, int variable) const;
+
   const stage_arguments<T>& arguments_;
   double speed_;
   const int* sources_;
@@ -42,14 +49,15 @@ class past_run {
 };
 
 template <class T>
-link_column<T> past_run<T>::seen(int variable) const {
+link_column<T> past_run<T>::recall(int k, int variable) const {
   link_column<T> found;
-  vectorised([this, variable, out = found.items] {
+  vectorised([this, k, variable, out = found.items] {
     const stage<T>& work = arguments_.work;
     const history_rings<T> rings = work.forced.past;
     const history_cursor<T> past(rings, 0, work.guard.step());
     const double steps_per_length = rings.steps_per_length(speed_);
-    const int first = variable * arguments_.links.nodes;
+    const int nodes = arguments_.links.nodes;
+    const int first = k * nodes;
     const int stage = work.number;
 
     link_column<int> older;
@@ -72,18 +80,18 @@ link_column<T> past_run<T>::seen(int variable) const {
       if (rest[e] >= 0) continue;
       const int value = first + sources_[e];
       out[e] = past.read(value, lag_of<T>(lengths_[e] * steps_per_length), stage,
-                         [&] { return work.input[value]; });
+                         [&] { return work.input[variable * nodes + sources_[e]]; });
     }
   });
   return found;
 }
 
 template <class T>
-void past_run<T>::record(const stage<T>& work, int first, int count, const T* dxdt) {
+void past_run<T>::record(const stage<T>& work, int first_ring, int count, const T* dxdt, const T* results) {
   const history_rings<T> rings = work.forced.past;
   const history_cursor<T> past(rings, 0, work.guard.step());
   for (int i = 0; i < count; ++i)
-    past.record(first + i, work.number, dxdt[i], work.next.out[first + i]);
+    past.record(first_ring + i, work.number, dxdt[i], results[i]);
 }
 
 #ifndef RHODES_JIT_VECTOR_WIDTH

@@ -81,6 +81,7 @@ struct network_program {
   noise_kind noise = noise_kind::none;
   std::vector<std::string> quiet;  ///< As in `layout`.
   time_program time;
+  stl::uint64_t read_by_edges = ~stl::uint64_t{0};
   bool ignores_weights = false;  ///< False where that is not known.
   /// About how many instructions `edge` and `node` take. These stand in where that is not known.
   int edge_operations = tuning::function_operations;

@@ -14,6 +14,10 @@ RHODES_INLINE int users_number(const int* ids, int node) {
 template <class Equations>
 inline constexpr stl::uint64_t read_by_edges = ~stl::uint64_t{0};
 
+RHODES_FN constexpr bool is_among(stl::uint64_t read, int variable) {
+  return variable >= 64 || (read >> variable & 1) != 0;
+}
+
 template <class T>
 struct link {
   int source;

@@ -119,6 +119,7 @@ network_program<T> network_program_of(const written_model& model, jit_modules& m
       text("node(", state, " state, ", value_type(model.edge_sums.size()), " sums, auto site)"),
       {at_node}, derivatives_of(model.variables));
   const std::bitset<bits> read = read_variables(model);
+  program.read_by_edges = read.to_ullong();
   program.by_edge.heard_width =
       static_cast<int>(read.count()) + std::max(static_cast<int>(model.variables.size()) - bits, 0);
   program.edge_operations = count_operations(model.all, model.edge_sums);

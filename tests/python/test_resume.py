@@ -353,3 +353,24 @@ def test_a_member_of_a_resumed_sweep_runs_from_the_first_start(tmp_path, delayed
     # Up to t = 1, x' = -2 t.
     assert_allclose(rest.solve(1, **past).states, [[1], [0], [-4 / 3]], atol=1e-12)
     assert_allclose(rest.states[1], [[1], [0], [-4 / 3]], atol=1e-12)
+
+
+SILENT = """
+kind = "network"
+equations = { a = "-a", x = "-c", b = "x - b", z = "-z" }
+edges.c = "weight * x_j * z_j"
+"""
+
+
+@pytest.mark.parametrize("method", ["heun", "rk4"])
+def test_the_history_holds_only_what_edges_read(device, method, tmp_path):
+    """With z = 0 before the start and exp(-t) after it, x' = -x(t - 1) z(t - 1)."""
+    nodes, dt = 50, 0.01
+    model = rhodes.Model(SILENT, graph=np.eye(nodes), delays=1, device=device)
+    start = np.repeat([3.0, 2, 0, 1], nodes)
+    options = {"method": method, "dt": dt, "past": {"z": 0, "a": 7}}
+    first = rhodes.solve(model, (0, 1.5), start, checkpoint=tmp_path / "c", **options)
+    found = rhodes.solve(model, (1.5, 2), resume=first)
+    assert_allclose(found.final.reshape(4, -1)[1], 2 * np.exp(-1), atol=2e-5)
+    of_a_variable = nodes * (1 / dt + 4) * 8 * (3 if method == "rk4" else 1)
+    assert 2 < (tmp_path / "c").stat().st_size / of_a_variable < 2.5

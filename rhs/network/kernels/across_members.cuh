@@ -27,13 +27,13 @@ __device__ __forceinline__ void add_located(const Coupling& coupling, const hist
                                             const located_link<T>* links, int node, int first,
                                             int count, const typename Coupling::value& own,
                                             term_of<Coupling>& sum) {
-  using value = typename Coupling::value;
+  using heard = typename Coupling::heard;
   constexpr int batch = How == past_reading::cubic ? 2 : tuning::edges_in_flight;
 #pragma unroll 1
   for (int done = 0; done < count; done += batch, links += batch) {
-    value others[batch];
+    heard others[batch];
 #pragma unroll
-    for (int k = 0; k < width<value>; ++k) {
+    for (int k = 0; k < width<heard>; ++k) {
       const index_t field = past.ring(coupling.member, k * coupling.links.nodes);
       const T* const values = past.values + field;
 #pragma unroll
@@ -48,7 +48,7 @@ __device__ __forceinline__ void add_located(const Coupling& coupling, const hist
 #pragma unroll
     for (int m = 0; m < batch; ++m) {
       if (done + m >= count) break;
-      sum += coupling.term_from(own, others[m],
+      sum += coupling.term_from(own, Coupling::shown_from(others[m]),
                                 {links[m].source, node, first + done + m, links[m].weight});
     }
   }

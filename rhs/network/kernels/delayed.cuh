@@ -79,7 +79,7 @@ class delayed_block {
 #pragma unroll 1
           for (int slot = piece.first_slot; slot < piece.first_slot + piece.links; ++slot) {
             const int source = links_.sources[slot];
-            const value other = shown_earlier<value>(
+            const value other = shown_earlier<equations_type>(
                 past_, links_.nodes, source, lag_at(slot, steps_per_length), stage,
                 [&](int k) { return inputs_[source * width<value> + k]; });
             sum += now.term(
@@ -100,8 +100,9 @@ class delayed_block {
     const link_piece piece = arguments_.pieces[counts ? link_thread() : pieces() - 1];
     const auto slot_of = [&](int m) { return piece.first_slot + min(m, piece.links - 1); };
     const history_rings<T>& kept = arguments_.forced.past;
-    const typename link_window<value, T>::ring_shape rings{kept.slots, links_.nodes * kept.pitch()};
-    link_window<value, T> windows[per_piece];
+    using window_type = link_window<typename Coupling::heard, T>;
+    const typename window_type::ring_shape rings{kept.slots, links_.nodes * kept.pitch()};
+    window_type windows[per_piece];
     T weights[per_piece];
     bool any_short = false;
     const int last_stage = arguments_.subdiagonal.stages - 1;
@@ -125,7 +126,7 @@ class delayed_block {
       const auto own = load_packed<value>(inputs_, piece.node);
       if (any_short) {
         RHODES_UNROLL
-        for (auto& window : windows) window.look_at(inputs_, stage == 0);
+        for (auto& window : windows) window.look_at(Coupling::heard_from(load_packed<value>(inputs_, window.source())), stage == 0);
       }
       // The loads keep the cache busy for most of a stage, so they go out while the links work.
       if (stage == last_stage) {
@@ -136,7 +137,7 @@ class delayed_block {
       RHODES_UNROLL
       for (int m = 0; m < per_piece; ++m) {
         const term found = now.term(
-            own, windows[m].seen(),
+            own, Coupling::shown_from(windows[m].seen()),
             {windows[m].source(), piece.node, slot_of(m), weights[m], delay_at(slot_of(m))});
         if (m == 0 || m < piece.links) sum += found;
       }

@@ -33,9 +33,8 @@ class link_window {
   /// Whether it needs values that are not in the rings in time.
   __device__ __forceinline__ bool is_short() const { return late_.whole < 3; }
 
-  /// Takes them from a stage's input.
-  __device__ __forceinline__ void look_at(const T* inputs, bool at_start) {
-    const auto input = load_packed<Value>(inputs, source_);
+  /// Takes them from the source's value in a stage's input.
+  __device__ __forceinline__ void look_at(const Value& input, bool at_start) {
     if (late_.whole < 2) seen_ = line_between(last_, input, late_.part);
     if (is_short() && at_start) next_ = input;
   }
