@@ -18,17 +18,19 @@
 #define RHODES_COMPILER compiled_for_cpu
 #endif
 
-/// Marks a function or lambda that runs on the CPU and on the GPU.
+/// Follows the parameters of a lambda within such a function as `RHODES_FN` marks.
 #ifdef __CUDA_ARCH__
 // A call that stayed a call would move the cells that it reads from registers to memory. nvcc
 // ignores the attribute on a function that is not `inline`, and need not say so.
 #pragma nv_diag_suppress 2473
-#define RHODES_FN RHODES_ON_BOTH __attribute__((always_inline))
+#define RHODES_INLINED __attribute__((always_inline))
 #else
 // The CPU's loops are flattened. g++ fails to flatten what an `always_inline` function calls.
-#define RHODES_FN RHODES_ON_BOTH
+#define RHODES_INLINED
 #endif
 
+/// Marks a function or lambda that runs on the CPU and on the GPU.
+#define RHODES_FN RHODES_ON_BOTH RHODES_INLINED
 #define RHODES_INLINE RHODES_FN inline
 #define RHODES_OUT_OF_LINE RHODES_ON_BOTH __attribute__((noinline))
 

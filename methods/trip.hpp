@@ -49,6 +49,12 @@ struct stage_group {
   }
   /// Whether it goes into a stage's input, and so is needed around a cell too.
   [[nodiscard]] RHODES_FN constexpr bool spreads(int dxdt) const { return reads(dxdt, first, end); }
+  /// The start, and those of the first so many derivatives that it loads around a cell.
+  [[nodiscard]] RHODES_FN constexpr int spreading_vectors(int count = max_stages) const {
+    int found = 1;
+    for (int dxdt = 0; dxdt < count && dxdt < first; ++dxdt) found += spreads(dxdt) ? 1 : 0;
+    return found;
+  }
   [[nodiscard]] RHODES_FN constexpr bool stores(int dxdt) const {
     return dxdt >= first && dxdt < end &&
            (reads(dxdt, end_row()) || (first_same_as_last && dxdt == stages - 1));

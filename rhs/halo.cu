@@ -50,9 +50,12 @@ halo<T>::halo(const context& ctx, const halo_plan& plan, int fields)
 }
 
 template <real T>
-void halo<T>::begin(const T* x, index_t stride) {
+void halo<T>::begin(const std::vector<const T*>& vectors, index_t stride) {
   T* const packed = packed_.size() > 0 ? packed_.data() : wire_;
-  context_.for_each(fields_ * sent_.size(), packing<T>{sent_.values(), x, stride, packed});
+  const index_t of_each = fields_ / std::ssize(vectors) * sent_.size();
+  for (index_t k = 0; k < std::ssize(vectors); ++k)
+    context_.for_each(of_each,
+                      packing<T>{sent_.values(), vectors[k], stride, packed + k * of_each});
   copy_bytes(context_, packed_.data(), wire_, packed_.size() * sizeof(T));
   context_.synchronize();
   context_.ranks().messenger()->begin(parcels_);

@@ -23,9 +23,10 @@ class halo {
  public:
   halo(const context& ctx, const halo_plan& plan, int fields);
 
-  /// Sends the others their ghosts from `x`, whose fields are `stride` apart. It waits for the work
-  /// that is queued, and what is queued after it overlaps with the messages. Every rank calls it.
-  void begin(const T* x, index_t stride);
+  /// Sends the others their ghosts from `vectors`, which share the fields evenly and have them
+  /// `stride` apart. It waits for the work that is queued, and what is queued after it overlaps
+  /// with the messages. Every rank calls it.
+  void begin(const std::vector<const T*>& vectors, index_t stride);
   /// Waits for the messages, and queues their copy to `ghosts`, whose fields are `stride` apart.
   void finish(T* ghosts, index_t stride);
 

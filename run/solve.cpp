@@ -127,7 +127,8 @@ class solving {
     if (!delay || job_.keeps_history) return delay.has_value();
     const double states =
         (*delay / abs(options_.dt.value_or(1)) + 4) * (options_.method == method::rk4 ? 3 : 1);
-    return states * static_cast<double>(any_.delayed_values()) * sizeof(T) <= max_history_kept_unasked;
+    return states * static_cast<double>(any_.delayed_values()) * sizeof(T) <=
+           max_history_kept_unasked;
   }
 
   void plan_checkpoints() {

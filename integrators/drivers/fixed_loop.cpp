@@ -50,9 +50,10 @@ class fixed_loop {
     approach(interval_.end);
     if (run_.is_paused() || !checks_stability_ || interval_.has_more()) return;
     // Where a check would be much of the cost, an earlier state is still at hand to compare with.
-    const bool is_dear = guarded_ != nullptr && run_.statistics.path == path::resident &&
-                         run_.statistics.evaluations < tuning::min_evaluations_to_check &&
-                         run_.f.size() > tuning::max_values_to_check_always;
+    const bool is_dear =
+        guarded_ != nullptr && run_.statistics.path == path::resident &&
+        run_.statistics.evaluations < tuning::min_evaluations_to_check &&
+        run_.f.context().ranks().sum(run_.f.size()) > tuning::max_values_to_check_always;
     if (is_dear && has_earlier_ && is_getting_smoother<T>(run_, run_.next())) return;
     if (run_.statistics.steps > checked_at_ &&
         (checked_at_ == 0 ||

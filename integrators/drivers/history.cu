@@ -168,9 +168,8 @@ std::vector<T> history<T>::tabulate_past(double start) const {
 template <real T>
 void history<T>::begin(double start, const delayed_values<T>& from) {
   const buffer<T> table(context_, given_.is_given() ? tabulate_past(start) : std::vector<T>());
-  context_.for_each(
-      members_ * rings_.size * rings_.pitch(),
-      filling_rings<T>{rings_, from, table.size() > 0 ? table.data() : nullptr});
+  context_.for_each(members_ * rings_.size * rings_.pitch(),
+                    filling_rings<T>{rings_, from, table.size() > 0 ? table.data() : nullptr});
   rings_.smooth_from = given_.is_given() ? rings_.slots : 0;
   start_ = start;
   written_ = 0;
@@ -179,7 +178,8 @@ void history<T>::begin(double start, const delayed_values<T>& from) {
 
 template <real T>
 history_rings<T> history<T>::on(const step_part& part, const step_run& steps, const T* states) {
-  const delayed_values<T> from{states, model_.size(), model_.layout().sites, fields_on_device_.data()};
+  const delayed_values<T> from{states, model_.size(), model_.layout().sites,
+                               fields_on_device_.data()};
   if (!is_begun_) begin(part.origin, from);
   require_on_grid(part.origin, start_);
   rings_.first_step = std::llround((part.origin - start_) / rings_.dt) + part.first;
@@ -191,8 +191,7 @@ history_rings<T> history<T>::on(const step_part& part, const step_run& steps, co
   for (int s = 0; s <= rings_.last_stage; ++s)
     rings_.fractions[s] = static_cast<T>(part.from + fractions_[s] * (part.to - part.from));
   if (part.from == 0)
-    context_.for_each(members_ * rings_.size,
-                      entering<T>{rings_, steps.first, from});
+    context_.for_each(members_ * rings_.size, entering<T>{rings_, steps.first, from});
   return rings_;
 }
 

@@ -88,7 +88,11 @@ template <real T>
 std::vector<error_powers> sum_errors(const context& ctx, const weighed_error<T>& terms,
                                      view<error_powers> room) {
   if (!ctx.on_gpu()) return sum_on_cpu(ctx, terms, room.size());
-  sum_segments(ctx, whole_members(room.size(), terms.size), terms, room.data());
+  if (const error_estimate<T>& given = terms.estimate; given.sums != nullptr)
+    sum_segments(ctx, whole_members(room.size(), given.sum_count),
+                 piece_sum<error_powers>{given.sums}, room.data());
+  else
+    sum_segments(ctx, whole_members(room.size(), terms.size), terms, room.data());
   return ctx.to_host(room);
 }
 

@@ -186,8 +186,9 @@ struct delayed : by_edge<Equations, T> {
   /// The source's present is read only where a delay is shorter than a step.
   [[nodiscard]] RHODES_INLINE value seen(const link<T>& along) const {
     const int nodes = this->links.nodes;
-    return shown_earlier<Equations>(past, nodes, along.source, lag_at(along.slot), stage,
-                                [&](int k) { return this->x[index_t{k} * nodes + along.source]; });
+    return shown_earlier<Equations>(
+        past, nodes, along.source, lag_at(along.slot), stage,
+        [&](int k) { return this->x[index_t{k} * nodes + along.source]; });
   }
 
   [[nodiscard]] RHODES_INLINE auto term(const value& own, const value& /*present*/,

@@ -160,10 +160,11 @@ class cpu_stage {
       work_.template finish<tile>(index_t{v} * links_.nodes + first, count, derivatives + v * tile);
     }
     if (!is_delayed()) return;
-    for_heard<equations_of<Coupling>>([&](int k, int v) {
-      past_run<T>::record(work_, k * links_.nodes + first, count, derivatives + v * tile,
+    for (int v = 0, k = 0; v < width<value>; ++v) {
+      if (!is_read_by_edges<equations_of<Coupling>>(v)) continue;
+      past_run<T>::record(work_, k++ * links_.nodes + first, count, derivatives + v * tile,
                           work_.next.out + index_t{v} * links_.nodes + first);
-    });
+    }
   }
 
   void add_noise(int first, int count, const int* degrees, T* derivatives) const {

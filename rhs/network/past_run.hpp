@@ -87,11 +87,11 @@ link_column<T> past_run<T>::recall(int k, int variable) const {
 }
 
 template <class T>
-void past_run<T>::record(const stage<T>& work, int first_ring, int count, const T* dxdt, const T* results) {
+void past_run<T>::record(const stage<T>& work, int first_ring, int count, const T* dxdt,
+                         const T* results) {
   const history_rings<T> rings = work.forced.past;
   const history_cursor<T> past(rings, 0, work.guard.step());
-  for (int i = 0; i < count; ++i)
-    past.record(first_ring + i, work.number, dxdt[i], results[i]);
+  for (int i = 0; i < count; ++i) past.record(first_ring + i, work.number, dxdt[i], results[i]);
 }
 
 #ifndef RHODES_JIT_VECTOR_WIDTH

@@ -74,7 +74,7 @@ template <real T>
 void ghost_nodes<T>::show(stage_arguments<T>& arguments) {
   const T* x = arguments.work.input;
   const index_t stride = ids_.size();
-  halo_.begin(x, own_);
+  halo_.begin({x}, own_);
   for (int v = 0; v < variables_; ++v)
     copy_in_parallel(context_, x + v * own_, own_, extended_.data() + v * stride);
   copy_in_parallel(context_, x + variables_ * own_, extended_.size() - variables_ * stride,

@@ -84,12 +84,8 @@ struct folding {
     const index_t i = item - member * results.count;
     const Term* own = terms.first + member * terms.stride;
     double total = own[i];
-    for (index_t j = i + results.count; j < terms.count; j += results.count) {
-      const double term = own[j];
-      total = kind == pass_kind::minimum   ? min(total, term)
-              : kind == pass_kind::maximum ? max(total, term)
-                                           : total + term;
-    }
+    for (index_t j = i + results.count; j < terms.count; j += results.count)
+      total = folded(kind, total, own[j]);
     results.first[member * results.stride + i] = static_cast<Result>(factor * total);
   }
 };
@@ -101,10 +97,6 @@ void run_apply(const context& ctx, const compiled_apply<T>& apply, apply_argumen
                apply_cuts cuts) {
   if (ctx.on_gpu()) return apply_on_gpu(ctx, apply, arguments, cuts);
   apply.tiles->run(ctx, arguments, cuts);
-}
-
-double neutral_for(pass_kind kind) {
-  return kind == pass_kind::minimum ? infinity : kind == pass_kind::maximum ? -infinity : 0;
 }
 
 template <real T>

@@ -17,9 +17,6 @@ template <real T>
 void run_apply(const context& ctx, const compiled_apply<T>& apply, apply_arguments<T> arguments,
                apply_cuts cuts = {});
 
-/// What leaves a reduction as it is.
-double neutral_for(pass_kind kind);
-
 /// Of a field to one number, for `members` from `place` on, whose terms and results lie `stride`
 /// apart.
 template <real T>

@@ -67,7 +67,7 @@ RHODES_INLINE auto staggered_difference(const Line& line) {
 template <int Order, class T, class Line>
 RHODES_INLINE T backward_difference(const Line& line) {
   static_assert(Order == 1 || Order == 2 || Order == 4, "upwind has the orders 1, 2 and 4");
-  const auto step = [&](int k) { return line(k) - line(k - 1); };
+  const auto step = [&](int k) RHODES_INLINED { return line(k) - line(k - 1); };
   if constexpr (Order == 1)
     return step(0);
   else if constexpr (Order == 2)
@@ -82,7 +82,7 @@ RHODES_INLINE T backward_difference(const Line& line) {
 template <class Field>
 RHODES_INLINE auto partial(const Field& u, int axis) {
   using T = detail::value_of<Field>;
-  const auto across = [&](int k) { return u.along(axis, k) - u.along(axis, -k); };
+  const auto across = [&](int k) RHODES_INLINED { return u.along(axis, k) - u.along(axis, -k); };
   if constexpr (!detail::is_fourth_order<Field>)
     return T(0.5) * u.frame().inverse[axis] * across(1);
   else
@@ -93,7 +93,7 @@ RHODES_INLINE auto partial(const Field& u, int axis) {
 template <class Field>
 RHODES_INLINE auto second_partial(const Field& u, int axis) {
   return u.frame().inverse_square[axis] *
-         detail::second_difference<Field>([&](int k) { return u.along(axis, k); });
+         detail::second_difference<Field>([&](int k) RHODES_INLINED { return u.along(axis, k); });
 }
 
 /// A `vec` of the derivatives along all axes.
@@ -119,7 +119,7 @@ RHODES_INLINE auto divergence(const Field& along_x, const Fields&... others) {
 template <class Field>
 RHODES_INLINE auto laplacian(const Field& u) {
   return detail::sum_over_axes<Field::dimensions>(
-      [&](int axis) { return second_partial(u, axis); });
+      [&](int axis) RHODES_INLINED { return second_partial(u, axis); });
 }
 
 /// The Laplacian of the Laplacian. At a boundary it adds a second condition: the second derivative
@@ -129,14 +129,14 @@ RHODES_INLINE auto biharmonic(const Field& u) {
   using T = detail::value_of<Field>;
   if constexpr (requires { u.frame().reflects; }) u.frame().reflects = true;
   const T* weight = u.frame().inverse_square;
-  const auto mixed = [&](int a, int b) {
-    return 2 * weight[b] * detail::second_difference<Field>([&](int k) {
+  const auto mixed = [&](int a, int b) RHODES_INLINED {
+    return 2 * weight[b] * detail::second_difference<Field>([&](int k) RHODES_INLINED {
              return second_partial(u.shifted(b, k), a);
            });
   };
-  T sum = detail::sum_over_axes<Field::dimensions>([&](int axis) {
-    const auto bend = [&](int k) {
-      return detail::curvature([&](int i) { return u.along(axis, i); }, k);
+  T sum = detail::sum_over_axes<Field::dimensions>([&](int axis) RHODES_INLINED {
+    const auto bend = [&](int k) RHODES_INLINED {
+      return detail::curvature([&](int i) RHODES_INLINED { return u.along(axis, i); }, k);
     };
     T fourth = bend(2) - 4 * bend(1);
     if constexpr (detail::is_fourth_order<Field>)
@@ -154,8 +154,10 @@ template <int Order = 0, class Field>
 RHODES_INLINE auto upwind(const Field& u, int axis, detail::value_of<Field> speed) {
   using T = detail::value_of<Field>;
   constexpr int order = Order != 0 ? Order : Field::scheme::order;
-  const T behind = detail::backward_difference<order, T>([&](int k) { return u.along(axis, k); });
-  const T ahead = -detail::backward_difference<order, T>([&](int k) { return u.along(axis, -k); });
+  const T behind =
+      detail::backward_difference<order, T>([&](int k) RHODES_INLINED { return u.along(axis, k); });
+  const T ahead = -detail::backward_difference<order, T>(
+      [&](int k) RHODES_INLINED { return u.along(axis, -k); });
   return speed * u.frame().inverse[axis] * where(speed > 0, behind, ahead);
 }
 
@@ -164,7 +166,7 @@ template <int Order = 0, class Field>
 RHODES_INLINE auto upwind(const Field& u,
                           const vec<detail::value_of<Field>, Field::dimensions>& velocity) {
   return detail::sum_over_axes<Field::dimensions>(
-      [&](int axis) { return upwind<Order>(u, axis, velocity[axis]); });
+      [&](int axis) RHODES_INLINED { return upwind<Order>(u, axis, velocity[axis]); });
 }
 
 }  // namespace rhodes

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <rhodes/core/fields.hpp>
+#include <rhodes/core/math.hpp>
 #include <rhodes/rhs/amplitude.hpp>
 #include <rhodes/rhs/stencil/field.hpp>
 
@@ -27,6 +28,17 @@ namespace detail {
 
 RHODES_FN constexpr bool is_reduction(pass_kind kind) {
   return kind != pass_kind::cell && kind != pass_kind::called;
+}
+
+/// What leaves a reduction as it is.
+RHODES_FN constexpr double neutral_for(pass_kind kind) {
+  return kind == pass_kind::minimum ? infinity : kind == pass_kind::maximum ? -infinity : 0;
+}
+
+RHODES_INLINE double folded(pass_kind kind, double total, double term) {
+  return kind == pass_kind::minimum   ? min(total, term)
+         : kind == pass_kind::maximum ? max(total, term)
+                                      : total + term;
 }
 
 // In a class template the array has no known length until `sizeof` asks for it.

@@ -65,13 +65,17 @@ std::array<int, 2> neighbours_of(int rank, int holders, bool wraps) {
 }  // namespace
 
 template <real T>
-slab_plan::slab_plan(const communicator& ranks, const grid& whole,
-                     const stencil_program<T>& program)
+slab_plan::slab_plan(const context& ctx, const grid& whole, const stencil_program<T>& program)
     : axis(whole.dimensions() - 1), plane(whole.cells() / whole.along(axis).cells) {
+  const communicator& ranks = ctx.ranks();
   const index_t count = whole.along(axis).cells;
   holders = static_cast<int>(std::clamp<index_t>(count / program.min_cells(), 1, ranks.size()));
   planes =
       ranks.rank() < holders ? even_share(count, ranks.rank(), holders) : index_range{count, 0};
+  if (holders < ranks.size() || !ctx.on_gpu() || !program.trip_kernel) return;
+  // A deeper halo would cost more work than it saves in messages.
+  const index_t least = count / holders;
+  depth = static_cast<int>(std::min(least, std::max<index_t>(16, least / 8)));
 }
 
 template <real T>
@@ -90,7 +94,9 @@ slab<T>::slab(const context& ctx, const slab_plan& plan, const domain<T>& whole,
     at_cuts_[side] = open_window({swept - whole.radius, 3 * whole.radius}, {true, true}, kinds);
     at_cuts_[side].grid.size = layers * layer_;
   }
-  const halo_plan borders = plan_halo();
+  if (const auto [below, above] = margins(plan.depth); plan.depth > 0)
+    deep_ = open_window({plan.planes.first - below, plan.planes.count + below + above}, {}, kinds);
+  const halo_plan borders = plan_halo(whole.radius);
   int fields = 0;
   std::size_t max_results = 0;
   for (std::size_t group = 0; group <= program.passes.size(); ++group) {
@@ -113,7 +119,8 @@ auto slab<T>::open_window(index_range planes, std::array<bool, 2> is_cut,
   grid.cells[axis] = static_cast<int>(planes.count);
   grid.size = planes.count * plan_.plane;
   grid.origin[axis] = static_cast<int>(planes.first);
-  grid.padded_first += (planes.first - plan_.planes.first) * grid.padded_stride[axis];
+  grid.padded_first +=
+      (planes.first - plan_.planes.first + margins(plan_.depth)[0]) * grid.padded_stride[axis];
   grid.wraps[axis] = grid.wraps[axis] && !is_cut[0];
   window made{grid, {axis, is_cut[0] ? whole_.radius : 0, is_cut[1] ? whole_.radius : 0}};
 
@@ -139,31 +146,41 @@ auto slab<T>::open_window(index_range planes, std::array<bool, 2> is_cut,
 
 // With two ranks on a ring both messages go one way, and the bottom layer is the first ghost.
 template <real T>
-halo_plan slab<T>::plan_halo() const {
+halo_plan slab<T>::plan_halo(int planes) const {
+  const index_t layer = planes * plan_.plane;
   halo_plan borders;
   for (int side = 0; side < 2; ++side) {
     if (neighbours_[1 - side] >= 0) {
-      borders.receives.push_back({neighbours_[1 - side], layer_});
-      borders.ghosts += layer_;
+      borders.receives.push_back({neighbours_[1 - side], layer});
+      borders.ghosts += layer;
     }
     if (neighbours_[side] < 0) continue;
-    borders.sends.push_back({neighbours_[side], layer_});
-    borders.sent.resize(borders.sent.size() + layer_);
-    std::iota(borders.sent.end() - layer_, borders.sent.end(),
-              static_cast<int>(side == 0 ? 0 : own_.grid.size - layer_));
+    borders.sends.push_back({neighbours_[side], layer});
+    borders.sent.resize(borders.sent.size() + layer);
+    std::iota(borders.sent.end() - layer, borders.sent.end(),
+              static_cast<int>(side == 0 ? 0 : own_.grid.size - layer));
   }
   return borders;
 }
 
 template <real T>
 index_t slab<T>::padded_size() const {
-  return (plan_.planes.count + 2 * whole_.radius) * whole_.grid.padded_stride[plan_.axis];
+  const auto [below, above] = margins(plan_.depth);
+  return (plan_.planes.count + below + above + 2 * whole_.radius) *
+         whole_.grid.padded_stride[plan_.axis];
 }
 
 template <real T>
 std::vector<double> slab<T>::part_of_padded(const std::vector<double>& all) const {
-  const auto from = all.begin() + plan_.planes.first * whole_.grid.padded_stride[plan_.axis];
-  return {from, from + padded_size()};
+  const index_t plane = whole_.grid.padded_stride[plan_.axis];
+  std::vector<double> part;
+  for (int k = static_cast<int>(plan_.planes.first) - margins(plan_.depth)[0] - whole_.radius;
+       std::ssize(part) < padded_size(); ++k) {
+    const auto from =
+        all.begin() + (whole_.grid.wrapped_in_whole(plan_.axis, k) + whole_.radius) * plane;
+    part.insert(part.end(), from, from + plane);
+  }
+  return part;
 }
 
 template <real T>
@@ -223,7 +240,7 @@ void slab<T>::apply_at_cut(int side, const compiled_apply<T>& apply,
 template <real T>
 void slab<T>::apply(const compiled_apply<T>& apply, const apply_arguments<T>& arguments) {
   const auto stale = std::exchange(stale_, {});
-  if (stale) groups_[stale->first].ghosts->begin(stale->second, own_.grid.size);
+  if (stale) groups_[stale->first].ghosts->begin({stale->second}, own_.grid.size);
   if (own_.grid.size > 0) run(own_, apply, arguments);
   if (stale) {
     const field_group& group = groups_[stale->first];
@@ -236,8 +253,8 @@ void slab<T>::apply(const compiled_apply<T>& apply, const apply_arguments<T>& ar
   }
 }
 
-template slab_plan::slab_plan(const communicator&, const grid&, const stencil_program<float>&);
-template slab_plan::slab_plan(const communicator&, const grid&, const stencil_program<double>&);
+template slab_plan::slab_plan(const context&, const grid&, const stencil_program<float>&);
+template slab_plan::slab_plan(const context&, const grid&, const stencil_program<double>&);
 template class slab<float>;
 template class slab<double>;
 

@@ -28,8 +28,7 @@ layout layout_of(const context& ctx, const grid& cells, const detail::stencil_pr
                .constants = program.constants,
                .site_volume = cells.cell_volume()};
   if (ctx.ranks().size() == 1) return whole;
-  return detail::part_of(whole,
-                         {whole.sites, detail::slab_plan(ctx.ranks(), cells, program).cells()});
+  return detail::part_of(whole, {whole.sites, detail::slab_plan(ctx, cells, program).cells()});
 }
 
 }  // namespace
@@ -63,7 +62,10 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
       for (compiled_apply<T>& pass : program.passes) lay_tiles(pass);
       lay_tiles(program.derivative);
     }
-    if (slab) return;
+    if (slab) {
+      if (model.context().on_gpu() && program.trip_kernel) prepare_trips();
+      return;
+    }
     makes_wavefronts_ = !model.context().on_gpu() && !program.has_ghost &&
                         std::ranges::count(program.passes, pass_kind::cell,
                                            &compiled_apply<T>::kind) == std::ssize(program.passes);
@@ -140,7 +142,7 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
   [[nodiscard]] detail::planned_trips<T> plan_trips(
       const detail::tableau& method, const detail::trip_request& request) const override {
     if (!trips_) return {.reason = no_trips_};
-    if (trips_->yields_to_temporal_blocks(request) &&
+    if (!slab && trips_->yields_to_temporal_blocks(request) &&
         temporal_blocking.plan(method, request.is_noisy).possible)
       return {};
     return trips_->plan(request);
@@ -260,13 +262,13 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
   };
 
   void prepare_trips() {
-    no_trips_ = detail::obstacle_to_trips(program, domain);
+    no_trips_ = detail::obstacle_to_trips(program, domain, slab.get());
     if (!no_trips_.empty()) return;
     const detail::apply_arguments<T> walls{.rules = rules_.data(),
                                            .mask = mask_.data(),
                                            .shares = shares_.data(),
                                            .boundary_count = boundary_cells_.size()};
-    trips_.emplace(model_.context(), program, domain, parameters, walls);
+    trips_.emplace(model_.context(), program, domain, parameters, walls, slab.get());
   }
 
   void lay_tiles(compiled_apply<T>& apply) const {
@@ -291,7 +293,7 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
   [[nodiscard]] std::unique_ptr<detail::slab<T>> cut(const stencil& model,
                                                      const stencil_options& options) const {
     if (!model.layout().is_split()) return {};
-    const detail::slab_plan plan(model.context().ranks(), model.grid(), program);
+    const detail::slab_plan plan(model.context(), model.grid(), program);
     return std::make_unique<detail::slab<T>>(model.context(), plan, domain, program,
                                              classify(options));
   }

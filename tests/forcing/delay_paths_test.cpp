@@ -2,9 +2,11 @@
 #include "forcing/runs.hpp"
 #include "support/graphs.hpp"
 
+#include <rhodes/integrators/checkpoint/entries.hpp>
 #include <rhodes/integrators/integrator.hpp>
 #include <rhodes/integrators/sweep.hpp>
 #include <rhodes/models/adaptive_kuramoto.hpp>
+#include <rhodes/models/fitzhugh_nagumo.hpp>
 #include <rhodes/models/kuramoto.hpp>
 #include <rhodes/models/stuart_landau.hpp>
 #include <rhodes/rhs/sum.hpp>
@@ -204,6 +206,39 @@ TEST_P(DelayPaths, HistoryGrowsWithNodesAndTheLongestDelay) {
       [&] { peak(100, 1000, method::heun, 3); }));
   EXPECT_TRUE(
       throws<memory_error>("history of 100 values", [&] { peak(100, 1e300, method::heun, 3); }));
+}
+
+// The library cannot tell what its edges read.
+struct opaque_cells : models::fitzhugh_nagumo_equations {};
+
+TEST(DelayedCheckpoints, GoOnWhateverFieldsTheirHistoryHolds) {
+  const context cpu(device::cpu);
+  const network_options late{.delays = awkward_delays(12)};
+  network_rhs<opaque_cells> whole(cpu, ring_graph(12, 2), {}, late);
+  models::fitzhugh_nagumo<double> lean(cpu, ring_graph(12, 2), {}, late);
+  const state<double> start(cpu, random_values(24, 1));
+  const members all(sweep_axis("coupling", {0.5, 1, 2}));
+  for (const method which : {method::heun, method::rk4}) {
+    const solve_options plain{.method = which, .dt = dt};
+    const numbers expected = sweep(lean, all, start, {0, 2}, plain).final_states();
+    for (const bool is_lean : {false, true}) {
+      checkpoint last;
+      solve_options options = plain;
+      options.on_checkpoint = [&last](checkpoint& made) { last = made; };
+      network<double>& first = is_lean ? static_cast<network<double>&>(lean) : whole;
+      network<double>& second = is_lean ? static_cast<network<double>&>(whole) : lean;
+      sweep(first, all, start, {0, 1}, options);
+      // As the release 0.1 wrote it.
+      const auto erased = std::erase_if(
+          detail::checkpoint_access::entries(last),
+          [=](const auto& entry) { return !is_lean && entry.first.ends_with("history/fields"); });
+      EXPECT_EQ(erased, is_lean ? 0 : 1);
+      options.resume = last;
+      EXPECT_LT(
+          largest_difference(sweep(second, all, start, {0, 2}, options).final_states(), expected),
+          1e-13);
+    }
+  }
 }
 
 TEST_P(DelayPaths, WhatCannotHaveDelaysIsRefused) {

@@ -19,10 +19,11 @@ CONSTANT_WALLS = ["neumann=0", "neumann=0.2", "dirichlet=0", "dirichlet=0.4", "r
 class Draw:
     """Equations, a grid of an awkward size with its walls and mask, and a start."""
 
-    def __init__(self, seed):
+    def __init__(self, seed, reduces=False):
         rng = self.rng = np.random.default_rng(seed)
         axes = self.axes = 1 + seed % 3
-        cells = np.exp(rng.uniform(np.log(100), np.log(3e6)))
+        cells = np.exp(rng.uniform(np.log(100), np.log(6e4 if reduces else 3e6)))
+        self.reduces = reduces
         self.shape = tuple(max(7, int(cells**share)) for share in rng.dirichlet([3] * axes))
         self.fields = int(self.pick([1, 2, 2, 3, 5]))
         self.is_simple = rng.random() < 0.65
@@ -46,8 +47,20 @@ class Draw:
         for number, name in enumerate(passes):
             inner = self.operator(self.pick(names + passes[:number]))
             lines.append(f'auxiliary.{name} = "0.2 * ({inner}) - u0"')
+        levels = [f"r{k}" for k in range(self.pick([1, 2, 3]) if self.reduces else 0)]
+        for number, name in enumerate(levels):
+            inner = self.pick(["@", "k * @^2", self.operator("@")]).replace(
+                "@", self.pick(names + passes)
+            )
+            reduction = self.pick(["mean(@)", "maximum(@)", "minimum(@)", "sum(1e-5 * (@))"])
+            inner += f" - 0.5 * {self.pick(['t', *levels[:number]])}"
+            lines.append(f'auxiliary.{name} = "{reduction.replace("@", inner)}"')
+        if levels and self.rng.random() < 0.5:
+            lines.append(f'auxiliary.late = "u0 * sin({levels[0]})"')
+            passes.append("late")
         for name in names:
             terms = [f"g * {self.pick(names)} - k * {name}^3"]
+            terms += [f"0.3 * sin({each})" for each in levels]
             if name == "u0" or self.rng.random() < 0.6:
                 terms.append(self.operator(self.pick([name, name, *names])))
             terms += [f"0.1 * ({self.operator(each)})" for each in passes if name == "u0"]
@@ -148,6 +161,31 @@ def test_sweeps(gpu, seed):
         )
 
     draw.compare(run, slack=1 if method in FIXED else 1000 if draw.dtype == "float64" else 20)
+
+
+@seeds(3000, 9)
+def test_reductions(gpu, seed):
+    draw = Draw(seed, reduces=True)
+    model, method = draw.model(), draw.pick(["euler", "rk4", "dopri5"])
+    options = {"dt": DT} if method in FIXED else {"rtol": 1e-4, "atol": 1e-4}
+    gains = np.linspace(-2, 2, draw.pick([1, 1 + int(8e6 / draw.start.size) % 500]))
+
+    def run(path):
+        arguments = (model, (0, 0.2), draw.start, method, [0.11, 0.2])
+        if len(gains) == 1:
+            return rhodes.solve(*arguments, path=path, **options)
+        return rhodes.sweep(*arguments, over={"g": gains}, path=path, **options)
+
+    draw.compare(run, slack=1 if method in FIXED else 1000 if draw.dtype == "float64" else 20)
+
+
+@pytest.mark.parametrize("shape", [(9, 11), (301, 407)], ids=str)
+def test_a_mean_field_decays_at_its_own_rate(gpu, shape):
+    text = 'kind = "stencil"\nauxiliary.level = "mean(u)"\nequations.u = "lap(u) - 2 * level"'
+    start = np.random.default_rng(1).random(shape)
+    found = rhodes.solve(rhodes.Model(text, grid=shape, device="gpu"), (0, 1), start, rtol=1e-9)
+    assert found.path == "resident", found.reason
+    assert_allclose(found.final.mean(), start.mean() * np.exp(-2), rtol=1e-8)
 
 
 def test_an_event_is_located_within_a_trip(gpu):

@@ -126,7 +126,9 @@ class delayed_block {
       const auto own = load_packed<value>(inputs_, piece.node);
       if (any_short) {
         RHODES_UNROLL
-        for (auto& window : windows) window.look_at(Coupling::heard_from(load_packed<value>(inputs_, window.source())), stage == 0);
+        for (auto& window : windows)
+          window.look_at(Coupling::heard_from(load_packed<value>(inputs_, window.source())),
+                         stage == 0);
       }
       // The loads keep the cache busy for most of a stage, so they go out while the links work.
       if (stage == last_stage) {

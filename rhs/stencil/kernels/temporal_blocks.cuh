@@ -81,16 +81,18 @@ __device__ __forceinline__ void store_if(bool wanted, T* to, const vec<T, Count>
 class grid_barrier {
  public:
   __device__ __forceinline__ grid_barrier(unsigned* arrivals, int warp)
-      : arrivals_(arrivals), waits_(warp == 0) {}
+      : grid_barrier(arrivals, warp, blockIdx.x, gridDim.x) {}
+  /// For only some `blocks`, among which this one has a `number`.
+  __device__ __forceinline__ grid_barrier(unsigned* arrivals, int warp, unsigned number,
+                                          unsigned blocks)
+      : arrivals_(arrivals), waits_(warp == 0), share_(number == 0 ? top - (blocks - 1) : 1) {}
 
   __device__ __forceinline__ void arrive() {
     __syncthreads();
-    // All blocks together add 2^31, so the last to arrive flips the top bit.
-    const unsigned share = blockIdx.x == 0 ? top - (gridDim.x - 1) : 1;
     asm volatile(
         "{ .reg .pred p; setp.eq.u32 p, %3, 0; @p atom.release.gpu.global.add.u32 %0, [%1], %2; }"
         : "+r"(before_)
-        : "l"(arrivals_), "r"(share), "r"(threadIdx.x)
+        : "l"(arrivals_), "r"(share_), "r"(threadIdx.x)
         : "memory");
   }
 
@@ -109,6 +111,7 @@ class grid_barrier {
   static constexpr unsigned top = 1U << 31;
   unsigned* arrivals_;
   bool waits_;
+  unsigned share_;  // All blocks together add 2^31, so the last to arrive flips the top bit.
   unsigned before_ = 0;
 };
 

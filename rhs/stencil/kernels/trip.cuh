@@ -158,6 +158,21 @@ class tile_trip {
     return is_swapped_ ? work_.derivatives[last - stage] : work_.derivatives[stage];
   }
 
+  // Of the start, for a `Stage` of -1, or else of that stage's derivative.
+  template <int Stage>
+  __device__ __forceinline__ const T* source_of(const T* all, bool spreads, int cell, int plane,
+                                                int field) const {
+    const T* const own = all + place_.batch_index(cell, plane, field);
+    if (!Plan::is_split || !spreads) return own;
+    constexpr int vector = Stage < 0 ? 0 : Plan::group.spreading_vectors(Stage);
+    const int i = static_cast<int>(place_.batch_index(cell, plane, 0));
+    const int size = static_cast<int>(arguments_.grid.size);
+    const int ghosts = arguments_.own.ghost_cells;
+    const index_t ghost =
+        index_t{vector * Plan::fields + field} * ghosts + (i < 0 ? ghosts + i : i - size);
+    return i >= 0 && i < size ? own : arguments_.own.ghosts + ghost;
+  }
+
   // Calls `body(values, source)` for each value that the trip needs from memory.
   template <int Stage = -1, class Body>
   __device__ __forceinline__ void for_each_operand(plane_place plane, patch& values,
@@ -169,7 +184,8 @@ class tile_trip {
       auto& loaded = Stage < 0 ? values.start : values.derivatives[Stage < 0 ? 0 : Stage];
       Plan::for_each_value([&](int cell, int field) {
         if (has_field(with_halo, field) || (plane.is_owned && place_.owns(cell)))
-          body(loaded[field][cell], all + place_.batch_index(cell, plane.number, field));
+          body(loaded[field][cell],
+               source_of<Stage>(all, has_field(with_halo, field), cell, plane.number, field));
       });
     }
     if constexpr (Stage + 1 < first_stage) for_each_operand<Stage + 1>(plane, values, body);
@@ -198,8 +214,9 @@ class tile_trip {
     }
   }
   __device__ __forceinline__ auto site_at(int cell, int plane, double time) const {
-    return cell_site<scheme, reading::beside>(arguments_.grid, place_.at(cell, plane), time,
-                                              place_.padded_index(cell, plane));
+    return cell_site<scheme, reading::beside>(
+        arguments_.grid, place_.as_site(arguments_.grid, place_.at(cell, plane)), time,
+        place_.padded_index(cell, plane));
   }
 
   __device__ __forceinline__ patch load(plane_place plane) const {
@@ -297,17 +314,37 @@ class tile_trip {
           call_apply<scheme, Apply>(equations_at(values, cell), source, site_at(cell, plane, time));
     });
     if constexpr (has_list) __syncthreads();
-    constexpr int filled = applies<equations_type>::inputs(Apply);
     Plan::template for_each_value<width<result>>([&](int cell, int k) {
-      T value = part(found[cell], k);
       if (has_list && values.marks.has(cell, values.marks.listed))
-        value = listed_cells<Plan>::result(k, cell * Plan::threads + threadIdx.x);
-      if constexpr (Apply == Plan::last_apply)
-        values.derivatives[Stage][k][cell] = value;
-      else
-        values.input[filled + k][cell] = value;
+        part(found[cell], k) = listed_cells<Plan>::result(k, cell * Plan::threads + threadIdx.x);
     });
+    keep<Stage, Apply>(values, found);
     if constexpr (Apply < Plan::last_apply) apply<Stage, after, Apply + 1>(values, time);
+  }
+
+  template <int Stage, int Apply, class Result>
+  __device__ __forceinline__ void keep(patch& values, Result (&found)[Plan::cells]) {
+    using all = applies<equations_type>;
+    constexpr int filled = all::fields(Apply);
+    if constexpr (Apply == Plan::last_apply) {
+      Plan::for_each_value(
+          [&](int cell, int k) { values.derivatives[Stage][k][cell] = part(found[cell], k); });
+    } else if constexpr (constexpr pass_kind kind = all::template tag<Apply>::kind;
+                         is_reduction(kind)) {
+      constexpr int first_slot = all::inputs(Apply) - filled;
+      RHODES_UNROLL
+      for (int k = 0; k < width<Result>; ++k) {
+        double total = neutral_for(kind);
+        Plan::for_each_cell([&](int cell) {
+          if (place_.owns(cell) && !(Plan::has_mask && values.marks.has(cell, values.marks.solid)))
+            total = folded(kind, total, part(found[cell], k));
+        });
+        reductions_.template finish<kind>(arguments_, first_slot + k, total);
+      }
+    } else {
+      Plan::template for_each_value<width<Result>>(
+          [&](int cell, int k) { values.input[filled + k][cell] = part(found[cell], k); });
+    }
   }
 
   __device__ __forceinline__ T* shown(int window) const {
@@ -337,8 +374,7 @@ class tile_trip {
       for (int field = 0; field < Plan::fields; ++field) {
         values.derivatives[stage][field][cell] +=
             part(own, field) * wiener_increment(work_.noise, step.number, stage,
-                                                field * arguments_.grid.size + place_.index(at),
-                                                place_.member);
+                                                place_.whole_index(at, field), place_.member);
       }
     });
   }
@@ -368,16 +404,17 @@ class tile_trip {
     constexpr int rough_row = Plan::group.rough_row();
     constexpr bool has_rough = Plan::group.terms(rough_row) > 0;
     Plan::for_each_value([&](int cell, int field) {
-      const index_t i = field * arguments_.grid.size + place_.index(place_.at(cell, plane.number));
+      const bool counts = plane.is_owned && place_.owns(cell);
+      const index_t i =
+          field * arguments_.grid.size +
+          (Plan::is_split && !counts ? 0 : place_.own_index(place_.at(cell, plane.number)));
       const double atol = allowed.of_fields != nullptr
                               ? allowed.of_fields[place_.member * index_t{Plan::fields} + field]
                           : is_uniform ? allowed.absolute
                                        : allowed.given_at(i);
       const double weight =
           allowed.weight<is_uniform>(i, atol, values.start[field][cell], result[field][cell]);
-      const auto weighted = [&](T error) {
-        return plane.is_owned && place_.owns(cell) ? error * weight : 0;
-      };
+      const auto weighted = [&](T error) { return counts ? error * weight : 0; };
       const error_powers powers =
           powers_of(weighted(sums::template change<error_row>(values, dt, field, cell)),
                     weighted(sums::template change<rough_row>(values, dt, field, cell)));
@@ -394,7 +431,7 @@ class tile_trip {
     if (threadIdx.x >= warp_lanes) return;
     const error_powers total = sum_over_lanes(
         threadIdx.x < blockDim.x / warp_lanes ? of_warps[threadIdx.x] : error_powers{});
-    if (threadIdx.x == 0) work_.errors[blockIdx.x] = total;
+    if (threadIdx.x == 0) work_.errors[place_.block_in_batch(arguments_)] = total;
   }
 
   const trip_arguments<T>& arguments_;
@@ -411,6 +448,7 @@ class tile_trip {
   int outside_ = 0;
   error_powers errors_{};
   int shown_from_ = 0;
+  trip_reductions<Plan> reductions_;
 
   int plane_ = 0;  // The newest.
   int wrapped_plane_ = 0;

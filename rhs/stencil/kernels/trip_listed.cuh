@@ -2,7 +2,7 @@
 // threads' patches, so they are listed in shared memory, and all threads share them out.
 #pragma once
 
-#include <rhodes/rhs/stencil/kernels/trip_tile.cuh>
+#include <rhodes/rhs/stencil/kernels/trip_reductions.cuh>
 #include <rhodes/rhs/stencil/linear_ghost.hpp>
 
 namespace rhodes::detail {
@@ -63,6 +63,10 @@ struct listed_source {
       if (offset[1] != 0) return read_from<1>(field, {}, {0, offset[1], 0});
     }
     return read_from<0>(field, {}, {offset[0], 0, 0});
+  }
+
+  __device__ __forceinline__ static T number(int slot) {
+    return trip_reductions<Plan>::results()[slot];
   }
 
   __device__ __forceinline__ boundary_ahead<T> boundary_after(int field,
@@ -210,7 +214,9 @@ class listed_cells {
     const triple at = in_grid(arguments, origin + within);
     auto found = call_apply<scheme, Apply>(
         equations, listed_source<Plan>{arguments, equations, time, at, within, own.paths},
-        cell_site<scheme>(arguments.grid, at, time));
+        cell_site<scheme, reading::beside>(arguments.grid,
+                                           tile_place<Plan>::as_site(arguments.grid, at), time,
+                                           arguments.grid.padded_index(at)));
     RHODES_UNROLL
     for (int k = 0; k < width<decltype(found)>; ++k) result(k, own.place) = part(found, k);
   }

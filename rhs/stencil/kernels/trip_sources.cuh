@@ -1,7 +1,7 @@
 // How the equations read a thread's patch in `trip_kernel`.
 #pragma once
 
-#include <rhodes/rhs/stencil/kernels/trip_tile.cuh>
+#include <rhodes/rhs/stencil/kernels/trip_reductions.cuh>
 
 namespace rhodes::detail {
 
@@ -9,7 +9,7 @@ namespace rhodes::detail {
 template <class Plan, int Apply>
 inline constexpr field_set shown_fields =
     Plan::walls == wall_kind::any && Plan::form.spreading[Apply] != 0
-        ? ~field_set{0} >> (max_trip_fields - applies<typename Plan::equations_type>::inputs(Apply))
+        ? ~field_set{0} >> (max_trip_fields - applies<typename Plan::equations_type>::fields(Apply))
         : Plan::form.spreading[Apply];
 
 /// For one of a thread's cells. It makes a single layer of ghosts as it reads them.
@@ -37,6 +37,10 @@ struct patch_source {
       if (is_side(face)) value = mirror(field, face)[0] * own + mirror(field, face)[1];
     }
     return value;
+  }
+
+  __device__ __forceinline__ static T number(int slot) {
+    return trip_reductions<Plan>::results()[slot];
   }
 
   __device__ __forceinline__ boundary_ahead<T> boundary_after(int field,

@@ -21,7 +21,8 @@ struct trip_plan {
 
   static constexpr int last_apply = applies<equations_type>::last;
   static constexpr int fields = count_fields<equations_type>;
-  static constexpr int all_fields = applies<equations_type>::inputs(last_apply);
+  static constexpr int all_fields = applies<equations_type>::fields(last_apply);
+  static constexpr int numbers = applies<equations_type>::inputs(last_apply) - all_fields;
   static constexpr int radius = Scheme::radius;
   static constexpr int threads = form.threads;
   static constexpr int blocks = form.blocks;
@@ -34,6 +35,8 @@ struct trip_plan {
   static constexpr wall_kind walls = form.walls;
   static constexpr unsigned wall_axes = form.wall_axes;
   static constexpr bool has_mask = form.has_mask;
+  static constexpr bool is_split = form.is_split;
+  static constexpr int slowest_axis = Scheme::dimensions - 1;
 
   __device__ __forceinline__ static int patch(int axis) {
     constexpr int x = form.patch[0];
@@ -106,14 +109,18 @@ class tile_place {
 
   __device__ __forceinline__ explicit tile_place(const trip_arguments<T>& arguments)
       : arguments_(arguments) {
-    unsigned block = blockIdx.x;
+    unsigned block = block_in_batch(arguments);
     unsigned thread = threadIdx.x;
     take_axis<0>(block, thread, 1);
     member = block;
     Plan::for_each_cell([&](int cell) {
       in_batch_[cell] =
-          block * static_cast<unsigned>(arguments.work.members.size) + index(at(cell, 0));
+          block * static_cast<unsigned>(arguments.work.members.size) + own_index(at(cell, 0));
     });
+  }
+
+  __device__ __forceinline__ static unsigned block_in_batch(const trip_arguments<T>& arguments) {
+    return blockIdx.x + (Plan::numbers > 0 ? arguments.first_block : 0);
   }
 
   /// Where one of the thread's cells is in the grid. `plane` counts only if the tile streams.
@@ -128,6 +135,26 @@ class tile_place {
   }
   __device__ __forceinline__ int index(const triple& at) const {
     return index_by(arguments_.grid.stride, at);
+  }
+  /// Among the rank's own cells. A ghost lies before or after them.
+  __device__ __forceinline__ int own_index(const triple& at) const {
+    return index(moved(at, Plan::slowest_axis, Plan::is_split ? -arguments_.own.first : 0));
+  }
+  /// What the equations are told of a place: a ghost is where its owner has it.
+  __device__ __forceinline__ static triple as_site(const frame<T>& grid, triple at) {
+    constexpr int axis = Plan::slowest_axis;
+    if constexpr (Plan::is_split)
+      at[axis] = grid.wrapped_in_whole(axis, at[axis] + grid.origin[axis]) - grid.origin[axis];
+    return at;
+  }
+  /// Of a value in the state of all ranks.
+  __device__ __forceinline__ index_t whole_index(const triple& at, int field) const {
+    constexpr int axis = Plan::slowest_axis;
+    const frame<T>& grid = arguments_.grid;
+    if constexpr (!Plan::is_split) return field * grid.size + index(at);
+    const index_t planes = index_t{field} * grid.whole.cells[axis] + grid.origin[axis] +
+                           as_site(grid, at)[axis] - at[axis];
+    return planes * grid.stride[axis] + index(at);
   }
   __device__ __forceinline__ int padded_index(int cell, int plane) const {
     const frame<T>& grid = arguments_.grid;
@@ -192,10 +219,17 @@ class tile_place {
     const int count = arguments_.grid.cells[Axis];
     const int tile = block % along.tiles;
     block /= along.tiles;
-    const int shift = (Plan::wall_axes >> Axis & 1) != 0 ? along.halo : 0;
+    constexpr bool is_cut = Plan::is_split && Axis == Plan::slowest_axis;
+    const int shift = is_cut                               ? along.halo + arguments_.own.tiled_from
+                      : (Plan::wall_axes >> Axis & 1) != 0 ? along.halo
+                                                           : 0;
     origin[Axis] = tile * along.stride + shift - along.halo;
-    const int low = tile > 0 ? tile * along.stride + shift : 0;
-    const int high = tile + 1 < along.tiles ? (tile + 1) * along.stride + shift : count;
+    int low = tile > 0 ? tile * along.stride + shift : 0;
+    int high = tile + 1 < along.tiles ? (tile + 1) * along.stride + shift : count;
+    if constexpr (is_cut) {
+      low = max(low, arguments_.own.first);
+      high = max(min(high, arguments_.own.end), low);
+    }
     if constexpr (Axis == Plan::section_axes) {
       first_plane = low;
       end_plane = high;

@@ -57,6 +57,7 @@ struct trip_form {
   wall_kind walls = wall_kind::none;
   unsigned wall_axes = 0;
   bool has_mask = false;
+  bool is_split = false;                       ///< Across ranks, along the slowest axis.
   field_set spreading[max_trip_applies] = {};  ///< What each apply reads around a cell.
   field_set with_halo = 0;                     ///< What the trip loads past the cells that it owns.
   /// Where the equations have `per_cell` arrays that a cell reads only at itself.
@@ -100,13 +101,34 @@ struct tiled_axis {
   int halo = 0;
 };
 
+/// A rank's tiles see its own planes and its ghosts as one grid, whose `size` is that of its own.
+template <class T>
+struct own_planes {
+  int first = 0;
+  int end = 0;
+  int tiled_from = 0;  ///< Tiles cover the planes from here on, as they do between walls.
+  /// For each field of the `spreading_vectors`: the cells above, and then those below.
+  const T* ghosts = nullptr;
+  int ghost_cells = 0;
+};
+
+/// Where the tiles of a member add up a reduction.
+struct tile_totals {
+  double* terms = nullptr;       ///< Two for each block of the launch.
+  unsigned* arrivals = nullptr;  ///< For each of its members.
+  double open_cells = 0;
+};
+
 template <class T>
 struct trip_arguments {
   frame<T> grid{};
   trip_work<T> work{};
   tiled_axis axes[3]{};
   int steps_per_turn = 1;
-  int turns = 1;  ///< More than one needs a cooperative launch.
+  int turns = 1;             ///< More than one needs a cooperative launch.
+  unsigned first_block = 0;  ///< Of this launch, among those of all members.
+  tile_totals totals{};
+  own_planes<T> own{};
 
   /// As in `apply_arguments`.
   const ghost_rule<T>* rules = nullptr;

@@ -9,6 +9,7 @@ constexpr int max_registers = 255;
 constexpr int max_spilled_registers = 72;
 constexpr int registers_per_scheduler = 512;  // For each lane.
 constexpr std::size_t reserved_shared_bytes = 2048;
+constexpr std::size_t shared_bytes_of_reductions = 512;
 // These keep the code short, and quick to compile.
 constexpr int max_patch_values = 32;
 constexpr int max_streamed_evaluations = 8;
@@ -24,12 +25,17 @@ std::vector<triple> patches_for(int section_axes) {
 class shape_search {
  public:
   shape_search(const trip_problem& problem, const trip_costs& costs)
-      : problem_(problem), costs_(costs) {}
+      : problem_(problem), costs_(costs), cells_(problem.cells), most_at_once_(problem.cells) {
+    if (!problem.form.is_split) return;
+    const int axis = problem.dimensions - 1;
+    cells_[axis] += 2 * costs.reach().halo[axis];
+    most_at_once_[axis] = problem.max_ghost_planes;
+  }
 
   void try_patch(bool streams, const triple& patch, int spare_registers) {
     shape_ = {.streams = streams, .patch = patch};
     for (int axis = 0; axis < 3; ++axis) {
-      if (patch[axis] > problem_.cells[axis]) return;
+      if (patch[axis] > most_at_once_[axis]) return;
     }
     if (shape_.cells() > 1 && shape_.cells() * problem_.fields > max_patch_values) return;
     const int wanted = costs_.fit_registers(shape_) + spare_registers;
@@ -43,7 +49,8 @@ class shape_search {
                                  static_cast<int>(divide_up(registers, 8) * 8) * schedulers);
     for (const int threads : {64, 128, 192, 256, 384, 512, 640, 768, 1024}) {
       shape_.threads = threads;
-      const std::size_t bytes = costs_.shared_bytes(shape_) + reserved_shared_bytes;
+      const std::size_t bytes = costs_.shared_bytes(shape_) + reserved_shared_bytes +
+                                (problem_.reduced.empty() ? 0 : shared_bytes_of_reductions);
       shape_.blocks = std::min({warps * warp_lanes / threads, 16,
                                 static_cast<int>(problem_.gpu.shared_bytes_per_block / bytes)});
       if (shape_.blocks > 0) cover(0, threads);
@@ -53,19 +60,21 @@ class shape_search {
   trip_shape best;
 
  private:
-  [[nodiscard]] bool has_walls(int axis) const {
-    return (problem_.form.wall_axes >> axis & 1) != 0;
+  // Those of a rank's ghosts count too.
+  [[nodiscard]] bool has_ends(int axis) const {
+    return (problem_.form.wall_axes >> axis & 1) != 0 ||
+           (problem_.form.is_split && axis == problem_.dimensions - 1);
   }
 
   // With at most so many threads, or no tiles if they own no cell.
   [[nodiscard]] tiled_axis tiled(int axis, int threads) const {
-    const int cells = problem_.cells[axis];
+    const int cells = cells_[axis];
     const int patch = shape_.patch[axis];
     const int halo = costs_.reach().halo[axis];
-    if (threads * patch >= cells && (has_walls(axis) || cells % patch == 0))
+    if (threads * patch >= cells && (has_ends(axis) || cells % patch == 0))
       return {static_cast<int>(divide_up(cells, patch)), 1, cells, 0};
     if (threads * patch <= 2 * halo) return {.tiles = 0};
-    const int between = cells - (has_walls(axis) ? 2 * halo : 0);
+    const int between = cells - (has_ends(axis) ? 2 * halo : 0);
     const auto tiles = static_cast<int>(divide_up(between, threads * patch - 2 * halo));
     threads = static_cast<int>(divide_up(divide_up(between, tiles) + 2 * halo, patch));
     const int stride = threads * patch - 2 * halo;
@@ -87,8 +96,8 @@ class shape_search {
 
   void cut_into_chunks(int axis) {
     const int halo = costs_.reach().halo[axis];
-    const int between = problem_.cells[axis] - (has_walls(axis) ? 2 * halo : 0);
-    if (between < 1 || costs_.lag() > problem_.cells[axis]) return;
+    const int between = cells_[axis] - (has_ends(axis) ? 2 * halo : 0);
+    if (between < 1 || costs_.lag() > most_at_once_[axis]) return;
     shape_.axes[axis] = {};
     const index_t sections = shape_.tiles() * costs_.members();
     for (const int waves : {1, 2, 3, 4, 6, 10}) {
@@ -107,6 +116,8 @@ class shape_search {
 
   const trip_problem& problem_;
   const trip_costs& costs_;
+  triple cells_;         // With a rank's ghosts.
+  triple most_at_once_;  // No grid that the kernel sees is shorter.
   trip_shape shape_;
   double slowdown_ = 1;
 };
@@ -114,15 +125,19 @@ class shape_search {
 chosen_trip best_trip(const trip_problem& problem, const trip_request& request,
                       const stage_group& group, int steps, int spare_registers) {
   const trip_costs costs(problem, request, group, steps);
+  if (problem.form.is_split &&
+      costs.reach().halo[problem.dimensions - 1] > problem.max_ghost_planes)
+    return {};
   shape_search search(problem, costs);
-  const bool may_stream = problem.dimensions > 1 && !problem.corners &&
+  const bool may_stream = problem.dimensions > 1 && !problem.corners && problem.reduced.empty() &&
                           problem.form.exchanges() > 0 && problem.form.walls != wall_kind::any &&
                           steps * (group.end - group.first) <= max_streamed_evaluations;
   for (int streams = 0; streams <= (may_stream ? 1 : 0); ++streams) {
     for (const triple& patch : patches_for(problem.dimensions - streams))
       search.try_patch(streams != 0, patch, spare_registers);
   }
-  return {costs.form_of(search.best), search.best, costs.shared_bytes(search.best)};
+  return {costs.form_of(search.best), search.best, costs.shared_bytes(search.best),
+          costs.reach().halo};
 }
 
 }  // namespace

@@ -8,7 +8,8 @@ namespace rhodes::detail {
 struct chosen_trip {
   trip_form form;
   trip_shape shape;
-  std::size_t shared_bytes;
+  std::size_t shared_bytes = 0;
+  triple halo{};
 };
 
 struct trip_choice {

@@ -23,6 +23,11 @@ constexpr double instructions_per_listed_read[] = {60, 60, 180};  // By dimensio
 constexpr double listed_latency[] = {6, 20};  // If few tiles have listed cells, and if all do.
 }  // namespace fit
 
+// Cycles: for a reduction in a tile, for one between tiles, and for ranks to exchange their ghosts.
+constexpr double reduction_in_tile = 500;
+constexpr double reduction_between_tiles = 2500;
+constexpr double exchange_between_ranks = 100'000;
+
 // With fewer on their way to a multiprocessor, the memory idles.
 constexpr int least_bytes_in_flight = 8192;
 constexpr int max_unrolled_operations = 800;
@@ -195,6 +200,11 @@ double trip_costs::seconds(const trip_shape& shape) const {
   const double blocks = static_cast<double>(shape.tiles()) * static_cast<double>(request_.members);
   const double on_each = std::ceil(blocks / p.gpu.multiprocessors);
   const double together = std::min<double>(shape.blocks, on_each);
+  const double reductions = evaluations_ * static_cast<double>(p.reduced.size());
+  if (reductions > 0 &&
+      shape.tiles() >
+          (p.gpu.cooperative_launch ? index_t{shape.blocks} * p.gpu.multiprocessors : 1))
+    return infinity;
   const double warps = shape.warps();
   const double on_busiest = std::ceil(warps * together / schedulers) * schedulers / together;
   const auto [of_warp, waits] = computing(shape);
@@ -212,8 +222,10 @@ double trip_costs::seconds(const trip_shape& shape) const {
 
   const double alone =
       shape.streams ? std::hypot(work, waits, moving) : std::hypot(work, waits) + 0.41 * moving;
-  const double wave = planes * std::max(alone, together * std::hypot(work, moving)) +
-                      (shape.streams ? fit::stream_start : 0);
+  const double wave =
+      planes * std::max(alone, together * std::hypot(work, moving)) +
+      (shape.streams ? fit::stream_start : 0) +
+      reductions * (shape.tiles() > 1 ? reduction_between_tiles : reduction_in_tile);
   const double on_chip = wave * std::max(1.0, (on_each + 0.32 * (together - 1)) / together);
 
   // Most of a halo is found in the cache.
@@ -222,9 +234,10 @@ double trip_costs::seconds(const trip_shape& shape) const {
       std::clamp(2 * traffic() / static_cast<double>(p.gpu.cache_bytes) - 1, 0., 1.);
   const double in_memory = missed / p.gpu.multiprocessors / fit::memory_bytes_per_cycle;
   const bool stays = !request_.is_attempt && !shape.streams && group_.first == 0 &&
-                     group_.is_last() && on_each <= shape.blocks;
+                     group_.is_last() && on_each <= shape.blocks && !p.form.is_split;
   return (std::cbrt(on_chip * on_chip * on_chip + in_memory * in_memory * in_memory) +
-          (stays ? fit::grid_barrier : fit::launch)) /
+          (stays ? fit::grid_barrier : fit::launch) +
+          (p.form.is_split ? exchange_between_ranks : 0)) /
          fit::cycles_per_second;
 }
 
@@ -233,8 +246,9 @@ double fused_seconds(const trip_problem& problem, const trip_request& request) {
   const stage_group& step = request.step;
   const int stages = step.end - step.first;
   const double vectors = stages == 1 ? 2 : (request.is_attempt ? 8 : 4.25) * stages;
-  const double values =
-      vectors * problem.fields + 2 * stages * (problem.all_fields - problem.fields);
+  const double reductions = stages * static_cast<double>(problem.reduced.size());
+  const double values = vectors * problem.fields +
+                        2 * stages * (problem.all_fields - problem.fields) + 3 * reductions;
   const double cells = problem.size() * static_cast<double>(request.members);
   const double moving = values * problem.scalar_bytes / (0.6 * fit::memory_bytes_per_cycle);
   const double computing = stages * problem.operations / 32.0 *
@@ -243,7 +257,9 @@ double fused_seconds(const trip_problem& problem, const trip_request& request) {
   const wall_kind walls = problem.form.walls;
   const int waits = walls == wall_kind::any ? 10 : 4;
   const double launches = stages * (1 + problem.all_fields - problem.fields) *
-                          (walls == wall_kind::none ? 2 : waits) * fit::launch;
+                              ((walls == wall_kind::none ? 2 : waits) * fit::launch +
+                               (problem.form.is_split ? exchange_between_ranks : 0)) +
+                          4 * reductions * fit::launch;
   return (cells * (moving + computing) / problem.gpu.multiprocessors + launches) /
          fit::cycles_per_second;
 }

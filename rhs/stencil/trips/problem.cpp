@@ -42,16 +42,27 @@ std::vector<field_reads> reads_of(const stencil_program<T>& program) {
   if (!program.reach.reads.empty()) return program.reach.reads;
   triple far{};
   std::fill_n(far.items, program.dimensions, program.radius);
-  std::vector<field_reads> reads(program.derivative.results.size());
-  const auto read_all = [&] {
-    field_reads all;
-    for (int field = 0; field < std::ssize(reads); ++field) all[field] = far;
-    return all;
+  field_reads all;
+  const auto add_fields = [&](const compiled_apply<T>& apply) {
+    for (std::size_t k = 0; k < apply.results.size(); ++k) all.emplace(all.size(), far);
   };
-  for (const compiled_apply<T>& pass : program.passes)
-    reads.resize(reads.size() + pass.results.size(), read_all());
-  std::fill_n(reads.begin(), program.derivative.results.size(), read_all());
+  add_fields(program.derivative);
+  std::vector<field_reads> reads;
+  for (const compiled_apply<T>& pass : program.passes) {
+    reads.insert(reads.end(), pass.results.size(), all);
+    if (!is_reduction(pass.kind)) add_fields(pass);
+  }
+  reads.insert(reads.begin(), program.derivative.results.size(), all);
   return reads;
+}
+
+// An extrapolated ghost reads further inwards than the stencil that asks for it.
+void widen(std::vector<field_reads>& reads, int least) {
+  for (field_reads& each : reads) {
+    for (auto& [field, far] : each) {
+      for (int& along : far.items) along = along > 0 ? std::max(along, least) : 0;
+    }
+  }
 }
 
 field_set read_at_neighbours(std::span<const field_reads> reads) {
@@ -65,14 +76,22 @@ field_set read_at_neighbours(std::span<const field_reads> reads) {
 }  // namespace
 
 template <real T>
-std::string obstacle_to_trips(const stencil_program<T>& program, const domain<T>& where) {
-  if (std::ranges::count(program.passes, pass_kind::cell, &compiled_apply<T>::kind) <
-      std::ssize(program.passes))
-    return "a reduction or a called pass needs the whole grid at each stage";
+std::string obstacle_to_trips(const stencil_program<T>& program, const domain<T>& where,
+                              const slab<T>* part) {
+  if (std::ranges::count(program.passes, pass_kind::called, &compiled_apply<T>::kind) > 0)
+    return "a called pass needs the whole grid at each stage";
+  if (part != nullptr &&
+      std::ranges::any_of(program.passes, is_reduction, &compiled_apply<T>::kind))
+    return "a reduction needs all ranks at each stage";
+  if (part != nullptr && part->depth() == 0) return "some ranks have no planes";
   if (where.fields() > max_trip_fields || std::ssize(program.passes) >= max_trip_applies ||
       program.radius > max_trip_radius)
     return "the stencil has too many fields or passes for a tile, or reaches too far";
-  if (std::max(where.padded_size(), where.grid.size * std::ssize(program.derivative.results)) >
+  const int axis = where.dimensions - 1;
+  const index_t planes =
+      part != nullptr ? part->most_planes() + 2 * part->depth() : where.grid.cells[axis];
+  if (std::max((planes + 2 * where.radius) * where.grid.padded_stride[axis],
+               planes * where.grid.stride[axis] * std::ssize(program.derivative.results)) >
       std::numeric_limits<int>::max())
     return "the grid is too large for tiles";
   if (program.corners && where.open_cells < where.grid.size)
@@ -86,7 +105,7 @@ std::string obstacle_to_trips(const stencil_program<T>& program, const domain<T>
 
 template <real T>
 trip_problem::trip_problem(const context& ctx, const stencil_program<T>& program,
-                           const domain<T>& where)
+                           const domain<T>& where, const slab<T>* part)
     : gpu(gpu_of(ctx).properties()),
       dimensions(program.dimensions),
       cells{where.grid.cells[0], where.grid.cells[1], where.grid.cells[2]},
@@ -101,26 +120,29 @@ trip_problem::trip_problem(const context& ctx, const stencil_program<T>& program
       may_hold_materials(program.reach.material_axes == 0 &&
                          equation_bytes <= max_held_equation_bytes),
       has_multiplicative_noise(program.noise == noise_kind::multiplicative),
-      operations(program.operations > 0 ? program.operations : 12 * all_fields),
-      reads(reads_of(program)) {
-  for (std::size_t apply = 0, first = fields; apply <= program.passes.size(); ++apply) {
-    const bool is_pass = apply < program.passes.size();
-    const std::size_t count = is_pass ? program.passes[apply].results.size() : fields;
-    form.spreading[apply] =
-        read_at_neighbours(std::span(reads).subspan(is_pass ? first : 0, count));
-    first += count;
+      operations(program.operations > 0 ? program.operations : 12 * all_fields) {
+  const std::vector<field_reads> of_results = reads_of(program);
+  reads.assign(of_results.begin(), of_results.begin() + fields);
+  form.spreading[program.passes.size()] = read_at_neighbours(reads);
+  for (std::size_t apply = 0, first = fields; apply < program.passes.size(); ++apply) {
+    const compiled_apply<T>& pass = program.passes[apply];
+    const auto own = std::span(of_results).subspan(first, pass.results.size());
+    form.spreading[apply] = read_at_neighbours(own);
+    std::ranges::copy(own, std::back_inserter(is_reduction(pass.kind) ? reduced : reads));
+    first += own.size();
+  }
+  if (part != nullptr) {
+    form.is_split = true;
+    cells[dimensions - 1] = part->most_planes();
+    max_ghost_planes = part->depth();
   }
   form.has_mask = where.open_cells < where.grid.size;
   for (int axis = 0; axis < dimensions; ++axis)
     form.wall_axes |= where.grid.wraps[axis] ? 0 : 1U << axis;
   form.walls = walls_of(where, form.all_spreading());
   if (form.walls != wall_kind::any) return;
-  // An extrapolated ghost reads further inwards than the stencil that asks for it.
-  for (field_reads& each : reads) {
-    for (auto& [field, far] : each) {
-      for (int& along : far.items) along = along > 0 ? std::max(along, program.order / 2) : 0;
-    }
-  }
+  widen(reads, program.order / 2);
+  widen(reduced, program.order / 2);
 }
 
 // From the last evaluation back. Any derivative may go into any later input.
@@ -140,6 +162,7 @@ trip_problem::reach trip_problem::reach_of(int evaluations, bool is_noisy) const
     if (is_noisy && has_multiplicative_noise) {
       for (int field = 0; field < fields; ++field) follow(whole_cell, of_results[field]);
     }
+    for (const field_reads& each : reduced) follow(each, {});
     for (int field = all_fields - 1; field >= fields; --field) follow(reads[field], needed[field]);
   }
   reach found;
@@ -152,10 +175,12 @@ trip_problem::reach trip_problem::reach_of(int evaluations, bool is_noisy) const
 }
 
 template trip_problem::trip_problem(const context&, const stencil_program<float>&,
-                                    const domain<float>&);
+                                    const domain<float>&, const slab<float>*);
 template trip_problem::trip_problem(const context&, const stencil_program<double>&,
-                                    const domain<double>&);
-template std::string obstacle_to_trips(const stencil_program<float>&, const domain<float>&);
-template std::string obstacle_to_trips(const stencil_program<double>&, const domain<double>&);
+                                    const domain<double>&, const slab<double>*);
+template std::string obstacle_to_trips(const stencil_program<float>&, const domain<float>&,
+                                       const slab<float>*);
+template std::string obstacle_to_trips(const stencil_program<double>&, const domain<double>&,
+                                       const slab<double>*);
 
 }  // namespace rhodes::detail

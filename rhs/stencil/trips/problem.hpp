@@ -1,15 +1,16 @@
 // All that the shapes of a stencil's trips depend on.
 #pragma once
 
-#include <rhodes/rhs/stencil/domain.hpp>
+#include <rhodes/rhs/stencil/slab.hpp>
 #include <rhodes/rhs/stencil/trips/arguments.hpp>
 
 namespace rhodes::detail {
 
 struct trip_problem {
-  /// For a stencil that has no `obstacle_to_trips`.
+  /// For a stencil that has no `obstacle_to_trips`. `part` is null unless it is split.
   template <real T>
-  trip_problem(const context& ctx, const stencil_program<T>& program, const domain<T>& where);
+  trip_problem(const context& ctx, const stencil_program<T>& program, const domain<T>& where,
+               const slab<T>* part);
 
   /// What so many evaluations in a row need around a cell.
   struct reach {
@@ -33,13 +34,17 @@ struct trip_problem {
   bool has_multiplicative_noise;
   double listed_share = 0;  ///< Of the cells: those that have a boundary in reach.
   int operations;
-  trip_form form;  ///< As far as the model settles it.
-  /// For each field, and then for each of the state's.
-  std::vector<field_reads> reads;
+  /// Of a grid across ranks, the planes of ghosts that a trip may have. `cells` are then those of
+  /// the largest part.
+  int max_ghost_planes = 0;
+  trip_form form;                    ///< As far as the model settles it.
+  std::vector<field_reads> reads;    ///< For each field.
+  std::vector<field_reads> reduced;  ///< For each result of a reduction.
 };
 
 /// Empty if there is none.
 template <real T>
-std::string obstacle_to_trips(const stencil_program<T>& program, const domain<T>& where);
+std::string obstacle_to_trips(const stencil_program<T>& program, const domain<T>& where,
+                              const slab<T>* part);
 
 }  // namespace rhodes::detail

@@ -1,5 +1,7 @@
 #include <rhodes/rhs/stencil/trips/trips.hpp>
 
+#include <rhodes/rhs/stencil/trips/deep_halo.hpp>
+
 #include <algorithm>
 #include <utility>
 
@@ -35,8 +37,8 @@ std::string source_of(const trip_form& form) {
               form.is_noisy, ",", form.has_one_tolerance, ",", braced(form.patch, 3), ",",
               form.threads, ",", form.blocks, ",", form.streamed_steps, ",", form.unroll, ",",
               form.prefetches, ",wall_kind(", static_cast<int>(form.walls), "),", form.wall_axes,
-              ",", form.has_mask, ",{", spreading, "},", form.with_halo, "U,", form.materials, ",",
-              braced(form.material_offsets, form.materials), "}");
+              ",", form.has_mask, ",", form.is_split, ",{", spreading, "},", form.with_halo, "U,",
+              form.materials, ",", braced(form.material_offsets, form.materials), "}");
 }
 
 template <real T>
@@ -59,7 +61,10 @@ class stencil_trips<T>::launcher final : public step_trips<T> {
     this->longest_run =
         choice.steps *
         std::max<index_t>(std::min(steps, tuning::max_blocked_steps) / choice.steps, 1);
+    // No rank may overwrite the start of a turn that another refuses.
+    if (owner.part_ != nullptr) this->longest_run = choice.steps;
     gpu_backend& gpu = gpu_of(owner.context_);
+    index_t most_resident = 0;
     for (const chosen_trip& each : choice.trips) {
       this->groups.push_back(each.form.group);
       trip& made = trips_.emplace_back(
@@ -67,31 +72,47 @@ class stencil_trips<T>::launcher final : public step_trips<T> {
           launch_shape{each.shape.tiles(), each.shape.warps() * warp_lanes, each.shared_bytes});
       made.resident = gpu.resident_blocks(made.kernel, made.launch);
       spilled = std::max(spilled, gpu.spilled_bytes(made.kernel));
-      fits = fits && made.resident > 0;
+      made.ghost_planes = each.halo[owner.problem_.dimensions - 1];
+      fits = fits && made.resident >= (tiles_meet(made) ? made.launch.blocks : 1);
+      if (tiles_meet(made)) most_resident = std::max(most_resident, made.resident);
     }
+    totals_ = {owner.context_, 2 * most_resident};
+    arrivals_ = zeroed_buffer<unsigned>(owner.context_, most_resident);
+  }
+
+  /// False if the ranks have not all chosen the same trips, as on GPUs of different kinds.
+  bool open_halos() {
+    const stencil_trips& all = owner_;
+    const auto is_shared = [&all](int own) {
+      return std::ranges::count(all.context_.ranks().from_each(own), own) ==
+             all.context_.ranks().size();
+    };
+    if (!is_shared(this->steps_per_turn) || !is_shared(static_cast<int>(trips_.size())))
+      return false;
+    for (std::size_t k = 0; k < trips_.size(); ++k) {
+      trips_[k].ghosts = std::make_unique<deep_halo<T>>(
+          all.context_, *all.part_, all.problem_.dimensions - 1, trips_[k].ghost_planes,
+          this->groups[k], all.problem_.fields);
+    }
+    return true;
   }
 
   void run(const trip_work<T>& work) const override {
-    gpu_backend& gpu = gpu_of(owner_.context_);
+    const gpu_backend& gpu = gpu_of(owner_.context_);
     trip_arguments<T> arguments = owner_.arguments_;
+    arguments.totals.terms = totals_.data();
+    arguments.totals.arrivals = arrivals_.data();
     arguments.work = work;
     arguments.work.members.equations = work.members.equations_or(owner_.parameters_.equations());
     const trip& first = trips_.front();
-    const bool may_stay = trips_.size() == 1 && !first.shape.streams &&
+    const bool may_stay = trips_.size() == 1 && !first.shape.streams && !first.ghosts &&
                           gpu.properties().cooperative_launch &&
                           first.launch.blocks * work.members.count <= first.resident;
     for (index_t left = work.steps.count; left > 0;) {
       arguments.steps_per_turn = static_cast<int>(std::min<index_t>(left, this->steps_per_turn));
       arguments.turns = may_stay ? static_cast<int>(left / arguments.steps_per_turn) : 1;
       if (work.first_in_result) arguments.work.derivatives[0] = arguments.work.to;
-      for (const trip& each : trips_) {
-        std::copy_n(each.shape.axes, 3, arguments.axes);
-        launch_shape shape = each.launch;
-        shape.blocks *= work.members.count;
-        shape.cooperative = arguments.turns > 1;
-        shape.starts_early = !shape.cooperative && work.marks == nullptr;
-        gpu.launch(each.kernel, shape, arguments);
-      }
+      for (const trip& each : trips_) launch(each, arguments);
       const index_t taken = index_t{arguments.turns} * arguments.steps_per_turn;
       left -= taken;
       arguments.work.steps.first += taken;
@@ -108,23 +129,54 @@ class stencil_trips<T>::launcher final : public step_trips<T> {
     kernel_handle kernel;
     launch_shape launch;  ///< For one member.
     index_t resident = 0;
+    int ghost_planes = 0;
+    std::unique_ptr<deep_halo<T>> ghosts{};
   };
+
+  [[nodiscard]] bool tiles_meet(const trip& each) const {
+    return !owner_.problem_.reduced.empty() && each.launch.blocks > 1;
+  }
+
+  // Where tiles meet, a launch takes only as many members as the GPU holds at once.
+  void launch(const trip& each, trip_arguments<T>& arguments) const {
+    if (each.ghosts) each.ghosts->prepare(arguments);
+    std::copy_n(each.shape.axes, 3, arguments.axes);
+    const index_t tiles = each.launch.blocks;
+    const index_t members = arguments.work.members.count;
+    const index_t at_once = tiles_meet(each) ? each.resident / tiles : members;
+    launch_shape shape = each.launch;
+    shape.cooperative = arguments.turns > 1 || tiles_meet(each);
+    shape.starts_early = !shape.cooperative && arguments.work.marks == nullptr;
+    for (index_t first = 0; first < members; first += at_once) {
+      arguments.first_block = static_cast<unsigned>(first * tiles);
+      shape.blocks = tiles * std::min(at_once, members - first);
+      gpu_of(owner_.context_).launch(each.kernel, shape, arguments);
+    }
+  }
 
   const stencil_trips& owner_;
   std::vector<trip> trips_;
+  buffer<double> totals_;
+  buffer<unsigned> arrivals_;
 };
 
 template <real T>
 stencil_trips<T>::stencil_trips(const context& ctx, const stencil_program<T>& program,
                                 const domain<T>& where, const parameter_store<T>& parameters,
-                                const apply_arguments<T>& walls)
+                                const apply_arguments<T>& walls, const slab<T>* part)
     : context_(ctx),
       program_(program),
       parameters_(parameters),
-      problem_(ctx, program, where),
-      arguments_{
-          .grid = where.grid, .rules = walls.rules, .mask = walls.mask, .shares = walls.shares} {
-  problem_.listed_share = static_cast<double>(walls.boundary_count) / problem_.size();
+      part_(part),
+      problem_(ctx, program, where, part),
+      arguments_{.grid = where.grid,
+                 .totals = {.open_cells = static_cast<double>(where.open_cells)},
+                 .rules = walls.rules,
+                 .mask = walls.mask,
+                 .shares = walls.shares} {
+  const index_t listed =
+      part != nullptr ? ctx.ranks().sum(part->listed_cells()) : walls.boundary_count;
+  problem_.listed_share = static_cast<double>(listed) / static_cast<double>(where.grid.size);
   if (problem_.form.walls != wall_kind::mirrors) return;
   const field_set spreading = problem_.form.all_spreading();
   for (int field = 0; field < where.fields(); ++field) {
@@ -166,6 +218,7 @@ std::unique_ptr<step_trips<T>> stencil_trips<T>::build(const trip_problem& probl
     seconds = 0.95 * likely;
     if (spilled <= (is_hurried ? 0 : spill_worth_a_slow_compile)) break;
   }
+  if (part_ != nullptr && (context_.ranks().any(!best) || !best->open_halos())) return {};
   return best;
 }
 
@@ -189,7 +242,11 @@ planned_trips<T> stencil_trips<T>::plan(const trip_request& request) const {
     planned_.erase(found);
     throw;
   }
-  if (!found->second) return {.reason = "no tile fits, or none would be faster"};
+  if (!found->second) {
+    return {.reason = problem.reduced.empty() ? "no tile fits, or none would be faster"
+                                              : "a reduction needs the whole grid at each stage, "
+                                                "and tiles cannot hold it, or would be no faster"};
+  }
   return {found->second.get(), describe(*found->second)};
 }
 

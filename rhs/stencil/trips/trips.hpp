@@ -11,8 +11,10 @@ template <real T>
 class stencil_trips {
  public:
   /// All must outlive this. `walls` has the pointers to the boundaries in the context's memory.
+  /// `part` is null unless the grid is split, and every rank then makes each call.
   stencil_trips(const context& ctx, const stencil_program<T>& program, const domain<T>& where,
-                const parameter_store<T>& parameters, const apply_arguments<T>& walls);
+                const parameter_store<T>& parameters, const apply_arguments<T>& walls,
+                const slab<T>* part);
 
   [[nodiscard]] planned_trips<T> plan(const trip_request& request) const;
   /// Whether `temporal_blocking` is faster, if it is possible.
@@ -27,6 +29,7 @@ class stencil_trips {
   context context_;
   const stencil_program<T>& program_;
   const parameter_store<T>& parameters_;
+  const slab<T>* part_;
   trip_problem problem_;
   trip_arguments<T> arguments_;
   mutable std::map<std::string, std::unique_ptr<step_trips<T>>> planned_;
