@@ -1,4 +1,4 @@
-// Runs compiled applies, and reduces their results.
+// Runs compiled applies.
 #pragma once
 
 #include <rhodes/rhs/stencil/program.hpp>
@@ -17,32 +17,8 @@ template <real T>
 void run_apply(const context& ctx, const compiled_apply<T>& apply, apply_arguments<T> arguments,
                apply_cuts cuts = {});
 
-/// Of a field to one number, for `members` from `place` on, whose terms and results lie `stride`
-/// apart.
+/// Those of a member on the GPU, without noise or cuts.
 template <real T>
-struct reduction {
-  pass_kind kind;
-  view<const T> terms;
-  index_t open_cells;  ///< Which a mean is over.
-  T* result;
-  index_t place;
-  index_t members;
-  index_t stride;
-};
-
-/// It works in double and in a fixed order, and leaves the result in the context's memory.
-template <real T>
-class field_reducer {
- public:
-  field_reducer() = default;
-  field_reducer(const context& ctx, index_t cells, index_t members);
-
-  /// Over all ranks, and it then waits.
-  void run(const context& ctx, const reduction<T>& job) const;
-
- private:
-  index_t room_ = 0;
-  buffer<double> partial_;
-};
+index_t blocks_of_apply(const compiled_apply<T>& apply, apply_arguments<T> arguments);
 
 }  // namespace rhodes::detail

@@ -25,6 +25,9 @@ struct apply_arguments {
   int state_fields = 0;
   int filled_fields = 0;  ///< With those of the state.
   stage<T> work{};        ///< A pass's results are its `dxdt`.
+  /// If not null, a reduction leaves there the totals of its blocks instead, result after result.
+  double* block_totals = nullptr;
+  index_t totals_stride = 0;  ///< Between two members.
 
   /// The fields that the apply reads, which the GPU asks its cache for, `lookahead` cells early.
   const T* streams[max_streams] = {};

@@ -4,6 +4,7 @@
 #include <rhodes/rhs/stencil/apply.hpp>
 #include <rhodes/rhs/stencil/cpu/wavefront.hpp>
 #include <rhodes/rhs/stencil/inputs.hpp>
+#include <rhodes/rhs/stencil/reducer.hpp>
 #include <rhodes/rhs/stencil/slab.hpp>
 #include <rhodes/rhs/stencil/temporal_blocking.hpp>
 #include <rhodes/rhs/stencil/trips/trips.hpp>
@@ -57,26 +58,13 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
         temporal_blocking(model.context(), program, domain),
         model_(model),
         rules_(model.context(), domain.rules) {
-    own_ = room_for(1);
     if (!model.context().on_gpu()) {
       for (compiled_apply<T>& pass : program.passes) lay_tiles(pass);
       lay_tiles(program.derivative);
     }
-    if (slab) {
-      if (model.context().on_gpu() && program.trip_kernel) prepare_trips();
-      return;
-    }
-    makes_wavefronts_ = !model.context().on_gpu() && !program.has_ghost &&
-                        std::ranges::count(program.passes, pass_kind::cell,
-                                           &compiled_apply<T>::kind) == std::ssize(program.passes);
-    const std::vector<detail::cell_kind> kinds = classify(options);
-    if (!kinds.empty()) mask_ = {model.context(), kinds};
-    shares_ = {model.context(), domain.shares};
-    if (model.context().on_gpu()) {
-      boundary_cells_ = {model.context(), domain.boundary_cells(kinds)};
-      if (program.trip_kernel) prepare_trips();
-    }
-    domain.shares = std::vector<detail::face_shares>();
+    if (!slab) lay_out_whole(options);
+    own_ = room_for(1);
+    if (model.context().on_gpu() && program.trip_kernel) prepare_trips();
   }
 
   [[nodiscard]] detail::kernel_traits traits() const override {
@@ -261,6 +249,18 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
     }
   };
 
+  void lay_out_whole(const stencil_options& options) {
+    const context& ctx = model_.context();
+    makes_wavefronts_ = !ctx.on_gpu() && !program.has_ghost &&
+                        std::ranges::count(program.passes, pass_kind::cell,
+                                           &compiled_apply<T>::kind) == std::ssize(program.passes);
+    const std::vector<detail::cell_kind> kinds = classify(options);
+    if (!kinds.empty()) mask_ = {ctx, kinds};
+    shares_ = {ctx, domain.shares};
+    if (ctx.on_gpu()) boundary_cells_ = {ctx, domain.boundary_cells(kinds)};
+    domain.shares = std::vector<detail::face_shares>();
+  }
+
   void prepare_trips() {
     no_trips_ = detail::obstacle_to_trips(program, domain, slab.get());
     if (!no_trips_.empty()) return;
@@ -309,12 +309,14 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
   [[nodiscard]] workspace room_for(index_t members) const {
     const index_t cells = model_.layout().sites;
     workspace room;
+    index_t totals = 0;
     for (const compiled_apply<T>& pass : program.passes) {
-      const index_t values = std::ssize(pass.results) * cells;
-      if (detail::is_reduction(pass.kind))
-        room.numbers = std::max(room.numbers, values);
+      if (!detail::is_reduction(pass.kind))
+        room.terms += std::ssize(pass.results) * cells;
+      else if (reduces_in_blocks())
+        totals = std::max(totals, std::ssize(pass.results) * blocks_of(pass));
       else
-        room.terms += values;
+        room.numbers = std::max(room.numbers, std::ssize(pass.results) * cells);
     }
     room.size = room.numbers += room.terms;
     index_t filled = 0;
@@ -325,8 +327,16 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
       used += room.outputs.back().count;
     }
     room.memory = {model_.context(), members * room.size};
-    if (room.size > room.numbers) room.reducer = {model_.context(), cells, members};
+    if (room.size > room.numbers)
+      room.reducer = {model_.context(), reduces_in_blocks() ? 0 : cells, totals, members};
     return room;
+  }
+
+  // The terms then never reach memory.
+  [[nodiscard]] bool reduces_in_blocks() const { return model_.context().on_gpu() && !slab; }
+  [[nodiscard]] index_t blocks_of(const compiled_apply<T>& pass) const {
+    return detail::blocks_of_apply<T>(
+        pass, {.grid = domain.grid, .boundary_count = boundary_cells_.size()});
   }
 
   void reduce(const compiled_apply<T>& pass, detail::apply_arguments<T> arguments,
@@ -334,16 +344,20 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
     T* const terms = room.memory.data() + place * room.size + room.terms;
     T* const results = std::exchange(arguments.work.dxdt, terms);
     arguments.in_solid = static_cast<T>(detail::neutral_for(pass.kind));
+    if (reduces_in_blocks()) {
+      arguments.block_totals = room.reducer.room_of(place).data();
+      arguments.totals_stride = room.reducer.room_of(place).size();
+    }
     run_apply(pass, arguments);
-    const index_t cells = model_.layout().sites;
+    const index_t count = reduces_in_blocks() ? blocks_of(pass) : model_.layout().sites;
     for (index_t k = 0; k < std::ssize(pass.results); ++k) {
-      room.reducer.run(model_.context(), {pass.kind,
-                                          {terms + k * cells, cells},
-                                          domain.open_cells,
-                                          results + k,
-                                          place,
-                                          arguments.work.members.count,
-                                          room.size});
+      const detail::reduction<T> job{
+          pass.kind, domain.open_cells, results + k, place, arguments.work.members.count,
+          room.size};
+      if (reduces_in_blocks())
+        room.reducer.run(model_.context(), job, index_range{k * count, count});
+      else
+        room.reducer.run(model_.context(), job, view<const T>(terms + k * count, count));
     }
   }
 

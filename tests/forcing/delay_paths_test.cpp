@@ -9,6 +9,7 @@
 #include <rhodes/models/fitzhugh_nagumo.hpp>
 #include <rhodes/models/kuramoto.hpp>
 #include <rhodes/models/stuart_landau.hpp>
+#include <rhodes/rhs/network.hpp>
 #include <rhodes/rhs/sum.hpp>
 
 namespace rhodes::test {
@@ -217,7 +218,7 @@ TEST(DelayedCheckpoints, GoOnWhateverFieldsTheirHistoryHolds) {
   network_rhs<opaque_cells> whole(cpu, ring_graph(12, 2), {}, late);
   models::fitzhugh_nagumo<double> lean(cpu, ring_graph(12, 2), {}, late);
   const state<double> start(cpu, random_values(24, 1));
-  const members all(sweep_axis("coupling", {0.5, 1, 2}));
+  const members all = members::grid({sweep_axis("coupling", {0.5, 1, 2})});
   for (const method which : {method::heun, method::rk4}) {
     const solve_options plain{.method = which, .dt = dt};
     const numbers expected = sweep(lean, all, start, {0, 2}, plain).final_states();

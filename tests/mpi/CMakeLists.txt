@@ -1,5 +1,5 @@
 # Every rank runs each of these tests, so CTest starts the whole program for each number of ranks.
-add_executable(rhodes_mpi_tests communicator_test.cpp grid_test.cpp main.cpp members_test.cpp network_test.cu
+add_executable(rhodes_mpi_tests communicator_test.cpp deep_halo_test.cpp grid_test.cpp main.cpp members_test.cpp network_test.cu
                own_stencil_test.cu)
 target_include_directories(rhodes_mpi_tests PRIVATE ..)
 target_compile_options(rhodes_mpi_tests PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>

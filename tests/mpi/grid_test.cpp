@@ -17,12 +17,6 @@ RHODES_RANKS_SUITE(SplitGrid);
 
 const solve_options few_steps{.method = method::rk4, .dt = 0.002, .path = path::fused};
 
-std::vector<std::uint8_t> scattered_obstacles(const grid& cells) {
-  std::vector<std::uint8_t> mask;
-  for (const double drawn : random_values(cells.cells(), 8)) mask.push_back(drawn > 0.15 ? 1 : 0);
-  return mask;
-}
-
 template <real T = double>
 pair_of_solves solve_both(const context& all, const model_definition& written, const grid& cells,
                           const stencil_options& walls, const solve_options& options, double end) {
@@ -182,50 +176,6 @@ TEST_P(SplitGrid, ATextKeepsItsPositionsPassesAndEvents) {
     const pair_of_solves both = solve_both(all(), written, cells, walls, options, 0.5);
     EXPECT_GT(both.found.events.size(), 3);
     EXPECT_LT(both.difference, 1e-11);
-  }
-}
-
-TEST_P(SplitGrid, TripsWithADeepHaloAgreeWithOneProcess) {
-  if (!all().on_gpu()) return;
-  const std::vector<solve_options> methods{{.method = method::rk4, .dt = 0.004, .save_at = {0.03}},
-                                           {.method = method::dopri5, .save_at = {0.03}},
-                                           {.method = method::heun, .dt = 0.004, .noise = 0.1},
-                                           {.method = method::dop853},
-                                           {.method = method::euler, .dt = 0.001}};
-  const std::vector<grid> grids{{.x = {5003}},
-                                {.x = {131}, .y = {22, 1, -3}},
-                                {.x = {1001}, .y = {1203}},
-                                {.x = {83}, .y = {71}, .z = {101}}};
-  std::size_t turn = 0;
-  for (const grid& cells : grids) {
-    for (int kind = 0; kind < 4; ++kind) {
-      const bool is_wide = kind == 3;
-      const auto written = model_definition::parse(detail::text(
-          "kind = 'stencil'\norder = ", is_wide && cells.dimensions() < 3 ? 4 : 2,
-          "\ncell_parameters.k = '1 + x'\nauxiliary.w = '", kind == 1 ? "0.1 * lap(u)" : "u",
-          " - v'\nequations.v = 'u - k * v'\nequations.u = 'lap(w) + sin(t + ",
-          "xyz"[cells.dimensions() - 1], ")", kind == 0 || is_wide ? " + diffusion(k, u)" : "",
-          "'"));
-      const condition wall = kind == 1 ? neumann() : dirichlet(0.3);
-      stencil_options walls;
-      if (kind % 2 == 1) walls.boundaries = {{wall}, {wall, {}, "w"}};
-      if (kind == 1 || kind == 2) walls.mask = scattered_obstacles(cells);
-      const auto split = written.make<double>(all(), cells, walls);
-      const auto whole = written.make<double>(alone(), cells, walls);
-      for (auto* model : {split.get(), whole.get()})
-        model->set("k", random_values(cells.cells(), 9));
-
-      solve_options options = methods[turn++ % methods.size()];
-      const values start = random_values(whole->size(), 1);
-      state<double> part(all(), split->part_of(start));
-      state<double> x(alone(), start);
-      options.path = path::resident;
-      const auto found = solve(*split, part, {0, 0.07}, options);
-      options.path = path::fused;
-      EXPECT_EQ(found.steps, solve(*whole, x, {0, 0.07}, options).steps);
-      EXPECT_LT(largest_difference(part.to_host(), split->part_of(x.to_host())), 1e-11)
-          << kind << " on " << cells.cells() << " cells, " << found.reason;
-    }
   }
 }
 

@@ -3,8 +3,15 @@
 #include "ranks.hpp"
 
 #include <rhodes/integrators/solve.hpp>
+#include <rhodes/rhs/stencil/grid.hpp>
 
 namespace rhodes::test {
+
+inline std::vector<std::uint8_t> scattered_obstacles(const grid& cells) {
+  std::vector<std::uint8_t> mask;
+  for (const double drawn : random_values(cells.cells(), 8)) mask.push_back(drawn > 0.15 ? 1 : 0);
+  return mask;
+}
 
 /// Solves a model on all ranks and on one, from the same start.
 struct pair_of_solves {

@@ -14,17 +14,16 @@ namespace rhodes::test {
 
 const communicator& world();
 
-class on_ranks : public ::testing::TestWithParam<device> {
+class with_ranks : public ::testing::Test {
  protected:
   [[nodiscard]] const context& all() const { return contexts_.at(0); }
   [[nodiscard]] const context& alone() const { return contexts_.at(1); }
   [[nodiscard]] static bool is_first() { return world().rank() == 0; }
   [[nodiscard]] static bool is_last() { return world().rank() == world().size() - 1; }
 
- private:
-  void SetUp() override {
+  void open(device which) {
     try {
-      contexts_.emplace_back(context_options{.device = GetParam(), .threads = 1, .ranks = world()});
+      contexts_.emplace_back(context_options{.device = which, .threads = 1, .ranks = world()});
       contexts_.push_back(all().alone());
     } catch (const device_error& absent) {
       const char* required = std::getenv("RHODES_REQUIRE_GPU");
@@ -33,7 +32,12 @@ class on_ranks : public ::testing::TestWithParam<device> {
     }
   }
 
+ private:
   std::vector<context> contexts_;
+};
+
+class on_ranks : public with_ranks, public ::testing::WithParamInterface<device> {
+  void SetUp() override { open(GetParam()); }
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses)

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <rhodes/core/tuning.hpp>
+#include <rhodes/rhs/stencil/kernels/block_fold.cuh>
 #include <rhodes/rhs/stencil/sources.hpp>
 #include <rhodes/rhs/stencil/tuning.hpp>
 
@@ -16,12 +17,43 @@ class gpu_apply {
  public:
   using T = typename Scheme::value_type;
 
-  __device__ __forceinline__ static void run(const apply_arguments<T>& arguments) {
+  __device__ __forceinline__ void run(const apply_arguments<T>& arguments) {
+    if (arguments.work.members.is_idle()) return;
+    RHODES_UNROLL
+    for (double& total : totals_) total = neutral_for(kind);
+    take_cells(arguments);
+    if (is_reduction(kind) && arguments.block_totals != nullptr) store_totals(arguments);
+  }
+
+ private:
+  using equations_type = typename Scheme::equations_type;
+  using result_type = apply_value<Scheme, Apply>;
+  static constexpr int fields = width<result_type>;
+  static constexpr bool is_stage = Apply == applies<equations_type>::last;
+  static constexpr int count = IsNoisy ? 1 : tuning::cells_per_applying_thread(fields);
+  static constexpr pass_kind kind = [] {
+    if constexpr (is_stage)
+      return pass_kind::cell;
+    else
+      return applies<equations_type>::template tag<Apply>::kind;
+  }();
+  static_assert(count <= 2 && Scheme::radius <= warp_lanes);
+
+  __device__ __forceinline__ void store_totals(const apply_arguments<T>& arguments) const {
+    double* const own = arguments.block_totals + launch_member() * arguments.totals_stride;
+    RHODES_UNROLL
+    for (int k = 0; k < fields; ++k) {
+      if (k > 0) __syncthreads();
+      const double total = fold_over_block(kind, totals_[k]);
+      if (threadIdx.x == 0) own[index_t{k} * gridDim.x + blockIdx.x] = total;
+    }
+  }
+
+  __device__ __forceinline__ void take_cells(const apply_arguments<T>& arguments) {
     const frame<T>& grid = arguments.grid;
     const apply_inputs<Scheme> inputs{
         arguments, arguments.equations.template of<equations_type>(launch_member()),
         arguments.work.time.of(launch_member())};
-    if (arguments.work.members.is_idle()) return;
     if (blockIdx.x < arguments.boundary_blocks) return take_at_boundary(inputs);
     const triple first = first_cell(arguments);
     if (first[0] >= grid.cells[0] || first[1] >= grid.cells[1]) return;
@@ -42,14 +74,6 @@ class gpu_apply {
     if (taken == 1 || taken == 2) take<1>(inputs, moved(first, 0, taken == 1 ? 0 : warp_lanes));
     if (count > 1 && taken == 3) take<count>(inputs, first);
   }
-
- private:
-  using equations_type = typename Scheme::equations_type;
-  using result_type = apply_value<Scheme, Apply>;
-  static constexpr int fields = width<result_type>;
-  static constexpr bool is_stage = Apply == applies<equations_type>::last;
-  static constexpr int count = IsNoisy ? 1 : tuning::cells_per_applying_thread(fields);
-  static_assert(count <= 2 && Scheme::radius <= warp_lanes);
 
   __device__ __forceinline__ static triple first_cell(const apply_arguments<T>& arguments) {
     const int log2 = arguments.columns_log2;
@@ -79,8 +103,7 @@ class gpu_apply {
   }
 
   template <int Count>
-  __device__ __forceinline__ static void take(const apply_inputs<Scheme>& inputs,
-                                              const triple& first) {
+  __device__ __forceinline__ void take(const apply_inputs<Scheme>& inputs, const triple& first) {
     const apply_arguments<T>& arguments = inputs.arguments;
     const index_t cell = arguments.grid.index(first);
     finish<Count>(inputs, first, [&](int i) {
@@ -93,7 +116,7 @@ class gpu_apply {
     });
   }
 
-  __device__ __forceinline__ static void take_at_boundary(const apply_inputs<Scheme>& inputs) {
+  __device__ __forceinline__ void take_at_boundary(const apply_inputs<Scheme>& inputs) {
     const apply_arguments<T>& arguments = inputs.arguments;
     const index_t number = index_t{blockIdx.x} * blockDim.x + threadIdx.x;
     if (number >= arguments.boundary_count) return;
@@ -105,8 +128,8 @@ class gpu_apply {
   }
 
   template <int Count, class Result>
-  __device__ __forceinline__ static void finish(const apply_inputs<Scheme>& inputs,
-                                                const triple& first, const Result& result_at) {
+  __device__ __forceinline__ void finish(const apply_inputs<Scheme>& inputs, const triple& first,
+                                         const Result& result_at) {
     const apply_arguments<T>& arguments = inputs.arguments;
     const index_t cell = arguments.grid.index(first);
     // More fields would have too many operands to keep in registers.
@@ -137,6 +160,9 @@ class gpu_apply {
       if constexpr (is_stage) {
         if (!early) work.load(at, Count, loaded[k], warp_lanes);
         finish_guarded<Count>(work, at, Count, results[k], loaded[k], warp_lanes);
+      } else if (is_reduction(kind) && arguments.block_totals != nullptr) {
+        RHODES_UNROLL
+        for (int i = 0; i < Count; ++i) totals_[k] = folded(kind, totals_[k], results[k][i]);
       } else {
         RHODES_UNROLL
         for (int i = 0; i < Count; ++i)
@@ -144,6 +170,8 @@ class gpu_apply {
       }
     }
   }
+
+  double totals_[fields];
 };
 
 /// Noise has a kernel of its own: as a branch it would take the registers that the others need.
@@ -153,7 +181,7 @@ __global__ void __launch_bounds__(
     tuning::apply_blocks(applies<typename Scheme::equations_type>::inputs(Apply), Scheme::radius,
                          Scheme::corners))
     apply_kernel(const __grid_constant__ apply_arguments<T> arguments) {
-  gpu_apply<Scheme, Apply, IsNoisy>::run(arguments);
+  gpu_apply<Scheme, Apply, IsNoisy>().run(arguments);
 }
 
 }  // namespace rhodes::detail

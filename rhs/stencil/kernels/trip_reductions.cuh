@@ -2,7 +2,7 @@
 // Each adds up the cells that it owns, and then the totals of all, in an order that never changes.
 #pragma once
 
-#include <rhodes/core/device/warp.cuh>
+#include <rhodes/rhs/stencil/kernels/block_fold.cuh>
 #include <rhodes/rhs/stencil/kernels/temporal_blocks.cuh>
 #include <rhodes/rhs/stencil/kernels/trip_tile.cuh>
 
@@ -22,7 +22,7 @@ class trip_reductions {
   template <pass_kind Kind>
   __device__ __forceinline__ void finish(const trip_arguments<T>& arguments, int slot,
                                          double total) {
-    total = over_block<Kind>(total);
+    total = fold_over_block(Kind, total);
     const tiled_axis* axes = arguments.axes;
     if (const unsigned tiles = axes[0].tiles * axes[1].tiles * axes[2].tiles; tiles > 1)
       total = over_tiles<Kind>(arguments.totals, tiles, total);
@@ -34,36 +34,6 @@ class trip_reductions {
   }
 
  private:
-  template <pass_kind Kind>
-  struct partial {
-    __device__ __forceinline__ void operator+=(const partial& other) {
-      total = folded(Kind, total, other.total);
-    }
-
-    double total;
-  };
-
-  // Each of these three has its result in the first thread.
-  template <pass_kind Kind>
-  __device__ __forceinline__ static double over_warp(double total) {
-    return sum_over_lanes(partial<Kind>{total}).total;
-  }
-
-  __device__ __forceinline__ static double* of_warps() {
-    __shared__ double all[Plan::threads / warp_lanes];
-    return all;
-  }
-
-  template <pass_kind Kind>
-  __device__ __forceinline__ static double over_block(double total) {
-    total = over_warp<Kind>(total);
-    if (lane_in_warp() == 0) of_warps()[threadIdx.x / warp_lanes] = total;
-    __syncthreads();
-    if (warp_in_block() > 0) return 0;
-    return over_warp<Kind>(threadIdx.x < blockDim.x / warp_lanes ? of_warps()[threadIdx.x]
-                                                                 : neutral_for(Kind));
-  }
-
   // Two arrays take turns, since a quick tile may write its next total before a slow one has read.
   template <pass_kind Kind>
   __device__ __forceinline__ double over_tiles(const tile_totals& room, unsigned tiles,
@@ -80,7 +50,7 @@ class trip_reductions {
     RHODES_ROLLED
     for (unsigned i = threadIdx.x; i < tiles; i += blockDim.x)
       total = folded(Kind, total, __ldcg(terms + i));
-    return over_block<Kind>(total);
+    return fold_over_block(Kind, total);
   }
 
   unsigned turn_ = 0;

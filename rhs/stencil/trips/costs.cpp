@@ -120,7 +120,7 @@ trip_form trip_costs::form_of(const trip_shape& shape) const {
   form.unroll = unroll(shape);
   const int in_flight = shape.blocks * shape.warps() * warp_lanes * shape.cells() *
                         problem_.fields * problem_.scalar_bytes * (spread_loads_ + own_loads_);
-  form.prefetches = shape.streams && in_flight <= least_bytes_in_flight &&
+  form.prefetches = shape.streams && (in_flight <= least_bytes_in_flight || false) &&
                     traffic() > static_cast<double>(problem_.gpu.cache_bytes);
   form.with_halo = reach_.with_halo;
   return form;
@@ -247,8 +247,8 @@ double fused_seconds(const trip_problem& problem, const trip_request& request) {
   const int stages = step.end - step.first;
   const double vectors = stages == 1 ? 2 : (request.is_attempt ? 8 : 4.25) * stages;
   const double reductions = stages * static_cast<double>(problem.reduced.size());
-  const double values = vectors * problem.fields +
-                        2 * stages * (problem.all_fields - problem.fields) + 3 * reductions;
+  const double values =
+      vectors * problem.fields + 2 * stages * (problem.all_fields - problem.fields) + reductions;
   const double cells = problem.size() * static_cast<double>(request.members);
   const double moving = values * problem.scalar_bytes / (0.6 * fit::memory_bytes_per_cycle);
   const double computing = stages * problem.operations / 32.0 *
@@ -259,7 +259,7 @@ double fused_seconds(const trip_problem& problem, const trip_request& request) {
   const double launches = stages * (1 + problem.all_fields - problem.fields) *
                               ((walls == wall_kind::none ? 2 : waits) * fit::launch +
                                (problem.form.is_split ? exchange_between_ranks : 0)) +
-                          4 * reductions * fit::launch;
+                          2 * reductions * fit::launch;
   return (cells * (moving + computing) / problem.gpu.multiprocessors + launches) /
          fit::cycles_per_second;
 }
