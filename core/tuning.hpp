@@ -14,6 +14,8 @@ inline constexpr int block_threads = 256;
 inline constexpr index_t cpu_grain = 16384;
 /// A smaller share of a model's stage does not repay a thread, in values and edges.
 inline constexpr index_t cpu_least_share = 4096;
+/// Those that a thread takes for one member of a batch, which meanwhile stays in its cache.
+inline constexpr index_t cpu_stages_together = 64;
 inline constexpr index_t max_cpu_network_ranges = 256;
 /// Items that a CPU loop holds in the first-level cache between passes.
 inline constexpr int cpu_tile = 256;

@@ -93,7 +93,7 @@ class model_kernels {
 
   /// For the stage's members. Unless it `fuses_stages`, it only writes f to the stage's `dxdt`.
   virtual void run_stage(const stage<T>& /*work*/) {}
-  /// Those of one step, for a model that `fuses_stages`. It may interleave them.
+  /// Those of one step or more, for a model that `fuses_stages`. It may interleave them.
   virtual void run_stages(std::span<const stage<T>> all) {
     for (const stage<T>& work : all) run_stage(work);
   }

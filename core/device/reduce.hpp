@@ -5,6 +5,7 @@
 #include <rhodes/core/math.hpp>
 
 #include <array>
+#include <bit>
 
 namespace rhodes::detail {
 
@@ -27,6 +28,29 @@ struct largest_of {
   RHODES_FN double operator()(double a, double b) const { return max(a, b); }
 };
 
+/// So many values, with the same part of each side by side, as a vector holds them.
+template <class Value, int Lanes>
+class lanes_of {
+ public:
+  Value operator[](int lane) const {
+    words found;
+#pragma GCC unroll 32
+    for (std::size_t k = 0; k < found.size(); ++k) found[k] = parts_[k][lane];
+    return std::bit_cast<Value>(found);
+  }
+  void set(int lane, const Value& value) {
+    const auto given = std::bit_cast<words>(value);
+#pragma GCC unroll 32
+    for (std::size_t k = 0; k < given.size(); ++k) parts_[k][lane] = given[k];
+  }
+
+ private:
+  using word = std::conditional_t<sizeof(Value) % sizeof(double) == 0, double, float>;
+  using words = std::array<word, sizeof(Value) / sizeof(word)>;
+
+  word parts_[sizeof(Value) / sizeof(word)][Lanes];
+};
+
 /// Combines `term(i)` for each i in [0, count), in an order that does not depend on the threads.
 template <class Combine, class Value, class Term>
 Value reduce_on_cpu(const context& ctx, index_t count, const Term& term, Value neutral = {}) {
@@ -36,17 +60,17 @@ Value reduce_on_cpu(const context& ctx, index_t count, const Term& term, Value n
   const index_t grain = max(tuning::cpu_grain, divide_up(count, max_parts));
   std::array<Value, max_parts> parts{};
   for_each_range(ctx, count, grain, [&](index_t first, index_t last) {
-    std::array<Value, lanes> running;
-    running.fill(neutral);
+    lanes_of<Value, lanes> running;
+    for (int lane = 0; lane < lanes; ++lane) running.set(lane, neutral);
     index_t i = first;
     for (; i + lanes <= last; i += lanes) {
 #pragma GCC unroll 1
       for (int lane = 0; lane < lanes; ++lane)
-        running[lane] = combine(running[lane], term(i + lane));
+        running.set(lane, combine(running[lane], term(i + lane)));
     }
     Value part = neutral;
     for (; i < last; ++i) part = combine(part, term(i));
-    for (const Value& lane : running) part = combine(part, lane);
+    for (int lane = 0; lane < lanes; ++lane) part = combine(part, running[lane]);
     parts[first / grain] = part;
   });
   Value total = neutral;

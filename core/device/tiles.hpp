@@ -47,4 +47,24 @@ void for_each_row_tile(const context& ctx, index_t rows, index_t size, const Wor
   });
 }
 
+template <class Body>
+struct row_elements {
+  Body body;
+
+  template <int Width>
+  RHODES_INLINE void run(index_t row, index_t first, int count) const {
+    const Body own = body;  // No store can change a copy.
+#if !defined(__CUDA_ARCH__) && !defined(__clang__)
+#pragma GCC ivdep
+#endif
+    for (int i = 0; i < count; ++i) own(row, first + i);
+  }
+};
+
+/// Calls `body(row, place)`. The CPU then divides no index, and can take a row in vectors.
+template <class Body>
+void for_each_in_rows(const context& ctx, index_t rows, index_t size, const Body& body) {
+  if (size > 0) for_each_row_tile(ctx, rows, size, row_elements<Body>{body});
+}
+
 }  // namespace rhodes::detail

@@ -1,5 +1,6 @@
 #include <rhodes/integrators/checks/member_checks.hpp>
 
+#include <rhodes/core/device/tiles.hpp>
 #include <rhodes/integrators/checks/resolution.hpp>
 #include <rhodes/integrators/checks/stability.hpp>
 #include <rhodes/integrators/drivers/noise_and_delays.hpp>
@@ -113,18 +114,17 @@ struct iteration_vectors {
   member_turn* turns;
 
   /// J `newer`, or at first f itself.
-  [[nodiscard]] RHODES_INLINE double newest(index_t member, index_t i, bool is_first) const {
-    return is_first ? dxdt[i] : (found[i] - dxdt[i]) / turns[member].nudge;
+  template <bool IsFirst>
+  [[nodiscard]] RHODES_INLINE double newest(index_t member, index_t i) const {
+    return IsFirst ? dxdt[i] : (found[i] - dxdt[i]) / turns[member].nudge;
   }
 };
 
-template <class T>
+template <class T, bool IsFirst>
 struct summing_turn : iteration_vectors<T> {
-  bool is_first;
-
   RHODES_FN turn_sums operator()(index_t member, index_t i) const {
-    const double newest = this->newest(member, i, is_first);
-    if (is_first) return {{}, abs(newest), abs(this->x[i])};
+    const double newest = this->template newest<IsFirst>(member, i);
+    if (IsFirst) return {{}, abs(newest), abs(this->x[i])};
     const double a = this->older[i];
     const double b = this->turns[member].gain * this->newer[i];
     const double c = this->turns[member].gain * newest;
@@ -132,27 +132,26 @@ struct summing_turn : iteration_vectors<T> {
   }
 };
 
-template <class T>
+template <class T, bool IsFirst>
 struct turning : iteration_vectors<T> {
-  bool is_first;
   double share;
 
   [[nodiscard]] RHODES_INLINE double nudge(index_t member) const {
     return share * (this->sums[member].size > 0 ? this->sums[member].size : 1);
   }
-  RHODES_FN void operator()(index_t i) const {
-    const index_t member = i / this->size;
+  RHODES_FN void operator()(index_t member, index_t place) const {
+    const index_t i = member * this->size + place;
     const double length = this->sums[member].length;
-    const double next =
-        length > 0 && is_finite(length) ? this->newest(member, i, is_first) / length : 0;
-    this->older[i] = is_first ? 0 : this->newer[i];
+    const double scaled = this->template newest<IsFirst>(member, i) / length;
+    const double next = (length > 0) & is_finite(length) ? scaled : 0;
+    this->older[i] = IsFirst ? 0 : this->newer[i];
     this->newer[i] = static_cast<T>(next);
     this->nudged[i] = static_cast<T>(this->x[i] + nudge(member) * next);
   }
 };
 
 template <class T>
-struct noting_turn : turning<T> {
+struct noting_turn : turning<T, false> {
   RHODES_FN void operator()(index_t member) const {
     this->turns[member] = {.gain = this->sums[member].length, .nudge = this->nudge(member)};
   }
@@ -247,17 +246,20 @@ buffer<T> judge_members(const checked_batch<T>& batch, const method_spec& method
       found + 3 * values, found, sums.data(), turns.data()};
   const segments all = whole_members(run.count, run.size);
   f(x, 0, false, dxdt);
-  sum_segments(ctx, all, summing_turn<T>{vectors, true}, sums.data());
+  sum_segments(ctx, all, summing_turn<T, true>{vectors}, sums.data());
   const buffer<turn_sums> results(ctx, batch.has_results && x == run.x ? run.count : 0);
   copy_bytes(ctx, sums.data(), results.data(), results.size() * sizeof(turn_sums));
   bool is_first = true;
   const auto estimate = [&](int which, int count, double share) {
     for (int turn = 0; turn < count; ++turn) {
-      const turning<T> next{vectors, std::exchange(is_first, false), share};
-      ctx.for_each(values, next);
+      const turning<T, false> next{vectors, share};
+      if (std::exchange(is_first, false))
+        for_each_in_rows(ctx, run.count, run.size, turning<T, true>{vectors, share});
+      else
+        for_each_in_rows(ctx, run.count, run.size, next);
       ctx.for_each(run.count, noting_turn<T>{next});
       f(vectors.nudged, 0, false, found);
-      sum_segments(ctx, all, summing_turn<T>{vectors, false}, sums.data());
+      sum_segments(ctx, all, summing_turn<T, false>{vectors}, sums.data());
     }
     ctx.for_each(run.count, estimating{sums.data(), modes.data(), which});
   };

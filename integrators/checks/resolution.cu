@@ -1,5 +1,6 @@
 #include <rhodes/integrators/checks/resolution.hpp>
 
+#include <rhodes/core/device/tiles.hpp>
 #include <rhodes/integrators/vectors/segments.hpp>
 #include <rhodes/methods/step_control.hpp>
 
@@ -25,37 +26,41 @@ struct rounded_steps {
   [[nodiscard]] RHODES_INLINE const stepped_to& of(index_t i) const {
     return taken[i / all.size()];
   }
-  [[nodiscard]] RHODES_INLINE T increment(index_t i) const {
-    return static_cast<T>(of(i).dt * dxdt[i]);
+  [[nodiscard]] RHODES_INLINE T increment(const stepped_to& own, index_t i) const {
+    return static_cast<T>(own.dt * dxdt[i]);
   }
-  [[nodiscard]] RHODES_INLINE T kept(index_t i) const { return (x[i] + increment(i)) - x[i]; }
+  [[nodiscard]] RHODES_INLINE T kept(const stepped_to& own, index_t i) const {
+    return (x[i] + increment(own, i)) - x[i];
+  }
 
-  /// What each step loses of value i, if that adds up. `nearby` is f a few steps away, or null.
-  [[nodiscard]] RHODES_INLINE double loss(index_t i, const T* nearby, double steps_away) const {
-    // Steps of changing size round both ways, unless they change nothing.
-    if (!is_fixed && kept(i) != 0) return 0;
-    const double lost = abs(kept(i) - increment(i));
+  /// What each step loses of value i, if that adds up. Each changes the increment by `bend`. It has
+  /// no branches, so that the CPU takes it in vectors.
+  [[nodiscard]] RHODES_INLINE double loss(const stepped_to& own, index_t i, double bend) const {
+    const double lost = abs(kept(own, i) - increment(own, i));
     const double last_place = epsilon<T> * abs(x[i]);
-    const auto steps = static_cast<double>(of(i).steps);
+    const auto steps = static_cast<double>(own.steps);
     // Rounding keeps its sign until the increment has changed by half a place.
-    const double bend = nearby != nullptr ? abs(of(i).dt * (nearby[i] - dxdt[i]) / steps_away) : 0;
     const double alike = bend * steps > last_place / 2 ? last_place / 2 / bend : steps;
-    const bool loses_all = is_fixed && alike == steps && lost * steps > 16 * last_place;
-    return loses_all || lost * alike > visible_drift * abs(x[i]) ? lost : 0;
+    const bool loses_all = is_fixed & (alike == steps) & (lost * steps > 16 * last_place);
+    // Steps of changing size round both ways, unless they change nothing.
+    const bool may_lose = is_fixed | (kept(own, i) == 0);
+    return may_lose & (loses_all | (lost * alike > visible_drift * abs(x[i]))) ? lost : 0;
   }
 };
 
 template <class T>
 struct summing_losses {
   rounded_steps<T> steps;
-  const T* nearby;
+  const T* nearby;  ///< f so many steps away.
   double steps_away;
   const double* noises;
 
   RHODES_FN vec<double, 2> operator()(index_t segment, index_t i) const {
-    const double wiener_size = noises[segment % steps.all.fields.count] * sqrt(abs(steps.of(i).dt));
+    const stepped_to own = steps.taken[segment / steps.all.fields.count];
+    const double wiener_size = noises[segment % steps.all.fields.count] * sqrt(abs(own.dt));
     const bool is_dithered = 4 * wiener_size > epsilon<T> * abs(steps.x[i]);
-    return {is_dithered ? 0 : steps.loss(i, nearby, steps_away), abs(steps.increment(i))};
+    const double lost = steps.loss(own, i, abs(own.dt / steps_away * (nearby[i] - steps.dxdt[i])));
+    return {is_dithered ? 0 : lost, abs(steps.increment(own, i))};
   }
 };
 
@@ -77,8 +82,9 @@ struct moving_on {
   double steps_away;
   T* moved;
 
-  RHODES_FN void operator()(index_t i) const {
-    moved[i] = steps.x[i] + static_cast<T>(steps_away) * steps.kept(i);
+  RHODES_FN void operator()(index_t member, index_t place) const {
+    const index_t i = member * steps.all.size() + place;
+    moved[i] = steps.x[i] + static_cast<T>(steps_away) * steps.kept(steps.taken[member], i);
   }
 };
 
@@ -246,11 +252,11 @@ buffer<int> find_unresolved(const context& ctx, const resolution_problem<T>& pro
     return marks_any(all.count(), marking_losses{sums.data(), marks.data(), count.data()});
   };
   problem.evaluate(problem.x, 0, false, dxdt.data());
-  if (!loses(nullptr)) return {};
+  if (!loses(dxdt.data())) return {};
 
   const buffer<T> moved(ctx, all.values());
   const buffer<T> found(ctx, all.values());
-  ctx.for_each(all.values(), moving_on<T>{steps, away, moved.data()});
+  for_each_in_rows(ctx, all.members, all.size(), moving_on<T>{steps, away, moved.data()});
   problem.evaluate(moved.data(), away, false, found.data());
   if (!loses(found.data())) return {};
 

@@ -1,6 +1,7 @@
 #include <rhodes/integrators/drivers/batch_driver.hpp>
 
 #include <rhodes/core/device/buffer.hpp>
+#include <rhodes/core/device/tiles.hpp>
 #include <rhodes/integrators/steppers/stage_sequence.hpp>
 
 #include <algorithm>
@@ -24,8 +25,9 @@ struct keeping_results {
   member_run<T> run;
   const T* result;
 
-  RHODES_FN void operator()(index_t i) const {
-    if (run.states[i / run.size].driver.how == ending::reached) run.x[i] = result[i];
+  RHODES_FN void operator()(index_t member, index_t place) const {
+    const index_t i = member * run.size + place;
+    if (run.states[member].driver.how == ending::reached) run.x[i] = result[i];
   }
 };
 
@@ -175,7 +177,8 @@ class lockstep final : public batch_driver<T> {
       stepper_->forget_dxdt();
     }
     model_.context().for_each(run.count * run.size, finding_failures<T>{run, result_.data()});
-    model_.context().for_each(run.count * run.size, keeping_results<T>{run, result_.data()});
+    for_each_in_rows(model_.context(), run.count, run.size,
+                     keeping_results<T>{run, result_.data()});
     pass_fixed_steps(common_.driver, run.interval, *steps);
   }
 

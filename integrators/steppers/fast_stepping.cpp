@@ -87,8 +87,11 @@ class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
   }
 
   template <class Time>
-  void queue_step(const T* source, T* target, double dt, const Time& time_at, step_guard guard) {
-    stages_.step(source, target, dt, time_at, guard, forced_);
+  void queue_step(const T* source, T* target, double dt, const Time& time_at, step_guard guard,
+                  bool is_followed = false) {
+    // A guard must halt a step before the next overwrites its start.
+    stages_.step(source, target, dt, time_at, guard, forced_,
+                 is_followed && guard.state == nullptr && bounds_.size() == 0);
     if (bounds_.size() > 0)
       vector_ops<T>::reflect(f_.context(), {target, f_.size()}, bounds_.values());
   }
@@ -99,7 +102,8 @@ class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
     for (index_t done = 0; done < steps.count; ++done) {
       const index_t step = steps.first + done;
       const auto time_at = [&](double fraction) { return steps.grid.at(step, fraction); };
-      queue_step(source, target, steps.grid.dt, time_at, {guard, nullptr, step});
+      queue_step(source, target, steps.grid.dt, time_at, {guard, nullptr, step},
+                 done + 1 < steps.count);
       source = target;
       std::swap(target, other);
       if (done == 0) done += replay(other, target, {steps.grid, step + 1, steps.count - 1}, guard);

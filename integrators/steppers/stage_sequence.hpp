@@ -43,9 +43,10 @@ class stage_sequence {
   void take_trips(trip_work<T> work);
 
   /// Queues a step, with stage s at `time_at(c[s])`. `to` may be `from` if `works_in_place()`.
+  /// If another step follows at once, the CPU may take them together.
   template <class Time>
   void step(const T* from, T* to, double dt, const Time& time_at, step_guard guard = {},
-            const noise_and_past<T>& forced = {}) {
+            const noise_and_past<T>& forced = {}, bool is_followed = false) {
     for (int s = 0; s < stages_; ++s) {
       stage<T> work = describe(s, from, to, dt);
       work.time = time_at(method_->c[s]);
@@ -55,7 +56,7 @@ class stage_sequence {
       work.forced = forced;
       run(s, work);
     }
-    flush();
+    if (!is_followed || std::ssize(queued_) >= tuning::cpu_stages_together) flush();
   }
 
   /// Whether the buffers suit `model`, which may be a new one at the old one's address.
@@ -107,7 +108,7 @@ class stage_sequence {
   [[nodiscard]] combination<T> weigh(const double* row, int s, double dt) const;
   [[nodiscard]] stage<T> describe(int s, const T* from, T* to, double dt) const;
   void run(int s, stage<T> work);
-  /// On the CPU a fused stage waits for `flush`, so that the model sees a whole step.
+  /// On the CPU a fused stage waits for `flush`, so that the model sees whole steps.
   void queue(stage<T> work, T* amplitude);
   void flush();
   void find_extra_derivatives(const T* from);

@@ -1,5 +1,6 @@
 #include <rhodes/integrators/sweep/variation.hpp>
 
+#include <rhodes/core/device/tiles.hpp>
 #include <rhodes/integrators/drivers/noise_and_delays.hpp>
 #include <rhodes/integrators/drivers/solver.hpp>
 #include <rhodes/rhs/forced.hpp>
@@ -31,9 +32,7 @@ struct starting {
   index_t size;
   T* x;
 
-  RHODES_FN void operator()(index_t i) const {
-    const index_t member = i / field.count;
-    const index_t site = i - member * field.count;
+  RHODES_FN void operator()(index_t member, index_t site) const {
     x[member * size + field.first + site] = arrays != nullptr
                                                 ? arrays[member * array_stride + site]
                                                 : static_cast<T>(values.of(first_member + member));
@@ -247,18 +246,19 @@ void variation<T>::write_starts(index_t first, view<T> x) const {
   if (starts_.size() > size)
     copy(ctx, starts_.part(first * size, x.size()), x);
   else
-    ctx.for_each(x.size(), starting<T>{{}, starts_.data(), 0, first, {0, size}, size, x.data()});
+    for_each_in_rows(ctx, count, size,
+                     starting<T>{{}, starts_.data(), 0, first, {0, size}, size, x.data()});
   for (const column& each : columns_) {
     const field_range field = each.to.field;
-    ctx.for_each(count * field.count,
-                 starting<T>{each.on_device, nullptr, 0, first, field, size, x.data()});
+    for_each_in_rows(ctx, count, field.count,
+                     starting<T>{each.on_device, nullptr, 0, first, field, size, x.data()});
   }
   for (const function& each : functions_) {
     if (each.to.parameter) continue;
     const field_range field = each.to.field;
     const buffer<T> arrays(ctx, tabulate(each, first, count));
-    ctx.for_each(arrays.size(),
-                 starting<T>{{}, arrays.data(), field.count, first, field, size, x.data()});
+    for_each_in_rows(ctx, count, field.count,
+                     starting<T>{{}, arrays.data(), field.count, first, field, size, x.data()});
   }
 }
 

@@ -5,9 +5,19 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <cstring>
 
 namespace rhodes::detail {
 namespace {
+
+// For a few kilobytes that are not aligned alike, `memmove` is slower.
+template <real T>
+void copy_in_lines(const T* from, index_t count, T* to) {
+  constexpr index_t line = 64 / sizeof(T);
+  if (count < line) return static_cast<void>(std::copy_n(from, count, to));
+  const auto copy_line = [=](index_t at) { std::memcpy(to + at, from + at, line * sizeof(T)); };
+  for (index_t at = 0; at < count; at += line) copy_line(std::min(at, count - line));
+}
 
 /// It goes along z, then y, then x, as `bounded_source` does. Along each it shifts all cells as if
 /// there were no side, and then mends those that have crossed one.
@@ -44,7 +54,7 @@ class column_filler {
   template <int Axis>
   void fill(index_t first, index_t count, T* out) const {
     if constexpr (Axis < 0)
-      std::copy_n(values_ + first, count, out);
+      copy_in_lines(values_ + first, count, out);
     else if (offset_[Axis] == 0)
       fill<Axis - 1>(first, count, out);
     else
@@ -151,8 +161,10 @@ void lay_out_columns(const apply_arguments<T>& arguments, int radius, const cell
     const column_filler<T> filler(arguments, radius, mask, read);
     columns[read.column] = filler.in_field(tile, last);
     if (columns[read.column] != nullptr) continue;
-    filler.template fill<2>(tile.first, tile.count, room);
-    std::fill_n(room + tile.count, spare_lanes, T{room[0]});
+    vectorised([&] {
+      filler.template fill<2>(tile.first, tile.count, room);
+      std::fill_n(room + tile.count, spare_lanes, T{room[0]});
+    });
     columns[read.column] = room;
     room += tile.pitch;
   }
