@@ -18,7 +18,7 @@
 #define RHODES_COMPILER compiled_for_cpu
 #endif
 
-/// Follows the parameters of a lambda within such a function as `RHODES_FN` marks.
+/// Follows the parameters of a lambda that must be inlined.
 #ifdef __CUDA_ARCH__
 // A call that stayed a call would move the cells that it reads from registers to memory. nvcc
 // ignores the attribute on a function that is not `inline`, and need not say so.

@@ -126,8 +126,9 @@ class field {
   }
   /// The same field around another cell, to apply an operator there.
   [[nodiscard]] RHODES_INLINE auto shifted(int axis, int cells) const {
-    const auto read = [self = *this, axis, cells](const detail::triple& offset)
-                          RHODES_INLINED { return self.at(detail::moved(offset, axis, cells)); };
+    const auto read = [self = *this, axis, cells](const detail::triple& offset) {
+      return self.at(detail::moved(offset, axis, cells));
+    };
     constexpr int kept = (nature & detail::of_state) != 0 ? detail::of_state : nature;
     return with(detail::read_of_nature<kept, decltype(read)>{read});
   }

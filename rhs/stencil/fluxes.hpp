@@ -38,14 +38,13 @@ class face {
   }
   template <class Field>
   [[nodiscard]] RHODES_INLINE auto value(const Field& u) const {
-    return detail::midway<Field>([&](int k) RHODES_INLINED { return u.along(axis_, cell_ + k); });
+    return detail::midway<Field>(detail::line_through<Field>{u, axis_, cell_});
   }
   /// The derivative across the face.
   template <class Field>
   [[nodiscard]] RHODES_INLINE auto slope(const Field& u) const {
-    return u.frame().inverse[axis_] * detail::staggered_difference<Field>(
-                                          [&](int k)
-                                              RHODES_INLINED { return u.along(axis_, cell_ + k); });
+    return u.frame().inverse[axis_] *
+           detail::staggered_difference<Field>(detail::line_through<Field>{u, axis_, cell_});
   }
   /// The derivative along any axis. One that lies in the face needs corners.
   template <class Field>
@@ -53,7 +52,7 @@ class face {
     if (along == axis_) return slope(u);
     if constexpr (requires { u.frame().skews; }) u.frame().skews = true;
     return detail::midway<Field>(
-        [&](int k) RHODES_INLINED { return partial(u.shifted(axis_, cell_ + k), along); });
+        [&](int k) { return partial(u.shifted(axis_, cell_ + k), along); });
   }
   /// A coordinate of its middle.
   template <class Site>
@@ -74,9 +73,8 @@ class face {
 template <class Like, class Flux>
 RHODES_INLINE auto flux_divergence(const Like& like, const Flux& flux) {
   return detail::sum_over_axes<Like::dimensions>([&](auto axis) RHODES_INLINED {
-    return like.frame().inverse[axis] * detail::staggered_difference<Like>(
-                                            [&](int k)
-                                                RHODES_INLINED { return flux(face(axis, k - 1)); });
+    const auto through = [&](int k) RHODES_INLINED { return flux(face(axis, k - 1)); };
+    return like.frame().inverse[axis] * detail::staggered_difference<Like>(through);
   });
 }
 
@@ -93,7 +91,7 @@ RHODES_INLINE auto in_series(const Line& line) {
   const bool is_plain = (a == b) | ((a < 0) != (b < 0)) | (abs(mean) < least);
   const T harmonic = (is_plain ? mean : a) * (is_plain ? 1 : b * reciprocal(is_plain ? 1 : mean));
   if constexpr (is_fourth_order<Field>) {
-    const T share = harmonic * midway<Field>([&](int k) RHODES_INLINED { return 1 / line(k); });
+    const T share = harmonic * midway<Field>([&](int k) { return 1 / line(k); });
     if (abs(share - 1) <= T(1.0 / 16)) return harmonic / share;
   }
   return harmonic;
@@ -147,9 +145,7 @@ class face_coefficient {
   template <bool WithInner, class Value>
   [[nodiscard]] RHODES_INLINE cells sampled(const Value& value) const {
     if constexpr (is_fourth_order<Field>) {
-      const auto at = [&](int j) RHODES_INLINED {
-        return value(moved({}, across_.axis(), across_.cell() + j));
-      };
+      const auto at = [&](int j) { return value(moved({}, across_.axis(), across_.cell() + j)); };
       return {{at(-1), at(0), at(1), at(2)}};
     } else {
       // A fixed offset keeps this short enough for a GPU's compiler to inline.
@@ -163,7 +159,7 @@ class face_coefficient {
   /// The cell `depth` in from the last before the boundary; for a face beyond that, at most the
   /// last.
   [[nodiscard]] RHODES_INLINE T inside(const cells& line, int depth) const {
-    const auto from_face = [&](int inwards) RHODES_INLINED {
+    const auto from_face = [&](int inwards) {
       return line(direction_ > 0 ? -inwards : 1 + inwards);
     };
     return is_fourth_order<Field> && is_beyond_ ? from_face(min(depth + 1, 1)) : from_face(depth);

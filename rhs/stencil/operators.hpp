@@ -30,6 +30,31 @@ RHODES_INLINE auto sum_over_axes(const Term& term) {
   return sum;
 }
 
+/// A field along an axis, as a function of the cells gone from `first`. As a lambda it might stay a
+/// call, which would move a tile from registers to memory.
+template <class Field>
+struct line_through {
+  static constexpr bool is_in_memory = Field::sight == boundary_sight::in_memory;
+
+  RHODES_INLINE auto operator()(int k) const
+    requires(!is_in_memory)
+  {
+    return at(k);
+  }
+  /// Such reads are long, and may take minutes to compile in line.
+  RHODES_ON_BOTH auto operator()(int k) const
+    requires is_in_memory
+  {
+    return at(k);
+  }
+  [[nodiscard]] RHODES_INLINE auto at(int k) const { return u.along(axis, first + direction * k); }
+
+  const Field& u;
+  int axis;
+  int first = 0;
+  int direction = 1;
+};
+
 /// line(k) - 2 line(0) + line(-k).
 template <class Line>
 RHODES_INLINE auto curvature(const Line& line, int k) {
@@ -63,17 +88,22 @@ RHODES_INLINE auto staggered_difference(const Line& line) {
     return T(27.0 / 24) * (line(1) - line(0)) - T(1.0 / 24) * (line(2) - line(-1));
 }
 
+template <class Line>
+RHODES_INLINE auto rise_to(const Line& line, int k) {
+  return line(k) - line(k - 1);
+}
+
 /// The derivative at 0, leaning on `line(k)` for negative k.
 template <int Order, class T, class Line>
 RHODES_INLINE T backward_difference(const Line& line) {
   static_assert(Order == 1 || Order == 2 || Order == 4, "upwind has the orders 1, 2 and 4");
-  const auto step = [&](int k) RHODES_INLINED { return line(k) - line(k - 1); };
   if constexpr (Order == 1)
-    return step(0);
+    return rise_to(line, 0);
   else if constexpr (Order == 2)
-    return T(1.5) * step(0) - T(0.5) * step(-1);
+    return T(1.5) * rise_to(line, 0) - T(0.5) * rise_to(line, -1);
   else
-    return T(1.0 / 12) * (3 * step(1) + 13 * step(0) - 5 * step(-1) + step(-2));
+    return T(1.0 / 12) * (3 * rise_to(line, 1) + 13 * rise_to(line, 0) - 5 * rise_to(line, -1) +
+                          rise_to(line, -2));
 }
 
 }  // namespace detail
@@ -82,18 +112,19 @@ RHODES_INLINE T backward_difference(const Line& line) {
 template <class Field>
 RHODES_INLINE auto partial(const Field& u, int axis) {
   using T = detail::value_of<Field>;
-  const auto across = [&](int k) RHODES_INLINED { return u.along(axis, k) - u.along(axis, -k); };
+  const detail::line_through<Field> line{u, axis};
   if constexpr (!detail::is_fourth_order<Field>)
-    return T(0.5) * u.frame().inverse[axis] * across(1);
+    return T(0.5) * u.frame().inverse[axis] * (line(1) - line(-1));
   else
-    return u.frame().inverse[axis] * (T(2.0 / 3) * across(1) - T(1.0 / 12) * across(2));
+    return u.frame().inverse[axis] *
+           (T(2.0 / 3) * (line(1) - line(-1)) - T(1.0 / 12) * (line(2) - line(-2)));
 }
 
 /// The second derivative along an axis.
 template <class Field>
 RHODES_INLINE auto second_partial(const Field& u, int axis) {
   return u.frame().inverse_square[axis] *
-         detail::second_difference<Field>([&](int k) RHODES_INLINED { return u.along(axis, k); });
+         detail::second_difference<Field>(detail::line_through<Field>{u, axis});
 }
 
 /// A `vec` of the derivatives along all axes.
@@ -119,7 +150,7 @@ RHODES_INLINE auto divergence(const Field& along_x, const Fields&... others) {
 template <class Field>
 RHODES_INLINE auto laplacian(const Field& u) {
   return detail::sum_over_axes<Field::dimensions>(
-      [&](int axis) RHODES_INLINED { return second_partial(u, axis); });
+      [&](auto axis) RHODES_INLINED { return second_partial(u, axis); });
 }
 
 /// The Laplacian of the Laplacian. At a boundary it adds a second condition: the second derivative
@@ -129,14 +160,14 @@ RHODES_INLINE auto biharmonic(const Field& u) {
   using T = detail::value_of<Field>;
   if constexpr (requires { u.frame().reflects; }) u.frame().reflects = true;
   const T* weight = u.frame().inverse_square;
-  const auto mixed = [&](int a, int b) RHODES_INLINED {
-    return 2 * weight[b] * detail::second_difference<Field>([&](int k) RHODES_INLINED {
+  const auto mixed = [&](int a, int b) {
+    return 2 * weight[b] * detail::second_difference<Field>([&](int k) {
              return second_partial(u.shifted(b, k), a);
            });
   };
-  T sum = detail::sum_over_axes<Field::dimensions>([&](int axis) RHODES_INLINED {
-    const auto bend = [&](int k) RHODES_INLINED {
-      return detail::curvature([&](int i) RHODES_INLINED { return u.along(axis, i); }, k);
+  T sum = detail::sum_over_axes<Field::dimensions>([&](int axis) {
+    const auto bend = [&](int k) {
+      return detail::curvature([&](int i) { return u.along(axis, i); }, k);
     };
     T fourth = bend(2) - 4 * bend(1);
     if constexpr (detail::is_fourth_order<Field>)
@@ -154,10 +185,9 @@ template <int Order = 0, class Field>
 RHODES_INLINE auto upwind(const Field& u, int axis, detail::value_of<Field> speed) {
   using T = detail::value_of<Field>;
   constexpr int order = Order != 0 ? Order : Field::scheme::order;
-  const T behind =
-      detail::backward_difference<order, T>([&](int k) RHODES_INLINED { return u.along(axis, k); });
-  const T ahead = -detail::backward_difference<order, T>(
-      [&](int k) RHODES_INLINED { return u.along(axis, -k); });
+  const T behind = detail::backward_difference<order, T>(detail::line_through<Field>{u, axis});
+  const T ahead =
+      -detail::backward_difference<order, T>(detail::line_through<Field>{u, axis, 0, -1});
   return speed * u.frame().inverse[axis] * where(speed > 0, behind, ahead);
 }
 
@@ -166,7 +196,7 @@ template <int Order = 0, class Field>
 RHODES_INLINE auto upwind(const Field& u,
                           const vec<detail::value_of<Field>, Field::dimensions>& velocity) {
   return detail::sum_over_axes<Field::dimensions>(
-      [&](int axis) RHODES_INLINED { return upwind<Order>(u, axis, velocity[axis]); });
+      [&](auto axis) RHODES_INLINED { return upwind<Order>(u, axis, velocity[axis]); });
 }
 
 }  // namespace rhodes

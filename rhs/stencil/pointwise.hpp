@@ -23,8 +23,8 @@ struct combined {
 
   /// The same function, with all material as it is at one offset.
   [[nodiscard]] RHODES_INLINE auto with_material_at(const triple& offset) const {
-    const auto frozen = [of = sample, offset](const auto& leaf) RHODES_INLINED {
-      return of([&](const auto& each) RHODES_INLINED {
+    const auto frozen = [of = sample, offset](const auto& leaf) {
+      return of([&](const auto& each) {
         if constexpr (stl::remove_cvref_t<decltype(each)>::nature == of_state)
           return leaf(each);
         else
@@ -36,7 +36,7 @@ struct combined {
   }
 
   [[nodiscard]] RHODES_INLINE T from_ghosts(const triple& offset) const {
-    return sample([&](const auto& each) RHODES_INLINED { return each.unchecked(offset); });
+    return sample([&](const auto& each) { return each.unchecked(offset); });
   }
 
   RHODES_OUT_OF_LINE T read_out_of_line(triple offset) const { return read_at_boundaries(offset); }
@@ -65,13 +65,13 @@ struct combined {
   /// `edge` is the last cell before the boundary.
   [[nodiscard]] RHODES_INLINE T continued(const triple& edge, const boundary_query& asked,
                                           const boundary_ahead<T>& wall) const {
-    const auto inside = [&](int depth) RHODES_INLINED {
+    const auto inside = [&](int depth) {
       return moved(edge, asked.axis, -asked.direction * depth);
     };
     if constexpr (Sight == boundary_sight::in_memory && Scheme::order == 4) {
       if (wall.extrapolation != nullptr) return extrapolated(inside, *wall.extrapolation);
     }
-    const T on_boundary = sample([&](const auto& each) RHODES_INLINED {
+    const T on_boundary = sample([&](const auto& each) {
       return T(0.5) * (each.unchecked(inside(-1)) + each.unchecked(inside(0)));
     });
     return 2 * on_boundary - from_ghosts(inside(asked.layer));
@@ -80,7 +80,7 @@ struct combined {
   template <class Inside>
   [[nodiscard]] RHODES_INLINE T extrapolated(const Inside& inside,
                                              const ghost_rule<T>& rule) const {
-    const T on_boundary = sample([&](const auto& each) RHODES_INLINED {
+    const T on_boundary = sample([&](const auto& each) {
       if (margin == 1) return each.unchecked(inside(-1));
       // The polynomial through the first ghost and four cells, half a spacing from the first.
       const T weights[] = {T(35), T(140), T(-70), T(28), T(-5)};
@@ -121,9 +121,9 @@ RHODES_FN constexpr boundary_sight sight_of_all() {
 /// A field of `combine(u(), v(), ...)` at each cell, to apply an operator to.
 template <class Combine, class Field, class... Fields>
 RHODES_INLINE auto pointwise(const Combine& combine, const Field& u, const Fields&... others) {
-  const auto sample = [=](const auto& leaf) RHODES_INLINED ->
+  const auto sample = [=](const auto& leaf) ->
       typename Field::value_type { return combine(u.sample(leaf), others.sample(leaf)...); };
-  const auto walls = [=](const detail::boundary_query& asked) RHODES_INLINED {
+  const auto walls = [=](const detail::boundary_query& asked) {
     return (u.boundary_after(asked) | ... | others.boundary_after(asked));
   };
   using read =

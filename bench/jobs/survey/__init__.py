@@ -18,7 +18,7 @@ FAMILIES: list[Callable[[Draw], Problem]] = [Network, Stencil, Network, Stencil,
 def survey(seed: int, count: int) -> dict[str, Job]:
     jobs: dict[str, Job] = {}
     for k in range(count):
-        draw = Draw(1000 * seed + k)
+        draw = Draw(seed, k)
         solve = Solve(FAMILIES[k % len(FAMILIES)](draw), draw)
         jobs[f"draw-{k}/{solve.name}"] = solve.runs
     return jobs

@@ -18,6 +18,11 @@ REACTIONS = [
 
 
 class Draw(random.Random):
+    def __init__(self, seed: int, number: int) -> None:
+        super().__init__(1000 * seed + number)
+        self.is_extended = number >= 36
+        """A seed's first 36 jobs stay as they are, so further features come after them."""
+
     def between(self, low: float, high: float) -> int:
         """Uniform in its logarithm."""
         return int(low * (max(high, low) / low) ** self.random())

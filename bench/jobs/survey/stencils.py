@@ -1,4 +1,4 @@
-"""Reaction and diffusion on one to three axes, plain or with a mask, a pass or a coefficient."""
+"""Reaction and diffusion on one to three axes, or with a mask, a pass, a coefficient or a mean."""
 
 from __future__ import annotations
 
@@ -13,10 +13,15 @@ from ..job import Array, uniform
 from ..libraries import jax, jnp, rhodes
 from .draw import SCALE, Draw, Problem
 
-EXTRA_TERMS = {"auxiliary": " - 0.1 * lap(w)", "coefficient": " + c * lap(x0)"}
+EXTRA_TERMS = {
+    "auxiliary": " - 0.1 * lap(w)",
+    "coefficient": " + c * lap(x0)",
+    "mean": " - level * x0",
+}
 EXTRA_SECTIONS: dict[str, dict[str, dict[str, str | float]]] = {
     "auxiliary": {"auxiliary": {"w": "lap(x0) - x0**3"}},
     "coefficient": {"cell_parameters": {"c": 1}},
+    "mean": {"auxiliary": {"level": "mean(x0**2)"}},
 }
 
 
@@ -27,7 +32,8 @@ class Stencil(Problem):
         axes = draw.choice([1, 2, 2, 2, 3])
         fields = draw.choice([1, 2, 2, 3, 5, 10])
         self.boundaries = draw.choice(["periodic", "neumann=0"])
-        self.extra = draw.choice(["plain", "plain", "mask", "auxiliary", "coefficient"])
+        further = "mean" if draw.is_extended else "plain"
+        self.extra = draw.choice(["plain", further, "mask", "auxiliary", "coefficient"])
         side = draw.between(2000, 3e7 * SCALE / fields) ** (1 / axes)
         self.shape = tuple(int(side * (0.8 + 0.4 * draw.random())) for _ in range(axes))
         diffusing = draw.randint(1, fields)
@@ -81,5 +87,6 @@ class Stencil(Problem):
             return sum(self.shifted(u)) - 2 * len(self.shape) * u
 
         w = lap(x[0]) - x[0] ** 3 if self.extra == "auxiliary" else 0
-        derivative = self.evaluate_equations(x, g=g, lap=lap, w=w, c=data)
+        level = jnp.mean(x[0] ** 2) if self.extra == "mean" else 0
+        derivative = self.evaluate_equations(x, g=g, lap=lap, w=w, c=data, level=level)
         return jnp.where(data, derivative, 0) if self.extra == "mask" else derivative

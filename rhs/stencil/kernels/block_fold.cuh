@@ -8,7 +8,7 @@ namespace rhodes::detail {
 
 /// The first thread has the result. All call it, and a barrier must part two calls.
 __device__ __forceinline__ double fold_over_block(pass_kind kind, double total) {
-  const auto over_warp = [kind](double own) RHODES_INLINED {
+  const auto over_warp = [kind](double own) {
     RHODES_UNROLL
     for (int distance = warp_lanes / 2; distance > 0; distance /= 2)
       own = folded(kind, own, __shfl_down_sync(~0U, own, distance));
