@@ -153,9 +153,11 @@ template <real T>
 void check_stability(trajectory<T>& run, double dt, scrutiny depth, std::array<view<T>, 2> room) {
   const context& ctx = run.f.context();
   // A stepper that is sparing with memory has one buffer to lend, which will do at a cost in time.
-  const bool is_enough = ctx.ranks().any(room[0].size() > 0) &&
-                         (has_sites(*run.f.model) || run.f.size() > tuning::cpu_grain) &&
-                         (run.f.forced == nullptr || !run.f.forced->has_past());
+  const bool is_enough =
+      ctx.ranks().any(room[0].size() > 0) &&
+      !(run.statistics.path == path::resident && traits_of(*run.f.model).obeys_guard) &&
+      (has_sites(*run.f.model) || run.f.size() > tuning::cpu_grain) &&
+      (run.f.forced == nullptr || !run.f.forced->has_past());
   ctx.ranks().together([&] {
     std::array<buffer<T>, 2> more;
     for (int i = 0; i < 2 && !is_enough; ++i) {

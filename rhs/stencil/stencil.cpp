@@ -65,6 +65,7 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
     if (!slab) lay_out_whole(options);
     own_ = room_for(1);
     if (model.context().on_gpu() && program.trip_kernel) prepare_trips();
+    domain.shares = std::vector<detail::face_shares>();
   }
 
   [[nodiscard]] detail::kernel_traits traits() const override {
@@ -258,7 +259,6 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
     if (!kinds.empty()) mask_ = {ctx, kinds};
     shares_ = {ctx, domain.shares};
     if (ctx.on_gpu()) boundary_cells_ = {ctx, domain.boundary_cells(kinds)};
-    domain.shares = std::vector<detail::face_shares>();
   }
 
   void prepare_trips() {

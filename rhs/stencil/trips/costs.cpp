@@ -120,7 +120,7 @@ trip_form trip_costs::form_of(const trip_shape& shape) const {
   form.unroll = unroll(shape);
   const int in_flight = shape.blocks * shape.warps() * warp_lanes * shape.cells() *
                         problem_.fields * problem_.scalar_bytes * (spread_loads_ + own_loads_);
-  form.prefetches = shape.streams && (in_flight <= least_bytes_in_flight || false) &&
+  form.prefetches = shape.streams && in_flight <= least_bytes_in_flight &&
                     traffic() > static_cast<double>(problem_.gpu.cache_bytes);
   form.with_halo = reach_.with_halo;
   return form;
