@@ -374,3 +374,15 @@ def test_the_history_holds_only_what_edges_read(device, method, tmp_path):
     assert_allclose(found.final.reshape(4, -1)[1], 2 * np.exp(-1), atol=2e-5)
     of_a_variable = nodes * (1 / dt + 4) * 8 * (3 if method == "rk4" else 1)
     assert 2 < (tmp_path / "c").stat().st_size / of_a_variable < 2.5
+
+
+@pytest.mark.parametrize("method", ["heun", "rk4"])
+@pytest.mark.parametrize(("nodes", "path"), [(50, "auto"), (400, "auto"), (400, "fused")])
+def test_so_does_that_of_a_sweep(device, method, nodes, path):
+    model = rhodes.Model(SILENT, graph=np.eye(nodes), delays=1, device=device)
+    starts = np.linspace(1, 2, 40)
+    start = np.repeat([3.0, 2, 0, 1], nodes)
+    options = {"method": method, "dt": 0.01, "past": {"z": 0}, "path": path}
+    found = rhodes.sweep(model, (0, 2), start, over={"x": starts}, **options)
+    x = found.final.reshape(40, 4, nodes)[:, 1]
+    assert_allclose(x, np.outer(starts, np.full(nodes, np.exp(-1))), atol=2e-5)
