@@ -46,9 +46,11 @@ class lanes_of {
 
  private:
   using word = std::conditional_t<sizeof(Value) % sizeof(double) == 0, double, float>;
-  using words = std::array<word, sizeof(Value) / sizeof(word)>;
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): a value may be one word.
+  static constexpr std::size_t count = sizeof(Value) / sizeof(word);
+  using words = std::array<word, count>;
 
-  word parts_[sizeof(Value) / sizeof(word)][Lanes];
+  word parts_[count][Lanes];
 };
 
 /// Combines `term(i)` for each i in [0, count), in an order that does not depend on the threads.

@@ -143,7 +143,7 @@ struct turning : iteration_vectors<T> {
     const index_t i = member * this->size + place;
     const double length = this->sums[member].length;
     const double scaled = this->template newest<IsFirst>(member, i) / length;
-    const double next = (length > 0) & is_finite(length) ? scaled : 0;
+    const double next = length > 0 && is_finite(length) ? scaled : 0;
     this->older[i] = IsFirst ? 0 : this->newer[i];
     this->newer[i] = static_cast<T>(next);
     this->nudged[i] = static_cast<T>(this->x[i] + nudge(member) * next);

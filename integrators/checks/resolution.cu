@@ -44,7 +44,8 @@ struct rounded_steps {
     const bool loses_all = is_fixed & (alike == steps) & (lost * steps > 16 * last_place);
     // Steps of changing size round both ways, unless they change nothing.
     const bool may_lose = is_fixed | (kept(own, i) == 0);
-    return may_lose & (loses_all | (lost * alike > visible_drift * abs(x[i]))) ? lost : 0;
+    const bool adds_up = may_lose & (loses_all | (lost * alike > visible_drift * abs(x[i])));
+    return adds_up ? lost : 0;
   }
 };
 

@@ -250,7 +250,9 @@ double fused_seconds(const trip_problem& problem, const trip_request& request) {
   const double values =
       vectors * problem.fields + 2 * stages * (problem.all_fields - problem.fields) + reductions;
   const double cells = problem.size() * static_cast<double>(request.members);
-  const double moving = values * problem.scalar_bytes / (0.6 * fit::memory_bytes_per_cycle);
+  // A thread finishes many fields one after another, with few loads in flight.
+  const double share = problem.fields > 4 ? 0.35 : 0.6;
+  const double moving = values * problem.scalar_bytes / (share * fit::memory_bytes_per_cycle);
   const double computing = stages * problem.operations / 32.0 *
                            (problem.scalar_bytes == 8 ? problem.gpu.floats_per_double / 2 : 1);
   // The cells at a boundary take as long as some launches.

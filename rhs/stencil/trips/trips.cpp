@@ -192,8 +192,8 @@ stencil_trips<T>::stencil_trips(const context& ctx, const stencil_program<T>& pr
 
 // The estimate of registers knows little of the equations, so the compiler has the last word.
 template <real T>
-std::unique_ptr<step_trips<T>> stencil_trips<T>::build(const trip_problem& problem,
-                                                       const trip_request& request) const {
+auto stencil_trips<T>::build(const trip_problem& problem, const trip_request& request) const
+    -> std::unique_ptr<launcher> {
   double seconds = request.is_asked ? infinity : fused_seconds(problem, request);
   // Its calls have frames that would count as spills.
   const bool has_calls = problem.form.walls == wall_kind::any;
@@ -218,7 +218,6 @@ std::unique_ptr<step_trips<T>> stencil_trips<T>::build(const trip_problem& probl
     seconds = 0.95 * likely;
     if (spilled <= (is_hurried ? 0 : spill_worth_a_slow_compile)) break;
   }
-  if (part_ != nullptr && (context_.ranks().any(!best) || !best->open_halos())) return {};
   return best;
 }
 
@@ -237,7 +236,11 @@ planned_trips<T> stencil_trips<T>::plan(const trip_request& request) const {
       planned_.try_emplace(text(source_of(form), request.is_attempt, request.is_noisy,
                                 request.has_one_tolerance, request.is_asked, request.members));
   try {
-    if (is_new) found->second = build(problem, request);
+    if (is_new) {
+      std::unique_ptr<launcher> made = build(problem, request);
+      if (part_ == nullptr || (!context_.ranks().any(!made) && made->open_halos()))
+        found->second = std::move(made);
+    }
   } catch (...) {
     planned_.erase(found);
     throw;

@@ -23,8 +23,8 @@ class stencil_trips {
  private:
   class launcher;
 
-  [[nodiscard]] std::unique_ptr<step_trips<T>> build(const trip_problem& problem,
-                                                     const trip_request& request) const;
+  [[nodiscard]] std::unique_ptr<launcher> build(const trip_problem& problem,
+                                                const trip_request& request) const;
 
   context context_;
   const stencil_program<T>& program_;
