@@ -33,19 +33,21 @@ struct rounded_steps {
     return (x[i] + increment(own, i)) - x[i];
   }
 
-  /// What each step loses of value i, if that adds up. Each changes the increment by `bend`. It has
-  /// no branches, so that the CPU takes it in vectors.
+  /// What each step loses of value i, if that adds up. Each changes the increment by `bend`. No
+  /// branch holds a load, so that the CPU takes it in vectors.
   [[nodiscard]] RHODES_INLINE double loss(const stepped_to& own, index_t i, double bend) const {
     const double lost = abs(kept(own, i) - increment(own, i));
     const double last_place = epsilon<T> * abs(x[i]);
     const auto steps = static_cast<double>(own.steps);
     // Rounding keeps its sign until the increment has changed by half a place.
     const double alike = bend * steps > last_place / 2 ? last_place / 2 / bend : steps;
-    const bool loses_all = is_fixed & (alike == steps) & (lost * steps > 16 * last_place);
+    const double in_all = lost * steps;
+    const double in_a_row = lost * alike;
+    const double visible = visible_drift * abs(x[i]);
+    const bool loses_all = is_fixed && alike == steps && in_all > 16 * last_place;
     // Steps of changing size round both ways, unless they change nothing.
-    const bool may_lose = is_fixed | (kept(own, i) == 0);
-    const bool adds_up = may_lose & (loses_all | (lost * alike > visible_drift * abs(x[i])));
-    return adds_up ? lost : 0;
+    const bool is_still = kept(own, i) == 0;
+    return (is_fixed || is_still) && (loses_all || in_a_row > visible) ? lost : 0;
   }
 };
 

@@ -56,6 +56,14 @@ std::vector<field_reads> reads_of(const stencil_program<T>& program) {
   return reads;
 }
 
+// Adds what a result reads, where it is itself needed so far `around` a cell.
+void follow(const field_reads& all, const triple& around, std::vector<triple>& needed) {
+  for (const auto& [field, far] : all) {
+    for (int axis = 0; axis < 3; ++axis)
+      needed[field][axis] = std::max(needed[field][axis], around[axis] + far[axis]);
+  }
+}
+
 // An extrapolated ghost reads further inwards than the stencil that asks for it.
 void widen(std::vector<field_reads>& reads, int least) {
   for (field_reads& each : reads) {
@@ -152,18 +160,13 @@ trip_problem::reach trip_problem::reach_of(int evaluations, bool is_noisy) const
   for (int field = 0; field < fields; ++field) whole_cell[field] = {};
   for (int turn = 0; turn < evaluations; ++turn) {
     const std::vector<triple> of_results = needed;
-    const auto follow = [&](const field_reads& all, const triple& around) {
-      for (const auto& [field, far] : all) {
-        for (int axis = 0; axis < 3; ++axis)
-          needed[field][axis] = std::max(needed[field][axis], around[axis] + far[axis]);
-      }
-    };
-    for (int field = 0; field < fields; ++field) follow(reads[field], of_results[field]);
+    for (int field = 0; field < fields; ++field) follow(reads[field], of_results[field], needed);
     if (is_noisy && has_multiplicative_noise) {
-      for (int field = 0; field < fields; ++field) follow(whole_cell, of_results[field]);
+      for (int field = 0; field < fields; ++field) follow(whole_cell, of_results[field], needed);
     }
-    for (const field_reads& each : reduced) follow(each, {});
-    for (int field = all_fields - 1; field >= fields; --field) follow(reads[field], needed[field]);
+    for (const field_reads& each : reduced) follow(each, {}, needed);
+    for (int field = all_fields - 1; field >= fields; --field)
+      follow(reads[field], needed[field], needed);
   }
   reach found;
   for (int field = 0; field < all_fields; ++field) {
