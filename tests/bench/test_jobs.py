@@ -28,7 +28,7 @@ def column(file, index):
 
 def test_the_jobs_are_those_of_the_targets_and_of_the_recorded_draws():
     names = python(
-        "-c", "from jobs.catalogue import *; print(*catalogue('peers', 15, 36), sep='\\n')"
+        "-c", "from jobs.catalogue import *; print(*catalogue('peers', 17, 36), sep='\\n')"
     )
     draws = [name for name in names if name.startswith("draw-")]
     assert len(draws) == 36
