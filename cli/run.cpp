@@ -23,7 +23,7 @@ using detail::text;
 using run::any_model;
 
 bool sweeps(const description& job) {
-  return !job.sweeps.empty() || job.summarise_from || job.repeats;
+  return !job.sweeps.empty() || (job.summarise_from && job.recorded.empty()) || job.repeats;
 }
 
 // Each rank reads all input, and of a pipe each would get a part.
@@ -114,7 +114,7 @@ void explain_failures(const sweep_result<T>& result) {
 
 void sweep_and_report(any_model& model, description& job, const void* start) {
   require(job.solving.member == 0, "--member is for a single run, and not for a sweep");
-  if (job.summarise_from)
+  if (job.summarise_from && job.recorded.empty())
     job.summaries = job.observe.empty() ? std::vector<std::string>{"mean"} : job.observe;
   const members all = members_of(job, model);
   terminal front(job);

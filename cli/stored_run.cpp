@@ -31,6 +31,12 @@ void store_graph(checkpoint& to, const graph& topology) {
   to.put("program/graph/weights", std::move(weights));
   to.put("program/graph/names", topology.node_names());
   to.put("program/graph/ids", topology.node_ids());
+  for (const auto& [name, end] : topology.layers()) {
+    words names = to.has("program/graph/layers") ? to.get<words>("program/graph/layers") : words();
+    names.push_back(name);
+    to.put("program/graph/layers", std::move(names));
+    to.put("program/graph/layer_ends/" + name, static_cast<double>(end));
+  }
 }
 
 graph graph_in(const checkpoint& from) {
@@ -44,6 +50,11 @@ graph graph_in(const checkpoint& from) {
     kept.name_nodes(names);
   if (const auto& ids = from.get<std::vector<index_t>>("program/graph/ids"); !ids.empty())
     kept.name_nodes(ids);
+  if (!from.has("program/graph/layers")) return kept;
+  std::vector<std::pair<std::string, index_t>> ends;
+  for (const std::string& name : from.get<words>("program/graph/layers"))
+    ends.emplace_back(name, from.number("program/graph/layer_ends/" + name));
+  kept.name_layers(std::move(ends));
   return kept;
 }
 
@@ -58,10 +69,11 @@ void store_description(description& job, const run::any_model& model) {
   } else if (setting.topology) {
     store_graph(stored, *setting.topology);
     stored.put("program/delays", setting.summing.delays);
-    stored.put("program/past", job.solving.past.constant);
   } else if (setting.cells) {
     stored.put("program/mask", std::string(setting.walls.mask.begin(), setting.walls.mask.end()));
   }
+  if (!job.solving.resume && (setting.topology || !job.past.empty()))
+    stored.put("program/past", job.solving.past.constant);
   stored.put("program/arguments", job.arguments);
   if (!model.definition().is_built_in()) stored.put("program/model", model.definition().text());
   stored.put("program/max_steps", std::vector{job.solving.max_steps});
@@ -92,12 +104,14 @@ void restore_inputs(description& job) {
     const auto& mask = from.get<std::string>("program/mask");
     job.setting.walls.mask.assign(mask.begin(), mask.end());
   }
+  if (!job.past.empty()) job.solving.past = from.get<numbers>("program/past");
   if (family_of(job) != family::network) return;
   graph topology = graph_in(from);
-  if (job.normalise) topology.normalise_by_degree();
+  // A layer's weights were normalised before they were stored.
+  if (job.normalise && job.layers.empty()) topology.normalise_by_degree();
   job.setting.topology = std::make_shared<const graph>(std::move(topology));
-  if (!job.delays.empty()) job.setting.summing.delays = from.get<numbers>("program/delays");
-  if (!job.past.empty()) job.solving.past = from.get<numbers>("program/past");
+  if (!job.delays.empty() || !job.layer_delays.empty())
+    job.setting.summing.delays = from.get<numbers>("program/delays");
 }
 
 bool take_formulation(description& job, const run::any_model& model) {

@@ -14,7 +14,8 @@ function(rhodes_top_header name body)
   set(rhodes_top_headers ${rhodes_top_headers} ${path} PARENT_SCOPE)
 endfunction()
 
-rhodes_top_header(equations "#include <rhodes/equations/definition.hpp>")
+rhodes_top_header(equations
+  "#include <rhodes/equations/definition.hpp>\n#include <rhodes/equations/recorder.hpp>")
 rhodes_top_header(linalg "#include <rhodes/linalg/linalg.hpp>")
 rhodes_top_header(mpi "#include <rhodes/mpi/mpi.hpp>")
 rhodes_top_header(odeint "#include <rhodes/integrators/odeint.hpp>")

@@ -20,6 +20,8 @@ set(roots
   rhs/stencil/cpu/apply.hpp rhs/stencil/inputs.hpp rhs/stencil/kernels/streaming.cuh rhs/stencil/kernels/apply.cuh
   rhs/stencil/kernels/tile.cuh rhs/stencil/kernels/trip.cuh
   rhs/stencil/fluxes.hpp rhs/stencil/block_shapes.hpp
+  rhs/network/actions.hpp rhs/network/reductions.hpp rhs/stencil/actions.hpp
+  rhs/system/forced_jobs.hpp methods/series_range.hpp integrators/recorder/loss.hpp
   rhs/system/cpu_lanes.hpp rhs/system/cpu_noisy_steps.hpp
   expressions/logarithms.hpp equations/events/event_site.hpp
   models/composite_covariance.hpp)

@@ -126,7 +126,9 @@ const std::string& model_definition::name() const { return parts_->name; }
 family model_definition::family() const { return parts_->family; }
 bool model_definition::is_built_in() const { return parts_->written == nullptr; }
 int model_definition::events() const {
-  return is_built_in() ? 0 : static_cast<int>(parts_->written->model.events.size());
+  if (is_built_in()) return 0;
+  const symbolic::written_model& model = parts_->written->model;
+  return static_cast<int>(model.events.size() + model.step_events.size());
 }
 const std::string& model_definition::text() const { return parts_->text; }
 

@@ -88,10 +88,11 @@ class model_definition {
 
   [[nodiscard]] const detail::definition_parts& parts() const { return *parts_; }
 
- private:
+  /// Internal, as is `parts`.
   explicit model_definition(std::shared_ptr<const detail::definition_parts> parts)
       : parts_(std::move(parts)) {}
 
+ private:
   std::shared_ptr<const detail::definition_parts> parts_;
 };
 

@@ -8,7 +8,8 @@ namespace rhodes::detail {
 
 namespace symbolic {
 struct compiled_text;
-}
+struct written_model;
+}  // namespace symbolic
 
 /// Only that of the model's family is set.
 template <real T>
@@ -44,6 +45,10 @@ struct definition_parts {
   std::shared_ptr<symbolic::compiled_text> written{};  ///< Null for a built-in model.
   bool events_set_parameters = false;
 };
+
+/// `content` is the text that `model` was read from.
+model_definition definition_of(symbolic::written_model model, const std::string& name,
+                               const std::string& content, const note_taker& on_note);
 
 /// For the text in a checkpoint, whose run is under way whether or not it says `weighted = false`.
 void allow_unused_weights(const model_definition& definition);

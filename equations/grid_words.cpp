@@ -52,9 +52,10 @@ condition condition_of(const std::string& given) {
   if (halves.size() == 1) numbers.push_back(0);
   if (numbers.size() == 1 && name == "dirichlet") return dirichlet(numbers[0]);
   if (numbers.size() == 1 && name == "neumann") return neumann(numbers[0]);
+  if (numbers.size() == 1 && name == "flux") return {condition::form::flux, 0, 0, numbers[0]};
   if (numbers.size() == 3 && name == "robin") return robin(numbers[0], numbers[1], numbers[2]);
   throw input_error("the condition " + in_quotes(given) +
-                    " is not periodic, dirichlet=V, neumann=G or robin=A,B,V");
+                    " is not periodic, dirichlet=V, neumann=G, robin=A,B,V or flux=F");
 }
 
 boundary boundary_of(const std::string& given) {

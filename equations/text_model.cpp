@@ -7,7 +7,9 @@
 #include <rhodes/equations/language/model.hpp>
 #include <rhodes/equations/language/model_file.hpp>
 #include <rhodes/integrators/events/own_events.hpp>
-#include <rhodes/rhs/symbolic/auxiliaries.hpp>
+#include <rhodes/rhs/symbolic/calculus/on_grid.hpp>
+#include <rhodes/rhs/symbolic/passes.hpp>
+#include <rhodes/rhs/symbolic/source.hpp>
 
 #include <algorithm>
 
@@ -50,56 +52,96 @@ std::unique_ptr<Family> with_sites(const std::shared_ptr<compiled_text>& from,
   return std::make_unique<watched_model<Family>>(from, arguments...);
 }
 
-bool reads_weights(const written_model& model) {
-  const auto is_weighted = [&](id root) {
-    return (model.all[root].uses & roles(role::weight)) != 0;
-  };
-  const auto hears_weights = [&](const variable& each) {
-    return is_weighted(each.derivative) ||
-           std::ranges::any_of(model.all.names_in(each.derivative), [&](symbol name) {
-             return name.is == role::edge_sum && is_weighted(model.edge_sums[name.index]);
-           });
-  };
-  return std::ranges::any_of(model.variables, hears_weights) ||
-         std::ranges::any_of(model.edge_variables, hears_weights);
+/// f, and what events work out.
+std::vector<id> acting_terms(const written_model& model) {
+  std::vector<id> roots = derivatives_of(model.variables);
+  std::ranges::copy(derivatives_of(model.edge_variables), std::back_inserter(roots));
+  for (const auto* list : {&model.events, &model.step_events}) {
+    for (const written_event& each : *list) {
+      roots.push_back(each.function);
+      for (const auto& [changed, value] : each.changes) roots.push_back(value);
+      for (const auto& [changed, value] : each.sent) roots.push_back(value);
+    }
+  }
+  return with_filled(model, roots);
+}
+
+void check_coupling(const written_model& model, const graph& topology, const note_taker& note) {
+  const auto sends = [](const written_event& each) { return !each.sent.empty(); };
+  const bool has_sends =
+      std::ranges::any_of(model.events, sends) || std::ranges::any_of(model.step_events, sends);
+  if (model.is_for_saves) return;
+  if (model.edge_sums.empty() && !has_sends) {
+    if (model.auxiliaries.empty())
+      note("there is nothing under [edges], so the nodes are not coupled");
+  } else if ((uses_of(model, acting_terms(model)) & roles(role::weight)) == 0 &&
+             !model.ignores_weights) {
+    require(has_unit_weights(topology),
+            "the graph has weights, but the equations never use them: multiply by 'weight' "
+            "under [edges], or write weighted = false above the first section");
+  }
+}
+
+/// For each edge, the place of its layer among the model's.
+std::vector<double> layer_numbers(const written_model& model, const graph& topology) {
+  std::string wanted;
+  for (const std::string& name : model.layers) wanted += (wanted.empty() ? "" : ", ") + name;
+  require(topology.layers().size() == model.layers.size(), "the model has the layers ", wanted,
+          ", so it needs a graph for each");
+  std::vector<double> numbers;
+  for (const auto& [name, end] : topology.layers()) {
+    const auto found = std::ranges::find(model.layers, name);
+    require(found != model.layers.end(), "the model has no layer ", in_quotes(name), "; it has ",
+            wanted);
+    numbers.resize(end, static_cast<double>(found - model.layers.begin()));
+  }
+  return numbers;
+}
+
+template <real T>
+std::unique_ptr<network<T>> network_from(const std::shared_ptr<compiled_text>& from,
+                                         const context& ctx, const graph& topology,
+                                         const network_options& options) {
+  const written_model& model = from->model;
+  const bool has_layers = !model.layers.empty() && (topology.edges() > 0 || !model.is_for_saves);
+  const std::vector<double> layers =
+      has_layers ? layer_numbers(model, topology) : std::vector<double>();
+  auto made = with_sites<network<T>>(
+      from, ctx, topology,
+      network_program_of<T>(model, from->code, ctx, topology, !options.delays.empty()), options);
+  if (!layers.empty()) made->set(layer_parameter, layers);
+  return made;
+}
+
+template <real T>
+std::unique_ptr<stencil<T>> stencil_from(const std::shared_ptr<compiled_text>& from,
+                                         const context& ctx, const grid& cells,
+                                         const stencil_options& options) {
+  model_on_grid placed = on_grid(from->model, cells, options);
+  const auto lowered = std::make_shared<const written_model>(std::move(placed.model));
+  auto made = with_sites<stencil<T>>(
+      from, ctx, cells, stencil_program_of<T>(lowered, from->code, ctx, cells), placed.options);
+  for (const auto& [name, values] : placed.arrays) made->set(name, values);
+  return made;
 }
 
 template <real T>
 model_makers<T> text_makers_for(const std::shared_ptr<compiled_text>& from,
                                 const note_taker& note) {
-  const written_model& model = from->model;
-  return {
-      [from](const context& ctx) {
-        return std::make_unique<text_model<ode_system<T>>>(
-            from, ctx, system_program_of<T>(from->model, from->code, ctx));
-      },
-      [from, &model, note](const context& ctx, const graph& topology,
-                           const network_options& options) {
-        if (model.edge_sums.empty()) {
-          note("there is nothing under [edges], so the nodes are not coupled");
-        } else if (!reads_weights(model) && !model.ignores_weights) {
-          require(has_unit_weights(topology),
-                  "the graph has weights, but the equations never use them: multiply by 'weight' "
-                  "under [edges], or write weighted = false above the first section");
-        }
-        return with_sites<network<T>>(
-            from, ctx, topology,
-            network_program_of<T>(from->model, from->code, ctx, topology, !options.delays.empty()),
-            options);
-      },
-      [from, &model](const context& ctx, const grid& cells, stencil_options options) {
-        auto place = options.boundaries.begin();
-        for (const written_boundary& each : model.boundaries)
-          place = options.boundaries.insert(place, each.boundary) + 1;
-        const auto inlined = std::make_shared<const written_model>(
-            with_plain_fields_inlined(model, options.boundaries));
-        return with_sites<stencil<T>>(
-            from, ctx, cells, stencil_program_of<T>(inlined, from->code, ctx, cells), options);
-      },
-      [from](const context& ctx, const gaussian_data& data, index_t members) {
-        return std::make_unique<text_model<gaussian_process<T>>>(
-            from, ctx, data, covariance_program_of<T>(from->model, from->code, ctx, data), members);
-      }};
+  return {[from](const context& ctx) {
+            return std::make_unique<text_model<ode_system<T>>>(
+                from, ctx, system_program_of<T>(from->model, from->code, ctx));
+          },
+          [from, note](const context& ctx, const graph& topology, const network_options& options) {
+            check_coupling(from->model, topology, note);
+            return network_from<T>(from, ctx, topology, options);
+          },
+          std::bind_front(stencil_from<T>, from),
+          [from](const context& ctx, const gaussian_data& data, index_t members) {
+            return std::make_unique<text_model<gaussian_process<T>>>(
+                from, ctx, data, covariance_program_of<T>(from->model, from->code, ctx, data),
+                members);
+          }};
 }
 
 usual_values usual_of(const written_model& model, const given_value& given) {
@@ -148,16 +190,30 @@ model_definition model_definition::parse(std::string_view text, const std::strin
   std::string content(text.starts_with("\ufeff") ? text.substr(3) : text);
   std::erase(content, '\r');
   const auto source = std::make_shared<const source_text>(source_text{name, content});
+  return definition_of(understand(source), name, content, on_note);
+}
+
+model_definition detail::definition_of(written_model model, const std::string& name,
+                                       const std::string& content, const note_taker& on_note) {
+  model.text_hash = hash_of_text(content);
+  // A stencil's terms are finished on its grid.
+  if (model.family == family::system || model.family == family::network) {
+    try {
+      order_passes(model);
+      project_on_bounds(model);
+    } catch (const parse_error& refused) {
+      throw input_error(text(name, ": ", refused.what()));
+    }
+  }
   // NOLINTNEXTLINE(modernize-make-shared): it cannot be moved.
-  const std::shared_ptr<compiled_text> written(new compiled_text{understand(source)});
-  written->model.text_hash = hash_of_text(content);
+  const std::shared_ptr<compiled_text> written(new compiled_text{std::move(model)});
   const note_taker note = [name, told = or_standard_error(on_note)](const std::string& about) {
     told(name + ": " + about);
   };
   for (const std::string& each : written->model.notes) note(each);
   definition_parts parts{
       .name = name,
-      .text = std::move(content),
+      .text = content,
       .family = written->model.family,
       .makers = {text_makers_for<float>(written, note), text_makers_for<double>(written, note)},
       .written = written};

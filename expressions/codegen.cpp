@@ -105,11 +105,17 @@ std::string function_body::code_of(id which, type own) {
     case operation::name:
       if (made.name.is == role::nodes) return "nodes";
       if (made.name.is == role::parameter && own != type::scalar) return member(made.name.index);
+      if (made.name.is == role::delayed) return names_.of_operator(*this, which);
       return names_.of_name(made.name);
     case operation::negate:
       return "-" + number(0);
     case operation::function:
       return call_of(made, own);
+    case operation::lookup: {
+      const std::string place = as(made.operands[1], own);
+      return text(member(all_[made.operands[0]].name.index), ".template at<interpolation(",
+                  made.which, ")>(", place, column_of(made), ")");
+    }
     case operation::difference:
       return names_.of_operator(*this, which);
     case operation::select: {
@@ -128,6 +134,11 @@ std::string function_body::code_of(id which, type own) {
 }
 
 // NOLINTEND(misc-no-recursion)
+
+std::string function_body::column_of(const term& lookup) const {
+  const term& column = all_[lookup.operands[2]];
+  return column.kind == operation::name ? ", " + names_.of_name(column.name) : "";
+}
 
 std::string function_body::returning(std::span<const id> results) {
   std::string listed;

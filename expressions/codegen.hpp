@@ -16,12 +16,12 @@ class function_body;
 struct spelling {
   /// For all but plain parameters and `nodes`.
   std::function<std::string(symbol)> of_name;
-  /// An operator on a grid, which may add statements.
+  /// An operator on a grid or a delayed variable, which may add statements.
   std::function<std::string(function_body&, id)> of_operator{};
   /// What makes a term a T.
-  uses varying =
-      roles(role::variable, role::edge_variable, role::edge_sum, role::auxiliary, role::reduction) |
-      neighbours;
+  uses varying = roles(role::variable, role::edge_variable, role::edge_sum, role::auxiliary,
+                       role::reduction, role::delayed) |
+                 neighbours;
 };
 
 /// Statements that work out each term once. A term of the time alone is a double, so that it is
@@ -36,6 +36,8 @@ class function_body {
   std::string value(id which) { return as(which, type::scalar); }
   /// As a double, unless it varies with the state.
   std::string wide_value(id which) { return as(which, type::wide); }
+  /// A comma and the whole number that picks a lookup's column; or nothing.
+  [[nodiscard]] std::string column_of(const term& lookup) const;
   /// The statements so far, and one that returns a T or a `vec` of these.
   std::string returning(std::span<const id> results);
   void add(const std::string& statement) { statements_ += "    " + statement + "\n"; }

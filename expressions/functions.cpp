@@ -1,6 +1,7 @@
 #include <rhodes/expressions/functions.hpp>
 
 #include <rhodes/core/errors.hpp>
+#include <rhodes/expressions/compounds.hpp>
 #include <rhodes/expressions/logarithms.hpp>
 
 #include <algorithm>
@@ -32,7 +33,31 @@ id clamped(terms& all, arguments x) {
   return call(all, "min", {call(all, "max", {x[0], x[1]}), x[2]});
 }
 
+id sigmoid(terms& all, arguments x) {
+  return all.divide(all.number(1), all.add(all.number(1), call(all, "exp", {all.negate(x[0])})));
+}
+
+// Near zero a series keeps the derivative too. Neither branch divides by zero.
+id exprel(terms& all, arguments x) {
+  const id one = all.number(1);
+  const id is_small = all.less(call(all, "abs", x), all.number(1e-5));
+  const id rest = all.add(all.number(0.5), all.divide(x[0], all.number(6)));
+  return all.select(is_small, all.add(one, all.multiply(x[0], rest)),
+                    all.divide(call(all, "expm1", x), all.select(is_small, one, x[0])));
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
+bool is_sum_of_squares(const terms& all, id which, int depth = 0) {
+  const term& made = all[which];
+  if (made.kind == operation::multiply) return made.operands[0] == made.operands[1];
+  return made.kind == operation::add && depth < 8 &&
+         is_sum_of_squares(all, made.operands[0], depth + 1) &&
+         is_sum_of_squares(all, made.operands[1], depth + 1);
+}
+
 constexpr derived derived_functions[] = {
+    {"sigmoid", 1, sigmoid},
+    {"exprel", 1, exprel},
     {"pow", 2, [](terms& all, arguments x) { return power(all, x[0], x[1]); }},
     {"mod", 2, [](terms& all, arguments x) { return remainder(all, x[0], x[1]); }},
     {"ln", 1, [](terms& all, arguments x) { return call(all, "log", x); }},
@@ -50,22 +75,11 @@ constexpr derived derived_functions[] = {
     {"clamp", 3, clamped},
     {"clip", 3, clamped}};
 
-void check_count(std::string_view name, arguments given, int least, int most) {
-  if (std::ssize(given) >= least && std::ssize(given) <= most) return;
-  throw parse_error(text(name, " takes ", least, least == most ? "" : text(" to ", most),
-                         most == 1 ? " argument" : " arguments", ", not ", given.size()));
-}
-
 id differenced(terms& all, const difference& wanted, arguments given) {
   check_count(wanted.name, given, wanted.least_arguments, wanted.max_arguments);
   const std::size_t fields = wanted.kind == difference_kind::diffusion ? 2 : 1;
   for (std::size_t k = 0; k < given.size(); ++k) {
     const term& each = all[given[k]];
-    if (k < fields && (each.uses & neighbours) != 0) {
-      throw parse_error(text(wanted.name,
-                             " cannot be applied to another operator: make the inner one a field "
-                             "under [auxiliary]"));
-    }
     if (k >= fields && wanted.kind == difference_kind::shift &&
         (each.kind != operation::number || each.value != std::floor(each.value) ||
          std::abs(each.value) > max_shift))
@@ -108,8 +122,31 @@ std::span<const difference> differences() {
                                        {"diffusion", diffusion, 2, 2},
                                        {"upwind", upwind, 2, 4},
                                        {"upwind1", upwind, 2, 4, 0, 0, 1},
-                                       {"shift", shift, 2, 4}};
+                                       {"shift", shift, 2, 4},
+                                       {"", gradient, 1, 1, 0},
+                                       {"", gradient, 1, 1, 1},
+                                       {"", gradient, 1, 1, 2},
+                                       {"", divergence, 3, 3}};
   return all;
+}
+
+id apply(terms& all, difference_kind kind, std::vector<id> operands, int axis) {
+  const auto found = std::ranges::find_if(differences(), [=](const difference& each) {
+    return each.kind == kind && each.axis == axis;
+  });
+  return all.make(operation::difference, std::move(operands),
+                  static_cast<int>(found - differences().begin()));
+}
+
+std::span<const id> differenced_operands(const term& made) {
+  const bool is_diffusion = differences()[made.which].kind == difference_kind::diffusion;
+  return std::span(made.operands).first(is_diffusion ? 2 : 1);
+}
+
+void check_count(std::string_view name, const std::vector<id>& given, int least, int most) {
+  if (std::ssize(given) >= least && std::ssize(given) <= most) return;
+  throw parse_error(text(name, " takes ", least, least == most ? "" : text(" to ", most),
+                         most == 1 ? " argument" : " arguments", ", not ", given.size()));
 }
 
 id call(terms& all, std::string_view name, std::vector<id> given) {
@@ -128,8 +165,15 @@ id power(terms& all, id base, id exponent) {
   if (all[exponent].kind != operation::number || all[base].kind == operation::number ||
       p != std::floor(p) || std::abs(p) > max_multiplied_power)
     return call(all, "pow", {base, exponent});
+  auto left = static_cast<int>(std::abs(p));
+  // An even power of a modulus needs no root.
+  if (left % 2 == 0 && is_call(all[base], "sqrt") &&
+      is_sum_of_squares(all, all[base].operands[0])) {
+    base = all[base].operands[0];
+    left /= 2;
+  }
   id product = all.number(1);
-  for (auto left = static_cast<int>(std::abs(p)); left > 0; left /= 2) {
+  for (; left > 0; left /= 2) {
     if (left % 2 == 1) product = all.multiply(product, base);
     base = all.multiply(base, base);
   }
@@ -148,6 +192,7 @@ std::optional<id> call_any(terms& all, std::string_view name, std::vector<id> gi
     return all.select(given[0], all.as_number(given[1]), all.as_number(given[2]));
   }
   for (id& each : given) each = all.as_number(each);
+  if (const std::optional<id> made = call_on_compounds(all, name, given)) return made;
   for (const derived& each : derived_functions) {
     if (each.name != name) continue;
     check_count(name, given, each.count, each.count);
@@ -173,10 +218,13 @@ std::optional<id> call_any(terms& all, std::string_view name, std::vector<id> gi
 }
 
 std::vector<std::string> function_names() {
-  std::vector<std::string> names{"where"};
+  std::vector<std::string> names = compound_function_names();
+  names.emplace_back("where");
   for (const primitive& each : primitives()) names.emplace_back(each.name);
   for (const derived& each : derived_functions) names.emplace_back(each.name);
-  for (const difference& each : differences()) names.emplace_back(each.name);
+  for (const difference& each : differences()) {
+    if (!each.name.empty()) names.emplace_back(each.name);
+  }
   return names;
 }
 

@@ -34,7 +34,10 @@ enum class difference_kind {
   biharmonic,
   diffusion,
   upwind,
-  shift
+  shift,
+  // A grid's lowering replaces these two.
+  gradient,   ///< One component, which is zero along an axis that the grid lacks.
+  divergence  ///< Of three components.
 };
 
 struct difference {
@@ -48,6 +51,13 @@ struct difference {
 };
 
 std::span<const difference> differences();
+/// The first operator of this kind and axis.
+id apply(terms& all, difference_kind kind, std::vector<id> operands, int axis = 0);
+/// The operands that an operator reads around the cell.
+std::span<const id> differenced_operands(const term& made);
+
+/// Throws `parse_error` unless a function has so many arguments.
+void check_count(std::string_view name, const std::vector<id>& given, int least, int most);
 
 /// Empty for an unknown name. Throws `parse_error` for arguments that do not suit it.
 std::optional<id> call_any(terms& all, std::string_view name, std::vector<id> given);

@@ -36,7 +36,13 @@ enum class role {
   distance,
   same,
   input,
-  inverse_spacing
+  inverse_spacing,
+  series,      ///< It stands only in a `lookup`.
+  link,        ///< An edge's place in the model's arrays.
+  cell_index,  ///< Along an axis, or with the index 3 in the whole grid.
+  cell_count,
+  cell_volume,
+  delayed
 };
 
 /// The end of an edge, or the observation of a pair, that a name is read at.
@@ -77,6 +83,11 @@ enum class operation {
   function,
   difference,  ///< An operator on a grid.
   select,
+  lookup,  ///< A series, its argument and its column. `which` is its `interpolation`.
+  // These two hold other terms. Operations on them are written out as they are made, so neither
+  // is the operand of anything else, but that a vector's components may be complex.
+  complex,
+  vector,
   // The rest are true or false.
   less,
   at_most,
@@ -99,6 +110,9 @@ struct term {
   int depth = 1;
 
   [[nodiscard]] bool is_truth() const { return kind >= operation::less; }
+  [[nodiscard]] bool is_compound() const {
+    return kind == operation::complex || kind == operation::vector;
+  }
 };
 
 /// Functions that make a term throw `parse_error` past the limits, and for a number that is not
@@ -125,6 +139,14 @@ class terms {
   id divide(id a, id b) { return make(operation::divide, {a, b}); }
   id less(id a, id b) { return make(operation::less, {a, b}); }
   id select(id condition, id a, id b) { return make(operation::select, {condition, a, b}); }
+
+  id complex(id real, id imaginary) { return make(operation::complex, {real, imaginary}); }
+  [[nodiscard]] id real_part(id a) const {
+    return all_[a].kind == operation::complex ? all_[a].operands[0] : a;
+  }
+  id imaginary_part(id a) {
+    return all_[a].kind == operation::complex ? all_[a].operands[1] : number(0);
+  }
 
   /// 1 or 0 for a truth.
   id as_number(id a);

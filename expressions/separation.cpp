@@ -35,7 +35,7 @@ class expander {
   expansion expand(id which) {
     const term& made = all_[which];
     if (++visits_ > max_visits ||
-        (made.uses & roles(role::edge_parameter, role::edge_variable)) != 0)
+        (made.uses & roles(role::edge_parameter, role::edge_variable, role::link)) != 0)
       return {};
     if (!has(which, other_end | roles(role::weight))) return {{{which, one_}}};
     if (made.kind == operation::name && made.name.is == role::weight) return {{{one_, one_, 1}}};

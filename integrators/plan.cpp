@@ -49,10 +49,12 @@ auto for_members(sweep_shape sweep, const solve_options& options, const auto& pl
 
 template <real T>
 resident_plan plan_fixed_runs(rhs<T>& model, const method_spec& used, const solve_options& options,
-                              bool is_noisy, const sweep_shape& sweep) {
+                              forces acting, const sweep_shape& sweep) {
   if (watches_steps(options)) return {.reason = "each step is watched"};
+  if (acting.actions && !traits_of(model).acts_in_steps)
+    return {.reason = "its bounds, events or shared noise take a launch of their own"};
   resident_plan plan = for_members(sweep, options, [&](const sweep_shape& some) {
-    return kernels_of(model).plan_resident(*used.runge_kutta, is_noisy, some);
+    return kernels_of(model).plan_resident(*used.runge_kutta, acting.noise || acting.actions, some);
   });
   if (plan.possible && !options.fixed_step && used.error_order > 0)
     return {.reason = "only fixed steps run resident"};
@@ -151,15 +153,16 @@ void choose_path(run_plan<T>& chosen, rhs<T>& model, const method_spec& used,
                          : watches_steps(options)                    ? step_kind::watched
                                                                      : step_kind::fixed;
   const planned_trips<T> trips =
-      may_stay ? plan_trips(model, used, options, kind, chosen.acting.noise, sweep)
-               : planned_trips<T>();
+      may_stay && !chosen.acting.actions
+          ? plan_trips(model, used, options, kind, chosen.acting.noise, sweep)
+          : planned_trips<T>();
   if (trips.trips != nullptr) {
     chosen.steps_by = trip_stepping<T>(*used.runge_kutta, kind, trips);
     chosen.steps_by.order = used.runge_kutta->order;
     return;
   }
   const resident_plan runs = may_stay && used.runge_kutta
-                                 ? plan_fixed_runs(model, used, options, chosen.acting.noise, sweep)
+                                 ? plan_fixed_runs(model, used, options, chosen.acting, sweep)
                                  : resident_plan();
   const member_plan members = !may_stay || chosen.acting.any() || runs.possible
                                   ? member_plan()

@@ -119,6 +119,8 @@ constexpr std::array generators{
               [](const arguments& a) {
                 return barabasi_albert_graph(a.whole("n"), a.whole("m"), a.seed);
               }},
+    generator{"empty:n=NODES",
+              [](const arguments& a) { return graph(a.whole("n"), std::vector<edge>()); }},
     generator{"complete:n=NODES", [](const arguments& a) { return complete_graph(a.whole("n")); }}};
 
 }  // namespace

@@ -35,6 +35,7 @@ void add_parameters(result_layout& made, const rhs<T>& model,
   const auto* named = dynamic_cast<const with_parameters<T>*>(&model);
   if (named == nullptr) return;
   for (const parameter_info& each : named->parameters()) {
+    if (each.kind == parameter_kind::series && !each.value) continue;
     result_array& added =
         made.arrays.emplace_back(result_array{{"parameters/" + each.name}, named->get(each.name)});
     if (each.value) continue;

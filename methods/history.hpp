@@ -157,6 +157,10 @@ class history_cursor {
     if (rings_.derivatives != nullptr && ((stage == 0 && rings_.fractions[0] == 0) || is_last))
       rings_.derivatives[2 * place(value, head_) + (is_last ? 1 : 0)] = dxdt;
   }
+  /// An action has changed the step's result.
+  RHODES_INLINE void amend(int value, T result) const {
+    rings_.values[place(value, after(head_))] = result;
+  }
 
  private:
   [[nodiscard]] RHODES_INLINE index_t place(int value, int slot) const {

@@ -19,9 +19,10 @@ struct input_query {
   double fixed = 0;  ///< The size of fixed steps, or 0.
   /// Sites' own switches are too many to locate. A step then holds at most one for each site.
   stl::int64_t is_crowded = 0;
+  double origin = 0;  ///< Of fixed steps. It is a plain time.
 
   [[nodiscard]] RHODES_INLINE input_query for_all_sites() const {
-    return {from, end, direction, span, fixed};
+    return {from, end, direction, span, fixed, 0, origin};
   }
 };
 
@@ -181,7 +182,8 @@ struct input_clock {
             interval.direction,
             abs(interval.last - interval.start),
             interval.fixed,
-            is_crowded};
+            is_crowded,
+            driver.origin};
   }
 
   /// Takes the answer to that. Fixed steps stay whole wherever they resolve the inputs.

@@ -152,4 +152,8 @@ void bind_runs(nb::module_& module);
 void bind_solves(nb::module_& module);
 void bind_sweeps(nb::module_& module);
 
+/// For each: its name, whether it is over time, what it has a value for each of, how many those
+/// are, whether it is a matrix of them, and the values, which it gives up.
+nb::list take_recorded(std::vector<recorded>& all);
+
 }  // namespace rhodes::python

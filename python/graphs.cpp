@@ -1,6 +1,7 @@
 #include "binding.hpp"
 
 #include <rhodes/rhs/network/delays.hpp>
+#include <rhodes/rhs/network/layers.hpp>
 #include <rhodes/run/set_up.hpp>
 
 namespace rhodes::python {
@@ -31,6 +32,14 @@ graph from_words(const std::string& words, run::description job) {
   return released([&] { return graph_of(job); });
 }
 
+nb::tuple from_layers(
+    const std::vector<std::tuple<std::string, graph, std::vector<double>>>& given) {
+  std::vector<graph_layer> layers;
+  layers.reserve(given.size());
+  for (const auto& [name, edges, delays] : given) layers.push_back({name, edges, delays});
+  return nb::make_tuple(layered_graph(layers), to_numpy(layered_delays(layers)));
+}
+
 nb::tuple edges_of(const graph& topology) {
   detail::require(topology.edges() <= graph::max_items, "the graph has too many edges to list");
   std::vector<index_t> sources(topology.edges());
@@ -52,6 +61,8 @@ void bind_graphs(nb::module_& module) {
   nb::class_<graph>(module, "Graph")
       .def_static("from_edges", from_edges)
       .def_static("from_words", from_words)
+      .def_static("from_layers", from_layers)
+      .def_prop_rw("layers", &graph::layers, &graph::name_layers)
       .def_prop_ro("nodes", &graph::nodes)
       .def_prop_ro("count", &graph::edges)
       .def_prop_ro(

@@ -67,7 +67,7 @@ std::vector<std::pair<std::string, index_t>> fields_of(const any_model& model) {
 
 // The name, what it may have a value for each of, and whether it is one number now.
 std::vector<std::tuple<std::string, std::string, bool>> parameters_of(const any_model& model) {
-  constexpr const char* kinds[] = {"", "node", "edge", "cell"};
+  constexpr const char* kinds[] = {"", "node", "edge", "cell", "series"};
   std::vector<std::tuple<std::string, std::string, bool>> all;
   for (const parameter_info& each : model.parameters())
     all.emplace_back(each.name, kinds[static_cast<int>(each.kind)], each.value.has_value());
@@ -101,6 +101,16 @@ void bind_models(nb::module_& module) {
       .def("formulation", formulation_of)
       .def("fields", fields_of)
       .def("parameters", parameters_of)
+      .def("details",
+           [](const any_model& own, const std::string& name) {
+             constexpr const char* columns[] = {"", "site", "edge"};
+             const std::vector<parameter_info> all = own.parameters();
+             const auto found = std::ranges::find(all, name, &parameter_info::name);
+             const parameter_info about = found != all.end() ? *found : parameter_info();
+             return std::pair(about.choices, std::string(columns[static_cast<int>(about.columns)]));
+           })
+      .def_prop_ro("has_delays",
+                   [](const any_model& own) { return own.longest_delay().has_value(); })
       .def("get",
            [](const any_model& own, const std::string& name) { return to_numpy(own.get(name)); })
       .def("set",

@@ -186,6 +186,8 @@ void bind_runs(nb::module_& module) {
              job.solving.past.at_start = fields;
            })
       .def_rw("given", &description::given)
+      .def("give_data", [](description& job, const std::string& name,
+                           const doubles& values) { job.recorded.data[name] = to_vector(values); })
       .def("vary", vary)
       .def("vary_evenly",
            [](description& job, const std::string& name, double first, double last, index_t count) {

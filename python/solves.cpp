@@ -120,6 +120,16 @@ void unpickle(continuation* place, const pickled& kept) {
 
 }  // namespace
 
+nb::list take_recorded(std::vector<recorded>& all) {
+  constexpr const char* extents[] = {"one", "sites", "probes", "links"};
+  nb::list found;
+  for (recorded& each : std::exchange(all, {})) {
+    found.append(nb::make_tuple(each.name, each.is_over_time, extents[static_cast<int>(each.over)],
+                                each.width, each.is_matrix, to_numpy(std::move(each.values))));
+  }
+  return found;
+}
+
 nb::tuple columns_of(const std::vector<event_record>& events) {
   const auto column = [&events]<class X>(X event_record::* member) {
     std::vector<X> values;
@@ -153,6 +163,7 @@ void bind_solves(nb::module_& module) {
       .def_ro("observed_names", &outcome::observed_names)
       .def("times", [](const outcome& own) { return to_numpy(own.times); })
       .def("observed", [](const outcome& own) { return to_numpy(own.observed); })
+      .def("take_recorded", [](outcome& own) { return take_recorded(own.recorded); })
       .def("carried", [](const outcome& own) {
         const bool has_any = own.carried.history || !own.carried.changes.empty();
         return has_any ? std::optional(own.carried) : std::nullopt;

@@ -152,6 +152,7 @@ void bind_sweeps(nb::module_& module) {
            [](const swept& own, index_t member) {
              return own.with([member](const auto& result) { return result.describe(member); });
            })
+      .def("take_recorded", [](swept& own) { return take_recorded(own.recorded); })
       .def("varied", varied_names)
       .def("values",
            [](const swept& own, const any_model& model, const std::string& name, index_t first,

@@ -37,6 +37,7 @@ struct layout {
   std::vector<std::string> constants{};
   /// The volume of a grid's cell. Noise is divided by its root, so that it is white in space.
   double site_volume = 1;
+  bool has_even_volumes = true;  ///< Otherwise only the equations' own noise allows for them.
   std::shared_ptr<const detail::model_part> part{};  ///< Null unless it is split.
 
   [[nodiscard]] index_t size() const {

@@ -4,7 +4,9 @@
 #include <rhodes/methods/member_run.hpp>
 #include <rhodes/methods/method_spec.hpp>
 #include <rhodes/methods/stage.hpp>
+#include <rhodes/rhs/actions.hpp>
 #include <rhodes/rhs/amplitude.hpp>
+#include <rhodes/rhs/network/adjacency.hpp>
 #include <rhodes/rhs/rhs.hpp>
 #include <rhodes/rhs/step_trips.hpp>
 #include <rhodes/rhs/time_use.hpp>
@@ -32,6 +34,12 @@ struct kernel_traits {
   index_t event_bytes = 0;
   /// The equations have events or a criterion, which only `run_members` sees.
   bool needs_member_loop = false;
+  action_traits actions{};
+  bool acts_in_steps = false;  ///< Whether `run_steps` takes those too.
+  index_t links = 0;           ///< Of a network.
+  bool reads_weights = false;
+  /// `run_stage` adds the noise of the model's `with_noise`.
+  bool sees_with_noise = false;
 };
 
 /// For members side by side.
@@ -63,6 +71,7 @@ struct sweep_shape {
   bool varies_delays = false;
   /// Whether that path was asked for or, once it is planned, chosen. Stages then serve only checks.
   bool is_resident = false;
+  bool varies_knots = false;
 
   [[nodiscard]] bool varies_links() const { return varies_weights || varies_delays; }
 };
@@ -100,6 +109,11 @@ class model_kernels {
   /// Writes each df/dx there instead, column after column. False if it has no exact one.
   virtual bool differentiate(const stage<T>& /*work*/) { return false; }
 
+  /// Only if it has `actions`.
+  virtual void act(const action_work<T>& /*job*/) {}
+  /// Of a network whose equations have asked for them.
+  [[nodiscard]] virtual event_links<T> links_for_events() const { return {}; }
+
   /// For stages over many members, which need `open_batch` first.
   [[nodiscard]] virtual member_plan plan_batch(const sweep_shape& /*sweep*/) const {
     return {.reason = "the model evaluates one state at a time"};
@@ -114,7 +128,7 @@ class model_kernels {
   }
   /// The same fixed steps for all members. It leaves `from` as it is.
   virtual void run_steps(const tableau& /*method*/, const step_run& /*steps*/,
-                         const noise_and_past<T>& /*forced*/, const member_axis& /*members*/,
+                         const step_forces<T>& /*forced*/, const member_axis& /*members*/,
                          const T* /*from*/, T* /*to*/) {}
   /// The first block goes from `from` to `to`, the next back, and so on; only the last may be
   /// short. One that leaves the guard's bound halts it at the block's first step.
@@ -134,6 +148,9 @@ class model_kernels {
     return {};
   }
   virtual void run_members(const method_spec& /*method*/, const member_run<T>& /*run*/) {}
+
+  /// For a message, such as "node 3".
+  [[nodiscard]] virtual std::string name_of_site(index_t site) const { return text("site ", site); }
 
   /// For equations that can ask which member they are, when the model itself is evaluated.
   virtual void number_member(index_t /*member*/) {}
@@ -168,6 +185,16 @@ template <real T>
 time_use time_use_of(const rhs<T>& model) {
   const std::optional<time_use> known = kernels_of(model).use_of_time();
   return known ? *known : time_use{.is_unseen = model.reads_time()};
+}
+
+/// Brings these members' states within the model's bounds, if it has any.
+template <real T>
+void enforce_bounds(const rhs<T>& model, const T* x, const member_axis& members = {}) {
+  if (!traits_of(model).actions.has_bounds) return;
+  action_work<T> job{action_task::bound, {}};
+  job.work.next.out = const_cast<T*>(x);
+  job.work.members = members;
+  kernels_of(model).act(job);
 }
 
 /// Calls `body(member)` on the CPU for each that is not idle. Threads share small members, and work

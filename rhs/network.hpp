@@ -4,6 +4,7 @@
 #include <rhodes/core/math.hpp>
 #include <rhodes/rhs/network/compile.hpp>
 #include <rhodes/rhs/network/generators.hpp>
+#include <rhodes/rhs/network/layers.hpp>
 #include <rhodes/rhs/network/network.hpp>
 
 namespace rhodes {

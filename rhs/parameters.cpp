@@ -26,6 +26,18 @@ bool fits(double value) {
   return std::abs(value) <= std::numeric_limits<T>::max();
 }
 
+void require_choice(const named_member& member, double value) {
+  const std::vector<std::string>& choices = member.choices;
+  if (choices.empty() ||
+      (value >= 0 && value < static_cast<double>(choices.size()) && value == std::floor(value)))
+    return;
+  std::string listed;
+  for (std::size_t k = 0; k < choices.size(); ++k)
+    listed += text(k == 0 ? "" : ", ", k, " for ", choices[k]);
+  throw input_error(
+      text("the parameter ", in_quotes(member.name), " cannot be ", value, ": it is ", listed));
+}
+
 }  // namespace
 
 void equations_image::append(std::string name, double value) {
@@ -69,6 +81,8 @@ parameter_store<T>::parameter_store(const parameter_store& original, const std::
       block_(context_, std::ssize(image_.bytes)),
       version_(original.version_) {
   for (std::size_t which = 0; which < arrays_.size(); ++which) {
+    // A series is read by the user's numbers.
+    if (original.arrays_[which].data) arrays_[which] = original.arrays_[which];
     if (!original.arrays_[which].values) continue;
     const std::vector<T> values = context_.to_host(original.arrays_[which].values->values());
     std::vector<T> ordered(values.size());
@@ -94,6 +108,7 @@ void parameter_store<T>::adopt(std::size_t which) {
   if (member.type == member_type::f32) return store_number(which, read<float>(which));
   if (member.type == member_type::f64) return store_number(which, read<double>(which));
   if (member.type == member_type::i32) return;
+  if (member.type == member_type::series) return store_series(which, std::vector{0.0, 0.0});
   const bool on_grid = static_cast<bool>(sites_.lay_out_cells);
   require((member.type == member_type::per_cell) == on_grid, "the parameter ",
           in_quotes(member.name),
@@ -119,6 +134,7 @@ std::vector<double> parameter_store<T>::get(std::string_view name) const {
   const std::size_t which = find(name);
   const parameter_info about = info(which);
   if (about.value) return {*about.value};
+  if (const auto& data = arrays_[which].data) return {data->packed().begin(), data->packed().end()};
   if (const auto& whole = arrays_[which].whole) return {whole->begin(), whole->end()};
   const std::vector<T> stored = context_.to_host(arrays_[which].values->values());
   std::vector<double> values(about.size);
@@ -139,7 +155,10 @@ void parameter_store<T>::set(std::string_view name, double value) {
 
 template <real T>
 void parameter_store<T>::set(std::string_view name, std::span<const double> values) {
-  change(name, [&](std::size_t which) { store_array(which, values); });
+  change(name, [&](std::size_t which) {
+    if (image_.members[which].type == member_type::series) return store_series(which, values);
+    store_array(which, values);
+  });
 }
 
 template <real T>
@@ -170,7 +189,8 @@ std::size_t parameter_store<T>::find(std::string_view name) const {
   std::string known;
   for (std::size_t which = 0; which < image_.members.size(); ++which) {
     if (image_.members[which].name == name) return which;
-    known += text(which == 0 ? "" : ", ", image_.members[which].name);
+    if (!is_internal(image_.members[which].name))
+      known += text(known.empty() ? "" : ", ", image_.members[which].name);
   }
   throw input_error(text("the model has no parameter ", in_quotes(name), "; it has ",
                          known.empty() ? "none" : known));
@@ -178,11 +198,21 @@ std::size_t parameter_store<T>::find(std::string_view name) const {
 
 template <real T>
 parameter_info parameter_store<T>::info(std::size_t which) const {
-  const auto& [name, type, offset] = image_.members[which];
+  const auto& [name, type, offset, choices, use] = image_.members[which];
+  if (type == member_type::series) {
+    const auto own = read<series>(which);
+    const auto& data = arrays_[which].data;
+    return {name,
+            parameter_kind::series,
+            data ? std::ssize(data->packed()) : 1,
+            data ? std::nullopt : std::optional(own.constant),
+            {},
+            own.each};
+  }
   if (type == member_type::f32) return {.name = name, .value = read<float>(which)};
   if (type == member_type::f64) return {.name = name, .value = read<double>(which)};
   if (type == member_type::i32) return {.name = name, .value = read<int>(which)};
-  parameter_info about{name, parameter_kind::per_node, sites_.nodes};
+  parameter_info about{name, parameter_kind::per_node, sites_.nodes, {}, choices};
   if (type == member_type::per_edge) about = {name, parameter_kind::per_edge, sites_.edges};
   if (type == member_type::per_cell) about = {name, parameter_kind::per_cell, sites_.cells};
   if (!arrays_[which].values && !arrays_[which].whole) {
@@ -207,7 +237,8 @@ void parameter_store<T>::write(std::size_t which, const Member& value) {
 
 template <real T>
 void parameter_store<T>::require_fit(std::size_t which, double value) const {
-  const auto& [name, type, offset] = image_.members[which];
+  const auto& [name, type, offset, choices, use] = image_.members[which];
+  require_choice(image_.members[which], value);
   require(type == member_type::f32 ? fits<float>(value) : fits<T>(value), "the parameter ",
           in_quotes(name), " is ", value, ", which is not finite in this precision");
   require(type != member_type::i32 || (fits<int>(value) && value == std::trunc(value)),
@@ -222,7 +253,11 @@ void parameter_store<T>::store_number(std::size_t which, double value) {
   if (type == member_type::f32) return write(which, static_cast<float>(value));
   if (type == member_type::f64) return write(which, value);
   if (type == member_type::i32) return write(which, static_cast<int>(value));
-  write(which, site_values(value));
+  if (type != member_type::series) return write(which, site_values(value));
+  auto own = read<series>(which);
+  own.block = nullptr;
+  own.constant = value;
+  write(which, own);
 }
 
 template <real T>
@@ -232,6 +267,7 @@ std::vector<T> parameter_store<T>::laid_out(std::size_t which,
   const parameter_info about = info(which);
   const std::string subject = "the parameter " + in_quotes(about.name);
   require(about.kind != parameter_kind::number, subject, " is one number, not an array");
+  require(about.kind != parameter_kind::series, subject, " is a series, not an array");
   const bool by_edge = about.kind == parameter_kind::per_edge;
   const bool by_cell = about.kind == parameter_kind::per_cell;
   const bool has_graph = by_edge || sites_.graph_hash != 0;
@@ -244,6 +280,7 @@ std::vector<T> parameter_store<T>::laid_out(std::size_t which,
   for (std::size_t i = 0; i < values.size(); ++i) {
     require(fits<T>(values[i]), subject, " is ", values[i], " at ", site, " ", i,
             ", which is not finite in this precision");
+    require_choice(image_.members[which], values[i]);
   }
   std::vector<T> stored;
   if (by_cell) {
@@ -273,6 +310,70 @@ void parameter_store<T>::store_array(std::size_t which, std::span<const Source> 
                                static_cast<int>(most - stored.begin())};
   }
   write(which, site_values_access::bound_to(kept->data()));
+}
+
+template <real T>
+checked_series parameter_store<T>::checked(std::size_t which,
+                                           std::span<const double> packed) const {
+  const series_per each = read<series>(which).each;
+  const index_t columns = each == series_per::all    ? 1
+                          : each == series_per::edge ? sites_.edges
+                                                     : std::max(sites_.nodes, sites_.cells);
+  return {image_.members[which].name, image_.members[which].use, packed, columns};
+}
+
+template <real T>
+std::vector<double> parameter_store<T>::block_of(std::size_t which,
+                                                 const checked_series& data) const {
+  const auto own = read<series>(which);
+  return data.block(own.how, own.each == series_per::edge ? std::span(sites_.edge_at_slot)
+                                                          : std::span<const int>());
+}
+
+template <real T>
+void parameter_store<T>::store_series(std::size_t which, std::span<const double> packed) {
+  array& kept = arrays_[which];
+  kept.data = std::make_shared<const checked_series>(checked(which, packed));
+  kept.block = std::make_shared<buffer<double>>(context_, block_of(which, *kept.data));
+  auto own = read<series>(which);
+  own.block = reinterpret_cast<const series_block*>(kept.block->data());
+  write(which, own);
+}
+
+template <real T>
+std::vector<double> parameter_store<T>::lay_out_series(std::string_view name,
+                                                       std::span<const double> packed) const {
+  return block_of(find(name), checked(find(name), packed));
+}
+
+template <real T>
+void parameter_store<T>::require_cover(double start, double end,
+                                       std::span<const std::string> swept) const {
+  for (std::size_t which = 0; which < arrays_.size(); ++which) {
+    if (arrays_[which].data && std::ranges::count(swept, image_.members[which].name) == 0)
+      arrays_[which].data->require_cover(start, end, read<series>(which).beyond);
+  }
+}
+
+template <real T>
+void parameter_store<T>::require_cover(double start, double end, std::string_view name,
+                                       std::span<const double> packed) const {
+  checked(find(name), packed).require_cover(start, end, read<series>(find(name)).beyond);
+}
+
+template <real T>
+std::span<const double> parameter_store<T>::knots(std::string_view name) const {
+  const auto& data = arrays_[find(name)].data;
+  return data ? data->knots() : std::span<const double>();
+}
+
+template <real T>
+std::vector<double> parameter_store<T>::knots() const {
+  std::vector<double> all;
+  for (const array& each : arrays_) {
+    if (each.data) all.insert(all.end(), each.data->knots().begin(), each.data->knots().end());
+  }
+  return all;
 }
 
 template <real T>

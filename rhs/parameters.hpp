@@ -3,6 +3,7 @@
 #pragma once
 
 #include <rhodes/core/device/buffer.hpp>
+#include <rhodes/rhs/series_data.hpp>
 #include <rhodes/rhs/site_values.hpp>
 
 #include <cstddef>
@@ -18,24 +19,31 @@
 namespace rhodes {
 
 /// What a parameter may have a value for each of.
-enum class parameter_kind { number, per_node, per_edge, per_cell };
+enum class parameter_kind { number, per_node, per_edge, per_cell, series };
 
 /// One parameter, as it is now.
 struct parameter_info {
   std::string name;
   parameter_kind kind = parameter_kind::number;
-  index_t size = 1;               ///< The values that an array for it must have.
-  std::optional<double> value{};  ///< Empty while it is an array.
+  index_t size = 1;                      ///< The values that an array for it must have.
+  std::optional<double> value{};         ///< Empty while it is an array or a series.
+  std::vector<std::string> choices{};    ///< If there are any, its values are places among these.
+  series_per columns = series_per::all;  ///< Of a series.
 };
 
 namespace detail {
 
-enum class member_type { f32, f64, i32, per_node, per_edge, per_cell };
+enum class member_type { f32, f64, i32, per_node, per_edge, per_cell, series };
+
+/// Of a parameter or a pass that Rhodes has added to a model. No name of a user's starts so.
+inline bool is_internal(std::string_view name) { return name.starts_with('('); }
 
 struct named_member {
   std::string name;
   member_type type;
   std::size_t offset;
+  std::vector<std::string> choices{};
+  series_use use{};
 };
 
 /// A struct of equations with its type erased.
@@ -57,6 +65,8 @@ struct equations_image {
     require(offset < bytes.size(), "the parameter ", in_quotes(name),
             " is not a member of the equations");
     members.push_back({std::string(name), type_of<Member>(), offset});
+    if constexpr (std::is_same_v<Member, series>)
+      members.back().use = {member.each == series_per::edge, true, true};
   }
 
  private:
@@ -74,9 +84,11 @@ struct equations_image {
       return member_type::per_edge;
     else if constexpr (std::is_same_v<Member, per_cell>)
       return member_type::per_cell;
+    else if constexpr (std::is_same_v<Member, series>)
+      return member_type::series;
     else
       static_assert(!sizeof(Member),
-                    "a parameter is a double, float, int, per_node, per_edge or per_cell");
+                    "a parameter is a double, float, int, per_node, per_edge, per_cell or series");
   }
 };
 
@@ -156,6 +168,19 @@ class parameter_store {
     return laid_out(find(name), values);
   }
 
+  /// The same for a series, from its packed data.
+  [[nodiscard]] std::vector<double> lay_out_series(std::string_view name,
+                                                   std::span<const double> packed) const;
+  /// Throws `input_error` unless each series, but for those that are `swept`, serves this solve.
+  void require_cover(double start, double end, std::span<const std::string> swept = {}) const;
+  /// The same for other data of one.
+  void require_cover(double start, double end, std::string_view name,
+                     std::span<const double> packed) const;
+  /// Of all its series.
+  [[nodiscard]] std::vector<double> knots() const;
+  /// Those of one.
+  [[nodiscard]] std::span<const double> knots(std::string_view name) const;
+
   /// Returns what puts every parameter back as it is now.
   [[nodiscard]] std::function<void()> keep();
   /// Takes over a copy of `equations()` that a kernel has changed.
@@ -194,6 +219,9 @@ class parameter_store {
   [[nodiscard]] std::vector<T> laid_out(std::size_t which, std::span<const Source> values) const;
   template <class Source>
   void store_array(std::size_t which, std::span<const Source> values);
+  [[nodiscard]] checked_series checked(std::size_t which, std::span<const double> packed) const;
+  [[nodiscard]] std::vector<double> block_of(std::size_t which, const checked_series& data) const;
+  void store_series(std::size_t which, std::span<const double> packed);
   void change(std::string_view name, const std::function<void(std::size_t)>& store);
   void upload();
 
@@ -204,6 +232,8 @@ class parameter_store {
     std::shared_ptr<buffer<T>> values;  ///< Null while the parameter is one number.
     std::vector<int> extremes;
     std::shared_ptr<const std::vector<T>> whole;  ///< Null unless `values` are a rank's part.
+    std::shared_ptr<const checked_series> data;   ///< These two are for a series.
+    std::shared_ptr<buffer<double>> block;
   };
   std::vector<array> arrays_;
   buffer<std::byte> block_;
@@ -226,7 +256,11 @@ class with_parameters {
  public:
   virtual ~with_parameters() = default;
 
-  [[nodiscard]] std::vector<parameter_info> parameters() const { return store().list(); }
+  [[nodiscard]] std::vector<parameter_info> parameters() const {
+    std::vector<parameter_info> all = store().list();
+    std::erase_if(all, [](const parameter_info& each) { return detail::is_internal(each.name); });
+    return all;
+  }
 
   /// A parameter's one number, or its array in the user's order. Throws `input_error` for an
   /// unknown name.
@@ -238,6 +272,7 @@ class with_parameters {
   void set(std::string_view name, double value) { store().set(name, value); }
   void set(std::string_view name, std::span<const double> values) { store().set(name, values); }
   void set(std::string_view name, std::span<const float> values) { store().set(name, values); }
+  void set(std::string_view name, const series_data& data) { set(name, data.packed()); }
   /// From the context's memory. The values are checked on the host, so this waits.
   void set(std::string_view name, view<const T> values) {
     detail::require_memory(store().home(), values, "the array");

@@ -111,6 +111,21 @@ const model_definition& any_model::definition() const {
   return *definition_;
 }
 
+std::shared_ptr<const any_model> any_model::twin(const model_definition& definition,
+                                                 bool needs_edges) const {
+  for (const auto& each : twins_) {
+    if (&each->definition().parts() == &definition.parts()) return each;
+  }
+  constexpr std::size_t max_kept = 8;
+  if (twins_.size() == max_kept) twins_.erase(twins_.begin());
+  model_setting own = setting_;
+  own.summing = {};
+  if (own.topology && !needs_edges)
+    own.topology = std::make_shared<const graph>(own.topology->nodes(), std::vector<edge>());
+  return twins_.emplace_back(
+      std::make_shared<const any_model>(context(), definition, std::move(own)));
+}
+
 std::vector<parameter_info> any_model::parameters() const {
   if (is_function()) return {};
   return visit([](auto& model) { return named(model).parameters(); });

@@ -70,6 +70,10 @@ class any_model {
   void note_given(const std::string& name) { ++times_given_[name]; }
   [[nodiscard]] std::vector<double> start(std::uint64_t seed) const;
 
+  /// As a `twin_maker` gives it. The last few are kept.
+  [[nodiscard]] std::shared_ptr<const any_model> twin(const model_definition& definition,
+                                                      bool needs_edges) const;
+
   /// Returns what puts every parameter back as it is now. It copies no array.
   [[nodiscard]] std::function<void()> keep_parameters() const;
   /// Does `work` with `changes` in force, but for parameters that the model has since been given
@@ -86,6 +90,7 @@ class any_model {
   std::variant<std::unique_ptr<rhs<float>>, std::unique_ptr<rhs<double>>> model_;
   std::uint64_t identity_ = new_identity();  ///< It differs between processes too.
   std::map<std::string, index_t> times_given_;
+  mutable std::vector<std::shared_ptr<const any_model>> twins_;
 };
 
 }  // namespace rhodes::run

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <rhodes/equations/grid_words.hpp>
+#include <rhodes/equations/recorder.hpp>
 #include <rhodes/io/read_graph.hpp>
 #include <rhodes/run/any_model.hpp>
 
@@ -61,7 +62,9 @@ struct description {
   std::string graph;
   graph_file_options graph_options;
   bool normalise = false;
-  std::string delays;  ///< Numbers or a file.
+  std::string delays;                     ///< Numbers or a file.
+  std::vector<std::string> layers;        ///< Each NAME=GRAPH, in place of `graph`.
+  std::vector<std::string> layer_delays;  ///< Each NAME=DELAYS.
   detail::grid_description grid;
   fit_description fitting;
   std::vector<std::string> settings;  ///< Each NAME=VALUE.
@@ -83,8 +86,10 @@ struct description {
   std::vector<std::string> summaries;  ///< Kept in place of a sweep's saves.
   std::optional<double> summarise_from;
 
-  std::vector<std::string> observe;  ///< Saved in place of the state.
-  std::vector<std::string> fields;   ///< Of a stencil, to write in place of the state.
+  std::vector<std::string> observe;    ///< Saved in place of the state.
+  std::vector<std::string> fields;     ///< Of a stencil, to write in place of the state.
+  recording recorded;                  ///< Kept in place of the state.
+  std::vector<std::string> loss_data;  ///< Each NAME=FILE.
   std::string out;
   std::string plot;
   std::string checkpoint;

@@ -3,6 +3,7 @@
 #include <rhodes/equations/value_words.hpp>
 #include <rhodes/io/input/fields.hpp>
 #include <rhodes/io/read_table.hpp>
+#include <rhodes/run/set_up.hpp>
 
 #include <cmath>
 
@@ -77,6 +78,14 @@ members table_of(const std::string& file, description& job, const any_model& mod
   return members::table(std::move(columns));
 }
 
+/// Empty unless an input has this name.
+std::optional<parameter_info> input_named(const any_model& model, const std::string& name) {
+  for (const parameter_info& each : model.parameters()) {
+    if (each.name == name && each.kind == parameter_kind::series) return each;
+  }
+  return {};
+}
+
 members points_of(description& job, const any_model& model) {
   std::vector<sweep_axis> axes = job.axes;
   for (const std::string& given : job.sweeps) {
@@ -87,7 +96,13 @@ members points_of(description& job, const any_model& model) {
               in_quotes(given), ", must be the only ", job.spell("sweep"));
       return table_of(given, job, model);
     }
-    axes.push_back(axis_of(given, job));
+    const std::string words = given.substr(given.find('=') + 1);
+    const std::optional<parameter_info> input = input_named(model, name_in(given));
+    axes.push_back(
+        input && !detail::numbers_in(words, ',') && !detail::numbers_in(words, ':')
+            ? sweep_axis::of_series(input->name,
+                                    series_in(job, *input, words, model.setting().topology.get()))
+            : axis_of(given, job));
   }
   if (axes.empty()) return members(1);
   return job.is_paired ? members::table(std::move(axes)) : members::grid(std::move(axes));
@@ -101,6 +116,7 @@ void check_points(const members& points, const description& job, const any_model
       require(!points.varies(name_in(given)), in_quotes(name_in(given)), " is both set and swept");
   }
   for (const site_function& each : points.site_functions()) {
+    if (input_named(model, each.name)) continue;
     const index_t width = width_of(model, each.name);
     require(std::ssize(each.row(0)) == width, "the rows for ", in_quotes(each.name), " have ",
             each.row(0).size(), " values, but need ", width);
@@ -217,7 +233,8 @@ std::vector<double> values_of(const members& all, const any_model& model, const 
                               index_range some) {
   const auto by_site = std::ranges::find(all.site_functions(), name, &site_function::name);
   if (by_site != all.site_functions().end())
-    return by_site->tabulate<double>(some.first, some.count, width_of(model, name));
+    return by_site->tabulate<double>(
+        some.first, some.count, by_site->row ? std::ssize(by_site->row(0)) : width_of(model, name));
   const auto plain = std::ranges::find(all.axes(), name, &sweep_axis::name);
   std::vector<double> values(plain != all.axes().end() ? some.count : 0);
   for (index_t m = 0; m < std::ssize(values); ++m) values[m] = plain->value_of(some.first + m);

@@ -32,6 +32,46 @@ std::string choices_of(const auto& all) {
   return joined;
 }
 
+// Commas within brackets belong to an expression.
+void add_saves(std::vector<std::string>& names, const value& given) {
+  std::vector<std::string> lists;
+  given.to(lists);
+  for (const std::string& list : lists) {
+    int open = 0;
+    names.emplace_back();
+    for (const char each : list) {
+      open += each == '(' ? 1 : each == ')' ? -1 : 0;
+      if (each == ',' && open == 0)
+        names.emplace_back();
+      else
+        names.back() += each;
+    }
+  }
+}
+
+void add_sites(description& job, const value& given) {
+  std::vector<double> numbers;
+  given.to(numbers);
+  detail::require(!numbers.empty(), job.spell("sites"), " lists none");
+  for (const double each : numbers) {
+    detail::require(std::abs(each) < 0x1p53 && each == std::trunc(each), job.spell("sites"),
+                    " takes whole numbers, not ", each);
+    job.recorded.sites.push_back(static_cast<index_t>(each));
+  }
+}
+
+void check_recording(const description& job) {
+  const bool records = !job.recorded.empty();
+  for (const char* name : {"observe", "fields", "summarise", "plot"})
+    detail::require(!records || !was_given(job, name), job.spell(name), " cannot go with ",
+                    job.spell("save"), " or ", job.spell("loss"));
+  for (const char* name : {"sites", "average"})
+    detail::require(records || !was_given(job, name), job.spell(name), " needs ", job.spell("save"),
+                    " or ", job.spell("loss"));
+  detail::require(records || !job.summarise_from || (job.call & sweeping_calls) != 0,
+                  "in a solve, summarise_from needs save or loss");
+}
+
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define RHODES_DO(...) [](description& job, const value& given) { __VA_ARGS__; }
 #define RHODES_TO(member) RHODES_DO(given.to(job.member))
@@ -104,11 +144,16 @@ std::vector<option> make_table() {
    "edge (methods euler, heun, sra1, rk4)"},
   {"signal_speed", number, "1", building, networks, RHODES_TO(setting.summing.signal_speed),
    "Divides the delays, which may then be lengths; a sweep can vary signal_speed", "", "delays"},
-  {"past", numbers, "", stepping_calls, networks,
+  {"past", numbers, "", stepping_calls, networks | bit_of(family::system),
    RHODES_DO(given.numbers_or_words(job.solving.past.constant, job.past)),
    "With delays, the whole state before the start; without it, that is the start"},
   {"keep_history", maybe, "auto", python_solve, solved, RHODES_TO(keeps_history),
    "Whether the result holds the history of delays, to resume from; auto is up to 32 MiB"},
+
+  {"layer", words, "", cli_run | c_model, networks, RHODES_TO(layers),
+   "NAME=GRAPH, for each of the model's layers", "", "", "graph"},
+  {"layer_delays", words, "", cli_run | c_model, networks, RHODES_TO(layer_delays),
+   "NAME=DELAYS of a layer, as for --delays", "", "layer", "delays"},
 
   // A grid.
   {"grid", word, "", cli_run | c_model, stencils, RHODES_TO(grid.shape),
@@ -117,7 +162,7 @@ std::vector<option> make_table() {
    "H, or one for each axis as in --grid"},
   {"boundary", words, "", cli_run | c_model, stencils, RHODES_TO(grid.boundaries),
    "[FIELD:][SIDE:]CONDITION. A side is x, x-low, x-high, ... or obstacle; a condition is periodic "
-   "(the default), dirichlet=V, neumann=G or robin=A,B,V. A later one overrides"},
+   "(the default), dirichlet=V, neumann=G, robin=A,B,V or flux=F. A later one overrides"},
   {"mask", file, "", cli_run | c_model, stencils, RHODES_TO(grid.mask),
    "A file with a value for each cell; 0 takes it out of the domain"},
   {"centring", choice, "cells", cli_run | c_model, stencils,
@@ -175,9 +220,10 @@ std::vector<option> make_table() {
    "Time the steps of a sweep of so many"},
   {"summarise", names, "", python_sweep | c_sweep, solved, RHODES_TO(summaries),
    "Keep the mean, least and greatest of these over the saves: order, mean, min or max"},
-  {"summarise_from", number, "", sweeping_calls, solved, RHODES_TO(summarise_from),
-   "Summaries are of the saves from this time on. On the command line it asks for them: a row for "
-   "each member", "", "", "fields"},
+  {"summarise_from", number, "", saving, solved,
+   RHODES_DO(given.to(job.summarise_from); job.recorded.from = job.summarise_from),
+   "Summaries and statistics are of the saves from this time on. On the command line, without "
+   "--save, it asks for summaries: a row for each member", "", "", "fields"},
 
   // What is saved, and where.
   {"save_every", number, "", saving, solved, RHODES_TO(solving.save_every),
@@ -188,6 +234,20 @@ std::vector<option> make_table() {
    "Save these in place of the state: order, mean, min or max"},
   {"fields", names, "", saving, stencils, RHODES_TO(fields),
    "Write these fields, auxiliary ones too, in place of the state", "", "", "observe"},
+  {"save", words, "", saving, solved, RHODES_DO(add_saves(job.recorded.save, given)),
+   "Keep these in place of the state: fields or expressions in a text's names, each perhaps after "
+   "mean:, variance:, min:, max:, first: or correlation:"},
+  {"sites", times, "", saving, networks | stencils, RHODES_DO(add_sites(job, given)),
+   "The nodes or cells at which they are kept, by their numbers from 0"},
+  {"average", whole, "1", saving, solved, RHODES_TO(recorded.average),
+   "Above 1, each of those saves is the mean since the last one, over so many intervals"},
+  {"loss", word, "", saving, solved, RHODES_TO(recorded.loss),
+   "An expression of quantities and data, which is summed over sites and saves"},
+  {"loss_data", words, "", cli_run | c_solve | c_sweep, solved, RHODES_TO(loss_data),
+   "NAME=FILE, with a row for each save, and one column or one for each site", "", "loss"},
+  {"log_events", maybe, "true", stepping_calls & ~cli_run, solved,
+   RHODES_DO(std::optional<bool> wanted; given.to(wanted); job.solving.log_events = wanted != false),
+   "Whether the result lists the events"},
   {"out", file, "", saving | cli_resume, any, RHODES_TO(out),
    "A .h5, .npy or .csv file. The command line's default is -, for CSV on standard output"},
   {"plot", file, "", saving | cli_resume, any, RHODES_TO(plot),
@@ -297,11 +357,13 @@ void check_options(const description& job, family kind, const std::string& model
     if ((row->families & bit_of(kind)) == 0)
       throw input_error(
           detail::text(job.spell(row->name), " does not apply to ", model, ", which ", nature));
-    if (!row->needs.empty() && !was_given(job, row->needs))
+    const bool has_stand_in = row->needs == "delays" && !job.layer_delays.empty();
+    if (!row->needs.empty() && !was_given(job, row->needs) && !has_stand_in)
       throw input_error(job.spell(row->name) + " needs " + job.spell(row->needs));
     if (was_given(job, row->excludes))
       throw input_error(job.spell(row->name) + " cannot go with " + job.spell(row->excludes));
   }
+  check_recording(job);
 }
 
 }  // namespace rhodes::run

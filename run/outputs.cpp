@@ -34,7 +34,8 @@ std::vector<std::string> input_words(const description& job) {
   const bool is_file = job.found ? !job.found->is_built_in() : job.model != "gp";
   inputs.insert(inputs.end(), {is_file ? job.model : "", job.graph, job.grid.mask.value_or(""),
                                job.fitting.data, job.fitting.predict, job.delays, job.past});
-  for (const auto* list : {&job.settings, &job.start, &job.sweeps}) {
+  for (const auto* list :
+       {&job.settings, &job.start, &job.sweeps, &job.layers, &job.layer_delays, &job.loss_data}) {
     for (const std::string& setting : *list)
       inputs.push_back(setting.substr(setting.find('=') + 1));
   }

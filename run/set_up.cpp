@@ -5,7 +5,9 @@
 #include <rhodes/io/input/file_part.hpp>
 #include <rhodes/io/make_graph.hpp>
 #include <rhodes/io/read_delays.hpp>
+#include <rhodes/io/read_series.hpp>
 #include <rhodes/io/values/from_words.hpp>
+#include <rhodes/rhs/network/layers.hpp>
 
 #include <algorithm>
 #include <filesystem>
@@ -46,7 +48,62 @@ std::vector<double> delays_of(const description& job, const graph& topology) {
   return read.empty() ? std::vector{0.0} : read;
 }
 
+std::pair<std::string, std::string> name_and_value(const std::string& given, const char* form) {
+  const std::size_t equals = given.find('=');
+  require(equals != std::string::npos, form, ", not ", in_quotes(given));
+  return {std::string(detail::trim(given.substr(0, equals))),
+          std::string(detail::trim(given.substr(equals + 1)))};
+}
+
+void read_layers(const description& job, model_setting& setting) {
+  std::vector<graph_layer> layers;
+  std::vector<description> parts;
+  for (const std::string& given : job.layers) {
+    const auto [name, words] = name_and_value(given, "a layer is NAME=GRAPH");
+    description& own = parts.emplace_back(job);
+    own.graph = words;
+    // Two layers from one generator must differ.
+    own.setting.seed += layers.size();
+    layers.push_back({name, graph_of(own)});
+  }
+  for (const std::string& given : job.layer_delays) {
+    const auto [name, words] = name_and_value(given, "a layer's delays are NAME=DELAYS");
+    const auto found = std::ranges::find(layers, name, &graph_layer::name);
+    require(found != layers.end(), "there is no layer ", in_quotes(name), " to give delays to");
+    description& own = parts[found - layers.begin()];
+    own.delays = words;
+    found->delays = delays_of(own, found->edges);
+  }
+  setting.topology = std::make_shared<const graph>(layered_graph(layers));
+  if (!job.layer_delays.empty()) setting.summing.delays = layered_delays(layers);
+}
+
 }  // namespace
+
+std::vector<series_data> series_in(const description& job, const parameter_info& input,
+                                   const std::string& words, const graph* topology) {
+  const std::optional<detail::file_part> named = detail::file_part_in(words);
+  require(named.has_value(), "the input ", in_quotes(input.name),
+          " takes a number or a file of times and values, and there is no file ", in_quotes(words));
+  return read_series(
+      named->file, {named->part, input.name, input.columns == series_per::site ? topology : nullptr,
+                    job.graph_options.decimal, job.graph_options.on_note});
+}
+
+recording recording_of(const description& job) {
+  recording what = job.recorded;
+  for (const std::string& given : job.loss_data) {
+    const auto [name, words] = name_and_value(given, "the data of a loss are NAME=FILE");
+    const auto named = detail::file_part_in(words).value_or(detail::file_part{words, ""});
+    table_file_options reading{.decimal = job.graph_options.decimal,
+                               .on_note = job.graph_options.on_note,
+                               .dates = date_form::numbers,
+                               .needs_every_row = true};
+    if (!named.part.empty()) reading.columns = {named.part};
+    what.data[name] = read_table(named.file, reading).values;
+  }
+  return what;
+}
 
 graph graph_of(const description& job, std::optional<graph> given) {
   require(!given || job.graph.empty(), "the graph is given both as arrays and as an option");
@@ -63,6 +120,7 @@ any_model make_model(const context& ctx, const model_definition& definition,
   model_setting setting = job.setting;
   // Python gives a graph or a grid as an object, and the definition names what it lacks.
   const bool reads = job.call != python_model;
+  if (!setting.topology && !job.layers.empty()) read_layers(job, setting);
   if (reads && definition.family() == family::network && !setting.topology)
     setting.topology = std::make_shared<const graph>(graph_of(job));
   if (setting.topology && setting.summing.delays.empty() && !job.delays.empty())
@@ -100,16 +158,17 @@ void apply_settings(with_parameters<T>& model, const description& job, const gra
   const std::vector<parameter_info> known = model.parameters();
   std::set<std::string> seen;
   for (const std::string& setting : job.settings) {
-    const std::size_t equals = setting.find('=');
-    require(equals != std::string::npos, "a setting is NAME=VALUE, not ", in_quotes(setting));
-    const std::string name(detail::trim(setting.substr(0, equals)));
-    const std::string value(detail::trim(setting.substr(equals + 1)));
+    const auto [name, value] = name_and_value(setting, "a setting is NAME=VALUE");
     require(seen.insert(name).second, "the parameter ", in_quotes(name), " is set twice");
-    const auto about = std::find_if(known.begin(), known.end(),
-                                    [&](const parameter_info& p) { return p.name == name; });
+    const auto about = std::ranges::find(known, name, &parameter_info::name);
     const std::optional<double> number = detail::parse_number(value);
     if (number || about == known.end()) {
       model.set(name, number.value_or(0));  // It refuses an unknown name, and lists the known.
+    } else if (about->kind == parameter_kind::series) {
+      const std::vector<series_data> all = series_in(job, *about, value, topology);
+      require(all.size() == 1, value, " has a series for each of ", all.size(),
+              " members: give it to ", job.spell("sweep"));
+      model.set(name, all[0]);
     } else {
       require(about->kind != parameter_kind::number, "the parameter ", in_quotes(name),
               " is one number, not ", in_quotes(value));

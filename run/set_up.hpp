@@ -27,4 +27,11 @@ template <real T>
 std::vector<double> start_of(const description& job, const model_definition& definition,
                              const rhs<T>& model, const graph* topology);
 
+/// From the file that `words` name. `topology` may be null.
+std::vector<series_data> series_in(const description& job, const parameter_info& input,
+                                   const std::string& words, const graph* topology);
+
+/// With the data that are in files.
+recording recording_of(const description& job);
+
 }  // namespace rhodes::run

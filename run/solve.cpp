@@ -7,6 +7,7 @@
 #include <rhodes/io/results/draft_file.hpp>
 #include <rhodes/run/checkpoints.hpp>
 #include <rhodes/run/outputs.hpp>
+#include <rhodes/run/recording.hpp>
 #include <rhodes/run/solve_picture.hpp>
 
 #include <cmath>
@@ -41,6 +42,10 @@ class solving {
     for (const observable<T>& each : observables_)
       outcome.observed_names.insert(outcome.observed_names.end(), each.names.begin(),
                                     each.names.end());
+    recorder_ = recorder_for(any, model, job, options_, nullptr, memory.lists_saves);
+    // Nothing would list them.
+    if (!memory.lists_saves && detail::traits_of(model).actions.events > 0)
+      options_.log_events = false;
     open_files();
     plan_checkpoints();
   }
@@ -72,6 +77,7 @@ class solving {
       outcome_.carried.history.reset();
     }
     front_.end();
+    if (recorder_) outcome_.recorded = recorder_->results();
     close_files();
     if (x_.data() != memory_.end) copy_state(x_.data(), memory_.end);
   }
@@ -88,7 +94,10 @@ class solving {
       checkpoints_.emplace(job_, static_cast<double>(model_.layout().whole().size()) * sizeof(T),
                            front_);
     if (job_.out.empty() && job_.plot.empty()) return;
-    written_ = columns_of(any_, model_, job_);
+    if (recorder_)
+      written_.layout = layout_of_recorded(any_, model_, job_, *recorder_, nullptr);
+    else
+      written_ = columns_of(any_, model_, job_);
     has_rows_ = !job_.out.empty();
     if (has_rows_ && job_.writes())
       out_ = std::make_unique<result_writer>(job_.out, written_.layout, earlier_rows(),
@@ -139,6 +148,7 @@ class solving {
       if (keeps) outcome_.carried.history = made;
       if (!checkpoints_) return;
       with_output([&] { out_->keep(made); });
+      if (recorder_) recorder_->keep(made);
       made.put("solving/last_row", last_row_);
       if (picture_) picture_->keep(made);
       checkpoints_->write(made);
@@ -163,7 +173,7 @@ class solving {
 
   solve_statistics take_steps(bool continues) {
     observer<T> sink;
-    if (memory_.saves != nullptr || !observables_.empty() || has_rows_ || picture_)
+    if (memory_.saves != nullptr || !observables_.empty() || has_rows_ || picture_ || recorder_)
       sink = [this](const snapshot<T>& saved) { take(saved); };
     const time_span span = job_.span;
     const double origin = options_.resume ? options_.resume->number("run/start") : span.start;
@@ -188,13 +198,24 @@ class solving {
     };
     solve_statistics counts = rhodes::solve(model_, x_, {origin, span.end}, options_, sink);
     if (continues && from) {
+      std::erase_if(counts.events,
+                    [&](const event_record& each) { return each.time <= span.start; });
       counts.steps -= static_cast<index_t>(from->number("solve/steps"));
       counts.evaluations -= static_cast<index_t>(from->number("solve/evaluations"));
     }
     return counts;
   }
 
+  void record(const snapshot<T>& sample) {
+    if (!recorder_->take(sample)) return;
+    last_row_ = sample.time();
+    if (memory_.lists_saves) outcome_.times.push_back(sample.time());
+    if (recorder_->outline().front().is_over_time)
+      with_output([&] { out_->write(sample.time(), recorder_->last_row()); });
+  }
+
   void take(const snapshot<T>& saved) {
+    if (recorder_) return record(saved);
     if (picture_) picture_->take(saved);
     if (has_samples_ && saved.time() != job_.span.start && saved.time() != job_.span.end) return;
     keep(saved);
@@ -242,7 +263,10 @@ class solving {
     const bool is_ahead =
         std::isnan(last_row_) || (last.time() - last_row_) * (job_.span.end - job_.span.start) > 0;
     if (is_ahead && has_samples_ && is_good && !is_cancelled) keep(last);
-    if (is_ahead && (is_cancelled ? !checkpoints_ : has_samples_ || !is_good)) write(last);
+    if (!recorder_ && is_ahead && (is_cancelled ? !checkpoints_ : has_samples_ || !is_good))
+      write(last);
+    if (recorder_ && !recorder_->outline().front().is_over_time && !(is_cancelled && checkpoints_))
+      with_output([&] { out_->write(last.time(), row_of(outcome_.recorded)); });
     if (is_cancelled) {
       outcome_.files.interrupted = text("at t = ", last.time());
       if (!checkpoints_ && out_) outcome_.files.draft = out_->leave();
@@ -265,6 +289,7 @@ class solving {
   detail::buffer<T> own_;
   view<T> x_;
   std::vector<observable<T>> observables_;
+  std::unique_ptr<recorder<T>> recorder_;
   std::optional<checkpoint_writer> checkpoints_;
   columns<T> written_;
   std::unique_ptr<result_writer> out_;  ///< Null on all ranks but the first.

@@ -36,6 +36,7 @@ struct solve_outcome : solve_statistics {
   std::vector<double> times{};
   std::vector<std::string> observed_names{};
   std::vector<double> observed{};  ///< Save after save.
+  std::vector<rhodes::recorded> recorded{};
   /// If there is one, the counts are unknown.
   std::string failure{};
   file_outcome files{};

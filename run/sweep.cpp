@@ -5,6 +5,7 @@
 #include <rhodes/integrators/drivers/schedule.hpp>
 #include <rhodes/integrators/sweep.hpp>
 #include <rhodes/run/checkpoints.hpp>
+#include <rhodes/run/recording.hpp>
 #include <rhodes/run/save_spool.hpp>
 #include <rhodes/run/sweep_files.hpp>
 
@@ -33,6 +34,9 @@ class sweeping {
                                                     memory.start_count * model.size())) {
     detail::copy_bytes(model.context(), memory.starts, starts_->data(),
                        starts_->size() * sizeof(T));
+    // Nothing would list them.
+    if (job.is_command() && detail::traits_of(model).actions.events > 0)
+      options_.log_events = false;
     kept_.ranks = job.ranks();
     kept_.keep_saves = false;
     kept_.keep_final_states = memory.ends != nullptr || job.summaries.empty();
@@ -40,9 +44,12 @@ class sweeping {
     if (!job.checkpoint.empty())
       checkpoints_.emplace(job, static_cast<double>(model.size()) * sizeof(T), front);
     plan_summaries();
-    if (!job.out.empty() || !job.plot.empty())
+    recorder_ = recorder_for(any, model, job, options_, &all, true);
+    if (recorder_)
+      plan_recording();
+    else if (!job.out.empty() || !job.plot.empty())
       files_ = std::make_unique<sweep_files<T>>(any, model, job, all, kept_.summaries, front);
-    plan_saves();
+    if (!recorder_) plan_saves();
     if (checkpoints_ || options_.resume) plan_checkpoints();
   }
 
@@ -58,6 +65,14 @@ class sweeping {
     if (is_stopped) outcome.files.interrupted = "in the sweep";
     if (files_ && job_.writes() && !(is_stopped && checkpoints_))
       files_->write(result, spool_.get(), outcome.files);
+    if (recorder_) {
+      outcome.recorded = recorder_->results();
+      blank_failures(outcome.recorded, result.reports());
+      if (!job_.out.empty() && !(is_stopped && checkpoints_)) {
+        write_recorded_sweep(job_, recorded_layout_, all_, outcome.recorded, recorder_->times(),
+                             result.reports(), front_, outcome.files);
+      }
+    }
     for (std::size_t k = 0; !job_.summaries.empty() && k < kept_.summaries.size(); ++k)
       outcome.summaries.push_back(kept_.summaries[k].name);
     outcome.result = std::move(result);
@@ -86,6 +101,14 @@ class sweeping {
     if (names.empty() && draws) names = job_.observe;
     if (names.empty() && draws) names = {detail::has_phases(any_.definition()) ? "order" : "mean"};
     if (!names.empty()) kept_.summaries = detail::summaries_of(any_.definition(), names, model_);
+  }
+
+  void plan_recording() {
+    recorder_->attach(kept_);
+    kept_.keep_final_states = memory_.ends != nullptr;
+    if (job_.out.empty()) return;
+    recorded_layout_ = layout_of_recorded(any_, model_, job_, *recorder_, &all_);
+    result_writer::check(job_.out, recorded_layout_);
   }
 
   // Saves wait in a spool for a result file, which lists them in another order, and for a resumed
@@ -134,6 +157,7 @@ class sweeping {
     if (!checkpoints_) return;
     options_.on_checkpoint = [this, hash](checkpoint& made) {
       if (spool_) spool_->keep(made);
+      if (recorder_) recorder_->keep(made);
       made.put("sweeping/draws", kept_.summaries.empty() ? 0.0 : 1.0);
       if (!hash.empty()) made.put("sweeping/arrays", hash);
       checkpoints_->write(made);
@@ -184,6 +208,8 @@ class sweeping {
   std::optional<checkpoint_writer> checkpoints_;
   std::unique_ptr<sweep_files<T>> files_;
   std::unique_ptr<save_spool> spool_;
+  std::unique_ptr<recorder<T>> recorder_;
+  result_layout recorded_layout_;
 };
 
 }  // namespace

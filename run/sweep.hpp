@@ -20,6 +20,7 @@ struct sweep_outcome {
   /// It lacks the members that an interrupted sweep had not begun, whose `ends` are NaN.
   std::variant<sweep_result<float>, sweep_result<double>> result{};
   std::vector<std::string> summaries{};  ///< The names of those that the description asked for.
+  std::vector<rhodes::recorded> recorded{};
   file_outcome files{};
   /// To run a member again: its start before `members` had varied any field, and what gives the
   /// model the parameters that the members shared.

@@ -95,6 +95,7 @@ void sweep_files<T>::describe_arrays(index_t count) {
   const std::vector<parameter_info> known = any_.parameters();
   for (const site_function& each : all_.site_functions()) {
     const auto parameter = std::ranges::find(known, each.name, &parameter_info::name);
+    if (parameter != known.end() && parameter->kind == parameter_kind::series) continue;
     const bool is_start = parameter == known.end() && is_field(each.name);
     const bool is_by_edge =
         parameter != known.end() ? parameter->kind == parameter_kind::per_edge : !is_start;

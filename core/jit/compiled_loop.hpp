@@ -10,10 +10,15 @@ struct compiled_loop {
   code_handle<range_function> cpu = nullptr;
   kernel_handle gpu = nullptr;
 
+  /// On the GPU, `members` are the launch's second axis.
   template <class Body>
-  void run(const context& ctx, index_t count, const Body& body, index_t grain) const {
+  void run(const context& ctx, index_t count, const Body& body, index_t grain,
+           index_t members = 1) const {
     if (count == 0) return;
-    if (ctx.on_gpu()) return gpu_of(ctx).launch(gpu, thread_per_item(count), count, body);
+    launch_shape shape = thread_per_item(count);
+    shape.members = members;
+    shape.awaits_earlier = true;
+    if (ctx.on_gpu()) return gpu_of(ctx).launch(gpu, shape, count, body);
     run_ranges(ctx, count, grain, cpu.get(), &body);
   }
 };

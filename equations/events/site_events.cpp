@@ -1,63 +1,28 @@
 #include <rhodes/equations/compiled_text.hpp>
 
+#include <rhodes/equations/events/event_source.hpp>
 #include <rhodes/equations/events/places.hpp>
 #include <rhodes/expressions/formula.hpp>
 #include <rhodes/integrators/checks/diagnosis.hpp>
 #include <rhodes/integrators/events.hpp>
 #include <rhodes/rhs/stencil/stencil.hpp>
-#include <rhodes/rhs/symbolic/bounds.hpp>
 
 #include <algorithm>
 
 namespace rhodes::detail::symbolic {
 namespace {
 
-std::string read_at(const char* moment, symbol name) {
-  switch (name.is) {
-    case role::variable:
-      return text(moment, "[", name.index, " * places.count + site]");
-    case role::site_parameter:
-      return text("read_from_memory<R>()(", member(name.index), ", int(site))");
-    case role::node:
-      return "places.numbers(site)";
-    case role::position:
-      return text("places.position(", name.index, ", site)");
-    case role::spacing:
-      return text("places.spacing[", name.index, "]");
-    default:
-      return text(moment, ".time()");
-  }
-}
-
-spelling in_moment(const char* moment) {
-  return {[moment](symbol name) { return read_at(moment, name); }};
-}
-
-void add_site_events(struct_source& source) {
-  std::string values;
-  std::string bounds;
-  int number = 0;
-  for (const written_event& each : source.model().events) {
-    const std::string opening = text("    if (which == ", number++, ") {\n");
-    const std::span function(&each.function, 1);
-    values += text(opening, source.body(in_moment("x"), function).returning(function), "    }\n");
-    bounds +=
-        text(opening, bounds_on_event(source, each.function, in_moment("x"), in_moment("last")),
-             "    }\n");
-  }
-  const std::string at_site = "index_t site, const site_places& places) const";
-  source.add_function("T", "event(int which, const moment<T>& x, " + at_site,
-                      values + "    return T(0);\n");
-  source.add_function("bool",
-                      "may_hide(int which, const moment<T>& x, const moment<T>& last, " + at_site,
-                      bounds + "    return false;\n");
-}
-
 /// Its times follow the model's parameters.
 template <real T>
 std::function<double(double, double)> times_of(const written_model& model,
                                                const written_schedule& times,
                                                const with_parameters<T>& named) {
+  if (times.input >= 0) {
+    return [&name = model.parameters[times.input].name, &named](double t, double direction) {
+      const std::span<const double> knots = parameter_access::store(named).knots(name);
+      return next_listed(knots.data(), std::ssize(knots), t, direction);
+    };
+  }
   std::vector<double> numbers;
   std::vector<id> others;
   for (const id time : times.listed) {
@@ -83,100 +48,51 @@ std::function<double(double, double)> times_of(const written_model& model,
 
 /// What an event does at the site where it takes place, or else at all of them.
 template <real T>
-class site_action {
- public:
-  site_action(const written_model& model, const written_event& event, with_parameters<T>& named,
-              const layout& shape, const site_places& places, std::span<const std::uint8_t> mask)
-      : model_(model), event_(event), named_(named), shape_(shape), places_(places), mask_(mask) {
-    for (const auto& [changed, value] : event.changes) values_.emplace_back(model.all, value);
-  }
-
+struct site_action {
   reaction operator()(const occurrence<T>& now) const {
-    std::vector<std::vector<double>> found(values_.size());
-    for (std::size_t k = 0; k < found.size(); ++k) found[k] = new_values(now, k);
-    for (std::size_t k = 0; k < found.size(); ++k) {
-      const symbol changed = event_.changes[k].first;
-      if (changed.is != role::variable)
-        named_.set(model_.parameters[changed.index].name, found[k][0]);
-      else if (event_.is_local)
-        now.set(at_event(now, changed), static_cast<T>(found[k][0]));
-      else
-        borrow(now.context(), own_field(now, changed))
-            .assign(std::vector<T>(found[k].begin(), found[k].end()));
+    std::vector<std::string> names;
+    for (const auto& [changed, value] : event.changes) {
+      if (changed.is == role::parameter) names.push_back(model.parameters[changed.index].name);
     }
-    return event_.how.stops ? reaction::stop : reaction::go_on;
-  }
-
-  /// The event's function now, and as the action would leave it.
-  [[nodiscard]] std::pair<double, double> trial(const occurrence<T>& now) const {
-    const formula function(model_.all, event_.function);
-    std::map<symbol, double> values;
-    for (const symbol name : model_.all.names_in(event_.function)) {
-      const std::vector<double> found =
-          name.is == role::variable || is_parameter(name) ? fetch(now, name)
-          : name.is == role::time                         ? std::vector{now.time()}
-                                  : std::vector{value_at(places_, now.index(), name)};
-      values[name] = found[found.size() == 1 ? 0 : now.index()];
+    const std::vector<double> found = names.empty() ? std::vector<double>() : report(now);
+    const std::optional<index_t> site = own.place_of(now.index());
+    if (!event.is_local || site) {
+      loop.run(now.context(), event.is_local ? 1 : own.size(),
+               reacting_sites<T>{sites, now.values().data(), now.time(), event.is_local ? *site : 0,
+                                 nullptr},
+               tuning::cpu_grain);
     }
-    const auto value_of = [&values](symbol name) { return values.at(name); };
-    const double before = function(value_of);
-    for (std::size_t k = 0; k < values_.size(); ++k) {
-      if (const auto read = values.find(event_.changes[k].first); read != values.end())
-        read->second = new_values(now, k)[0];
-    }
-    return {before, function(value_of)};
+    for (std::size_t k = 0; k < names.size(); ++k) named.set(names[k], found[2 + k]);
+    return event.how.stops ? reaction::stop : reaction::go_on;
   }
 
- private:
-  [[nodiscard]] index_t at_event(const occurrence<T>& now, symbol variable) const {
-    return variable.index * places_.count + now.index();
-  }
-  [[nodiscard]] view<T> own_field(const occurrence<T>& now, symbol variable) const {
-    return now.values().part(variable.index * shape_.sites, shape_.sites);
-  }
-
-  [[nodiscard]] std::vector<double> fetch(const occurrence<T>& now, symbol name) const {
-    if (is_parameter(name)) return named_.get(model_.parameters[name.index].name);
-    if (event_.is_local) return {now.get(at_event(now, name))};
-    const std::vector<T> values = now.context().to_host(own_field(now, name));
-    return {values.begin(), values.end()};
+  /// As in `reacting_sites`, from the rank that has the site.
+  [[nodiscard]] std::vector<double> report(const occurrence<T>& now) const {
+    const context& ctx = now.context();
+    const auto found = zeroed_buffer<double>(ctx, 2 + std::ssize(event.changes));
+    if (const std::optional<index_t> site = own.place_of(event.is_local ? now.index() : 0))
+      loop.run(ctx, 1,
+               reacting_sites<T>{sites, now.values().data(), now.time(), *site, found.data()}, 1);
+    std::vector<double> values = ctx.to_host(found.values());
+    for (double& each : values) each = ctx.ranks().sum(each);
+    return values;
   }
 
-  [[nodiscard]] std::vector<double> new_values(const occurrence<T>& now, std::size_t change) const {
-    std::map<symbol, std::vector<double>> fetched;
-    index_t site = now.index();
-    index_t own = 0;
-    const auto value_of = [&](symbol name) -> double {
-      if (name.is == role::time) return now.time();
-      if (name.is != role::variable && !is_parameter(name)) return value_at(places_, site, name);
-      std::vector<double>& kept = fetched[name];
-      if (kept.empty()) kept = fetch(now, name);
-      return kept[kept.size() == 1 ? 0 : name.is == role::variable ? own : site];
-    };
-    const symbol changed = event_.changes[change].first;
-    if (changed.is != role::variable || event_.is_local) return {values_[change](value_of)};
-    std::vector<double> found(shape_.sites);
-    for (; own < shape_.sites; ++own) {
-      site = shape_.site_number(own);
-      found[own] =
-          mask_.empty() || mask_[site] != 0 ? values_[change](value_of) : value_of(changed);
-    }
-    return found;
-  }
-
-  const written_model& model_;
-  const written_event& event_;
-  with_parameters<T>& named_;
-  const layout& shape_;
-  site_places places_;  ///< Of the whole model.
-  std::span<const std::uint8_t> mask_;
-  std::vector<formula> values_;
+  const written_model& model;
+  const written_event& event;
+  with_parameters<T>& named;
+  compiled_loop loop;
+  watched_sites<T> sites;
+  numbering own;                       ///< This rank's sites or links.
+  std::shared_ptr<const void> memory;  ///< What `sites` points to.
 };
 
 template <real T>
 auto start_test_of(const site_action<T>& act, const trigger& how, rhs<T>& model) {
   return [act, how, &model](const occurrence<T>& now, due status) {
-    const auto [before, after] = act.trial(now);
+    const std::vector<double> found = act.report(now);
+    const double before = found[0];
+    const double after = found[1];
     if (status == due::if_reset) return how.stops || is_reset(how, after);
     if (after < before) refuse_overdue(time_use_of(model), now.time());
     return false;
@@ -190,12 +106,10 @@ std::vector<event> site_events_of(compiled_text& from, rhs<T>& model) {
   const written_model& written = from.model;
   const layout& shape = model.layout();
   if (written.events.empty() || shape.whole().sites == 0) return {};
-  struct_source source(written, std::is_same_v<T, float>);
-  source.include("equations/events/event_site.hpp");
-  add_site_events(source);
-  const compiled_loop loop =
-      from.code.of(model.context(), source.finish({}))
-          .loop("equations/events/event_site.hpp", "watching<R, site_event<E>>");
+  constexpr const char* header = "equations/events/event_site.hpp";
+  jit_module& code =
+      from.code.of(model.context(), source_of_events(written, std::is_same_v<T, float>));
+  const compiled_loop loop = code.loop(header, "watching<R, site_event<E, R>>");
 
   auto& named = dynamic_cast<with_parameters<T>&>(model);
   const auto* on_grid = dynamic_cast<const stencil<T>*>(&model);
@@ -208,28 +122,39 @@ std::vector<event> site_events_of(compiled_text& from, rhs<T>& model) {
   site_places places = places_of(shape.sites, cells);
   const auto stored_numbers = std::make_shared<buffer<index_t>>();
   if (shape.is_split()) places.numbers = own.on(model.context(), *stored_numbers);
+  const auto memory = std::make_shared<std::pair<std::shared_ptr<void>, std::shared_ptr<void>>>(
+      stored_mask, stored_numbers);
   std::vector<event> events;
   for (const written_event& each : written.events) {
-    const watched_sites sites{parameter_access::store(named).equations(), places,
-                              static_cast<int>(events.size()),
-                              each.is_local && !mask.empty() ? stored_mask->data() : nullptr};
-    const index_t count = each.is_local ? places.count : 1;
+    watched_sites<T> sites{parameter_access::store(named).equations(),
+                           places,
+                           kernels_of(model).links_for_events(),
+                           static_cast<int>(events.size()),
+                           each.is_on_edges,
+                           mask.empty() ? nullptr : stored_mask->data()};
+    const site_action<T> act{
+        written, each,
+        named,   code.loop(header, "site_reaction<E, R>"),
+        sites,   each.is_on_edges ? items_of(shape, shape.link_fields[0]) : own,
+        memory};
+    if (!each.is_local) {
+      sites.is_on_edges = false;
+      sites.mask = nullptr;
+    }
+    const index_t count = each.is_local ? act.own.size() : 1;
     const auto made = watcher_of<T>(count);
     made->reads = each.is_local ? event_reads::each_item : event_reads::no_state;
-    const site_action<T> act(written, each, named, shape, places_of(shape.whole().sites, cells),
-                             mask);
-    if (each.how.stops || !each.changes.empty()) made->act = act;
+    if (each.how.stops || !each.changes.empty() || !each.sent.empty()) made->act = act;
     events.push_back({made});
     if (each.how.kind == trigger::form::schedule) {
       made->next_time = times_of(written, each.times, named);
       continue;
     }
     made->acts_at_start = start_test_of(act, each.how, model);
-    made->run = [=, owned = std::pair(stored_mask, stored_numbers), how = each.how](
-                    const context& ctx, const watch_job<T>& job) {
-      watched_sites watched = sites;
+    made->run = [=, owned = memory, how = each.how](const context& ctx, const watch_job<T>& job) {
+      watched_sites<T> watched = sites;
       if (job.equations != nullptr) watched.equations = job.equations;
-      loop.run(ctx, count, watching<T, watched_sites>{watched, how, job}, tuning::cpu_grain);
+      loop.run(ctx, count, watching<T, watched_sites<T>>{watched, how, job}, tuning::cpu_grain);
     };
   }
   return events;

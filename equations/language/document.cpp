@@ -96,7 +96,8 @@ class reader {
   }
 
   // NOLINTNEXTLINE(misc-no-recursion)
-  [[nodiscard]] entry entry_of(const source_span& key, const toml::node& node, int depth) const {
+  [[nodiscard]] entry entry_of(const source_span& key, const toml::node& node, int depth,
+                               bool is_listed = false) const {
     constexpr int max_depth = 4;
     if (depth > max_depth) key.refuse("no part of a model nests this deep");
     entry made{key, entry::form::value, span_at("", node.source())};
@@ -108,7 +109,8 @@ class reader {
       std::ranges::sort(made.entries, {}, [](const entry& each) { return each.key.first; });
     } else if (const toml::array* list = node.as_array()) {
       made.kind = entry::form::list;
-      for (const toml::node& each : *list) made.entries.push_back(entry_of(key, each, depth + 1));
+      for (const toml::node& each : *list)
+        made.entries.push_back(entry_of(key, each, depth + 1, true));
     } else if (const auto* truth = node.as_boolean()) {
       made.kind = entry::form::truth;
       made.value.words = truth->get() ? "true" : "false";
@@ -118,8 +120,9 @@ class reader {
       made.value.words = text(whole->get());
     } else {
       const double number = node.value_or(static_cast<double>(NAN));
-      if (!std::isfinite(number)) made.value.refuse("this is not a finite number");
-      made.value.words = text(number);
+      if (std::isnan(number) || (std::isinf(number) && !is_listed))
+        made.value.refuse("this is not a finite number");
+      made.value.words = std::isinf(number) ? (number < 0 ? "-inf" : "inf") : text(number);
     }
     return made;
   }

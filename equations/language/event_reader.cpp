@@ -1,6 +1,5 @@
-#include <rhodes/equations/language/event_reader.hpp>
+#include <rhodes/equations/language/reading.hpp>
 
-#include <rhodes/equations/language/sections.hpp>
 #include <rhodes/rhs/symbolic/timing.hpp>
 
 #include <algorithm>
@@ -45,6 +44,10 @@ written_schedule read_schedule(const entry& at, terms& all, scope& names) {
   written_schedule made;
   if (at.kind == entry::form::list) {
     read_list(at, all, names, made);
+  } else if (const auto known = names.declared(at.value.words);
+             known && known->is == role::series) {
+    made.input = known->index;
+    static_cast<void>(names.read(at.value, {"a schedule", ~uses{0}}));
   } else if (at.kind != entry::form::table) {
     made.listed = {names.read(value_in(at), in_schedule)};
   } else {
@@ -65,44 +68,152 @@ written_schedule read_schedule(const entry& at, terms& all, scope& names) {
   return made;
 }
 
-}  // namespace
+constexpr uses of_edge_alone =
+    own_end | other_end |
+    roles(role::weight, role::edge_parameter, role::edge_variable, role::link);
+constexpr uses of_one_site = of_a_node | of_edge_alone | roles(role::position, role::cell_index);
 
-written_event read_event(const entry& whole, written_model& model, scope& names, uses of_site) {
-  const std::vector<entry>& given = table_in(whole, {"when", "at", "direction", "set", "stop"});
-  // An event does not know how a grid stores its arrays.
-  const uses unseen = model.family == family::stencil ? roles(role::site_parameter) : 0;
-  const setting in_event{"an event", (of_site | roles(role::variable)) & ~unseen};
-  const entry* when = entry_named(given, "when");
-  const entry* at = entry_named(given, "at");
-  const entry* direction = entry_named(given, "direction");
-  written_event made;
-  if (when != nullptr) {
-    if (at != nullptr) at->key.refuse("an event has 'when' or 'at', and not both");
-    read_condition(*when, direction, names.read_any(value_in(*when), in_event), model, made);
-  } else if (at != nullptr) {
-    if (direction != nullptr) direction->key.refuse("a schedule has no direction");
-    made = {model.all.number(1), scheduled, read_schedule(*at, model.all, names)};
-  } else {
-    whole.value.refuse("an event needs 'when', such as when = \"x > 1\", or a schedule under 'at'");
+class event_reader {
+ public:
+  event_reader(reading from, const entry& whole)
+      : model_(from.model),
+        names_(from.names),
+        whole_(whole),
+        given_(table_in(whole, {"when", "at", "direction", "check", "set", "send", "stop"})) {
+    if (const entry* check = find("check"))
+      is_stepwise_ = choice_in(*check, {"located", "each step"}) == 1;
   }
-  if (const entry* stop = entry_named(given, "stop")) made.how.stops = truth_in(*stop);
-  if (const entry* changes = entry_named(given, "set")) {
-    for (const entry& each : table_in(*changes)) {
-      made.changes.emplace_back(names.find(each.key, roles(role::variable, role::parameter),
-                                           "a variable or a plain parameter"),
-                                names.read(value_in(each), in_event));
+
+  void read() {
+    made_.is_on_edges = is_on_edges();
+    if (made_.is_on_edges && model_.edge_variables.empty()) {
+      whole_.value.refuse(
+          "an event on edges needs a variable under [edge_equations], such as on = \"0\"");
     }
+    read_trigger();
+    if (const entry* stop = find("stop")) made_.how.stops = truth_in(*stop);
+    if (is_stepwise_ && made_.how.stops)
+      find("stop")->key.refuse("only a located event can stop a solve");
+    made_.is_local = (model_.all[made_.function].uses & of_one_site) != 0;
+    if (const entry* changes = find("set")) {
+      for (const entry& each : table_in(*changes)) read_change(each);
+    }
+    if (const entry* sent = find("send")) read_sent(*sent);
+    if (!(is_stepwise_ ? model_.events : model_.step_events).empty())
+      whole_.value.refuse("all of a model's events need check = \"each step\", or none");
+    (is_stepwise_ ? model_.step_events : model_.events).push_back(made_);
   }
-  constexpr uses local = of_a_node | roles(role::position);
-  made.is_local = (model.all[made.function].uses & local) != 0;
-  for (const auto& [changed, value] : made.changes) {
-    if (model.family != family::system && !made.is_local && changed.is == role::parameter &&
-        (model.all[value].uses & local) != 0)
-      (when != nullptr ? when->value : at->key)
+
+ private:
+  [[nodiscard]] const entry* find(std::string_view key) const { return entry_named(given_, key); }
+
+  [[nodiscard]] bool is_on_edges() const {
+    const entry* when = find("when");
+    if (when != nullptr &&
+        (model_.all[parse(value_in(*when), model_.all, names_)].uses & of_edge_alone) != 0)
+      return true;
+    const entry* changes = find("set");
+    return changes != nullptr && std::ranges::any_of(table_in(*changes), [this](const entry& each) {
+             const std::optional<symbol> known = names_.declared(each.key.words);
+             return known && known->is == role::edge_variable;
+           });
+  }
+
+  [[nodiscard]] setting place() const {
+    if (made_.is_on_edges) return {"an event on edges", of_edge, true};
+    // A located event does not know how a grid stores its arrays.
+    const bool is_unseen = model_.family == family::stencil && !is_stepwise_;
+    return {"an event",
+            (of_site | roles(role::variable)) & ~(is_unseen ? roles(role::site_parameter) : 0)};
+  }
+
+  void read_trigger() {
+    const entry* when = find("when");
+    const entry* at = find("at");
+    const entry* direction = find("direction");
+    if (when == nullptr && at == nullptr)
+      whole_.value.refuse(
+          "an event needs 'when', such as when = \"x > 1\", or a schedule under 'at'");
+    if (when == nullptr) {
+      if (direction != nullptr) direction->key.refuse("a schedule has no direction");
+      if (is_stepwise_) at->key.refuse("a schedule is met exactly, and so takes no 'check'");
+      made_.function = model_.all.number(1);
+      made_.how = scheduled;
+      made_.times = read_schedule(*at, model_.all, names_);
+      return;
+    }
+    if (at != nullptr) at->key.refuse("an event has 'when' or 'at', and not both");
+    const id root = names_.read_any(value_in(*when), place());
+    if (!is_stepwise_) return read_condition(*when, direction, root, model_, made_);
+    if (!model_.all[root].is_truth() || direction != nullptr)
+      when->value.refuse("at each step, 'when' is a condition such as v > 1, with no 'direction'");
+    made_.function = model_.all.as_number(root);
+  }
+
+  void add_changes(const entry& each, const std::vector<symbol>& parts, const setting& where,
+                   std::vector<std::pair<symbol, id>>& to) {
+    const std::vector<id> values = names_.read_parts(value_in(each), where, parts.size());
+    for (std::size_t k = 0; k < parts.size(); ++k) to.emplace_back(parts[k], values[k]);
+  }
+
+  void read_change(const entry& each) {
+    const uses own = roles(made_.is_on_edges ? role::edge_variable : role::variable);
+    const std::string what = text(made_.is_on_edges ? "a variable of the edges" : "a variable",
+                                  is_stepwise_ ? "" : " or a plain parameter");
+    add_changes(each,
+                names_.find_parts(each.key, is_stepwise_ ? own : own | roles(role::parameter),
+                                  what.c_str()),
+                place(), made_.changes);
+    const auto& [changed, value] = made_.changes.back();
+    if (model_.family != family::system && !made_.is_local && changed.is == role::parameter &&
+        (model_.all[value].uses & of_one_site) != 0) {
+      (find("when") != nullptr ? find("when")->value : find("at")->key)
           .refuse(
               "this takes place at no one site, so it cannot set a parameter from a site's values");
+    }
   }
-  return made;
+
+  void read_sent(const entry& sent) {
+    if (model_.family != family::network || made_.is_on_edges || (!made_.is_local && !is_stepwise_))
+      sent.key.refuse("only an event at a network's nodes can send along its edges");
+    for (const entry& each : table_in(sent)) {
+      add_changes(each, names_.find_parts(each.key, roles(role::variable), "a variable"),
+                  {"what is sent", of_edge & ~roles(role::edge_variable), true}, made_.sent);
+    }
+  }
+
+  written_model& model_;
+  scope& names_;
+  const entry& whole_;
+  const std::vector<entry>& given_;
+  bool is_stepwise_ = false;
+  written_event made_;
+};
+
+// All targets receive at once.
+void check_senders(const written_model& model, const std::vector<entry>& written) {
+  const std::vector<written_event>& events = model.step_events;
+  for (std::size_t k = 0; k < events.size(); ++k) {
+    std::vector<symbol> read;
+    for (const auto& [target, value] : events[k].sent)
+      std::ranges::copy(model.all.names_in(value), std::back_inserter(read));
+    for (const written_event& other : events) {
+      for (const auto& [target, value] : other.sent) {
+        if (std::ranges::count(read, symbol{role::variable, target.index, end::other}) == 0)
+          continue;
+        entry_named(written[k].entries, "send")
+            ->key.refuse(text("a send changes ", in_quotes(model.variables[target.index].name),
+                              ", so none can read it at the node that fired"));
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void read_events(reading from) {
+  for (const entry& each : from.parts.list("events")) event_reader(from, each).read();
+  check_senders(from.model, from.parts.list("events"));
 }
 
 }  // namespace rhodes::detail::symbolic

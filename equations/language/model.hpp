@@ -6,7 +6,10 @@
 
 namespace rhodes::detail::symbolic {
 
-/// Throws `input_error`, showing the place.
-written_model understand(const std::shared_ptr<const source_text>& source);
+/// Each of `quantities` is an expression in the model's names, which may be complex or belong to
+/// an edge. Their terms go to `found`. Throws `input_error`, showing the place.
+written_model understand(const std::shared_ptr<const source_text>& source,
+                         std::span<const std::string> quantities = {},
+                         std::vector<id>* found = nullptr);
 
 }  // namespace rhodes::detail::symbolic

@@ -182,6 +182,7 @@ class parser {
       refuse_next("a value");
     ++place_;
     blamed_ = first.offset;
+    if (first.is_imaginary) return all_.complex(all_.number(0), all_.number(first.value));
     if (first.kind == token::form::number) return all_.number(first.value);
     if (!take("(")) return names_.value_of(first.spelling);
     std::vector<id> arguments = list();

@@ -13,13 +13,15 @@ constexpr family families[] = {family::system, family::network, family::stencil,
                                family::covariance};
 
 std::vector<std::string> keys_of(family kind) {
-  std::vector<std::string> keys{"kind", "parameters", "definitions", "equations"};
-  if (kind != family::covariance) keys.insert(keys.end(), {"initial", "noise", "events", "angles"});
+  std::vector<std::string> keys{"kind", "parameters", "definitions", "functions", "equations"};
+  if (kind != family::covariance)
+    keys.insert(keys.end(), {"initial", "noise", "shared_noise", "global_noise", "events", "angles",
+                             "complex", "inputs", "reactions", "bounds"});
   if (kind == family::network)
-    keys.insert(keys.end(),
-                {"node_parameters", "edge_parameters", "edges", "edge_equations", "weighted"});
+    keys.insert(keys.end(), {"node_parameters", "edge_parameters", "edges", "edge_equations",
+                             "weighted", "auxiliary"});
   if (kind == family::stencil)
-    keys.insert(keys.end(), {"cell_parameters", "auxiliary", "boundaries", "order"});
+    keys.insert(keys.end(), {"cell_parameters", "auxiliary", "boundaries", "order", "coordinates"});
   return keys;
 }
 
@@ -27,6 +29,16 @@ void check_key(const source_span& key, const std::vector<std::string>& keys) {
   if (std::ranges::count(keys, key.words) == 0)
     key.refuse(
         text("the key ", in_quotes(key.words), " is unknown", nearest_among(keys, key.words)));
+}
+
+bool is_misplaced(const entry& section, const entry& inner) {
+  const std::string& key = inner.key.words;
+  const bool is_list = inner.kind == entry::form::list && section.key.words != "bounds";
+  const std::string& value = inner.value.words;
+  return ((key == "angles" || key == "complex") && is_list) ||
+         (key == "weighted" && inner.kind == entry::form::truth) ||
+         (key == "coordinates" &&
+          (value == "polar" || value == "cylindrical" || value == "spherical"));
 }
 
 }  // namespace
@@ -85,9 +97,7 @@ sections::sections(const std::shared_ptr<const source_text>& source) : all_(entr
     for (const entry& inner : each.entries) {
       const bool is_kind =
           inner.key.words == "kind" && std::ranges::count(kinds, inner.value.words) > 0;
-      if (each.kind == entry::form::table &&
-          (is_kind || (inner.key.words == "angles" && inner.kind == entry::form::list) ||
-           (inner.key.words == "weighted" && inner.kind == entry::form::truth)))
+      if (each.kind == entry::form::table && (is_kind || is_misplaced(each, inner)))
         inner.key.refuse(inner.key.words + " must stand above the first section");
     }
   }
@@ -96,25 +106,37 @@ sections::sections(const std::shared_ptr<const source_text>& source) : all_(entr
 
 void sections::check_sizes(const source_text& source) const {
   const std::vector<entry>& equations = (*this)["equations"];
-  require(!equations.empty(), source.name, " needs [equations], with an entry such as y = \"-y\"");
+  require(!equations.empty() || !(*this)["reactions"].empty(), source.name,
+          " needs [equations], with an entry such as y = \"-y\"");
   const auto limit = [](const std::vector<entry>& entries, std::size_t most, const char* what) {
     if (entries.size() > most)
       entries[most].key.refuse(text("this model can have only ", most, " ", what));
   };
-  constexpr int max_fields = 32;
   constexpr int max_parameters = 1000;
   if (kind_ == family::covariance) {
     limit(equations, 1, "equation");
     require(!(*this)["parameters"].empty(), source.name, " needs [parameters] to fit");
   }
-  constexpr int max_grid_fields = 128;
-  const int max_at_site = kind_ == family::stencil ? max_grid_fields : max_fields;
-  limit(equations, kind_ == family::system ? max_system_variables : max_at_site, "equations");
-  for (const char* name : {"edges", "edge_equations", "auxiliary"})
-    limit((*this)[name], max_fields, "such entries");
+  for (const char* name : {"equations", "edges"}) {
+    int tables = 0;
+    for (const entry& each : (*this)[name]) {
+      if (each.kind == entry::form::table && ++tables > max_entries)
+        each.key.refuse(text("this model can have only ", max_entries, " types or layers"));
+    }
+  }
+  for (const char* name : {"edge_equations", "auxiliary", "shared_noise", "global_noise"})
+    limit((*this)[name], max_entries, "such entries");
   for (const char* name : {"parameters", "node_parameters", "edge_parameters", "cell_parameters"})
     limit((*this)[name], max_parameters, "such parameters");
+  for (const char* name : {"inputs", "functions"}) limit((*this)[name], max_parameters, name);
   limit(list("events"), max_equation_events, "events");
+}
+
+std::size_t sections::max_variables() const {
+  constexpr int max_grid_fields = 128;
+  return kind_ == family::system    ? max_system_variables
+         : kind_ == family::stencil ? max_grid_fields
+                                    : max_entries;
 }
 
 const std::vector<entry>& sections::operator[](std::string_view table) const {

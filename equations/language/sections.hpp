@@ -33,10 +33,14 @@ auto shown_at(const source_span& written, const Read& read) {
 
 class sections {
  public:
+  /// Of most kinds, but for variables and parameters.
+  static constexpr int max_entries = 32;
+
   explicit sections(const std::shared_ptr<const source_text>& source);
 
   [[nodiscard]] family kind() const { return kind_; }
   [[nodiscard]] const entry* find(std::string_view name) const { return entry_named(all_, name); }
+  [[nodiscard]] std::size_t max_variables() const;
   /// These two are empty for one that is absent.
   const std::vector<entry>& operator[](std::string_view table) const;
   [[nodiscard]] const std::vector<entry>& list(std::string_view name) const;

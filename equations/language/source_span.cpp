@@ -35,6 +35,10 @@ int distance(std::string_view a, std::string_view b) {
 }  // namespace
 
 void source_text::refuse(std::size_t byte, const std::string& cause) const {
+  throw input_error(show(byte, cause));
+}
+
+std::string source_text::show(std::size_t byte, const std::string& cause) const {
   constexpr std::size_t reach = 70;
   byte = std::min(byte, content.size());
   const std::size_t line_start = byte == 0 ? 0 : content.rfind('\n', byte - 1) + 1;
@@ -48,9 +52,8 @@ void source_text::refuse(std::size_t byte, const std::string& cause) const {
   std::ranges::replace_if(shown, [](unsigned char c) { return c < ' ' || c == 0x7f; }, ' ');
   const auto column = std::count_if(content.data() + first, content.data() + byte,
                                     [](char c) { return !continues_character(c); });
-  throw input_error(text(name, ", line ",
-                         std::count(content.data(), content.data() + byte, '\n') + 1, ": ", cause,
-                         "\n  ", shown, "\n  ", std::string(column, ' '), "^"));
+  return text(name, ", line ", std::count(content.data(), content.data() + byte, '\n') + 1, ": ",
+              cause, "\n  ", shown, "\n  ", std::string(column, ' '), "^");
 }
 
 void source_span::refuse(const std::string& cause, std::size_t offset) const {
@@ -68,10 +71,16 @@ void source_span::refuse(const std::string& cause, std::size_t offset) const {
 std::string nearest_among(std::span<const std::string> known, std::string_view name) {
   constexpr std::size_t compared = 64;
   const std::string wanted = lower_case(name.substr(0, compared));
-  const auto nearest = std::ranges::min_element(known, {}, [&wanted](const std::string& each) {
+  const auto edits_to = [&wanted](const std::string& each) {
     return distance(lower_case(each.substr(0, compared)), wanted);
-  });
-  return nearest == known.end() ? "" : "; the nearest is " + in_quotes(*nearest);
+  };
+  const auto nearest = std::ranges::min_element(known, {}, edits_to);
+  if (nearest == known.end()) return "";
+  // A slip changes at most a third of a name.
+  const auto length = static_cast<int>(std::max(nearest->size(), wanted.size()));
+  return 3 * edits_to(*nearest) <= length + 1 && edits_to(*nearest) < length
+             ? "; the nearest is " + in_quotes(*nearest)
+             : "";
 }
 
 }  // namespace rhodes::detail::symbolic

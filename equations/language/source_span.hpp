@@ -12,7 +12,9 @@ struct source_text {
   std::string name;
   std::string content;  ///< In UTF-8.
 
-  /// Throws an `input_error` that shows the line of this byte, with a mark under it.
+  /// A message that shows the line of this byte, with a mark under it.
+  [[nodiscard]] std::string show(std::size_t byte, const std::string& cause) const;
+  /// Throws that as an `input_error`.
   [[noreturn]] void refuse(std::size_t byte, const std::string& cause) const;
 };
 
@@ -25,7 +27,7 @@ struct source_span {
   [[noreturn]] void refuse(const std::string& cause, std::size_t offset = 0) const;
 };
 
-/// Such as "; the nearest is 'sigma'". Empty if none is known.
+/// Such as "; the nearest is 'sigma'". Empty unless one is near.
 std::string nearest_among(std::span<const std::string> known, std::string_view name);
 
 }  // namespace rhodes::detail::symbolic

@@ -48,7 +48,7 @@ std::size_t name_length(std::string_view rest) {
 std::string advice_for(char c) {
   if (c == '=') return ": write == to compare";
   if (c == '&' || c == '|') return ": write 'and', 'or' or abs(...)";
-  if (c == '.') return ": call a function by its bare name, as in sin(x)";
+  if (c == '.') return ": call a function by its bare name, as in sin(x) or real(z)";
   if (c == '[' || c == '{') return ": only round brackets group, and there are no arrays";
   return "";
 }
@@ -76,7 +76,9 @@ std::vector<token> tokens_of(const source_span& written, std::size_t offset) {
       const auto [after, failure] = std::from_chars(rest.data(), rest.data() + rest.size(), value);
       if (failure != std::errc()) written.refuse("this number is out of range", offset);
       length = after - rest.data();
-      found.push_back({token::form::number, rest.substr(0, length), offset, value});
+      const bool is_imaginary = rest.substr(length, name_length(rest.substr(length))) == "j";
+      length += is_imaginary ? 1 : 0;
+      found.push_back({token::form::number, rest.substr(0, length), offset, value, is_imaginary});
     } else {
       written.refuse(
           text(in_quotes(rest.substr(0, 1)), " cannot stand in an expression", advice_for(rest[0])),

@@ -14,6 +14,7 @@ struct token {
   std::string_view spelling{};
   std::size_t offset = 0;
   double value = 0;
+  bool is_imaginary = false;  ///< As 2j is.
 };
 
 /// Those of `words` from `offset` on, which they refer to, and then an end. Throws `input_error`.

@@ -1,5 +1,6 @@
 #include <rhodes/integrators/checks/diagnosis.hpp>
 
+#include <rhodes/integrators/checks/culprit.hpp>
 #include <rhodes/integrators/checks/spectral_radius.hpp>
 #include <rhodes/integrators/steppers/special_stepping.hpp>
 #include <rhodes/integrators/vectors/vector_ops.hpp>
@@ -40,9 +41,9 @@ template <real T>
 }
 
 template <real T>
-[[noreturn]] void explain_edge(trajectory<T>& run) {
+[[noreturn]] void explain_edge(trajectory<T>& run, const std::string& culprit) {
   run.fail(ending::not_finite, "every step that moves the state gives values that are not finite",
-           "The solution has reached the edge of the equations' domain");
+           culprit + "The solution has reached the edge of the equations' domain");
 }
 
 }  // namespace
@@ -72,20 +73,23 @@ void explain_failure(trajectory<T>& run, const step_driver& driver, const step_l
     run.fail(ending::below_atol, "a field regrows from values far below the default atol",
              below_atol_remedy);
   }
+  const std::string culprit =
+      name_culprit(run, interval.direction * (interval.fixed != 0 ? interval.fixed : driver.size));
   if (driver.how == ending::step_too_small) {
     run.fail(ending::step_too_small, text("even a step of ", driver.size, " misses the tolerance"),
-             driver.size == interval.min_step ? "Lower min_step, or raise the tolerances"
-                                              : "The solution may blow up there");
+             culprit + (driver.size == interval.min_step ? "Lower min_step, or raise the tolerances"
+                                                         : "The solution may blow up there"));
   }
-  if (driver.is_at_edge()) explain_edge(run);
+  if (driver.is_at_edge()) explain_edge(run, culprit);
   if (interval.fixed != 0) {
-    run.fail(ending::not_finite, "the state stopped being finite in the step that starts",
-             text("Try a smaller dt", run.f.forced == nullptr ? " or an adaptive method" : "",
-                  ", and check the equations there"));
+    run.fail(
+        ending::not_finite, "the state stopped being finite in the step that starts",
+        text(culprit, "Try a smaller dt", run.f.forced == nullptr ? " or an adaptive method" : "",
+             ", and check the equations there"));
   }
   run.fail(ending::not_finite,
            text("even a step of ", driver.size, " gives values that are not finite"),
-           "Check the equations there");
+           culprit + "Check the equations there");
 }
 
 template <real T>
@@ -97,7 +101,7 @@ void step_review<T>::look(trajectory<T>& run, const step_driver& driver) {
   last_ = driver;
   if (driver.is_at_edge() &&
       vector_norms<T>::count_unresolved(run.f.context(), run.current(), run.dxdt(), dt) > 0)
-    explain_edge(run);
+    explain_edge(run, name_culprit(run, dt));
   run.check_resolution(dt, driver.steps, false);
 }
 

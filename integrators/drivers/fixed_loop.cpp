@@ -1,5 +1,6 @@
 #include <rhodes/integrators/drivers/fixed_loop.hpp>
 
+#include <rhodes/integrators/checks/culprit.hpp>
 #include <rhodes/integrators/checks/diagnosis.hpp>
 #include <rhodes/integrators/checks/stability.hpp>
 #include <rhodes/integrators/drivers/noise_and_delays.hpp>
@@ -44,7 +45,8 @@ class fixed_loop {
       approach(*t);
       if (!run_.goes_on()) break;
       const bool is_there = has_come_to(driver_, interval_, *t);
-      if (!is_there) step_aside(one_step(driver_.t, *t));
+      if (!is_there)
+        noise_and_delays<T>::aside(run_.f.forced, [&] { step_aside(one_step(driver_.t, *t)); });
       run_.save(*t, is_there ? run_.current() : run_.next());
     }
     approach(interval_.end);
@@ -77,6 +79,7 @@ class fixed_loop {
       auto steps = next_fixed_steps(driver_, within, t, run_.inputs.use().has_inputs());
       if (!steps) return;
       steps->count = std::min({next_run_, longest_run_, steps->count});
+      if (run_.f.forced != nullptr) steps->count = min(steps->count, run_.f.forced->longest_run());
       has_earlier_ = false;
       if (!is_whole(*steps, interval_))
         take_part(*steps);
@@ -125,7 +128,7 @@ class fixed_loop {
     if (run_.f.forced != nullptr && !run_.f.forced->can_repeat()) {
       run_.fail(ending::not_finite,
                 text("the state stopped being finite in the ", count, " steps that start"),
-                "Try a smaller dt, and check the equations");
+                name_first_failure(run_) + "Try a smaller dt, and check the equations");
     }
     longest_run_ = (count + 1) / 2;
   }
@@ -155,6 +158,7 @@ class fixed_loop {
   }
 
   void accept(const step_run& steps, bool in_next) {
+    if (run_.f.forced != nullptr) run_.f.forced->log(steps, run_.statistics.events);
     pass_fixed_steps(driver_, interval_, steps);
     run_.accept(driver_.t, steps.count, method_, in_next);
   }

@@ -62,6 +62,7 @@ class lockstep final : public batch_driver<T> {
         steps_per_run_(problem.plan.steps_by.path == path::odeint
                            ? 1
                            : lockstep_run(model_.context(), sizeof(T), problem.plan.members)),
+        log_(problem.log),
         inputs_(model_),
         result_(model_.context(), f_.size()) {
     inputs_.follow(f_.count(), problem.members.equations);
@@ -158,7 +159,9 @@ class lockstep final : public batch_driver<T> {
       if (has_come_to(driver, run.interval, t))
         copy(ctx, {run.x, saved.size()}, saved);
       else
-        stepper_->side_step({run.x, saved.size(), space_of(ctx)}, saved, one_step(driver.t, t));
+        noise_and_delays<T>::aside(forced_, [&] {
+          stepper_->side_step({run.x, saved.size(), space_of(ctx)}, saved, one_step(driver.t, t));
+        });
     }
   }
 
@@ -166,6 +169,7 @@ class lockstep final : public batch_driver<T> {
     std::optional<step_run> steps = steps_to(target, run);
     if (!steps) return;
     steps->count = min(steps->count, steps_per_run_);
+    if (forced_ != nullptr) steps->count = min(steps->count, forced_->longest_run());
     const view<T> x(run.x, f_.size(), space_of(f_.context()));
     // Members that have ended keep their states, which such a stepper would overwrite.
     const buffer<T> start(f_.context(), stepper_->only_register().size());
@@ -179,7 +183,20 @@ class lockstep final : public batch_driver<T> {
     model_.context().for_each(run.count * run.size, finding_failures<T>{run, result_.data()});
     for_each_in_rows(model_.context(), run.count, run.size,
                      keeping_results<T>{run, result_.data()});
+    if (forced_ != nullptr) log_events(run, *steps);
     pass_fixed_steps(common_.driver, run.interval, *steps);
+  }
+
+  // Members that have ended take steps too, which count for nothing.
+  void log_events(const member_run<T>& run, const step_run& steps) {
+    const auto before = std::ssize(log_);
+    forced_->log(steps, log_);
+    if (std::ssize(log_) == before) return;
+    const std::vector<member_state> all = model_.context().to_host(view(run.states, run.count));
+    const auto has_ended = [&](const event_record& each) {
+      return all[each.member - run.equations.first_member].driver.how != ending::reached;
+    };
+    log_.erase(std::remove_if(log_.begin() + before, log_.end(), has_ended), log_.end());
   }
 
   rhs<T>& model_;
@@ -188,6 +205,7 @@ class lockstep final : public batch_driver<T> {
   counted_rhs<T> f_;
   std::unique_ptr<fixed_stepper<T>> stepper_;
   index_t steps_per_run_;
+  std::vector<event_record>& log_;
   input_source<T> inputs_;
   member_state common_;
   bool has_begun_ = false;

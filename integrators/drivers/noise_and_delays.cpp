@@ -28,11 +28,15 @@ bool has_noise(const rhs<T>& model, const solve_options& options) {
   std::ranges::for_each(by_field, check_noise);
   require(by_field.empty() || by_field.size() == fields, "the noise is given for ", by_field.size(),
           " fields, but the model has ", fields);
-  require(separate_noise_of(model) == nullptr || !traits_of(model).fuses_stages,
+  const kernel_traits traits = traits_of(model);
+  require(separate_noise_of(model) == nullptr || !traits.fuses_stages || traits.sees_with_noise,
           "the kernels of a network or a stencil would not see with_noise: give the equations a "
           "`noise` function");
   if (options.noise == 0.0) return false;
   const layout& shape = model.layout();
+  require(shape.has_even_volumes || noise_of(model) != noise_kind::none ||
+              (!options.noise && by_field.empty()),
+          "in these coordinates the cells differ in volume, so write the noise under [noise]");
   for (std::size_t k = 0; k < by_field.size(); ++k) {
     require(by_field[k] == 0 || !is_quiet(model, k), "noise is asked for in ",
             in_quotes(shape.all_fields()[k]),
@@ -43,6 +47,21 @@ bool has_noise(const rhs<T>& model, const solve_options& options) {
   return options.noise || noise_of(model) != noise_kind::none;
 }
 
+bool takes_actions(const method_spec* used) {
+  return used != nullptr && (used->which == method::euler || used->which == method::heun ||
+                             used->which == method::sra1 || used->which == method::rk4);
+}
+
+// Other methods follow bounds by the equations alone.
+template <real T>
+bool has_actions(const rhs<T>& model, const method_spec* used, const solve_options& options,
+                 bool is_noisy) {
+  const kernel_traits traits = traits_of(model);
+  return traits.actions.events > 0 || (traits.actions.shares_noise && is_noisy) ||
+         (traits.actions.has_bounds && takes_actions(used) && !watches_steps(options) &&
+          !traits.needs_member_loop && options.path != path::odeint);
+}
+
 template <real T>
 void check_method(const rhs<T>& model, const method_spec* used, forces acting) {
   const auto is = [used](method which) { return used != nullptr && used->which == which; };
@@ -51,8 +70,9 @@ void check_method(const rhs<T>& model, const method_spec* used, forces acting) {
   require(takes_noise || !acting.noise, name,
           " cannot integrate noise: use euler (Ito), heun (Stratonovich) or sra1 (additive noise), "
           "with a step dt");
-  require(takes_noise || is(method::rk4), name,
-          " cannot integrate delays: use euler, heun, sra1 or rk4, with a step dt");
+  require(takes_actions(used), name,
+          acting.delays ? " cannot integrate delays" : " cannot check events at each step",
+          ": use euler, heun, sra1 or rk4, with a step dt");
   require(!acting.noise || !is(method::sra1) || noise_of(model) != noise_kind::multiplicative,
           "sra1 is for additive noise, and this model's depends on the state: use euler (Ito) or "
           "heun (Stratonovich)");
@@ -68,7 +88,9 @@ void check_noise(double strength) {
 template <real T>
 forces check_noise_and_delays(const rhs<T>& model, const method_spec* used,
                               const solve_options& options) {
-  const forces acting{has_noise(model, options), longest_delay_of(model).has_value()};
+  const bool is_noisy = has_noise(model, options);
+  const forces acting{is_noisy, longest_delay_of(model).has_value(),
+                      has_actions(model, used, options, is_noisy)};
   require(acting.delays || !options.past.is_given(),
           "a past is given, but the model has no delays");
   const auto given = std::ssize(options.past.constant);
@@ -79,7 +101,7 @@ forces check_noise_and_delays(const rhs<T>& model, const method_spec* used,
   require(options.path != path::odeint, "the odeint path cannot be taken with ", acting.name());
   require(!watches_steps(options) && !traits_of(model).needs_member_loop,
           "events and steady states cannot be watched for with ", acting.name(),
-          ": look at the saves, or advance an integrator");
+          ": give an event check = \"each step\", look at the saves, or advance an integrator");
   return acting;
 }
 
@@ -109,10 +131,14 @@ noise_and_delays<T>::noise_and_delays(const rhs<T>& model, const tableau& method
     : options_(options) {
   if (acting.noise) noise_.emplace(model, options);
   if (acting.delays) past_.emplace(model, method, options, longest_delay);
+  if (acting.actions)
+    events_.emplace(model.context(), model.layout(), traits_of(model), options, longest_delay);
 }
 
 template <real T>
-void noise_and_delays<T>::open(index_t members, const member_noise& noise, bool interleaves) {
+void noise_and_delays<T>::open(index_t members, index_t first_member, const member_noise& noise,
+                               bool interleaves) {
+  if (events_) events_->open(members, first_member);
   if (noise_) noise_->number_members(noise);
   if (past_) past_->open(members, interleaves);
 }
@@ -136,10 +162,24 @@ void noise_and_delays<T>::check_reach(const rhs<T>& model) const {
 }
 
 template <real T>
-noise_and_past<T> noise_and_delays<T>::on(const step_run& steps, const T* from) {
+step_forces<T> noise_and_delays<T>::on(const step_run& steps, const T* from) {
   const step_part part = part_of(steps);
-  return {noise_ ? noise_->on(part) : step_noise<T>(),
-          past_ ? past_->on(part, steps, from) : history_rings<T>()};
+  return {{noise_ ? noise_->on(part) : step_noise<T>(),
+           past_ ? past_->on(part, steps, from) : history_rings<T>()},
+          events_ ? events_->on(part, steps, is_aside_) : step_actions()};
+}
+
+template <real T>
+void noise_and_delays<T>::aside(noise_and_delays* forced, const std::function<void()>& step) {
+  if (forced == nullptr) return step();
+  forced->is_aside_ = true;
+  try {
+    step();
+  } catch (...) {
+    forced->is_aside_ = false;
+    throw;
+  }
+  forced->is_aside_ = false;
 }
 
 template <real T>
@@ -168,6 +208,7 @@ step_part noise_and_delays<T>::part_of(const step_run& steps) const {
 template <real T>
 void noise_and_delays<T>::serialize(const archive& ar) {
   if (past_) past_->serialize(ar.in("history"));
+  if (events_) events_->serialize(ar.in("in_flight"));
 }
 
 template forces check_noise_and_delays(const rhs<float>&, const method_spec*, const solve_options&);

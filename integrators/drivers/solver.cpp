@@ -36,7 +36,7 @@ solver<T>::solver(rhs<T>& model, view<T> x, const solve_options& options, const 
   if (chosen.acting.any()) {
     run_.f.forced = &forced_.emplace(model, *run_.method->runge_kutta, options, chosen.acting,
                                      longest_delay_of(model).value_or(0));
-    run_.f.forced->open(1, {options.member});
+    run_.f.forced->open(1, member, {options.member});
   }
   if (chosen.in_kernel)
     in_kernel_ = std::make_unique<member_batch<T>>(model, chosen, options, allowed, 1);
@@ -106,6 +106,8 @@ void solver<T>::serialize_member(const archive& ar, member_state& member) {
 template <real T>
 void solver<T>::advance(time_span span, const observer<T>& observe) {
   check_span(span, run_.options, plan_);
+  if (const parameter_store<T>* named = store_of(*run_.f.model))
+    named->require_cover(span.start, span.end);
   if (forced_) forced_->check_stops(span);
   run_.begin(span, observe);
   const auto part = checkpointer::add(run_.checkpoints, "solve", [this](const archive& ar) {
@@ -127,6 +129,7 @@ template <real T>
 void solver<T>::run_on(time_span span, bool resumes) {
   const double largest = vector_norms<T>::max_norm(run_.f.context(), run_.current());
   require(is_finite(largest), "the starting state has a value that is not finite");
+  if (!resumes) enforce_bounds(*run_.f.model, run_.current().data());
   const bool is_symplectic = run_.method != nullptr && run_.method->symplectic != nullptr;
   if (is_symplectic)
     require_separable<T>(*run_.f.model, run_.current(), span.start, run_.method->name);

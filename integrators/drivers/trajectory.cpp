@@ -88,6 +88,7 @@ void trajectory<T>::begin(time_span interval, const observer<T>& observe) {
 template <real T>
 void trajectory<T>::settle() {
   copy(f.context(), current_, callers_);
+  enforce_bounds(*f.model, callers_.data(), f.axis());
   current_ = callers_;
   next_ = spare_.values();
   f.context().synchronize();
@@ -149,6 +150,7 @@ template <real T>
 void trajectory<T>::save(double t, view<const T> values) {
   saves.pop();
   last_save_ = t;
+  enforce_bounds(*f.model, values.data());
   (*observe_)(snapshot<T>(f.context(), t, values));
 }
 

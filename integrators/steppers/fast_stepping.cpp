@@ -17,7 +17,7 @@ namespace rhodes::detail {
 namespace {
 
 template <real T>
-noise_and_past<T> noise_and_past_of(counted_rhs<T> f, const step_run& steps, const T* from) {
+step_forces<T> noise_and_past_of(counted_rhs<T> f, const step_run& steps, const T* from) {
   if (f.forced == nullptr) return {};
   if (f.members == nullptr) f.forced->check_reach(*f.model);
   return f.forced->on(steps, from);
@@ -90,8 +90,18 @@ class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
   void queue_step(const T* source, T* target, double dt, const Time& time_at, step_guard guard,
                   bool is_followed = false) {
     // A guard must halt a step before the next overwrites its start.
-    stages_.step(source, target, dt, time_at, guard, forced_,
-                 is_followed && guard.state == nullptr && bounds_.size() == 0);
+    stages_.step(
+        source, target, dt, time_at, guard, forced_,
+        is_followed && guard.state == nullptr && bounds_.size() == 0 && !forced_.actions.are_due);
+    if (forced_.actions.are_due) {
+      action_work<T> job{action_task::end_step, {}, forced_.actions};
+      job.work.time = time_at(1);
+      job.work.next.out = target;
+      job.work.guard = guard;
+      job.work.forced = forced_;
+      job.work.members = f_.axis();
+      kernels_of(*f_.model).act(job);
+    }
     if (bounds_.size() > 0)
       vector_ops<T>::reflect(f_.context(), {target, f_.size()}, bounds_.values());
   }
@@ -166,7 +176,7 @@ class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
   stage_sequence<T> stages_;
   std::optional<guard_memory> guard_;
   buffer<T> spare_;
-  noise_and_past<T> forced_;
+  step_forces<T> forced_;
   buffer<vec<T, 2>> bounds_;
   double origin_ = 0;
   index_t steps_seen_ = 0;

@@ -1,5 +1,6 @@
 #include <rhodes/integrators/steppers/stage_sequence.hpp>
 
+#include <rhodes/integrators/drivers/noise_and_delays.hpp>
 #include <rhodes/integrators/vectors/vector_ops.hpp>
 #include <rhodes/rhs/forced.hpp>
 #include <rhodes/rhs/fused_rhs.hpp>
@@ -57,7 +58,8 @@ stage_sequence<T>::stage_sequence(counted_rhs<T> f, const tableau& method, bool 
   for (int s = 0; s < (with_error ? 2 : std::min(2, stages_ - 1)); ++s) inputs_[s] = vector();
   if (subdiagonal_ && stages_ > 1 && !apart) running_sum_ = vector();
   if (!is_fused_) unfused_dxdt_ = vector();
-  if (!is_fused_ && f.forced != nullptr && noise_of(*f.model) != noise_kind::none)
+  if (!is_fused_ && f.forced != nullptr && f.forced->is_noisy() &&
+      noise_of(*f.model) != noise_kind::none)
     amplitude_ = vector();
   dxdt_slots_.fill(not_kept);
   if (!subdiagonal_) assign_derivatives();
@@ -190,7 +192,11 @@ template <real T>
 void stage_sequence<T>::run(int s, stage<T> work) {
   if (s > 0 || !knows_first_dxdt_) {
     knows_first_dxdt_ = with_error_;
-    return queue(work, amplitude_.data());
+    queue(work, amplitude_.data());
+    if (!work.forced.is_noisy() || !traits_of(*f_.model).actions.shares_noise) return;
+    flush();
+    work.members = f_.axis();
+    return kernels_of(*f_.model).act({action_task::share_noise, work});
   }
   const view<const T> known(std::exchange(work.dxdt, nullptr), size_);
   vector_ops<T>::finish_stage(context_, known, work);

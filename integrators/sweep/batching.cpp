@@ -24,7 +24,9 @@ bool fills_by_itself(const rhs<T>& model, bool is_blocked) {
 // Such members each stop at their own alone. With noise or delays, all stop at every one.
 template <real T>
 bool have_own_switches(rhs<T>& model, const sweep_shape& sweep, const run_plan<T>& chosen) {
-  return sweep.members > 1 && !chosen.acting.any() && time_use_of(model).switches_move;
+  return sweep.members > 1 && !chosen.acting.any() &&
+         (time_use_of(model).switches_move ||
+          (sweep.varies_knots && time_use_of(model).has_inputs()));
 }
 
 // Why stages cannot serve all members at once; empty if they can.

@@ -36,6 +36,16 @@ sweep_axis sweep_axis::evenly(std::string name, double first, double last, index
   return made;
 }
 
+sweep_axis sweep_axis::of_series(std::string name, std::span<const series_data> all) {
+  std::size_t width = 2;
+  for (const series_data& each : all)
+    width = std::max(width, 2 + each.times.size() + each.values.size());
+  std::vector<double> values(all.size() * width);
+  for (std::size_t k = 0; k < all.size(); ++k)
+    std::ranges::copy(all[k].packed(), &values[k * width]);
+  return rows(std::move(name), std::move(values), static_cast<index_t>(width));
+}
+
 sweep_axis sweep_axis::rows(std::string name, std::vector<double> values, index_t width) {
   require(width > 0 && std::ssize(values) % width == 0, "the ", values.size(), " values for ",
           in_quotes(name), " are not rows of ", width);

@@ -3,7 +3,7 @@
 // "weight" or "delay".
 #pragma once
 
-#include <rhodes/core/math.hpp>
+#include <rhodes/rhs/series_data.hpp>
 
 #include <functional>
 #include <memory>
@@ -43,6 +43,9 @@ class sweep_axis {
   /// For an array or a field: a row of `width` values at each place, row after row. In `members` it
   /// becomes a `site_function`.
   static sweep_axis rows(std::string name, std::vector<double> values, index_t width);
+
+  /// For an input: a series at each place. They may differ in their times and their lengths.
+  static sweep_axis of_series(std::string name, std::span<const series_data> all);
 
   [[nodiscard]] const std::string& name() const { return name_; }
   [[nodiscard]] index_t size() const { return values_.length; }

@@ -34,6 +34,9 @@ struct sweep_options {
   /// Receives the saves in place of the result: members by times by values, in the context's memory
   /// or the host's. It cannot be combined with checkpoints or ranks.
   view<T> saves_into{};
+  /// Internal, for a `recorder`: takes each save once where it is, with its first member.
+  std::function<void(const detail::saved_window<T>&, std::span<const double> times, index_t)>
+      on_window{};
 };
 
 }  // namespace rhodes

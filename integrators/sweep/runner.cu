@@ -32,7 +32,8 @@ class sweep_runner {
         plan_(plan<T>(model, options, nullptr, variation_.shape())),
         method_(*plan_.method),  // NOLINT(bugprone-unchecked-optional-access)
         saves_(checked(span), options,
-               !kept.summaries.empty() || kept.on_save || kept.saves_into.size() > 0),
+               !kept.summaries.empty() || kept.on_save || kept.on_window ||
+                   kept.saves_into.size() > 0),
         kept_saves_(context_, result_, count_, all.size(), model.size(), saves_,
                     options.save_every || !options.save_at.empty(), kept),
         checkpoints_(make_checkpointer(model, span, options, plan_, true)) {
@@ -52,6 +53,7 @@ class sweep_runner {
   }
 
   sweep_result<T> finish() {
+    variation_.require_cover(span_);
     variation_.try_extremes([this] { check_model(); });
     if (plan_.acting.any()) {
       forced_.emplace(model_, *method_.runge_kutta, options_, plan_.acting, longest_delay_);
@@ -157,7 +159,7 @@ class sweep_runner {
           chunk_, model_.size(),
           variation_.open(next_member(), chunk_, result_.path == path::resident)};
       if (forced_) {
-        forced_->open(chunk_, variation_.noise(next_member(), chunk_),
+        forced_->open(chunk_, next_member(), variation_.noise(next_member(), chunk_),
                       plan_.members.interleaves_history);
       }
       member_batch<T> batch(model_, plan_, options_, allowed, chunk_, driver_for(members, allowed));
@@ -194,6 +196,8 @@ class sweep_runner {
 
   void run_chunk(member_batch<T>& batch, member_equations own) {
     batch_task<T> task{chunk_, own, x_.data(), span_, saves_};
+    const member_axis members{chunk_, model_.size(), own};
+    enforce_bounds(model_, x_.data(), members);
     // A checkpoint holds every member's derivative, and one that ends in its first launch stores
     // none.
     if (checkpoints_)
@@ -212,8 +216,10 @@ class sweep_runner {
       if (ar.reads()) task.from = place;
     });
     double passed = span_.start;
-    task.take_saves = [this](const saved_window<T>& window, auto times) {
+    task.take_saves = [&](const saved_window<T>& window, auto times) {
       is_under_way_ = true;
+      for (int slot = 0; slot < window.slots && traits_of(model_).actions.has_bounds; ++slot)
+        enforce_bounds(model_, window.state(slot, 0).data(), members);
       take_saves(window, times);
     };
     task.between = [&](double time) {
@@ -236,6 +242,7 @@ class sweep_runner {
     is_under_way_ = true;
     if (checkpoints_ && !is_cancelled_ && result_.size_ + chunk_ == count_)
       checkpoints_->make(span_.end, span_.end, true);
+    enforce_bounds(model_, x_.data(), members);
     summarise_ends(batch.states().data());
   }
 
@@ -338,6 +345,7 @@ class sweep_runner {
     for (std::size_t k = 0; k < summaries_.size() && first_slot < window.slots; ++k)
       kept_.summaries[k].update(context_, window, first_slot, summaries_[k].data());
     // The checkpoint holds an open window, whose gaps would be handed on as NaN.
+    if (kept_.on_window && !is_paused_) kept_.on_window(window, times, next_member());
     kept_saves_.take(window, times, result_.size_, !is_paused_);
   }
 

@@ -59,8 +59,26 @@ struct setting {
       places.of<double>(member) = value;
     else if (type == member_type::i32)
       places.of<int>(member) = static_cast<int>(value);
+    else if (type == member_type::series)
+      make_constant(places.of<series>(member), value);
     else
       places.of<site_values>(member) = site_values(value);
+  }
+
+  RHODES_FN static void make_constant(series& own, double value) {
+    own.block = nullptr;
+    own.constant = value;
+  }
+};
+
+struct giving_blocks {
+  const double* blocks;
+  const index_t* firsts;
+  member_equations places;
+
+  RHODES_FN void operator()(index_t member) const {
+    places.of<series>(member).block =
+        reinterpret_cast<const series_block*>(blocks + firsts[member]);
   }
 };
 
@@ -151,12 +169,44 @@ variation<T>::variation(rhs<T>& model, const members& all, view<const T> starts)
     require(!to.parameter || to.parameter->kind != parameter_kind::number, "the parameter ",
             in_quotes(given.name), " is one number: vary it by a function of the member alone");
     functions_.push_back({&given, to});
+    if (!functions_.back().is_series()) continue;
+    require(static_cast<bool>(given.row), "the input ", in_quotes(given.name),
+            " is swept by rows, each a packed series");
+    const auto knots_of = [&given](index_t member) {
+      const std::span<const double> row = given.row(member);
+      return row.first(std::min(row.size(), 2 + static_cast<std::size_t>(std::abs(row[0]))));
+    };
+    for (index_t member = 1; member < count_ && !varies_knots_; ++member)
+      varies_knots_ = !std::ranges::equal(knots_of(member), knots_of(0));
+    require(store_->text_hash() != 0 ||
+                (!varies_knots_ && knots_of(0).size() >= 2 &&
+                 std::ranges::equal(knots_of(0).subspan(2), store_->knots(given.name))),
+            "with equations in C++, each member must have the model's own times for ",
+            in_quotes(given.name));
   }
 }
 
 template <real T>
 sweep_shape variation<T>::shape() const {
-  return {count_, weights_.has_value(), delays_.has_value()};
+  return {count_, weights_.has_value(), delays_.has_value(), false, varies_knots_};
+}
+
+template <real T>
+void variation<T>::require_cover(time_span span) const {
+  if (store_ == nullptr) return;
+  std::vector<std::string> swept;
+  for (const column& each : columns_) swept.push_back(each.given->name());
+  for (const function& each : functions_) {
+    swept.push_back(each.given->name);
+    for (index_t member = 0; each.is_series() && member < count_; ++member) {
+      try {
+        store_->require_cover(span.start, span.end, swept.back(), each.given->row(member));
+      } catch (const input_error& refused) {
+        throw input_error(text("for member ", member, ", ", refused.what()));
+      }
+    }
+  }
+  store_->require_cover(span.start, span.end, swept);
 }
 
 template <real T>
@@ -165,7 +215,7 @@ auto variation<T>::find(const std::string& name) const -> target {
   for (const parameter_info& each :
        store_ != nullptr ? store_->list() : std::vector<parameter_info>()) {
     if (each.name == name) return {each};
-    known += each.name + ", ";
+    if (!is_internal(each.name)) known += each.name + ", ";
   }
   for (const std::string& field : model_.layout().all_fields()) {
     if (field == name) return {.field = model_.layout().find(field)};
@@ -201,8 +251,11 @@ auto variation<T>::make_column(const sweep_axis& given) const -> column {
 template <real T>
 index_t variation<T>::bytes_per_member() const {
   index_t values = 0;
-  for (const function& each : functions_)
-    values += 2 * (each.to.parameter ? each.to.parameter->size : each.to.field.count);
+  for (const function& each : functions_) {
+    values += 2 * (each.is_series()    ? 2 * std::ssize(each.given->row(0))
+                   : each.to.parameter ? each.to.parameter->size
+                                       : each.to.field.count);
+  }
   return store_->bytes() + values * index_t{sizeof(T)};
 }
 
@@ -216,9 +269,15 @@ void variation<T>::try_extremes(const std::function<void()>& check) {
   const auto try_both = [&] {
     // The model sees whether it can take arrays at all.
     if (!functions_.empty()) set_model(0);
-    for (int end = 0; end < 2; ++end) {
-      for (const column& each : columns_) {
-        if (each.to.parameter) store_->set(each.given->name(), each.extremes[end]);
+    constexpr std::size_t max_combined = 8;
+    const bool combines = store_ != nullptr && store_->sites().nodes == 0 &&
+                          longest_delay_of(model_) && columns_.size() > 1;
+    const std::size_t bits = combines ? std::min(columns_.size(), max_combined) : 1;
+    for (unsigned corner = 0; corner < 1U << bits; ++corner) {
+      for (std::size_t k = 0; k < columns_.size(); ++k) {
+        const column& each = columns_[k];
+        if (each.to.parameter)
+          store_->set(each.given->name(), each.extremes[corner >> k % bits & 1]);
       }
       check();
     }
@@ -304,6 +363,10 @@ member_equations variation<T>::open(index_t first, index_t count, bool is_reside
   }
   for (function& each : functions_) {
     if (!each.to.parameter) continue;
+    if (each.is_series()) {
+      open_series(each, first, count);
+      continue;
+    }
     each.arrays = {};
     const std::vector<T> given = tabulate(each, first, count);
     const index_t sites = each.to.parameter->size;
@@ -320,12 +383,35 @@ member_equations variation<T>::open(index_t first, index_t count, bool is_reside
 }
 
 template <real T>
+void variation<T>::open_series(function& each, index_t first, index_t count) {
+  std::vector<double> blocks;
+  std::vector<index_t> firsts;
+  for (index_t member = first; member < first + count; ++member) {
+    const std::vector<double> own =
+        store_->lay_out_series(each.given->name, each.given->row(member));
+    firsts.push_back(std::ssize(blocks));
+    blocks.insert(blocks.end(), own.begin(), own.end());
+  }
+  const context& ctx = model_.context();
+  each.blocks = {ctx, blocks};
+  const buffer<index_t> placed(ctx, firsts);
+  ctx.for_each(count, giving_blocks{each.blocks.data(),
+                                    placed.data(),
+                                    {equations_.data() + store_->member(each.given->name).offset,
+                                     store_->bytes()}});
+}
+
+template <real T>
 void variation<T>::set_model(index_t member) const {
   for (const column& each : columns_) {
     if (each.to.parameter) store_->set(each.given->name(), each.given->value_of(member));
   }
   for (const function& each : functions_) {
     if (!each.to.parameter) continue;
+    if (each.is_series()) {
+      store_->set(each.given->name, each.given->row(member));
+      continue;
+    }
     const std::vector<T> values = tabulate(each, member, 1);
     store_->set(each.given->name, std::span(values));
   }
@@ -371,10 +457,11 @@ void variation<T>::as_member(index_t place, const std::function<void()>& work) {
   // The other parameters go on reading the batch's own arrays.
   now = static_cast<const std::byte*>(store_->equations_on_host());
   for (const parameter_info& each : store_->list()) {
-    const auto& [name, type, offset] = store_->member(each.name);
-    const std::size_t bytes = each.kind != parameter_kind::number ? sizeof(site_values)
-                              : type == member_type::f64          ? sizeof(double)
-                                                                  : sizeof(float);
+    const auto& [name, type, offset, choices, use] = store_->member(each.name);
+    const std::size_t bytes = type == member_type::series           ? sizeof(series)
+                              : each.kind != parameter_kind::number ? sizeof(site_values)
+                              : type == member_type::f64            ? sizeof(double)
+                                                                    : sizeof(float);
     if (std::memcmp(now + offset, &before[offset], bytes) != 0)
       copy_bytes(model_.context(), now + offset, own + offset, bytes);
   }

@@ -22,8 +22,11 @@ class variation {
   [[nodiscard]] sweep_shape shape() const;
   [[nodiscard]] index_t bytes_per_member() const;
 
-  /// Calls `check` with the model set to the least and then the greatest of each swept number.
+  /// Calls `check` with the model set to the least and then the greatest of each swept number; for
+  /// a system with delays, to each combination of those.
   void try_extremes(const std::function<void()>& check);
+  /// Throws `input_error` unless each member's series serve this span.
+  void require_cover(time_span span) const;
   /// Of any member, with the parameters as they are now.
   [[nodiscard]] double longest_delay() const;
 
@@ -54,9 +57,15 @@ class variation {
     const site_function* given;
     target to;
     buffer<T> arrays{};
+    buffer<double> blocks{};  ///< In their place, for a series.
+
+    [[nodiscard]] bool is_series() const {
+      return to.parameter && to.parameter->kind == parameter_kind::series;
+    }
   };
 
   void open_links(index_t first, index_t count, bool is_resident);
+  void open_series(function& each, index_t first, index_t count);
   void set_model(index_t member) const;
   void take_numbers(const std::byte* equations) const;
   [[nodiscard]] target find(const std::string& name) const;
@@ -72,6 +81,7 @@ class variation {
   const sweep_axis* seeds_;
   std::optional<site_function> weights_;
   std::optional<site_function> delays_;
+  bool varies_knots_ = false;
   double longest_length_ = 0;  ///< Of those.
   std::vector<column> columns_;
   std::vector<function> functions_;

@@ -19,6 +19,7 @@ from ._linalg import cholesky, inverse, log_density
 from ._model import Model, built_in_models
 from ._options import Options
 from ._points import Evenly
+from ._series import Series
 from ._solve import Events, Solution, solve
 from ._sweep import Summary, Sweep, sweep
 
@@ -41,6 +42,7 @@ __all__ = [
     "Options",
     "OutOfMemoryError",
     "Prediction",
+    "Series",
     "Solution",
     "SolveError",
     "Summary",

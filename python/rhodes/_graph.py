@@ -41,6 +41,7 @@ class Graph:
       a frame's labels name the nodes;
     - a NetworkX graph, whose edge u → v means that u drives v; nodes keep their order,
       or take `order`;
+    - a number of nodes, with no edges;
     - a file, or a generator such as "regular:n=1000,degree=3", which `seed` is for.
 
     `weight` names the edges' attribute or column. `directed` overrides what a file says, and
@@ -71,6 +72,8 @@ class Graph:
         self._is_shuffled = False
         if order is not None and not hasattr(source, "is_multigraph"):
             raise InputError("'order' is for a graph of NetworkX")
+        if isinstance(source, int | np.integer):
+            source = f"empty:n={source}"
         if isinstance(source, _core.Graph):
             self._core = source
         elif isinstance(source, str | os.PathLike):
@@ -122,6 +125,27 @@ class Graph:
         return cls(
             _listed(nodes, sources, targets, weights, directed, normalise), normalise=normalise
         )
+
+    @classmethod
+    def _of_layers(
+        cls, layers: dict[str, Graph], delays: dict[str, Doubles]
+    ) -> tuple[Graph, Doubles]:
+        """With the delays of its edges, if there are any."""
+        first = next(iter(layers.values()))
+        for name, layer in layers.items():
+            if (layer._names or first._names) and list(layer.names) != list(first.names):
+                raise InputError(
+                    f"the layer {name!r} has other nodes than the first, or has them in another "
+                    "order: give each all nodes, and rhodes.Graph(g, order=nodes)"
+                )
+        core, lengths = _core.Graph.from_layers(
+            [(name, each._core, np.ravel(delays.get(name, ()))) for name, each in layers.items()]
+        )
+        made = cls(core)
+        made._names, made._is_shuffled = first._names, first._is_shuffled
+        for layer in reversed(layers.values()):
+            made._attributes["node"].update(layer._attributes["node"])
+        return made, lengths
 
     @property
     def nodes(self) -> int:
@@ -222,7 +246,8 @@ class Graph:
         core = self._core
         listed = None if core.is_implicit else self.edges()
         names = self._names or core.names or core.ids or None
-        return {**vars(self), "_names": names, "_core": (core.nodes, listed, core.directed)}
+        own = {"_names": names, "_core": (core.nodes, listed, core.directed), "layers": core.layers}
+        return {**vars(self), **own}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -232,6 +257,7 @@ class Graph:
         else:
             sources, targets, weights = listed
             self._core = _listed(nodes, sources, targets, weights, directed, self._normalise)
+        self._core.layers = vars(self).pop("layers", [])
 
     def __repr__(self) -> str:
         way = "directed" if self._core.directed else "undirected"

@@ -32,6 +32,7 @@ class Members:
         model = self.model
         sites = model.grid.shape if model.grid else (-1,)
         found = {name: sites if kind else () for name, kind in model._kinds.items()}
+        found.update((name, (-1,)) for name, kind in model._kinds.items() if kind == "series")
         found.update((name, shape) for name, (_, shape) in model._fields.items())
         return {"weight": sites, "delay": sites, **found} if model.graph else found
 

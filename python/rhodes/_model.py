@@ -36,6 +36,7 @@ from ._labels import (
 from ._notes import with_notes
 from ._options import described
 from ._seeds import OF_PROCESS, Seeds
+from ._series import Series, packed, unpacked
 from ._states import InOrder, States, unknown_order
 
 
@@ -55,6 +56,7 @@ class Model(States):
 
     A network needs `graph`: a `Graph`, or what that takes. `delays` are then one number, one for
     each edge, a matrix, or the name of an attribute of NetworkX's edges; `signal_speed` divides them.
+    In place of `graph`, `layers` has one for each layer by its name, and `delays` likewise.
     `formulation` and `separate` force how its coupling is summed.
     A stencil needs `grid`: a `Grid`, or its shape.
 
@@ -69,6 +71,7 @@ class Model(States):
         source: str | os.PathLike[str],
         *,
         graph: Any = None,  # noqa: ANN401
+        layers: Mapping[str, Any] | None = None,
         grid: Grid | int | Sequence[int] | None = None,
         parameters: Mapping[str, Array] | None = None,
         delays: Array | None = None,
@@ -92,6 +95,10 @@ class Model(States):
         seed = seed or 0
         self.name = definition.name
         self.dtype = precision_of(dtype)
+        if layers is not None:
+            if graph is not None:
+                raise InputError("give graph or layers, and not both")
+            graph, delays = _layered(layers, delays, seed)
         self.graph = graph if graph is None or isinstance(graph, Graph) else Graph(graph, seed=seed)
         self.grid = grid if grid is None or isinstance(grid, Grid) else Grid(grid)
 
@@ -134,6 +141,7 @@ class Model(States):
             shape = self.grid.shape if self.grid else () if self.graph is None else (count,)
             self._fields[name] = slice(self.size, self.size + count), shape
             self.size += count
+        self._has_delays = self._core.has_delays
         self._kinds = {name: kind for name, kind, _ in self._core.parameters()}
         self._shown = weakref.WeakValueDictionary()
         self.set(parameters)
@@ -143,7 +151,7 @@ class Model(States):
                 and name not in self._given
                 and (values := self.graph._attribute(kind, name, self._kinds))
             ):
-                self.set({name: InOrder(values)})
+                self.set({name: InOrder(_numbered(values, self._core.details(name)[0]))})
 
     @property
     def device(self) -> Device:
@@ -151,12 +159,15 @@ class Model(States):
         return "gpu" if self._context.on_gpu else "cpu"
 
     @property
-    def parameters(self) -> Mapping[str, float | Doubles]:
+    def parameters(self) -> Mapping[str, float | Doubles | Series]:
         """Copies of their values. To change one, use `set`."""
         with self._lock:
-            found: dict[str, float | Doubles] = {}
-            for name, _, is_number in self._core.parameters():
+            found: dict[str, float | Doubles | Series] = {}
+            for name, kind, is_number in self._core.parameters():
                 values = self._core.get(name)
+                if kind == "series" and not is_number:
+                    found[name] = unpacked(values)
+                    continue
                 values.flags.writeable = False
                 shape = self.grid.shape if self.grid else -1
                 found[name] = float(values[0]) if is_number else self._show(values.reshape(shape))
@@ -165,15 +176,14 @@ class Model(States):
     def set(self, parameters: Mapping[str, Array] | None = None, /, **named: Array) -> None:
         """Each is one number, or one for each node, edge or cell. Nothing is compiled again.
 
-        A dict or a Series is matched to the nodes or the edges by its labels.
+        A dict or a pandas Series is matched to the nodes or the edges by its labels. An input takes
+        a `rhodes.Series` or one number, and `type` also the names of types.
         """
         with self._lock, contextlib.ExitStack() as undo:
             changes = {**({} if parameters is None else dict(parameters.items())), **named}
             cores = [self._core, *(self._on_cpu or ())[1:]]
             for name, given in changes.items():
-                values = self._in_order(given, self._kinds.get(name, ""), f"the parameter {name!r}")
-                if values.ndim > 1 and (self.grid is None or values.shape != self.grid.shape):
-                    raise InputError(f"the parameter {name!r} cannot have the shape {values.shape}")
+                values = self._parameter_of(name, given)
                 for core in cores:
                     undo.callback(core.set, name, core.get(name))
                     core.set(name, values)
@@ -181,6 +191,37 @@ class Model(States):
             self._given.update(changes)
             for core in cores:
                 core.note_given(list(changes))
+
+    def _parameter_of(self, name: str, given: Array) -> Doubles:
+        kind, what = self._kinds.get(name, ""), f"the parameter {name!r}"
+        if kind == "series" and not isinstance(given, InOrder):
+            return self._input_of(name, given)
+        if isinstance(given, Series):
+            raise InputError(f"{name!r} is no input: declare it under [inputs] to give it a Series")
+        if kind == "node" and (choices := self._core.details(name)[0]):
+            given = _numbered(given, choices)
+        values = self._in_order(given, kind, what)
+        if values.ndim > 1 and (self.grid is None or values.shape != self.grid.shape):
+            raise InputError(f"{what} cannot have the shape {values.shape}")
+        return values
+
+    def _input_of(self, name: str, given: Array) -> Doubles:
+        """One number, or a series as the library holds it."""
+        what = f"the input {name!r}"
+        if not isinstance(given, Series):
+            if np.ndim(given) > 0:
+                raise InputError(f"{what} takes rhodes.Series(times, values), or one number")
+            return on_host(given, what)
+        values, columns = given.values, self._core.details(name)[1]
+        if self.graph is not None and columns and values.ndim == 2 and values.shape[1] > 1:
+            kind = "edge" if columns == "edge" else "node"
+            if given._frame is not None:
+                values = self._in_order(given._frame.T, kind, what).T
+            elif kind == "node":
+                self._require_order(values, what)
+        if values.ndim > 2 and (self.grid is None or values.shape[1:] != self.grid.shape):
+            raise InputError(f"the rows of {what} cannot have the shape {values.shape[1:]}")
+        return packed(given.times, values)
 
     def start(self) -> Doubles:
         """The usual start, with the parameters as they are now."""
@@ -217,7 +258,7 @@ class Model(States):
     def _note_end(self, t0: float, t: float, final: Array) -> None:
         """Of a solve, or of a sweep's members."""
         self._show(final)
-        if self._delays is not None and t != t0:
+        if self._has_delays and t != t0:
             self._ends.append(self._end_of(t, final))
 
     def _refuse_restart(self, t: float, start: Array) -> None:
@@ -260,6 +301,40 @@ class Model(States):
     def __repr__(self) -> str:
         where = self._context.describe()
         return f"<rhodes.Model {self.name}: {self.size} values in {self.dtype} on the {where}>"
+
+
+def _numbered(given: Array, choices: list[str]) -> Array:
+    """With the number of each type in place of its name."""
+
+    def number(each: object) -> object:
+        if isinstance(each, str) and each not in choices:
+            raise InputError(f"there is no type {each!r}; there are {', '.join(choices)}")
+        return choices.index(each) if isinstance(each, str) else each
+
+    if not choices or isinstance(given, InOrder):
+        return given
+    if isinstance(given, Mapping):
+        return {node: number(each) for node, each in given.items()}
+    if hasattr(given, "map"):
+        return given.map(number)
+    return number(given) if np.ndim(given) == 0 else [number(each) for each in given]
+
+
+def _layered(
+    layers: Mapping[str, Any], delays: Array | None, seed: int
+) -> tuple[Graph, Doubles | None]:
+    if not layers or not isinstance(delays, Mapping | None) or set(delays or ()) - set(layers):
+        raise InputError(
+            "layers is a dict of graphs, and delays then a dict with some of its names"
+        )
+    # Two layers from one generator must differ.
+    graphs = {
+        name: each if isinstance(each, Graph) else Graph(each, seed=seed + k)
+        for k, (name, each) in enumerate(layers.items())
+    }
+    lengths = {name: _delays_of(graphs[name], each) for name, each in (delays or {}).items()}
+    graph, joined = Graph._of_layers(graphs, {k: v for k, v in lengths.items() if v is not None})
+    return graph, joined if joined.size else None
 
 
 def _delays_of(graph: Graph, given: Array | None) -> Doubles | None:

@@ -13,6 +13,7 @@ from ._arrays import Array, Doubles, on_host
 from ._errors import InputError
 from ._labels import as_pandas, is_frame, like, rows_of
 from ._model import Model
+from ._series import Series
 
 _MAX_SEED = 2**53
 
@@ -100,6 +101,16 @@ def _axis_of(model: Model, name: str, given: Array | Evenly) -> Doubles | Evenly
     if isinstance(given, Evenly):
         return given
     what, kind = f"the values of {name!r}", model._kind_of(name)
+    if kind == "series" and np.iterable(given) and any(isinstance(each, Series) for each in given):
+        if not all(isinstance(each, Series) for each in given):
+            raise InputError(f"{what} must all be a rhodes.Series, or all be numbers")
+        rows = [model._input_of(name, each) for each in given]
+        padded = np.zeros((len(rows), max(map(len, rows))))
+        for row, own in zip(padded, rows, strict=True):
+            row[: len(own)] = own
+        return padded
+    if isinstance(given, Series) or (kind == "series" and np.ndim(given) > 1):
+        raise InputError(f"to sweep an input, give {name!r} a list with a rhodes.Series for each")
     if model.grid is None and type(given) is not np.ndarray and is_frame(given := as_pandas(given)):
         values = model._in_order(given.T, kind, what).T.reshape(len(given), -1)
     else:

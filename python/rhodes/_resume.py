@@ -18,7 +18,16 @@ from ._options import OF_STEPS, Keywords, times_of
 File = str | os.PathLike[str]
 
 _INHERITED = OF_STEPS | {"keep_history"}
-_QUANTITIES = {"observe", "fields", "summarise", "summarise_from"}
+_QUANTITIES = {
+    "observe",
+    "fields",
+    "summarise",
+    "summarise_from",
+    "save",
+    "sites",
+    "average",
+    "loss",
+}
 _IN_FILES = _INHERITED | _QUANTITIES | {"save_every"}
 _ENTRY = "python/options"
 

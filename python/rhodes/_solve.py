@@ -4,18 +4,19 @@ from __future__ import annotations
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from . import _core
-from ._arrays import Array, Device, Doubles
+from ._arrays import Array, Device, Doubles, entry_of
 from ._errors import InputError, SolveError
 from ._graph import Indices
 from ._model import Model
 from ._notes import with_notes
 from ._options import Keywords, described, span_of, take_scipy_names, times_of
 from ._problem import Function, Problem, Progress, lock_of
+from ._recorded import Recorded, arrays_of, give_data, number_sites, records
 from ._resume import (
     CheckpointFile,
     File,
@@ -56,7 +57,7 @@ class Solution:
 
     t: Doubles
     states: Array
-    """A row for each time. It has none if quantities were observed."""
+    """A row for each time. It has none if quantities were observed or saved."""
     final: Array
     """The state at `t_final`, which is where the solve ended."""
     t_final: float
@@ -82,6 +83,15 @@ class Solution:
     """That of the noise, if there was any. Give it as `seed` to repeat the solve."""
     _fields: Fields = field(repr=False)
     _sequel: _Sequel = field(repr=False)
+    saved: Recorded = field(default_factory=dict, repr=False)
+    """What `save` named, and "loss", as NumPy's arrays."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"saved": {}, **state})
+
+    @property
+    def loss(self) -> float:
+        return float(entry_of(self.saved, "loss", "saved quantity"))
 
     @functools.cached_property
     def y(self) -> Array:
@@ -98,7 +108,9 @@ class Solution:
         return self.status >= 0 and self.ending != "cancelled"
 
     def __getitem__(self, name: str) -> Array:
-        """One field at each time, in the shape of the grid, with time first."""
+        """A field or a saved quantity at each time, in the shape of the grid, with time first."""
+        if self.saved:
+            return entry_of(self.saved, name, "saved quantity")
         return field_in(self.states, self._fields, name)
 
 
@@ -115,6 +127,7 @@ def solve(
     resume: Solution | File | None = None,
     progress: Progress | None = None,
     keep_saves: bool = True,
+    data: Mapping[str, Array] | None = None,
     **options: Any,  # noqa: ANN401
 ) -> Solution:
     """Integrates a `Model`, or a Python function f(t, y, *args), which runs on the CPU.
@@ -123,6 +136,9 @@ def solve(
     start. The default method is dopri5. States are saved at `t_eval`, or else at the start and the
     end; without `keep_saves` they go only to the file `out`. `help(rhodes.Options)` lists the other
     keywords. Raises `SolveError` if it cannot go on.
+
+    `save` names quantities to keep in place of the states, perhaps at some `sites` alone, and
+    statistics of them such as "mean:v". `loss` is summed over those saves, with the names in `data`.
 
     `resume` is an earlier result that ended where `t_span` starts, or a file that `checkpoint`
     wrote. Its method and options hold, unless they are given. `progress(t, fraction)` is called up
@@ -133,6 +149,8 @@ def solve(
     functions = ("args",) * (args is not None) + ("events",) * (events is not None)
     earlier = file = None
     with lock_of(fun):
+        if isinstance(fun, Model):
+            number_sites(fun, options)
         if isinstance(resume, Solution):
             earlier = resume._sequel
             span = later_span(span, resume.t_final)
@@ -161,8 +179,10 @@ def solve(
             began = file.stored.get("start") if file else digest_of(problem.start, dtype)
             store_options(run, options, t_eval=times, start=began)
 
+        if data:
+            give_data(run, data, len(run.save_times()))
         room = 2 if times is None else len(times)
-        if not keep_saves or options.get("observe"):
+        if not keep_saves or options.get("observe") or records(options):
             room = 0
         elif options.get("save_every") is not None:
             room = len(run.save_times())
@@ -185,7 +205,9 @@ def solve(
             fun._note_end(span[0], outcome.time, final)
             member = fun._member
     sequel = _Sequel(options, outcome.carried(), functions, member)
-    return _solution_of(outcome, problem, finish_saves(), final, seed, sequel)
+    shape = fun.grid.shape if isinstance(fun, Model) and fun.grid else None
+    saved = arrays_of(outcome.take_recorded(), shape)
+    return _solution_of(outcome, problem, finish_saves(), final, seed, sequel, saved)
 
 
 def _within(times: Doubles, reached: float, end: float) -> Doubles | None:
@@ -220,6 +242,7 @@ def _solution_of(
     final: Array,
     seed: int | None,
     sequel: _Sequel,
+    saved: Recorded,
 ) -> Solution:
     t, ending, failure = outcome.times(), outcome.ending, outcome.failure
     events = Events(*outcome.events())
@@ -248,6 +271,7 @@ def _solution_of(
         seed=seed,
         _fields=problem.fields,
         _sequel=sequel,
+        saved=saved,
     )
     if failure:
         error = SolveError(failure)

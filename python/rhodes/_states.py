@@ -103,7 +103,9 @@ class States(ABC):
         if isinstance(given, InOrder):
             return given.values
         start = self._labelled(given, members)
-        if start is given and given is not None and not isinstance(given, Mapping):
+        if isinstance(start, Mapping):
+            return self._by_parts(start)
+        if start is given and given is not None:
             self._require_order(given, what)
         return start
 
@@ -180,6 +182,16 @@ class States(ABC):
             allowed += [shape] if len(self._fields) == 1 and len(shape) > 1 else []
         return allowed
 
+    def _by_parts(self, fields: Mapping[str, Array]) -> dict[str, Array]:
+        """With the two parts of each complex variable in its place."""
+        parts = {}
+        for name, given in fields.items():
+            if f"{name}.re" in self._fields:
+                parts.update({f"{name}.re": np.real(given), f"{name}.im": np.imag(given)})
+            else:
+                parts[name] = given
+        return parts
+
     def _assembled(self, fields: Mapping[str, Array], state: Doubles, what: str) -> Doubles:
         for name, given in fields.items():
             place, shape = entry_of(self._fields, name, "field")
@@ -194,6 +206,8 @@ class States(ABC):
 
 def field_in(states: Array, fields: Fields, name: str) -> Array:
     """From states along the last axis, with that axis in the field's own shape."""
+    if f"{name}.re" in fields:
+        return field_in(states, fields, f"{name}.re") + 1j * field_in(states, fields, f"{name}.im")
     place, shape = entry_of(fields, name, "field")
     return states[..., place].reshape((*states.shape[:-1], *shape))
 

@@ -23,6 +23,7 @@ from ._notes import with_notes
 from ._options import Keywords, described, span_of, take_scipy_names, times_of
 from ._points import Evenly, Points
 from ._problem import Problem, Progress
+from ._recorded import Recorded, arrays_of, give_data, number_sites, records
 from ._resume import CheckpointFile, File, inherit, later_span, spare_output, store_options
 from ._solve import Events, Solution, solve
 from ._states import InOrder, Start, field_in
@@ -83,6 +84,9 @@ class Sweep:
         self.t = t
         self.states = states
         """Members by times by values, if there are saves; NaN once a member has ended."""
+        sites = model.grid.shape if model.grid else None
+        self.saved: Recorded = arrays_of(swept.take_recorded(), sites, (points.count,))
+        """What `save` named, and "loss"."""
         self.failure_count = swept.failure_count
         self.success = self.failure_count == 0 and not swept.is_cancelled
         self.device = problem.exchange.device
@@ -101,11 +105,21 @@ class Sweep:
         left_out = ("_reports", "events", "summaries", "_options")
         return {**{k: v for k, v in vars(self).items() if k not in left_out}, "_members": members}
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update({"saved": {}, **state})
+
+    @property
+    def loss(self) -> Doubles:
+        found: Doubles = entry_of(self.saved, "loss", "saved quantity")
+        return found
+
     def __len__(self) -> int:
         return math.prod(self.shape)
 
     def __getitem__(self, name: str) -> Array:
-        """One field of `final`."""
+        """A saved quantity, or else one field of `final`."""
+        if name in self.saved:
+            return self.saved[name]
         return field_in(self.final, self._fields, name)
 
     def values(self, name: str) -> Doubles:
@@ -193,7 +207,7 @@ class Sweep:
         members = self._live()
         if members.model is not model:
             raise InputError("the sweep to resume is of another model")
-        if model._delays is not None or model._core.events_set_parameters:
+        if model._has_delays or model._core.events_set_parameters:
             raise InputError(
                 "a sweep's result does not hold the history of delays, nor parameters that events "
                 "set: give the sweep checkpoint=FILE, and resume that file"
@@ -258,12 +272,14 @@ def sweep(
     resume: Sweep | File | None = None,
     progress: Progress | None = None,
     keep_saves: bool = True,
+    data: Mapping[str, Array] | None = None,
     **options: Any,  # noqa: ANN401
 ) -> Sweep:
     """Solves every combination of the values in `over`, with the last name varying fastest.
 
     A name is a parameter, a field whose start it gives, "noise", "seed", "weight" or "delay". Its
-    values are numbers, or rows with a value for each node, edge or cell. With `paired`, member k
+    values are numbers, rows with a value for each node, edge or cell, or for an input each a
+    `Series`. With `paired`, member k
     takes value k of each; a frame has a row for each member. `y0` is one state, or one for each
     member.
 
@@ -280,6 +296,7 @@ def sweep(
     take_scipy_names(options, method)
     earlier = file = None
     with model._lock:
+        number_sites(model, options)
         if isinstance(resume, Sweep):
             if any(each is not None for each in (y0, over, repeats, members)):
                 raise InputError("a resumed sweep has its members: give no y0, over or repeats")
@@ -332,7 +349,11 @@ def sweep(
         if options.get("save_every") is not None:
             times = run.save_times()
         saves = finish_saves = None
-        if times is not None and keep_saves and not options.get("summarise"):
+        if data:
+            give_data(run, data, len(run.save_times()))
+        if times is None and records(options):
+            times = run.save_times()
+        if times is not None and keep_saves and not (options.get("summarise") or records(options)):
             saves, finish_saves = problem.exchange.result((points.count, len(times), model.size))
         lent = problem.exchange.lend(problem.start, "y0")
         ends, finish = problem.exchange.result((points.count, model.size))

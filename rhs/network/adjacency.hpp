@@ -43,6 +43,23 @@ struct adjacency {
   [[nodiscard]] RHODES_INLINE bool has_diagonal() const { return max_degree == nodes; }
 };
 
+/// A link with its ends.
+struct listed_link {
+  int source;
+  int target;
+  int slot;
+};
+
+/// What events need of a graph.
+template <class T>
+struct event_links {
+  adjacency<T> rows{};
+  const listed_link* listed = nullptr;  ///< As the graph lists them, if edges have state.
+  /// If events send: the links out of each node, as compressed rows.
+  const int* first_outgoing = nullptr;
+  const listed_link* outgoing = nullptr;
+};
+
 /// A link's delay is its length over the signal speed, which lies behind the equations in their
 /// block of memory.
 struct link_delays {

@@ -12,7 +12,9 @@ namespace rhodes::detail {
 template <real T>
 model_statistics describe(const network_program<T>& program, const network_options& options) {
   const auto& members = program.equations.members;
-  const auto by_edge = [](const named_member& m) { return m.type == member_type::per_edge; };
+  const auto by_edge = [](const named_member& m) {
+    return m.type == member_type::per_edge || (m.type == member_type::series && m.use.is_by_edge);
+  };
   return {.scalar_bytes = sizeof(T),
           .variables = static_cast<int>(program.variables.size()),
           .edge_variables = static_cast<int>(program.edge_variables.size()),
@@ -36,7 +38,7 @@ struct analysis {
   analysis(const context& ctx, const graph& topology, const network_program<T>& program,
            const network_options& options)
       : equations(with_signal_speed(program.equations, topology, options)),
-        listed(!topology.is_implicit()),
+        listed(!topology.is_implicit() || program.walks_links),
         links(listed ? list(ctx, topology, describe(program, options)) : incoming_links()),
         problem{ctx,
                 listed ? graph_statistics(links, nodes_in_cache(ctx, sizeof(T)), ctx.threads())

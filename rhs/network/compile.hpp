@@ -54,6 +54,15 @@ network_program<T> compile_network(const Equations& equations, jit_module* gpu_c
                              : separable<Equations, T> ? edge_form::separable
                                                        : edge_form::plain;
   list_network_kernels<Equations, form>(program, struct_compiler(gpu_code));
+  constexpr action_traits actions = network_actions_of<Equations, T>();
+  program.actions = actions;
+  program.walks_links = program.has_outgoing = actions.sends;
+  program.noise = noise_with(program.noise, actions);
+  list_network_actions<Equations, actions>(program, struct_compiler(gpu_code));
+  if constexpr (count_reductions<Equations>() > 0) {
+    program.reductions = {count_reductions<Equations>(), count_reduction_passes<Equations>(), true};
+    list_reductions<Equations>(program.reductions, struct_compiler(gpu_code));
+  }
   return program;
 }
 

@@ -72,6 +72,13 @@ class graph {
     return unit;
   }
 
+  /// The names of its layers, if it came from `layered_graph`, and the edge at which each ends.
+  [[nodiscard]] const std::vector<std::pair<std::string, index_t>>& layers() const {
+    return layers_;
+  }
+  /// Throws `input_error` unless they rise to the number of edges.
+  void name_layers(std::vector<std::pair<std::string, index_t>> ends);
+
   /// What the graph's file calls a node; else its number.
   [[nodiscard]] std::string node_name(index_t node) const;
   /// As `name_nodes` gave them. At least one of the two is empty.
@@ -124,6 +131,7 @@ class graph {
   std::vector<int> degrees_;  // Kept only to normalise.
   std::vector<std::string> names_;
   std::vector<index_t> ids_;
+  std::vector<std::pair<std::string, index_t>> layers_;
 };
 
 /// Every pair of nodes joined both ways, with no list kept, so it may have more than `max_items`

@@ -6,6 +6,7 @@
 #include <rhodes/methods/member_run.hpp>
 #include <rhodes/methods/stage.hpp>
 #include <rhodes/methods/subdiagonal.hpp>
+#include <rhodes/rhs/actions.hpp>
 #include <rhodes/rhs/network/adjacency.hpp>
 
 namespace rhodes::detail {
@@ -72,13 +73,6 @@ struct product_links {
   index_t column = 0;           ///< The distance between columns; 0 without a product.
 };
 
-/// A link as the graph lists it.
-struct listed_link {
-  int source;
-  int target;
-  int slot;
-};
-
 template <class T>
 struct stage_arguments {
   member_equations equations;
@@ -114,6 +108,26 @@ struct stage_arguments {
   }
 };
 
+template <class T>
+struct network_actions {
+  action_work<T> job;
+  member_equations equations;
+  event_links<T> links;
+  link_delays delays;
+};
+
+/// A pass over the nodes before a stage, whose results go into each member's equations.
+template <class T>
+struct reduction_arguments {
+  member_equations equations;
+  adjacency<T> links;
+  member_axis members;
+  const T* x;
+  stage_time time;
+  double* partial = nullptr;     ///< The results of each member's pieces.
+  unsigned* finished = nullptr;  ///< How many of those there are so far; zero between passes.
+};
+
 inline constexpr int max_resident_threads = 1024;
 /// Fewer, so that each has the registers for its links' windows.
 inline constexpr int max_delayed_threads = 640;
@@ -133,6 +147,8 @@ struct several_nodes_shape {
   int threads;
   int nodes_each;
 };
+
+inline constexpr int max_resident_reductions = 4;
 
 /// Room for any sum over a member's threads.
 struct alignas(16) sum_slot {
@@ -176,7 +192,7 @@ struct resident_arguments {
 
 template <class T>
 struct forced_arguments : resident_arguments<T> {
-  noise_and_past<T> forced;
+  step_forces<T> forced;
 };
 
 /// The sources of a node's first links.

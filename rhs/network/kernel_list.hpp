@@ -2,9 +2,12 @@
 #pragma once
 
 #include <rhodes/core/jit/kernel_list.hpp>
+#include <rhodes/rhs/action_list.hpp>
+#include <rhodes/rhs/network/actions.hpp>
 #include <rhodes/rhs/network/cpu_edge_stage.hpp>
 #include <rhodes/rhs/network/cpu_stage.hpp>
 #include <rhodes/rhs/network/program.hpp>
+#include <rhodes/rhs/network/reductions.hpp>
 
 #ifdef __CUDACC__
 #include <rhodes/rhs/network/kernels/across_members.cuh>
@@ -105,6 +108,32 @@ void list_separated(network_program<T>& program, const auto& outer) {
   program.all_to_all = RHODES_GPU_ENTRY(code, header, all_to_all_kernel<Coupling, T>);
   program.product_team = RHODES_GPU_ENTRY(code, "rhs/network/kernels/product_team.cuh",
                                           product_team_kernel<Coupling, T>);
+}
+
+template <class Equations, action_traits Possible, class T>
+void list_network_actions([[maybe_unused]] network_program<T>& program,
+                          [[maybe_unused]] const auto& code) {
+  [[maybe_unused]] constexpr const char* header = "rhs/network/actions.hpp";
+  if constexpr (Possible.any()) {
+    if (program.actions.any())
+      list_loop<acting_at_nodes<Equations, T>>(program.at_nodes, code, header);
+  }
+  if constexpr (Possible.sends) {
+    if (program.actions.sends)
+      list_loop<receiving_at_nodes<Equations, T>>(program.receiving, code, header);
+  }
+  if constexpr (Possible.acts_on_edges) {
+    if (program.actions.acts_on_edges)
+      list_loop<acting_at_edges<Equations, T>>(program.at_edges, code, header);
+  }
+}
+
+template <class Equations, class T>
+void list_reductions(reduction_program<T>& program, const auto& outer) {
+  const auto code = RHODES_WITH_TYPES(outer, Equations, T);
+  [[maybe_unused]] constexpr const char* header = "rhs/network/reductions.hpp";
+  RHODES_SET_CPU_ENTRY(program.cpu, code, header, reducing_nodes<Equations, T>::on_cpu);
+  program.gpu = RHODES_GPU_ENTRY(code, header, reduction_kernel<Equations, T>);
 }
 
 /// Sets the handles of a program that has its widths.

@@ -3,8 +3,10 @@
 #include <rhodes/core/stable_hash.hpp>
 #include <rhodes/rhs/network/analysis.hpp>
 #include <rhodes/rhs/network/batch.hpp>
+#include <rhodes/rhs/network/event_links.hpp>
 #include <rhodes/rhs/network/formulations/engine.hpp>
 #include <rhodes/rhs/network/inputs.hpp>
+#include <rhodes/rhs/network/reducer.hpp>
 #include <rhodes/rhs/network/renumbering.hpp>
 #include <rhodes/rhs/network/resident/delayed_residence.hpp>
 #include <rhodes/rhs/network/resident/delayed_teams.hpp>
@@ -25,6 +27,9 @@ std::unique_ptr<graph_part> own_part(const context& ctx, const graph& topology,
                                      const network_options& options) {
   std::unique_ptr<graph_part> part;
   if (ctx.ranks().size() == 1) return part;
+  require_to_split(!program.actions.any() && program.reductions.count == 0 && !program.walks_links,
+                   "a network with reductions, bounds, shared noise, or events that send, are on "
+                   "edges or are checked at each step");
   ctx.ranks().together([&] {
     part = std::make_unique<graph_part>(
         take_part(ctx, topology, options, describe(program, options).has_edge_data()));
@@ -45,16 +50,6 @@ layout layout_of(const graph& topology, const network_program<T>& program, const
   const std::vector<index_t> own(part->nodes.begin(), part->nodes.end() - part->halo.ghosts);
   return part_of(whole, {whole.sites, own},
                  whole.links > 0 ? numbering(whole.links, part->link_numbers) : numbering());
-}
-
-std::vector<listed_link> in_listed_order(const incoming_links& links) {
-  std::vector<listed_link> listed(links.sources.size());
-  for (int node = 0; node < links.nodes(); ++node) {
-    for (int slot = links.offsets[node]; slot < links.offsets[node + 1]; ++slot) {
-      listed[links.positions[slot]] = {links.sources[slot], node, slot};
-    }
-  }
-  return listed;
 }
 
 std::uint64_t hash_of_graph(const graph& topology, const network_options& options) {
@@ -113,7 +108,9 @@ class network<T>::machinery final : public detail::model_kernels<T> {
                     .graph_hash = graph_hash}),
         context_(ctx),
         problem_(found.problem),
-        may_renumber_(detail::may_renumber(found)) {
+        may_renumber_(detail::may_renumber(found) && program.reductions.count == 0 &&
+                      !program.actions.any()),
+        reducer_(ctx, program.reductions, topology.nodes()) {
     const detail::network_problem& problem = found.problem;
     if (problem.may_separate()) {
       check_ = {topology, found.listed ? &found.links : nullptr,
@@ -126,8 +123,9 @@ class network<T>::machinery final : public detail::model_kernels<T> {
       static_cast<void>(longest_delay());
     });
     const bool linear = report.separated && report.formulation == formulation::all_to_all;
-    stage_work_ =
-        linear ? 0 : topology.links() / detail::tuning::links_per_value / ctx.ranks().size();
+    stage_work_ = linear || program.is_uncoupled
+                      ? 0
+                      : topology.links() / detail::tuning::links_per_value / ctx.ranks().size();
 
     const std::size_t held = ctx.memory().current;
     auto resident = std::make_unique<detail::residence<T>>(
@@ -147,7 +145,7 @@ class network<T>::machinery final : public detail::model_kernels<T> {
     store_links(topology, found);
     if (found.part != nullptr) {
       ghosts_.emplace(ctx, *found.part, static_cast<int>(program.variables.size()),
-                      listed_.size() * std::ssize(program.edge_variables));
+                      for_events_.listed.size() * std::ssize(program.edge_variables));
       links.rows.ids = ghosts_->ids();
     }
     if (links.rows.nodes > 0) {
@@ -166,15 +164,52 @@ class network<T>::machinery final : public detail::model_kernels<T> {
     return {.fuses_stages = true,
             .may_keep_stream = false,
             .stage_work = stage_work_,
-            .fused_noise = program.noise};
+            .fused_noise = program.noise,
+            .actions = program.actions,
+            .acts_in_steps = !delayed && !program.actions.sends,
+            .links = problem_.graph.links,
+            .reads_weights = !program.ignores_weights};
   }
 
   void run_stage(const detail::stage<T>& work) override {
     detail::require(!delayed || !engine_ || work.forced.past.values != nullptr,
                     "a network with delays has no derivative without its past: pass it to solve");
-    if (batch_ && batch_->takes_all_members()) return launch(work);
+    if (program.reductions.count > 0) {
+      detail::for_members(context_, work, links.rows.nodes, [this](const detail::stage<T>& some) {
+        reducer_.run({some.members.equations_or(parameters.equations()), rows_for(some),
+                      some.members, some.input, some.time});
+      });
+    }
+    if (batch_ && batch_->takes_all_members() && !program.is_uncoupled) return launch(work);
     detail::for_members(context_, work, links.rows.nodes + links.rows.links,
                         [this](const detail::stage<T>& some) { launch(some); });
+  }
+
+  void act(const detail::action_work<T>& job) override {
+    detail::for_members(context_, job.work, links.rows.nodes, [&](const detail::stage<T>& some) {
+      const detail::network_actions<T> arguments{
+          {job.task, some, job.actions},
+          some.members.equations_or(parameters.equations()),
+          for_events_.with(rows_for(some)),
+          varies_links()
+              ? batch_->delays(delays.on_device(), batch_->place_of(some.members.equations))
+              : delays.on_device()};
+      const auto run = [&](const detail::compiled_loop& loop, index_t count) {
+        loop.run(context_, count, arguments, detail::tuning::cpu_grain, some.members.count);
+      };
+      const bool tests = job.actions.tests_events;
+      if (tests && program.actions.acts_on_edges) run(program.at_edges, for_events_.listed.size());
+      run(program.at_nodes, links.rows.nodes);
+      if (tests && program.actions.sends) run(program.receiving, links.rows.nodes);
+    });
+  }
+
+  [[nodiscard]] std::string name_of_site(index_t site) const override {
+    return "node " + (topology_ ? topology_->node_name(site) : std::to_string(site));
+  }
+
+  [[nodiscard]] detail::event_links<T> links_for_events() const override {
+    return for_events_.with(links.rows);
   }
 
   [[nodiscard]] detail::member_plan plan_batch(const detail::sweep_shape& sweep) const override {
@@ -182,11 +217,15 @@ class network<T>::machinery final : public detail::model_kernels<T> {
                     "a sweep of the delays needs a network that has some");
     detail::require(!sweep.varies_weights || !program.ignores_weights,
                     "the weights are swept, but the equations never use them");
+    detail::require(!sweep.varies_weights || !program.located_events_read_weights,
+                    "the weights cannot be swept, since a located event reads them: sweep an edge "
+                    "parameter in their place");
     return detail::network_batch<T>::plan(batch_source(), sweep);
   }
 
   void open_batch(const detail::batch_members& members) override {
     if (!detail::is_lone(members.sweep)) batch_.emplace(batch_source(), members);
+    reducer_.make_room(members.count);
     sweep_ = members.sweep;
   }
 
@@ -198,6 +237,7 @@ class network<T>::machinery final : public detail::model_kernels<T> {
   [[nodiscard]] detail::resident_plan plan_resident(
       const detail::tableau& method, bool is_noisy,
       const detail::sweep_shape& sweep) const override {
+    if (!reduces_resident()) return {.reason = reductions_need_stages};
     if (!delayed) return resident_->plan(method, is_noisy, sweep);
     if (sweep.varies_links()) return {.reason = "its members share the weights and the delays"};
     detail::resident_plan in_blocks = delayed->plan(method);
@@ -207,7 +247,7 @@ class network<T>::machinery final : public detail::model_kernels<T> {
   }
 
   void run_steps(const detail::tableau& method, const detail::step_run& steps,
-                 const detail::noise_and_past<T>& forced, const detail::member_axis& members,
+                 const detail::step_forces<T>& forced, const detail::member_axis& members,
                  const T* from, T* to) override {
     const detail::forced_arguments<T> arguments{
         {with(members.equations_or(parameters.equations())), {method, steps}, from, to}, forced};
@@ -220,6 +260,7 @@ class network<T>::machinery final : public detail::model_kernels<T> {
   [[nodiscard]] detail::member_plan plan_members(const detail::method_spec& method,
                                                  const detail::sweep_shape& sweep) const override {
     if (delayed) return {.reason = "it has delays"};
+    if (!reduces_resident()) return {.reason = reductions_need_stages};
     return resident_->plan(method, sweep);
   }
 
@@ -281,12 +322,30 @@ class network<T>::machinery final : public detail::model_kernels<T> {
   detail::stored_links<T> links;
 
  private:
+  static constexpr const char* reductions_need_stages = "its reductions take a launch of their own";
+
+  [[nodiscard]] bool reduces_resident() const {
+    const detail::reduction_program<T>& own = program.reductions;
+    return own.count == 0 ||
+           (!delayed && !own.involves_edges && own.count <= detail::max_resident_reductions);
+  }
+
+  [[nodiscard]] bool varies_links() const { return batch_ && batch_->varies_links(); }
+  [[nodiscard]] detail::adjacency<T> rows_for(const detail::stage<T>& work) const {
+    return varies_links() ? batch_->rows(batch_->place_of(work.members.equations)) : links.rows;
+  }
+
   // The model's own evaluations take the links of a batch only if those vary.
   void launch(const detail::stage<T>& work) {
     auto arguments = detail::arguments_for(parameters.equations(), links.rows, work);
     if (ghosts_) ghosts_->show(arguments);
     if (!engine_) return;
-    arguments.listed = listed_.data();
+    if (program.is_uncoupled && !ghosts_) {
+      arguments.links = {.nodes = links.rows.nodes};
+      return program.by_edge.gather.run(context_, links.rows.nodes, arguments, {},
+                                        work.members.count);
+    }
+    arguments.listed = for_events_.listed.data();
     arguments.delays = delays.on_device();
     if (batch_ && (work.members.equations.first != nullptr || batch_->varies_links())) {
       arguments.place = batch_->place_of(work.members.equations);
@@ -296,15 +355,15 @@ class network<T>::machinery final : public detail::model_kernels<T> {
     } else {
       engine_->run(arguments);
     }
-    if (ghosts_ && listed_.size() > 0) ghosts_->show_as_input(arguments);
+    if (ghosts_ && for_events_.listed.size() > 0) ghosts_->show_as_input(arguments);
     (delayed ? program.delayed_edge_state : program.edge_state)
-        .run(context_, static_cast<int>(listed_.size()), arguments, {}, work.members.count);
+        .run(context_, static_cast<int>(for_events_.listed.size()), arguments, {},
+             work.members.count);
   }
 
   [[nodiscard]] detail::resident_network<T> with(detail::member_equations equations) const {
-    const bool has_own = batch_ && batch_->varies_links();
     return {equations, parameters.per_node_words(),
-            has_own ? batch_->rows(batch_->place_of(equations)) : links.rows};
+            varies_links() ? batch_->rows(batch_->place_of(equations)) : links.rows};
   }
 
   [[nodiscard]] detail::batch_source<T> batch_source() const {
@@ -321,17 +380,19 @@ class network<T>::machinery final : public detail::model_kernels<T> {
     }
     links = {context_,
              found.links,
-             {detail::reads_lists(report.formulation) || program.time.has_edge_inputs,
+             {detail::reads_lists(report.formulation) || program.time.has_edge_inputs ||
+                  program.walks_links,
               found.problem.may_separate()}};
+    for_events_ = {context_, found.links, !program.edge_variables.empty(), program.has_outgoing};
     if (program.edge_variables.empty()) return;
     positions_ = detail::buffer<int>(context_, found.links.positions);
-    listed_ = detail::buffer<detail::listed_link>(context_, detail::in_listed_order(found.links));
     links.rows.positions = positions_.data();
   }
 
   rhodes::context context_;
   detail::network_problem problem_;
   bool may_renumber_;
+  detail::node_reducer<T> reducer_;
   index_t stage_work_ = 0;
   bool sends_state_ = false;
   std::optional<graph> topology_;
@@ -342,7 +403,7 @@ class network<T>::machinery final : public detail::model_kernels<T> {
   detail::sweep_shape sweep_{.members = 1};
   std::unique_ptr<detail::renumbered_network<T>> copy_;
   detail::buffer<int> positions_;
-  detail::buffer<detail::listed_link> listed_;
+  detail::stored_event_links for_events_;
   detail::separation_check<T> check_;
   detail::engine_ptr<T> engine_;
   std::optional<detail::ghost_nodes<T>> ghosts_;

@@ -64,6 +64,15 @@ struct coupling_kernels {
   }
 };
 
+template <class T>
+struct reduction_program {
+  int count = 0;
+  int passes = 1;
+  bool involves_edges = false;  ///< The edges may read them, or they the edges' sums.
+  cpu_handle<const reduction_arguments<T>&, int, int> cpu = nullptr;
+  kernel_handle gpu = nullptr;
+};
+
 template <class Equations>
 std::vector<std::string> variables_of() {
   if constexpr (requires { sizeof(Equations::variables); })
@@ -86,6 +95,18 @@ struct network_program {
   /// About how many instructions `edge` and `node` take. These stand in where that is not known.
   int edge_operations = tuning::function_operations;
   int node_operations = tuning::division_operations;
+
+  bool is_uncoupled = false;  ///< f reads nothing of the graph.
+  /// Events or reductions walk the links, so their lists are kept whatever the formulation.
+  bool walks_links = false;
+  bool has_outgoing = false;  ///< They send along them.
+  bool located_events_read_weights = false;
+
+  reduction_program<T> reductions;
+  action_traits actions;
+  compiled_loop at_nodes;
+  compiled_loop receiving;
+  compiled_loop at_edges;
 
   coupling_kernels<T> by_edge;
   kernel_handle gather_runs = nullptr;

@@ -33,6 +33,9 @@ class renumbered_network final : public rhs<T>, private model_kernels<T> {
   [[nodiscard]] std::optional<time_use> use_of_time() const override {
     return original_.use_of_time();
   }
+  [[nodiscard]] std::string name_of_site(index_t site) const override {
+    return original_.name_of_site(this->context().to_host(order().part(site, 1))[0]);
+  }
   void look_ahead(input_job<T> job) override { original_.look_ahead(job); }
 
  private:

@@ -1,6 +1,7 @@
 // What a network's equations are told about the edge or node that they are computing.
 #pragma once
 
+#include <rhodes/rhs/reduction.hpp>
 #include <rhodes/rhs/site_values.hpp>
 
 namespace rhodes {
@@ -48,6 +49,13 @@ class edge_site {
     return detail::users_number(ids_, along_.target);
   }
 
+  /// The column that it reads of a `series`.
+  [[nodiscard]] RHODES_INLINE int place() const { return along_.slot; }
+
+  template <int Count>
+  RHODES_INLINE auto operator[](const reduced_values<Count>& reduced) const {
+    return reduced.template as<T>();
+  }
   RHODES_INLINE T operator[](const per_edge& parameter) const {
     return access::read<T>(parameter, along_.slot);
   }
@@ -92,6 +100,13 @@ class node_site {
   [[nodiscard]] RHODES_INLINE double time() const { return time_; }
 
   RHODES_INLINE T operator[](const per_node& parameter) const { return reader_(parameter, id_); }
+  template <int Count>
+  RHODES_INLINE auto operator[](const reduced_values<Count>& reduced) const {
+    if constexpr (requires { reader_.reduced; })
+      return reader_.reduced;
+    else
+      return reduced.template as<T>();
+  }
 
  private:
   int id_;

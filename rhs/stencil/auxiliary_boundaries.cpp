@@ -1,5 +1,7 @@
 #include <rhodes/rhs/stencil/auxiliary_boundaries.hpp>
 
+#include <rhodes/rhs/stencil/grid.hpp>
+
 #include <algorithm>
 #include <cmath>
 
@@ -83,8 +85,20 @@ void settle_auxiliary_boundary(const stencil_program<T>& program, int axis,
   const int field = static_cast<int>(conditions.size()) - 1;
   condition& shared = conditions.back();
   const auto value = trial_of(program, field);
-  if (!value || (program.reach.field_axes[field] >> axis & 1) == 0 ||
-      shared.kind != condition::form::linear || (!shared.value && program.values_know_field))
+  if (!value || (program.reach.field_axes[field] >> axis & 1) == 0) return;
+  const bool is_derived = is_internal(program.all_fields()[field]);
+  const auto refuse = [&] {
+    throw input_error(
+        is_derived ? "an operator is applied to another, and the walls across " +
+                         std::string(axis_name(axis)) +
+                         " do not settle the inner one's boundary: make it an entry under "
+                         "[auxiliary], with a boundary of its own"
+                   : subject +
+                         " is that of all fields, which does not suit this auxiliary one: give it "
+                         "its own");
+  };
+  if (is_derived && shared.kind == condition::form::custom) refuse();
+  if (shared.kind != condition::form::linear || (!shared.value && program.values_know_field))
     return;
   const pass_at_boundary pass(value, axis, conditions);
   const bool is_free = pass.is_free();
@@ -92,8 +106,7 @@ void settle_auxiliary_boundary(const stencil_program<T>& program, int axis,
   const bool is_flat = !is_free && pass.is_flat();
   if (is_flat && symmetry_of(shared).kind == boundary_symmetry::form::even) return;
   const std::optional<double> fixed = is_free ? std::nullopt : pass.fixed_value();
-  require(fixed || is_flat, subject,
-          " is that of all fields, which does not suit this auxiliary one: give it its own");
+  if (!fixed && !is_flat) refuse();
   shared = fixed ? dirichlet(fixed) : neumann();
 }
 

@@ -12,7 +12,7 @@ namespace rhodes {
 
 /// What holds for a field at a boundary. Make one with the functions below.
 struct condition {
-  enum class form { periodic, linear, custom };
+  enum class form { periodic, linear, custom, flux };  ///< Only a text can have a `flux`.
 
   form kind = form::periodic;
   /// of_field u + of_slope du/dn = value, where n points out of the domain.

@@ -109,6 +109,9 @@ stencil_program<T> compile_stencil(const Equations& equations, jit_module* gpu_c
   program.time.use.is_unseen =
       time_mark<Equations>::is_set() || program.has_boundary_value || program.has_ghost ||
       std::ranges::count(program.passes, pass_kind::called, &compiled_apply<T>::kind) > 0;
+  program.actions = actions_of_scheme<Scheme>;
+  program.noise = noise_with(program.noise, program.actions);
+  if constexpr (actions_of_scheme<Scheme>.any()) list_stencil_actions<Scheme>(program, code);
   list_temporal_blocks<Scheme>(program, code);
   list_trips(program, code);
   return program;

@@ -55,6 +55,7 @@ double past_side(const double* edge, index_t inward, int layer, int order, bool 
   if (never_negative && std::abs(rise) > edge[0] / 10 &&
       (edge[2 * inward] - edge[inward]) / rise < 0.5)
     return edge[0];
+  order = std::min(order, max_ghost_terms);
   double ghost = 0;
   for (int cell = 0; cell < order; ++cell)
     ghost += lagrange(order, cell, -1.0 - layer).value * edge[cell * inward];

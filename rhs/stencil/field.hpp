@@ -28,7 +28,7 @@ struct declared {
     if constexpr (requires { Equations::corners; }) return Equations::corners;
     return false;
   }();
-  static_assert(order == 2 || order == 4, "a stencil's order is 2 or 4");
+  static_assert(order >= 2 && order <= 8 && order % 2 == 0, "a stencil's order is 2, 4, 6 or 8");
   static_assert(radius >= 1 && radius <= 32, "a stencil's radius is from 1 to 32");
 };
 
@@ -201,6 +201,14 @@ class cell_site {
   /// The cell's number along an axis, where 0 is x.
   [[nodiscard]] RHODES_INLINE int index(int axis) const {
     return axis == dimensions - 1 ? at_[axis] + frame_->origin[axis] : at_[axis];
+  }
+  /// Its place in the whole grid, with x fastest.
+  [[nodiscard]] RHODES_INLINE index_t number() const {
+    // A tile's halo lies outside the grid.
+    const auto along = [this](int axis) {
+      return axis < dimensions ? index_t{detail::modulo(index(axis), cells(axis))} : 0;
+    };
+    return along(0) + cells(0) * (along(1) + cells(1) * along(2));
   }
   [[nodiscard]] RHODES_INLINE int cells(int axis) const { return frame_->whole.cells[axis]; }
   [[nodiscard]] RHODES_INLINE double spacing(int axis) const { return frame_->spacing[axis]; }

@@ -11,7 +11,11 @@ template <class Field, class Line>
 RHODES_INLINE auto midway(const Line& line) {
   using T = value_of<Field>;
   const T mean = T(0.5) * (line(0) + line(1));
-  if constexpr (!is_fourth_order<Field>)
+  if constexpr (is_past_fourth_order<Field>)
+    return mean + central_sum<Field, difference_form::midway>([&](int k) RHODES_INLINED {
+             return (line(k) - mean) + (line(1 - k) - mean);
+           });
+  else if constexpr (!is_fourth_order<Field>)
     return mean;
   else
     return mean + T(1.0 / 16) * ((line(0) - line(-1)) + (line(1) - line(2)));
@@ -226,6 +230,8 @@ struct diffusive_flux {
 /// material, such as `site.around(conductivity)`, of the arithmetic mean over the state.
 template <class Coefficient, class Field>
 RHODES_INLINE auto diffusion(const Coefficient& k, const Field& u) {
+  static_assert(!detail::is_past_fourth_order<Field>,
+                "past order 4, write it with flux_divergence");
   return flux_divergence(u, detail::diffusive_flux<Coefficient, Field>{k, u});
 }
 

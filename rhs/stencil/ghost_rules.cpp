@@ -82,6 +82,7 @@ bool is_own(const stencil_options& options, const std::string& field, int wall) 
 
 std::vector<conditions> assign(const grid& cells, const std::vector<std::string>& fields,
                                const std::vector<std::string>& zero_at_obstacles,
+                               const std::map<std::string, int>& bounded_like,
                                const stencil_options& options) {
   conditions usual{};
   usual[obstacle] = neumann();
@@ -92,7 +93,8 @@ std::vector<conditions> assign(const grid& cells, const std::vector<std::string>
       all[field][obstacle] = dirichlet();
   }
   std::string known;
-  for (const std::string& name : fields) known += (known.empty() ? "" : ", ") + name;
+  for (const std::string& name : fields)
+    known += is_internal(name) ? "" : (known.empty() ? "" : ", ") + name;
   for (const boundary& given : options.boundaries) {
     require(given.field.empty() || std::ranges::count(fields, given.field) > 0,
             "a boundary is for the field ", in_quotes(given.field), ", but the model has ", known);
@@ -113,6 +115,11 @@ std::vector<conditions> assign(const grid& cells, const std::vector<std::string>
       }
     }
   }
+  for (const auto& [name, like] : bounded_like) {
+    const auto field = std::ranges::find(fields, name) - fields.begin();
+    all[field] = all[like];
+    named[field] = named[like];
+  }
   check_none_forgotten(fields, all, named);
   return all;
 }
@@ -127,6 +134,8 @@ void check(const conditions& walls, int wall, const std::string& subject,
             " is periodic, but at the opposite side, ", name_of(static_cast<side>(wall ^ 1)),
             ", it is not: give both sides a condition, or neither");
   }
+  require(given.kind != condition::form::flux, subject,
+          " is a flux, which only equations in text can have");
   require(given.kind != condition::form::custom || program.has_ghost, subject,
           " is custom, so the equations need `template <class T> T ghost(auto wall) const`");
   if (given.kind != condition::form::linear) return;
@@ -146,9 +155,11 @@ ghost_rule<T> rule_for(const condition& given, const grid& cells, const stencil_
   const bool on_faces = cells.centring == centring::cells;
   require(on_obstacle || on_faces || !program.reach.reflects, subject,
           " needs cell centring, because the equations use `biharmonic`");
+  require(on_obstacle || on_faces || program.order <= 4, subject,
+          " needs cell centring past order 4");
   const double spacing = cells.along(axis).spacing;
   const ghost_rule<double> exact =
-      on_obstacle || (on_faces && (program.order == 2 || program.reach.reflects))
+      on_obstacle || (on_faces && (program.order != 4 || program.reach.reflects))
           ? mirrored(given, spacing, layer)
           : extrapolated(given, spacing, layer, program.order, cells.margin());
   require(std::abs(exact.of_value) <= std::numeric_limits<T>::max(), subject,
@@ -169,7 +180,8 @@ template <real T>
 std::vector<ghost_rule<T>> ghost_rules(const grid& cells, const stencil_program<T>& program,
                                        const stencil_options& options) {
   const std::vector<std::string> fields = program.all_fields();
-  const std::vector<conditions> all = assign(cells, fields, program.zero_at_obstacles, options);
+  const std::vector<conditions> all =
+      assign(cells, fields, program.zero_at_obstacles, program.bounded_like, options);
   std::vector<ghost_rule<T>> rules(fields.size() * boundaries_per_field * program.radius);
   for (int number = 0; number < boundaries_per_field; ++number) {
     const int wall = std::min(number, obstacle);

@@ -2,7 +2,8 @@
 // given knows `Scheme` and `T`.
 #pragma once
 
-#include <rhodes/core/jit/kernel_list.hpp>
+#include <rhodes/rhs/action_list.hpp>
+#include <rhodes/rhs/stencil/actions.hpp>
 #include <rhodes/rhs/stencil/block_shapes.hpp>
 #include <rhodes/rhs/stencil/cpu/apply.hpp>
 #include <rhodes/rhs/stencil/program.hpp>
@@ -27,6 +28,13 @@ void list_apply(compiled_apply<T>& apply, const auto& outer, int number = Apply)
   apply.gpu = RHODES_GPU_ENTRY(code, header, apply_kernel<Scheme, Apply, T>);
   if constexpr (IsLast)
     apply.noisy_gpu = RHODES_GPU_ENTRY(code, header, apply_kernel<Scheme, Apply, T, true>);
+}
+
+template <class Scheme, class T>
+void list_stencil_actions(stencil_program<T>& program, const auto& code) {
+  [[maybe_unused]] constexpr const char* header = "rhs/stencil/actions.hpp";
+  RHODES_SET_CPU_ENTRY(program.acting.cpu, code, header, for_each_in<acting_at_cells<Scheme, T>>);
+  program.acting.gpu = RHODES_GPU_ENTRY(code, header, for_each_kernel<acting_at_cells<Scheme, T>>);
 }
 
 /// Only the JIT can know the form.

@@ -15,6 +15,38 @@ using value_of = typename Field::value_type;
 template <class Field>
 inline constexpr bool is_fourth_order = Field::scheme::order == 4;
 
+template <class Field>
+inline constexpr bool is_past_fourth_order = Field::scheme::order > 4;
+
+enum class difference_form { first, second, staggered, midway };
+
+/// The weight of the k-th pair of values around a point, from 1, in a central formula of an order.
+RHODES_FN constexpr double central_weight(difference_form form, int order, int k) {
+  const bool is_between = form >= difference_form::staggered;
+  const auto distance = [is_between](int pair) { return is_between ? pair - 0.5 : pair; };
+  const double own = distance(k);
+  // Richardson's extrapolation of the pairs' own formulas to a distance of zero.
+  double weight = 1;
+  for (int other = 1; other <= order / 2; ++other) {
+    const double square = distance(other) * distance(other);
+    if (other != k) weight *= square / (square - own * own);
+  }
+  return form == difference_form::midway   ? weight / 2
+         : form == difference_form::second ? weight / (own * own)
+                                           : weight / (2 * own);
+}
+
+/// The sum of `pair(k)` with those weights, from the farthest.
+template <class Field, difference_form Form, int K = 1, class Pair>
+RHODES_INLINE auto central_sum(const Pair& pair) {
+  constexpr int order = Field::scheme::order;
+  constexpr double weight = central_weight(Form, order, K);
+  if constexpr (2 * K == order)
+    return value_of<Field>(weight) * pair(K);
+  else
+    return value_of<Field>(weight) * pair(K) + central_sum<Field, Form, K + 1>(pair);
+}
+
 /// An axis as a type, so that a generic lambda has one instance for each, which nvcc inlines.
 template <int Axis>
 struct axis_constant {
@@ -72,7 +104,10 @@ RHODES_INLINE auto curvature(const Line& line, int k) {
 template <class Field, class Line>
 RHODES_INLINE value_of<Field> second_difference(const Line& line) {
   using T = value_of<Field>;
-  if constexpr (!is_fourth_order<Field>)
+  if constexpr (is_past_fourth_order<Field>)
+    return central_sum<Field, difference_form::second>(
+        [&](int k) RHODES_INLINED { return curvature(line, k); });
+  else if constexpr (!is_fourth_order<Field>)
     return curvature(line, 1);
   else
     return T(4.0 / 3) * curvature(line, 1) - T(1.0 / 12) * curvature(line, 2);
@@ -82,7 +117,10 @@ RHODES_INLINE value_of<Field> second_difference(const Line& line) {
 template <class Field, class Line>
 RHODES_INLINE auto staggered_difference(const Line& line) {
   using T = value_of<Field>;
-  if constexpr (!is_fourth_order<Field>)
+  if constexpr (is_past_fourth_order<Field>)
+    return central_sum<Field, difference_form::staggered>(
+        [&](int k) RHODES_INLINED { return line(k) - line(1 - k); });
+  else if constexpr (!is_fourth_order<Field>)
     return line(1) - line(0);
   else
     return T(27.0 / 24) * (line(1) - line(0)) - T(1.0 / 24) * (line(2) - line(-1));
@@ -113,7 +151,10 @@ template <class Field>
 RHODES_INLINE auto partial(const Field& u, int axis) {
   using T = detail::value_of<Field>;
   const detail::line_through<Field> line{u, axis};
-  if constexpr (!detail::is_fourth_order<Field>)
+  if constexpr (detail::is_past_fourth_order<Field>)
+    return u.frame().inverse[axis] * detail::central_sum<Field, detail::difference_form::first>(
+                                         [&](int k) RHODES_INLINED { return line(k) - line(-k); });
+  else if constexpr (!detail::is_fourth_order<Field>)
     return T(0.5) * u.frame().inverse[axis] * (line(1) - line(-1));
   else
     return u.frame().inverse[axis] *
@@ -158,6 +199,8 @@ RHODES_INLINE auto laplacian(const Field& u) {
 template <class Field>
 RHODES_INLINE auto biharmonic(const Field& u) {
   using T = detail::value_of<Field>;
+  static_assert(!detail::is_past_fourth_order<Field>,
+                "past order 4, make the inner Laplacian the field of a pass");
   if constexpr (requires { u.frame().reflects; }) u.frame().reflects = true;
   const T* weight = u.frame().inverse_square;
   const auto mixed = [&](int a, int b) {
@@ -180,11 +223,11 @@ RHODES_INLINE auto biharmonic(const Field& u) {
 }
 
 /// `speed` times the derivative along an axis, from the side that the flow comes from. Order 0 is
-/// the equations'; order 1 makes no new extremes.
+/// the equations', up to 4; order 1 makes no new extremes.
 template <int Order = 0, class Field>
 RHODES_INLINE auto upwind(const Field& u, int axis, detail::value_of<Field> speed) {
   using T = detail::value_of<Field>;
-  constexpr int order = Order != 0 ? Order : Field::scheme::order;
+  constexpr int order = Order != 0 ? Order : Field::scheme::order > 2 ? 4 : 2;
   const T behind = detail::backward_difference<order, T>(detail::line_through<Field>{u, axis});
   const T ahead =
       -detail::backward_difference<order, T>(detail::line_through<Field>{u, axis, 0, -1});

@@ -5,12 +5,10 @@
 #include <rhodes/core/fields.hpp>
 #include <rhodes/core/math.hpp>
 #include <rhodes/rhs/amplitude.hpp>
+#include <rhodes/rhs/reduction.hpp>
 #include <rhodes/rhs/stencil/field.hpp>
 
 namespace rhodes {
-
-/// How a `pass` makes its results.
-enum class pass_kind { cell, called, sum, mean, minimum, maximum };
 
 /// The base of a pass's tag, which names its results in `fields`. For `cell`, the equations' `fill`
 /// gives them at each cell. For `called`, the model's `call_pass` writes them. The other kinds
@@ -25,21 +23,6 @@ template <class... Passes>
 struct passes {};
 
 namespace detail {
-
-RHODES_FN constexpr bool is_reduction(pass_kind kind) {
-  return kind != pass_kind::cell && kind != pass_kind::called;
-}
-
-/// What leaves a reduction as it is.
-RHODES_FN constexpr double neutral_for(pass_kind kind) {
-  return kind == pass_kind::minimum ? infinity : kind == pass_kind::maximum ? -infinity : 0;
-}
-
-RHODES_INLINE double folded(pass_kind kind, double total, double term) {
-  return kind == pass_kind::minimum   ? min(total, term)
-         : kind == pass_kind::maximum ? max(total, term)
-                                      : total + term;
-}
 
 // In a class template the array has no known length until `sizeof` asks for it.
 template <class Named>

@@ -1,6 +1,7 @@
 // All that depends on the type of a stencil's equations, as a table for launchers that do not.
 #pragma once
 
+#include <rhodes/methods/step_actions.hpp>
 #include <rhodes/rhs/parameters.hpp>
 #include <rhodes/rhs/stencil/boundary_trial.hpp>
 #include <rhodes/rhs/stencil/cpu/tile.hpp>
@@ -73,6 +74,11 @@ struct stencil_program {
   std::vector<std::string> quiet{};
   std::vector<std::string> constants{};
   time_program time{};
+  action_traits actions{};
+  compiled_loop acting{};
+  /// For each field of a pass that Rhodes has derived: the field whose boundaries it starts from.
+  std::map<std::string, int> bounded_like{};
+  bool has_even_volumes = true;
 
   std::vector<compiled_apply<T>> passes{};
   compiled_apply<T> derivative{};

@@ -1,7 +1,7 @@
 #include <rhodes/rhs/stencil/reducer.hpp>
 
 #ifdef __CUDACC__
-#include <rhodes/rhs/stencil/kernels/block_fold.cuh>
+#include <rhodes/rhs/block_fold.cuh>
 #endif
 
 #include <algorithm>

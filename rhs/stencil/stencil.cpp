@@ -1,13 +1,13 @@
 #include <rhodes/rhs/stencil/stencil.hpp>
 
 #include <rhodes/rhs/parts.hpp>
-#include <rhodes/rhs/stencil/apply.hpp>
+#include <rhodes/rhs/stencil/actions.hpp>
 #include <rhodes/rhs/stencil/cpu/wavefront.hpp>
 #include <rhodes/rhs/stencil/inputs.hpp>
-#include <rhodes/rhs/stencil/reducer.hpp>
 #include <rhodes/rhs/stencil/slab.hpp>
 #include <rhodes/rhs/stencil/temporal_blocking.hpp>
 #include <rhodes/rhs/stencil/trips/trips.hpp>
+#include <rhodes/rhs/stencil/workspace.hpp>
 
 #include <algorithm>
 #include <cstdlib>
@@ -27,8 +27,11 @@ layout layout_of(const context& ctx, const grid& cells, const detail::stencil_pr
                .populations = program.equations.populations,
                .quiet = program.quiet,
                .constants = program.constants,
-               .site_volume = cells.cell_volume()};
+               .site_volume = cells.cell_volume(),
+               .has_even_volumes = program.has_even_volumes};
   if (ctx.ranks().size() == 1) return whole;
+  detail::require_to_split(!program.actions.any(),
+                           "a stencil with bounds, shared noise or events at each step");
   return detail::part_of(whole, {whole.sites, detail::slab_plan(ctx, cells, program).cells()});
 }
 
@@ -38,6 +41,7 @@ template <real T>
 class stencil<T>::machinery final : public detail::model_kernels<T> {
  public:
   using apply_queue = std::vector<detail::queued_apply<T>>;
+  using workspace = detail::pass_workspace<T>;
 
   machinery(stencil& model, const detail::stencil_program<T>& compiled,
             const stencil_options& options)
@@ -74,7 +78,28 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
             .may_keep_stream = false,
             .stage_work =
                 std::ssize(program.passes) * domain.grid.size / model_.context().ranks().size(),
-            .fused_noise = program.noise};
+            .fused_noise = program.noise,
+            .actions = program.actions};
+  }
+
+  [[nodiscard]] std::string name_of_site(index_t site) const override {
+    const detail::triple at = domain.grid.place_of(site);
+    std::string name = "cell ";
+    for (int axis = domain.dimensions - 1; axis >= 0; --axis)
+      name += detail::text("[", at[axis], "]");
+    return name;
+  }
+
+  void act(const detail::action_work<T>& job) override {
+    const context& ctx = model_.context();
+    detail::for_members(ctx, job.work, model_.size(), [&](const detail::stage<T>& some) {
+      const detail::stencil_actions<T> arguments{{job.task, some, job.actions},
+                                                 some.members.equations_or(parameters.equations()),
+                                                 domain.grid,
+                                                 mask_.data()};
+      program.acting.run(ctx, domain.grid.size, arguments, detail::tuning::cpu_grain,
+                         some.members.count);
+    });
   }
 
   void run_stage(const detail::stage<T>& work) override {
@@ -109,12 +134,11 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
     if (!model_.capturable()) return {.reason = "a called pass takes one state at a time"};
     return {.possible = true,
             .max_members = detail::max_launch_members,
-            .workspace = 2 * own_.size * index_t{sizeof(T)}};
+            .workspace = 2 * own_.size() * index_t{sizeof(T)}};
   }
 
   void open_batch(const detail::batch_members& members) override {
-    batch_ = room_for(members.count);
-    batch_.first_member = members.first;
+    batch_ = room_for(members.count, members.first);
     // Members may have arrays where the model has a number.
     if (!model_.context().on_gpu()) zeros();
   }
@@ -161,17 +185,16 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
     const detail::member_axis& members = work.members;
     const bool is_batch = members.equations.first != nullptr;
     const workspace& room = is_batch ? batch_ : own_;
-    const index_t place = members.equations.first_member - room.first_member;
-    T* const memory = room.memory.data() + place * room.size;
+    const index_t place = room.place_of(members.equations);
     detail::apply_arguments<T> arguments{
         .equations = members.equations_or(parameters.equations()),
         .grid = domain.grid,
         .rules = rules_.data(),
         .mask = mask_.data(),
         .shares = shares_.data(),
-        .auxiliary = memory,
-        .numbers = memory + room.numbers,
-        .workspace_size = room.size,
+        .auxiliary = room.memory_of(place),
+        .numbers = room.numbers_of(place),
+        .workspace_size = room.size(),
         .state_fields = static_cast<int>(program.derivative.results.size()),
         .filled_fields = static_cast<int>(program.derivative.results.size()),
         .boundary_cells = boundary_cells_.data(),
@@ -181,11 +204,12 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
     if (slab) slab->renew(0, work.input);
     for (std::size_t which = 0; which < count; ++which) {
       const compiled_apply<T>& pass = program.passes[which];
-      T* const output = memory + room.outputs[which].first;
+      T* const output = room.output(which, place).data();
       arguments.work = detail::evaluation_stage(work.input, output, work.time);
       arguments.work.members = members;
       if (detail::is_reduction(pass.kind)) {
-        reduce(pass, arguments, room, place);
+        room.reduce(model_.context(), pass, arguments, place, domain.open_cells,
+                    [&](const auto& with_terms) { run_apply(pass, with_terms); });
         continue;
       }
       if (pass.kind == pass_kind::called) {
@@ -234,22 +258,6 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
   detail::temporal_blocking<T> temporal_blocking;
 
  private:
-  /// For each member: the fields that passes fill, the terms of a reduction, and the results of
-  /// reductions.
-  struct workspace {
-    detail::buffer<T> memory;
-    index_t size = 0;
-    index_t terms = 0;
-    index_t numbers = 0;
-    std::vector<field_range> outputs;  ///< Of each pass.
-    detail::field_reducer<T> reducer;
-    index_t first_member = 0;
-
-    [[nodiscard]] view<T> output(std::size_t pass) const {
-      return memory.values().part(outputs[pass].first, outputs[pass].count);
-    }
-  };
-
   void lay_out_whole(const stencil_options& options) {
     const context& ctx = model_.context();
     makes_wavefronts_ = !ctx.on_gpu() && !program.has_ghost &&
@@ -306,59 +314,11 @@ class stencil<T>::machinery final : public detail::model_kernels<T> {
     return zeros_.get();
   }
 
-  [[nodiscard]] workspace room_for(index_t members) const {
-    const index_t cells = model_.layout().sites;
-    workspace room;
-    index_t totals = 0;
-    for (const compiled_apply<T>& pass : program.passes) {
-      if (!detail::is_reduction(pass.kind))
-        room.terms += std::ssize(pass.results) * cells;
-      else if (reduces_in_blocks())
-        totals = std::max(totals, std::ssize(pass.results) * blocks_of(pass));
-      else
-        room.numbers = std::max(room.numbers, std::ssize(pass.results) * cells);
-    }
-    room.size = room.numbers += room.terms;
-    index_t filled = 0;
-    for (const compiled_apply<T>& pass : program.passes) {
-      const bool reduces = detail::is_reduction(pass.kind);
-      index_t& used = reduces ? room.size : filled;
-      room.outputs.push_back({used, std::ssize(pass.results) * (reduces ? 1 : cells)});
-      used += room.outputs.back().count;
-    }
-    room.memory = {model_.context(), members * room.size};
-    if (room.size > room.numbers)
-      room.reducer = {model_.context(), reduces_in_blocks() ? 0 : cells, totals, members};
-    return room;
-  }
-
-  // The terms then never reach memory.
-  [[nodiscard]] bool reduces_in_blocks() const { return model_.context().on_gpu() && !slab; }
-  [[nodiscard]] index_t blocks_of(const compiled_apply<T>& pass) const {
-    return detail::blocks_of_apply<T>(
-        pass, {.grid = domain.grid, .boundary_count = boundary_cells_.size()});
-  }
-
-  void reduce(const compiled_apply<T>& pass, detail::apply_arguments<T> arguments,
-              const workspace& room, index_t place) {
-    T* const terms = room.memory.data() + place * room.size + room.terms;
-    T* const results = std::exchange(arguments.work.dxdt, terms);
-    arguments.in_solid = static_cast<T>(detail::neutral_for(pass.kind));
-    if (reduces_in_blocks()) {
-      arguments.block_totals = room.reducer.room_of(place).data();
-      arguments.totals_stride = room.reducer.room_of(place).size();
-    }
-    run_apply(pass, arguments);
-    const index_t count = reduces_in_blocks() ? blocks_of(pass) : model_.layout().sites;
-    for (index_t k = 0; k < std::ssize(pass.results); ++k) {
-      const detail::reduction<T> job{
-          pass.kind, domain.open_cells, results + k, place, arguments.work.members.count,
-          room.size};
-      if (reduces_in_blocks())
-        room.reducer.run(model_.context(), job, index_range{k * count, count});
-      else
-        room.reducer.run(model_.context(), job, view<const T>(terms + k * count, count));
-    }
+  [[nodiscard]] workspace room_for(index_t members, index_t first = 0) const {
+    std::optional<detail::apply_arguments<T>> whole;
+    if (model_.context().on_gpu() && !slab)
+      whole = {.grid = domain.grid, .boundary_count = boundary_cells_.size()};
+    return {model_.context(), program, model_.layout().sites, whole, members, first};
   }
 
   stencil& model_;

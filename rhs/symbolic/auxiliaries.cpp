@@ -39,21 +39,22 @@ double stand_in(const terms& all, const term& made, int dimensions, const operan
 
 }  // namespace
 
-written_model with_plain_fields_inlined(written_model model,
-                                        const std::vector<boundary>& walls) try {
+void inline_fields(written_model& model, const std::function<bool(id)>& is_wanted) {
   std::map<id, id> inlined;
   for (int k = 0; k < std::ssize(model.auxiliaries); ++k) {
     auxiliary_field& each = model.auxiliaries[k];
     each.value = model.all.replaced(each.value, inlined);
-    if (!is_reduction(each.kind) && (model.all[each.value].uses & neighbours) == 0 &&
-        std::ranges::count(walls, each.name, &boundary::field) == 0)
+    if (!is_reduction(each.kind) && is_wanted(each.value) && !has_own_boundary(model, each.name))
       inlined[model.all.name({role::auxiliary, k})] = each.value;
   }
   for (variable& each : model.variables)
     each.derivative = model.all.replaced(each.derivative, inlined);
-  return model;
-} catch (const parse_error& made) {
-  throw input_error(text("with its auxiliary fields written out, ", made.what()));
+}
+
+bool has_own_boundary(const written_model& model, const std::string& field) {
+  return std::ranges::any_of(model.boundaries, [&field](const written_boundary& each) {
+    return each.boundary.field == field;
+  });
 }
 
 int field_number(const written_model& model, symbol name) {

@@ -6,9 +6,11 @@
 
 namespace rhodes::detail::symbolic {
 
-/// With each auxiliary field that has no operator, and that none of `walls` names, written out
-/// where it is used. It then has its true value at a wall, as any expression has.
-written_model with_plain_fields_inlined(written_model model, const std::vector<boundary>& walls);
+/// Writes out, where it is used, each auxiliary field whose value is wanted and that no boundary
+/// names. It then has its true value at a wall, as any expression has. The passes must be in order.
+void inline_fields(written_model& model, const std::function<bool(id)>& is_wanted);
+
+bool has_own_boundary(const written_model& model, const std::string& field);
 
 /// The place of a variable or an auxiliary field among all fields.
 int field_number(const written_model& model, symbol name);

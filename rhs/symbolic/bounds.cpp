@@ -9,12 +9,12 @@
 namespace rhodes::detail::symbolic {
 namespace {
 
-constexpr uses of_all_sites = roles(role::time, role::parameter, role::nodes);
+constexpr uses of_all_sites = roles(role::time, role::parameter, role::nodes, role::series);
 
 std::string_view bound_of(const term& made) {
-  constexpr const char* names[] = {"",       "",     "negate", "add",     "subtract", "multiply",
-                                   "divide", "",     "",       "select",  "less",     "at_most",
-                                   "equal",  "both", "either", "opposite"};
+  constexpr const char* names[] = {
+      "", "", "negate", "add",  "subtract", "multiply", "divide", "",       "",        "select",
+      "", "", "",       "less", "at_most",  "equal",    "both",   "either", "opposite"};
   return made.kind == operation::function ? primitives()[made.which].name
                                           : names[static_cast<int>(made.kind)];
 }
@@ -24,8 +24,12 @@ std::string_view bound_of(const term& made) {
 class range_body {
  public:
   range_body(const terms& all, function_body& constants, uses spans,
-             std::function<std::string(id)> of_name)
-      : all_(all), constants_(constants), spans_(spans), of_name_(std::move(of_name)) {}
+             std::function<std::string(id)> of_name, bool has_query = false)
+      : all_(all),
+        constants_(constants),
+        spans_(spans),
+        of_name_(std::move(of_name)),
+        has_query_(has_query) {}
 
   std::string statements(std::span<const id> roots) {
     std::string code;
@@ -49,6 +53,14 @@ class range_body {
   std::string code_of(id which) {
     const term& made = all_[which];
     if (made.kind == operation::name) return of_name_(which);
+    if (made.kind == operation::lookup) {
+      const term& argument = all_[made.operands[1]];
+      const bool is_time = argument.kind == operation::name && argument.name == symbol{role::time};
+      return text("bounds::lookup<interpolation(", made.which, ")>(",
+                  member(all_[made.operands[0]].name.index), ", ", name_of(made.operands[1]),
+                  is_time && has_query_ ? ", &query" : ", nullptr", constants_.column_of(made),
+                  ")");
+    }
     if (made.kind == operation::multiply) {
       // The parser multiplies a power out, and a high one is a narrow pulse.
       const auto [base, first] = as_power(made.operands[0]);
@@ -74,6 +86,7 @@ class range_body {
   function_body& constants_;
   uses spans_;
   std::function<std::string(id)> of_name_;
+  bool has_query_;
   std::map<id, raised> powers_;
 };
 
@@ -82,8 +95,9 @@ bool has_moving_switch(const terms& all, std::span<const id> inputs) {
                                      role::weight, role::variable);
   return std::ranges::any_of(all.within(inputs), [&all](id each) {
     const term& made = all[each];
-    const bool switches = made.is_truth() || is_call(made, "abs") || is_call(made, "floor") ||
-                          is_call(made, "min") || is_call(made, "max");
+    const bool switches = made.is_truth() || made.kind == operation::lookup ||
+                          is_call(made, "abs") || is_call(made, "floor") || is_call(made, "min") ||
+                          is_call(made, "max");
     return switches && (made.uses & roles(role::time)) != 0 && (made.uses & of_a_member) != 0;
   });
 }
@@ -114,6 +128,7 @@ std::string bounds_on_event(const struct_source& source, id function, const spel
     const term& made = all[each];
     return (made.uses & spans) != 0 &&
            (made.kind == operation::function || made.kind == operation::select ||
+            made.kind == operation::lookup ||
             (made.kind == operation::divide && (all[made.operands[1]].uses & spans) != 0));
   });
   if (!may_swing) return "";
@@ -130,7 +145,7 @@ std::string bounds_on_event(const struct_source& source, id function, const spel
 input_writer::input_writer(const written_model& model, bool in_float, spelling at_site)
     : model_(model), in_float_(in_float), at_site_(std::move(at_site)), all_(model.all) {
   std::vector<id> roots = derivatives_of(model.variables);
-  roots.insert(roots.end(), model.noise.begin(), model.noise.end());
+  std::ranges::copy(amplitudes_of(model), std::back_inserter(roots));
   for (const auxiliary_field& each : model.auxiliaries) roots.push_back(each.value);
   const timed_terms found = timed_terms_in(model, roots);
   is_unseen_ = found.is_unseen;
@@ -140,6 +155,14 @@ input_writer::input_writer(const written_model& model, bool in_float, spelling a
 
 void input_writer::add(id input) {
   ((all_[input].uses & ~of_all_sites) == 0 ? shared_ : at_sites_).push_back(input);
+  // Knots are the same for every column, and are never too many to stop at.
+  for (const id each : all_.within({&input, 1})) {
+    const term made = all_[each];
+    if (made.kind == operation::lookup && all_[made.operands[2]].uses != 0 &&
+        (all_[made.operands[1]].uses & (~of_all_sites | roles(role::time))) == roles(role::time))
+      shared_.push_back(
+          all_.make(made.kind, {made.operands[0], made.operands[1], all_.number(0)}, made.which));
+  }
 }
 
 void input_writer::add_edges(const spelling& at_edge, bool is_delayed) {
@@ -153,7 +176,7 @@ void input_writer::add_edges(const spelling& at_edge, bool is_delayed) {
     const uses used = all_[each].uses;
     const bool is_late = is_delayed && std::ranges::count(all_.names_in(each),
                                                           symbol{role::time, 0, end::other}) > 0;
-    if (is_late || (used & roles(role::weight, role::edge_parameter)) != 0 ||
+    if (is_late || (used & roles(role::weight, role::edge_parameter, role::link)) != 0 ||
         (used & (own_end | other_end)) == (own_end | other_end))
       of_edges.push_back(each);
     else
@@ -163,19 +186,31 @@ void input_writer::add_edges(const spelling& at_edge, bool is_delayed) {
 }
 
 void input_writer::add_boundary(const std::string& holds, id value) {
-  if ((all_[value].uses & roles(role::time)) == 0) return;
-  switches_move_ = switches_move_ || has_moving_switch(all_, {&value, 1});
-  if ((all_[value].uses & ~of_all_sites) == 0) return add(value);
-  at_boundaries_ += text("    if (", holds, ") {\n", window_of({value}, at_site_), "    }\n");
+  const timed_terms found = timed_terms_in(model_, {&value, 1});
+  is_unseen_ = is_unseen_ || found.is_unseen;
+  switches_move_ = switches_move_ || has_moving_switch(all_, found.inputs);
+  for (const id each : found.inputs) {
+    if ((all_[each].uses & ~of_all_sites) == 0)
+      add(each);
+    else if ((all_[each].uses & roles(role::variable)) != 0)
+      is_unseen_ = true;
+    else
+      at_boundaries_ += text("    if (", holds, ") {\n", window_of({each}, at_site_), "    }\n");
+  }
 }
 
 std::string input_writer::window_of(const std::vector<id>& inputs, const spelling& names) const {
   if (inputs.empty()) return "";
   function_body constants(all_, in_float_, names, {});
-  const std::string ranges =
-      range_body(all_, constants, roles(role::time), [this](id name) {
-        return all_[name].name.at == end::other ? "bounds::subtract(time, site.delay())" : "time";
-      }).statements(inputs);
+  const std::string ranges = range_body(
+                                 all_, constants, roles(role::time),
+                                 [this](id name) {
+                                   return all_[name].name.at == end::other
+                                              ? "bounds::subtract(time, site.delay())"
+                                              : "time";
+                                 },
+                                 true)
+                                 .statements(inputs);
   std::string covers;
   for (const id each : inputs) covers += text(" & ", range_body::name_of(each), ".cover");
   return text(constants.statements(), "    found += look_ahead(query, [&](const range& time) {\n",

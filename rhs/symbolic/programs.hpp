@@ -23,6 +23,8 @@ network_program<T> network_program_of(const written_model& model, jit_modules& m
                                       const context& ctx, const graph& topology, bool is_delayed);
 
 bool has_unit_weights(const graph& topology);
+/// Whether f depends on the edges.
+bool reads_graph(const written_model& model);
 
 /// Throws `input_error` for a grid that lacks an axis which the model uses.
 template <real T>

@@ -28,7 +28,7 @@ triple reach_of_operator(const written_model& model, const term& made, int dimen
       along_first(dimensions, model.order - 1);
       break;
     case difference_kind::upwind:
-      along_first(made.operands.size() - 1, about.order == 1 ? 1 : half + 1);
+      along_first(made.operands.size() - 1, about.order == 1 ? 1 : std::min(half, 2) + 1);
       break;
     case difference_kind::mixed:
       far[about.second_axis] = far[about.axis] = half;
@@ -41,12 +41,6 @@ triple reach_of_operator(const written_model& model, const term& made, int dimen
       far[about.axis] = half;
   }
   return far;
-}
-
-/// The operands that an operator reads around the cell.
-std::span<const id> differenced_operands(const term& made) {
-  const bool is_diffusion = differences()[made.which].kind == difference_kind::diffusion;
-  return std::span(made.operands).first(is_diffusion ? 2 : 1);
 }
 
 void widen(stencil_reach& reach, const written_model& model, const term& made, int dimensions) {
@@ -99,7 +93,7 @@ std::vector<id> results_of(const written_model& model) {
 
 stencil_reach reach_of(const written_model& model, int dimensions) {
   const std::vector<id> roots = results_of(model);
-  stencil_reach reach;
+  stencil_reach reach{.skews = model.skews};
   reach.field_axes.resize(roots.size());
   for (const id each : model.all.within(roots)) {
     if (model.all[each].kind == operation::difference)

@@ -13,8 +13,13 @@ bool holds_count(const written_model& model) {
   return model.parameters.empty() || (model.used & roles(role::nodes)) != 0;
 }
 
+std::size_t count_reduced(const written_model& model) {
+  return model.family == family::network ? model.auxiliaries.size() : 0;
+}
+
 member_type type_of(const parameter& each, family kind) {
   if (each.kind == role::parameter) return member_type::f64;
+  if (each.kind == role::series) return member_type::series;
   if (each.kind == role::edge_parameter) return member_type::per_edge;
   return kind == family::network ? member_type::per_node : member_type::per_cell;
 }
@@ -24,11 +29,16 @@ member_type type_of(const parameter& each, family kind) {
 struct_source::struct_source(const written_model& model, bool in_float)
     : model_(model), in_float_(in_float) {
   if (model.family == family::covariance) return;
-  constexpr const char* names[] = {"float", "double", "int", "per_node", "per_edge", "per_cell"};
+  constexpr const char* names[] = {"float",    "double",   "int",   "per_node",
+                                   "per_edge", "per_cell", "series"};
   int number = 0;
   for (const parameter& each : model.parameters)
     add(text(names[static_cast<int>(type_of(each, model.family))], " ", member(number++), ";"));
   if (holds_count(model)) add("double nodes;");
+  if (count_reduced(model) > 0) add(text("reduced_values<", count_reduced(model), "> reduced;"));
+  if (std::ranges::count(model.parameters, role::series, &parameter::kind) > 0)
+    include("methods/series_range.hpp");
+  if (model.family == family::network) include("rhs/reduction.hpp");
 }
 
 void struct_source::add_names(const char* list, std::size_t count) {
@@ -52,7 +62,7 @@ void struct_source::add_function(const std::string& result, const std::string& h
 noise_kind struct_source::add_noise(const spelling& names) {
   if (model_.noise.empty()) return noise_kind::none;
   uses all = 0;
-  for (const id each : model_.noise) all |= model_.all[each].uses;
+  for (const id each : amplitudes_of(model_)) all |= model_.all[each].uses;
   const bool is_additive = (all & roles(role::variable)) == 0;
   add_function(
       text("noise(", is_additive ? "" : value_type(model_.noise.size()) + " state, ", "auto site)"),
@@ -83,14 +93,18 @@ equations_image image_of(const written_model& model, index_t nodes) {
     image.bytes.insert(image.bytes.end(), first, first + sizeof value);
   };
   for (const parameter& each : model.parameters) {
-    image.members.push_back({each.name, type_of(each, model.family), image.bytes.size()});
+    image.members.push_back(
+        {each.name, type_of(each, model.family), image.bytes.size(), each.choices, each.use});
     const double value = each.value.expression < 0 ? 0 : model.all[each.value.expression].value;
     if (each.kind == role::parameter)
       append(value);
+    else if (each.kind == role::series)
+      append(each.form);
     else
       append(site_values(value));
   }
   if (holds_count(model)) append(static_cast<double>(nodes));
+  for (std::size_t k = 0; k < count_reduced(model); ++k) append(0.0);
   return image;
 }
 
@@ -108,10 +122,22 @@ std::vector<std::string> fields_of(const written_model& model) {
   return fields;
 }
 
+std::vector<id> amplitudes_of(const written_model& model) {
+  std::vector<id> all = model.noise;
+  for (const shared_process& each : model.shared_noise)
+    all.insert(all.end(), each.amplitudes.begin(), each.amplitudes.end());
+  return all;
+}
+
 std::vector<std::string> quiet_in(const written_model& model) {
   std::vector<std::string> names;
   for (std::size_t k = 0; k < model.noise.size(); ++k) {
-    if (model.all.is_number(model.noise[k], 0)) names.push_back(model.variables[k].name);
+    const auto is_heard = [&](const shared_process& each) {
+      return !model.all.is_number(each.amplitudes[k], 0);
+    };
+    if (model.all.is_number(model.noise[k], 0) &&
+        std::ranges::none_of(model.shared_noise, is_heard))
+      names.push_back(model.variables[k].name);
   }
   return names;
 }
@@ -126,8 +152,8 @@ int count_operations(const terms& all, std::span<const id> roots) {
   int count = 0;
   for (const id each : all.within(roots)) {
     const operation kind = all[each].kind;
-    count += kind == operation::function ? tuning::function_operations
-             : kind == operation::divide ? tuning::division_operations
+    count += kind == operation::function || kind == operation::lookup ? tuning::function_operations
+             : kind == operation::divide                              ? tuning::division_operations
                                          : static_cast<int>(kind > operation::negate);
   }
   return count;

@@ -30,6 +30,7 @@ class struct_source {
   void include(const char* header) { includes_ += text("#include <rhodes/", header, ">\n"); }
 
   [[nodiscard]] const written_model& model() const { return model_; }
+  [[nodiscard]] bool in_float() const { return in_float_; }
   [[nodiscard]] function_body body(const spelling& names, std::span<const id> roots) const {
     return {model_.all, in_float_, names, roots};
   }
@@ -51,6 +52,8 @@ equations_image image_of(const written_model& model, index_t nodes = 0);
 std::vector<std::string> names_of(const std::vector<variable>& variables);
 /// A stencil's variables, and then the fields that its passes fill.
 std::vector<std::string> fields_of(const written_model& model);
+/// All that its noise is made of.
+std::vector<id> amplitudes_of(const written_model& model);
 /// The variables that the model's own noise leaves out.
 std::vector<std::string> quiet_in(const written_model& model);
 std::vector<id> derivatives_of(const std::vector<variable>& variables);

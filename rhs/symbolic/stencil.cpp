@@ -2,8 +2,10 @@
 
 #include <rhodes/expressions/functions.hpp>
 #include <rhodes/rhs/stencil/kernel_list.hpp>
+#include <rhodes/rhs/symbolic/actions.hpp>
 #include <rhodes/rhs/symbolic/auxiliaries.hpp>
 #include <rhodes/rhs/symbolic/bounds.hpp>
+#include <rhodes/rhs/symbolic/passes.hpp>
 #include <rhodes/rhs/symbolic/reach.hpp>
 
 #include <algorithm>
@@ -32,6 +34,10 @@ std::string at_site(symbol name) {
       return text("site.position(", name.index, ")");
     case role::spacing:
       return text("site.spacing(", name.index, ")");
+    case role::cell_index:
+      return name.index == 3 ? "site.number()" : text("site.index(", name.index, ")");
+    case role::cell_count:
+      return text("site.cells(", name.index, ")");
     case role::inverse_spacing:
       return text("site.frame().inverse[", name.index, "]");
     default:
@@ -42,6 +48,12 @@ std::string at_site(symbol name) {
 std::string at_cell(symbol name) {
   return name.is == role::variable || name.is == role::auxiliary ? around_cell(name) + "()"
                                                                  : at_site(name);
+}
+
+// The line through the last two cells.
+std::string on_wall(symbol name) {
+  if (name.is != role::variable) return at_site(name);
+  return text("T(1.5) * site.inside(", name.index, ") - T(0.5) * site.inside(", name.index, ", 1)");
 }
 
 std::string as_argument(symbol name) {
@@ -70,7 +82,8 @@ class stencil_writer {
   void add_boundaries() {
     std::string cases;
     const std::vector<std::string> fields = fields_of(model_);
-    for (const auto& [wall, value] : model_.boundaries) {
+    std::string ghosts;
+    for (const auto& [wall, value, of_field, of_slope] : model_.boundaries) {
       if (value < 0) continue;
       std::string holds = wall.sides.empty() ? "site.side() != side::obstacle" : "false";
       for (const side each : wall.sides)
@@ -81,9 +94,17 @@ class stencil_writer {
             text("(", holds,
                  ") && site.field() == ", std::ranges::find(fields, wall.field) - fields.begin());
       // A later one overrides.
+      if (wall.condition.kind == condition::form::custom) {
+        ghosts.insert(
+            0, text("    if (", holds, ") {\n", ghost_of(of_field, of_slope, value), "    }\n"));
+        continue;
+      }
       cases.insert(0, text("    if (", holds, ") {\n",
                            source.body({at_site}, {&value, 1}).returning({&value, 1}), "    }\n"));
     }
+    has_ghost = !ghosts.empty();
+    if (has_ghost)
+      source.add_function("T", "ghost(auto site) const", ghosts + "    return T(0);\n");
     boundaries_vary = !cases.empty();
     if (boundaries_vary)
       source.add_function("T", "boundary_value(auto site) const", cases + "    return T(0);\n");
@@ -92,8 +113,21 @@ class stencil_writer {
   struct_source source;
   input_writer timed;
   bool boundaries_vary = false;
+  bool has_ghost = false;
 
  private:
+  // The line through the ghost and its mirror image meets the condition.
+  [[nodiscard]] std::string ghost_of(id of_field, id of_slope, id value) const {
+    function_body body = source.body({on_wall}, {});
+    body.add(text("const T by_mean = ", body.value(of_field), " / 2;"));
+    body.add(text("const T by_difference = ", body.value(of_slope),
+                  " / T((2 * site.layer() + 1) * site.spacing(site.axis()));"));
+    body.add(text("return (", body.value(value),
+                  " + (by_difference - by_mean) * site.inside(site.field(), site.layer())) / "
+                  "(by_mean + by_difference);"));
+    return body.statements();
+  }
+
   /// An operand, as a field around the cell.
   [[nodiscard]] std::string field_of(id which) const {
     const term& made = model_.all[which];
@@ -146,12 +180,23 @@ class stencil_writer {
   const written_model& model_;
 };
 
+/// A variable that a term is made from, by way of any passes.
+int first_field_in(const written_model& model, id root) {
+  for (const id each : with_filled(model, {root})) {
+    for (const symbol name : model.all.names_in(each)) {
+      if (name.is == role::variable) return name.index;
+    }
+  }
+  return 0;
+}
+
 template <class T>
 void list_stencil_kernels(stencil_program<T>& program, jit_module& code) {
   if (program.time.use.has_inputs())
     program.time.look_ahead = code.loop("rhs/stencil/inputs.hpp", "stencil_inputs_of<Scheme>");
   // The source declares `Scheme` itself.
   const auto compiler = RHODES_WITH_TYPES(generated_compiler(&code), T);
+  if (program.actions.any()) list_stencil_actions<generated_equations>(program, compiler);
   int number = 0;
   for (compiled_apply<T>& pass : program.passes)
     list_apply<generated_equations, 0, false>(pass, compiler, number++);
@@ -195,6 +240,8 @@ stencil_program<T> stencil_program_of(const std::shared_ptr<const written_model>
                         writer.in_apply(), {&each.value, 1});
     tags += text(tags.empty() ? "" : ", ", "pass", number);
     program.passes.push_back({each.kind, {each.name}});
+    if (is_internal(each.name) && !is_reduction(each.kind))
+      program.bounded_like[each.name] = first_field_in(model, each.value);
     program.passes.back().on_trial = [=, root = each.value](const boundary_trial& values,
                                                             int /*only*/) {
       return value_on_trial(*shared, root, dimensions, values);
@@ -206,6 +253,9 @@ stencil_program<T> stencil_program_of(const std::shared_ptr<const written_model>
   program.noise = source.add_noise({at_site});
   writer.add_boundaries();
   program.has_boundary_value = writer.boundaries_vary;
+  program.has_ghost = writer.has_ghost;
+  program.actions = add_actions(source, {at_site});
+  program.has_even_volumes = model.coordinates == coordinates::cartesian;
   program.quiet = quiet_in(model);
   program.operations = operations_per_cell(model, dimensions);
   program.time = writer.timed.write(source, cells.cells());

@@ -1,6 +1,8 @@
 #include <rhodes/rhs/symbolic/programs.hpp>
 
+#include <rhodes/expressions/formula.hpp>
 #include <rhodes/methods/member_events.hpp>
+#include <rhodes/rhs/symbolic/actions.hpp>
 #include <rhodes/rhs/symbolic/bounds.hpp>
 #include <rhodes/rhs/system/kernel_list.hpp>
 
@@ -27,6 +29,7 @@ std::string reaction_to(const struct_source& source, const written_event& event)
 
 std::string times_of(const struct_source& source, const written_schedule& times) {
   const terms& all = source.model().all;
+  if (times.input >= 0) return text("    return ", member(times.input), ".after(t, direction);\n");
   function_body body = source.body(in_system, {});
   const auto value = [&](id time) { return text("double(", body.wide_value(time), ")"); };
   if (times.listed.empty()) {
@@ -91,6 +94,44 @@ void add_events(struct_source& source, const written_model& model, const std::st
                       bounds + "    return false;\n");
 }
 
+/// Gives the variables that have a history, and how to read it.
+spelling add_delays(struct_source& source, std::vector<int>& fields) {
+  const written_model& model = source.model();
+  for (const id each : model.all.within(derivatives_of(model.variables))) {
+    if (const term& made = model.all[each];
+        made.kind == operation::name && made.name.is == role::delayed)
+      fields.push_back(model.delayed[made.name.index].variable);
+  }
+  std::ranges::sort(fields);
+  fields.erase(std::ranges::unique(fields).begin(), fields.end());
+  std::string visits;
+  for (std::size_t ring = 0; ring < fields.size(); ++ring)
+    visits += text("visit(", ring, ", ", fields[ring], "); ");
+  if (!fields.empty()) {
+    source.add("static constexpr bool is_delayed = true;");
+    source.add(text("RHODES_INLINE static void for_delayed(auto visit) { ", visits, "}"));
+  }
+  return {in_system.of_name, [&model, fields](function_body& body, id which) {
+            const auto [variable, delay] = model.delayed[model.all[which].name.index];
+            return text("site.past(", std::ranges::find(fields, variable) - fields.begin(), ", ",
+                        body.wide_value(delay), ", ", element("state", variable), ")");
+          }};
+}
+
+template <real T>
+double longest_delay_in(const written_model& model, const parameter_store<T>& named) {
+  double longest = 0;
+  for (const delayed_variable& each : model.delayed) {
+    const double delay = formula(model.all, each.delay)(
+        [&](symbol name) { return named.get(model.parameters[name.index].name)[0]; });
+    require(delay >= 0 && is_finite(delay), "the delay of ",
+            in_quotes(model.variables[each.variable].name), " is ", delay,
+            ", but it must be finite and not negative");
+    longest = std::max(longest, delay);
+  }
+  return longest;
+}
+
 }  // namespace
 
 template <real T>
@@ -109,8 +150,10 @@ system_program<T> system_program_of(const written_model& model, jit_modules& mod
 
   struct_source source(model, std::is_same_v<T, float>);
   source.add_names("variables", n);
-  source.add_function(text("derivative(", value_type(n), " state, auto site)"), in_system,
-                      derivatives_of(model.variables));
+  source.add_function(text("derivative(", value_type(n), " state, auto site)"),
+                      add_delays(source, program.delayed_fields), derivatives_of(model.variables));
+  program.longest_delay = std::bind_front(longest_delay_in<T>, std::cref(model));
+  program.actions = add_actions(source, in_system);
   program.noise = source.add_noise(in_system);
   program.time = input_writer(model, std::is_same_v<T, float>, in_system).write(source, 1);
   std::string after;
@@ -125,7 +168,9 @@ system_program<T> system_program_of(const written_model& model, jit_modules& mod
   if (program.time.use.has_inputs())
     program.time.look_ahead = code.loop(header, "system_inputs_of<E, R>");
   list_system_kernels<generated_equations, system_traits{}>(
-      program, generated_compiler(&code), traits_of_system(n, program.noise, true));
+      program, generated_compiler(&code),
+      traits_of_system(n, program.noise, true, program.actions.any(),
+                       !program.delayed_fields.empty()));
   return program;
 }
 

@@ -19,7 +19,7 @@ struct motion {
 };
 
 bool passes_drift_on(const term& made) {
-  if (made.kind != operation::function) return true;
+  if (made.kind != operation::function) return made.kind != operation::lookup;
   return std::ranges::none_of(
       std::initializer_list{"sin", "cos", "tanh", "atan", "erf", "erfc", "exp"},
       [&](const char* name) { return is_call(made, name); });
@@ -39,8 +39,9 @@ std::map<id, motion> motions_in(const written_model& model, std::span<const id> 
     if (made.kind == operation::name) {
       const symbol name = made.name;
       constexpr uses filled = roles(role::edge_sum, role::auxiliary, role::reduction);
-      own.moves = (made.uses & (filled | roles(role::variable, role::edge_variable))) != 0 &&
-                  !is_held(model, name);
+      own.moves =
+          (made.uses & (filled | roles(role::variable, role::edge_variable, role::delayed))) != 0 &&
+          !is_held(model, name);
       if ((made.uses & filled) != 0) {
         own.is_timed = has_time(model, name);
         own.drifts = own.is_timed && name.is != role::edge_sum;
@@ -74,6 +75,8 @@ bool may_narrow(const term& made, const std::map<id, motion>& motions) {
     case operation::at_most:
     case operation::equal:
       return any(&motion::is_timed);
+    case operation::lookup:
+      return motions.at(made.operands[1]).drifts;
     case operation::divide:
       return whole.moves && whole.drifts;
     case operation::function:
@@ -86,7 +89,8 @@ bool may_narrow(const term& made, const std::map<id, motion>& motions) {
 }  // namespace
 
 bool is_held(const written_model& model, symbol name) {
-  return name.is == role::variable && name.at == end::none &&
+  return name.is == role::variable && name.at == end::none && model.step_events.empty() &&
+         model.shared_noise.empty() &&
          model.all.is_number(model.variables[name.index].derivative, 0) &&
          (model.noise.empty() || model.all.is_number(model.noise[name.index], 0));
 }

@@ -38,7 +38,12 @@ system_program<T> compile_system(const Equations& equations, jit_module* gpu_cod
       auto site) RHODES_RETURNS(equations.derivative(typename problem::value{}, site)));
   if constexpr (problem::events > 0) program.event_bytes = sizeof(event_memory<T, problem::events>);
 
-  constexpr system_traits traits = traits_of_system(n, problem::noise, takes_duals<Equations, T>());
+  constexpr action_traits actions =
+      actions_of<Equations, T, typename problem::value, system_site>();
+  program.actions = actions;
+  program.noise = noise_with(program.noise, actions);
+  constexpr system_traits traits =
+      traits_of_system(n, problem::noise, takes_duals<Equations, T>(), actions.any());
   list_system_kernels<Equations, traits>(program, struct_compiler(gpu_code));
   return program;
 }

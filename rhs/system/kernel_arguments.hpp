@@ -5,6 +5,7 @@
 #include <rhodes/methods/noise.hpp>
 #include <rhodes/methods/rosenbrock.hpp>
 #include <rhodes/methods/subdiagonal.hpp>
+#include <rhodes/rhs/actions.hpp>
 
 namespace rhodes::detail {
 
@@ -33,6 +34,19 @@ struct fixed_arguments {
   step_noise<T> noise;
   const T* from;
   T* to;
+};
+
+template <class T>
+struct forced_system_arguments : fixed_arguments<T> {
+  history_rings<T> past;
+  step_actions actions;
+};
+
+/// For an action, or for a whole stage with delays.
+template <class T>
+struct system_work {
+  action_work<T> job;
+  member_equations equations;
 };
 
 template <class T>

@@ -1,9 +1,10 @@
 // Every kernel of a system, and its counterpart on the CPU.
 #pragma once
 
-#include <rhodes/core/jit/kernel_list.hpp>
+#include <rhodes/rhs/action_list.hpp>
 #include <rhodes/rhs/system/cpu_lanes.hpp>
 #include <rhodes/rhs/system/cpu_noisy_steps.hpp>
+#include <rhodes/rhs/system/forced_jobs.hpp>
 #include <rhodes/rhs/system/program.hpp>
 
 namespace rhodes::detail {
@@ -16,26 +17,31 @@ struct system_traits {
   bool splits = true;
   bool has_jacobian = true;
   bool is_factored = true;
+  bool acts = true;
+  bool is_delayed = true;
 };
 
-constexpr system_traits traits_of_system(int variables, noise_kind noise, bool takes_duals) {
+constexpr system_traits traits_of_system(int variables, noise_kind noise, bool takes_duals,
+                                         bool acts, bool is_delayed = false) {
   return {.has_noise = noise != noise_kind::none,
           .is_unrolled = variables <= tuning::max_variables_unrolled,
           .is_large = variables > tuning::max_variables_unrolled,
           .splits = variables % 2 == 0,
           .has_jacobian = takes_duals,
-          .is_factored = takes_duals && variables <= tuning::max_variables_factored};
+          .is_factored = takes_duals && variables <= tuning::max_variables_factored,
+          .acts = acts,
+          .is_delayed = is_delayed};
 }
 
 inline namespace RHODES_COMPILER {
 
 template <class Job, bool IsPossible = true, class Arguments>
 void list_system_job([[maybe_unused]] system_job<Arguments>& job,
-                     [[maybe_unused]] const auto& outer, [[maybe_unused]] bool is_wanted = true) {
+                     [[maybe_unused]] const auto& outer, [[maybe_unused]] bool is_wanted = true,
+                     [[maybe_unused]] const char* header = "rhs/system/jobs.hpp") {
   if constexpr (IsPossible) {
     if (!is_wanted) return;
     const auto code = RHODES_WITH_TYPES(outer, Job);
-    [[maybe_unused]] constexpr const char* header = "rhs/system/jobs.hpp";
     RHODES_SET_CPU_ENTRY(job.cpu, code, header, system_loop<Job>);
     job.gpu = RHODES_GPU_ENTRY(code, header, system_kernel<Job>);
   }
@@ -82,6 +88,13 @@ void list_system_kernels(system_program<T>& program, const auto& code,
       program.symplectic, code, actual.splits);
   list_system_job<stepping_job<Equations, T, rosenbrock_stepper<problem>>, Possible.is_factored>(
       program.rosenbrock, code, actual.is_factored);
+  constexpr const char* forced = "rhs/system/forced_jobs.hpp";
+  list_system_job<forced_job<Equations, T>, Possible.acts>(
+      program.forced, code, actual.acts || actual.is_delayed, forced);
+  list_system_job<acting_job<Equations, T>, Possible.acts>(program.acting, code, actual.acts,
+                                                           forced);
+  list_system_job<delayed_stage_job<Equations, T>, Possible.is_delayed>(program.delayed_stage, code,
+                                                                        actual.is_delayed, forced);
 }
 
 }  // namespace RHODES_COMPILER

@@ -27,13 +27,20 @@ struct system_program {
   bool has_criterion = false;
   noise_kind noise = noise_kind::none;
   time_program time{};
+  action_traits actions{};
+  std::vector<int> delayed_fields{};
+  /// With these parameters. Throws `input_error` for a delay that is negative.
+  std::function<double(const parameter_store<T>&)> longest_delay{};
 
   system_job<evaluating_arguments<T>> derivatives{};
   system_job<evaluating_arguments<T>> columns{};
   system_job<evaluating_arguments<T>> amplitudes{};
   system_job<fixed_arguments<T>> noisy{};
-  system_job<fixed_arguments<T>> noisy_lanes{};  ///< For many members on the CPU.
-  system_job<fixed_arguments<T>> quiet{};        ///< For a system too large to unroll.
+  system_job<fixed_arguments<T>> noisy_lanes{};     ///< For many members on the CPU.
+  system_job<fixed_arguments<T>> quiet{};           ///< For a system too large to unroll.
+  system_job<forced_system_arguments<T>> forced{};  ///< With delays or actions.
+  system_job<system_work<T>> delayed_stage{};
+  system_job<system_work<T>> acting{};
   /// For any tableau, and for those of so many stages with the derivative at the end. The shortest
   /// two are for the GPU alone.
   system_job<stepping_arguments<T, tableau>> any{};

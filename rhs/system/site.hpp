@@ -13,6 +13,12 @@ class system_site {
   /// Its number in a sweep; else 0.
   [[nodiscard]] RHODES_INLINE index_t member() const { return member_; }
 
+  /// Internal: a variable's past, which only the kernels of delayed steps have.
+  template <class T>
+  [[nodiscard]] RHODES_INLINE T past(int /*ring*/, double /*delay*/, const T& now) const {
+    return now * static_cast<float>(detail::no_number);
+  }
+
  private:
   double time_;
   index_t member_;

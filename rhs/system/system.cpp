@@ -28,8 +28,9 @@ void run_job(const context& ctx, const detail::system_job<Arguments>& job, index
 
 detail::equations_image with_numbers_only(detail::equations_image image) {
   for (const detail::named_member& member : image.members) {
-    detail::require(member.type <= member_type::i32, "the parameter ",
-                    detail::in_quotes(member.name), " belongs to a system, so make it a number");
+    detail::require(member.type <= member_type::i32 || member.type == member_type::series,
+                    "the parameter ", detail::in_quotes(member.name),
+                    " belongs to a system, so make it a number");
   }
   return image;
 }
@@ -43,7 +44,9 @@ class ode_system<T>::machinery final : public detail::model_kernels<T> {
       : program(compiled),
         parameters(ctx, with_numbers_only(compiled.equations), {}),
         context_(ctx),
-        size_(compiled.shape.size()) {}
+        size_(compiled.shape.size()) {
+    if (is_delayed()) parameters.check_changes_with([this] { static_cast<void>(longest_delay()); });
+  }
 
   /// `job` has `items` for each member.
   void evaluate(const detail::system_job<detail::evaluating_arguments<T>>& job,
@@ -54,11 +57,34 @@ class ode_system<T>::machinery final : public detail::model_kernels<T> {
   }
 
   [[nodiscard]] detail::kernel_traits traits() const override {
-    return {.event_bytes = program.event_bytes,
-            .needs_member_loop = program.event_bytes > 0 || program.has_criterion};
+    return {.fuses_stages = is_delayed(),
+            .fused_noise = is_delayed() ? program.noise : noise_kind::none,
+            .event_bytes = program.event_bytes,
+            .needs_member_loop = program.event_bytes > 0 || program.has_criterion,
+            .actions = program.actions,
+            .acts_in_steps = true,
+            .sees_with_noise = is_delayed()};
   }
 
-  void run_stage(const detail::stage<T>& work) override { evaluate(program.derivatives, work); }
+  void run_stage(const detail::stage<T>& work) override {
+    if (!is_delayed()) return evaluate(program.derivatives, work);
+    detail::require(work.forced.past.values != nullptr,
+                    "a system with delays has no derivative without its past: pass it to solve");
+    run_job(context_, program.delayed_stage, work.members.count,
+            {{{}, work}, equations_of(work.members)}, 256);
+  }
+
+  void act(const detail::action_work<T>& job) override {
+    run_job(context_, program.acting, job.work.members.count, {job, equations_of(job.work.members)},
+            256);
+  }
+
+  [[nodiscard]] std::optional<double> longest_delay() const override {
+    return is_delayed() ? std::optional(program.longest_delay(parameters)) : std::nullopt;
+  }
+  [[nodiscard]] std::optional<std::vector<int>> delayed_fields() const override {
+    return program.delayed_fields;
+  }
 
   bool differentiate(const detail::stage<T>& work) override {
     if (program.columns) evaluate(program.columns, work, size_);
@@ -81,18 +107,24 @@ class ode_system<T>::machinery final : public detail::model_kernels<T> {
       const detail::sweep_shape& sweep) const override {
     const bool spares_memory = program.quiet && context_.on_gpu() && sweep.members > 1 &&
                                method.is_subdiagonal() && !traits().needs_member_loop;
-    if (!is_noisy && !spares_memory) return {};
+    if (!is_noisy && !spares_memory && !is_delayed()) return {};
+    detail::member_plan members = in_threads(method.stages);
+    members.interleaves_history = context_.on_gpu();
     return {.possible = true,
             .reason = fits_a_thread,
             .longest_run = detail::tuning::max_steps_per_run,
-            .members = in_threads(method.stages)};
+            .members = members};
   }
 
   void run_steps(const detail::tableau& method, const detail::step_run& steps,
-                 const detail::noise_and_past<T>& forced, const detail::member_axis& members,
+                 const detail::step_forces<T>& forced, const detail::member_axis& members,
                  const T* from, T* to) override {
     const detail::fixed_arguments<T> arguments{
         equations_of(members), {method, steps}, forced.noise, from, to};
+    if (is_delayed() || forced.actions.are_due) {
+      return run_job(context_, program.forced, members.count,
+                     {arguments, forced.past, forced.actions}, grain_for(members.count));
+    }
     if (forced.is_noisy() && takes_lanes())
       return run_job(context_, program.noisy_lanes, members.count, arguments,
                      grain_in_lanes(members.count));
@@ -154,6 +186,7 @@ class ode_system<T>::machinery final : public detail::model_kernels<T> {
     return program.any;
   }
 
+  [[nodiscard]] bool is_delayed() const { return !program.delayed_fields.empty(); }
   [[nodiscard]] bool takes_lanes() const { return has_many_members_ && !context_.on_gpu(); }
 
   [[nodiscard]] index_t grain_in_lanes(index_t members) const {

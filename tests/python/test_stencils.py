@@ -168,3 +168,15 @@ def test_a_coating_does_not_close_a_wall():
     )
     grid = rhodes.Grid(10, spacing=0.1, boundaries="dirichlet=1")
     assert rhodes.Model(text, grid=grid, device="cpu")(0, np.zeros(10))[0] == pytest.approx(200)
+
+
+@pytest.mark.parametrize("method", ["euler", "heun", "rk4"])
+@pytest.mark.parametrize("start", [0, 1e-9, 1])
+def test_a_growing_state_with_an_auxiliary_field_takes_each_step_once(device, method, start):
+    text = (
+        f'kind = "stencil"\nauxiliary.a = "u"\nequations.u = "1 + 0.1*lap(a)"\ninitial.u = {start}'
+    )
+    model = rhodes.Model(text, grid=(9, 40), device=device)
+    for end in (0.5, 3, 300):
+        found = rhodes.solve(model, (0, end), method=method, dt=0.25)
+        assert_allclose(found.final, start + end, rtol=1e-12)

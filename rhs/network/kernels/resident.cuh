@@ -7,6 +7,7 @@
 #include <rhodes/rhs/network/inputs.hpp>
 #include <rhodes/rhs/network/jobs.hpp>
 #include <rhodes/rhs/network/kernels/across_grid.cuh>
+#include <rhodes/rhs/network/reductions.hpp>
 
 namespace rhodes::detail {
 
@@ -54,6 +55,17 @@ class read_from_registers {
 
   const char* start_;
   T values_[words > 0 ? words : 1];
+};
+
+/// The same with the results of reductions.
+template <class Reader, class Reduced>
+struct read_with_reduced {
+  RHODES_INLINE auto operator()(const per_node& parameter, int node) const {
+    return parameters(parameter, node);
+  }
+
+  const Reader& parameters;
+  Reduced reduced;
 };
 
 /// How a thread takes part where it gathers its own node's links. Without `MayHaveMore`, `head`
@@ -116,9 +128,34 @@ class resident_node {
         total_weight_(network.links.total_weight(seat.node())) {}
 
   __device__ __forceinline__ value f(const value& x, double time) {
-    const Coupling coupling{{equations_, network_.links, nullptr, time}};
-    const auto own = coupling.show(x, site(time));
-    return coupling.derivative(x, own, seat_.terms(coupling, x, own), total_weight_, site(time));
+    constexpr int reductions = count_reductions<equations_type>();
+    if constexpr (reductions > 0 && reductions <= max_resident_reductions &&
+                  !requires { equations_type::reduces_edge_sums; }) {
+      using reader = read_with_reduced<reader_type, scalar_or_vec<T, reductions>>;
+      reader with_reduced{reader_, {}};
+      const node_site<T, const reader&> here(seat_.node(), seat_.degree(), time, with_reduced);
+      for (int pass = 0; pass < count_reduction_passes<equations_type>(); ++pass) {
+        const partial_reductions<equations_type> own(equations_.reduced_terms(x, here));
+        with_reduced.reduced = total(own).over(network_.links.nodes).template as<T>();
+      }
+      return f_at(x, here);
+    } else {
+      return f_at(x, site(time));
+    }
+  }
+
+  __device__ __forceinline__ value shared_noise(const value& x, double time,
+                                                const step_noise<T>& noise, index_t step,
+                                                int stage) const {
+    const index_t nodes = network_.links.nodes;
+    return shared_noise_at(equations_, x, site(time), noise, step, stage, member(),
+                           {seat_.node(), nodes, width<value> * nodes});
+  }
+
+  __device__ __forceinline__ void end_step(value& x, double time, const step_actions& actions,
+                                           index_t step) const {
+    const unsigned fired = end_step_at(equations_, x, site(time), actions.tests_events);
+    if (fired != 0 && stores()) actions.log(step, member(), seat_.node(), fired);
   }
 
   __device__ __forceinline__ value amplitude(const value& x, double time) const {
@@ -151,6 +188,13 @@ class resident_node {
   }
 
  private:
+  template <class Site>
+  __device__ __forceinline__ value f_at(const value& x, const Site& here) {
+    const Coupling coupling{{equations_, network_.links, nullptr, here.time()}};
+    const auto own = coupling.show(x, here);
+    return coupling.derivative(x, own, seat_.terms(coupling, x, own), total_weight_, here);
+  }
+
   __device__ __forceinline__ node_site<T, const reader_type&> site(double time) const {
     return {seat_.node(), seat_.degree(), time, reader_};
   }
@@ -185,19 +229,31 @@ __device__ __forceinline__ void take_steps(Node node, const resident_arguments<T
       });
 }
 
-/// The same with noise.
+/// The same with noise, or with actions.
 template <class Node, class T>
 __device__ __forceinline__ void take_steps(Node node, const forced_arguments<T>& arguments) {
   using value = typename Node::value;
-  held_noise<value, T> noise(arguments.forced.noise, node.member(), node.place(0),
+  constexpr action_traits actions =
+      actions_of<typename Node::equations_type, T, value, node_site<T>>();
+  const step_forces<T>& forced = arguments.forced;
+  const bool is_noisy = !actions.any() || forced.is_noisy();
+  held_noise<value, T> noise(forced.noise, node.member(), node.place(0),
                              arguments.network.links.nodes);
   through_run<value>(
       arguments, node.member(), node.place(0), node.stores(), [&](int number, const value& x) {
-        noise.draw(arguments.subdiagonal.steps.first + number);
-        return arguments.subdiagonal.step(
-            number, x, [&](const value& input, double time, int stage) {
-              return noise.added_to(node.f(input, time), node.amplitude(input, time), stage);
+        const index_t step = arguments.subdiagonal.steps.first + number;
+        if (is_noisy) noise.draw(step);
+        value next =
+            arguments.subdiagonal.step(number, x, [&](const value& input, double time, int stage) {
+              value dxdt = node.f(input, time);
+              if (!is_noisy) return dxdt;
+              if constexpr (actions.shares_noise)
+                dxdt += node.shared_noise(input, time, forced.noise, step, stage);
+              return noise.added_to(dxdt, node.amplitude(input, time), stage);
             });
+        if constexpr (actions.any())
+          node.end_step(next, arguments.subdiagonal.steps.grid.at(step, 1), forced.actions, step);
+        return next;
       });
 }
 

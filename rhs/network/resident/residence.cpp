@@ -171,7 +171,7 @@ resident_network<T> residence<T>::placed(resident_network<T> network, index_t me
 template <real T>
 void residence<T>::run(forced_arguments<T> arguments, index_t members) {
   arguments.network = placed(arguments.network, members);
-  if (arguments.forced.is_noisy())
+  if (arguments.forced.adds_to_steps())
     gpu_of(context_).launch(noisy_.kernel, shape_for(members), arguments);
   else
     gpu_of(context_).launch<resident_arguments<T>>(plain_.kernel, shape_for(members), arguments);

@@ -59,12 +59,12 @@ auto resident_paths<T>::cheapest(step_kind kind, const sweep_shape& sweep, offer
     best.which = which;
     best.cost = cost;
   };
+  const bool is_plain = kind == step_kind::fixed && from_.program.reductions.count == 0;
   if (!sweep.varies_links()) {
     if (gathering_->obstacle(sweep.members).empty())
       consider(holder::gathering, costs.gathering(gathering_->scope()));
-    if (kind == step_kind::fixed && gathering_->scope() != resident_scope::block &&
-        from_.rows.sources != nullptr && from_.topology != nullptr &&
-        several_nodes_.suits(sweep.members))
+    if (is_plain && gathering_->scope() != resident_scope::block && from_.rows.sources != nullptr &&
+        from_.topology != nullptr && several_nodes_.suits(sweep.members))
       consider(holder::several_nodes, costs.several_nodes());
   }
   if (from == offer::no_team || !may_share_links(sweep)) return best;
@@ -77,7 +77,7 @@ auto resident_paths<T>::cheapest(step_kind kind, const sweep_shape& sweep, offer
     best.team = costs.best_team(from == offer::all);
     consider(holder::team, best.team.cost);
   }
-  if (may_multiply && kind == step_kind::fixed && from == offer::all) {
+  if (may_multiply && is_plain && from == offer::all) {
     best.product = stage_costs(problem, true, kind, sweep).best_product();
     consider(holder::product, best.product.cost);
   }
@@ -208,7 +208,7 @@ member_plan resident_paths<T>::plan(const method_spec& method, const sweep_shape
 template <real T>
 void resident_paths<T>::run(const sweep_shape& sweep, const forced_arguments<T>& arguments,
                             index_t members) {
-  const bool is_noisy = arguments.forced.is_noisy();
+  const bool is_noisy = arguments.forced.adds_to_steps();
   const choice& made = chosen_to_run(is_noisy ? step_kind::noisy : step_kind::fixed, sweep);
   if (made.which == holder::gathering) return gathering_->run(arguments, members);
   if (made.which == holder::several_nodes) return several_nodes_.run(arguments, members);

@@ -49,7 +49,8 @@ struct wavefront {
 template <real T>
 void run_as_wavefront(const context& ctx, const domain<T>& cells,
                       std::span<const queued_apply<T>> applies) {
-  if (applies.front().arguments.work.guard.halted()) return;
+  // The last is a stage. A pass has no guard.
+  if (applies.back().arguments.work.guard.halted()) return;
   for (const queued_apply<T>& each : applies) each.tiles->compile();
   const index_t tile = applies.front().tiles->tile_cells();
   const index_t tiles = divide_up(cells.grid.size, tile);

@@ -6,7 +6,7 @@
 #pragma once
 
 #include <rhodes/core/tuning.hpp>
-#include <rhodes/rhs/stencil/kernels/block_fold.cuh>
+#include <rhodes/rhs/block_fold.cuh>
 #include <rhodes/rhs/stencil/sources.hpp>
 #include <rhodes/rhs/stencil/tuning.hpp>
 

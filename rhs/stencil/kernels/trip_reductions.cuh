@@ -2,7 +2,7 @@
 // Each adds up the cells that it owns, and then the totals of all, in an order that never changes.
 #pragma once
 
-#include <rhodes/rhs/stencil/kernels/block_fold.cuh>
+#include <rhodes/rhs/block_fold.cuh>
 #include <rhodes/rhs/stencil/kernels/temporal_blocks.cuh>
 #include <rhodes/rhs/stencil/kernels/trip_tile.cuh>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <rhodes/core/device/kernels.hpp>
-#include <rhodes/rhs/stencil/passes.hpp>
+#include <rhodes/rhs/reduction.hpp>
 
 namespace rhodes::detail {
 
