@@ -34,6 +34,9 @@ std::vector<Quantity> quantities(const model_definition& definition,
     }
     require(name == "mean" || name == "min" || name == "max", "there is no observable ",
             in_quotes(name), "; use order, mean, min or max");
+    require(name != "mean" || model.layout().has_even_volumes,
+            "the observable 'mean' would count cells of all volumes alike: save \"mean(",
+            model.layout().fields.front(), ")\" in its place");
     const auto of_field = name == "mean" ? make.mean : name == "min" ? make.minimum : make.maximum;
     for (const std::string& field : model.layout().all_fields())
       wanted.push_back(of_field(model, field));

@@ -4,7 +4,6 @@
 #include <rhodes/expressions/formula.hpp>
 #include <rhodes/expressions/functions.hpp>
 
-#include <algorithm>
 #include <cmath>
 
 namespace rhodes {
@@ -49,14 +48,15 @@ traced traced::call(std::string_view name, std::initializer_list<traced> argumen
   return build(arguments, [name](terms& all, std::vector<id> given) {
     const std::optional<id> made = call_any(all, name, std::move(given));
     if (!made) throw detail::symbolic::parse_error(detail::text("there is no function ", name));
-    if (all[*made].kind == operation::difference &&
-        std::ranges::any_of(differenced_operands(all[*made]), [&all](id operand) {
-          return (all[operand].uses & detail::symbolic::neighbours) != 0;
-        })) {
-      throw detail::symbolic::parse_error(detail::text(
-          name, " cannot be applied to another operator: make the inner one the field of a pass"));
-    }
     return *made;
+  });
+}
+
+traced traced::looked_up(int input, int how, const traced& x, const traced& column) {
+  detail::require(x.all_ != nullptr, "traced equations cannot read a series at a constant");
+  return build({x, column}, [=](terms& all, std::vector<id> given) {
+    return all.make(operation::lookup,
+                    {all.name({detail::symbolic::role::series, input}), given[0], given[1]}, how);
   });
 }
 

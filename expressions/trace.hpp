@@ -65,6 +65,8 @@ class traced {
   static traced make(operation kind, std::initializer_list<traced> operands);
   /// A function or an operator of expressions/functions.hpp.
   static traced call(std::string_view name, std::initializer_list<traced> arguments);
+  /// The series that is this parameter, with this `interpolation`.
+  static traced looked_up(int input, int how, const traced& x, const traced& column = 0);
 
  private:
   using builder = std::function<detail::symbolic::id(terms&, std::vector<detail::symbolic::id>)>;

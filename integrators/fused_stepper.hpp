@@ -53,6 +53,8 @@ class fused_stepper {
   detail::stage_sequence<T>& take(rhs<T>& model, state<T>& x, double t, double dt,
                                   bool with_error) {
     detail::require_unforced(model, "a lone stepper");
+    detail::require(detail::traits_of(model).actions.events == 0,
+                    "the model has events at each step, which a lone stepper would leave out");
     model.check(x, "x");
     detail::require_context(model.context(), x, "x");
     if (!stages_ || !stages_->serves(model, with_error)) {

@@ -82,7 +82,7 @@ planned_trips<T> plan_trips(rhs<T>& model, const method_spec& used, const solve_
 template <real T>
 member_plan plan_kernel(rhs<T>& model, const method_spec& used, const solve_options& options,
                         const sweep_shape& sweep) {
-  if (!options.events.empty()) return {.reason = "the options have events"};
+  if (!options.events.empty()) return {.reason = "events are located between steps"};
   if (listener_of(&model) != nullptr) return {.reason = "the model listens to each step"};
   return for_members(sweep, options, [&](const sweep_shape& some) {
     return kernels_of(model).plan_members(used, some);

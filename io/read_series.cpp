@@ -45,7 +45,8 @@ std::vector<series_data> read_series(const std::filesystem::path& path,
   const data_table table = read_table(path, {.decimal = options.decimal,
                                              .on_note = options.on_note,
                                              .dates = date_form::numbers,
-                                             .needs_every_row = true});
+                                             .needs_every_row = true,
+                                             .label_names = {"member", "subject", "id"}});
   const std::optional<index_t> member = series_column(table, {"member", "subject", "id"});
   const index_t time = series_column(table, {"t", "time", "times"}).value_or(member == 0 ? 1 : 0);
   const std::optional<index_t> chosen =

@@ -36,6 +36,10 @@ struct table_file_options {
   bool needs_every_row = false;
   /// Names that columns may have. With these, any other column that labels the rows is left out.
   std::vector<std::string> known_names{};
+  /// Whether a missing value is NaN, and its row stays.
+  bool keeps_gaps = false;
+  /// In text, a column with one of these names may hold any labels. They are numbered as they come.
+  std::vector<std::string> label_names{};
 };
 
 /// Reads a table from text, NumPy's files or HDF5; docs/files.md has the rules. Throws

@@ -133,9 +133,13 @@ class series {
   /// If it has several, `column` is a node's `id()`, an edge's `place()` or a cell's `number()`.
   template <class X, class... Column>
   RHODES_INLINE X operator()(const X& x, Column... column) const {
-    return how == interpolation::hold     ? at<interpolation::hold>(x, column...)
-           : how == interpolation::linear ? at<interpolation::linear>(x, column...)
-                                          : at<interpolation::cubic>(x, column...);
+    if constexpr (requires { X::is_traced; }) {
+      return X::looked_up(static_cast<int>(constant), static_cast<int>(how), x, column...);
+    } else {
+      return how == interpolation::hold     ? at<interpolation::hold>(x, column...)
+             : how == interpolation::linear ? at<interpolation::linear>(x, column...)
+                                            : at<interpolation::cubic>(x, column...);
+    }
   }
 
   /// Its nearest knot after `t`, in a `direction` of 1 or -1, for a system's `next_time`.
@@ -162,7 +166,7 @@ class series {
   }
 
   const detail::series_block* block = nullptr;  ///< Null while it is `constant`.
-  double constant = 0;
+  double constant = 0;  ///< While it is traced, its number among the parameters.
   interpolation how;
   series_per each;
   extrapolation beyond;

@@ -254,6 +254,8 @@ void parameter_store<T>::store_number(std::size_t which, double value) {
   if (type == member_type::f64) return write(which, value);
   if (type == member_type::i32) return write(which, static_cast<int>(value));
   if (type != member_type::series) return write(which, site_values(value));
+  require(value == 0 || !image_.members[which].use.gives_times, "an event takes its times from ",
+          in_quotes(image_.members[which].name), ", so give it times and values, or 0 for none");
   auto own = read<series>(which);
   own.block = nullptr;
   own.constant = value;

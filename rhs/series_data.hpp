@@ -28,6 +28,7 @@ struct series_use {
   bool is_by_edge = false;
   bool is_interpolated = true;
   bool follows_time = false;  ///< f reads it at t, so it must cover a solve.
+  bool gives_times = false;   ///< To an event.
   /// Puts a message at the line that declares it.
   std::function<std::string(const std::string&)> locate{};
 };

@@ -80,6 +80,9 @@ rhs_sum<T>::rhs_sum(std::vector<term<T>> terms)
     detail::require_unforced(*model, "a sum");
     require(!detail::time_use_of(*model).has_events, "term ", which,
             " has events of its own, which a sum would leave out: give them in the options");
+    const detail::action_traits actions = detail::traits_of(*model).actions;
+    require(actions.events == 0 && !actions.has_bounds, "term ", which,
+            " has bounds, or events at each step, which a sum would leave out");
     detail::require_to_split(!model->layout().is_split(), "a sum");
     const index_t size = at ? std::ssize(*at) : this->size();
     require(model->size() == size, "term ", which, " has ", model->size(), " values, but acts on ",

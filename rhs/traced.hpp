@@ -8,6 +8,7 @@
 #include <rhodes/rhs/network/generators.hpp>
 #include <rhodes/rhs/network/network.hpp>
 #include <rhodes/rhs/stencil/stencil.hpp>
+#include <rhodes/rhs/symbolic/calculus/traced_calculus.hpp>
 #include <rhodes/rhs/symbolic/trace_network.hpp>
 #include <rhodes/rhs/symbolic/trace_stencil.hpp>
 #include <rhodes/rhs/symbolic/trace_system.hpp>
@@ -46,10 +47,16 @@ class traced_stencil : public stencil<T> {
 
   traced_stencil(const context& ctx, const rhodes::grid& cells,
                  const equations_type& equations = {}, const stencil_options& options = {})
-      : stencil<T>(ctx, cells,
-                   detail::symbolic::trace_stencil<Equations, Dimensions, T>(ctx, cells, equations,
-                                                                             options),
-                   options) {}
+      : traced_stencil(ctx, cells,
+                       detail::symbolic::trace_stencil<Equations, Dimensions, T>(
+                           ctx, cells, equations, options)) {}
+
+ private:
+  traced_stencil(const context& ctx, const rhodes::grid& cells,
+                 detail::symbolic::stencil_trace<T>&& made)
+      : stencil<T>(ctx, cells, std::move(made.program), made.placed.options) {
+    for (const auto& [name, values] : made.placed.arrays) this->set(name, values);
+  }
 };
 
 }  // namespace rhodes

@@ -98,7 +98,7 @@ recording recording_of(const description& job) {
     table_file_options reading{.decimal = job.graph_options.decimal,
                                .on_note = job.graph_options.on_note,
                                .dates = date_form::numbers,
-                               .needs_every_row = true};
+                               .keeps_gaps = true};
     if (!named.part.empty()) reading.columns = {named.part};
     what.data[name] = read_table(named.file, reading).values;
   }

@@ -99,7 +99,11 @@ class sweeping {
             "this sweep has kept nothing to draw: give ", job_.spell("plot"),
             " when a sweep starts");
     if (names.empty() && draws) names = job_.observe;
-    if (names.empty() && draws) names = {detail::has_phases(any_.definition()) ? "order" : "mean"};
+    if (names.empty() && draws) {
+      names = {detail::has_phases(any_.definition()) ? "order"
+               : model_.layout().has_even_volumes    ? "mean"
+                                                     : "max"};
+    }
     if (!names.empty()) kept_.summaries = detail::summaries_of(any_.definition(), names, model_);
   }
 

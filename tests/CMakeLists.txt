@@ -55,6 +55,7 @@ add_executable(rhodes_tests
   integrators/sweep_test.cu
   integrators/symplectic_test.cu
   integrators/time_test.cu
+  forcing/actions_test.cu
   forcing/delay_paths_test.cpp
   forcing/delay_theory_test.cpp
   forcing/noise_paths_test.cpp
@@ -77,6 +78,7 @@ add_executable(rhodes_tests
   io/table_test.cpp
   io/values_test.cpp
   equations/language_test.cpp
+  expressions/trace_abilities_test.cpp
   expressions/trace_test.cpp
   c/interface_test.cpp
   cli/fit_test.cpp

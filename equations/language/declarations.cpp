@@ -1,8 +1,8 @@
 #include <rhodes/equations/language/reading.hpp>
 
 #include <rhodes/core/strings.hpp>
-#include <rhodes/equations/language/model_calls.hpp>
 #include <rhodes/equations/language/tokens.hpp>
+#include <rhodes/rhs/symbolic/model_calls.hpp>
 
 #include <algorithm>
 

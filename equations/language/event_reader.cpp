@@ -123,7 +123,7 @@ class event_reader {
     if (made_.is_on_edges) return {"an event on edges", of_edge, true};
     // A located event does not know how a grid stores its arrays.
     const bool is_unseen = model_.family == family::stencil && !is_stepwise_;
-    return {"an event",
+    return {is_unseen ? "an event on a grid, without check = \"each step\"," : "an event",
             (of_site | roles(role::variable)) & ~(is_unseen ? roles(role::site_parameter) : 0)};
   }
 

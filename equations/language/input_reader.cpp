@@ -60,7 +60,10 @@ void survey_inputs(written_model& model) {
     if (each.value >= 0) roots.push_back(each.value);
   }
   for (const auto* list : {&model.events, &model.step_events}) {
-    for (const written_event& each : *list) roots.push_back(each.function);
+    for (const written_event& each : *list) {
+      roots.push_back(each.function);
+      if (each.times.input >= 0) model.parameters[each.times.input].use.gives_times = true;
+    }
   }
   for (const id each : model.all.within(with_filled(model, roots))) {
     const term& made = model.all[each];

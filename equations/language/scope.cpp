@@ -1,9 +1,9 @@
 #include <rhodes/equations/language/scope.hpp>
 
 #include <rhodes/core/errors.hpp>
-#include <rhodes/equations/language/model_calls.hpp>
 #include <rhodes/equations/language/tokens.hpp>
 #include <rhodes/expressions/functions.hpp>
+#include <rhodes/rhs/symbolic/model_calls.hpp>
 
 #include <algorithm>
 #include <numbers>
@@ -267,7 +267,8 @@ void scope::check(id root, const source_span& written, std::size_t offset, const
         is_allowed && needs_end
             ? text("write ", name, "_i for the node that is driven, or ", name,
                    "_j for the one that drives")
-            : text(place.description, " cannot use ", in_quotes(name),
+            : text(place.description, " cannot use ",
+                   name.starts_with("a ") ? name : in_quotes(name),
                    each.at != end::none || each.is == role::weight ? ", which belongs under [edges]"
                                                                    : ""),
         found != words.end() ? found->offset : offset);

@@ -1,5 +1,6 @@
 #include <rhodes/integrators/checks/stability.hpp>
 
+#include <rhodes/integrators/checks/culprit.hpp>
 #include <rhodes/integrators/checks/power_iteration.hpp>
 #include <rhodes/integrators/drivers/noise_and_delays.hpp>
 #include <rhodes/integrators/drivers/tolerances.hpp>
@@ -129,10 +130,12 @@ class stability_check {
         mode.has_value() ? stable_reach(used_, std::complex(mode.real, mode.imaginary) * rule_.dt)
                          : rule_.real_limit;
     const double safe = 0.85 * std::min(reach / mode.rate, rule_.real_limit / fastest_rate);
+    const bool has_past = run_.f.forced != nullptr && run_.f.forced->has_past();
     throw solve_error(
         ending::unstable, run_.time(),
         text("the step dt = ", abs(rule_.dt), " is past the stability limit at t = ", run_.time(),
              ", where the solve stopped; its error grows in every step. ",
+             has_past ? "" : name_culprit(run_, rule_.dt),
              reach < 0.1 ? text("With ", used_.name,
                                 ", these waves grow even at a much smaller dt: try rk4")
                          : text("Try a smaller dt, such as ", two_digits_down(safe)),

@@ -100,8 +100,10 @@ forces check_noise_and_delays(const rhs<T>& model, const method_spec* used,
   check_method(model, used, acting);
   require(options.path != path::odeint, "the odeint path cannot be taken with ", acting.name());
   require(!watches_steps(options) && !traits_of(model).needs_member_loop,
-          "events and steady states cannot be watched for with ", acting.name(),
-          ": give an event check = \"each step\", look at the saves, or advance an integrator");
+          "located or scheduled events and steady states cannot be watched for with ",
+          acting.name(), " in the same solve: ",
+          acting.actions ? "" : "give an event 'when' and check = \"each step\", ",
+          "look at the saves, or advance an integrator");
   return acting;
 }
 

@@ -18,7 +18,7 @@ struct forces {
 
   [[nodiscard]] bool any() const { return noise || delays || actions; }
   [[nodiscard]] const char* name() const {
-    return noise ? "noise" : delays ? "delays" : "events or bounds at each step";
+    return noise ? "noise" : delays ? "delays" : "bounds, or events at each step,";
   }
 };
 

@@ -89,14 +89,14 @@ data_table read_array_table(array_file& arrays, const byte_source& source,
   }
   for (index_t row = 0; row < rows; ++row) {
     const auto lacks = [&](std::size_t column) { return std::isnan(found.values[column][row]); };
-    if (std::ranges::any_of(chosen, lacks)) {
+    if (!options.keeps_gaps && std::ranges::any_of(chosen, lacks)) {
       require(!options.needs_every_row, source.name(), " has a missing value in row ", row,
               ", counted from 0");
       continue;
     }
     for (const std::size_t column : chosen) {
       table.values.push_back(found.values[column][row]);
-      require(std::isfinite(table.values.back()), source.name(), " has an infinite value in row ",
+      require(!std::isinf(table.values.back()), source.name(), " has an infinite value in row ",
               row, ", counted from 0");
     }
   }

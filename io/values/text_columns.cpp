@@ -4,6 +4,7 @@
 #include <rhodes/io/tables/dates.hpp>
 
 #include <algorithm>
+#include <map>
 
 namespace rhodes::detail {
 namespace {
@@ -62,6 +63,11 @@ class column_reader {
            std::ranges::all_of(table_.rows(), is_wordy);
   }
 
+  [[nodiscard]] bool holds_labels(std::size_t column) const {
+    return !options_.label_names.empty() &&
+           find_column(options_.label_names, {table_.columns()[column].name}).has_value();
+  }
+
   void choose_all() {
     for (std::size_t number = 0; number < table_.width(); ++number) {
       const table_column& column = table_.columns()[number];
@@ -81,6 +87,7 @@ class column_reader {
     const std::string& first = table_.columns()[chosen_[0]].name;
     const bool may_be_index = options_.known_names.empty() && !options_.names_are_optional &&
                               chosen_.size() > 2 && table_.rows().size() > 2 &&
+                              !holds_labels(chosen_[0]) &&
                               (first.empty() || names_row_labels(first));
     require(!may_be_index || !counts_rows(table_.rows(), chosen_[0]), file_.name(), ": ",
             table_.describe(chosen_[0]), " counts the rows, and may be an index or an input",
@@ -95,7 +102,7 @@ class column_reader {
     for (; table_.next_row(); ++rows) {
       const auto gap = std::ranges::find_if(
           chosen_, [this](std::size_t column) { return is_missing(table_[column]); });
-      if (gap == chosen_.end()) {
+      if (gap == chosen_.end() || options_.keeps_gaps) {
         for (std::size_t k = 0; k < chosen_.size(); ++k) add(chosen_[k], values_[k]);
         continue;
       }
@@ -113,6 +120,11 @@ class column_reader {
   }
 
   void add(std::size_t column, dated_column& values) {
+    if (is_missing(table_[column])) return values.add_number(no_number, "");
+    if (holds_labels(column)) {
+      const auto next = static_cast<double>(labels_.size());
+      return values.add_number(labels_.emplace(table_[column], next).first->second, "");
+    }
     const std::optional<date_readings> date = parse_date(table_[column]);
     if (!values.takes(date.has_value())) {
       if (!date) static_cast<void>(number(column));
@@ -167,6 +179,7 @@ class column_reader {
   text_table table_;
   std::vector<std::size_t> chosen_;
   std::vector<dated_column> values_;
+  std::map<std::string, double> labels_;
 };
 
 }  // namespace

@@ -12,7 +12,7 @@ namespace rhodes {
 
 /// What holds for a field at a boundary. Make one with the functions below.
 struct condition {
-  enum class form { periodic, linear, custom, flux };  ///< Only a text can have a `flux`.
+  enum class form { periodic, linear, custom, flux };
 
   form kind = form::periodic;
   /// of_field u + of_slope du/dn = value, where n points out of the domain.
@@ -35,6 +35,10 @@ inline condition robin(double of_field, double of_slope, std::optional<double> v
 inline condition dirichlet(std::optional<double> value = 0) { return robin(1, 0, value); }
 /// `slope` is the derivative out of the domain.
 inline condition neumann(std::optional<double> slope = 0) { return robin(0, 1, slope); }
+/// A closed wall, but for `outflow`. It needs traced equations or a text.
+inline condition flux(std::optional<double> outflow = 0) {
+  return {condition::form::flux, 0, 0, outflow};
+}
 /// The equations' `ghost` gives each value past the boundary.
 inline condition custom() { return {condition::form::custom}; }
 

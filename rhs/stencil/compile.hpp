@@ -91,6 +91,9 @@ void compile_applies(const Equations& equations, stencil_program<T>& program,
 template <class Equations, int Dimensions, real T>
 stencil_program<T> compile_stencil(const Equations& equations, jit_module* gpu_code = nullptr) {
   using Scheme = scheme<Equations, T, Dimensions>;
+  static_assert(
+      !requires { requires Equations::coordinates != coordinates::cartesian; },
+      "other coordinates need traced_stencil");
   stencil_program<T> program{.dimensions = Dimensions,
                              .order = Scheme::order,
                              .radius = Scheme::radius,

@@ -135,7 +135,7 @@ void check(const conditions& walls, int wall, const std::string& subject,
             ", it is not: give both sides a condition, or neither");
   }
   require(given.kind != condition::form::flux, subject,
-          " is a flux, which only equations in text can have");
+          " is a flux, which only a text or traced equations can have");
   require(given.kind != condition::form::custom || program.has_ghost, subject,
           " is custom, so the equations need `template <class T> T ghost(auto wall) const`");
   if (given.kind != condition::form::linear) return;

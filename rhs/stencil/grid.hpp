@@ -14,6 +14,9 @@ struct axis {
   double origin = 0;  ///< Where the low side is.
 };
 
+/// What x, y and z are: r, θ and z; r, z and θ; or r, θ and φ. Traced equations may declare theirs.
+enum class coordinates { cartesian, polar, cylindrical, spherical };
+
 /// Where the values lie between the sides.
 enum class centring {
   cells,  ///< Half a spacing from each side, in the middle of cells.

@@ -86,9 +86,6 @@ struct delayed_variable {
   friend bool operator==(const delayed_variable&, const delayed_variable&) = default;
 };
 
-/// What x, y and z are: r, θ and z; r, z and θ; or r, θ and φ.
-enum class coordinates { cartesian, polar, cylindrical, spherical };
-
 inline constexpr const char* real_suffix = ".re";
 inline constexpr const char* imaginary_suffix = ".im";
 /// The edge parameter that has the number of each edge's layer.
@@ -111,7 +108,7 @@ struct written_model {
   std::vector<written_event> events;
   std::vector<written_event> step_events;
   std::vector<std::string> layers;
-  symbolic::coordinates coordinates = coordinates::cartesian;
+  rhodes::coordinates coordinates = coordinates::cartesian;
   bool skews = false;  ///< As in `stencil_reach`.
   /// Its derivatives are quantities to be saved, and it is only ever evaluated.
   bool is_for_saves = false;

@@ -2,12 +2,13 @@
 
 #include <rhodes/rhs/network/coupling.hpp>
 #include <rhodes/rhs/network/formulation.hpp>
+#include <rhodes/rhs/symbolic/passes.hpp>
 #include <rhodes/rhs/symbolic/tracer.hpp>
 
 namespace rhodes::detail::symbolic {
 
-struct traced_node_site : traced_site {
-  using traced_site::traced_site;
+struct traced_node_site : reducing_site {
+  using reducing_site::reducing_site;
 
   [[nodiscard]] traced_integer id() const { return traced_integer(owner_->name({role::node})); }
   [[nodiscard]] traced_integer degree() const {
@@ -27,6 +28,7 @@ struct traced_edge_site : traced_site {
   [[nodiscard]] traced_integer target() const {
     return traced_integer(owner_->name({role::node, 0, end::own}));
   }
+  [[nodiscard]] traced_integer place() const { return traced_integer(owner_->name({role::link})); }
   traced operator[](const per_edge& parameter) const { return owner_->parameter(parameter); }
   [[nodiscard]] traced own(const per_node& parameter) const {
     return owner_->parameter(parameter, end::own);
@@ -70,6 +72,8 @@ network_program<T> trace_network(const context& ctx, const graph& topology,
       trace.equations.node(state, trace.template names<decltype(terms)>(role::edge_sum), site);
   trace.model().variables = tracer::variables(variables_of<type>(), trace.terms_of(derivatives));
   trace.trace_noise(state, site);
+  trace.require_only_in_derivatives(roles(role::reduction), "a reduction");
+  order_passes(trace.model());
 
   network_program<T> program = network_program_of<T>(trace.model(), jit_modules::lasting(), ctx,
                                                      topology, !options.delays.empty());

@@ -3,6 +3,7 @@
 
 #include <rhodes/rhs/stencil/fluxes.hpp>
 #include <rhodes/rhs/stencil/sources.hpp>
+#include <rhodes/rhs/symbolic/calculus/on_grid.hpp>
 #include <rhodes/rhs/symbolic/tracer.hpp>
 
 namespace rhodes::detail {
@@ -54,8 +55,10 @@ struct traced_scheme {
 };
 
 /// What a cell and a point on a boundary share.
-struct traced_place : traced_site {
-  using traced_site::traced_site;
+template <class Site>
+struct traced_place : Site {
+  using Site::owner_;
+  using Site::Site;
 
   [[nodiscard]] traced spacing(int axis) const { return owner_->name({role::spacing, axis}); }
   [[nodiscard]] traced position(int axis) const { return owner_->name({role::position, axis}); }
@@ -66,7 +69,7 @@ struct traced_place : traced_site {
 };
 
 template <class Scheme>
-class traced_cell_site : public traced_place {
+class traced_cell_site : public traced_place<reducing_site> {
  public:
   using scheme = Scheme;
   using value_type = traced;
@@ -78,6 +81,12 @@ class traced_cell_site : public traced_place {
   [[nodiscard]] int index(int /*axis*/) const {
     static_assert(dimensions < 0, "site.index() cannot be traced: use site.position()");
     return 0;
+  }
+  [[nodiscard]] traced_integer number() const {
+    return traced_integer(owner_->name({role::cell_index, 3}));
+  }
+  [[nodiscard]] traced integral(const traced& term) const {
+    return owner_->reduced("integral", term);
   }
   [[nodiscard]] int cells(int axis) const {
     return axis < dimensions ? static_cast<int>(cells_->along(axis).cells) : 1;
@@ -93,7 +102,7 @@ class traced_cell_site : public traced_place {
 };
 
 /// `boundary_value` is traced once for each field and side, so it may branch on those.
-class traced_boundary_site : public traced_place {
+class traced_boundary_site : public traced_place<traced_site> {
  public:
   traced_boundary_site(const tracer& owner, int field, rhodes::side where)
       : traced_place(owner), field_(field), side_(where) {}
@@ -118,14 +127,23 @@ class traced_boundary_site : public traced_place {
 void trace_boundaries(tracer& trace, int dimensions, bool has_obstacles,
                       const std::function<traced(const traced_boundary_site&)>& value);
 
+/// The model with only such operators and boundaries as kernels have. Empty if it has no others.
+std::optional<model_on_grid> lower_traced(const written_model& model, const grid& cells,
+                                          const stencil_options& options);
+
+/// The number of the pass that fills the struct's own `count`-th field, from 0.
+int declared_pass(const written_model& model, int count);
+
 template <class Scheme, class Equations, int Position>
 auto traced_input(const tracer& trace, const traced_frame& frame) {
   constexpr int filled = Position - count_fields<Equations>;
-  if constexpr (applies<Equations>::input_at(Position).is_number)
-    return trace.name({role::reduction, filled});
+  if constexpr (filled < 0)
+    return traced_field<Scheme>(frame, {trace.name({role::variable, Position})});
+  else if constexpr (applies<Equations>::input_at(Position).is_number)
+    return trace.name({role::reduction, declared_pass(trace.model(), filled)});
   else
-    return traced_field<Scheme>(frame, {trace.name(filled < 0 ? symbol{role::variable, Position}
-                                                              : symbol{role::auxiliary, filled})});
+    return traced_field<Scheme>(
+        frame, {trace.name({role::auxiliary, declared_pass(trace.model(), filled)})});
 }
 
 template <int Apply, template <class> class Equations, class Scheme>
@@ -155,20 +173,28 @@ void trace_applies(tracing<Equations>& trace, const traced_cell_site<Scheme>& si
   }
 }
 
+template <real T>
+struct stencil_trace {
+  stencil_program<T> program;
+  model_on_grid placed;
+};
+
 template <template <class> class Equations, int Dimensions, real T>
-stencil_program<T> trace_stencil(const context& ctx, const grid& cells,
-                                 const Equations<double>& given, const stencil_options& options) {
+stencil_trace<T> trace_stencil(const context& ctx, const grid& cells,
+                               const Equations<double>& given, const stencil_options& options) {
   using type = Equations<traced>;
   static_assert(!bounded_source<scheme<Equations<double>, T, Dimensions>>::has_ghost,
                 "`ghost` cannot be traced; " RHODES_OR_UNTRACED);
   tracing<Equations> trace(family::stencil, given);
   trace.model().order = declared<type>::order;
+  if constexpr (requires { type::coordinates; }) trace.model().coordinates = type::coordinates;
   const traced_frame frame(trace);
   const traced_cell_site<traced_scheme<declared<type>::order, Dimensions>> site(trace, frame,
                                                                                 cells);
   trace_applies<0>(trace, site);
   trace.trace_noise(trace.template names<scalar_or_vec<traced, count_fields<type>>>(role::variable),
                     site);
+  trace.require_only_in_derivatives(roles(role::reduction), "a reduction");
   for (const id each : trace.model().noise) {
     require((trace.model().all[each].uses & neighbours) == 0,
             "traced noise cannot read other cells; ", RHODES_OR_UNTRACED);
@@ -182,16 +208,18 @@ stencil_program<T> trace_stencil(const context& ctx, const grid& cells,
                      });
   }
 
-  stencil_program<T> program =
-      stencil_program_of<T>(trace.shared(), jit_modules::lasting(), ctx, cells);
+  std::optional<model_on_grid> lowered = lower_traced(trace.model(), cells, options);
+  stencil_program<T> program = stencil_program_of<T>(
+      lowered ? std::make_shared<const written_model>(lowered->model) : trace.shared(),
+      jit_modules::lasting(), ctx, cells);
   trace.adopt(program.equations);
   program.template take_field_lists<type>();
   program.dimensions = Dimensions;  // So that another grid is refused.
   program.quiet.clear();
-  program.values_know_field = true;
+  program.values_know_field = !lowered;
   program.reach.reflects = program.reach.reflects || frame.reflects;
-  program.reach.skews = frame.skews;
-  return program;
+  program.reach.skews = (lowered && program.reach.skews) || frame.skews;
+  return {std::move(program), std::move(lowered).value_or(model_on_grid{{}, options})};
 }
 
 }  // namespace symbolic

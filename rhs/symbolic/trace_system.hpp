@@ -8,6 +8,11 @@ namespace rhodes::detail::symbolic {
 struct traced_system_site : traced_site {
   using traced_site::traced_site;
 
+  /// What a variable, or a function of variables, was `delay` ago.
+  [[nodiscard]] traced past(const traced& value, const traced& delay) const {
+    return owner_->earlier(value, delay);
+  }
+
   template <bool IsKnown = false>
   [[nodiscard]] index_t member() const {
     static_assert(IsKnown, "site.member() cannot be traced: sweep a parameter in its place");
@@ -34,8 +39,10 @@ void trace_events(tracing<Equations>& trace, const Value& state, const traced_sy
       made.how.stops = changed.react(e, after, site) == reaction::stop;
     for (int k = 0; k < width<Value>; ++k) note({role::variable, k}, part(after, k));
     int number = 0;
-    trace.for_each_parameter(changed,
-                             [&](const traced& now) { note({role::parameter, number++}, now); });
+    trace.for_each_parameter(changed, [&]<class Member>([[maybe_unused]] const Member& now) {
+      if constexpr (std::is_same_v<Member, traced>) note({role::parameter, number}, now);
+      ++number;
+    });
     require(made.how.kind != trigger::form::schedule, "a scheduled event cannot be traced; ",
             RHODES_OR_UNTRACED);
     trace.model().events.push_back(made);
@@ -57,9 +64,12 @@ system_program<T> trace_system(const context& ctx, const Equations<double>& give
       tracer::variables(std::vector<std::string>(width<value>), trace.terms_of(derivatives));
   trace.trace_noise(state, site);
   if constexpr (count_events<type, traced>() > 0) trace_events(trace, state, site);
+  trace.require_only_in_derivatives(roles(role::delayed), "`past`");
 
   system_program<T> program = system_program_of<T>(trace.model(), jit_modules::lasting(), ctx);
   trace.adopt(program.equations);
+  program.longest_delay = [kept = trace.shared(), find = program.longest_delay](
+                              const parameter_store<T>& named) { return find(named); };
   program.shape = layout_of_system<type>(program.equations);
   return program;
 }

@@ -43,6 +43,13 @@ class tracer {
     return found;
   }
 
+  /// Of model_calls.hpp.
+  [[nodiscard]] traced reduced(std::string_view name, const traced& term) const;
+  [[nodiscard]] traced earlier(const traced& value, const traced& delay) const;
+
+  /// Throws `input_error` if noise or an event has such names.
+  void require_only_in_derivatives(uses names, const char* what) const;
+
   static std::vector<variable> variables(const std::vector<std::string>& names,
                                          const std::vector<id>& derivatives);
 
@@ -54,6 +61,7 @@ class tracer {
  protected:
   /// For each member, in the order of `parameters`.
   void bind(traced& member);
+  void bind(series& member);
   void bind(const site_values& member) { members_.push_back(&member); }
 
   std::vector<const void*> members_;
@@ -63,11 +71,33 @@ class tracer {
   equations_image own_;
 };
 
+struct untraceable_names {
+  int after_step, after_edge_step, sent, bounded, shared_noise, reduced_terms;
+};
+/// A name that both have is ambiguous here.
+template <class Equations>
+struct with_untraceable_names : Equations, untraceable_names {};
+
+template <class Equations>
+constexpr bool has_untraceable_name() {
+  if constexpr (std::is_final_v<Equations>) {
+    return false;
+  } else {
+    return !requires(with_untraceable_names<Equations> both) {
+      both.after_step + both.after_edge_step + both.sent + both.bounded + both.shared_noise +
+          both.reduced_terms;
+    };
+  }
+}
+
 /// The user's struct with traced parameters.
 template <template <class> class Equations>
 class tracing : public tracer {
  public:
   using type = Equations<traced>;
+  static_assert(!has_untraceable_name<type>(),
+                "after_step, after_edge_step, sent, bounded, shared_noise and reduced_terms cannot "
+                "be traced; " RHODES_OR_UNTRACED);
 
   tracing(family kind, const Equations<double>& given)
       : tracer(kind, detail::image_of(given), std::is_empty_v<type>) {
@@ -77,8 +107,8 @@ class tracing : public tracer {
   template <class Body>
   static void for_each_parameter([[maybe_unused]] type& all, const Body& body) {
     auto visit = [&]<class Member>(std::string_view /*name*/, Member& member) {
-      constexpr bool suits =
-          std::is_same_v<Member, traced> || std::is_base_of_v<site_values, Member>;
+      constexpr bool suits = std::is_same_v<Member, traced> || std::is_same_v<Member, series> ||
+                             std::is_base_of_v<site_values, Member>;
       static_assert(suits,
                     "give each plain parameter of traced equations the type of the struct's "
                     "template parameter");
@@ -105,6 +135,20 @@ class traced_site {
 
  protected:
   const tracer* owner_;
+};
+
+/// A node or a cell, which may fold a term over all of its kind.
+struct reducing_site : traced_site {
+  using traced_site::traced_site;
+
+  [[nodiscard]] traced sum(const traced& term) const { return owner_->reduced("sum", term); }
+  [[nodiscard]] traced mean(const traced& term) const { return owner_->reduced("mean", term); }
+  [[nodiscard]] traced minimum(const traced& term) const {
+    return owner_->reduced("minimum", term);
+  }
+  [[nodiscard]] traced maximum(const traced& term) const {
+    return owner_->reduced("maximum", term);
+  }
 };
 
 }  // namespace rhodes::detail::symbolic

@@ -13,6 +13,11 @@ class system_site {
   /// Its number in a sweep; else 0.
   [[nodiscard]] RHODES_INLINE index_t member() const { return member_; }
 
+  template <class T, class Delay>
+  T past(const T& value, const Delay& /*delay*/) const {
+    static_assert(!sizeof(T), "site.past(x, delay) needs traced_system");
+    return value;
+  }
   /// Internal: a variable's past, which only the kernels of delayed steps have.
   template <class T>
   [[nodiscard]] RHODES_INLINE T past(int /*ring*/, double /*delay*/, const T& now) const {

@@ -6,6 +6,7 @@
 #include <rhodes/io/input/array_file.hpp>
 #include <rhodes/io/read_delays.hpp>
 #include <rhodes/io/read_graph.hpp>
+#include <rhodes/io/read_series.hpp>
 #include <rhodes/io/read_table.hpp>
 #include <rhodes/io/read_values.hpp>
 
@@ -46,6 +47,11 @@ void as_delays(const std::string& path) {
 
 void as_table(const std::string& path) {
   expect_finite(read_table(path, {.on_note = ignore}).values);
+}
+
+void as_series(const std::string& path) {
+  for (const series_data& each : read_series(path, {.name = "dose", .on_note = ignore}))
+    expect_finite(each.packed());
 }
 
 // Each array, as most files have too many for one to be chosen.
@@ -109,7 +115,10 @@ const std::vector<fuzz_target>& fuzz_targets() {
       {"fields", as_fields, {"graph_dense.txt", "values.npy"}},
       {"delays", as_delays, {"graph_dense.txt", "values.npy"}},
       {"table", as_table, {"graph_indexed.csv", "dates.csv", "table.npy", "table.npz"}},
-      {"model", as_model, {"network.toml", "stencil.toml"}},
+      {"model",
+       as_model,
+       {"network.toml", "stencil.toml", "layers.toml", "calculus.toml", "reactions.toml"}},
+      {"series", as_series, {"doses.csv"}},
       {"checkpoint", as_checkpoint, {"format_1.checkpoint"}}};
   return all;
 }

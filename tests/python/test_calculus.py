@@ -106,6 +106,8 @@ def test_modes_decay_in_other_coordinates(device, system, lengths, mode, rate, v
     start = mode(*places)
     found = rhodes.solve(model, (0, 0.05), start, "rkc", save=["u", "integral(1)", "mean(x)"])
     assert_allclose(found["u"][1], start * np.exp(-0.05 * rate), atol=0.004 * start.max())
+    with pytest.raises(rhodes.InputError, match="volumes"):
+        rhodes.solve(model, (0, 0.05), start, observe="mean")
     assert_allclose(found["integral(1)"], volume)
     assert_allclose(found["mean(x)"], 3 / 4 if system == "spherical" else 2 / 3, rtol=1e-3)
 

@@ -5,10 +5,14 @@ from __future__ import annotations
 import random
 from abc import ABC, abstractmethod
 
+import numpy as np
+
 from ..job import SMALL, Array
 from ..libraries import jnp, rhodes
 
 SCALE = 0.01 if SMALL else 1
+KNOTS = np.linspace(-4, 4, 200)
+CURVE = np.exp(-(KNOTS**2))
 REACTIONS = [
     "g * {b} - {a}**3",
     "sin(g * {b}) - {a}",
@@ -22,6 +26,7 @@ class Draw(random.Random):
         super().__init__(1000 * seed + number)
         self.is_extended = number >= 36
         """A seed's first 36 jobs stay as they are, so further features come after them."""
+        self.has_more_notation = number >= 48
 
     def between(self, low: float, high: float) -> int:
         """Uniform in its logarithm."""
@@ -43,6 +48,7 @@ class Draw(random.Random):
 def evaluate(expression: str, **names: object) -> Array:
     """In JAX, so that both sides read the same equations."""
     functions = {"sin": jnp.sin, "tanh": jnp.tanh, "atan": jnp.arctan, "exp": jnp.exp}
+    functions["curve"] = lambda x: jnp.interp(x, KNOTS.astype(x.dtype), CURVE.astype(x.dtype))
     return eval(expression, functions | names)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from ..in_rhodes import graph_of, text
 from ..job import Array, neighbours, uniform
 from ..libraries import jax, jnp, rhodes
-from .draw import SCALE, Draw, Problem, evaluate
+from .draw import CURVE, KNOTS, SCALE, Draw, Problem, evaluate
 
 COUPLINGS = {
     "sine": "sin(x0_j - x0_i)",
@@ -18,6 +18,8 @@ COUPLINGS = {
     "atan": "atan(x0_j - x0_i)",
     "bounded": "(x0_j - x0_i) * exp(-(x0_j - x0_i)**2)",
 }
+
+EXTRA_TERMS = {"mean": " - mean(x0**2) * x0", "table": " + curve(x0)"}
 
 
 class Network(Problem):
@@ -34,6 +36,10 @@ class Network(Problem):
         self.members = draw.members(self.work)
         shape = "dense" if dense else f"{self.shape}-{self.degree}"
         self.name = f"network/{self.nodes}-nodes/{shape}/{self.coupling}/{fields}-fields"
+        self.extra = draw.choice(list(EXTRA_TERMS)) if draw.has_more_notation else ""
+        if self.extra:
+            self.equations["x0"] += EXTRA_TERMS[self.extra]
+            self.name += f"/{self.extra}"
 
     def start(self) -> Array:
         return 0.2 + uniform(1, len(self.equations), self.nodes)
@@ -60,7 +66,11 @@ class Network(Problem):
         source = text(
             "network", parameters={"g": 1}, edges={"pull": edge}, equations=self.equations
         )
-        return rhodes.Model(source, graph=graph, dtype=dtype)
+        if self.extra != "table":
+            return rhodes.Model(source, graph=graph, dtype=dtype)
+        source += '\n[inputs]\ncurve = { outside = "hold" }'
+        curve = rhodes.Series(KNOTS, CURVE)
+        return rhodes.Model(source, graph=graph, dtype=dtype, parameters={"curve": curve})
 
     def pull(self, u: Array, data: Array) -> Array:
         """A dense network's separable couplings are matrix products."""
@@ -81,4 +91,4 @@ class Network(Problem):
         return (data * edge(x0_i=u[:, None], x0_j=u)).sum(1)
 
     def f(self, x: Array, g: Array, data: Array) -> Array:
-        return self.evaluate_equations(x, g=g, pull=self.pull(x[0], data))
+        return self.evaluate_equations(x, g=g, mean=jnp.mean, pull=self.pull(x[0], data))

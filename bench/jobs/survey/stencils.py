@@ -1,4 +1,4 @@
-"""Reaction and diffusion on one to three axes, or with a mask, a pass, a coefficient or a mean."""
+"""Reaction and diffusion on one to three axes, or with a mask, a pass, a mean or a flux."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ EXTRA_TERMS = {
     "auxiliary": " - 0.1 * lap(w)",
     "coefficient": " + c * lap(x0)",
     "mean": " - level * x0",
+    "divergence": " + div(0.2 * exp(-x0**2) * grad(x0))",
 }
 EXTRA_SECTIONS: dict[str, dict[str, dict[str, str | float]]] = {
     "auxiliary": {"auxiliary": {"w": "lap(x0) - x0**3"}},
@@ -33,7 +34,8 @@ class Stencil(Problem):
         fields = draw.choice([1, 2, 2, 3, 5, 10])
         self.boundaries = draw.choice(["periodic", "neumann=0"])
         further = "mean" if draw.is_extended else "plain"
-        self.extra = draw.choice(["plain", further, "mask", "auxiliary", "coefficient"])
+        first = "divergence" if draw.has_more_notation else "plain"
+        self.extra = draw.choice([first, further, "mask", "auxiliary", "coefficient"])
         side = draw.between(2000, 3e7 * SCALE / fields) ** (1 / axes)
         self.shape = tuple(int(side * (0.8 + 0.4 * draw.random())) for _ in range(axes))
         diffusing = draw.randint(1, fields)
@@ -86,7 +88,13 @@ class Stencil(Problem):
                 return sum(jnp.where(inside, v - u, 0) for inside, v in sides)
             return sum(self.shifted(u)) - 2 * len(self.shape) * u
 
+        def spread(k: Array) -> Array:
+            sides = zip(self.shifted(k), self.shifted(x[0]), strict=True)
+            return sum((k + there) / 2 * (v - x[0]) for there, v in sides)
+
         w = lap(x[0]) - x[0] ** 3 if self.extra == "auxiliary" else 0
         level = jnp.mean(x[0] ** 2) if self.extra == "mean" else 0
-        derivative = self.evaluate_equations(x, g=g, lap=lap, w=w, c=data, level=level)
+        derivative = self.evaluate_equations(
+            x, g=g, lap=lap, w=w, c=data, level=level, div=spread, grad=lambda _: 1
+        )
         return jnp.where(data, derivative, 0) if self.extra == "mask" else derivative

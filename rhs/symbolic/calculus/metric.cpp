@@ -44,7 +44,9 @@ id metric::area_share(grid_place face) const {
   if (face.axis == 0)
     area = power(all_, position(0, face), all_.number(system_ == coordinates::spherical ? 2 : 1));
   if (face.axis == 1 && has_poles()) area = call(all_, "sin", {position(1, face)});
-  const id volume = all_.multiply(mean_weight(face.axis), scale(face.axis));
+  const id volume = face.axis > 0 && has_poles()
+                        ? all_.divide(all_.multiply(mean_weight(0), mean_weight(1)), position(0))
+                        : all_.multiply(mean_weight(face.axis), scale(face.axis));
   return all_.multiply(inverse, all_.divide(area, volume));
 }
 

@@ -1,4 +1,4 @@
-#include <rhodes/equations/language/model_calls.hpp>
+#include <rhodes/rhs/symbolic/model_calls.hpp>
 
 #include <rhodes/expressions/functions.hpp>
 #include <rhodes/rhs/symbolic/passes.hpp>
