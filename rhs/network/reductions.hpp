@@ -54,6 +54,7 @@ struct partial_reductions {
   }
 
   // Device code may read a static array only at a constant index.
+  RHODES_ANY_CALLER
   template <int K = 0, class Visit>
   RHODES_INLINE static void for_each(const Visit& visit) {
     constexpr pass_kind kind = Equations::reductions[K];

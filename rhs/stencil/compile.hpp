@@ -1,6 +1,7 @@
 // A stencil's program, from a struct of equations.
 #pragma once
 
+#include <rhodes/rhs/stencil/grid.hpp>
 #include <rhodes/rhs/stencil/kernel_list.hpp>
 #include <rhodes/rhs/time_probe.hpp>
 

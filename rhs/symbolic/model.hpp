@@ -6,6 +6,7 @@
 #include <rhodes/rhs/family.hpp>
 #include <rhodes/rhs/series_data.hpp>
 #include <rhodes/rhs/stencil/boundaries.hpp>
+#include <rhodes/rhs/stencil/grid.hpp>
 #include <rhodes/rhs/stencil/passes.hpp>
 
 namespace rhodes::detail::symbolic {

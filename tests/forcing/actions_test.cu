@@ -36,7 +36,7 @@ TEST_P(Actions, NoKnotOfAnyMemberIsSteppedOver) {
   model.set("rate", rates[0]);
   state<double> x(ctx(), numbers{0});
   const auto each = sweep(model, members::grid({sweep_axis::of_series("rate", rates)}), x, {0, 10});
-  EXPECT_LT(largest_difference(each.final_states, numbers{1, 2}), 1e-8);
+  EXPECT_LT(largest_difference(each.final_states(), numbers{1, 2}), 1e-8);
   solve(model, x, {0, 10});
   EXPECT_NEAR(x.to_host()[0], 1, 1e-8);
   EXPECT_REFUSED("rate", solve(model, x, {0, 11}));
@@ -85,6 +85,7 @@ struct herd {
   static constexpr pass_kind reductions[] = {pass_kind::mean};
   reduced_values<1> reduced;
 
+  void parameters(auto& /*visit*/) {}
   template <class T>
   RHODES_FN T edge(T /*own*/, T /*other*/, auto /*edge*/) const {
     return 0;

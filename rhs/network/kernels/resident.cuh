@@ -235,8 +235,11 @@ __device__ __forceinline__ void take_steps(Node node, const forced_arguments<T>&
   using value = typename Node::value;
   constexpr action_traits actions =
       actions_of<typename Node::equations_type, T, value, node_site<T>>();
+  // nvcc cannot read a constant struct from within a lambda.
+  constexpr bool shares_noise = actions.shares_noise;
+  constexpr bool acts = actions.any();
   const step_forces<T>& forced = arguments.forced;
-  const bool is_noisy = !actions.any() || forced.is_noisy();
+  const bool is_noisy = !acts || forced.is_noisy();
   held_noise<value, T> noise(forced.noise, node.member(), node.place(0),
                              arguments.network.links.nodes);
   through_run<value>(
@@ -247,11 +250,11 @@ __device__ __forceinline__ void take_steps(Node node, const forced_arguments<T>&
             arguments.subdiagonal.step(number, x, [&](const value& input, double time, int stage) {
               value dxdt = node.f(input, time);
               if (!is_noisy) return dxdt;
-              if constexpr (actions.shares_noise)
+              if constexpr (shares_noise)
                 dxdt += node.shared_noise(input, time, forced.noise, step, stage);
               return noise.added_to(dxdt, node.amplitude(input, time), stage);
             });
-        if constexpr (actions.any())
+        if constexpr (acts)
           node.end_step(next, arguments.subdiagonal.steps.grid.at(step, 1), forced.actions, step);
         return next;
       });
