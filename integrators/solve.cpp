@@ -90,9 +90,8 @@ solve_result<T> solve_view(rhs<T>& model, view<T> x, time_span span, const solve
                            const observer<T>& observe, const stepping<T>* steps_by) {
   // Options may hold a whole checkpoint, so they are copied only if need be.
   std::optional<solve_options> extended;
-  const parameter_store<T>* named = store_of(model);
   if (!own_events_of(model).empty() || model.layout().is_split() ||
-      (named != nullptr && named->text_hash() == 0 && !named->knots().empty()))
+      !knots_to_stop_at(model).empty())
     extended = options_for(model, options);
   const solve_options& settings = extended ? *extended : options;
   solve_result<T> result;

@@ -7,6 +7,7 @@
 #include <rhodes/rhs/actions.hpp>
 #include <rhodes/rhs/amplitude.hpp>
 #include <rhodes/rhs/network/adjacency.hpp>
+#include <rhodes/rhs/parameters.hpp>
 #include <rhodes/rhs/rhs.hpp>
 #include <rhodes/rhs/step_trips.hpp>
 #include <rhodes/rhs/time_use.hpp>
@@ -165,6 +166,8 @@ class model_kernels {
 
   /// Empty if it knows no more than `reads_time` says.
   [[nodiscard]] virtual std::optional<time_use> use_of_time() const { return {}; }
+  /// The `knots_to_stop_at` of the models that it is made of.
+  [[nodiscard]] virtual std::vector<double> knots_of_parts() const { return {}; }
   /// Only if it `has_inputs`. A job without equations is for the model's own.
   virtual void look_ahead(input_job<T> /*job*/) {}
 };
@@ -185,6 +188,14 @@ template <real T>
 time_use time_use_of(const rhs<T>& model) {
   const std::optional<time_use> known = kernels_of(model).use_of_time();
   return known ? *known : time_use{.is_unseen = model.reads_time()};
+}
+
+/// Nothing bounds the series of equations in C++, so their knots are stops.
+template <real T>
+std::vector<double> knots_to_stop_at(const rhs<T>& model) {
+  const parameter_store<T>* named = store_of(model);
+  return named != nullptr && named->text_hash() == 0 ? named->knots()
+                                                     : kernels_of(model).knots_of_parts();
 }
 
 /// Brings these members' states within the model's bounds, if it has any.

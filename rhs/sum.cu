@@ -173,6 +173,15 @@ std::optional<detail::time_use> rhs_sum<T>::use_of_time() const {
 }
 
 template <real T>
+std::vector<double> rhs_sum<T>::knots_of_parts() const {
+  std::vector<double> all;
+  for (const term<T>& each : terms_) {
+    for (const double knot : detail::knots_to_stop_at(*each.model)) all.push_back(knot);
+  }
+  return all;
+}
+
+template <real T>
 void rhs_sum<T>::look_ahead(detail::input_job<T> job) {
   const view<const T> x(job.x, this->size(), detail::space_of(this->context()));
   for (std::size_t which = 0; which < terms_.size(); ++which) {

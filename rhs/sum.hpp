@@ -55,6 +55,7 @@ class rhs_sum final : public rhs<T>, public step_listener<T>, private detail::mo
   void run_stage(const detail::stage<T>& work) override;
   [[nodiscard]] detail::kernel_traits traits() const override;
   [[nodiscard]] std::optional<detail::time_use> use_of_time() const override;
+  [[nodiscard]] std::vector<double> knots_of_parts() const override;
   void look_ahead(detail::input_job<T> job) override;
   [[nodiscard]] view<const T> input_of(std::size_t which, view<const T> x) const;
 

@@ -1,8 +1,7 @@
 #pragma once
 
 #include <rhodes/integrators/options.hpp>
-#include <rhodes/rhs/parameters.hpp>
-#include <rhodes/rhs/rhs.hpp>
+#include <rhodes/rhs/model_kernels.hpp>
 
 namespace rhodes::detail {
 
@@ -23,10 +22,7 @@ std::vector<event> own_events_of(const rhs<T>& model) {
 template <real T>
 solve_options options_for(const rhs<T>& model, solve_options options) {
   for (const event& each : own_events_of(model)) options.events.push_back(each);
-  // Nothing bounds equations in C++, so their knots are stops.
-  if (const auto* named = store_of(model); named != nullptr && named->text_hash() == 0) {
-    for (const double knot : named->knots()) options.stop_at.push_back(knot);
-  }
+  for (const double knot : knots_to_stop_at(model)) options.stop_at.push_back(knot);
   if (model.context().ranks().rank() > 0) options.on_warning = [](const std::string&) {};
   return options;
 }

@@ -56,6 +56,8 @@ sweep_result<T> sweep_view(rhs<T>& model, const members& all, view<const T> star
   sweep_result<T> result;
   kept.ranks.together([&] {
     solve_options settings = options_for(model, options);
+    if (const auto* named = store_of(model); named != nullptr && named->text_hash() == 0)
+      std::ranges::copy(swept_knots(named->list(), all), std::back_inserter(settings.stop_at));
     const sweep_problem<T> problem{model, all, starts, span, settings, kept};
     check(problem);
     if (setting_axis(model, all, "noise") != nullptr) {

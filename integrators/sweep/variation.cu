@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <set>
 
 namespace rhodes::detail {
 namespace {
@@ -133,7 +134,28 @@ void each_value(const sweep_axis* axis, const std::function<void(double)>& visit
     visit(axis->value_of(place * axis->values().repeat));
 }
 
+// A packed series starts with its count of knots and its width. It is not yet checked.
+std::span<const double> knots_of(const site_function& given, index_t member) {
+  const std::span<const double> row = given.row(member);
+  if (row.size() < 2) return {};
+  return row.subspan(2, static_cast<std::size_t>(
+                            std::fmin(std::abs(row[0]), static_cast<double>(row.size() - 2))));
+}
+
 }  // namespace
+
+std::vector<double> swept_knots(const std::vector<parameter_info>& known, const members& all) {
+  std::set<double> found;
+  for (const site_function& given : all.site_functions()) {
+    const auto named = std::ranges::find(known, given.name, &parameter_info::name);
+    if (named == known.end() || named->kind != parameter_kind::series || !given.row) continue;
+    for (index_t member = 0; member < all.size(); ++member) {
+      std::ranges::copy_if(knots_of(given, member), std::inserter(found, found.end()),
+                           [](double knot) { return is_finite(knot); });
+    }
+  }
+  return {found.begin(), found.end()};
+}
 
 template <real T>
 const sweep_axis* setting_axis(rhs<T>& model, const members& all, std::string_view name) {
@@ -172,17 +194,8 @@ variation<T>::variation(rhs<T>& model, const members& all, view<const T> starts)
     if (!functions_.back().is_series()) continue;
     require(static_cast<bool>(given.row), "the input ", in_quotes(given.name),
             " is swept by rows, each a packed series");
-    const auto knots_of = [&given](index_t member) {
-      const std::span<const double> row = given.row(member);
-      return row.first(std::min(row.size(), 2 + static_cast<std::size_t>(std::abs(row[0]))));
-    };
     for (index_t member = 1; member < count_ && !varies_knots_; ++member)
-      varies_knots_ = !std::ranges::equal(knots_of(member), knots_of(0));
-    require(store_->text_hash() != 0 ||
-                (!varies_knots_ && knots_of(0).size() >= 2 &&
-                 std::ranges::equal(knots_of(0).subspan(2), store_->knots(given.name))),
-            "with equations in C++, each member must have the model's own times for ",
-            in_quotes(given.name));
+      varies_knots_ = !std::ranges::equal(knots_of(given, member), knots_of(given, 0));
   }
 }
 

@@ -12,6 +12,9 @@ namespace rhodes::detail {
 template <real T>
 const sweep_axis* setting_axis(rhs<T>& model, const members& all, std::string_view name);
 
+/// Of all members, for those of the `known` parameters that are series.
+std::vector<double> swept_knots(const std::vector<parameter_info>& known, const members& all);
+
 template <real T>
 class variation {
  public:

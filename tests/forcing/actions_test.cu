@@ -40,6 +40,9 @@ TEST_P(Actions, NoKnotOfAnyMemberIsSteppedOver) {
   solve(model, x, {0, 10});
   EXPECT_NEAR(x.to_host()[0], 1, 1e-8);
   EXPECT_REFUSED("rate", solve(model, x, {0, 11}));
+  auto twice = model + model;
+  solve(twice, x, {0, 10});
+  EXPECT_NEAR(x.to_host()[0], 3, 1e-8);
 }
 
 struct neuron {
@@ -122,6 +125,10 @@ struct twins {
 
   template <class T>
   RHODES_FN vec<T, 2> derivative(vec<T, 2> /*x*/, auto /*site*/) const {
+    return {0, 0};
+  }
+  template <class T>
+  RHODES_FN vec<T, 2> noise(vec<T, 2> /*x*/, auto /*site*/) const {
     return {0, 0};
   }
   template <class T>
