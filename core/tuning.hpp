@@ -174,6 +174,10 @@ inline constexpr index_t max_values_for_graph = index_t{1} << 21;
 /// of this size whose doubles take twice as long as floats. Others divide them by their `slowness`.
 inline constexpr int usual_multiprocessors = 132;
 inline constexpr index_t max_steps_per_run = 4096;
+/// Of the saves that a run sets aside.
+inline constexpr index_t max_tapped_values = index_t{1} << 22;
+/// A larger model's steps hide the host's wait for each save.
+inline constexpr index_t max_values_to_tap = index_t{1} << 25;
 inline constexpr index_t max_values_per_run = index_t{1} << 28;
 inline constexpr index_t max_values_per_cpu_run = index_t{1} << 25;
 /// A network's links count as this many to a value.

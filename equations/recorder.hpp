@@ -2,7 +2,7 @@
 #pragma once
 
 #include <rhodes/equations/definition.hpp>
-#include <rhodes/integrators/options.hpp>
+#include <rhodes/integrators/solve.hpp>
 #include <rhodes/integrators/sweep/options.hpp>
 
 #include <map>
@@ -59,7 +59,8 @@ class recorder {
   recorder& operator=(const recorder&) = delete;
   ~recorder();
 
-  /// A solve's observer calls this. It says whether the sample completes a save.
+  /// For an observer that does more; otherwise give `solve` the recorder itself, which is faster.
+  /// It says whether the sample completes a save.
   bool take(const snapshot<T>& sample);
   /// Makes a sweep of `all` hand its saves to this.
   void attach(sweep_options<T>& kept);
@@ -72,8 +73,10 @@ class recorder {
   [[nodiscard]] std::vector<recorded> results() const;
 
   // Internal.
-  /// The last save of a solve, of all that `is_over_time`.
-  [[nodiscard]] std::vector<double> last_row() const;
+  /// It lives as long as this, and tells `on_saves` the times of the saves that it completes.
+  const detail::save_taker<T>& taker(std::function<void(std::span<const double>)> on_saves = {});
+  /// The `count` saves of a solve that were completed last, of all that `is_over_time`.
+  [[nodiscard]] std::vector<std::vector<double>> last_rows(index_t count) const;
   /// With a checkpoint that is being made, or that a run goes on from.
   void keep(checkpoint& made);
   void resume(const checkpoint& from);
@@ -85,5 +88,13 @@ class recorder {
 
 extern template class recorder<float>;
 extern template class recorder<double>;
+
+/// A solve whose saves go to `kept`, which was made with the same model, span and options.
+template <real T, class State>
+solve_result<T> solve(rhs<T>& model, State&& x, time_span span, const solve_options& options,
+                      recorder<T>& kept) {
+  const observer<T> take = [&kept](const snapshot<T>& sample) { kept.take(sample); };
+  return detail::solve_container<T>(model, x, span, options, take, nullptr, &kept.taker());
+}
 
 }  // namespace rhodes

@@ -51,7 +51,8 @@ renumbering<T> find_renumbering(rhs<T>& model, time_span span, const solve_optio
 template <real T>
 void solve_on(const run_plan<T>& chosen, rhs<T>& model, view<T> x, time_span span,
               const solve_options& options, const observer<T>& observe,
-              solve_statistics& statistics, checkpointer* checkpoints, index_t member) {
+              solve_statistics& statistics, checkpointer* checkpoints, index_t member,
+              const save_taker<T>* taker) {
   check_span(span, options, chosen);
   bool is_renumbered = false;
   const auto part = checkpointer::add(checkpoints, "model", [&](const archive& ar) {
@@ -63,7 +64,7 @@ void solve_on(const run_plan<T>& chosen, rhs<T>& model, view<T> x, time_span spa
   const auto advance = [&](rhs<T>& worked, view<T> values, const observer<T>& sink) {
     solver<T> steps(worked, values, options, chosen, statistics, member);
     steps.checkpoint_with(checkpoints, copy.order);
-    steps.advance(span, sink);
+    steps.advance(span, sink, is_renumbered ? nullptr : taker);
   };
   if (!is_renumbered) return advance(model, x, observe);
 
@@ -87,7 +88,8 @@ void solve_on(const run_plan<T>& chosen, rhs<T>& model, view<T> x, time_span spa
 
 template <real T>
 solve_result<T> solve_view(rhs<T>& model, view<T> x, time_span span, const solve_options& options,
-                           const observer<T>& observe, const stepping<T>* steps_by) {
+                           const observer<T>& observe, const stepping<T>* steps_by,
+                           const save_taker<T>* taker) {
   // Options may hold a whole checkpoint, so they are copied only if need be.
   std::optional<solve_options> extended;
   if (!own_events_of(model).empty() || model.layout().is_split() ||
@@ -106,16 +108,19 @@ solve_result<T> solve_view(rhs<T>& model, view<T> x, time_span span, const solve
     model.check(x, "the state");
     const run_plan<T> chosen = plan(model, settings, steps_by);
     const auto checkpoints = make_checkpointer(model, span, settings, chosen, false);
-    solve_on(chosen, model, x, span, settings, sink, result, checkpoints.get(), settings.member);
+    solve_on(chosen, model, x, span, settings, sink, result, checkpoints.get(), settings.member,
+             taker);
   });
   return result;
 }
 
 #define RHODES_INSTANTIATE(T)                                                                   \
   template void solve_on(const run_plan<T>&, rhs<T>&, view<T>, time_span, const solve_options&, \
-                         const observer<T>&, solve_statistics&, checkpointer*, index_t);        \
+                         const observer<T>&, solve_statistics&, checkpointer*, index_t,         \
+                         const save_taker<T>*);                                                 \
   template solve_result<T> solve_view(rhs<T>&, view<T>, time_span, const solve_options&,        \
-                                      const observer<T>&, const stepping<T>*)
+                                      const observer<T>&, const stepping<T>*,                   \
+                                      const save_taker<T>*)
 
 RHODES_INSTANTIATE(float);
 RHODES_INSTANTIATE(double);

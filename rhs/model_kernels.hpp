@@ -4,6 +4,7 @@
 #include <rhodes/methods/member_run.hpp>
 #include <rhodes/methods/method_spec.hpp>
 #include <rhodes/methods/stage.hpp>
+#include <rhodes/methods/taps.hpp>
 #include <rhodes/rhs/actions.hpp>
 #include <rhodes/rhs/amplitude.hpp>
 #include <rhodes/rhs/network/adjacency.hpp>
@@ -62,6 +63,7 @@ struct resident_plan {
   std::string reason{};     ///< Where the state stays, or why it cannot.
   index_t longest_run = 0;  ///< Steps that one run may take.
   int steps_per_block = 0;  ///< In a temporal block; 0 if the state stays in registers.
+  bool fills_taps = false;  ///< Whether `run_steps` does, for a solve.
   member_plan members{};
 };
 
@@ -130,7 +132,7 @@ class model_kernels {
   /// The same fixed steps for all members. It leaves `from` as it is.
   virtual void run_steps(const tableau& /*method*/, const step_run& /*steps*/,
                          const step_forces<T>& /*forced*/, const member_axis& /*members*/,
-                         const T* /*from*/, T* /*to*/) {}
+                         const T* /*from*/, T* /*to*/, const step_taps<T>& /*taps*/) {}
   /// The first block goes from `from` to `to`, the next back, and so on; only the last may be
   /// short. One that leaves the guard's bound halts it at the block's first step.
   virtual void run_temporal_blocks(const tableau& /*method*/, const step_run& /*steps*/,

@@ -175,10 +175,14 @@ class solving {
     observer<T> sink;
     if (memory_.saves != nullptr || !observables_.empty() || has_rows_ || picture_ || recorder_)
       sink = [this](const snapshot<T>& saved) { take(saved); };
+    const detail::save_taker<T>* taker =
+        recorder_ ? &recorder_->taker(std::bind_front(&solving::note_saves, this)) : nullptr;
+    const auto solve_over = [&](time_span span) -> solve_statistics {
+      return detail::solve_container<T>(model_, x_, span, options_, sink, nullptr, taker);
+    };
     const time_span span = job_.span;
     const double origin = options_.resume ? options_.resume->number("run/start") : span.start;
-    if (!options_.resume || (origin == span.start && !continues))
-      return rhodes::solve(model_, x_, span, options_, sink);
+    if (!options_.resume || (origin == span.start && !continues)) return solve_over(span);
 
     // The steps count from an earlier solve's start, but the saves and the progress from this
     // one's.
@@ -196,7 +200,7 @@ class solving {
       now.fraction = (now.time - span.start) / (span.end - span.start);
       return report(now);
     };
-    solve_statistics counts = rhodes::solve(model_, x_, {origin, span.end}, options_, sink);
+    solve_statistics counts = solve_over({origin, span.end});
     if (continues && from) {
       std::erase_if(counts.events,
                     [&](const event_record& each) { return each.time <= span.start; });
@@ -206,16 +210,23 @@ class solving {
     return counts;
   }
 
-  void record(const snapshot<T>& sample) {
-    if (!recorder_->take(sample)) return;
-    last_row_ = sample.time();
-    if (memory_.lists_saves) outcome_.times.push_back(sample.time());
-    if (recorder_->outline().front().is_over_time)
-      with_output([&] { out_->write(sample.time(), recorder_->last_row()); });
+  // Of those that the recorder has just completed.
+  void note_saves(std::span<const double> times) {
+    last_row_ = times.back();
+    if (memory_.lists_saves)
+      outcome_.times.insert(outcome_.times.end(), times.begin(), times.end());
+    if (!recorder_->outline().front().is_over_time) return;
+    with_output([&] {
+      const auto rows = recorder_->last_rows(std::ssize(times));
+      for (std::size_t k = 0; k < rows.size(); ++k) out_->write(times[k], rows[k]);
+    });
   }
 
   void take(const snapshot<T>& saved) {
-    if (recorder_) return record(saved);
+    if (recorder_) {
+      if (recorder_->take(saved)) note_saves(std::array{saved.time()});
+      return;
+    }
     if (picture_) picture_->take(saved);
     if (has_samples_ && saved.time() != job_.span.start && saved.time() != job_.span.end) return;
     keep(saved);

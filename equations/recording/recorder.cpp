@@ -2,6 +2,7 @@
 
 #include <rhodes/equations/recording/request.hpp>
 #include <rhodes/equations/recording/twin_run.hpp>
+#include <rhodes/integrators/steppers/tapped_saves.hpp>
 
 #include <algorithm>
 #include <deque>
@@ -67,6 +68,30 @@ class recorder<T>::machinery {
     }
   }
 
+  // Gives the times of those of a solve's samples that complete a save.
+  std::vector<double> take_samples(const T* values, std::span<const double> at, bool is_tapped) {
+    const context& ctx = model.context();
+    detail::saved_window<T> window{1,       model.size(), samples, static_cast<int>(at.size()),
+                                   nullptr, values};
+    if (at.size() > 1) {
+      if (times_on_device.size() < window.slots) times_on_device = {ctx, window.slots};
+      detail::copy_bytes(ctx, at.data(), times_on_device.data(), at.size_bytes());
+      window.times = times_on_device.data();
+    }
+    if (is_tapped) {
+      window.size = std::ssize(kept.tapped_sites()) * std::ssize(model.layout().fields);
+      kept.take(window, {&values, 1}, at, 0, true);
+    } else {
+      take(window, at, 0);
+    }
+    std::vector<double> completed;
+    for (const double t : at) {
+      if (samples++ % what.average == 0) completed.push_back(t);
+    }
+    new_rows += std::ssize(completed);
+    return completed;
+  }
+
   void serialize(const detail::archive& ar) {
     ar.same("save", what.save);
     ar.same("sites", what.sites);
@@ -87,6 +112,8 @@ class recorder<T>::machinery {
   std::vector<double> sample_times;  ///< If they are more than the saves.
   index_t samples = 0;               ///< Of a solve, so far.
   index_t new_rows = 0;
+  detail::save_taker<T> taker;
+  detail::buffer<double> times_on_device;
 
  private:
   [[nodiscard]] detail::recording_plan planned(const members* all) const {
@@ -132,10 +159,25 @@ bool recorder<T>::take(const snapshot<T>& sample) {
   };
   if (!own.sample_times.empty() && !std::ranges::binary_search(own.sample_times, t, is_earlier))
     return false;
-  own.take({1, own.model.size(), own.samples, 1, nullptr, sample.values().data()}, {&t, 1}, 0);
-  const bool ends_row = own.samples++ % own.what.average == 0;
-  own.new_rows += ends_row ? 1 : 0;
-  return ends_row;
+  return !own.take_samples(sample.values().data(), {&t, 1}, false).empty();
+}
+
+template <real T>
+const detail::save_taker<T>& recorder<T>::taker(
+    std::function<void(std::span<const double>)> on_saves) {
+  machinery& own = *parts_;
+  own.taker.sites = own.kept.tapped_sites();
+  own.taker.take = [&own, tell = std::move(on_saves)](const T* rows,
+                                                      std::span<const double> times) {
+    // Twins leave only the row of their last slot for `last_rows`.
+    const std::size_t at_once = own.twins.empty() ? times.size() : 1;
+    for (std::size_t k = 0; k < times.size(); k += at_once) {
+      const std::vector<double> completed = own.take_samples(
+          rows + k * own.model.size(), times.subspan(k, at_once), !own.taker.sites.empty());
+      if (tell && !completed.empty()) tell(completed);
+    }
+  };
+  return own.taker;
 }
 
 template <real T>
@@ -171,15 +213,18 @@ std::vector<recorded> recorder<T>::results() const {
 }
 
 template <real T>
-std::vector<double> recorder<T>::last_row() const {
-  const std::vector<T> row = parts_->kept.last_row();
+std::vector<std::vector<double>> recorder<T>::last_rows(index_t count) const {
+  const std::vector<T> rows = parts_->kept.last_rows(count);
   const std::vector<detail::recorded_quantity>& quantities = parts_->request.plan.quantities;
-  std::vector<double> found;
+  std::vector<std::vector<double>> found(count);
   for (const auto& [quantity, which] : parts_->request.outputs) {
     if (quantity < 0 || which) continue;
-    auto first = row.begin();
-    for (int k = 0; k < quantity; ++k) first += quantities[k].width;
-    found.insert(found.end(), first, first + quantities[quantity].width);
+    index_t offset = 0;
+    for (int k = 0; k < quantity; ++k) offset += quantities[k].width;
+    for (index_t row = 0; row < count; ++row) {
+      const auto first = rows.begin() + row * (std::ssize(rows) / count) + offset;
+      found[row].insert(found[row].end(), first, first + quantities[quantity].width);
+    }
   }
   return found;
 }

@@ -157,7 +157,10 @@ recording_request request_of(const rhs<T>& model, const recording& what,
     if (!what.data.contains(name)) quantities.push_back({name});
   }
   recording_request made{
-      {.probes = what.sites, .rows = rows, .samples_in_window = what.average},
+      {.probes = what.sites,
+       .sites = model.layout().sites,
+       .rows = rows,
+       .samples_in_window = what.average},
       plan_twins(definition, model.layout(), quantities, longest_delay_of(model).has_value()),
       {},
       {}};

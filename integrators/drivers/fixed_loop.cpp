@@ -42,8 +42,10 @@ class fixed_loop {
     run_.check_resolution(interval_.direction * interval_.fixed, steps, true, true);
     for (auto t = run_.saves.due_by(interval_.end); t && *t != interval_.end;
          t = run_.saves.due_by(interval_.end)) {
+      const index_t made = run_.saves.made();
       approach(*t);
       if (!run_.goes_on()) break;
+      if (run_.saves.made() > made) continue;
       const bool is_there = has_come_to(driver_, interval_, *t);
       if (!is_there)
         noise_and_delays<T>::aside(run_.f.forced, [&] { step_aside(one_step(driver_.t, *t)); });
@@ -67,9 +69,10 @@ class fixed_loop {
   // A halt wastes the rest of its run, and one halt foretells others.
   static constexpr index_t shortest_run = 16;
 
-  // Takes the steps that end by `t`.
+  // Takes the steps that end by `t`, or else goes on past it with taps, which make that save.
   void approach(double t) {
-    while (run_.goes_on() && driver_.t != interval_.end) {
+    const index_t made = run_.saves.made();
+    while (run_.goes_on() && driver_.t != interval_.end && run_.saves.made() == made) {
       if (run_.inputs.crosses_switch(driver_, interval_, run_.current().data())) {
         run_.statistics.time = driver_.t;
         method_.forget_dxdt();
@@ -78,8 +81,8 @@ class fixed_loop {
       const step_limits within = run_.inputs.limit(interval_, driver_.t);
       auto steps = next_fixed_steps(driver_, within, t, run_.inputs.use().has_inputs());
       if (!steps) return;
-      steps->count = std::min({next_run_, longest_run_, steps->count});
-      if (run_.f.forced != nullptr) steps->count = min(steps->count, run_.f.forced->longest_run());
+      steps->count = min(steps->count, allowed_steps());
+      is_tapped_ = extend_with_taps(*steps, within);
       has_earlier_ = false;
       if (!is_whole(*steps, interval_))
         take_part(*steps);
@@ -97,6 +100,53 @@ class fixed_loop {
           driver_.t == interval_.end)
         run_.pause();
     }
+  }
+
+  [[nodiscard]] index_t allowed_steps() const {
+    const index_t own = min(next_run_, longest_run_);
+    return run_.f.forced != nullptr ? min(own, run_.f.forced->longest_run()) : own;
+  }
+
+  // Lengthens a run that ends at a save, over as many more as follow it evenly on the grid.
+  bool extend_with_taps(step_run& steps, const step_limits& within) {
+    if (!run_.taps || overwrites_start_ || !is_whole(steps, interval_)) return false;
+    const index_t most =
+        min(allowed_steps(), locate(steps.grid, within.end).whole_steps - steps.first);
+    const index_t end = min(run_.saves.count(), run_.saves.made() + run_.taps->room());
+    std::vector<double> times;
+    index_t every = 0;
+    for (index_t save = run_.saves.made(); save < end; ++save) {
+      const double t = run_.saves.time_of(save);
+      const auto [reached, on_grid] = locate(steps.grid, t);
+      const index_t later = reached - steps.first - steps.count;
+      if (times.size() == 1) every = max<index_t>(later, 1);
+      if (!on_grid || later != every * std::ssize(times) || steps.count + later > most ||
+          interval_.reaches(t, interval_.end))
+        break;
+      times.push_back(t);
+    }
+    if (times.size() < 2) return false;
+    const index_t further = every * (std::ssize(times) - 1);
+    run_.taps->plan(steps.count, every, std::move(times));
+    steps.count += further;
+    return true;
+  }
+
+  // It ends in `next()`, and leaves `current()` as it is.
+  void advance_tapped(const step_run& steps) {
+    tapped_saves<T>& taps = *run_.taps;
+    if (method_.advance_tapped(run_.current(), run_.next(), steps, taps)) return;
+    if (spare_.size() == 0) spare_ = {run_.f.context(), run_.f.size()};
+    view<const T> from = run_.current();
+    view<T> to = run_.next();
+    view<T> other = spare_.values();
+    if (taps.times_within(steps.count).size() % 2 == 0) std::swap(to, other);
+    taps.for_pieces(steps, [&](const step_run& piece, index_t row) {
+      method_.advance(from, to, piece);
+      taps.fill(row, to.data());
+      from = to;
+      std::swap(to, other);
+    });
   }
 
   // Puts the state at its end in `next()`, and leaves the grid as it is.
@@ -121,7 +171,10 @@ class fixed_loop {
   // therefore enough, and shorter runs then close in on the step at fault.
   void advance(const step_run& steps) {
     const index_t count = steps.count;
-    method_.advance(run_.current(), run_.next(), steps);
+    if (is_tapped_)
+      advance_tapped(steps);
+    else
+      method_.advance(run_.current(), run_.next(), steps);
     if (next_is_finite()) return accept(steps, true);
     if (overwrites_start_) fail_without_state();
     if (count == 1) fail();
@@ -137,8 +190,8 @@ class fixed_loop {
   // doing.
   void advance_guarded(const step_run& steps) {
     const index_t count = steps.count;
-    const guarded_progress done =
-        guarded_->advance_within(run_.current(), run_.next(), steps, bound_);
+    const guarded_progress done = guarded_->advance_within(
+        run_.current(), run_.next(), steps, bound_, is_tapped_ ? run_.taps.get() : nullptr);
     if (done.steps > 0) accept({steps.grid, steps.first, done.steps}, done.in_next);
     has_earlier_ = done.steps == count;
     next_run_ = done.steps == count ? std::min(4 * next_run_, longest_run_) : shortest_run;
@@ -161,6 +214,7 @@ class fixed_loop {
     if (run_.f.forced != nullptr) run_.f.forced->log(steps, run_.statistics.events);
     pass_fixed_steps(driver_, interval_, steps);
     run_.accept(driver_.t, steps.count, method_, in_next);
+    if (is_tapped_) run_.save_tapped(steps.count);
   }
 
   void set_bound(double wanted) {
@@ -190,6 +244,8 @@ class fixed_loop {
   index_t& next_run_;
   double& bound_;
   index_t& checked_at_;
+  buffer<T> spare_;
+  bool is_tapped_ = false;    ///< The run in hand.
   bool has_earlier_ = false;  ///< `next()` holds the state of a few steps ago.
 };
 

@@ -58,6 +58,7 @@ class noise_and_delays {
   void check_reach(const rhs<T>& model) const;
 
   [[nodiscard]] bool is_noisy() const { return noise_.has_value(); }
+  [[nodiscard]] bool has_actions() const { return events_.has_value(); }
   [[nodiscard]] bool has_past() const { return past_.has_value(); }
 
   /// The grid of whole steps starts here.

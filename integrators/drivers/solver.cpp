@@ -104,12 +104,12 @@ void solver<T>::serialize_member(const archive& ar, member_state& member) {
 }
 
 template <real T>
-void solver<T>::advance(time_span span, const observer<T>& observe) {
+void solver<T>::advance(time_span span, const observer<T>& observe, const save_taker<T>* taker) {
   check_span(span, run_.options, plan_);
   if (const parameter_store<T>* named = store_of(*run_.f.model))
     named->require_cover(span.start, span.end);
   if (forced_) forced_->check_stops(span);
-  run_.begin(span, observe);
+  run_.begin(span, observe, taker);
   const auto part = checkpointer::add(run_.checkpoints, "solve", [this](const archive& ar) {
     const auto& own = run_.f.model->layout().part;
     serialize(ar.ordered(order_).split(own ? &own->values : nullptr));

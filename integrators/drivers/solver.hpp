@@ -29,7 +29,7 @@ class solver {
          solve_statistics& statistics, index_t member);
 
   /// Leaves the state in `x`, also if it throws. The state and the model may change between calls.
-  void advance(time_span span, const observer<T>& observe);
+  void advance(time_span span, const observer<T>& observe, const save_taker<T>* taker = nullptr);
   void work_on(view<T> x) { run_.work_on(x); }
   /// `checkpoints` may be null. `order` is that of a renumbered model.
   void checkpoint_with(checkpointer* checkpoints, view<const int> order = {});
@@ -69,6 +69,7 @@ class solver {
 template <real T>
 void solve_on(const run_plan<T>& chosen, rhs<T>& model, view<T> x, time_span span,
               const solve_options& options, const observer<T>& observe,
-              solve_statistics& statistics, checkpointer* checkpoints, index_t member);
+              solve_statistics& statistics, checkpointer* checkpoints, index_t member,
+              const save_taker<T>* taker = nullptr);
 
 }  // namespace rhodes::detail

@@ -77,8 +77,15 @@ trajectory<T>& trajectory<T>::member(index_t which) {
 }
 
 template <real T>
-void trajectory<T>::begin(time_span interval, const observer<T>& observe) {
+void trajectory<T>::begin(time_span interval, const observer<T>& observe,
+                          const save_taker<T>* taker) {
   saves = save_schedule(interval, options, static_cast<bool>(observe));
+  taps.reset();
+  // Without actions at each step, only a save brings a state within its bounds.
+  const bool is_bounded_at_saves =
+      traits_of(*f.model).actions.has_bounds && (f.forced == nullptr || !f.forced->has_actions());
+  if (taker != nullptr && f.size() <= tuning::max_values_to_tap && !is_bounded_at_saves)
+    taps = std::make_unique<tapped_saves<T>>(f.context(), f.model->layout(), *taker, saves.count());
   span_ = interval;
   observe_ = &observe;
   statistics.time = interval.start;
@@ -152,6 +159,15 @@ void trajectory<T>::save(double t, view<const T> values) {
   last_save_ = t;
   enforce_bounds(*f.model, values.data());
   (*observe_)(snapshot<T>(f.context(), t, values));
+}
+
+template <real T>
+void trajectory<T>::save_tapped(index_t steps) {
+  const std::span<const double> times = taps->times_within(steps);
+  if (times.empty()) return;
+  saves.seek(saves.made() + std::ssize(times));
+  last_save_ = times.back();
+  taps->hand_over(times);
 }
 
 template <real T>

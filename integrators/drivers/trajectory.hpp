@@ -5,6 +5,7 @@
 #include <rhodes/integrators/drivers/input_source.hpp>
 #include <rhodes/integrators/drivers/schedule.hpp>
 #include <rhodes/integrators/steppers/steppers.hpp>
+#include <rhodes/integrators/steppers/tapped_saves.hpp>
 #include <rhodes/methods/method_spec.hpp>
 
 #include <optional>
@@ -31,8 +32,8 @@ class trajectory {
 
   /// The caller's state may have moved between two spans.
   void work_on(view<T> x) { current_ = callers_ = {x.data(), x.size(), space_of(f.context())}; }
-  /// `observe` must live until `settle`.
-  void begin(time_span interval, const observer<T>& observe);
+  /// `observe` and any `taker` must live until `settle`.
+  void begin(time_span interval, const observer<T>& observe, const save_taker<T>* taker = nullptr);
   /// Leaves the current state in the caller's memory.
   void settle();
 
@@ -57,6 +58,8 @@ class trajectory {
   void serialize(const archive& ar);
   /// Hands `values` over as the save that is due at `t`.
   void save(double t, view<const T> values);
+  /// Hands over the rows of `taps` that the first so many steps of their run have filled.
+  void save_tapped(index_t steps);
   /// Makes the saves that are due by now, or by `until`, of the current state.
   void save_current() { save_current(time()); }
   void save_current(double until);
@@ -75,6 +78,7 @@ class trajectory {
   const method_spec* method;
   solve_statistics& statistics;
   save_schedule saves;
+  std::unique_ptr<tapped_saves<T>> taps;  ///< Null if the observer must see each save.
   input_source<T> inputs;
   checkpointer* checkpoints = nullptr;
 

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <set>
 
 namespace rhodes::detail {
 namespace {
@@ -37,6 +38,20 @@ accumulator<T>::accumulator(const context& ctx, recording_plan plan)
       first_counted_(std::numeric_limits<index_t>::max()) {
   for (recorded_quantity& each : plan_.quantities) open(each);
   if (!plan_.loss.operands.empty()) open_loss();
+  const auto is_probed = [](const recorded_quantity& each) {
+    return each.is_at_probes && each.source == 0;
+  };
+  if (std::ranges::all_of(plan_.quantities, is_probed)) open_taps();
+}
+
+template <real T>
+void accumulator<T>::open_taps() {
+  const std::set<index_t> distinct(plan_.probes.begin(), plan_.probes.end());
+  tapped_sites_.assign(distinct.begin(), distinct.end());
+  std::vector<index_t> places = plan_.probes;
+  for (index_t& each : places)
+    each = std::ranges::lower_bound(tapped_sites_, each) - tapped_sites_.begin();
+  tapped_probes_ = {context_, places};
 }
 
 template <real T>
@@ -80,7 +95,7 @@ void accumulator<T>::open_loss() {
 
 template <real T>
 void accumulator<T>::take(const saved_window<T>& window, std::span<const T* const> sources,
-                          std::span<const double> times, index_t first_member) {
+                          std::span<const double> times, index_t first_member, bool is_tapped) {
   for (index_t slot = 0; slot < window.slots; ++slot) {
     const index_t sample = window.first_save + slot;
     const double early = plan_.from - plan_.direction * times[slot];
@@ -114,8 +129,13 @@ void accumulator<T>::take(const saved_window<T>& window, std::span<const T* cons
                      first_kept_,
                      {}};
     job.window.saved = sources[wanted.source];
+    if (is_tapped) {
+      job.first = wanted.first / plan_.sites * std::ssize(tapped_sites_);
+      job.probes = tapped_probes_.data();
+    }
     std::ranges::transform(own.kept, job.kept, &buffer<double>::data);
-    for_each_in_rows(context_, window.count, wanted.width, job);
+    job.splits_slots = window.count == 1 && std::ranges::count(wanted.wants, true) == 0;
+    for_each_in_rows(context_, job.splits_slots ? window.slots : window.count, wanted.width, job);
     if (rows == 0 || !wanted.wants[place_of(statistic::correlation)]) continue;
     for_each_in_rows(context_, window.count * wanted.width, wanted.width,
                      multiplying_pairs<T>{recent, own.offset, wanted.width,
@@ -181,8 +201,8 @@ std::vector<double> accumulator<T>::losses() const {
 }
 
 template <real T>
-std::vector<T> accumulator<T>::last_row() const {
-  return context_.to_host(recent_.values().part(0, row_width_));
+std::vector<T> accumulator<T>::last_rows(index_t count) const {
+  return context_.to_host(recent_.values().part(0, count * row_width_));
 }
 
 template <real T>

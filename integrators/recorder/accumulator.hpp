@@ -46,12 +46,13 @@ struct recorded_loss {
 struct recording_plan {
   std::vector<recorded_quantity> quantities{};
   std::vector<index_t> probes{};
+  index_t sites = 1;  ///< Of the model.
   index_t members = 1;
   index_t rows = 0;
   index_t samples_in_window = 1;
   double from = -infinity;  ///< In the direction of the run.
   double direction = 1;
-  bool shows_rows = false;  ///< For `last_row`.
+  bool shows_rows = false;  ///< For `last_rows`.
   recorded_loss loss{};
 };
 
@@ -62,16 +63,19 @@ class accumulator {
   accumulator(const context& ctx, recording_plan plan);
 
   /// `sources` hold the window's slots, which have these `times`. Windows come in order for each
-  /// run of members. A solve's has no times on the device.
+  /// run of members. A single slot needs no time on the device. If it `is_tapped`, a slot has only
+  /// the `tapped_sites`.
   void take(const saved_window<T>& window, std::span<const T* const> sources,
-            std::span<const double> times, index_t first_member);
+            std::span<const double> times, index_t first_member, bool is_tapped = false);
+  /// In ascending order. Empty if whole states are needed.
+  [[nodiscard]] const std::vector<index_t>& tapped_sites() const { return tapped_sites_; }
 
   /// These wait, and have members first. What a member lacks is NaN.
   [[nodiscard]] std::vector<double> rows_of(int quantity) const;
   [[nodiscard]] std::vector<double> statistic_of(int quantity, statistic which) const;
   [[nodiscard]] std::vector<double> losses() const;
-  /// Of a solve, quantity after quantity.
-  [[nodiscard]] std::vector<T> last_row() const;
+  /// The `count` rows that a solve's last window completed, each quantity after quantity.
+  [[nodiscard]] std::vector<T> last_rows(index_t count) const;
 
   /// A solve's rows are not kept: after a checkpoint, its `rows_of` are the later ones.
   void serialize(const archive& ar, bool is_solve);
@@ -88,6 +92,7 @@ class accumulator {
   }
   void open(recorded_quantity& wanted);
   void open_loss();
+  void open_taps();
   [[nodiscard]] std::vector<double> correlation_of(int quantity) const;
 
   context context_;
@@ -95,6 +100,8 @@ class accumulator {
   std::vector<memory> memory_;
   index_t row_width_ = 0;
   buffer<index_t> probes_;
+  std::vector<index_t> tapped_sites_;
+  buffer<index_t> tapped_probes_;  ///< The places of the probes among those.
   buffer<double> made_;
   buffer<T> recent_;
   index_t first_kept_ = 0;

@@ -21,12 +21,16 @@ struct following {
   index_t row_count;
   index_t first_kept;
   double* kept[statistics];
+  bool splits_slots = false;  ///< With one member and no statistics, a thread takes a single slot.
 
-  RHODES_FN void operator()(index_t member, index_t column) const {
+  RHODES_FN void operator()(index_t line, index_t column) const {
+    const index_t member = splits_slots ? 0 : line;
+    const index_t slots = window.made_by(member);
+    const index_t end = splits_slots ? min(line + 1, slots) : slots;
     const index_t whole = recent.first_member + member;
     const index_t at = whole * width + column;
     const index_t place = first + (probes != nullptr ? probes[column] : column);
-    for (index_t slot = 0; slot < window.made_by(member); ++slot) {
+    for (index_t slot = splits_slots ? line : 0; slot < end; ++slot) {
       const index_t sample = window.first_save + slot;
       double value = window.state(slot, member)[place];
       if (samples_in_window > 1 && !ends_window(at, sample, value)) continue;
@@ -34,7 +38,8 @@ struct following {
       if (rows != nullptr && row - first_kept < row_count)
         rows[(whole * row_count + row - first_kept) * width + column] = static_cast<T>(value);
       if (recent.values != nullptr) recent.of(row, member)[offset + column] = static_cast<T>(value);
-      if (column == 0) made[whole] = static_cast<double>(row + 1);
+      if (column == 0 && (!splits_slots || end == slots))
+        made[whole] = static_cast<double>(row + 1);
       if (row < recent.first_counted) continue;
       add_moments(at, value, row - recent.first_counted);
       add_crossing(at, value, window.times != nullptr ? window.times[slot] : time,

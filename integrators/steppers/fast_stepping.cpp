@@ -67,10 +67,13 @@ class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
 
  private:
   guarded_progress advance_within(view<T> current, view<T> next, const step_run& steps,
-                                  double bound) override {
+                                  double bound, const tapped_saves<T>* taps) override {
     guard_memory& guard = *guard_;  // NOLINT(bugprone-unchecked-optional-access)
-    take(current.data(), next.data(), current.data(), steps, guard.arm(bound));
-    const guarded_progress done = guard.finish(steps, 1);
+    const auto queue = [this](T* from, T* to, const step_run& piece, guard_state* armed) {
+      take(from, to, from, piece, armed);
+    };
+    const guarded_progress done =
+        guard.take(current.data(), next.data(), steps, bound, 1, taps, queue);
     *f_.evaluations -= (steps.count - done.steps) * stages_.stages();
     return done;
   }
@@ -221,20 +224,30 @@ template <real T>
 class resident_fixed final : public fixed_stepper<T> {
  public:
   resident_fixed(counted_rhs<T> f, const tableau& method, const resident_plan& plan)
-      : f_(f), method_(&method), longest_run_(plan.longest_run) {}
+      : f_(f), method_(&method), longest_run_(plan.longest_run), fills_taps_(plan.fills_taps) {}
 
   void advance(view<const T> from, view<T> to, const step_run& steps) override {
-    kernels_of(*f_.model).run_steps(*method_, steps, noise_and_past_of(f_, steps, from.data()),
-                                    f_.axis(), from.data(), to.data());
-    *f_.evaluations += steps.count * method_->solution_stages();
+    take(from.data(), to.data(), steps, {});
+  }
+  bool advance_tapped(view<const T> from, view<T> to, const step_run& steps,
+                      tapped_saves<T>& taps) override {
+    if (fills_taps_) take(from.data(), to.data(), steps, taps.for_kernel());
+    return fills_taps_;
   }
 
   [[nodiscard]] index_t longest_run() const override { return longest_run_; }
 
  private:
+  void take(const T* from, T* to, const step_run& steps, const step_taps<T>& taps) {
+    kernels_of(*f_.model).run_steps(*method_, steps, noise_and_past_of(f_, steps, from), f_.axis(),
+                                    from, to, taps);
+    *f_.evaluations += steps.count * method_->solution_stages();
+  }
+
   counted_rhs<T> f_;
   const tableau* method_;
   index_t longest_run_;
+  bool fills_taps_;
 };
 
 template <real T>
@@ -246,18 +259,20 @@ class blocked_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
   // A single temporal block does not write to its start.
   void advance(view<const T> from, view<T> to, const step_run& steps) override {
     advance_within({const_cast<T*>(from.data()), from.size()}, to, steps,
-                   std::numeric_limits<T>::max());
+                   std::numeric_limits<T>::max(), nullptr);
   }
   [[nodiscard]] index_t longest_run() const override { return plan_.longest_run; }
   guarded_stepper<T>* guarded() override { return this; }
 
  private:
   guarded_progress advance_within(view<T> current, view<T> next, const step_run& steps,
-                                  double bound) override {
-    kernels_of(*f_.model).run_temporal_blocks(*method_, steps,
-                                              noise_and_past_of<T>(f_, steps, current.data()).noise,
-                                              current.data(), next.data(), guard_.arm(bound));
-    const guarded_progress done = guard_.finish(steps, plan_.steps_per_block);
+                                  double bound, const tapped_saves<T>* taps) override {
+    const auto queue = [this](T* from, T* to, const step_run& piece, guard_state* armed) {
+      kernels_of(*f_.model).run_temporal_blocks(
+          *method_, piece, noise_and_past_of<T>(f_, piece, from).noise, from, to, armed);
+    };
+    const guarded_progress done =
+        guard_.take(current.data(), next.data(), steps, bound, plan_.steps_per_block, taps, queue);
     *f_.evaluations += done.steps * method_->solution_stages();
     return done;
   }
@@ -281,7 +296,8 @@ class fixed_trips final : public fixed_stepper<T>, guarded_stepper<T> {
     T* target = to.data();
     T* other = spare_.data();
     if (divide_up(steps.count, trips_.steps_per_turn) % 2 == 0) std::swap(target, other);
-    trip_work<T> work = work_for(from.data(), target, steps, std::numeric_limits<T>::max());
+    trip_work<T> work =
+        work_for(from.data(), target, steps, guard_.arm(std::numeric_limits<T>::max()));
     work.steps.count = first;
     stages_.take_trips(work);
     work.from = target;
@@ -300,22 +316,25 @@ class fixed_trips final : public fixed_stepper<T>, guarded_stepper<T> {
 
  private:
   guarded_progress advance_within(view<T> current, view<T> next, const step_run& steps,
-                                  double bound) override {
-    trip_work<T> work = work_for(current.data(), next.data(), steps, bound);
-    work.obeys_guard = true;
-    stages_.take_trips(work);
-    const guarded_progress done = guard_.finish(steps, trips_.steps_per_turn);
+                                  double bound, const tapped_saves<T>* taps) override {
+    const auto queue = [this](T* from, T* to, const step_run& piece, guard_state* armed) {
+      trip_work<T> work = work_for(from, to, piece, armed);
+      work.obeys_guard = true;
+      stages_.take_trips(work);
+    };
+    const guarded_progress done =
+        guard_.take(current.data(), next.data(), steps, bound, trips_.steps_per_turn, taps, queue);
     *f_.evaluations += done.steps * stages_.stages();
     return done;
   }
 
-  trip_work<T> work_for(const T* from, T* to, const step_run& steps, double bound) {
+  trip_work<T> work_for(const T* from, T* to, const step_run& steps, guard_state* armed) {
     return {.from = const_cast<T*>(from),
             .to = to,
             .members = f_.axis(),
             .steps = steps,
             .noise = noise_and_past_of<T>(f_, steps, from).noise,
-            .guard = guard_.arm(bound)};
+            .guard = armed};
   }
 
   counted_rhs<T> f_;

@@ -2,6 +2,7 @@
 
 #include <rhodes/core/device/buffer.hpp>
 #include <rhodes/integrators/steppers/steppers.hpp>
+#include <rhodes/integrators/steppers/tapped_saves.hpp>
 #include <rhodes/methods/guard.hpp>
 
 namespace rhodes::detail {
@@ -20,13 +21,31 @@ class guard_memory {
     return state_.data();
   }
 
-  /// Waits for a run in which the buffers changed places after every `steps_per_turn`.
-  guarded_progress finish(const step_run& steps, index_t steps_per_turn) {
+  /// Takes a run, and waits for it. `queue(from, to, steps, guard)` takes a piece of it, in which
+  /// the buffers change places after every `steps_per_turn`. `taps` may be null.
+  template <real T>
+  guarded_progress take(T* current, T* next, const step_run& steps, double bound,
+                        index_t steps_per_turn, const tapped_saves<T>* taps, const auto& queue) {
+    const auto for_pieces = [taps](const step_run& all, const auto& visit) {
+      taps != nullptr ? taps->for_pieces(all, visit) : visit(all, -1);
+    };
+    const auto swaps = [=](const step_run& piece) {
+      return divide_up(piece.count, steps_per_turn) % 2 == 1;
+    };
+    guard_state* const guard = arm(bound);
+    for_pieces(steps, [&](const step_run& piece, index_t row) {
+      queue(current, next, piece, guard);
+      if (swaps(piece)) std::swap(current, next);
+      if (row >= 0) taps->fill(row, current);
+    });
     seen_ = context_.to_host(state_.values()).front();
     // Ranks take single steps, so none has overwritten the start of one that another has refused.
     const index_t taken = context_.ranks().combine(min(steps.count, seen_.halted_at - steps.first),
                                                    [](index_t a, index_t b) { return min(a, b); });
-    return {taken, divide_up(taken, steps_per_turn) % 2 == 1};
+    bool in_next = false;
+    for_pieces({steps.grid, steps.first, taken},
+               [&](const step_run& piece, index_t /*row*/) { in_next = in_next != swaps(piece); });
+    return {taken, in_next};
   }
 
  private:

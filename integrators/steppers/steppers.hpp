@@ -17,6 +17,8 @@ namespace rhodes::detail {
 
 template <real T>
 class noise_and_delays;
+template <real T>
+class tapped_saves;
 
 /// f of a batch, with the count of its evaluations. A solve is a batch of one.
 template <real T>
@@ -71,15 +73,20 @@ class guarded_stepper {
  public:
   virtual ~guarded_stepper() = default;
   /// Stops before a step, or a few taken together, whose result is NaN or exceeds `bound`. It
-  /// waits for them.
+  /// waits for them. It fills the rows of any `taps`.
   virtual guarded_progress advance_within(view<T> current, view<T> next, const step_run& steps,
-                                          double bound) = 0;
+                                          double bound, const tapped_saves<T>* taps) = 0;
 };
 
 template <real T>
 class fixed_stepper : public stepper<T> {
  public:
   virtual void advance(view<const T> from, view<T> to, const step_run& steps) = 0;
+  /// The same, if its kernel can fill the rows of `taps` on the way. Otherwise it does nothing.
+  virtual bool advance_tapped(view<const T> /*from*/, view<T> /*to*/, const step_run& /*steps*/,
+                              tapped_saves<T>& /*taps*/) {
+    return false;
+  }
   /// One step of another size, which leaves the stepper's history alone.
   virtual void side_step(view<const T> from, view<T> to, const time_grid& step) {
     advance(from, to, {step});

@@ -6,6 +6,7 @@
 #include <rhodes/methods/member_run.hpp>
 #include <rhodes/methods/stage.hpp>
 #include <rhodes/methods/subdiagonal.hpp>
+#include <rhodes/methods/taps.hpp>
 #include <rhodes/rhs/actions.hpp>
 #include <rhodes/rhs/network/adjacency.hpp>
 
@@ -188,6 +189,7 @@ struct resident_arguments {
   subdiagonal_run<T> subdiagonal;
   const T* from;
   T* to;
+  step_taps<T> taps;
 };
 
 template <class T>

@@ -248,9 +248,10 @@ class network<T>::machinery final : public detail::model_kernels<T> {
 
   void run_steps(const detail::tableau& method, const detail::step_run& steps,
                  const detail::step_forces<T>& forced, const detail::member_axis& members,
-                 const T* from, T* to) override {
+                 const T* from, T* to, const detail::step_taps<T>& taps) override {
     const detail::forced_arguments<T> arguments{
-        {with(members.equations_or(parameters.equations())), {method, steps}, from, to}, forced};
+        {with(members.equations_or(parameters.equations())), {method, steps}, from, to, taps},
+        forced};
     if (delayed_teams_ && !delayed->plan(method).possible)
       return delayed_teams_->run(sweep_, arguments, delays.on_device(), members.count);
     if (delayed) return delayed->run(arguments, delays.on_device(), members.count);

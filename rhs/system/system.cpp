@@ -118,7 +118,7 @@ class ode_system<T>::machinery final : public detail::model_kernels<T> {
 
   void run_steps(const detail::tableau& method, const detail::step_run& steps,
                  const detail::step_forces<T>& forced, const detail::member_axis& members,
-                 const T* from, T* to) override {
+                 const T* from, T* to, const detail::step_taps<T>& /*taps*/) override {
     const detail::fixed_arguments<T> arguments{
         equations_of(members), {method, steps}, forced.noise, from, to};
     if (is_delayed() || forced.actions.are_due) {

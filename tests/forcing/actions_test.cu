@@ -111,7 +111,7 @@ TEST_P(Actions, NodesRelaxToTheirMeanAndProbesRecordIt) {
   state<double> x(ctx(), start);
   solve_options options{.rtol = 1e-10, .atol = 1e-12, .save_every = 0.5};
   recorder<double> kept(model, {.save = {"x"}, .sites = {7, 4321}}, {0, 1}, options);
-  solve(model, x, {0, 1}, options, [&](const snapshot<double>& sample) { kept.take(sample); });
+  solve(model, x, {0, 1}, options, kept);
   numbers exact;
   for (const double t : kept.times()) {
     for (const int node : {7, 4321}) exact.push_back(mean + (start[node] - mean) * std::exp(-t));

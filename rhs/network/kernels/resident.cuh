@@ -214,7 +214,10 @@ __device__ __forceinline__ void through_run(const resident_arguments<T>& argumen
   const index_t first = member * nodes * width<Value>;
   Value x = load_fields<Value>(arguments.from + first, nodes, node);
   const int steps = arguments.subdiagonal.count();
-  for (int number = 0; number < steps; ++number) x = step(number, x);
+  for (int number = 0; number < steps; ++number) {
+    x = step(number, x);
+    if (arguments.taps.rows != nullptr && stores) arguments.taps.after_step(number, node, x);
+  }
   if (stores) store_fields(arguments.to + first, nodes, node, x);
 }
 

@@ -64,6 +64,7 @@ resident_plan delayed_residence<T>::plan(const tableau& method) const {
   return {.possible = true,
           .reason = fits,
           .longest_run = max(tuning::max_steps_per_run / slowness(context_, sizeof(T)), 1),
+          .fills_taps = true,
           .members = {.possible = true,
                       .reason = fits,
                       .max_members = 64 * members_at_once_,

@@ -140,6 +140,7 @@ resident_plan residence<T>::plan(const tableau& method, step_kind kind) const {
   return {.possible = true,
           .reason = where(shape_),
           .longest_run = std::clamp<index_t>(affordable, 1, tuning::max_steps_per_run),
+          .fills_taps = true,
           .members = {.possible = true,
                       .reason = where(shape_),
                       .max_members = shape_.cooperative ? 1 : 64 * members,

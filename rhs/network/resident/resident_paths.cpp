@@ -185,6 +185,7 @@ resident_plan resident_paths<T>::plan(const tableau& method, bool is_noisy,
           .reason = members.reason,
           .longest_run = std::clamp<index_t>(nanoseconds_per_run / members.attempt_work, 1,
                                              tuning::max_steps_per_run),
+          .fills_taps = made.which == holder::team,
           .members = members};
 }
 
