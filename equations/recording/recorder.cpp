@@ -74,8 +74,7 @@ class recorder<T>::machinery {
     detail::saved_window<T> window{1,       model.size(), samples, static_cast<int>(at.size()),
                                    nullptr, values};
     if (at.size() > 1) {
-      if (times_on_device.size() < window.slots) times_on_device = {ctx, window.slots};
-      detail::copy_bytes(ctx, at.data(), times_on_device.data(), at.size_bytes());
+      times_on_device = {ctx, std::vector(at.begin(), at.end())};
       window.times = times_on_device.data();
     }
     if (is_tapped) {
