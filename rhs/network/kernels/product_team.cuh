@@ -153,7 +153,7 @@ __global__ void __launch_bounds__(max_resident_threads, 1)
     product_team_kernel(const __grid_constant__ product_team_arguments<T> arguments) {
   using value = typename Coupling::value;
   using message = typename Coupling::shown;
-  const auto& [network, run, from, to] = arguments.given;
+  const auto& [network, run, from, to, taps] = arguments.given;
   const adjacency<T>& links = network.links;
   const group_product<T> product(arguments);
   const int rows = min(product.rows(), links.nodes - product.first_row());
