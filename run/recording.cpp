@@ -21,7 +21,7 @@ bool has_no_result(const member_report& report) {
 std::vector<std::string> axes_over(result_layout& layout, const recorded& each,
                                    const std::vector<std::string>& of_sites, const description& job,
                                    const graph* topology) {
-  const auto add = [&layout](result_axis axis) {
+  const auto add = [&layout](const result_axis& axis) {
     if (std::ranges::count(layout.axes, axis.name, &result_axis::name) == 0)
       layout.axes.push_back(axis);
     return axis.name;

@@ -3,6 +3,7 @@
 #include <rhodes/equations/language/reading.hpp>
 #include <rhodes/equations/language/symmetry.hpp>
 #include <rhodes/equations/value_words.hpp>
+#include <rhodes/rhs/parameters.hpp>
 #include <rhodes/rhs/symbolic/passes.hpp>
 
 #include <algorithm>

@@ -5,6 +5,16 @@ namespace {
 
 constexpr setting in_noise{"noise", of_site | roles(role::variable, role::degree)};
 
+std::vector<id> amplitudes_in(reading from, const entry& process, std::vector<id> amplitudes) {
+  for (const entry& each : process.entries) {
+    const std::vector<symbol> parts =
+        from.names.find_parts(each.key, roles(role::variable), "a variable");
+    const std::vector<id> values = from.names.read_parts(value_in(each), in_noise, parts.size());
+    for (std::size_t k = 0; k < parts.size(); ++k) amplitudes[parts[k].index] = values[k];
+  }
+  return amplitudes;
+}
+
 }  // namespace
 
 void read_noise(reading from) {
@@ -23,15 +33,7 @@ void read_noise(reading from) {
                                 is_everywhere ? "global" : "shared", "_noise.common]"));
       }
       if (model.noise.empty()) model.noise = none;
-      shared_process made{is_everywhere, none};
-      for (const entry& each : process.entries) {
-        const std::vector<symbol> parts =
-            from.names.find_parts(each.key, roles(role::variable), "a variable");
-        const std::vector<id> values =
-            from.names.read_parts(value_in(each), in_noise, parts.size());
-        for (std::size_t k = 0; k < parts.size(); ++k) made.amplitudes[parts[k].index] = values[k];
-      }
-      model.shared_noise.push_back(made);
+      model.shared_noise.push_back({is_everywhere, amplitudes_in(from, process, none)});
     }
   }
 }

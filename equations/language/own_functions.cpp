@@ -6,6 +6,7 @@
 #include <rhodes/expressions/functions.hpp>
 
 #include <algorithm>
+#include <functional>
 
 namespace rhodes::detail::symbolic {
 namespace {

@@ -72,6 +72,20 @@ id rate_of(reading from, const entry& given, const written_reaction& reaction) {
                                  by_mass_action(from, given.entries[1], reaction.sides[1]));
 }
 
+// By variable. A species that is none is held at its value.
+std::map<int, double> gains_in(reading from, const written_reaction& reaction) {
+  std::map<int, double> gains;
+  for (const int side : {0, 1}) {
+    for (const reactant& species : reaction.sides[side]) {
+      const std::optional<symbol> known = from.names.declared(species.name.words);
+      if (!known || known->is != role::variable) continue;
+      gains[from.names.find(species.name, roles(role::variable), "a variable").index] +=
+          side == 0 ? -species.count : species.count;
+    }
+  }
+  return gains;
+}
+
 }  // namespace
 
 std::vector<source_span> species_in(const sections& parts) {
@@ -84,22 +98,12 @@ std::vector<source_span> species_in(const sections& parts) {
   return names;
 }
 
-// A species that is no variable is held at its value.
 void read_reactions(reading from) {
   terms& all = from.model.all;
   for (const entry& each : from.parts["reactions"]) {
     const written_reaction reaction = reaction_in(each.key);
     const id rate = rate_of(from, each, reaction);
-    std::map<int, double> gains;
-    for (const int side : {0, 1}) {
-      for (const reactant& species : reaction.sides[side]) {
-        const std::optional<symbol> known = from.names.declared(species.name.words);
-        if (!known || known->is != role::variable) continue;
-        gains[from.names.find(species.name, roles(role::variable), "a variable").index] +=
-            side == 0 ? -species.count : species.count;
-      }
-    }
-    for (const auto& [variable, gain] : gains) {
+    for (const auto& [variable, gain] : gains_in(from, reaction)) {
       id& derivative = from.model.variables[variable].derivative;
       const id change = all.multiply(all.number(std::abs(gain)), rate);
       if (gain > 0) derivative = all.add(derivative, change);

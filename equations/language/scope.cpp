@@ -3,6 +3,7 @@
 #include <rhodes/core/errors.hpp>
 #include <rhodes/equations/language/tokens.hpp>
 #include <rhodes/expressions/functions.hpp>
+#include <rhodes/rhs/parameters.hpp>
 #include <rhodes/rhs/symbolic/model_calls.hpp>
 
 #include <algorithm>

@@ -149,6 +149,7 @@ recording_request request_of(const rhs<T>& model, const recording& what,
   require(what.data.empty() || !what.loss.empty(), "data are for a loss, and none is given");
   std::vector<wanted_output> outputs;
   std::vector<wanted_quantity> quantities;
+  quantities.reserve(what.save.size());
   for (const std::string& each : what.save)
     quantities.push_back(outputs.emplace_back(output_named(each)).of);
   written_loss loss;

@@ -21,9 +21,9 @@ struct tapping {
 }  // namespace
 
 template <real T>
-tapped_saves<T>::tapped_saves(context ctx, const layout& shape, const save_taker<T>& taker,
+tapped_saves<T>::tapped_saves(const context& ctx, const layout& shape, const save_taker<T>& taker,
                               index_t saves)
-    : context_(std::move(ctx)),
+    : context_(ctx),
       taker_(taker),
       model_sites_(shape.sites),
       row_size_(taker.sites.empty() ? shape.size()

@@ -24,7 +24,7 @@ template <real T>
 class tapped_saves {
  public:
   /// For a solve with so many `saves`. `taker` must outlive this.
-  tapped_saves(context ctx, const layout& shape, const save_taker<T>& taker, index_t saves);
+  tapped_saves(const context& ctx, const layout& shape, const save_taker<T>& taker, index_t saves);
 
   /// The most saves in a run.
   [[nodiscard]] index_t room() const { return room_; }

@@ -208,6 +208,7 @@ template <real T>
 void variation<T>::require_cover(time_span span) const {
   if (store_ == nullptr) return;
   std::vector<std::string> swept;
+  swept.reserve(columns_.size() + functions_.size());
   for (const column& each : columns_) swept.push_back(each.given->name());
   for (const function& each : functions_) {
     swept.push_back(each.given->name);

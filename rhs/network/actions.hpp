@@ -78,7 +78,7 @@ struct acting_at_nodes : network_actions<T> {
     for (int k = this->links.first_outgoing[source] + share; k < last; k += shares) {
       const listed_link along = this->links.outgoing[k];
       const int later =
-          late.lengths != nullptr ? static_cast<int>(lengths[along.slot] * per_length + 0.5) : 0;
+          late.lengths != nullptr ? static_cast<int>(::floor(lengths[along.slot] * per_length + 0.5)) : 0;
       unsigned* const place = actions.arriving(member, head, later);
       set_bit(place, along.target);
       for (unsigned left = events; left != 0; left &= left - 1)

@@ -176,7 +176,7 @@ class network<T>::machinery final : public detail::model_kernels<T> {
                     "a network with delays has no derivative without its past: pass it to solve");
     if (program.reductions.count > 0) {
       detail::for_members(context_, work, links.rows.nodes, [this](const detail::stage<T>& some) {
-        reducer_.run({some.members.equations_or(parameters.equations()), rows_for(some),
+        reducer_.run({some.members.equations_or(parameters.equations()), rows_for(some.members.equations),
                       some.members, some.input, some.time});
       });
     }
@@ -190,7 +190,7 @@ class network<T>::machinery final : public detail::model_kernels<T> {
       const detail::network_actions<T> arguments{
           {job.task, some, job.actions},
           some.members.equations_or(parameters.equations()),
-          for_events_.with(rows_for(some)),
+          for_events_.with(rows_for(some.members.equations)),
           varies_links()
               ? batch_->delays(delays.on_device(), batch_->place_of(some.members.equations))
               : delays.on_device()};
@@ -332,8 +332,8 @@ class network<T>::machinery final : public detail::model_kernels<T> {
   }
 
   [[nodiscard]] bool varies_links() const { return batch_ && batch_->varies_links(); }
-  [[nodiscard]] detail::adjacency<T> rows_for(const detail::stage<T>& work) const {
-    return varies_links() ? batch_->rows(batch_->place_of(work.members.equations)) : links.rows;
+  [[nodiscard]] detail::adjacency<T> rows_for(detail::member_equations members) const {
+    return batch_ && varies_links() ? batch_->rows(batch_->place_of(members)) : links.rows;
   }
 
   // The model's own evaluations take the links of a batch only if those vary.
@@ -363,8 +363,7 @@ class network<T>::machinery final : public detail::model_kernels<T> {
   }
 
   [[nodiscard]] detail::resident_network<T> with(detail::member_equations equations) const {
-    return {equations, parameters.per_node_words(),
-            varies_links() ? batch_->rows(batch_->place_of(equations)) : links.rows};
+    return {equations, parameters.per_node_words(), rows_for(equations)};
   }
 
   [[nodiscard]] detail::batch_source<T> batch_source() const {

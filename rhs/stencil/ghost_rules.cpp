@@ -80,6 +80,13 @@ bool is_own(const stencil_options& options, const std::string& field, int wall) 
   return false;
 }
 
+std::string users_names(const std::vector<std::string>& fields) {
+  std::string known;
+  for (const std::string& name : fields)
+    known += is_internal(name) ? "" : (known.empty() ? "" : ", ") + name;
+  return known;
+}
+
 std::vector<conditions> assign(const grid& cells, const std::vector<std::string>& fields,
                                const std::vector<std::string>& zero_at_obstacles,
                                const std::map<std::string, int>& bounded_like,
@@ -92,12 +99,9 @@ std::vector<conditions> assign(const grid& cells, const std::vector<std::string>
     if (std::ranges::count(zero_at_obstacles, fields[field]) > 0)
       all[field][obstacle] = dirichlet();
   }
-  std::string known;
-  for (const std::string& name : fields)
-    known += is_internal(name) ? "" : (known.empty() ? "" : ", ") + name;
   for (const boundary& given : options.boundaries) {
     require(given.field.empty() || std::ranges::count(fields, given.field) > 0,
-            "a boundary is for the field ", in_quotes(given.field), ", but the model has ", known);
+            "a boundary is for the field ", in_quotes(given.field), ", but the model has ", users_names(fields));
     std::vector<side> sides = given.sides;
     for (int wall = 0; given.sides.empty() && wall < 2 * cells.dimensions(); ++wall) {
       sides.push_back(static_cast<side>(wall));

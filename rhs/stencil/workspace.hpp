@@ -1,5 +1,6 @@
 #pragma once
 
+#include <rhodes/rhs/layout.hpp>
 #include <rhodes/rhs/stencil/apply.hpp>
 #include <rhodes/rhs/stencil/reducer.hpp>
 

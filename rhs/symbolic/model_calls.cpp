@@ -1,5 +1,6 @@
 #include <rhodes/rhs/symbolic/model_calls.hpp>
 
+#include <rhodes/core/errors.hpp>
 #include <rhodes/expressions/functions.hpp>
 #include <rhodes/rhs/symbolic/passes.hpp>
 

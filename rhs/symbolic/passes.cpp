@@ -74,7 +74,7 @@ void change_equations(written_model& model, const std::function<id(id)>& change)
     for (variable& each : *list) each.derivative = change(each.derivative);
   }
   for (id& each : model.edge_sums) each = change(each);
-  // A change may add passes.
+  // NOLINTNEXTLINE(modernize-loop-convert): a change may add passes
   for (std::size_t k = 0, count = model.auxiliaries.size(); k < count; ++k) {
     const id changed = change(model.auxiliaries[k].value);
     model.auxiliaries[k].value = changed;

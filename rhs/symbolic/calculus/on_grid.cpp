@@ -211,6 +211,7 @@ class grid_lowering {
     const std::map<id, id> volume{
         {all_.name({role::cell_volume}), all_.multiply(geometry.spacings(), density)}};
     change_equations(model_, [&](id root) { return all_.replaced(root, volume); });
+    // NOLINTNEXTLINE(modernize-loop-convert): it adds passes
     for (std::size_t k = 0, count = model_.auxiliaries.size(); k < count; ++k) {
       if (model_.auxiliaries[k].kind != pass_kind::mean || geometry.is_flat()) continue;
       const id weight = all_.divide(density, pass_for(model_, pass_kind::sum, density));

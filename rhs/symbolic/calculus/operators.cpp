@@ -1,5 +1,6 @@
 #include <rhodes/rhs/symbolic/calculus/operators.hpp>
 
+#include <rhodes/core/errors.hpp>
 #include <rhodes/rhs/symbolic/passes.hpp>
 
 #include <algorithm>
