@@ -52,12 +52,8 @@ struct series_block {
   }
 };
 
-// A block never changes, so the CPU can take this out of a loop over sites.
-#ifdef __CUDA_ARCH__
-#define RHODES_OF_CONSTANTS RHODES_INLINE
-#else
+// A block never changes, so the compiler can share one call among a thread's sites.
 #define RHODES_OF_CONSTANTS RHODES_OUT_OF_LINE __attribute__((const)) inline
-#endif
 
 /// The last knot at or before `x`, or else the first.
 RHODES_OF_CONSTANTS int knot_before(const series_block* block, double x) {
@@ -149,6 +145,11 @@ class series {
   }
 
   // The rest is internal.
+  [[nodiscard]] RHODES_INLINE series held_at(double value) const {
+    series held(how, each, beyond);
+    held.constant = value;
+    return held;
+  }
   template <interpolation How, real T>
   [[nodiscard]] RHODES_INLINE T at(T x) const {
     return static_cast<T>(detail::shared_value<How>(block, beyond.kind, beyond.value, constant, x));

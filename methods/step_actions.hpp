@@ -31,7 +31,7 @@ struct step_actions {
   /// A bit for each step, member, event and site; null if nothing is logged. Steps take turns in
   /// its rows.
   unsigned* fired = nullptr;
-  int rows = 0;
+  int rows = 0;  ///< A power of two.
   index_t site_words = 0;
 
   /// For each member, a ring with a place for each step: a bit for each node that something then
@@ -51,9 +51,9 @@ struct step_actions {
   /// `flags` has a bit for each event.
   RHODES_INLINE void log(index_t step, index_t member, index_t site, unsigned flags) const {
     for (; fired != nullptr && flags != 0; flags &= flags - 1) {
-      set_bit(
-          fired + step % rows * row_words() + (member * events + lowest_bit(flags)) * site_words,
-          site);
+      set_bit(fired + (step & (rows - 1)) * row_words() +
+                  (member * events + lowest_bit(flags)) * site_words,
+              site);
     }
   }
 

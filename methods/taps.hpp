@@ -15,11 +15,20 @@ struct step_taps {
   int first = 0;  ///< The step of the run that ends at the first row.
   int every = 1;
 
+  [[nodiscard]] RHODES_INLINE int place_of(int site) const {
+    return places != nullptr ? places[site] : site;
+  }
+  /// Null if no save follows the step.
+  [[nodiscard]] RHODES_INLINE T* row_after(int step, int fields) const {
+    if (step < first || (step - first) % every != 0) return nullptr;
+    return rows + index_t{(step - first) / every} * sites * fields;
+  }
+
   template <class Value>
   RHODES_INLINE void after_step(int step, int site, const Value& x) const {
-    const int place = places != nullptr ? places[site] : site;
-    if (place < 0 || step < first || (step - first) % every != 0) return;
-    store_fields(rows + index_t{(step - first) / every} * sites * width<Value>, sites, place, x);
+    const int place = place_of(site);
+    if (place < 0) return;
+    if (T* const row = row_after(step, width<Value>)) store_fields(row, sites, place, x);
   }
 };
 

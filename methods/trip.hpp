@@ -7,6 +7,7 @@
 #include <rhodes/methods/noise.hpp>
 #include <rhodes/methods/step_control.hpp>
 #include <rhodes/methods/tableau.hpp>
+#include <rhodes/methods/taps.hpp>
 
 namespace rhodes::detail {
 
@@ -102,6 +103,7 @@ struct trip_work {
   step_noise<T> noise{};
   guard_state* guard = nullptr;
   bool obeys_guard = false;
+  step_taps<T> taps{};
 
   /// For attempts. The marks lie as far apart as the gates.
   const attempt_marks* marks = nullptr;

@@ -27,6 +27,8 @@ class step_trips {
   /// so on; only the last may be short. One that leaves the guard's bound halts it at its first
   /// step.
   virtual void run(const trip_work<T>& work) const = 0;
+  /// Whether `run` can fill the taps of a solve. Asking may compile a kernel.
+  [[nodiscard]] virtual bool fills_taps() const = 0;
 
   std::vector<stage_group> groups;  ///< The trips of a step.
   int steps_per_turn = 1;

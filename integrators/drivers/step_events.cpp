@@ -1,6 +1,7 @@
 #include <rhodes/integrators/drivers/step_events.hpp>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace rhodes::detail {
@@ -39,8 +40,8 @@ void step_events::open(index_t members, index_t first_member) {
   arrivals_ = zeroed_buffer<unsigned>(context_, members * actions_.ring * actions_.place_words());
   actions_.arrivals = arrivals_.data();
   if (!logs_ || actions_.row_words() == 0) return;
-  actions_.rows = static_cast<int>(
-      std::clamp<index_t>(max_logged_words / actions_.row_words(), 1, tuning::max_steps_per_run));
+  actions_.rows = static_cast<int>(std::bit_floor(std::clamp<std::size_t>(
+      max_logged_words / actions_.row_words(), 1, tuning::max_steps_per_run)));
   fired_ = {context_, actions_.rows * actions_.row_words()};
   actions_.fired = fired_.data();
 }

@@ -67,7 +67,7 @@ class fused_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
 
  private:
   guarded_progress advance_within(view<T> current, view<T> next, const step_run& steps,
-                                  double bound, const tapped_saves<T>* taps) override {
+                                  double bound, tapped_saves<T>* taps) override {
     guard_memory& guard = *guard_;  // NOLINT(bugprone-unchecked-optional-access)
     const auto queue = [this](T* from, T* to, const step_run& piece, guard_state* armed) {
       take(from, to, from, piece, armed);
@@ -266,7 +266,7 @@ class blocked_fixed final : public fixed_stepper<T>, guarded_stepper<T> {
 
  private:
   guarded_progress advance_within(view<T> current, view<T> next, const step_run& steps,
-                                  double bound, const tapped_saves<T>* taps) override {
+                                  double bound, tapped_saves<T>* taps) override {
     const auto queue = [this](T* from, T* to, const step_run& piece, guard_state* armed) {
       kernels_of(*f_.model).run_temporal_blocks(
           *method_, piece, noise_and_past_of<T>(f_, piece, from).noise, from, to, armed);
@@ -316,10 +316,14 @@ class fixed_trips final : public fixed_stepper<T>, guarded_stepper<T> {
 
  private:
   guarded_progress advance_within(view<T> current, view<T> next, const step_run& steps,
-                                  double bound, const tapped_saves<T>* taps) override {
-    const auto queue = [this](T* from, T* to, const step_run& piece, guard_state* armed) {
+                                  double bound, tapped_saves<T>* taps) override {
+    step_taps<T> in_kernel;
+    if (taps != nullptr && trips_.fills_taps())
+      in_kernel = std::exchange(taps, nullptr)->for_kernel();
+    const auto queue = [&](T* from, T* to, const step_run& piece, guard_state* armed) {
       trip_work<T> work = work_for(from, to, piece, armed);
       work.obeys_guard = true;
+      work.taps = in_kernel;
       stages_.take_trips(work);
     };
     const guarded_progress done =

@@ -75,7 +75,7 @@ class guarded_stepper {
   /// Stops before a step, or a few taken together, whose result is NaN or exceeds `bound`. It
   /// waits for them. It fills the rows of any `taps`.
   virtual guarded_progress advance_within(view<T> current, view<T> next, const step_run& steps,
-                                          double bound, const tapped_saves<T>* taps) = 0;
+                                          double bound, tapped_saves<T>* taps) = 0;
 };
 
 template <real T>

@@ -181,6 +181,7 @@ struct resident_network {
   sum_slot* block_sums = nullptr;
   int half_ring = 0;
   int places_in_block = 0;  ///< Those that it has in shared memory too: all of its own, or none.
+  int lane_bits = 0;        ///< A node has 2 to this power of lanes.
 };
 
 template <class T>

@@ -130,7 +130,10 @@ class network<T>::machinery final : public detail::model_kernels<T> {
     const std::size_t held = ctx.memory().current;
     auto resident = std::make_unique<detail::residence<T>>(
         problem, program.kernels(report.separated_when_resident));
-    if (report.formulation != formulation::gather)
+    const bool stands_in = report.formulation == formulation::balanced &&
+                           problem.options.formulation == formulation::automatic &&
+                           resident->lanes() > 1;
+    if (report.formulation != formulation::gather && !stands_in)
       resident->rule_out("only the gather formulation runs resident");
     if (problem.model.is_delayed) {
       delays = {ctx, found.lengths, found.equations};
@@ -176,8 +179,8 @@ class network<T>::machinery final : public detail::model_kernels<T> {
                     "a network with delays has no derivative without its past: pass it to solve");
     if (program.reductions.count > 0) {
       detail::for_members(context_, work, links.rows.nodes, [this](const detail::stage<T>& some) {
-        reducer_.run({some.members.equations_or(parameters.equations()), rows_for(some.members.equations),
-                      some.members, some.input, some.time});
+        reducer_.run({some.members.equations_or(parameters.equations()),
+                      rows_for(some.members.equations), some.members, some.input, some.time});
       });
     }
     if (batch_ && batch_->takes_all_members() && !program.is_uncoupled) return launch(work);

@@ -187,6 +187,7 @@ network_program<T> network_program_of(const written_model& model, jit_modules& m
   program.edge_operations = count_operations(model.all, model.edge_sums);
   program.node_operations = count_operations(model.all, derivatives_of(model.variables));
   program.noise = source.add_noise({at_node});
+  source.add_shared_series();
   program.quiet = quiet_in(model);
   program.actions = add_actions(source, {at_node}, {at_edge});
   program.is_uncoupled = !reads_graph(model);

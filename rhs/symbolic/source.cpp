@@ -4,6 +4,8 @@
 #include <rhodes/rhs/symbolic/populations.hpp>
 
 #include <algorithm>
+#include <array>
+#include <set>
 
 namespace rhodes::detail::symbolic {
 namespace {
@@ -24,6 +26,30 @@ member_type type_of(const parameter& each, family kind) {
   return kind == family::network ? member_type::per_node : member_type::per_cell;
 }
 
+/// The series that f reads only at its own time, and the same at every site.
+std::set<int> shared_series_in(const written_model& model) {
+  std::vector<id> roots = derivatives_of(model.variables);
+  roots.insert(roots.end(), model.edge_sums.begin(), model.edge_sums.end());
+  for (const auxiliary_field& each : model.auxiliaries) roots.push_back(each.value);
+  for (const written_boundary& each : model.boundaries) {
+    std::ranges::copy_if(std::array{each.value, each.of_field, each.of_slope},
+                         std::back_inserter(roots), [](id root) { return root >= 0; });
+  }
+  std::set<int> shared;
+  std::set<int> others;
+  for (const id each : model.all.within(roots)) {
+    const term& made = model.all[each];
+    if (made.kind != operation::lookup) continue;
+    const term& place = model.all[made.operands[1]];
+    const bool is_now =
+        place.kind == operation::name && place.name.is == role::time && place.name.at != end::other;
+    (is_now && model.all[made.operands[2]].uses == 0 ? shared : others)
+        .insert(model.all[made.operands[0]].name.index);
+  }
+  for (const int each : others) shared.erase(each);
+  return shared;
+}
+
 }  // namespace
 
 struct_source::struct_source(const written_model& model, bool in_float)
@@ -39,6 +65,27 @@ struct_source::struct_source(const written_model& model, bool in_float)
   if (std::ranges::count(model.parameters, role::series, &parameter::kind) > 0)
     include("methods/series_range.hpp");
   if (model.family == family::network) include("rhs/reduction.hpp");
+}
+
+void struct_source::add_shared_series() {
+  const std::set<int> shared = shared_series_in(model_);
+  if (shared.empty()) return;
+  std::string lookups;
+  std::string members;
+  int held = 0;
+  for (int k = 0; k < std::ssize(model_.parameters); ++k) {
+    members += member(k) + (shared.contains(k) ? text(".held_at(values[", held++, "]), ") : ", ");
+    if (shared.contains(k)) {
+      lookups += text(member(k), ".at<interpolation(",
+                      static_cast<int>(model_.parameters[k].form.how), ")>(time), ");
+    }
+  }
+  if (holds_count(model_)) members += "nodes, ";
+  if (count_reduced(model_) > 0) members += "reduced";
+  const std::string values = text("vec<double, ", held, ">");
+  add(text("RHODES_INLINE ", values, " series_at(double time) const { return {{", lookups,
+           "}}; }"));
+  add(text("RHODES_INLINE E with_series(", values, " values) const { return {", members, "}; }"));
 }
 
 void struct_source::add_names(const char* list, std::size_t count) {

@@ -25,6 +25,8 @@ class struct_source {
                     const std::string& statements);
   /// With the state as `state` and the site as `site`.
   noise_kind add_noise(const spelling& names);
+  /// What methods/series_ahead.cuh calls.
+  void add_shared_series();
 
   /// A header that only some models need.
   void include(const char* header) { includes_ += text("#include <rhodes/", header, ">\n"); }

@@ -251,6 +251,7 @@ stencil_program<T> stencil_program_of(const std::shared_ptr<const written_model>
   source.add_function(text("cell(", writer.inputs(program.passes.size()), ")"), writer.in_apply(),
                       derivatives_of(model.variables));
   program.noise = source.add_noise({at_site});
+  source.add_shared_series();
   writer.add_boundaries();
   program.has_boundary_value = writer.boundaries_vary;
   program.has_ghost = writer.has_ghost;

@@ -60,6 +60,37 @@ def test_knots_on_the_steps_cost_none(few):
     )
 
 
+@pytest.mark.parametrize(
+    ("setting", "method"),
+    [
+        ({"graph": "ring:n=3000,degree=6"}, "rk4"),
+        ({"grid": (70, 90)}, "euler"),
+        ({"grid": (600, 1000)}, "rk4"),
+        ({"grid": (600, 1000)}, "heun"),
+        ({"grid": (2000, 1700)}, "euler"),
+    ],
+)
+def test_a_cubic_series_is_its_polynomial(gpu, setting, method):
+    source = {
+        "graph": """kind = "network"
+            node_parameters.gain = "uniform:0,1"
+            edges.spread = "weight * sin(u_j - u_i) * drive"
+            equations.u = "spread + gain * drive" """,
+        "grid": """kind = "stencil"
+            boundaries.x = "dirichlet=drive"
+            equations.u = "lap(u) + u * drive" """,
+    }[next(iter(setting))] + '\ninitial.u = "uniform:0,1"\n'
+    recorded = rhodes.Model(source + 'inputs.drive.between = "cubic"', **setting)
+    times = np.linspace(0, 2, 11)
+    recorded.set(drive=rhodes.Series(times, times**3 - times))
+    written = rhodes.Model(source + 'definitions.drive = "t^3 - t"', **setting)
+    found, expected = (
+        rhodes.solve(model, (0, 2), method=method, dt=0.02, path=path).final
+        for model, path in ((recorded, "resident"), (written, "fused"))
+    )
+    assert_allclose(found, expected, rtol=1e-10, atol=1e-12)
+
+
 def test_members_have_their_own_series(few):
     model = few.model(ALL_THREE)
     rng = np.random.default_rng(1)

@@ -8,6 +8,8 @@
 //
 // Asking again would keep all of a wide node's values in registers, even those that no link reads.
 // Such nodes have two copies, and a barrier in every stage.
+//
+// With threads to spare, several lanes repeat a node, and share its links. The first owns it.
 #pragma once
 
 #include <rhodes/rhs/network/kernels/posted.cuh>
@@ -26,8 +28,22 @@ struct across_grid {
   __device__ static index_t member() { return 0; }
 
   template <class T>
+  __device__ static int lane_bits(const resident_network<T>& network) {
+    return network.lane_bits;
+  }
+  template <class T>
+  __device__ static int own_place(const resident_network<T>& network) {
+    return thread() >> network.lane_bits;
+  }
+  template <class T>
+  __device__ static bool owns(const resident_network<T>& network) {
+    const int place = own_place(network);
+    return place < network.links.nodes && place << network.lane_bits == thread();
+  }
+
+  template <class T>
   __device__ static int node(const resident_network<T>& network) {
-    const int place = ::min(thread(), network.links.nodes - 1);
+    const int place = ::min(own_place(network), network.links.nodes - 1);
     return network.thread_nodes != nullptr ? network.thread_nodes[place] : place;
   }
 
@@ -58,7 +74,7 @@ struct across_grid {
    public:
     __device__ __forceinline__ board(const resident_network<T>& network, int /*node*/) {
       if constexpr (polls<Shown>) {
-        if (thread() >= network.links.nodes) return;
+        if (!owns(network)) return;
         for (int copy = 0; copy < network.half_ring; ++copy) post(network, copy, values::blank());
       }
     }
@@ -74,7 +90,7 @@ struct across_grid {
         if (stores) post(network, copy_, own);
         if (stores) post(network, copy_ < half ? copy_ + half : copy_ - half, values::blank());
       } else if (stores) {
-        store_packed(in_ring(network, copy_, 0), thread(), own);
+        store_packed(in_ring(network, copy_, 0), own_place(network), own);
       }
       const unsigned kept = network.places_in_block;
       T* const near = dynamic_shared<T>() + (copy_ & 1) * kept * width<Shown>;
@@ -105,7 +121,7 @@ struct across_grid {
     }
     __device__ __forceinline__ static void post(const resident_network<T>& network, int copy,
                                                 const Shown& shown) {
-      values::write(in_ring(network, copy, thread()), shown);
+      values::write(in_ring(network, copy, own_place(network)), shown);
     }
     __device__ __forceinline__ void barrier(const resident_network<T>& network) {
       cooperative_groups::this_grid().sync();

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <rhodes/methods/member_loop.hpp>
+#include <rhodes/methods/series_ahead.cuh>
 #include <rhodes/rhs/network/inputs.hpp>
 #include <rhodes/rhs/network/jobs.hpp>
 #include <rhodes/rhs/network/kernels/across_grid.cuh>
@@ -23,12 +24,17 @@ class read_from_registers {
     fill(listed, node);
   }
 
-  // Both walk the words by recursion. With loops, the places become constants too late for the
-  // compiler to keep this, and all that holds it, out of local memory.
-  template <int Word = 0>
   RHODES_INLINE T operator()(const per_node& parameter, int node) const {
+    return read(start_, parameter, node);
+  }
+
+  /// For a copy of the equations, which lies at `start`.
+  // This and `fill` walk the words by recursion. With loops, the places become constants too late
+  // for the compiler to keep this, and all that holds it, out of local memory.
+  template <int Word = 0>
+  RHODES_INLINE T read(const char* start, const per_node& parameter, int node) const {
     if constexpr (Word < words)
-      return &parameter == at(Word) ? values_[Word] : operator()<Word + 1>(parameter, node);
+      return &parameter == at(start, Word) ? values_[Word] : read<Word + 1>(start, parameter, node);
     else
       return read_from_memory<T>{}(parameter, node);
   }
@@ -38,14 +44,14 @@ class read_from_registers {
   __device__ __forceinline__ void fill(stl::uint64_t listed, int node) {
     if constexpr (Word < words) {
       // One that is not listed holds no array, so it is safe to read as a number.
-      values_[Word] = (listed >> Word & 1) != 0 ? read_from_memory<T>{}(*at(Word), node)
-                                                : site_values_access::number<T>(*at(Word));
+      values_[Word] = (listed >> Word & 1) != 0 ? read_from_memory<T>{}(*at(start_, Word), node)
+                                                : site_values_access::number<T>(*at(start_, Word));
       fill<Word + 1>(listed, node);
     }
   }
 
-  RHODES_INLINE const per_node* at(int word) const {
-    return reinterpret_cast<const per_node*>(start_ + word * word_bytes);
+  RHODES_INLINE static const per_node* at(const char* start, int word) {
+    return reinterpret_cast<const per_node*>(start + word * word_bytes);
   }
 
   static constexpr int word_bytes = 8;
@@ -55,6 +61,17 @@ class read_from_registers {
 
   const char* start_;
   T values_[words > 0 ? words : 1];
+};
+
+/// The same for a copy of the equations.
+template <class Reader>
+struct read_for_copy {
+  RHODES_INLINE auto operator()(const per_node& parameter, int node) const {
+    return original.read(start, parameter, node);
+  }
+
+  const Reader& original;
+  const char* start;
 };
 
 /// The same with the results of reductions.
@@ -68,18 +85,23 @@ struct read_with_reduced {
   Reduced reduced;
 };
 
-/// How a thread takes part where it gathers its own node's links. Without `MayHaveMore`, `head`
-/// holds them all. That is a variable apart, which keeps this out of local memory.
+/// How a thread takes part where it gathers its own node's links, or its lane's share of them.
+/// Without `MayHaveMore`, `head` holds them all. That is a variable apart, which keeps this out of
+/// local memory.
 template <class Coupling, class Scope, bool MayHaveMore, class T>
 class gathering_seat {
  public:
   __device__ __forceinline__ gathering_seat(const resident_network<T>& network,
                                             const link_batch<T>& head)
-      : network_(network), node_(Scope::node(network)), head_(head), board_(network, node_) {}
+      : network_(network),
+        node_(Scope::node(network)),
+        degree_(MayHaveMore ? network.links.degree(node_) : head.count),
+        head_(head),
+        board_(network, node_) {}
 
   __device__ __forceinline__ int node() const { return node_; }
-  __device__ __forceinline__ int degree() const { return head_.count; }
-  __device__ __forceinline__ bool owns() const { return Scope::thread() < network_.links.nodes; }
+  __device__ __forceinline__ int degree() const { return degree_; }
+  __device__ __forceinline__ bool owns() const { return Scope::owns(network_); }
   __device__ __forceinline__ static index_t member() { return Scope::member(); }
   __device__ __forceinline__ static bool leads() { return Scope::thread() == 0; }
 
@@ -87,9 +109,15 @@ class gathering_seat {
   __device__ __forceinline__ auto terms(const Coupling& coupling,
                                         const typename Coupling::value& own,
                                         const typename Coupling::shown& shown) {
-    return gather_terms<MayHaveMore, Scope::reads_quickly,
-                        Scope::template polls<typename Coupling::shown>>(
+    auto sum = gather_terms<MayHaveMore, Scope::reads_quickly,
+                            Scope::template polls<typename Coupling::shown>>(
         coupling, head_, node_, own, board_.show(network_, shown, owns()));
+    if constexpr (MayHaveMore) {
+      RHODES_ROLLED
+      for (int distance = 1; distance < 1 << Scope::lane_bits(network_); distance *= 2)
+        sum += shuffled(sum, [=](unsigned word) { return __shfl_xor_sync(~0U, word, distance); });
+    }
+    return sum;
   }
   template <class Sum>
   __device__ __forceinline__ Sum total(const Sum& sum) {
@@ -99,6 +127,7 @@ class gathering_seat {
  private:
   const resident_network<T>& network_;
   const int node_;
+  const int degree_;
   const link_batch<T>& head_;
   typename Scope::template board<typename Coupling::shown, T> board_;
 };
@@ -128,20 +157,24 @@ class resident_node {
         total_weight_(network.links.total_weight(seat.node())) {}
 
   __device__ __forceinline__ value f(const value& x, double time) {
-    constexpr int reductions = count_reductions<equations_type>();
-    if constexpr (reductions > 0 && reductions <= max_resident_reductions &&
-                  !requires { equations_type::reduces_edge_sums; }) {
-      using reader = read_with_reduced<reader_type, scalar_or_vec<T, reductions>>;
-      reader with_reduced{reader_, {}};
-      const node_site<T, const reader&> here(seat_.node(), seat_.degree(), time, with_reduced);
-      for (int pass = 0; pass < count_reduction_passes<equations_type>(); ++pass) {
-        const partial_reductions<equations_type> own(equations_.reduced_terms(x, here));
-        with_reduced.reduced = total(own).over(network_.links.nodes).template as<T>();
+    return f_of(equations_, reader_, x, time);
+  }
+
+  /// One of a run's fixed steps. `with_noise(dxdt, input, time, stage)` gives a stage's slope.
+  template <class Noise>
+  __device__ __forceinline__ value step(const subdiagonal_run<T>& run, int number, const value& x,
+                                        const Noise& with_noise) {
+    series_.begin_step(equations_, run.stages,
+                       [&](int later, int stage) { return run.time(number + later, stage); });
+    return run.step(number, x, [&](const value& input, double time, int stage) {
+      if constexpr (has_shared_series<equations_type>) {
+        const equations_type now = series_.at(equations_, stage);
+        const read_for_copy<reader_type> reader{reader_, reinterpret_cast<const char*>(&now)};
+        return with_noise(f_of(now, reader, input, time), input, time, stage);
+      } else {
+        return with_noise(f(input, time), input, time, stage);
       }
-      return f_at(x, here);
-    } else {
-      return f_at(x, site(time));
-    }
+    });
   }
 
   __device__ __forceinline__ value shared_noise(const value& x, double time,
@@ -188,9 +221,30 @@ class resident_node {
   }
 
  private:
+  template <class Reader>
+  __device__ __forceinline__ value f_of(const equations_type& equations, const Reader& parameters,
+                                        const value& x, double time) {
+    constexpr int reductions = count_reductions<equations_type>();
+    if constexpr (reductions > 0 && reductions <= max_resident_reductions &&
+                  !requires { equations_type::reduces_edge_sums; }) {
+      using reader = read_with_reduced<Reader, scalar_or_vec<T, reductions>>;
+      reader with_reduced{parameters, {}};
+      const node_site<T, const reader&> here(seat_.node(), seat_.degree(), time, with_reduced);
+      for (int pass = 0; pass < count_reduction_passes<equations_type>(); ++pass) {
+        const partial_reductions<equations_type> own(equations.reduced_terms(x, here));
+        with_reduced.reduced = total(own).over(network_.links.nodes).template as<T>();
+      }
+      return f_at(equations, x, here);
+    } else {
+      return f_at(equations, x,
+                  node_site<T, const Reader&>(seat_.node(), seat_.degree(), time, parameters));
+    }
+  }
+
   template <class Site>
-  __device__ __forceinline__ value f_at(const value& x, const Site& here) {
-    const Coupling coupling{{equations_, network_.links, nullptr, here.time()}};
+  __device__ __forceinline__ value f_at(const equations_type& equations, const value& x,
+                                        const Site& here) {
+    const Coupling coupling{{equations, network_.links, nullptr, here.time()}};
     const auto own = coupling.show(x, here);
     return coupling.derivative(x, own, seat_.terms(coupling, x, own), total_weight_, here);
   }
@@ -204,6 +258,7 @@ class resident_node {
   const equations_type& equations_;
   const reader_type reader_;
   const T total_weight_;
+  series_ahead<equations_type> series_;
 };
 
 /// Loads a node, takes the run's steps by `step(number, x)`, and stores it.
@@ -227,8 +282,8 @@ __device__ __forceinline__ void take_steps(Node node, const resident_arguments<T
   using value = typename Node::value;
   through_run<value>(
       arguments, node.member(), node.place(0), node.stores(), [&](int number, const value& x) {
-        return arguments.subdiagonal.step(
-            number, x, [&](const value& input, double time, int) { return node.f(input, time); });
+        return node.step(arguments.subdiagonal, number, x,
+                         [](const value& dxdt, const value&, double, int) { return dxdt; });
       });
 }
 
@@ -249,14 +304,14 @@ __device__ __forceinline__ void take_steps(Node node, const forced_arguments<T>&
       arguments, node.member(), node.place(0), node.stores(), [&](int number, const value& x) {
         const index_t step = arguments.subdiagonal.steps.first + number;
         if (is_noisy) noise.draw(step);
-        value next =
-            arguments.subdiagonal.step(number, x, [&](const value& input, double time, int stage) {
-              value dxdt = node.f(input, time);
-              if (!is_noisy) return dxdt;
-              if constexpr (shares_noise)
-                dxdt += node.shared_noise(input, time, forced.noise, step, stage);
-              return noise.added_to(dxdt, node.amplitude(input, time), stage);
-            });
+        value next = node.step(arguments.subdiagonal, number, x,
+                               [&](value dxdt, const value& input, double time, int stage) {
+                                 if (!is_noisy) return dxdt;
+                                 if constexpr (shares_noise)
+                                   dxdt +=
+                                       node.shared_noise(input, time, forced.noise, step, stage);
+                                 return noise.added_to(dxdt, node.amplitude(input, time), stage);
+                               });
         if constexpr (acts)
           node.end_step(next, arguments.subdiagonal.steps.grid.at(step, 1), forced.actions, step);
         return next;
@@ -272,6 +327,16 @@ __device__ __forceinline__ void take_steps(Node node,
                                                               node.member());
 }
 
+template <class Scope, class T>
+__device__ __forceinline__ link_batch<T> share_of_links(const resident_network<T>& network) {
+  const int node = Scope::node(network);
+  const int bits = Scope::lane_bits(network);
+  const int last = network.links.first_link(node + 1);
+  const int share = (network.links.degree(node) + (1 << bits) - 1) >> bits;
+  const int first = network.links.first_link(node) + (threadIdx.x & ((1 << bits) - 1)) * share;
+  return {network.links, node, ::min(first, last), ::min(first + share, last)};
+}
+
 template <class Coupling, class Scope, class Arguments>
 __global__ void __launch_bounds__(max_resident_threads)
     resident_kernel(const __grid_constant__ Arguments arguments) {
@@ -282,7 +347,7 @@ __global__ void __launch_bounds__(max_resident_threads)
       network.equations.template of<equations_type>(Scope::member());
   const read_from_registers<equations_type, T> reader(equations, network.per_node_words,
                                                       Scope::node(network));
-  const link_batch head(network.links, Scope::node(network));
+  const link_batch head = share_of_links<Scope>(network);
   const auto take_seat = [&](auto may_have_more) {
     using seat = gathering_seat<Coupling, Scope, decltype(may_have_more)::value, T>;
     take_steps(resident_node<Coupling, seat, T>(network, equations, reader, {network, head}),

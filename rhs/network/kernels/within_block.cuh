@@ -61,6 +61,14 @@ struct within_block {
 
   __device__ static int thread() { return threadIdx.x; }
   __device__ static index_t member() { return blockIdx.x; }
+  template <class T>
+  __device__ static int lane_bits(const resident_network<T>& /*network*/) {
+    return 0;
+  }
+  template <class T>
+  __device__ static bool owns(const resident_network<T>& network) {
+    return thread() < network.links.nodes;
+  }
 
   /// Spare threads repeat the last node and store nothing, which keeps the loop free of branches.
   template <class T>

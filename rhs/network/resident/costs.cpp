@@ -17,6 +17,8 @@ constexpr double cached_byte = 0.025;
 constexpr double scattered_read = 0.7;
 // A multiply-add in double on a multiprocessor's tensor cores.
 constexpr double tensor_operation = 0.005;
+// A sum across two lanes.
+constexpr double shuffle = 30;
 // The least that a stage takes.
 constexpr double launch = 4600;
 constexpr double block_stage = 350;
@@ -81,12 +83,14 @@ double stage_costs::staged(bool may_multiply) const {
   return at_nodes + (may_multiply ? min(at_links, product) : at_links);
 }
 
-double stage_costs::gathering(resident_scope scope) const {
-  const int degree = problem_.graph.max_degree;
+double stage_costs::gathering(resident_scope scope, int lanes) const {
+  const auto degree = static_cast<int>(divide_up(problem_.graph.max_degree, lanes));
   // Links past the first few are fetched again in each stage.
   const bool holds_links = degree <= tuning::edges_in_flight;
-  const double latency = node_latency_ + degree * (link_latency_ + (holds_links ? 0 : 100));
-  const double work = nodes_ * (node_ - instruction * instructions_in_team) +
+  const double latency = node_latency_ + shuffle * std::log2(lanes) +
+                         degree * (link_latency_ + (holds_links ? 0 : 100));
+  const double work = nodes_ * lanes * (node_ - instruction * instructions_in_team) +
+                      nodes_ * (lanes - 1) * instruction * instructions_in_team +
                       links_ * (holds_links ? link_ / 2 : link_ + 0.05);
   if (scope == resident_scope::grid) {
     const double reads = links_ * scattered_read;
@@ -97,6 +101,18 @@ double stage_costs::gathering(resident_scope scope) const {
   const int most = max_resident_threads / whole_warps(problem_.graph.nodes);
   const auto together = min<double>(each, most);
   return std::ceil(each / together) * (block_stage / 3 + max(latency, together * work));
+}
+
+int stage_costs::best_lanes() const {
+  int best = 1;
+  for (int lanes = 2; lanes <= warp_lanes; lanes *= 2) {
+    if (nodes_ * lanes > gpu_.multiprocessors * max_resident_threads ||
+        problem_.graph.max_degree <= lanes / 2 * tuning::edges_in_flight)
+      break;
+    if (gathering(resident_scope::grid, lanes) < gathering(resident_scope::grid, best))
+      best = lanes;
+  }
+  return best;
 }
 
 double stage_costs::several_nodes() const {

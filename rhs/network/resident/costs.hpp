@@ -50,8 +50,10 @@ class stage_costs {
 
   /// With a launch or more for each stage.
   [[nodiscard]] double staged(bool may_multiply) const;
-  /// Where a node's thread gathers its links, in one block or across the GPU.
-  [[nodiscard]] double gathering(resident_scope scope) const;
+  /// Where a node's own `lanes` gather its links, in one block or across the GPU.
+  [[nodiscard]] double gathering(resident_scope scope, int lanes) const;
+  /// For that, across the GPU.
+  [[nodiscard]] int best_lanes() const;
   [[nodiscard]] double several_nodes() const;
   /// The cost is infinite if none fits.
   [[nodiscard]] team_shape best_team(bool may_cluster) const;

@@ -2,6 +2,7 @@
 
 #include <rhodes/methods/coefficients.hpp>
 #include <rhodes/rhs/network/resident/banks.hpp>
+#include <rhodes/rhs/network/resident/costs.hpp>
 #include <rhodes/rhs/network/resident/neighbourhoods.hpp>
 
 #include <algorithm>
@@ -50,11 +51,12 @@ residence<T>::residence(const network_problem& problem, const coupling_kernels<T
     constexpr std::size_t declared = 3072;  // More than the kernel's own shared memory.
     if (shape_.shared_bytes + declared <= gpu.properties().shared_bytes_per_block) return;
   }
+  lanes_ = stage_costs(problem, false, step_kind::fixed, {.members = 1}).best_lanes();
   // One block on each multiprocessor, since a barrier's cost grows with the blocks.
-  const int threads = whole_warps(divide_up(nodes_, gpu.properties().multiprocessors));
-  shape_ = {.blocks = divide_up(nodes_, threads), .threads = threads, .cooperative = true};
+  const int threads = whole_warps(divide_up(nodes_ * lanes_, gpu.properties().multiprocessors));
+  shape_ = {.blocks = divide_up(nodes_ * lanes_, threads), .threads = threads, .cooperative = true};
   if (const index_t bytes = 2 * index_t{sizeof(T)} * threads * shown_width_;
-      bytes <= tuning::max_bytes_shown_in_block)
+      lanes_ == 1 && bytes <= tuning::max_bytes_shown_in_block)
     shape_.shared_bytes = bytes;
   plain_.kernel = kernels.fixed.grid;
   adaptive_.kernel = kernels.own_steps.grid;
@@ -145,7 +147,8 @@ resident_plan residence<T>::plan(const tableau& method, step_kind kind) const {
                       .reason = where(shape_),
                       .max_members = shape_.cooperative ? 1 : 64 * members,
                       .side_by_side = members,
-                      .attempt_work = nanoseconds_per_edge * (max_degree_ + 4) * stages}};
+                      .attempt_work = nanoseconds_per_edge * (max_degree_ + 4) * stages,
+                      .formulation = lanes_ > 1 ? name_of(formulation::gather) : ""}};
 }
 
 template <real T>
@@ -162,6 +165,7 @@ resident_network<T> residence<T>::placed(resident_network<T> network, index_t me
   network.exchange = exchange_.data();
   network.block_sums = block_sums_.data();
   network.half_ring = half_ring_;
+  network.lane_bits = std::countr_zero(static_cast<unsigned>(lanes_));
   network.places_in_block = shape_.shared_bytes > 0 ? shape_.threads : 0;
   if (is_spread_) network.homes = homes_.data();
   if (thread_nodes_.size() > 0) network.thread_nodes = thread_nodes_.data();

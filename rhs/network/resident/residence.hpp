@@ -24,6 +24,8 @@ class residence {
     if (plain_.kernel == nullptr) return resident_scope::none;
     return shape_.cooperative ? resident_scope::grid : resident_scope::block;
   }
+  /// Those that share the links of a node.
+  [[nodiscard]] int lanes() const { return lanes_; }
   void rule_out(std::string reason);
   void take_workspace(const incoming_links& links);
 
@@ -51,6 +53,7 @@ class residence {
   int max_degree_;
   int shown_width_;
   index_t nodes_;
+  int lanes_ = 1;
   std::string why_not_;
   variant plain_;
   variant adaptive_;

@@ -62,7 +62,7 @@ auto resident_paths<T>::cheapest(step_kind kind, const sweep_shape& sweep, offer
   const bool is_plain = kind == step_kind::fixed && from_.program.reductions.count == 0;
   if (!sweep.varies_links()) {
     if (gathering_->obstacle(sweep.members).empty())
-      consider(holder::gathering, costs.gathering(gathering_->scope()));
+      consider(holder::gathering, costs.gathering(gathering_->scope(), gathering_->lanes()));
     if (is_plain && gathering_->scope() != resident_scope::block && from_.rows.sources != nullptr &&
         from_.topology != nullptr && several_nodes_.suits(sweep.members))
       consider(holder::several_nodes, costs.several_nodes());

@@ -4,6 +4,7 @@
 // their middles are stored.
 #pragma once
 
+#include <rhodes/methods/series_ahead.cuh>
 #include <rhodes/rhs/stencil/kernels/boundaries.cuh>
 #include <rhodes/rhs/stencil/kernels/temporal_blocks.cuh>
 
@@ -78,14 +79,16 @@ struct section {
     }
   }
 
-  __device__ __forceinline__ window_boundaries<Plan> walls(level_window<Plan>& window, int plane,
+  __device__ __forceinline__ window_boundaries<Plan> walls(const equations_type& now,
+                                                           level_window<Plan>& window, int plane,
                                                            double time) const {
-    return {arguments, equations, window, moved({x, y, 0}, Plan::streaming_axis, plane), time};
+    return {arguments, now, window, moved({x, y, 0}, Plan::streaming_axis, plane), time};
   }
 
   /// The derivative in the middle of the window, which is `plane` of the grid.
   template <bool MayHaveWalls, bool MayHaveArrays>
-  __device__ __forceinline__ thread_patch<Plan> derivatives(level_window<Plan>& window, int plane,
+  __device__ __forceinline__ thread_patch<Plan> derivatives(const equations_type& now,
+                                                            level_window<Plan>& window, int plane,
                                                             double time) const {
     using site =
         cell_site<typename Plan::scheme, MayHaveArrays ? reading::either : reading::numbers>;
@@ -96,7 +99,7 @@ struct section {
       for (int c = 0; c < columns; ++c) {
         const triple cell = moved({column[c], row[r], 0}, Plan::streaming_axis, plane);
         auto value = call_apply<typename Plan::scheme, 0>(
-            equations, window_source<Plan, MayHaveWalls>{window, {c, r, 0}, cell, arguments},
+            now, window_source<Plan, MayHaveWalls>{window, {c, r, 0}, cell, arguments},
             site(arguments.grid, cell, time));
         RHODES_UNROLL
         for (int f = 0; f < Plan::fields; ++f) dxdt.rows[f][r][c] = part(value, f);

@@ -44,6 +44,8 @@ class streamer {
     __syncwarp();
     RHODES_UNROLL
     for (int slot = 0; slot < Plan::prefetch; ++slot) fetch(slot);
+    series_.begin_step(own_.equations, Plan::levels,
+                       [&](int /*later*/, int level) { return time_of(level); });
     const int end = temporal_block_.halted() ? plane_ : end_plane_ + Plan::halo;
     while (plane_ < end) {
       if (needs_all_checks()) {
@@ -71,6 +73,9 @@ class streamer {
   enum class checks { none, section, all };
 
   __device__ __forceinline__ int planes() const { return arguments_.grid.cells[streaming_axis]; }
+  __device__ __forceinline__ double time_of(int level) const {
+    return arguments_.clock.at(temporal_block_.guard.ahead, arguments_.fractions[level]);
+  }
   __device__ __forceinline__ int after(int plane) const {
     return plane + 1 == planes() ? 0 : plane + 1;
   }
@@ -153,19 +158,19 @@ class streamer {
     int wrapped = wrapped_plane_;
     RHODES_UNROLL
     for (int level = 0; level < Plan::levels; ++level) {
-      const double time =
-          arguments_.clock.at(temporal_block_.guard.ahead, arguments_.fractions[level]);
+      const double time = time_of(level);
+      const auto& now = series_.at(own_.equations, level);
       window& seen = windows_[level];
       seen.take_in(newest);
       own_.borrow_rows(seen, first_copy, level);
-      const window_boundaries<Plan> walls = own_.walls(seen, plane_ - (level + 1) * lag, time);
+      const window_boundaries<Plan> walls = own_.walls(now, seen, plane_ - (level + 1) * lag, time);
       if constexpr (Checks != checks::none) walls.mirror_columns();
       if constexpr (Checks != checks::none && Plan::has_rows) walls.mirror_rows();
       if constexpr (Checks == checks::all) walls.mirror_ends();
       wrapped += wrapped < lag ? planes() - lag : -lag;
       constexpr bool may_have_arrays = Checks == checks::all;
       patch dxdt = own_.template derivatives < Checks != checks::none,
-            may_have_arrays > (seen, wrapped, time);
+            may_have_arrays > (now, seen, wrapped, time);
       if constexpr (Plan::is_noisy) {
         patch_noise<Plan>(own_, temporal_block_.guard.ahead + arguments_.steps_ahead[level],
                           wrapped)
@@ -190,6 +195,7 @@ class streamer {
   const block_arguments<T>& arguments_;
   section<Plan> own_;
   temporal_block<T> temporal_block_;
+  series_ahead<typename section<Plan>::equations_type> series_;
   const T* source_;  // The plane to fetch next.
   T* target_;        // The plane to finish next.
   int fetched_column_[columns];

@@ -30,31 +30,37 @@ __device__ __forceinline__ void load_tile(const section<Plan>& own, const T* fro
   }
 }
 
-template <bool MayHaveWalls, bool MayHaveArrays, class Plan>
-__device__ __forceinline__ void step_tile(const section<Plan>& own, index_t first_step,
-                                          thread_patch<Plan>& values) {
+template <bool MayHaveWalls, bool MayHaveArrays, class Plan, class Series>
+__device__ __forceinline__ void step_tile(const section<Plan>& own, Series& series,
+                                          index_t first_step, thread_patch<Plan>& values) {
   const auto& arguments = own.arguments;
   thread_patch<Plan> start = values;
   thread_patch<Plan> sum{};
 #pragma unroll 1
   for (int level = 0; level < arguments.steps_per_block * Plan::stages; ++level) {
     const int stage = level % Plan::stages;
-    const double time =
-        arguments.clock.at(first_step + level / Plan::stages, arguments.fractions[stage]);
+    const auto time_at = [&](int later, int which) {
+      return arguments.clock.at(first_step + level / Plan::stages + later,
+                                arguments.fractions[which]);
+    };
+    const double time = time_at(0, stage);
+    if (stage == 0) series.begin_step(own.equations, Plan::stages, time_at);
+    const auto& now = series.at(own.equations, stage);
     if constexpr (Plan::has_rows)
       level_window<Plan>::publish(values, own.exchange(level & 1, own.warp));
     level_window<Plan> seen;
     // With no branch for boundaries after them, the shuffles overlap the arithmetic.
     if constexpr (Plan::has_rows && !MayHaveWalls) __syncthreads();
     seen.take_in(values);
-    if (MayHaveWalls && own.at_boundary(0)) own.walls(seen, 0, time).mirror_columns();
+    if (MayHaveWalls && own.at_boundary(0)) own.walls(now, seen, 0, time).mirror_columns();
     if constexpr (Plan::has_rows && MayHaveWalls) __syncthreads();
     own.borrow_rows(seen, level & 1);
     if constexpr (Plan::has_rows) {
-      if (MayHaveWalls && own.at_boundary(1)) own.walls(seen, 0, time).mirror_rows();
+      if (MayHaveWalls && own.at_boundary(1)) own.walls(now, seen, 0, time).mirror_rows();
     }
     if (stage == 0) start = seen.plane(0);
-    thread_patch<Plan> dxdt = own.template derivatives<MayHaveWalls, MayHaveArrays>(seen, 0, time);
+    thread_patch<Plan> dxdt =
+        own.template derivatives<MayHaveWalls, MayHaveArrays>(now, seen, 0, time);
     if constexpr (Plan::is_noisy)
       patch_noise<Plan>(own, first_step + level, 0).template add<true>(time, start, dxdt);
     values = follow_subdiagonal(arguments.subdiagonal[stage], stage, start, dxdt, sum);
@@ -68,6 +74,7 @@ __global__ void __launch_bounds__(Plan::warps* warp_lanes, Plan::blocks)
   const int warp = warp_in_block();
   const int item = section<Plan>::item(warp);
   thread_patch<Plan> values{};
+  series_ahead<Equations> series;
   for (int number = 0; number < arguments.temporal_blocks; ++number) {
     const temporal_block<T> way(arguments, number);
     // A warp past the last section repeats it, and stores nothing.
@@ -76,11 +83,11 @@ __global__ void __launch_bounds__(Plan::warps* warp_lanes, Plan::blocks)
     if (way.halted()) return;
     // All warps of a block must meet at the same barrier.
     if (Plan::is_noisy || arguments.has_arrays)
-      step_tile<true, true>(own, way.guard.ahead, values);
+      step_tile<true, true>(own, series, way.guard.ahead, values);
     else if (Plan::has_rows && __syncthreads_or(own.at_boundary(0) || own.at_boundary(1)) == 0)
-      step_tile<false, false>(own, way.guard.ahead, values);
+      step_tile<false, false>(own, series, way.guard.ahead, values);
     else
-      step_tile<true, false>(own, way.guard.ahead, values);
+      step_tile<true, false>(own, series, way.guard.ahead, values);
     if (own.middle_exceeds(values, way.bound)) way.guard.halt();
 
     // What no other block needs is stored while this one waits for them. A section may still load

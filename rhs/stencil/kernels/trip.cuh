@@ -6,6 +6,7 @@
 #pragma once
 
 #include <rhodes/core/device/warp.cuh>
+#include <rhodes/methods/series_ahead.cuh>
 #include <rhodes/rhs/stencil/kernels/trip_listed.cuh>
 #include <rhodes/rhs/stencil/kernels/trip_sources.cuh>
 #include <rhodes/rhs/stencil/kernels/trip_sums.cuh>
@@ -17,12 +18,21 @@ template <class Plan>
 class tile_trip {
  public:
   using T = typename Plan::value_type;
+  using equations_type = typename Plan::equations_type;
+
+  /// What a thread keeps from one turn to the next.
+  struct lasting {
+    cell_marks<Plan::cells> marks{};  ///< Of a tile that does not stream.
+    series_ahead<equations_type> series;
+    bool has_taps = false;
+  };
 
   __device__ __forceinline__ tile_trip(const trip_arguments<T>& arguments,
-                                       const tile_place<Plan>& place, int turn)
+                                       const tile_place<Plan>& place, int turn, const lasting& kept)
       : arguments_(arguments),
         work_(arguments.work),
         place_(place),
+        kept_(kept),
         stored_equations_(work_.members.equations.template of<equations_type>(place.member)),
         equations_(stored_equations_),
         steps_(is_attempt ? work_.members.gates[place.member] : work_.steps),
@@ -38,21 +48,21 @@ class tile_trip {
     }
   }
 
-  /// False if it has nothing to do, now or later. `marks` are those of a tile that does not stream.
-  __device__ __forceinline__ bool run(const cell_marks<Plan::cells>& marks) {
+  /// False if it has nothing to do, now or later.
+  __device__ __forceinline__ bool run(lasting& kept) {
     const step_guard guard{work_.obeys_guard ? work_.guard : nullptr, nullptr, steps_.first};
     if (is_attempt ? steps_.count == 0 : guard.halted()) return false;
     if constexpr (Plan::streams)
       stream();
     else
-      take_tile(marks);
+      take_tile();
+    kept.series = kept_.series;
     if (outside_ != 0 && work_.obeys_guard) guard.halt();
     if constexpr (is_attempt && is_last) store_errors();
     return true;
   }
 
  private:
-  using equations_type = typename Plan::equations_type;
   using scheme = typename Plan::scheme;
   using patch = patch_values<Plan>;
   using sums = trip_sums<Plan>;
@@ -60,9 +70,10 @@ class tile_trip {
   static constexpr bool is_last = Plan::group.is_last();
   static constexpr int first_stage = Plan::group.first;
   static constexpr int end_stage = Plan::group.end;
+  static constexpr int stages = end_stage - first_stage;
   static constexpr int lag = Plan::lag;
   static constexpr int streamed_steps = Plan::form.streamed_steps;
-  static constexpr int exchanges_per_step = (end_stage - first_stage) * Plan::form.exchanges();
+  static constexpr int exchanges_per_step = stages * Plan::form.exchanges();
   static constexpr int windows = Plan::form.windows();
   static constexpr int shared_values = Plan::form.shared_values(Plan::all_fields);
 
@@ -75,16 +86,48 @@ class tile_trip {
   struct step_in_hand {
     index_t number;
     T dt;
+    int earlier_stages = 0;  ///< In a trip that streams.
   };
 
-  __device__ __forceinline__ void take_tile(const cell_marks<Plan::cells>& marks) {
+  __device__ __forceinline__ void take_tile() {
     patch values = load(behind(0));
-    values.marks = marks;
+    values.marks = kept_.marks;
     constexpr bool may_repeat = !is_attempt && first_stage == 0 && is_last;
     RHODES_ROLLED
-    for (int step = 0; step < (may_repeat ? arguments_.steps_per_turn : 1); ++step)
+    for (int step = 0; step < (may_repeat ? arguments_.steps_per_turn : 1); ++step) {
+      look_up_series(steps_.first + step, 1);
       take_step<0>(values, {steps_.first + step, static_cast<T>(steps_.grid.dt)});
+      if (Plan::form.fills_taps && kept_.has_taps) tap(values, steps_.first + step);
+    }
     finish(values, behind(0));
+  }
+
+  template <int Stage = first_stage>
+  __device__ __forceinline__ static double fraction_of(int stage) {
+    constexpr double own = Plan::group.fractions[Stage];
+    if constexpr (Stage + 1 < end_stage)
+      return stage == Stage ? own : fraction_of<Stage + 1>(stage);
+    return own;
+  }
+
+  // For so many steps together.
+  __device__ __forceinline__ void look_up_series(index_t first, int steps) {
+    kept_.series.begin_step(equations_, steps * stages, [&](int later, int stage) {
+      return steps_.grid.at(first + later * steps + stage / stages,
+                            fraction_of(first_stage + stage % stages));
+    });
+  }
+
+  __device__ __forceinline__ void tap(const patch& values, index_t step) const {
+    const step_taps<T>& taps = work_.taps;
+    T* const row = taps.row_after(static_cast<int>(step - work_.steps.first), Plan::fields);
+    if (row == nullptr) return;
+    int places[Plan::cells];
+    Plan::for_each_cell([&](int cell) { places[cell] = place_.tapped_place(cell); });
+    Plan::for_each_value([&](int cell, int field) {
+      store_if(places[cell] >= 0, row + field * taps.sites + places[cell],
+               vec<T, 1>{values.start[field][cell]});
+    });
   }
 
   __device__ __forceinline__ void stream() {
@@ -92,6 +135,8 @@ class tile_trip {
     plane_ = place_.origin[Plan::section_axes];
     wrapped_plane_ = modulo(plane_, planes());
     patch next = load(behind(0));
+    static_assert(streamed_steps * stages <= warp_lanes);
+    look_up_series(steps_.first, streamed_steps);
     RHODES_ROLLED
     while (plane_ < place_.end_plane + windows * lag) {
       RHODES_UNROLL
@@ -131,8 +176,8 @@ class tile_trip {
   template <int Step>
   __device__ __forceinline__ void take_streamed_steps(patch& values) {
     const int step = streamed_steps > 1 ? Step - (streamed_steps - arguments_.steps_per_turn) : 0;
-    take_step<Step>(values,
-                    {steps_.first + max(step, 0), step < 0 ? 0 : static_cast<T>(steps_.grid.dt)});
+    take_step<Step>(values, {steps_.first + max(step, 0),
+                             step < 0 ? 0 : static_cast<T>(steps_.grid.dt), max(step, 0) * stages});
     if constexpr (Step + 1 < streamed_steps) take_streamed_steps<Step + 1>(values);
   }
 
@@ -201,11 +246,12 @@ class tile_trip {
   }
 
   // With the cell's own materials as plain numbers.
-  __device__ __forceinline__ decltype(auto) equations_at(const patch& values, int cell) const {
+  __device__ __forceinline__ decltype(auto) equations_at(const equations_type& now,
+                                                         const patch& values, int cell) const {
     if constexpr (Plan::form.materials == 0) {
-      return (equations_);
+      return (now);
     } else {
-      equations_type own = equations_;
+      equations_type own = now;
       for_each_material([&](int k, int offset) {
         *reinterpret_cast<per_cell*>(reinterpret_cast<char*>(&own) + offset) =
             per_cell(values.materials[k][cell]);
@@ -264,7 +310,8 @@ class tile_trip {
         Step * exchanges_per_step + (Stage - first_stage) * Plan::form.exchanges();
     const double time = steps_.grid.at(step.number, fraction);
     sums::template make_input<Stage>(values, step.dt);
-    apply<Stage, exchanges, 0>(values, time);
+    const auto& now = kept_.series.at(equations_, step.earlier_stages + Stage - first_stage);
+    apply<Stage, exchanges, 0>(now, values, time);
     constexpr int planes = (exchanges + Plan::form.exchanges()) * lag;
     if constexpr (Plan::form.is_noisy) add_noise(values, Stage, step, time, behind(planes).number);
     if constexpr (Plan::has_mask) {
@@ -281,7 +328,7 @@ class tile_trip {
 
   // This apply and all after it, which follow so many exchanges in the trip.
   template <int Stage, int Exchanges, int Apply>
-  __device__ __forceinline__ void apply(patch& values, double time) {
+  __device__ __forceinline__ void apply(const equations_type& now, patch& values, double time) {
     constexpr bool exchanges = Plan::form.spreading[Apply] != 0;
     constexpr bool has_list = exchanges && Plan::walls == wall_kind::any;
     constexpr int after = Exchanges + (exchanges ? 1 : 0);
@@ -310,8 +357,8 @@ class tile_trip {
                                              shown(Plan::streams ? Exchanges : 0),
                                              cell,
                                              place_.at(cell, plane)};
-      found[cell] =
-          call_apply<scheme, Apply>(equations_at(values, cell), source, site_at(cell, plane, time));
+      found[cell] = call_apply<scheme, Apply>(equations_at(now, values, cell), source,
+                                              site_at(cell, plane, time));
     });
     if constexpr (has_list) __syncthreads();
     Plan::template for_each_value<width<result>>([&](int cell, int k) {
@@ -319,7 +366,7 @@ class tile_trip {
         part(found[cell], k) = listed_cells<Plan>::result(k, cell * Plan::threads + threadIdx.x);
     });
     keep<Stage, Apply>(values, found);
-    if constexpr (Apply < Plan::last_apply) apply<Stage, after, Apply + 1>(values, time);
+    if constexpr (Apply < Plan::last_apply) apply<Stage, after, Apply + 1>(now, values, time);
   }
 
   template <int Stage, int Apply, class Result>
@@ -369,7 +416,8 @@ class tile_trip {
       RHODES_UNROLL
       for (int field = 0; field < Plan::fields; ++field)
         part(own, field) = values.input[field][cell];
-      own = amplitude_at<T>(equations_at(values, cell), own, site_at(cell, plane, time));
+      own =
+          amplitude_at<T>(equations_at(equations_, values, cell), own, site_at(cell, plane, time));
       RHODES_UNROLL
       for (int field = 0; field < Plan::fields; ++field) {
         values.derivatives[stage][field][cell] +=
@@ -437,6 +485,7 @@ class tile_trip {
   const trip_arguments<T>& arguments_;
   const trip_work<T>& work_;
   tile_place<Plan> place_;  // Behind a reference it would stay in memory.
+  lasting kept_;
   const equations_type& stored_equations_;
   stl::conditional_t<sizeof(equations_type) <= max_held_equation_bytes, const equations_type,
                      const equations_type&>
@@ -460,13 +509,16 @@ template <class Plan, class T>
 __global__ void __launch_bounds__(Plan::threads, Plan::blocks)
     trip_kernel(const __grid_constant__ trip_arguments<T> arguments) {
   const tile_place<Plan> place(arguments);
-  cell_marks<Plan::cells> marks{};
-  if constexpr (!Plan::streams) marks = place.marks(0);
-  if constexpr (Plan::walls == wall_kind::any) listed_cells<Plan>::list(arguments, place, marks);
+  typename tile_trip<Plan>::lasting kept;
+  if constexpr (!Plan::streams) kept.marks = place.marks(0);
+  if constexpr (Plan::walls == wall_kind::any)
+    listed_cells<Plan>::list(arguments, place, kept.marks);
+  if constexpr (Plan::form.fills_taps)
+    Plan::for_each_cell([&](int cell) { kept.has_taps |= place.tapped_place(cell) >= 0; });
   await_earlier_kernels();
   constexpr bool may_stay =
       !Plan::form.is_attempt && !Plan::streams && Plan::group.first == 0 && Plan::group.is_last();
-  for (int turn = 0; tile_trip<Plan>(arguments, place, turn).run(marks); ++turn) {
+  for (int turn = 0; tile_trip<Plan>(arguments, place, turn, kept).run(kept); ++turn) {
     if (!may_stay || turn + 1 == arguments.turns) return;
     grid_barrier barrier(&arguments.work.guard->arrivals, warp_in_block());
     barrier.arrive();

@@ -167,6 +167,10 @@ class tile_place {
                               index(moved({}, Plan::section_axes, Plan::streams ? plane : 0)));
   }
   __device__ __forceinline__ bool owns(int cell) const { return (owned_ >> cell & 1) != 0; }
+  /// In a row of the taps; -1 if it has none, or is another tile's.
+  __device__ __forceinline__ int tapped_place(int cell) const {
+    return owns(cell) ? arguments_.work.taps.place_of(index(at(cell, 0))) : -1;
+  }
 
   /// The thread that has the cell at `to`, which counts from this patch's first, and then from that
   /// thread's.

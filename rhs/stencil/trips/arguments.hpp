@@ -63,6 +63,7 @@ struct trip_form {
   /// Where the equations have `per_cell` arrays that a cell reads only at itself.
   int materials = 0;
   int material_offsets[max_held_materials] = {};
+  bool fills_taps = false;
 
   [[nodiscard]] RHODES_FN constexpr int cells() const { return patch[0] * patch[1] * patch[2]; }
   [[nodiscard]] RHODES_FN constexpr field_set all_spreading() const {

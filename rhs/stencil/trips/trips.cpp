@@ -3,6 +3,7 @@
 #include <rhodes/rhs/stencil/trips/deep_halo.hpp>
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 namespace rhodes::detail {
@@ -38,7 +39,8 @@ std::string source_of(const trip_form& form) {
               form.threads, ",", form.blocks, ",", form.streamed_steps, ",", form.unroll, ",",
               form.prefetches, ",wall_kind(", static_cast<int>(form.walls), "),", form.wall_axes,
               ",", form.has_mask, ",", form.is_split, ",{", spreading, "},", form.with_halo, "U,",
-              form.materials, ",", braced(form.material_offsets, form.materials), "}");
+              form.materials, ",", braced(form.material_offsets, form.materials), ",",
+              form.fills_taps, "}");
 }
 
 template <real T>
@@ -54,7 +56,8 @@ std::string describe(const step_trips<T>& trips) {
 template <real T>
 class stencil_trips<T>::launcher final : public step_trips<T> {
  public:
-  launcher(const stencil_trips& owner, const trip_choice& choice, bool is_hurried) : owner_(owner) {
+  launcher(const stencil_trips& owner, const trip_choice& choice, bool is_hurried)
+      : owner_(owner), first_form_(choice.trips.front().form), is_hurried_(is_hurried) {
     this->steps_per_turn = choice.steps;
     this->error_sums = choice.trips.back().shape.tiles();
     const auto steps = static_cast<index_t>(seconds_per_run / choice.seconds_per_step);
@@ -104,7 +107,7 @@ class stencil_trips<T>::launcher final : public step_trips<T> {
     arguments.totals.arrivals = arrivals_.data();
     arguments.work = work;
     arguments.work.members.equations = work.members.equations_or(owner_.parameters_.equations());
-    const trip& first = trips_.front();
+    const trip& first = work.taps.rows != nullptr ? tapped_ : trips_.front();
     const bool may_stay = trips_.size() == 1 && !first.shape.streams && !first.ghosts &&
                           gpu.properties().cooperative_launch &&
                           first.launch.blocks * work.members.count <= first.resident;
@@ -112,12 +115,27 @@ class stencil_trips<T>::launcher final : public step_trips<T> {
       arguments.steps_per_turn = static_cast<int>(std::min<index_t>(left, this->steps_per_turn));
       arguments.turns = may_stay ? static_cast<int>(left / arguments.steps_per_turn) : 1;
       if (work.first_in_result) arguments.work.derivatives[0] = arguments.work.to;
-      for (const trip& each : trips_) launch(each, arguments);
+      launch(first, arguments);
+      for (const trip& each : std::span(trips_).subspan(1)) launch(each, arguments);
       const index_t taken = index_t{arguments.turns} * arguments.steps_per_turn;
       left -= taken;
       arguments.work.steps.first += taken;
+      arguments.work.taps.first -= static_cast<int>(taken);
       if (arguments.turns % 2 == 1) std::swap(arguments.work.from, arguments.work.to);
     }
+  }
+
+  [[nodiscard]] bool fills_taps() const override {
+    const trip& plain = trips_.front();
+    if (trips_.size() > 1 || plain.shape.streams || plain.ghosts) return false;
+    if (tapped_.kernel == nullptr) {
+      trip_form form = first_form_;
+      form.fills_taps = true;
+      tapped_ = {plain.shape, owner_.program_.trip_kernel(source_of(form), is_hurried_),
+                 plain.launch};
+      tapped_.resident = gpu_of(owner_.context_).resident_blocks(tapped_.kernel, plain.launch);
+    }
+    return tapped_.resident >= (tiles_meet(plain) ? plain.launch.blocks : 1);
   }
 
   std::size_t spilled = 0;
@@ -126,7 +144,7 @@ class stencil_trips<T>::launcher final : public step_trips<T> {
  private:
   struct trip {
     trip_shape shape;
-    kernel_handle kernel;
+    kernel_handle kernel = nullptr;
     launch_shape launch;  ///< For one member.
     index_t resident = 0;
     int ghost_planes = 0;
@@ -155,7 +173,10 @@ class stencil_trips<T>::launcher final : public step_trips<T> {
   }
 
   const stencil_trips& owner_;
+  trip_form first_form_;
+  bool is_hurried_;
   std::vector<trip> trips_;
+  mutable trip tapped_{};
   buffer<double> totals_;
   buffer<unsigned> arrivals_;
 };
