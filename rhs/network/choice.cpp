@@ -51,18 +51,15 @@ std::string obstacle(const network_problem& problem, formulation which) {
   return "";
 }
 
-double bytes_of_residence(const network_problem& problem) {
+double bytes_of_ring(const network_problem& problem) {
   const auto& [ctx, graph, model, options] = problem;
   if (model.resident != resident_scope::grid) return 0;
   const auto ring = [&problem](int width) {
     const int bytes = std::max(width, 1) * problem.model.scalar_bytes;
     return 2.0 * bytes * half_ring_for(problem.ctx, problem.graph.nodes, bytes);
   };
-  const index_t neighbourhoods =
-      graph.links > 0 ? (graph.nodes + graph.links) * index_t{sizeof(int)} : 0;
-  return static_cast<double>(neighbourhoods) +
-         static_cast<double>(graph.nodes) *
-             std::max(ring(model.variables), ring(model.message_width));
+  return static_cast<double>(graph.nodes) *
+         std::max(ring(model.variables), ring(model.message_width));
 }
 
 // The most of the context's memory that building and running it takes, a little overestimated.
@@ -83,8 +80,7 @@ double bytes_needed(const network_problem& problem, formulation which) {
   const double for_library = 2 * messages + (ctx.on_gpu() ? tuning::cublas_workspace_bytes : 0);
   switch (which) {
     case balanced:
-      return lists + 2 * links +
-             (options.formulation == automatic ? bytes_of_residence(problem) : 0);
+      return lists + 2 * links + (options.formulation == automatic ? bytes_of_ring(problem) : 0);
     case blocked:  // Sorting takes four indices a link, and is over before the copy is made.
       return lists + links * (index + 4 + std::max(4 * index, model.variables * scalar));
     case cusparse:
@@ -94,7 +90,9 @@ double bytes_needed(const network_problem& problem, formulation which) {
     case pairwise:
       return lists + (links + nodes * nodes) * scalar;
     default:
-      return lists + bytes_of_residence(problem);
+      if (model.resident != resident_scope::grid) return lists;
+      const double neighbourhoods = graph.links > 0 ? (nodes + links) * index : 0;
+      return lists + neighbourhoods + bytes_of_ring(problem);
   }
 }
 

@@ -141,6 +141,19 @@ def test_a_column_for_each_cell(device):
         )
 
 
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_a_series_beside_a_material(device, dtype):
+    text = """kind = "stencil"
+        cell_parameters.gain = 1
+        inputs = { pulse = { outside = 2 }, late = { outside = "hold" } }
+        equations = { u = "gain * pulse + late(t - 1)", v = "lap(v)" }"""
+    gain = np.random.default_rng(3).uniform(size=(20, 30))
+    model = rhodes.Model(text, grid=gain.shape, device=device, dtype=dtype)
+    model.set(gain=gain, pulse=rhodes.Series([0, 1], [1, 3]), late=rhodes.Series([0, 1], [0, 2]))
+    for options in ({}, {"method": "rk4", "dt": 0.125}):
+        assert_allclose(rhodes.solve(model, (0, 3), **options)["u"][-1], 6 * gain + 3, rtol=1e-5)
+
+
 def test_tables_and_what_lies_outside():
     text = """inputs = { rate = { between = "cubic" }, pulse = { outside = 0 }, last = { outside = "hold" } }
         equations = { x = "-rate(x)", y = "pulse(t - 1)", z = "last" }

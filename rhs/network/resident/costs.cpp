@@ -19,6 +19,8 @@ constexpr double scattered_read = 0.7;
 constexpr double tensor_operation = 0.005;
 // A sum across two lanes.
 constexpr double shuffle = 30;
+// For each further reader of a value that is awaited.
+constexpr double crowding = 20;
 // The least that a stage takes.
 constexpr double launch = 4600;
 constexpr double block_stage = 350;
@@ -83,7 +85,17 @@ double stage_costs::staged(bool may_multiply) const {
   return at_nodes + (may_multiply ? min(at_links, product) : at_links);
 }
 
+// Beside a team, it counts that readers crowd around each node, and that a lane's few terms follow
+// one another.
 double stage_costs::gathering(resident_scope scope, int lanes) const {
+  if (lanes == 1) return gathering_alone(scope, 1);
+  const int degree = problem_.graph.max_degree;
+  const auto held =
+      static_cast<double>(min<index_t>(divide_up(degree, lanes), tuning::edges_in_flight));
+  return gathering_alone(scope, lanes) + members_ * (crowding * degree + 4 * held * link_latency_);
+}
+
+double stage_costs::gathering_alone(resident_scope scope, int lanes) const {
   const auto degree = static_cast<int>(divide_up(problem_.graph.max_degree, lanes));
   // Links past the first few are fetched again in each stage.
   const bool holds_links = degree <= tuning::edges_in_flight;
@@ -109,7 +121,7 @@ int stage_costs::best_lanes() const {
     if (nodes_ * lanes > gpu_.multiprocessors * max_resident_threads ||
         problem_.graph.max_degree <= lanes / 2 * tuning::edges_in_flight)
       break;
-    if (gathering(resident_scope::grid, lanes) < gathering(resident_scope::grid, best))
+    if (gathering_alone(resident_scope::grid, lanes) < gathering_alone(resident_scope::grid, best))
       best = lanes;
   }
   return best;

@@ -63,6 +63,7 @@ class stage_costs {
   static constexpr index_t declared_bytes = 3072;
 
  private:
+  [[nodiscard]] double gathering_alone(resident_scope scope, int lanes) const;
   [[nodiscard]] team_shape team(team_kind kind, int blocks, int threads) const;
   [[nodiscard]] product_shape product(int row_tiles) const;
 

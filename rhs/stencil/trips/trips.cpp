@@ -248,7 +248,8 @@ planned_trips<T> stencil_trips<T>::plan(const trip_request& request) const {
   trip_form& form = problem.form;
   // Either way of reading a material is right, so it may cease to be an array.
   for (const parameter_info& each : parameters_.list()) {
-    if (!each.value && problem.may_hold_materials && form.materials < max_held_materials)
+    if (each.kind == parameter_kind::per_cell && !each.value && problem.may_hold_materials &&
+        form.materials < max_held_materials)
       form.material_offsets[form.materials++] =
           static_cast<int>(parameters_.member(each.name).offset);
   }
