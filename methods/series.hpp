@@ -152,6 +152,9 @@ class series {
   }
   template <interpolation How, real T>
   [[nodiscard]] RHODES_INLINE T at(T x) const {
+#ifdef __CUDA_ARCH__
+    if (block == nullptr) return static_cast<T>(constant);  // After `held_at`, no call is left.
+#endif
     return static_cast<T>(detail::shared_value<How>(block, beyond.kind, beyond.value, constant, x));
   }
   template <interpolation How, real T>
