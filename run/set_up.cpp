@@ -84,8 +84,9 @@ std::vector<series_data> series_in(const description& job, const parameter_info&
                                    const std::string& words, const graph* topology) {
   const std::optional<detail::file_part> named = detail::file_part_in(words);
   if (!named) {
-    throw input_error(text("the input ", in_quotes(input.name),
-          " takes a number or a file of times and values, and there is no file ", in_quotes(words)));
+    throw input_error(detail::text(
+        "the input ", in_quotes(input.name),
+        " takes a number or a file of times and values, and there is no file ", in_quotes(words)));
   }
   return read_series(
       named->file, {named->part, input.name, input.columns == series_per::site ? topology : nullptr,
