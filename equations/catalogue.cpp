@@ -139,7 +139,8 @@ const std::vector<catalogue_entry>& catalogue() {
 
 std::vector<model_definition> model_definition::all_built_in() {
   std::vector<model_definition> all;
-  for (const catalogue_entry& each : catalogue()) all.push_back(model_definition(each));  // NOLINT(modernize-use-emplace): it is private
+  // NOLINTNEXTLINE(modernize-use-emplace): the constructor is private
+  for (const catalogue_entry& each : catalogue()) all.push_back(model_definition(each));
   return all;
 }
 

@@ -163,7 +163,8 @@ template <real T>
 std::vector<double> accumulator<T>::correlation_of(int quantity) const {
   const index_t width = plan_.quantities[quantity].width;
   const std::vector<double> made = context_.to_host(made_.values());
-  const std::vector<double> sums = context_.to_host(memory_[quantity].kept[place_of(statistic::shifted_sum)].values());
+  const std::vector<double> sums =
+      context_.to_host(memory_[quantity].kept[place_of(statistic::shifted_sum)].values());
   std::vector<double> all =
       context_.to_host(memory_[quantity].kept[place_of(statistic::correlation)].values());
   std::vector<double> deviations(width);

@@ -77,8 +77,9 @@ struct acting_at_nodes : network_actions<T> {
     const int last = this->links.first_outgoing[source + 1];
     for (int k = this->links.first_outgoing[source] + share; k < last; k += shares) {
       const listed_link along = this->links.outgoing[k];
-      const int later =
-          late.lengths != nullptr ? static_cast<int>(::floor(lengths[along.slot] * per_length + 0.5)) : 0;
+      const int later = late.lengths != nullptr
+                            ? static_cast<int>(::floor(lengths[along.slot] * per_length + 0.5))
+                            : 0;
       unsigned* const place = actions.arriving(member, head, later);
       set_bit(place, along.target);
       for (unsigned left = events; left != 0; left &= left - 1)

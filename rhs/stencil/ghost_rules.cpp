@@ -101,7 +101,8 @@ std::vector<conditions> assign(const grid& cells, const std::vector<std::string>
   }
   for (const boundary& given : options.boundaries) {
     require(given.field.empty() || std::ranges::count(fields, given.field) > 0,
-            "a boundary is for the field ", in_quotes(given.field), ", but the model has ", users_names(fields));
+            "a boundary is for the field ", in_quotes(given.field), ", but the model has ",
+            users_names(fields));
     std::vector<side> sides = given.sides;
     for (int wall = 0; given.sides.empty() && wall < 2 * cells.dimensions(); ++wall) {
       sides.push_back(static_cast<side>(wall));
